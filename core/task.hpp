@@ -3,9 +3,9 @@
 #include <coroutine>
 #include <exception>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -174,17 +174,19 @@ public:
 
   void clear() {
     while (!frames_.empty()) {
-      std::coroutine_handle<>::from_address(*frames_.begin()).destroy();
+      std::coroutine_handle<>{frames_.front()}.destroy();
     }
   }
 
 private:
   struct adopted {
     struct promise_type {
-      promise_type(task_scope& scope, task<>&) : owner{scope} { owner.frames_.insert(frame()); }
-      ~promise_type() { owner.frames_.erase(frame()); }
+      promise_type(task_scope& scope, task<>&)
+          : owner{scope},
+            place{owner.frames_.insert(owner.frames_.end(),
+                                       std::coroutine_handle<promise_type>::from_promise(*this))} {}
+      ~promise_type() { owner.frames_.erase(place); }
 
-      void* frame() { return std::coroutine_handle<promise_type>::from_promise(*this).address(); }
       adopted get_return_object() { return {}; }
       std::suspend_never initial_suspend() { return {}; }
       std::suspend_never final_suspend() noexcept { return {}; }
@@ -192,12 +194,13 @@ private:
       void unhandled_exception() { std::terminate(); }
 
       task_scope& owner;
+      std::list<std::coroutine_handle<>>::iterator place;
     };
   };
 
   adopted adopt(task<> work) { co_await work; }
 
-  std::unordered_set<void*> frames_;
+  std::list<std::coroutine_handle<>> frames_;
 };
 
 }  // namespace understudy
