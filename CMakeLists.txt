@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(understudy VERSION 0.2.0 LANGUAGES CXX)
+project(understudy VERSION 0.3.0 LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   message(FATAL_ERROR "GCC before 13 silently miscompiles temporaries in co_await expressions. "

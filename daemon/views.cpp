@@ -225,7 +225,7 @@ json run_view::call(std::string_view unit, const store::call_record& use) const 
   line["step"] = use.step;
   line["key"] = use.key;
   line["model"] = answer.model;
-  line["request"] = std::move(answer.request);
+  line["request"] = journal_.request(use.key);
   line["reply"] = std::move(answer.reply);
   line["usage"] = answer.usage ? json(*answer.usage) : json();
   line["reused"] = use.reused;

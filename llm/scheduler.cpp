@@ -70,7 +70,6 @@ void scheduler::abandon(const std::shared_ptr<queue>& calls) {
 void scheduler::finish(clock::time_point now, const ticket& used, const feedback& outcome) {
   auto& calls = *used.from;
   --calls.in_flight;
-  --calls.run->in_flight;
   --calls.provider->in_flight;
   used.pool->give_back(now, used.server, outcome);
   // A 429 is one server's trouble, so long as another works.
@@ -133,7 +132,6 @@ void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls
     waiting_.erase(calls);
   }
   ++calls->in_flight;
-  ++calls->run->in_flight;
   ++calls->provider->in_flight;
   calls->last_turn = ++turn_;
 

@@ -29,7 +29,6 @@ struct run_account {
   budget<std::int64_t> calls;
   /// Its calls wait while this is false.
   bool open = false;
-  std::size_t in_flight = 0;
   std::function<void(pause_cause)> on_pause;
   /// Its last call found the day's budget taken up by reservations.
   bool waits_for_the_day = false;

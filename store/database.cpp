@@ -9,15 +9,18 @@
 namespace understudy::store {
 namespace {
 
-/// Raise it with any change that an older release could misread, and add a migration.
-constexpr int format_version = 1;
+/// Raise it with any change that an older release could misread. Every earlier format must still be read.
+constexpr int format_version = 2;
 
+constexpr std::size_t kilobyte = 1 << 10;
 constexpr std::size_t megabyte = 1 << 20;
 
-rocksdb::ColumnFamilyOptions family_options() {
+/// Without a cache if `cache` is null.
+rocksdb::ColumnFamilyOptions family_options(std::size_t block_bytes, std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(32 * megabyte);
-  table.block_size = std::size_t{8} << 10;
+  table.no_block_cache = cache == nullptr;
+  table.block_cache = std::move(cache);
+  table.block_size = block_bytes;
   table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   // Most look-ups are for answers and units that do not exist yet.
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
@@ -28,12 +31,26 @@ rocksdb::ColumnFamilyOptions family_options() {
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.compression = rocksdb::kLZ4Compression;
-  // Keys come in no order, so each compaction rewrites the whole next level. This halves their number.
-  options.level0_file_num_compaction_trigger = 8;
-  options.level0_slowdown_writes_trigger = 32;
-  options.level0_stop_writes_trigger = 48;
+  // Keys come in no order, so each compaction rewrites the whole next level. This makes a quarter as many.
+  options.level0_file_num_compaction_trigger = 16;
+  options.level0_slowdown_writes_trigger = 48;
+  options.level0_stop_writes_trigger = 64;
   options.level_compaction_dynamic_level_bytes = true;
   return options;
+}
+
+/// In the order of `family`.
+std::vector<rocksdb::ColumnFamilyDescriptor> describe_families() {
+  const auto usual = family_options(8 * kilobyte, rocksdb::NewLRUCache(32 * megabyte));
+  // Answers are large and come in no order. Kept beside the tree, each is written once and never compacted.
+  auto answers = usual;
+  answers.enable_blob_files = true;
+  answers.min_blob_size = 512;
+  answers.blob_compression_type = rocksdb::kLZ4Compression;
+  // People are read once each and in no order, so the rest of a block is read for nothing.
+  const auto inputs = family_options(2 * kilobyte, nullptr);
+  return {
+      {rocksdb::kDefaultColumnFamilyName, usual}, {"answers", answers}, {"runs", usual}, {"inputs", inputs}};
 }
 
 rocksdb::DBOptions database_options(const std::filesystem::path& folder) {
@@ -67,15 +84,25 @@ void check_opened(const rocksdb::Status& status, const std::filesystem::path& fo
   }
 }
 
+bool is_known_format(std::string_view stated) {
+  for (int known = 1; known <= format_version; ++known) {
+    if (stated == std::to_string(known)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// Looks without writing, so that a newer release's store is left exactly as it was.
-void refuse_other_format(const rocksdb::DBOptions& options, const std::filesystem::path& folder) {
+void refuse_newer_format(const rocksdb::DBOptions& options, const std::filesystem::path& folder) {
   rocksdb::DB* opened = nullptr;
-  check_opened(rocksdb::DB::OpenForReadOnly({options, family_options()}, folder, &opened), folder);
+  check_opened(rocksdb::DB::OpenForReadOnly({options, describe_families().front().options}, folder, &opened),
+               folder);
   const std::unique_ptr<rocksdb::DB> db{opened};
   std::string found;
-  if (db->Get({}, keys::format().text, &found).ok() && found != std::to_string(format_version)) {
+  if (db->Get({}, keys::format().text, &found).ok() && !is_known_format(found)) {
     throw store_error{
-        fmt::format("The store in {} has format {}, and this release reads format {}. "
+        fmt::format("The store in {} has format {}, and this release reads up to format {}. "
                     "Upgrade Understudy, or set UNDERSTUDY_HOME to another folder.",
                     folder.string(), found, format_version)};
   }
@@ -90,21 +117,11 @@ database::database(const std::filesystem::path& folder, rocksdb::Env* environmen
   options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow)
       .PermitUncheckedError();
   if (!options.create_if_missing) {
-    refuse_other_format(options, folder);
+    refuse_newer_format(options, folder);
   }
 
-  const auto shared = family_options();
-  // Answers are large and come in no order. Kept beside the tree, each is written once and never compacted.
-  auto answers = shared;
-  answers.enable_blob_files = true;
-  answers.min_blob_size = 512;
-  answers.blob_compression_type = rocksdb::kLZ4Compression;
   rocksdb::DB* opened = nullptr;
-  check_opened(
-      rocksdb::DB::Open(options, folder,
-                        {{rocksdb::kDefaultColumnFamilyName, shared}, {"answers", answers}, {"runs", shared}},
-                        &families_, &opened),
-      folder);
+  check_opened(rocksdb::DB::Open(options, folder, describe_families(), &families_, &opened), folder);
   db_.reset(opened);
   // Should this write fail, so will every later one, and the journal reports those.
   db_->Put({}, keys::format().text, std::to_string(format_version)).PermitUncheckedError();

@@ -24,6 +24,8 @@ public:
     return families_[static_cast<std::size_t>(which)];
   }
 
+  const std::vector<rocksdb::ColumnFamilyHandle*>& handles() const { return families_; }
+
 private:
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;

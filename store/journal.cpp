@@ -118,19 +118,8 @@ commit_result journal::write(const std::vector<queued>& group) try {
   std::map<std::string_view, tally> changes;
   for (const auto& entry : group) {
     options.sync = options.sync || entry.changes.synced_;
-    for (const auto& [what, where, value] : entry.changes.writes_) {
-      auto* const handle = db_->handle(where.in);
-      switch (what) {
-        case transaction::action::put:
-          batch.Put(handle, where.text, value);
-          break;
-        case transaction::action::erase:
-          batch.Delete(handle, where.text);
-          break;
-        case transaction::action::erase_prefix:
-          batch.DeleteRange(handle, where.text, keys::after(where));
-          break;
-      }
+    for (const auto& change : entry.changes.writes_) {
+      add_to(batch, change);
     }
     for (const auto& [account, change] : entry.changes.changes_) {
       changes[account] += change;
@@ -149,6 +138,35 @@ commit_result journal::write(const std::vector<queued>& group) try {
   return {};
 } catch (const store_error& error) {
   return unexpected{std::string{error.what()}};
+}
+
+void journal::add_to(rocksdb::WriteBatch& batch, const transaction::write& change) {
+  const auto& [what, where, value] = change;
+  auto* const handle = db_->handle(where.in);
+  switch (what) {
+    case transaction::action::put:
+      batch.Put(handle, where.text, value);
+      break;
+    case transaction::action::erase:
+      batch.Delete(handle, where.text);
+      break;
+    case transaction::action::erase_prefix:
+      batch.DeleteRange(handle, where.text, keys::after(where));
+      if (where.in == family::answers) {
+        recent_texts_.clear();
+      }
+      break;
+    case transaction::action::put_text:
+      if (recent_texts_.add(where.text)) {
+        batch.Put(handle, where.text, value);
+      }
+      break;
+    case transaction::action::erase_text:
+      if (!recent_texts_.has(where.text)) {
+        batch.Delete(handle, where.text);
+      }
+      break;
+  }
 }
 
 }  // namespace understudy::store

@@ -12,11 +12,13 @@
 
 #include "core/expected.hpp"
 #include "store/reader.hpp"
+#include "store/shared_texts.hpp"
 #include "store/transaction.hpp"
 
 namespace rocksdb {
 class Env;
-}
+class WriteBatch;
+}  // namespace rocksdb
 
 namespace understudy::store {
 
@@ -50,8 +52,8 @@ public:
   // In space.cpp. Both block, throw `store_error`, and leave the files without what was removed.
 
   void reclaim_run(std::string_view run);
-  /// Removes the answers that no run uses and, if there is no run, the stored scores. Nothing else may be
-  /// using answers meanwhile. Returns how many answers went.
+  /// Removes the answers that no run uses and, if there is no run, the stored scores. No run may be
+  /// taking up stored answers meanwhile, but new ones may come. Returns how many answers went.
   std::size_t prune();
   std::uintmax_t bytes_on_disk() const;
 
@@ -71,13 +73,16 @@ private:
   };
 
   void recover();
+  std::size_t erase_unused();
   void write_until_closed();
   commit_result write(const std::vector<queued>& group);
+  void add_to(rocksdb::WriteBatch& batch, const transaction::write& change);
 
   std::filesystem::path folder_;
   std::unique_ptr<database> db_;
   std::uintmax_t disk_bytes_ = space(folder_).capacity;
   mutable std::atomic<std::chrono::steady_clock::time_point> has_room_until_;
+  recent_texts recent_texts_;
   mutable std::mutex mutex_;
   std::condition_variable wake_writer_;
   std::vector<queued> queue_;

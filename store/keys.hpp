@@ -8,8 +8,9 @@
 // Where each record lives. Private to store/.
 namespace understudy::store {
 
-/// The column families. Each has its own life: the ledger is never removed, answers outlive runs.
-enum class family { ledger, answers, runs };
+/// The column families. Each has its own life: the ledger is never removed, answers outlive runs, and inputs
+/// are written once, so that a run's results are compacted without them.
+enum class family { ledger, answers, runs, inputs };
 
 struct key {
   family in;
@@ -55,14 +56,23 @@ key batch(const auto&... id) {
 key batch_item(std::string_view batch, const auto&... number) {
   return make(family::ledger, "batch item", batch, number...);
 }
-inline key batched(std::string_view call_key) {
-  return make(family::ledger, "batched", call_key);
+key batched(const auto&... call_key) {
+  return make(family::ledger, "batched", call_key...);
 }
 key service(const auto&... port) {
   return make(family::ledger, "service", port...);
 }
 key answer(const auto&... call_key) {
   return make(family::answers, call_key...);
+}
+
+/// Whether a key in `answers` that starts with this part is an answer's, and none of the three kinds below.
+inline bool names_a_call(std::string_view part) {
+  return part != "text" && part != "evaluation" && part != "failure";
+}
+
+key text(const auto&... digest) {
+  return make(family::answers, "text", digest...);
 }
 
 inline key evaluation(std::string_view digest) {
@@ -82,7 +92,10 @@ inline key standing(std::string_view run) {
 inline key stated_limits(std::string_view run) {
   return make(family::runs, run, "stated limits");
 }
-inline key input(std::string_view run, std::string_view name) {
+key input(std::string_view run, const auto&... name) {
+  return make(family::inputs, run, name...);
+}
+inline key input_of_format_1(std::string_view run, std::string_view name) {
   return make(family::runs, run, "input", name);
 }
 key unit(std::string_view run, const auto&... id) {

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "store/database.hpp"
+#include "store/shared_texts.hpp"
 
 namespace understudy::store {
 namespace {
@@ -26,6 +27,13 @@ std::optional<std::string> reader::get(const key& where) const {
   }
   check_read(status);
   return value;
+}
+
+std::string reader::get_required(const key& where) const {
+  auto value = get(where);
+  check_read(value ? rocksdb::Status{}
+                   : rocksdb::Status::Corruption("a record that another names is missing"));
+  return std::move(value).value();
 }
 
 template <class Record>
@@ -84,7 +92,8 @@ std::optional<uid_t> reader::owner() const {
 }
 
 json reader::input(std::string_view run, std::string_view name) const {
-  return parse_own_json(get(keys::input(run, name)).value_or("null"));
+  const auto value = get(keys::input(run, name));
+  return parse_own_json(value ? *value : get(keys::input_of_format_1(run, name)).value_or("null"));
 }
 
 std::optional<unit_record> reader::unit(std::string_view run, std::string_view id) const {
@@ -115,6 +124,12 @@ std::vector<json> reader::rows(std::string_view run, std::string_view unit, std:
 
 std::optional<answer_record> reader::answer(std::string_view call_key) const {
   return get_as<answer_record>(keys::answer(call_key));
+}
+
+json reader::request(std::string_view call_key) const {
+  auto asked = std::move(parse_own_json(get_required(keys::answer(call_key))).at("request"));
+  put_texts_back(asked, [&](const std::string& digest) { return get_required(keys::text(digest)); });
+  return asked;
 }
 
 json reader::evaluation(std::string_view key) const {

@@ -56,6 +56,8 @@ public:
   std::vector<json> rows(std::string_view run, std::string_view unit, std::string_view file = "") const;
 
   std::optional<answer_record> answer(std::string_view call_key) const;
+  /// What that answer was given to, in no provider's format. Throws if there is no such answer.
+  json request(std::string_view call_key) const;
   /// What an in-process model once gave, or null.
   json evaluation(std::string_view key) const;
   /// Why the call or job gave nothing, if a unit went on without it.
@@ -87,6 +89,7 @@ private:
       : db_{&db}, snapshot_{std::move(snapshot)} {}
 
   std::optional<std::string> get(const key& where) const;
+  std::string get_required(const key& where) const;
   template <class Record>
   std::optional<Record> get_as(const key& where) const;
   void scan(const key& prefix, const entry_visitor& visit) const;

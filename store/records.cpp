@@ -114,15 +114,13 @@ void from_json(const json& in, unit_record& unit) {
 
 void to_json(json& out, answer_record answer) {
   out["model"] = std::move(answer.model);
-  out["request"] = std::move(answer.request);
   out["reply"] = std::move(answer.reply);
   out["usage"] = or_null(answer.usage);
   out["cost"] = answer.cost;
 }
 
 void from_json(const json& in, answer_record& answer) {
-  answer = {in.at("model"), in.at("request"), in.at("reply"), if_present<token_usage>(in.at("usage")),
-            in.at("cost")};
+  answer = {in.at("model"), in.at("reply"), if_present<token_usage>(in.at("usage")), in.at("cost")};
 }
 
 void to_json(json& out, const call_record& call) {

@@ -92,7 +92,6 @@ struct unit_record {
 /// An answer that was bought. Shared by all runs that ask the same.
 struct answer_record {
   std::string model;
-  json request;
   json reply;
   /// Unknown if the provider did not say. `cost` is then the most that it can have been.
   std::optional<token_usage> usage;

@@ -16,6 +16,27 @@ constexpr std::uintmax_t spare_parts = 8;
 constexpr std::chrono::milliseconds room_is_trusted_for{2};
 constexpr std::size_t erasures_in_a_commit = 4096;
 
+/// Holds millions in eight bytes each. A hash that two names share only keeps a record too many.
+class names_in_use {
+public:
+  void add(std::string_view name) {
+    hashes_.push_back(std::hash<std::string_view>{}(name));
+    is_sorted_ = false;
+  }
+
+  /// Quick once all have been added.
+  bool has(std::string_view name) {
+    if (!std::exchange(is_sorted_, true)) {
+      std::ranges::sort(hashes_);
+    }
+    return std::ranges::binary_search(hashes_, std::hash<std::string_view>{}(name));
+  }
+
+private:
+  std::vector<std::size_t> hashes_;
+  bool is_sorted_ = true;
+};
+
 void check_reclaimed(const rocksdb::Status& status) {
   if (!status.ok()) {
     throw store_error{"Cannot give the store's space back: " + status.ToString()};
@@ -25,9 +46,7 @@ void check_reclaimed(const rocksdb::Status& status) {
 /// Rewrites the files that hold keys with that prefix.
 void compact(const database& db, const key& prefix, bool rewrites_blobs) {
   // The log is deleted only when no family has anything left in it.
-  for (const auto each : {family::ledger, family::answers, family::runs}) {
-    check_reclaimed(db->Flush({}, db.handle(each)));
-  }
+  check_reclaimed(db->Flush({}, db.handles()));
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
@@ -63,37 +82,65 @@ std::optional<std::string> journal::shortage() const {
 
 void journal::reclaim_run(std::string_view run) {
   compact(*db_, keys::all_of_run(run), false);
+  compact(*db_, keys::input(run), false);
 }
 
 std::size_t journal::prune() {
-  transaction erasures;
-  std::size_t erased = 0;
-  {
-    const auto seen = snapshot();
-    const auto runs = seen.runs();
-    // A hash that two keys share only keeps an answer too many.
-    const std::hash<std::string_view> hash;
-    std::vector<std::size_t> used;
-    for (const auto& run : runs) {
-      seen.scan(keys::call(run.id),
-                [&](auto, auto value) { used.push_back(hash(text_at(parse_own_json(value), "key"))); });
-    }
-    std::ranges::sort(used);
-    seen.scan(keys::answer(), [&](std::string_view name, auto) {
-      if (name != "evaluation" && name != "failure" && !std::ranges::binary_search(used, hash(name))) {
-        erasures.writes_.push_back({transaction::action::erase, keys::answer(name)});
-        if (++erased % erasures_in_a_commit == 0) {
-          commit(std::move(std::exchange(erasures, {}).unsynced()));
-        }
-      }
-    });
-    if (runs.empty()) {
-      erasures.writes_.push_back({transaction::action::erase_prefix, keys::answer()});
-    }
-  }
-  commit(std::move(erasures));
+  const auto erased = erase_unused();
   compact(*db_, keys::answer(), true);
   compact(*db_, {family::runs}, false);
+  compact(*db_, {family::inputs}, false);
+  return erased;
+}
+
+std::size_t journal::erase_unused() {
+  // Each answer is either in the snapshot, or written after the watch began, and then its texts are spared.
+  const recent_texts::watch sparing{recent_texts_};
+  commit(std::move(transaction{}.unsynced()));
+  const auto seen = snapshot();
+
+  transaction erasures;
+  const auto erase = [&](transaction::action how, key where) {
+    erasures.writes_.push_back({how, std::move(where)});
+    if (erasures.writes_.size() == erasures_in_a_commit) {
+      commit(std::move(std::exchange(erasures, {}).unsynced()));
+    }
+  };
+
+  const auto runs = seen.runs();
+  names_in_use answers;
+  for (const auto& run : runs) {
+    seen.scan(keys::call(run.id),
+              [&](auto, auto value) { answers.add(text_at(parse_own_json(value), "key")); });
+  }
+  // A paused run still harvests its batches, and takes a stored answer in the place of theirs.
+  seen.scan(keys::batched(), [&](std::string_view call_key, auto) { answers.add(call_key); });
+
+  names_in_use texts;
+  std::size_t erased = 0;
+  seen.scan(keys::answer(), [&](std::string_view name, std::string_view value) {
+    if (!keys::names_a_call(name)) {
+      return;
+    }
+    if (answers.has(name)) {
+      for (const auto& digest : digests_in(parse_own_json(value).at("request"))) {
+        texts.add(digest);
+      }
+    } else {
+      erase(transaction::action::erase, keys::answer(name));
+      ++erased;
+    }
+  });
+  // After the answers, so that a crash leaves none without its texts.
+  seen.scan(keys::text(), [&](std::string_view digest, auto) {
+    if (!texts.has(digest)) {
+      erase(transaction::action::erase_text, keys::text(digest));
+    }
+  });
+  if (runs.empty()) {
+    erase(transaction::action::erase_prefix, keys::answer());
+  }
+  commit(std::move(erasures));
   return erased;
 }
 

@@ -1,5 +1,7 @@
 #include "store/transaction.hpp"
 
+#include "store/shared_texts.hpp"
+
 namespace understudy::store {
 
 transaction& transaction::put(key where, const json& value) {
@@ -11,7 +13,7 @@ std::size_t transaction::bytes() const {
   constexpr std::size_t framing = 12;
   std::size_t sum = 0;
   for (const auto& each : writes_) {
-    sum += framing + each.where.text.size() + each.value.size();
+    sum += each.what == action::put_text ? 0 : framing + each.where.text.size() + each.value.size();
   }
   return sum;
 }
@@ -37,6 +39,7 @@ transaction& transaction::remove_run(std::string_view run) {
   writes_.push_back({action::erase, keys::import_mark(run)});
   writes_.push_back({action::erase, keys::run(run)});
   writes_.push_back({action::erase_prefix, keys::all_of_run(run)});
+  writes_.push_back({action::erase_prefix, keys::input(run)});
   return *this;
 }
 
@@ -66,8 +69,13 @@ transaction& transaction::put_call(std::string_view run, std::string_view unit, 
   return put(keys::call(run, unit, call.key), call);
 }
 
-transaction& transaction::put_answer(std::string_view call_key, answer_record answer) {
-  return put(keys::answer(call_key), std::move(answer));
+transaction& transaction::put_answer(std::string_view call_key, json request, answer_record answer) {
+  take_texts_out(request, [&](const std::string& digest, std::string text) {
+    writes_.push_back({action::put_text, keys::text(digest), std::move(text)});
+  });
+  json value = std::move(answer);
+  value["request"] = std::move(request);
+  return put(keys::answer(call_key), value);
 }
 
 transaction& transaction::put_stated_limits(std::string_view run, const json& limits) {

@@ -31,7 +31,7 @@ public:
   transaction& put_row(std::string_view run, std::string_view unit, int number, const json& row,
                        std::string_view file = "");
   transaction& put_call(std::string_view run, std::string_view unit, const call_record& call);
-  transaction& put_answer(std::string_view call_key, answer_record answer);
+  transaction& put_answer(std::string_view call_key, json request, answer_record answer);
 
   transaction& put_evaluation(std::string_view key, const json& value);
   transaction& put_failure(std::string_view call_key, const std::string& message);
@@ -57,7 +57,8 @@ public:
 private:
   friend class journal;
 
-  enum class action { put, erase, erase_prefix };
+  /// What is done to a shared text is skipped if it is among the `recent_texts`.
+  enum class action { put, erase, erase_prefix, put_text, erase_text };
   struct write {
     action what;
     key where;
@@ -65,7 +66,7 @@ private:
   };
 
   transaction& put(key where, const json& value);
-  /// About what its writes take in a batch.
+  /// About what its writes take in a batch. Most shared texts are stored already, and take nothing.
   std::size_t bytes() const;
 
   std::vector<write> writes_;

@@ -13,6 +13,8 @@ struct client {
   std::shared_ptr<llm::run_account> account;
   /// By model.
   std::map<std::string, std::shared_ptr<llm::scheduler::queue>> queues;
+  /// Attempts that have been let go, and whose end is not yet on disk.
+  std::size_t in_flight = 0;
   /// Told the id of each batch that ends, and "" whenever there may be room in a new one.
   std::function<void(std::string)> on_batch_end;
   /// What its calls are being retried through, or wait for.

@@ -51,8 +51,8 @@ task<> batch_books::settle(int number, const store::batch_item& item, const llm:
   const auto charge = charge_for(outcome, item.reserved, by.price.in_batch(), by.rules);
   // A run without batches may have bought the same answer meanwhile, and its results rest on that one.
   if (outcome && !journal_.latest().has_answer(item.use.key)) {
-    entry_.put_answer(item.use.key,
-                      {record_.model, item.request, outcome->reply, outcome->usage, charge.charged()});
+    entry_.put_answer(item.use.key, item.request,
+                      {record_.model, outcome->reply, outcome->usage, charge.charged()});
   }
   if (outcome) {
     uses_.emplace_back(item.unit, item.use);

@@ -16,7 +16,7 @@ constexpr std::uint64_t errand_bytes_max = 512 << 20;
 store::answer_record record_of(const parcel& calls, std::size_t index, const llm::answer& given, money cost) {
   const auto& order = *calls[index];
   if (!order.request.is_embedding()) {
-    return {order.model, order.request, given.reply, given.usage, cost};
+    return {order.model, given.reply, given.usage, cost};
   }
   double bytes = 0;
   for (const auto& other : calls) {
@@ -28,7 +28,7 @@ store::answer_record record_of(const parcel& calls, std::size_t index, const llm
   };
   const auto usage =
       given.usage ? std::optional{token_usage{.input = share(given.usage->all_input())}} : std::nullopt;
-  return {order.model, order.request, given.embeddings[index], usage, money{share(cost.picousd)}};
+  return {order.model, given.embeddings[index], usage, money{share(cost.picousd)}};
 }
 
 }  // namespace
@@ -65,21 +65,18 @@ task<attempt_outcome> courier::attempt(const client& run, const parcel& calls,
   }
   outcome.charged = settlement.charged();
   book(entry, held, settlement);
-  std::optional<call_answer> lone;
   for (std::size_t i = 0; answer && i < calls.size(); ++i) {
     auto record = record_of(calls, i, *answer, outcome.charged);
     if (calls.size() == 1) {
-      lone = {record.reply, record.cost, record.usage.value_or(token_usage{})};
+      outcome.answer = {record.reply, record.cost, record.usage.value_or(token_usage{})};
     }
-    entry.put_answer(calls[i]->use.key, std::move(record));
+    entry.put_answer(calls[i]->use.key, calls[i]->request, std::move(record));
     if (run.kept) {
       entry.put_call(calls[i]->run, calls[i]->unit, calls[i]->use);
     }
   }
-  if (const auto written = co_await home_.commit(world_.journal, std::move(entry)); !written) {
-    outcome.disk_failure = written.error();
-  } else if (answer) {
-    outcome.answer = std::move(lone);
+  outcome.stored = home_.commit(world_.journal, std::move(entry));
+  if (answer) {
     outcome.feedback.answered = true;
     outcome.feedback.usage = answer->usage;
   } else {

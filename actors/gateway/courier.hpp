@@ -21,7 +21,9 @@ struct attempt_outcome {
   bool sent = false;
   money charged;
   std::optional<std::string> disk_failure;
-  /// Once it is on disk, and if one call was sent.
+  /// The commit of its charge and its answers, if it came as far as a reservation.
+  std::optional<eventual<store::commit_result>> stored;
+  /// If one call was sent. Nobody may see it before it is `stored`.
   std::optional<call_answer> answer;
 };
 
@@ -30,8 +32,8 @@ class courier {
 public:
   courier(mailbox home, outside_world world) : home_{std::move(home)}, world_{world} {}
 
-  /// Nothing is sent until the reservation is synced, and it does not return until the answers are synced
-  /// together with their charge.
+  /// Nothing is sent until the reservation is synced, and it returns once the answers and their charge are
+  /// queued for the journal in one commit.
   task<attempt_outcome> attempt(const client& run, const parcel& calls, const llm::scheduler::ticket& ticket,
                                 bool is_retry) const;
 

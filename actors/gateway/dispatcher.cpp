@@ -25,16 +25,21 @@ task<std::optional<call_result>> dispatcher::deliver(client& run, parcel calls) 
   bool was_admitted = false;
   bool was_sent = false;
   while (const auto leave = co_await admission(run, calls, std::exchange(was_admitted, true))) {
+    ++run.in_flight;
     auto outcome = co_await send(run, calls, *leave, was_sent);
     was_sent = was_sent || outcome.sent;
 
-    // Pausing first keeps `finish` from letting another call out into the same trouble.
+    // Pausing first keeps `give_way` from letting another call out into the same trouble.
     const auto& met = outcome.feedback.met;
     const auto verdict = met ? judge(run, *leave, *met, history) : llm::retry_after{};
     if (outcome.disk_failure) {
       run.account->pause({pause_reason::disk, *outcome.disk_failure});
     }
-    finish(*leave, outcome);
+    give_way(*leave, outcome);
+    if (!co_await see_stored(run, calls, outcome)) {
+      // No study may see an answer that is not on disk. The call waits for the run to be resumed.
+      continue;
+    }
 
     if (outcome.answer) {
       co_return std::move(*outcome.answer);
@@ -117,9 +122,6 @@ task<attempt_outcome> dispatcher::send(client& run, parcel& calls, const ticket&
     leave.from->record.answered();
     run.notice.clear();
   }
-  for (const auto& order : calls) {
-    on_the_wire_.extract(order->use.key).mapped().wake_all();
-  }
   co_return outcome;
 }
 
@@ -147,7 +149,7 @@ llm::verdict dispatcher::judge(client& run, const ticket& leave, llm::fault met,
   return verdict;
 }
 
-void dispatcher::finish(const ticket& leave, const attempt_outcome& outcome) {
+void dispatcher::give_way(const ticket& leave, const attempt_outcome& outcome) {
   leave.held.settle(outcome.charged, outcome.sent ? 1 : 0);
   if (outcome.charged > leave.held.amount) {
     auto& excess = leave.from->largest_excess;
@@ -155,9 +157,20 @@ void dispatcher::finish(const ticket& leave, const attempt_outcome& outcome) {
   }
   scheduler_.finish(llm::clock::now(), leave, outcome.feedback);
   dispatch();
-  if (leave.held.run->in_flight == 0) {
+}
+
+task<bool> dispatcher::see_stored(client& run, const parcel& calls, attempt_outcome& outcome) {
+  const auto written = outcome.stored ? co_await *outcome.stored : store::commit_result{};
+  if (!written) {
+    run.account->pause({pause_reason::disk, written.error()});
+  }
+  for (const auto& order : calls) {
+    on_the_wire_.extract(order->use.key).mapped().wake_all();
+  }
+  if (--run.in_flight == 0) {
     on_run_quiet();
   }
+  co_return written.has_value();
 }
 
 void dispatcher::dispatch() {

@@ -27,7 +27,7 @@ public:
   /// To be called whenever more calls may have become able to go.
   void dispatch();
 
-  /// Called when a run's last call in flight has given back its reservation.
+  /// Called when the end of a run's last call in flight is on disk.
   std::function<void()> on_run_quiet;
 
 private:
@@ -42,7 +42,12 @@ private:
   eventual<std::optional<ticket>> admission(client& run, const parcel& calls, bool is_retry);
   task<attempt_outcome> send(client& run, parcel& calls, const ticket& leave, bool is_retry);
   llm::verdict judge(client& run, const ticket& leave, llm::fault met, llm::call_history& history);
-  void finish(const ticket& leave, const attempt_outcome& outcome);
+  /// Frees the attempt's slot and money before its end is on disk. The next call's reservation is queued
+  /// behind that end, so it shares the sync, and that call cannot be sent any sooner.
+  void give_way(const ticket& leave, const attempt_outcome& outcome);
+  /// Waits for the attempt's end to reach the disk, and then takes its calls off the wire. False if it did
+  /// not.
+  task<bool> see_stored(client& run, const parcel& calls, attempt_outcome& outcome);
 
   mailbox home_;
   const store::journal& journal_;

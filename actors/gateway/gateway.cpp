@@ -104,12 +104,12 @@ run_activity gateway::activity(const std::string& run) {
     return {};
   }
   auto& asked = found->second;
-  if (asked.account->waits_for_the_day && asked.account->in_flight == 0) {
+  if (asked.account->waits_for_the_day && asked.in_flight == 0) {
     return {0, "Waiting for what is reserved of usd_per_day to be settled."};
   }
   std::erase_if(asked.other_work, [](const auto& notice) { return notice.expired(); });
   const auto other_work = asked.other_work.empty() ? nullptr : asked.other_work.front().lock();
-  return {asked.account->in_flight, asked.notice.empty() && other_work ? *other_work : asked.notice};
+  return {asked.in_flight, asked.notice.empty() && other_work ? *other_work : asked.notice};
 }
 
 llm::traffic gateway::traffic() {

@@ -16,7 +16,7 @@ std::set<std::string> committed_calls(const lab& here, const std::string& run) {
   std::set<std::string> digests;
   stored.for_each_calling_unit(run, [&](std::string_view unit) {
     for (const auto& use : stored.calls(run, unit)) {
-      digests.insert(question{vendor::openai, stored.answer(use.key)->request}.digest());
+      digests.insert(question{vendor::openai, stored.request(use.key)}.digest());
     }
   });
   return digests;

@@ -4,7 +4,7 @@
 #include "store/journal.hpp"
 #include "tests/support/files.hpp"
 
-// Format 1 as it is on disk, spelt out so that no change to the code can change it too. Never edit these
+// Each format as it is on disk, spelt out so that no change to the code can change it too. Never edit these
 // bytes.
 namespace understudy::store {
 namespace {
@@ -45,14 +45,27 @@ std::vector<stored_entry> format_1() {
   };
 }
 
-void write_raw_store(const std::filesystem::path& folder, std::vector<stored_entry> entries) {
+std::vector<stored_entry> new_in_format_2() {
+  return {
+      {0, "format|", "2"},
+      {1, "k1|", R"({"model":"p/m","reply":{"text":"hi","ending":"complete"},"usage":null,"cost":5,"request":
+          {"messages":[{"role":"system","content":"short"},{"role":"user","content":{"digest":"d"}}]}})"},
+      {1, "text|d|", "a \"long\" one"},
+      {3, "r|consumers|", R"(["u"])"},
+  };
+}
+
+void write_raw_store(const std::filesystem::path& folder, const std::vector<std::string>& family_names,
+                     std::vector<stored_entry> entries) {
+  std::vector<rocksdb::ColumnFamilyDescriptor> described(family_names.size());
+  for (std::size_t i = 0; i < described.size(); ++i) {
+    described[i].name = family_names[i];
+  }
   rocksdb::DBOptions options;
   options.create_if_missing = options.create_missing_column_families = true;
   std::vector<rocksdb::ColumnFamilyHandle*> families;
   rocksdb::DB* opened = nullptr;
-  ASSERT_TRUE(
-      rocksdb::DB::Open(options, folder, {{"default", {}}, {"answers", {}}, {"runs", {}}}, &families, &opened)
-          .ok());
+  ASSERT_TRUE(rocksdb::DB::Open(options, folder, described, &families, &opened).ok());
   const std::unique_ptr<rocksdb::DB> db{opened};
   for (auto& [column_family, key, value] : entries) {
     std::ranges::replace(key, '|', '\xFF');
@@ -65,7 +78,7 @@ void write_raw_store(const std::filesystem::path& folder, std::vector<stored_ent
 
 TEST(store_format, every_record_of_format_1_opens) {
   const testing::scratch_folder folder;
-  write_raw_store(folder / "store", format_1());
+  write_raw_store(folder / "store", {"default", "answers", "runs"}, format_1());
   const journal opened{folder / "store"};
   const auto stored = opened.latest();
 
@@ -77,6 +90,7 @@ TEST(store_format, every_record_of_format_1_opens) {
   EXPECT_EQ(stored.batch_holding("k2"), "b");
   EXPECT_EQ(stored.answer("k1")->reply.get<chat_reply>().end, ending::cut_off);
   EXPECT_EQ(stored.answer("k1")->usage, (token_usage{1, 2, 3, 4}));
+  EXPECT_EQ(stored.request("k1"), json::object());
   EXPECT_EQ(stored.evaluation("e").get<embedding>().values, (std::vector{1.0F, -2.0F}));
   EXPECT_EQ(stored.standing("r")->cause.reason, pause_reason::credit);
   EXPECT_EQ(stored.stated_limits("r").at("budget"), 100);
@@ -84,6 +98,23 @@ TEST(store_format, every_record_of_format_1_opens) {
   EXPECT_EQ(stored.unit("r", "u")->tokens, 10);
   EXPECT_EQ(stored.rows("r", "u").at(0).at("text"), "hi");
   EXPECT_TRUE(stored.calls("r", "u").at(0).reused);
+}
+
+TEST(store_format, removing_a_run_of_format_1_takes_its_inputs) {
+  const testing::scratch_folder folder;
+  write_raw_store(folder / "store", {"default", "answers", "runs"}, format_1());
+  journal opened{folder / "store"};
+  opened.commit(transaction{}.remove_run("r"));
+  EXPECT_TRUE(opened.latest().input("r", "consumers").is_null());
+}
+
+TEST(store_format, every_record_that_is_new_in_format_2_opens) {
+  const testing::scratch_folder folder;
+  write_raw_store(folder / "store", {"default", "answers", "runs", "inputs"}, new_in_format_2());
+  const journal opened{folder / "store"};
+  EXPECT_EQ(opened.latest().request("k1").at("messages").get<std::vector<message>>(),
+            (std::vector<message>{{role::system, "short"}, {role::user, "a \"long\" one"}}));
+  EXPECT_EQ(opened.latest().input("r", "consumers").at(0), "u");
 }
 
 }  // namespace

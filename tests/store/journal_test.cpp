@@ -16,9 +16,14 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
+json request_with(const std::string& text) {
+  return {{"messages", std::vector<message>{{role::system, "Short."}, {role::user, text}}},
+          {"max_tokens", 9}};
+}
+
 transaction bought(const std::string& key, const std::string& run) {
   transaction entry;
-  entry.put_answer(key, {"p/m", json::object(), chat_reply{"text"}, token_usage{1, 0, 0, 2}, money{5}})
+  entry.put_answer(key, json::object(), {"p/m", chat_reply{"text"}, token_usage{1, 0, 0, 2}, money{5}})
       .put_call(run, "unit", {key, "step"})
       .add(run, {.calls_sent = 1, .spent = money{5}});
   return entry;
@@ -92,9 +97,10 @@ TEST(journal, removing_and_pruning_give_the_space_back_and_keep_what_a_run_uses)
     transaction entry;
     for (int i = 0; i < 200; ++i) {
       const auto key = run + std::to_string(i);
-      entry.put_answer(key, {"model", random_hex(4000)})
+      entry.put_answer(key, request_with(random_hex(4000)), {"model", random_hex(4000)})
           .put_call(run, "unit", {key})
-          .put_row(run, "unit", i, random_hex(4000));
+          .put_row(run, "unit", i, random_hex(4000))
+          .put_input(run, key, random_hex(16'000));
     }
     store.commit(std::move(entry.put_run({run}).put_call("kept", "unit", {"gone7"})));
   }
@@ -102,11 +108,100 @@ TEST(journal, removing_and_pruning_give_the_space_back_and_keep_what_a_run_uses)
   const auto whole = static_cast<double>(store.bytes_on_disk());
   store.commit(transaction{}.remove_run("gone"));
   store.reclaim_run("gone");
-  EXPECT_LT(store.bytes_on_disk(), 0.85 * whole);
+  EXPECT_LT(store.bytes_on_disk(), 0.7 * whole);
   EXPECT_EQ(store.prune(), 199);
   EXPECT_LT(store.bytes_on_disk(), 0.6 * whole);
   EXPECT_TRUE(store.latest().answer("gone7") && store.latest().answer("kept0"));
   EXPECT_EQ(store.latest().rows("kept", "unit").size(), 200);
+  EXPECT_TRUE(store.latest().input("kept", "kept0").is_string());
+}
+
+transaction asked(const std::string& key, const std::string& text) {
+  transaction entry;
+  entry.put_answer(key, request_with(text), {"p/m", chat_reply{"text"}}).unsynced();
+  return entry;
+}
+
+TEST(journal, a_text_that_many_requests_hold_is_stored_once_and_goes_with_the_last) {
+  const testing::scratch_folder folder;
+  journal store{folder / "store"};
+  const auto text = random_hex(500'000);
+  for (int i = 0; i < 50; ++i) {
+    store.commit(asked(std::to_string(i), text));
+  }
+  EXPECT_LT(store.bytes_on_disk(), 2 * text.size());
+
+  store.commit(transaction{}.put_run({"run"}).put_call("run", "unit", {"49"}));
+  EXPECT_EQ(store.prune(), 49);
+  EXPECT_TRUE(store.latest().request("49") == request_with(text));
+
+  store.commit(transaction{}.remove_run("run").put_run({"other"}));
+  EXPECT_EQ(store.prune(), 1);
+  EXPECT_LT(store.bytes_on_disk(), text.size() / 2);
+  store.commit(asked("again", text));
+  EXPECT_TRUE(store.latest().request("again") == request_with(text));
+}
+
+TEST(journal, a_request_of_any_length_reads_back_as_it_was_after_a_power_cut) {
+  const testing::scratch_folder folder;
+  testing::forgetful_disk disk;
+  journal before{folder / "before", &disk};
+  const auto text_of = [](int size) { return std::string(size, size % 2 == 0 ? '"' : '\0') + "é\n"; };
+  for (int size = 0; size < 1200; ++size) {
+    before.commit(asked(std::to_string(size), text_of(size)));
+  }
+  before.commit(bought("synced", "run"));
+  copy(folder / "before", folder / "after");
+
+  const journal after{folder / "after"};
+  for (int size = 0; size < 1200; ++size) {
+    ASSERT_EQ(after.latest().request(std::to_string(size)), request_with(text_of(size)));
+  }
+}
+
+TEST(journal, pruning_keeps_an_answer_that_a_call_in_a_batch_will_take) {
+  const testing::scratch_folder folder;
+  journal store{folder / "store"};
+  store.commit(asked("key", "text").put_run({"run"}).put_batch_item("batch", 0, {"unit", {"key"}}));
+  EXPECT_EQ(store.prune(), 0);
+  EXPECT_TRUE(store.latest().has_answer("key"));
+}
+
+// A chat or a batch may bring an answer at any moment.
+TEST(journal, an_answer_that_comes_while_pruning_keeps_a_text_that_was_unused_before) {
+  const testing::scratch_folder folder;
+  journal store{folder / "store"};
+  constexpr int answers = 3000;
+  const auto text_of = [](int number) { return std::string(600, 'x') + std::to_string(number); };
+  store.commit(transaction{}.put_run({"run"}));
+  for (int i = 0; i < answers; ++i) {
+    store.commit(asked(fmt::format("old {}", i), text_of(i)));
+  }
+  std::jthread pruning{[&] { EXPECT_EQ(store.prune(), answers); }};
+  for (int i = 0; i < answers; ++i) {
+    const auto key = std::to_string(i);
+    store.commit(asked(key, text_of(i)).put_call("run", "unit", {key}));
+  }
+  pruning.join();
+  for (int i = 0; i < answers; ++i) {
+    ASSERT_EQ(store.latest().request(std::to_string(i)), request_with(text_of(i)));
+  }
+}
+
+TEST(recent_texts, are_bounded_except_while_they_are_watched) {
+  recent_texts texts;
+  const auto overfill = [&] {
+    for (std::size_t i = 0; i <= recent_texts::remembered_max; ++i) {
+      texts.add(std::to_string(i));
+    }
+  };
+  overfill();
+  EXPECT_FALSE(texts.has("0"));
+  texts.add("earlier");
+  const recent_texts::watch watching{texts};
+  EXPECT_FALSE(texts.has("earlier"));
+  overfill();
+  EXPECT_TRUE(texts.has("0"));
 }
 
 TEST(journal, a_log_that_is_damaged_in_the_middle_is_reported_and_left) {
