@@ -55,7 +55,9 @@ private:
 }  // namespace
 
 gateway_actor spawn_gateway(caf::actor_system& system, outside_world world) {
-  return system.spawn<gateway_host>(world);
+  // A call holds its slot while it waits for this actor, which therefore must not wait behind consumers.
+  // The system's end then waits for every handle to it to be dropped.
+  return system.spawn<gateway_host, caf::detached>(world);
 }
 
 }  // namespace understudy::actors

@@ -24,7 +24,7 @@ node_config::node_config(const std::optional<config::cluster>& cluster, tls_side
   // Work stealing polls, which costs an idle daemon a third of a core.
   set("scheduler.policy", caf::atom("sharing"));
   set("scheduler.max-threads", std::clamp(core_count(), 2U, 8U));
-  // Without a bound, a busy gateway would keep its thread for ever.
+  // Without a bound, a busy run actor would keep its thread for ever.
   set("scheduler.max-throughput", 256);
   if (!cluster) {
     return;
