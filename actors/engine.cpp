@@ -65,11 +65,12 @@ struct engine::parts {
     self->wait_for(actor);
   }
 
-  template <class Reply, class Actor, class Message>
+  template <class Reply, caf::message_priority Priority = caf::message_priority::normal, class Actor,
+            class Message>
   Reply request(const Actor& actor, Message question) {
     Reply answer;
     const caf::scoped_actor self{system};
-    self->request(actor, caf::infinite, std::move(question))
+    self->request<Priority>(actor, caf::infinite, std::move(question))
         .receive([&](Reply& reply) { answer = std::move(reply); },
                  [&](const caf::error& error) {
                    throw std::runtime_error{"An actor has stopped: " + system.render(error)};
@@ -222,7 +223,13 @@ json engine::workers() const {
 }
 
 run_activity engine::activity(const std::string& run) const {
-  return parts_->request<run_activity>(parts_->shared.gateway, get_activity{run});
+  const auto& gateway = parts_->shared.gateway;
+  // A running run has thousands of messages waiting there. For any other, the order that stopped it must be
+  // read first.
+  const auto standing = journal().latest().standing(run);
+  return standing && standing->state == run_state::running
+             ? parts_->request<run_activity, caf::message_priority::high>(gateway, get_activity{run})
+             : parts_->request<run_activity>(gateway, get_activity{run});
 }
 
 llm::traffic engine::traffic() const {

@@ -14,7 +14,7 @@
 
 /// jemalloc's settings, which MALLOC_CONF overrides. Thousands of calls in flight touch memory all over the
 /// heap, and huge pages spare them the address look-ups. Each arena wastes part of one, so there are few.
-extern "C" const char* const malloc_conf = "thp:always,narenas:4";
+extern "C" const char* const malloc_conf = "thp:always,narenas:2";
 
 namespace understudy::daemon {
 namespace {
