@@ -71,7 +71,13 @@ constexpr enum_names<mishap, 9> mishap_names{{"none", "429", "529", "billed 500"
                                               "crash after a reply", "full disk", "failed disk"}};
 
 /// The seed on the wire comes from a call's key, and so tells equal requests apart.
-constexpr std::string_view sends_seeds = "[models.'lab/model']\nseed = true";
+constexpr std::string_view model_rules = "[models.'lab/model']\nseed = true\noverhead_tokens = 0";
+
+/// The bill for a call whose answer is lost. It leaves its reservation so little to spare that the other lost
+/// calls cannot cover for one that had none.
+scripted_reply dearest_reply(const question& asked) {
+  return {.usage = {.input = std::ssize(join(asked.turns(), "")), .output = asked.output_cap()}};
+}
 
 std::uint64_t call_id(const std::string& key) {
   return std::stoul(key.substr(0, 7), nullptr, 16);
@@ -96,7 +102,7 @@ const calm_run& calm_run_of(const subject& studied) {
   static std::map<std::string, calm_run> known;
   if (!known.contains(studied.name)) {
     lab here;
-    here.configure({}, sends_seeds);
+    here.configure({}, model_rules);
     studied.write(here);
     here.provider.follow(studied.model);
     EXPECT_THAT(here.run(), exits(0));
@@ -114,7 +120,7 @@ class ordeal {
 public:
   ordeal(std::uint64_t seed, marks& reached)
       : seed_{seed}, studied_{subjects[seed % subjects.size()]}, reached_{reached} {
-    here_.configure({{"max_in_flight", std::to_string(1 << (seed % 5))}}, sends_seeds);
+    here_.configure({{"max_in_flight", std::to_string(1 << (seed % 5))}}, model_rules);
     studied_.write(here_);
     here_.provider.follow([this](const visit& call) { receive(call); });
   }
@@ -156,7 +162,7 @@ private:
     reached_["sent again after a crash"] += static_cast<int>(in_doubt_.erase(id));
     if (met == mishap::crash) {
       in_doubt_.insert(id);
-      call.serve(usual_reply(call.asked));
+      call.serve(dearest_reply(call.asked));
       const auto died = held_.emplace_back(std::make_shared<gate>());
       due_.push_back(met);
       lock.unlock();
@@ -179,10 +185,10 @@ private:
     if (met == mishap::slow_down || met == mishap::overloaded) {
       call.refuse(met == mishap::slow_down ? 429 : 529, "busy", "Not now.", soon);
     } else if (met == mishap::billed_error) {
-      call.serve(usual_reply(call.asked));
+      call.serve(dearest_reply(call.asked));
       call.refuse(500, "api_error", "Oops.", soon);
     } else if (met == mishap::dropped) {
-      call.serve(usual_reply(call.asked));
+      call.serve(dearest_reply(call.asked));
       call.wire.write_raw("");
     } else {
       studied_.model(call);
@@ -200,6 +206,9 @@ private:
       std::ranges::for_each(held, &gate::open);
     }
     status_ = here_.query({"status", run_});
+    const auto usd = [&](const char* name) { return status_.at(name).get<double>(); };
+    EXPECT_LE(usd("spent_usd") + usd("unconfirmed_usd") + usd("reserved_usd"), budget_usd_ + 1e-9)
+        << "all that may be billed fits the budget";
     if (text_at(status_, "state") == "paused") {
       remedy(text_at(status_, "reason"));
     }
