@@ -1,5 +1,6 @@
 #include "daemon/lifetime.hpp"
 
+#include <sched.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -86,6 +87,14 @@ void drain(actors::engine& engine, const signal_inbox& signals) {
   });
 }
 
+/// Of this thread, unless it is under some other policy. Under SCHED_BATCH a thread that is woken does not
+/// interrupt the one that woke it, so each handles many calls in a turn, with warm caches.
+void change_scheduling(int from, int to) {
+  if (const sched_param usual{}; sched_getscheduler(0) == from) {
+    sched_setscheduler(0, to, &usual);
+  }
+}
+
 }  // namespace
 
 file_lock claim(const config::home& home) {
@@ -114,8 +123,11 @@ void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env
   }
 
   auto [local_models, cluster, metrics_address] = read_fixed_settings(home);
+  // The engine's threads inherit this. Those that answer commands do not.
+  change_scheduling(SCHED_OTHER, SCHED_BATCH);
   actors::engine engine{std::make_unique<store::journal>(home.store(), disk), std::move(local_models),
                         cluster};
+  change_scheduling(SCHED_BATCH, SCHED_OTHER);
   const auto metrics = metrics_address ? offer_metrics(*metrics_address, engine) : nullptr;
   std::once_flag asked_to_stop;
   control_api api{home, engine, systemd, run_to_pause,
