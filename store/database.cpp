@@ -43,6 +43,7 @@ rocksdb::ColumnFamilyOptions family_options(std::size_t block_bytes, std::shared
 std::vector<rocksdb::ColumnFamilyDescriptor> describe_families() {
   const auto usual = family_options(8 * kilobyte, rocksdb::NewLRUCache(32 * megabyte));
   // Answers are large and come in no order. Kept beside the tree, each is written once and never compacted.
+  // Rows are not, since runs would share those files, and `rm` would have to rewrite them all.
   auto answers = usual;
   answers.enable_blob_files = true;
   answers.min_blob_size = 512;
