@@ -38,7 +38,11 @@ understudy_optimise(encoders/activations.cpp encoders/multiply.cpp)
 understudy_library(config PUBLIC core PRIVATE tomlplusplus::tomlplusplus ICU::uc)
 understudy_library(llm PUBLIC config PRIVATE PkgConfig::re2)
 # The shared RocksDB pays for a call on each use of its many thread-local counters.
-understudy_library(store PUBLIC core PRIVATE RocksDB::rocksdb)
+understudy_library(store PUBLIC core PRIVATE PkgConfig::isal RocksDB::rocksdb)
+# rocksdb::crc32c::Extend, which store/checksum.cpp replaces.
+set(checksum _ZN7rocksdb6crc32c6ExtendEjPKcm)
+target_compile_definitions(store PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
+target_link_options(store INTERFACE LINKER:--wrap=${checksum},--undefined=__wrap_${checksum})
 understudy_library(studies PUBLIC datasets metrics PRIVATE PkgConfig::re2)
 understudy_library(actors PUBLIC llm local store studies PRIVATE CAF::openssl CAF::io CAF::core)
 understudy_library(report PUBLIC metrics)

@@ -38,6 +38,7 @@ understudy_tests(net net OpenSSL::SSL)
 understudy_tests(programs lab metrics models store studies PkgConfig::re2)
 understudy_tests(report report)
 understudy_tests(store store RocksDB::rocksdb)
+target_compile_definitions(store_test PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
 understudy_tests(studies studies)
 
 # Only on request: see scripts/fuzz.
