@@ -87,12 +87,29 @@ void drain(actors::engine& engine, const signal_inbox& signals) {
   });
 }
 
-/// Of this thread, unless it is under some other policy. Under SCHED_BATCH a thread that is woken does not
-/// interrupt the one that woke it, so each handles many calls in a turn, with warm caches.
-void change_scheduling(int from, int to) {
-  if (const sched_param usual{}; sched_getscheduler(0) == from) {
-    sched_setscheduler(0, to, &usual);
+/// Threads that this one starts meanwhile are under SCHED_BATCH, unless the daemon was given a policy. One
+/// that is woken then does not interrupt its waker, so each handles many calls in a turn, with warm caches.
+class batch_scheduling {
+public:
+  batch_scheduling() { change_to(SCHED_BATCH); }
+  batch_scheduling(const batch_scheduling&) = delete;
+  batch_scheduling& operator=(const batch_scheduling&) = delete;
+  ~batch_scheduling() { change_to(SCHED_OTHER); }
+
+private:
+  void change_to(int policy) const {
+    if (const sched_param usual{}; is_ours_to_change_) {
+      sched_setscheduler(0, policy, &usual);
+    }
   }
+
+  bool is_ours_to_change_ = sched_getscheduler(0) == SCHED_OTHER;
+};
+
+/// The threads that answer commands are started later, and so keep the usual scheduling.
+actors::engine start_engine(const config::home& home, const fixed_settings& fixed, rocksdb::Env* disk) {
+  const batch_scheduling for_its_threads;
+  return {std::make_unique<store::journal>(home.store(), disk), fixed.local_models, fixed.cluster};
 }
 
 }  // namespace
@@ -122,13 +139,9 @@ void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env
     local::confine_model_paths({home.offered_models(), home.tuned_models()});
   }
 
-  auto [local_models, cluster, metrics_address] = read_fixed_settings(home);
-  // The engine's threads inherit this. Those that answer commands do not.
-  change_scheduling(SCHED_OTHER, SCHED_BATCH);
-  actors::engine engine{std::make_unique<store::journal>(home.store(), disk), std::move(local_models),
-                        cluster};
-  change_scheduling(SCHED_BATCH, SCHED_OTHER);
-  const auto metrics = metrics_address ? offer_metrics(*metrics_address, engine) : nullptr;
+  const auto fixed = read_fixed_settings(home);
+  auto engine = start_engine(home, fixed, disk);
+  const auto metrics = fixed.metrics ? offer_metrics(*fixed.metrics, engine) : nullptr;
   std::once_flag asked_to_stop;
   control_api api{home, engine, systemd, run_to_pause,
                   [&] { std::call_once(asked_to_stop, [] { kill(getpid(), SIGTERM); }); }};
