@@ -97,7 +97,7 @@ bool is_known_format(std::string_view stated) {
 /// Looks without writing, so that a newer release's store is left exactly as it was.
 void refuse_newer_format(const rocksdb::DBOptions& options, const std::filesystem::path& folder) {
   rocksdb::DB* opened = nullptr;
-  check_opened(rocksdb::DB::OpenForReadOnly({options, describe_families().front().options}, folder, &opened),
+  check_opened(rocksdb::DB::OpenForReadOnly({options, rocksdb::ColumnFamilyOptions{}}, folder, &opened),
                folder);
   const std::unique_ptr<rocksdb::DB> db{opened};
   std::string found;

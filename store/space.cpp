@@ -43,10 +43,13 @@ void check_reclaimed(const rocksdb::Status& status) {
   }
 }
 
+/// It is deleted only when no family has anything left in it.
+void empty_the_log(const database& db) {
+  check_reclaimed(db->Flush({}, db.handles()));
+}
+
 /// Rewrites the files that hold keys with that prefix.
 void compact(const database& db, const key& prefix, bool rewrites_blobs) {
-  // The log is deleted only when no family has anything left in it.
-  check_reclaimed(db->Flush({}, db.handles()));
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
@@ -81,12 +84,14 @@ std::optional<std::string> journal::shortage() const {
 }
 
 void journal::reclaim_run(std::string_view run) {
+  empty_the_log(*db_);
   compact(*db_, keys::all_of_run(run), false);
   compact(*db_, keys::input(run), false);
 }
 
 std::size_t journal::prune() {
   const auto erased = erase_unused();
+  empty_the_log(*db_);
   compact(*db_, keys::answer(), true);
   compact(*db_, {family::runs}, false);
   compact(*db_, {family::inputs}, false);
