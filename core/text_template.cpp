@@ -2,9 +2,7 @@
 
 #include <kainjow/mustache.hpp>
 
-#include <forward_list>
 #include <ranges>
-#include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -15,25 +13,86 @@ namespace {
 
 namespace mustache = kainjow::mustache;
 
-/// Shows the library the values that a template asks for, and spares it a deep copy of them all.
-class json_context final : public mustache::basic_context<std::string> {
+using component = mustache::component<std::string>;
+
+/// Fills the library's parsed tags in. Its own renderer takes values only in its own type, and copies each
+/// text five times.
+class filling {
 public:
-  explicit json_context(const json& values) : scopes_{&values} {}
+  filling(const json& values, text_template::escaping escape) : scopes_{&values}, escape_{escape} {}
 
-  void push(const mustache::data* section) override { scopes_.push_back(sources_.at(section)); }
-  void pop() override { scopes_.pop_back(); }
-  const mustache::data* get_partial(const std::string&) const override { return nullptr; }
+  std::string text_of(const component& whole) && {
+    add_children(whole);
+    end_line("");
+    return std::move(text_);
+  }
 
-  const mustache::data* get(const std::string& name) const override {
+private:
+  void add_children(const component& parent) {
+    using enum mustache::tag_type;
+    for (const auto& part : parent.children) {
+      const auto& [name, type] = std::tie(part.tag.name, part.tag.type);
+      if (part.is_newline()) {
+        end_line(part.text);
+      } else if (type == text) {
+        text_ += part.text;
+      } else if (type == variable || type == unescaped_variable) {
+        add_value(find(name), type == variable && escape_ == text_template::escaping::html);
+      } else if (type == section_begin || type == section_begin_inverted) {
+        add_section(part, find(name), type == section_begin_inverted);
+      }
+    }
+  }
+
+  void add_value(const json* value, bool as_html) {
+    if (value && value->is_number()) {
+      text_ += to_text(*value);
+    } else if (value && value->is_string()) {
+      const auto& words = value->get_ref<const std::string&>();
+      as_html ? text_ += mustache::html_escape(words) : text_ += words;
+    }
+  }
+
+  void add_section(const component& section, const json* value, bool is_inverted) {
+    if (is_inverted == (value && counts_as_true(*value))) {
+      return;
+    }
+    if (is_inverted || !value->is_array()) {
+      add_within(section, value ? *value : *scopes_.back());
+      return;
+    }
+    for (const auto& entry : *value) {
+      add_within(section, entry);
+    }
+  }
+
+  void add_within(const component& section, const json& scope) {
+    line_has_section_tag_ = true;
+    scopes_.push_back(&scope);
+    add_children(section);
+    scopes_.pop_back();
+    line_has_section_tag_ = true;
+  }
+
+  void end_line(std::string_view line_break) {
+    if (std::exchange(line_has_section_tag_, false) &&
+        text_.find_first_not_of(" \t", line_start_) == std::string::npos) {
+      text_.resize(line_start_);
+    } else {
+      text_ += line_break;
+    }
+    line_start_ = text_.size();
+  }
+
+  const json* find(std::string_view name) const {
     for (const auto* scope : std::views::reverse(scopes_)) {
       if (const auto* value = name == "." ? scope : at_path(*scope, name)) {
-        return &show(*value);
+        return value;
       }
     }
     return nullptr;
   }
 
-private:
   static const json* at_path(const json& scope, std::string_view path) {
     const auto dot = path.find('.');
     const auto found = scope.find(path.substr(0, dot));
@@ -43,45 +102,19 @@ private:
     return dot == std::string_view::npos ? &*found : at_path(*found, path.substr(dot + 1));
   }
 
-  const mustache::data& show(const json& value) const {
-    auto& shown = shown_.emplace_front(surface_of(value));
-    sources_[&shown] = &value;
-    if (value.is_array()) {
-      // An entry is only ever pushed, and then looked into through `get`.
-      for (std::size_t i = 0; i < value.size(); ++i) {
-        shown.push_back(true);
-      }
-      for (auto entry = value.begin(); const auto& stand_in : shown.list_value()) {
-        sources_[&stand_in] = &*entry++;
-      }
+  static bool counts_as_true(const json& value) {
+    if (value.is_string()) {
+      return !value.get_ref<const std::string&>().empty();
     }
-    return shown;
-  }
-
-  static mustache::data surface_of(const json& value) {
-    if (value.is_array()) {
-      return mustache::data::type::list;
-    }
-    if (value.is_string() && !value.get_ref<const std::string&>().empty()) {
-      return value.get_ref<const std::string&>();
-    }
-    return value.is_number() ? mustache::data{to_text(value)}
-                             : mustache::data{value.is_object() || value == true};
+    return value.is_boolean() ? value.get<bool>() : value.is_object() || !value.empty();
   }
 
   std::vector<const json*> scopes_;
-  mutable std::forward_list<mustache::data> shown_;
-  mutable std::unordered_map<const mustache::data*, const json*> sources_;
+  text_template::escaping escape_;
+  std::string text_;
+  std::size_t line_start_ = 0;
+  bool line_has_section_tag_ = false;
 };
-
-/// Stands in for the library's stream.
-struct text_sink {
-  std::string text;
-
-  void operator<<(const std::string& piece) { text += piece; }
-};
-
-using component = mustache::component<std::string>;
 
 component parse_tags(const std::string& source) {
   mustache::context<std::string> values;
@@ -95,7 +128,20 @@ component parse_tags(const std::string& source) {
   return root;
 }
 
-/// Mustache leaves out a line that holds only a section's tag. The library does so only if some section is
+/// The library makes a part of each word and each space.
+component with_words_joined(component whole) {
+  const auto is_words = [](const component& part) { return part.is_text() && !part.is_newline(); };
+  for (auto& part : std::exchange(whole.children, {})) {
+    if (is_words(part) && !whole.children.empty() && is_words(whole.children.back())) {
+      whole.children.back().text += part.text;
+    } else {
+      whole.children.push_back(with_words_joined(std::move(part)));
+    }
+  }
+  return whole;
+}
+
+/// Mustache leaves out a line that holds only a section's tag. That is noticed only if some section is
 /// shown on that line, so each such closing tag gets an empty one that always is.
 std::string with_tag_lines_marked(std::string_view source) {
   std::vector<std::string> lines;
@@ -150,27 +196,23 @@ void check_tags(const component& part, const json& shape) {
 }  // namespace
 
 struct text_template::parsed {
+  /// Mistakes are reported from these, so that their places are those in the source.
   component tags;
-  // Rendering is not const, but changes nothing in a template without partials or lambdas.
-  mutable mustache::mustache tree;
+  component tags_to_fill;
+  escaping escape;
 };
 
 text_template::text_template(std::string_view source, escaping escape)
-    : parsed_{std::make_shared<parsed>(
-          parsed{parse_tags(std::string{source}), {with_tag_lines_marked(source)}})} {
-  if (escape == escaping::none) {
-    parsed_->tree.set_custom_escape([](const std::string& text) { return text; });
-  }
-}
+    : parsed_{std::make_shared<parsed>(parsed{parse_tags(std::string{source}),
+                                              with_words_joined(parse_tags(with_tag_lines_marked(source))),
+                                              escape})} {}
 
 void text_template::check_against(const json& shape) const {
   check_tags(parsed_->tags, shape);
 }
 
 std::string text_template::render(const json& values) const {
-  json_context context{values};
-  text_sink sink;
-  return std::move(parsed_->tree.render(context, sink).text);
+  return filling{values, parsed_->escape}.text_of(parsed_->tags_to_fill);
 }
 
 }  // namespace understudy
