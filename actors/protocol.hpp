@@ -56,6 +56,7 @@ struct fail_run { std::string message; };
 struct map_cast { std::shared_ptr<const studies::cast> members; };
 struct park_consumer { std::string batch; };
 struct save_unit { store::transaction changes; };
+struct end_unit { store::transaction changes; };
 /// Empty if the order was carried out, else why it was not.
 struct refusal { std::string reason; bool disk_failed = false; };
 // clang-format on
@@ -98,6 +99,8 @@ using run_actor = caf::typed_actor<
     caf::replies_to<cancel_run>::with<refusal>, caf::replies_to<remove_run>::with<refusal>,
     // From its consumers. It replies when all of the cast's units have ended, and when the changes are saved.
     caf::replies_to<map_cast>::with<ack>, caf::replies_to<save_unit>::with<ack>, caf::reacts_to<fail_run>,
+    // The sender need not wait: it keeps its place on the stage until the changes are saved.
+    caf::reacts_to<end_unit>,
     // Replies once it has noted that the sender, which may then end, is to be brought on again.
     caf::replies_to<park_consumer>::with<ack>, caf::reacts_to<continuation>>;
 
@@ -157,4 +160,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::fail_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::map_cast)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::park_consumer)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::save_unit)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::end_unit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::refusal)

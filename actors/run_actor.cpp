@@ -27,9 +27,10 @@ public:
   const char* name() const override { return "run"; }
 
   behavior_type make_behavior() override {
-    set_down_handler([this](const caf::down_msg& down) { on_consumer_end(down); });
+    set_down_handler([this](const caf::down_msg& down) { on_consumer_down(down); });
     return {
         [](const continuation& step) { step.work(); },
+        [this](end_unit& order) { start(save_last(sender(), std::move(order.changes))); },
         [this](save_unit& order) { return reply_with(save(sender(), std::move(order.changes))); },
         [this](start_run& order) { return reply_with(go_on(std::move(order))); },
         [this](pause_run& order) { return reply_with(pause(std::move(order.cause))); },
@@ -64,6 +65,9 @@ private:
     std::int64_t slots = 0;
     std::uint64_t batch_ends_before = 0;
     std::optional<std::string> parked_for;
+    /// Its actor's end, and each of its units' last commits that is under way.
+    int things_awaited = 1;
+    caf::error failure;
   };
 
   caf::actor_addr sender() { return caf::actor_cast<caf::actor_addr>(current_sender()); }
@@ -188,6 +192,14 @@ private:
     co_return ack{};
   }
 
+  task<> save_last(caf::actor_addr from, store::transaction changes) {
+    if (const auto found = on_stage_.find(from); found != on_stage_.end()) {
+      ++found->second.things_awaited;
+      co_await commit(std::move(changes));
+      await_one_less(from);
+    }
+  }
+
   /// A parent holds no slot while it waits, or its children might never get one.
   task<ack> map(caf::actor_addr parent, std::shared_ptr<const studies::cast> members) {
     if (!on_stage_.contains(parent)) {
@@ -275,23 +287,33 @@ private:
     return true;
   }
 
-  void on_consumer_end(const caf::down_msg& down) {
-    const auto leaving = on_stage_.extract(down.source);
-    if (!leaving) {
-      return;
+  void on_consumer_down(const caf::down_msg& down) {
+    if (const auto found = on_stage_.find(down.source); found != on_stage_.end()) {
+      found->second.failure = down.reason;
+      await_one_less(down.source);
     }
-    const auto& [actor, part_of, member, slots, batch_ends_before, parked_for] = leaving.mapped();
+  }
+
+  void await_one_less(const caf::actor_addr& consumer) {
+    if (const auto found = on_stage_.find(consumer);
+        found != on_stage_.end() && --found->second.things_awaited == 0) {
+      see_out(on_stage_.extract(found).mapped());
+    }
+  }
+
+  void see_out(const performer& leaving) {
+    const auto& [actor, part_of, member, slots, batch_ends_before, parked_for, none, failure] = leaving;
     slots_used_ -= slots;
     if (parked_for && batch_ends_before == batch_ends_) {
       part_of->park(member, *parked_for);
     } else if (parked_for) {
       // What it waits for may have happened while it was leaving.
       part_of->come_again(member);
-    } else if (!down.reason) {
+    } else if (!failure) {
       note_end(*part_of, member);
     }
-    if (down.reason) {
-      start(end(run_state::failed, "A consumer stopped: " + system().render(down.reason)));
+    if (failure) {
+      start(end(run_state::failed, "A consumer stopped: " + system().render(failure)));
     } else if (part_of->is_main() && !parked_for) {
       start(end(run_state::done, ""));
     } else {

@@ -20,7 +20,7 @@ public:
       tokens_ = record().tokens;
     }
     if (!work_.is_main || !rows_.empty()) {
-      co_await save();
+      on_.actor.send(on_.run, end_unit{unsaved_changes()});
     }
   }
 
@@ -113,7 +113,7 @@ public:
     record().checkpoint = std::move(state);
     record().calls = calls_made_;
     record().rows = rows_saved_ + static_cast<int>(rows_.size());
-    co_await save();
+    co_await on_.actor.ask<ack>(on_.run, save_unit{unsaved_changes()});
   }
 
   void conclude(json conclusion) override { conclusion_ = std::move(conclusion); }
@@ -195,9 +195,10 @@ private:
 
   /// See `unit::keeps_failures`.
   task<json> unless_failed(std::string key, task<json> work) {
-    if (!work_.unit.keeps_failures) {
-      co_return co_await work;
-    }
+    return work_.unit.keeps_failures ? keeping_failure(std::move(key), std::move(work)) : std::move(work);
+  }
+
+  task<json> keeping_failure(std::string key, task<json> work) {
     if (const auto known = on_.shared.journal.latest().failure(key)) {
       throw studies::no_reply{*known};
     }
@@ -231,8 +232,8 @@ private:
     return on_.shared.evaluators[on_.actor.id() % on_.shared.evaluators.size()];
   }
 
-  /// Needs no sync: all of it can be worked out again from answers that are on disk.
-  task<> save() {
+  /// They need no sync: all can be worked out again from answers that are on disk.
+  store::transaction unsaved_changes() {
     const auto& run = on_.plan->id;
     store::transaction changes;
     for (const auto& [file, row] : std::exchange(rows_, {})) {
@@ -252,7 +253,7 @@ private:
     changes.put_unit(run, work_.unit.id, record()).unsynced();
     changes.add(run, {.units_done = record().state == store::unit_state::done ? 1 : 0,
                       .units_failed = record().state == store::unit_state::failed ? 1 : 0});
-    co_await on_.actor.ask<ack>(on_.run, save_unit{std::move(changes)});
+    return changes;
   }
 
   const stage& on_;
