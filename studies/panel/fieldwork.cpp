@@ -15,9 +15,12 @@ class field_plan : public std::enable_shared_from_this<field_plan> {
 public:
   field_plan(studies::context& ctx, std::shared_ptr<const moderator> host)
       : host_{std::move(host)}, back_tested_{ctx.input("back-tested").get<std::set<std::string>>()} {
+    std::vector<stimulus> presented;
     for (const auto& each : ctx.input("concepts")) {
-      concepts_.push_back(present(host_->given.prompts, each.get<stimulus>()));
+      presented.push_back(present(host_->given.prompts, each.get<stimulus>()));
+      each_alone_.push_back(exhibit({presented.back()}));
     }
+    concepts_ = exhibit(std::move(presented));
   }
 
   std::vector<studies::unit> units_of(std::size_t place) const {
@@ -55,7 +58,7 @@ private:
            [self = shared_from_this(), who, about](auto& ctx) { return self->sit(ctx, who, about); }});
     };
     auto ids = json::array();
-    for (const auto& each : concepts_) {
+    for (const auto& each : *concepts_) {
       if (asks(host_->chosen, false)) {
         add(each.id, each.id, ids.size());
       }
@@ -69,7 +72,7 @@ private:
   /// The checkpoint holds the rows so far, so that a retry pays only from the question that failed.
   task<> sit(studies::context& ctx, sitter who, std::optional<std::size_t> about) const {
     interview talk{*host_, co_await host_->introduce(ctx, who.user), who.name,
-                   about ? std::vector{concepts_[*about]} : concepts_};
+                   about ? each_alone_[*about] : concepts_};
     auto rows = ctx.restore();
     const auto recalled = rows.size();
     for (std::size_t number = 0; const auto& asked : host_->chosen.questions) {
@@ -93,7 +96,7 @@ private:
       }
       json row;
       row["user"] = who.name;
-      row["concept"] = about ? json(concepts_[*about].id) : json();
+      row["concept"] = about ? json(concepts_->at(*about).id) : json();
       for (const auto& [name, value] : answered.items()) {
         row[name] = std::move(value);
       }
@@ -112,10 +115,8 @@ private:
                          .type = question_type::review,
                          .min = 1,
                          .max = stars_max};
-    interview talk{*host_,
-                   co_await host_->introduce(ctx, method == "persona" ? user : ""),
-                   user,
-                   {present(host_->given.prompts, item)}};
+    interview talk{*host_, co_await host_->introduce(ctx, method == "persona" ? user : ""), user,
+                   exhibit({present(host_->given.prompts, item)})};
     const auto row = co_await talk.ask(ctx, asked);
     ctx.emit_to(back_test_file, {{"user", user},
                                  {"item", item.id},
@@ -128,8 +129,8 @@ private:
   }
 
   std::shared_ptr<const moderator> host_;
-  /// As they are presented.
-  std::vector<stimulus> concepts_;
+  exhibits concepts_;
+  std::vector<exhibits> each_alone_;
   std::set<std::string> back_tested_;
 };
 

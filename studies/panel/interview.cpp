@@ -61,6 +61,10 @@ stimulus present(const studies::prompt_set& prompts, const stimulus& about) {
   }
 }
 
+exhibits exhibit(std::vector<stimulus> presented) {
+  return std::make_shared<const std::vector<stimulus>>(std::move(presented));
+}
+
 task<json> interview::ask(studies::context& ctx, const question& asked) {
   const auto options = ballot_for(asked);
   put(asked, options);
@@ -94,7 +98,7 @@ void interview::recall(const question& asked, const json& row) {
 
 // One person meets a question's options in one order, whatever the concept, and the concepts in one order.
 interview::ballot interview::ballot_for(const question& asked) const {
-  const auto names = options_of(asked, about_);
+  const auto names = options_of(asked, *about_);
   std::vector<std::size_t> order(names.size() - (asked.none.empty() ? 0 : 1));
   std::iota(order.begin(), order.end(), 0);
   if (order.size() > 1 && asked.shuffles && asked.type != question_type::scale) {
@@ -103,7 +107,7 @@ interview::ballot interview::ballot_for(const question& asked) const {
   ballot shown;
   for (const auto place : order) {
     shown.names.push_back(names[place]);
-    shown.texts.push_back(asked.across_concepts ? about_[place].text : names[place]);
+    shown.texts.push_back(asked.across_concepts ? about_->at(place).text : names[place]);
   }
   if (!asked.none.empty()) {
     shown.names.push_back(asked.none);
@@ -118,7 +122,7 @@ void interview::put(const question& asked, const ballot& options) {
   const bool is_first = !std::exchange(has_begun_, true);
   const bool lists_options = !asked.is_in_words() || (is_first && asked.across_concepts);
   if (is_first && !asked.across_concepts) {
-    values["concept"] = about_.front().text;
+    values["concept"] = about_->front().text;
   }
   values[fmt::format("wants_{}", asked.is_in_words() ? "words" : question_type_names[asked.type])] = true;
   for (const auto& [name, limit] :

@@ -7,13 +7,17 @@ namespace understudy::panel {
 /// The concept as people are shown it, with its details in its text.
 stimulus present(const studies::prompt_set& prompts, const stimulus& about);
 
+/// What an interview is about, from `present`. All who are shown the same share one.
+using exhibits = std::shared_ptr<const std::vector<stimulus>>;
+exhibits exhibit(std::vector<stimulus> presented);
+
 /// One respondent's conversation about one concept, or across all of them. Each question comes with the
 /// earlier ones and their answers.
 class interview {
 public:
   /// `opening` is the moderator's introduction. `name` seeds the order of options, and tells the interview's
-  /// calls from others in its unit. `about` comes from `present`.
-  interview(const moderator& host, chat_request opening, std::string name, std::vector<stimulus> about)
+  /// calls from others in its unit.
+  interview(const moderator& host, chat_request opening, std::string name, exhibits about)
       : host_{host}, talk_{std::move(opening)}, name_{std::move(name)}, about_{std::move(about)} {}
 
   /// Gives the members of a row, from `question` on. Fails the unit if no valid answer comes.
@@ -38,7 +42,7 @@ private:
   const moderator& host_;
   chat_request talk_;
   std::string name_;
-  std::vector<stimulus> about_;
+  exhibits about_;
   bool has_begun_ = false;
   filler made_up_ = filler::no;
 };

@@ -37,8 +37,8 @@ task<panel::interview> show_pitch(studies::context& ctx, const panel::moderator&
   const auto user = host.people[place];
   auto shown = brief.product;
   shown.text = std::move(pitch);
-  co_return panel::interview{
-      host, co_await host.introduce(ctx, user), user, {panel::present(host.given.prompts, shown)}};
+  co_return panel::interview{host, co_await host.introduce(ctx, user), user,
+                             panel::exhibit({panel::present(host.given.prompts, shown)})};
 }
 
 task<std::string> market::first_prompt(studies::context&) const {
