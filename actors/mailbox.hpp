@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 
 #include "core/task.hpp"
 #include "store/journal.hpp"
@@ -14,16 +15,18 @@ public:
   using delay = std::chrono::steady_clock::duration;
   using poster = std::function<void(delay, std::function<void()>)>;
 
-  explicit mailbox(poster post) : post_{std::move(post)} {}
+  explicit mailbox(poster post) : post_{std::make_shared<const poster>(std::move(post))} {}
 
   /// Runs `work` on the actor, unless the actor has ended by then. Safe from any thread.
-  void post(std::function<void()> work, delay after = {}) const { post_(after, std::move(work)); }
+  void post(std::function<void()> work, delay after = {}) const { (*post_)(after, std::move(work)); }
 
   /// Like `value.resolver()`, but safe to call from any thread.
   template <class T>
   std::function<void(T)> resolver(const eventual<T>& value) const {
-    return [post = post_, resolve = value.resolver()](T result) {
-      post({}, [resolve, result = std::move(result)]() mutable { resolve(std::move(result)); });
+    return [post = post_, resolve = value.resolver()](T result) mutable {
+      (*post)({}, [resolve = std::move(resolve), result = std::move(result)]() mutable {
+        resolve(std::move(result));
+      });
     };
   }
 
@@ -40,7 +43,7 @@ public:
   }
 
 private:
-  poster post_;
+  std::shared_ptr<const poster> post_;
 };
 
 }  // namespace understudy::actors

@@ -32,7 +32,7 @@ struct chat_request {
   std::vector<message> messages;
   /// How many of the first messages other calls will repeat. Providers are asked to cache them.
   std::size_t shared_messages = 0;
-  /// A JSON Schema, as text, that the reply is to follow. Empty for prose.
+  /// A JSON Schema, from `to_text`, that the reply is to follow. Empty for prose.
   std::string schema;
   /// Which of the run's models and settings answer: a role's name, or "" for the experiment's own.
   std::string voice;

@@ -4,6 +4,7 @@
 #include <openssl/rand.h>
 
 #include <array>
+#include <charconv>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,10 @@ namespace {
 
 std::string to_hex(std::span<const unsigned char> bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const auto byte : bytes) {
-    text += digits[byte / 16];
-    text += digits[byte % 16];
+  std::string text(2 * bytes.size(), '0');
+  for (auto* next = text.data(); const auto byte : bytes) {
+    *next++ = digits[byte / 16];
+    *next++ = digits[byte % 16];
   }
   return text;
 }
@@ -53,7 +53,10 @@ std::uint64_t seeded_number(std::uint64_t seed, std::initializer_list<std::strin
   for (const auto label : labels) {
     hash.add_field(label);
   }
-  return std::stoull(hash.finish().substr(0, 16), nullptr, 16);
+  const auto digits = hash.finish();
+  std::uint64_t number = 0;
+  std::from_chars(digits.data(), digits.data() + 2 * sizeof number, number, 16);
+  return number;
 }
 
 std::string random_hex(std::size_t digits) {

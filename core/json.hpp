@@ -45,7 +45,26 @@ struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
   }
 };
 
-/// Deeper documents are refused, because copying and printing them recurse.
+}  // namespace understudy
+
+/// The library's own moves all of a document to a stack on the heap first, so as not to recurse. That was
+/// half of the work on the small documents that every call makes.
+template <>
+inline void understudy::json::json_value::destroy(value_t type) {
+  if (type == value_t::string) {
+    delete string;
+  } else if (type == value_t::object) {
+    delete object;
+  } else if (type == value_t::array) {
+    delete array;
+  } else if (type == value_t::binary) {
+    delete binary;
+  }
+}
+
+namespace understudy {
+
+/// Deeper documents are refused, because copying, printing and destroying them recurse.
 inline constexpr int json_depth_max = 128;
 
 /// The document in `text`, or nothing if it is malformed or too deep.

@@ -116,8 +116,9 @@ T run_now(task<T> work) {
 template <class T>
 class [[nodiscard]] eventual {
 public:
-  /// Does nothing if the waiting coroutine has been destroyed, or when called again.
-  std::function<void(T)> resolver() const {
+  /// A function of one `T`. It does nothing if the waiting coroutine has been destroyed, or when called
+  /// again.
+  auto resolver() const {
     return [weak = std::weak_ptr{slot_}](T value) {
       if (const auto target = weak.lock(); target && !target->value) {
         target->value.emplace(std::move(value));
@@ -147,7 +148,7 @@ class wait_list {
 public:
   eventual<ack> join() {
     eventual<ack> woken;
-    waiting_.push_back(woken.resolver());
+    waiting_.emplace_back(woken.resolver());
     return woken;
   }
 

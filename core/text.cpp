@@ -55,6 +55,11 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string trimmed(std::string text) {
+  const auto kept = trim(text);
+  return kept.size() == text.size() ? std::move(text) : std::move(text.assign(kept));
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower{text};
   for (char& c : lower) {

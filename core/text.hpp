@@ -10,6 +10,7 @@ namespace understudy {
 
 /// Without leading and trailing ASCII white space.
 std::string_view trim(std::string_view text);
+std::string trimmed(std::string text);
 
 /// With A to Z in lower case.
 std::string ascii_lower(std::string_view text);

@@ -1,16 +1,17 @@
 #include "llm/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/hash.hpp"
+#include "core/json_writer.hpp"
 
 namespace understudy::llm {
 
 std::string call_key(const route& to, const request& asked, const label& by) {
   sha256 hash;
-  const auto add = [&](const auto&... fields) { (hash.add_field(fmt::format("{}", fields)), ...); };
+  const auto add = [&](const auto&... fields) { (hash.add_field(fmt::to_string(fields)), ...); };
   add(asked.is_embedding() ? "embedding/1" : "chat/1", by.owner, to.name.provider,
       to.name.is_local() ? to.weights_digest : to.name.model, by.private_run);
   if (asked.is_embedding()) {
@@ -30,27 +31,34 @@ std::string call_key(const route& to, const request& asked, const label& by) {
   return hash.finish();
 }
 
-void to_json(json& out, const request& asked) {
+std::string terms_of(const request& asked) {
+  json_writer terms;
+  terms.open_object();
   if (asked.is_embedding()) {
-    out["embed"] = asked.texts_to_embed;
-    return;
+    return terms.member("embed", asked.texts_to_embed).finish();
   }
   if (asked.tuning) {
-    out["tune"] = {{"examples", std::ranges::count(asked.tuning->training, '\n')},
-                   {"epochs", asked.tuning->epochs}};
-    return;
+    terms.name("tune").open_object().member("examples", std::ranges::count(asked.tuning->training, '\n'));
+    return terms.member("epochs", asked.tuning->epochs).finish();
   }
-  out["messages"] = asked.chat.messages;
-  out["max_tokens"] = asked.max_tokens;
+  terms.member("max_tokens", asked.max_tokens);
   if (asked.temperature) {
-    out["temperature"] = *asked.temperature;
+    terms.member("temperature", *asked.temperature);
   }
   if (!asked.reasoning_effort.empty()) {
-    out["reasoning_effort"] = asked.reasoning_effort;
+    terms.member("reasoning_effort", asked.reasoning_effort);
   }
   if (!asked.chat.schema.empty()) {
-    out["schema"] = parse_json(asked.chat.schema).value();
+    terms.name("schema").written(asked.chat.schema);
   }
+  return terms.finish();
+}
+
+void to_json(json& out, const request& asked) {
+  if (!asked.chat.messages.empty()) {
+    out["messages"] = asked.chat.messages;
+  }
+  out.update(parse_own_json(terms_of(asked)));
 }
 
 }  // namespace understudy::llm

@@ -66,7 +66,9 @@ struct label {
 /// Of the label, only the owner and the run count for an embedding.
 std::string call_key(const route& to, const request& asked, const label& by);
 
-/// The request as it is stored and exported.
+/// All that is stored and exported of it but its messages, as the text of a JSON object.
+std::string terms_of(const request& asked);
+/// Its messages and its terms.
 void to_json(json& out, const request& asked);
 
 }  // namespace understudy::llm

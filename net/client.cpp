@@ -244,7 +244,7 @@ http_client::~http_client() {
 }
 
 void http_client::connect(const endpoint& to, std::function<void(connect_result)> done) {
-  pool_->loop().run([owner = pool_, to, done = std::move(done)]() mutable {
+  pool_->loop().run([owner = pool_, to = to, done = std::move(done)]() mutable {
     owner->connect(owner->way_to(to), std::move(done));
   });
 }

@@ -25,6 +25,7 @@ inline constexpr char end = '\xFF';
 template <class... Parts>
 key make(family in, const Parts&... parts) {
   key made{in, {}};
+  made.text.reserve(((std::string_view{parts}.size() + 1) + ... + 0));
   ((made.text.append(parts) += end), ...);
   return made;
 }

@@ -1,7 +1,7 @@
 #include "store/shared_texts.hpp"
 
 #include "core/hash.hpp"
-#include "core/json.hpp"
+#include "core/json_writer.hpp"
 
 namespace understudy::store {
 namespace {
@@ -20,15 +20,23 @@ void for_each_content(auto& request, const auto& visit) {
 
 }  // namespace
 
-void take_texts_out(json& request, const std::function<void(std::string, std::string)>& keep) {
-  for_each_content(request, [&](json& content) {
-    if (auto& text = content.get_ref<std::string&>(); text.size() >= shared_bytes_min) {
+void write_messages(json_writer& request, std::span<const message> messages, const text_keeper& keep) {
+  if (messages.empty()) {
+    return;
+  }
+  request.name("messages").open_array();
+  for (const auto& [speaker, text] : messages) {
+    request.open_object().member("role", name_of(speaker)).name("content");
+    if (text.size() >= shared_bytes_min) {
       const auto digest = sha256{}.add(text).finish().substr(0, digest_digits);
-      keep(digest, std::move(text));
-      content = json::object();
-      content["digest"] = digest;
+      keep(digest, text);
+      request.open_object().member("digest", digest).close();
+    } else {
+      request.value(text);
     }
-  });
+    request.close();
+  }
+  request.close();
 }
 
 void put_texts_back(json& request, const std::function<std::string(const std::string&)>& text_for) {

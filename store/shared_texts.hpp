@@ -3,18 +3,22 @@
 #include <cstddef>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
-#include "core/json_fwd.hpp"
+#include "core/chat.hpp"
 
 // A panel shows one concept to everybody, and a conversation repeats all its earlier turns. So a request's
 // long messages are stored apart from it, each once. Private to store/.
 namespace understudy::store {
 
-/// Moves each long message's text out to `keep`, and leaves its digest in its place.
-void take_texts_out(json& request, const std::function<void(std::string digest, std::string text)>& keep);
+using text_keeper = std::function<void(const std::string& digest, const std::string& text)>;
+
+/// Adds the member "messages", if there are any. A long one's text goes to `keep`, and its digest in its
+/// place.
+void write_messages(json_writer& request, std::span<const message> messages, const text_keeper& keep);
 /// Puts what `text_for` gives in the place of each digest.
 void put_texts_back(json& request, const std::function<std::string(const std::string& digest)>& text_for);
 std::vector<std::string> digests_in(const json& request);

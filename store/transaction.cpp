@@ -1,11 +1,16 @@
 #include "store/transaction.hpp"
 
+#include "core/json_writer.hpp"
 #include "store/shared_texts.hpp"
 
 namespace understudy::store {
 
 transaction& transaction::put(key where, const json& value) {
-  writes_.push_back({action::put, std::move(where), to_text(value)});
+  return put_written(std::move(where), to_text(value));
+}
+
+transaction& transaction::put_written(key where, std::string value) {
+  writes_.push_back({action::put, std::move(where), std::move(value)});
   return *this;
 }
 
@@ -44,7 +49,9 @@ transaction& transaction::remove_run(std::string_view run) {
 }
 
 transaction& transaction::put_unit(std::string_view run, std::string_view id, const unit_record& unit) {
-  return put(keys::unit(run, id), unit);
+  json_writer value;
+  write_members(value.open_object(), unit);
+  return put_written(keys::unit(run, id), value.finish());
 }
 
 transaction& transaction::put_progress(std::string_view run, std::string_view cast, std::size_t members) {
@@ -69,13 +76,21 @@ transaction& transaction::put_call(std::string_view run, std::string_view unit, 
   return put(keys::call(run, unit, call.key), call);
 }
 
-transaction& transaction::put_answer(std::string_view call_key, json request, answer_record answer) {
-  take_texts_out(request, [&](const std::string& digest, std::string text) {
-    writes_.push_back({action::put_text, keys::text(digest), std::move(text)});
+transaction& transaction::put_answer(std::string_view call_key, std::span<const message> messages,
+                                     std::string_view terms, const answer_record& answer) {
+  json_writer value;
+  write_members(value.open_object(), answer);
+  value.name("request").open_object();
+  write_messages(value, messages, [&](const std::string& digest, const std::string& text) {
+    writes_.push_back({action::put_text, keys::text(digest), text});
   });
-  json value = std::move(answer);
-  value["request"] = std::move(request);
-  return put(keys::answer(call_key), value);
+  return put_written(keys::answer(call_key), value.members_of(terms).finish());
+}
+
+transaction& transaction::put_answer(std::string_view call_key, json request, const answer_record& answer) {
+  const auto messages = request.value("messages", std::vector<message>{});
+  request.erase("messages");
+  return put_answer(call_key, messages, to_text(request), answer);
 }
 
 transaction& transaction::put_stated_limits(std::string_view run, const json& limits) {

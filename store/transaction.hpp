@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -31,7 +32,10 @@ public:
   transaction& put_row(std::string_view run, std::string_view unit, int number, const json& row,
                        std::string_view file = "");
   transaction& put_call(std::string_view run, std::string_view unit, const call_record& call);
-  transaction& put_answer(std::string_view call_key, json request, answer_record answer);
+  /// `terms` is the text of a JSON object, with the request's other members.
+  transaction& put_answer(std::string_view call_key, std::span<const message> messages,
+                          std::string_view terms, const answer_record& answer);
+  transaction& put_answer(std::string_view call_key, json request, const answer_record& answer);
 
   transaction& put_evaluation(std::string_view key, const json& value);
   transaction& put_failure(std::string_view call_key, const std::string& message);
@@ -66,6 +70,7 @@ private:
   };
 
   transaction& put(key where, const json& value);
+  transaction& put_written(key where, std::string value);
   /// About what its writes take in a batch. Most shared texts are stored already, and take nothing.
   std::size_t bytes() const;
 

@@ -15,7 +15,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_check
   std::string mistake;
   for (label.repair = 0; label.repair <= repairs_max; ++label.repair) {
     auto reply = co_await ctx.chat(request, label);
-    reply.text = std::string{trim(reply.text)};
+    reply.text = trimmed(std::move(reply.text));
     if (reply.end == ending::refused) {
       throw unit_failure{reply.text.empty() ? "The model refused."
                                             : "The model refused: " + abbreviate(reply.text, 200)};

@@ -79,7 +79,7 @@ prompt_set::prompt_set(std::string_view study, const prompt_variables& variables
 
 std::string prompt_set::render(const std::string& name, json values) const {
   values["language"] = language_;
-  std::string text{trim(templates_.at(name).render(values))};
+  auto text = trimmed(templates_.at(name).render(values));
   if (text.empty()) {
     throw unit_failure{fmt::format("The template \"{}\" gave no text.", name)};
   }

@@ -67,10 +67,11 @@ task<attempt_outcome> courier::attempt(const client& run, const parcel& calls,
   book(entry, held, settlement);
   for (std::size_t i = 0; answer && i < calls.size(); ++i) {
     auto record = record_of(calls, i, *answer, outcome.charged);
+    const auto& asked = calls[i]->request;
+    entry.put_answer(calls[i]->use.key, asked.chat.messages, llm::terms_of(asked), record);
     if (calls.size() == 1) {
-      outcome.answer = {record.reply, record.cost, record.usage.value_or(token_usage{})};
+      outcome.answer = {std::move(record.reply), record.cost, record.usage.value_or(token_usage{})};
     }
-    entry.put_answer(calls[i]->use.key, calls[i]->request, std::move(record));
     if (run.kept) {
       entry.put_call(calls[i]->run, calls[i]->unit, calls[i]->use);
     }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/hash.hpp"
+#include "core/json_writer.hpp"
 #include "llm/dialects/reply_body.hpp"
 #include "llm/dialects/shaping.hpp"
 
@@ -10,85 +11,93 @@ namespace {
 
 using config::cache_rule;
 
-http_request post_to_model(const route& to, std::string_view path, const json& body) {
+http_request post_to_model(const route& to, std::string_view path, std::string body) {
   const bool names_deployment =
       to.provider.api == config::wire_api::azure && !to.provider.api_version.empty();
   return signed_request(to, "POST",
                         fmt::format("{}{}", names_deployment ? "/deployments/" + to.name.model : "", path),
-                        to_text(body));
+                        std::move(body));
 }
 
-json message_of(shaped_turn turn, const config::model_rules& rules) {
+json marked_for_caching(const std::string& text, cache_rule marks) {
+  json part{{"type", "text"}, {"text", text}};
+  if (marks == cache_rule::breakpoint) {
+    part["prompt_cache_breakpoint"]["mode"] = "explicit";
+  } else {
+    part["cache_control"]["type"] = "ephemeral";
+  }
+  return json::array({std::move(part)});
+}
+
+void add_message(json_writer& body, const shaped_turn& turn, const config::model_rules& rules) {
   const bool is_developer =
       turn.speaker == role::system && rules.system_role == config::system_rule::developer;
-  json message;
-  message["role"] = is_developer ? "developer" : name_of(turn.speaker);
+  body.open_object().member("role", is_developer ? "developer" : name_of(turn.speaker));
   if (turn.ends_shared_text && rules.cache_marks >= cache_rule::breakpoint) {
-    json part{{"type", "text"}, {"text", std::move(turn.text)}};
-    if (rules.cache_marks == cache_rule::breakpoint) {
-      part["prompt_cache_breakpoint"]["mode"] = "explicit";
-    } else {
-      part["cache_control"]["type"] = "ephemeral";
-    }
-    message["content"] = json::array({std::move(part)});
+    body.member("content", marked_for_caching(turn.text, rules.cache_marks));
   } else {
-    message["content"] = std::move(turn.text);
+    body.member("content", turn.text);
   }
-  return message;
+  body.close();
 }
 
-void add_cache_options(json& body, const chat_request& chat, cache_rule marks) {
+void add_schema(json_writer& body, std::string_view schema) {
+  body.name("response_format").open_object().member("type", "json_schema");
+  body.name("json_schema").open_object().member("name", "reply").name("schema").written(schema);
+  body.member("strict", true).close().close();
+}
+
+void add_cache_options(json_writer& body, const chat_request& chat, cache_rule marks) {
   if (chat.shared_messages > 0 && (marks == cache_rule::key || marks == cache_rule::breakpoint)) {
-    body["prompt_cache_key"] = sha256{}.add(chat.messages.front().text).finish().substr(0, 32);
+    body.member("prompt_cache_key", sha256{}.add(chat.messages.front().text).finish().substr(0, 32));
   }
   if (marks == cache_rule::breakpoint) {
-    body["prompt_cache_options"]["mode"] = "explicit";
+    body.member("prompt_cache_options", json{{"mode", "explicit"}});
   }
 }
 
-void add_router_options(json& body, const config::price& price) {
+void add_router_options(json_writer& body, const config::price& price) {
   const auto& dearest = price.long_context ? price.long_context->rates : price.standard;
-  body["provider"]["max_price"] = {{"prompt", (dearest.input * 1'000'000).usd()},
-                                   {"completion", (dearest.output * 1'000'000).usd()}};
+  const json max_price{{"prompt", (dearest.input * 1'000'000).usd()},
+                       {"completion", (dearest.output * 1'000'000).usd()}};
+  body.member("provider", json{{"max_price", max_price}});
 }
 
 http_request encode_chat(const route& to, const request& asked) {
   const auto& rules = to.rules;
-  json body{{"model", to.name.model}};
-  for (auto& turn : shape_turns(asked.chat, rules)) {
-    body["messages"].push_back(message_of(std::move(turn), rules));
+  json_writer body;
+  body.open_object().member("model", to.name.model).name("messages").open_array();
+  for (const auto& turn : shape_turns(asked.chat, rules)) {
+    add_message(body, turn, rules);
   }
+  body.close();
   // Every model on Azure takes the newer name, whatever its deployment is called.
-  body[to.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap] =
-      asked.max_tokens;
+  body.member(to.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap,
+              asked.max_tokens);
   if (const auto temperature = temperature_to_send(asked, rules)) {
-    body["temperature"] = *temperature;
+    body.member("temperature", *temperature);
   }
   if (const auto effort = effort_to_send(asked, rules); !effort.empty()) {
-    (rules.router ? body["reasoning"]["effort"] : body["reasoning_effort"]) = effort;
+    rules.router ? body.member("reasoning", json{{"effort", effort}})
+                 : body.member("reasoning_effort", effort);
   }
   if (rules.seed) {
-    body["seed"] = asked.seed;
+    body.member("seed", asked.seed);
   }
   if (!asked.chat.schema.empty() && rules.json_schema) {
-    body["response_format"]["type"] = "json_schema";
-    auto& format = body["response_format"]["json_schema"];
-    format["name"] = "reply";
-    format["schema"] = parse_json(asked.chat.schema).value();
-    format["strict"] = true;
+    add_schema(body, asked.chat.schema);
   }
   if (!rules.service_tier.empty() && !asked.in_batch) {
-    body["service_tier"] = rules.service_tier;
+    body.member("service_tier", rules.service_tier);
   }
   if (should_stream(to, asked)) {
-    body["stream"] = true;
-    body["stream_options"]["include_usage"] = true;
+    body.member("stream", true).member("stream_options", json{{"include_usage", true}});
   }
   add_cache_options(body, asked.chat, rules.cache_marks);
   if (rules.router) {
     add_router_options(body, to.price);
   }
-  return post_to_model(to, "/chat/completions", body);
+  return post_to_model(to, "/chat/completions", body.finish());
 }
 
 /// `prompt_tokens` includes the cached ones. Gemini counts its thinking only in the total.
@@ -160,7 +169,8 @@ std::string text_in(const json& event) {
 }
 
 http_request encode_embeddings(const route& to, const request& asked) {
-  return post_to_model(to, "/embeddings", {{"model", to.name.model}, {"input", asked.texts_to_embed}});
+  return post_to_model(to, "/embeddings",
+                       to_text({{"model", to.name.model}, {"input", asked.texts_to_embed}}));
 }
 
 decoded decode_embeddings(const http_response& response) {

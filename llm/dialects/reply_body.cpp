@@ -42,13 +42,18 @@ std::vector<std::string> event_data(std::string_view stream) {
 reply_body::reply_body(const http_response& response)
     : is_stream{response.ok() &&
                 contains(header_value(response.headers, "content-type"), "text/event-stream")} {
-  for (const auto& text : is_stream ? event_data(response.body) : std::vector{response.body}) {
+  const auto add = [&](std::string_view text) {
     auto parsed = parse_json(text);
     if (!parsed) {
       parsed = parse_json(mended(text));
       was_mended = true;
     }
     documents.push_back(std::move(parsed).value_or(json{}));
+  };
+  if (is_stream) {
+    std::ranges::for_each(event_data(response.body), add);
+  } else {
+    add(response.body);
   }
 }
 

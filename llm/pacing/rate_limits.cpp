@@ -1,6 +1,6 @@
 #include "llm/pacing/rate_limits.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <re2/re2.h>
 
 #include <charconv>
@@ -66,8 +66,8 @@ std::optional<seconds> wait_in_error(const json& error) {
 std::vector<limit_report> limits_in_headers(const http_headers& headers) {
   std::vector<limit_report> reports;
   const auto add_openai = [&](meter counts, std::string_view suffix) {
-    const auto value = [&](auto part) {
-      return header_value(headers, fmt::format("x-ratelimit-{}{}", part, suffix));
+    const auto value = [&](std::string_view part) {
+      return header_value(headers, fmt::format(FMT_COMPILE("x-ratelimit-{}{}"), part, suffix));
     };
     const auto limit = figure_in(value("limit"));
     if (limit > 0) {
@@ -77,7 +77,8 @@ std::vector<limit_report> limits_in_headers(const http_headers& headers) {
   };
   // Anthropic's limits are always for a minute, and its other figures are too coarse to use.
   const auto add_anthropic = [&](meter counts, std::string_view name) {
-    const auto limit = figure_in(header_value(headers, fmt::format("anthropic-ratelimit-{}-limit", name)));
+    const auto limit =
+        figure_in(header_value(headers, fmt::format(FMT_COMPILE("anthropic-ratelimit-{}-limit"), name)));
     if (limit > 0) {
       reports.push_back({counts, *limit});
     }

@@ -4,6 +4,7 @@
 #include "core/dice.hpp"
 #include "core/hash.hpp"
 #include "core/json.hpp"
+#include "core/json_writer.hpp"
 #include "core/language.hpp"
 #include "core/money.hpp"
 #include "core/settings.hpp"
@@ -106,6 +107,18 @@ TEST(text_template, leaves_out_lines_that_hold_only_a_section_tag) {
   EXPECT_EQ(lines.render({{"b", "B"}}), "a\n\nB\nc\nd");
 }
 
+TEST(text_template, finds_a_name_in_the_nearest_section_that_has_it) {
+  const auto values = json::parse(
+      R"({"n": 0, "in": {"most": "x"}, "rows": [{"n": 1.5}, {}], "words": ["a", "b"], "no": []})");
+  EXPECT_EQ(text_template{"{{#rows}}{{n}}{{in.most}};{{/rows}}{{#words}}<{{.}}>{{/words}}"}.render(values),
+            "1.5x;0x;<a><b>");
+  EXPECT_EQ(
+      text_template{"{{#n}}n{{/n}}{{#no}}!{{/no}}{{^no}}{{^gone}}{{n}}{{/gone}}{{/no}}{{! a remark }}{{in}}"}
+          .render(values),
+      "n0");
+  EXPECT_EQ(text_template("{{=| |=}}|&a| |a|", text_template::escaping::html).render({{"a", "<"}}), "< &lt;");
+}
+
 TEST(language, has_one_code_however_it_is_written) {
   EXPECT_EQ(language_code("") + language_code("English") + language_code("ja-JP") + language_code("japanese"),
             "enenjaja");
@@ -133,6 +146,27 @@ RC_GTEST_PROP(json_text, is_the_librarys_own, (const std::string& any, std::int6
       {any, {whole, part, nullptr, true, UINT64_MAX, json::object(), json::array()}},
       {"a\"b\\\r\n\t", "plain\n" + std::string(static_cast<std::size_t>(whole) % 99, 'a') + any + any}};
   RC_ASSERT(to_text(value) == value.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+RC_GTEST_PROP(json_text, is_the_librarys_own_beyond_ascii, ()) {
+  const auto pieces = *rc::gen::container<std::vector<std::string>>(
+      rc::gen::weightedElement<std::string>({{20, "a plain run of some length "},
+                                             {20, "é"},
+                                             {20, "日本語😀"},
+                                             {20, "\"\n\x7F"},
+                                             {1, "\x01"},
+                                             {1, "\xE6\x97"},
+                                             {1, "\xED\xA0\x80"}}));
+  const json value = join(pieces, "");
+  RC_ASSERT(to_text(value) == value.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+TEST(json_writer, joins_values_and_what_was_written_meanwhile) {
+  json_writer out;
+  out.open_object().member("a\"", "b,").name("list").open_array().open_object().close();
+  out.value(1.5).value(money{-3}).written(to_text({1, nullptr})).close();
+  out.members_of("{}").members_of(R"({"c":true,"d":{}})").name("left open").open_array();
+  EXPECT_EQ(out.finish(), R"({"a\"":"b,","list":[{},1.5,-3,[1,null]],"c":true,"d":{},"left open":[]})");
 }
 
 }  // namespace
