@@ -20,7 +20,7 @@ from testbed import LoadProvider, Testbed, load_provider, prose, testbed
 
 # Our default, for every peer alike.
 IN_FLIGHT = 256
-ROUNDS = 5
+ROUNDS = 11
 SDK_CALLS = 8_000
 CALLS_BY_PEER = {
     "aiohttp": 50_000,
@@ -89,7 +89,7 @@ def spread(values: list[float], digits: int) -> str:
 
 
 def measure_calls() -> None:
-    """A shared host's speed drifts by a third, so we and the SDK take turns."""
+    """A shared host's speed drifts by half, so we and the SDK take turns."""
     with load_provider() as provider:
         ours, sdk = [], []
         for _ in range(ROUNDS):
