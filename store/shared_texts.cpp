@@ -1,5 +1,7 @@
 #include "store/shared_texts.hpp"
 
+#include <array>
+
 #include "core/hash.hpp"
 #include "core/json_writer.hpp"
 
@@ -9,6 +11,17 @@ namespace {
 /// A shorter text that nobody repeats would grow by over a quarter, through its key and its digest.
 constexpr std::size_t shared_bytes_min = 512;
 constexpr std::size_t digest_digits = 32;
+
+/// Good until the next call. Comparing a text with one seen lately is several times quicker than hashing it.
+const std::string& digest_of(const std::string& text) {
+  thread_local std::array<std::pair<std::string, std::string>, 16> lately;
+  auto& [seen, digest] = lately[text.size() % lately.size()];
+  if (seen != text) {
+    digest = sha256{}.add(text).finish().substr(0, digest_digits);
+    seen = text;
+  }
+  return digest;
+}
 
 void for_each_content(auto& request, const auto& visit) {
   if (const auto messages = request.find("messages"); messages != request.end()) {
@@ -28,7 +41,7 @@ void write_messages(json_writer& request, std::span<const message> messages, con
   for (const auto& [speaker, text] : messages) {
     request.open_object().member("role", name_of(speaker)).name("content");
     if (text.size() >= shared_bytes_min) {
-      const auto digest = sha256{}.add(text).finish().substr(0, digest_digits);
+      const auto& digest = digest_of(text);
       keep(digest, text);
       request.open_object().member("digest", digest).close();
     } else {
