@@ -20,7 +20,7 @@ public:
   /// Runs `work` on the actor, unless the actor has ended by then. Safe from any thread.
   void post(std::function<void()> work, delay after = {}) const { (*post_)(after, std::move(work)); }
 
-  /// Like `value.resolver()`, but safe to call from any thread.
+  /// Like `value.resolver()`, but for any one thread to call.
   template <class T>
   std::function<void(T)> resolver(const eventual<T>& value) const {
     return [post = post_, resolve = value.resolver()](T result) mutable {

@@ -192,6 +192,7 @@ private:
     co_return ack{};
   }
 
+  /// The consumer stays on stage meanwhile, so that whoever waits for it finds what it left.
   task<> save_last(caf::actor_addr from, store::transaction changes) {
     if (const auto found = on_stage_.find(from); found != on_stage_.end()) {
       ++found->second.things_awaited;
@@ -302,19 +303,19 @@ private:
   }
 
   void see_out(const performer& leaving) {
-    const auto& [actor, part_of, member, slots, batch_ends_before, parked_for, none, failure] = leaving;
-    slots_used_ -= slots;
-    if (parked_for && batch_ends_before == batch_ends_) {
-      part_of->park(member, *parked_for);
-    } else if (parked_for) {
+    auto& part_of = *leaving.part_of;
+    slots_used_ -= leaving.slots;
+    if (leaving.parked_for && leaving.batch_ends_before == batch_ends_) {
+      part_of.park(leaving.member, *leaving.parked_for);
+    } else if (leaving.parked_for) {
       // What it waits for may have happened while it was leaving.
-      part_of->come_again(member);
-    } else if (!failure) {
-      note_end(*part_of, member);
+      part_of.come_again(leaving.member);
+    } else if (!leaving.failure) {
+      note_end(part_of, leaving.member);
     }
-    if (failure) {
-      start(end(run_state::failed, "A consumer stopped: " + system().render(failure)));
-    } else if (part_of->is_main() && !parked_for) {
+    if (leaving.failure) {
+      start(end(run_state::failed, "A consumer stopped: " + system().render(leaving.failure)));
+    } else if (part_of.is_main() && !leaving.parked_for) {
       start(end(run_state::done, ""));
     } else {
       fill_stage();

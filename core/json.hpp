@@ -47,8 +47,8 @@ struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
 
 }  // namespace understudy
 
-/// The library's own moves all of a document to a stack on the heap first, so as not to recurse. That was
-/// half of the work on the small documents that every call makes.
+/// The library's own (as of 3.11) moves all of a document to a stack on the heap first, so as not to recurse.
+/// That was half of the work on the small documents that every call makes.
 template <>
 inline void understudy::json::json_value::destroy(value_t type) {
   if (type == value_t::string) {

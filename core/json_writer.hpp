@@ -27,7 +27,7 @@ public:
   json_writer& value(const Value& given) {
     if constexpr (std::same_as<Value, json>) {
       return document(given);
-    } else if constexpr (std::convertible_to<Value, std::string_view>) {
+    } else if constexpr (std::convertible_to<Value, std::string_view> && !std::is_null_pointer_v<Value>) {
       return string(given);
     } else {
       return document(json(given));

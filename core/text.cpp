@@ -56,8 +56,10 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string trimmed(std::string text) {
-  const auto kept = trim(text);
-  return kept.size() == text.size() ? std::move(text) : std::move(text.assign(kept));
+  if (const auto kept = trim(text); kept.size() < text.size()) {
+    text.assign(kept);
+  }
+  return text;
 }
 
 std::string ascii_lower(std::string_view text) {

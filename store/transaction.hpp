@@ -35,6 +35,7 @@ public:
   /// `terms` is the text of a JSON object, with the request's other members.
   transaction& put_answer(std::string_view call_key, std::span<const message> messages,
                           std::string_view terms, const answer_record& answer);
+  /// The same, for a request that is one object, as in a batch.
   transaction& put_answer(std::string_view call_key, json request, const answer_record& answer);
 
   transaction& put_evaluation(std::string_view key, const json& value);

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "tests/lab/lab.hpp"
 
 namespace understudy::actors {
@@ -47,6 +49,28 @@ task<> broken(studies::context& ctx, std::string) {
   co_await ctx.compute([]() -> json { throw std::logic_error{"a bug"}; });
 }
 
+/// Returns once the journal's writer is asleep.
+void stall(store::journal& journal) {
+  const auto has_begun = std::make_shared<std::promise<void>>();
+  journal.commit({}, [has_begun](const auto&) {
+    has_begun->set_value();
+    std::this_thread::sleep_for(std::chrono::milliseconds{200});
+  });
+  has_begun->get_future().wait();
+}
+
+task<> conclude_slowly(studies::context& ctx, store::journal& journal) {
+  stall(journal);
+  ctx.conclude("found");
+  co_return;
+}
+
+task<> emit_conclusion_of_child(studies::context& ctx, store::journal& journal) {
+  const studies::unit slow{"child", nullptr, [&](auto& inner) { return conclude_slowly(inner, journal); }};
+  co_await ctx.map({1, [slow](std::size_t) { return std::vector{slow}; }});
+  ctx.emit(ctx.conclusion_of("child"));
+}
+
 class engine_test : public ::testing::Test {
 protected:
   store::run_standing run_to_end(body main) {
@@ -74,6 +98,11 @@ TEST_F(engine_test, parents_wait_for_their_children_without_holding_the_window) 
   EXPECT_EQ(stored().unit("run", "11")->error, "bad luck");
   EXPECT_THAT(stored().rows("run", "1"), ::testing::ElementsAre("after 1"));
   EXPECT_THAT(stored().rows("run", "42"), ::testing::ElementsAre("42"));
+}
+
+TEST_F(engine_test, a_parent_finds_what_its_child_left_however_slow_the_journal) {
+  run_to_end([&](auto& ctx) { return emit_conclusion_of_child(ctx, actors.journal()); });
+  EXPECT_THAT(stored().rows("run", "main"), ::testing::ElementsAre("found"));
 }
 
 TEST_F(engine_test, any_other_exception_fails_the_run_and_says_why) {

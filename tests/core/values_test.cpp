@@ -164,9 +164,9 @@ RC_GTEST_PROP(json_text, is_the_librarys_own_beyond_ascii, ()) {
 TEST(json_writer, joins_values_and_what_was_written_meanwhile) {
   json_writer out;
   out.open_object().member("a\"", "b,").name("list").open_array().open_object().close();
-  out.value(1.5).value(money{-3}).written(to_text({1, nullptr})).close();
+  out.value(1.5).value(money{-3}).value(nullptr).written(to_text({1, nullptr})).close();
   out.members_of("{}").members_of(R"({"c":true,"d":{}})").name("left open").open_array();
-  EXPECT_EQ(out.finish(), R"({"a\"":"b,","list":[{},1.5,-3,[1,null]],"c":true,"d":{},"left open":[]})");
+  EXPECT_EQ(out.finish(), R"({"a\"":"b,","list":[{},1.5,-3,null,[1,null]],"c":true,"d":{},"left open":[]})");
 }
 
 }  // namespace
