@@ -14,8 +14,7 @@
 
 /// jemalloc's settings, which MALLOC_CONF overrides. Thousands of calls in flight touch memory all over the
 /// heap, and huge pages spare them the address look-ups. Each arena wastes part of one, so there are few.
-/// Freed pages are kept for a minute, since the journal's next buffer would only fault them in again.
-extern "C" const char* const malloc_conf = "thp:always,narenas:2,dirty_decay_ms:60000";
+extern "C" const char* const malloc_conf = "thp:always,narenas:2";
 
 namespace understudy::daemon {
 namespace {
