@@ -54,7 +54,7 @@ private:
   }
 
   void add_section(const component& section, const json* value, bool is_inverted) {
-    if (is_inverted == (value && counts_as_true(*value))) {
+    if (is_inverted == (value != nullptr && counts_as_true(*value))) {
       return;
     }
     if (is_inverted || !value->is_array()) {
