@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "datasets/cells.hpp"
 #include "datasets/csv_records.hpp"
 #include "datasets/field_picker.hpp"
 #include "datasets/json_records.hpp"
