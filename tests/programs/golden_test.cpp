@@ -1,0 +1,168 @@
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "core/files.hpp"
+#include "core/hash.hpp"
+#include "core/version.hpp"
+#include "studies/study.hpp"
+#include "tests/programs/fixture.hpp"
+
+// Pins each study's call keys, prompts and exported files. A changed key makes users buy an answer again.
+// With UNDERSTUDY_UPDATE_GOLDEN=1 the files are rewritten, but a key may change only with a new `revision`.
+namespace understudy::testing {
+namespace {
+
+using files_by_name = std::map<std::string, std::string>;
+
+/// A value that follows the schema. Its choices and words depend on `luck` alone.
+json value_for(const json& schema, std::uint64_t luck) {
+  const auto type = text_at(schema, "type");
+  if (schema.contains("enum")) {
+    return schema.at("enum").at(luck % schema.at("enum").size());
+  }
+  if (type == "object") {
+    json object;
+    for (const auto& [name, property] : schema.at("properties").items()) {
+      object[name] = value_for(property, seeded_number(luck, {name}));
+    }
+    return object;
+  }
+  if (type == "array") {
+    return json::array({value_for(schema.at("items"), luck), value_for(schema.at("items"), luck + 1)});
+  }
+  return type == "string" ? json(fmt::format("remark {}", luck % 100)) : json(luck % 50);
+}
+
+void answer_by_digest(const visit& call) {
+  auto reply = usual_reply(call.asked);
+  const auto luck = seeded_number(0, {call.asked.digest()});
+  const auto request = call.asked.turns().back();
+  if (const auto& format = member(call.asked.body, "response_format"); !format.is_null()) {
+    reply.text = to_text(value_for(format.at("json_schema").at("schema"), luck));
+  } else if (contains(request, "their numbers alone") || contains(request, "numbers of your options")) {
+    reply.text = fmt::format("{}, {}", 1 + luck % 2, 3 + luck / 2 % 2);
+  } else if (contains(request, "Answer with one")) {
+    reply.text = std::string(1, static_cast<char>((contains(request, "one letter") ? 'A' : '1') + luck % 7));
+  }
+  call.answer(reply);
+}
+
+/// calls.txt has a line for each call, and prompts.txt the first request of each step.
+files_by_name describe_calls(std::vector<json> calls, int revision) {
+  // A unit's concurrent calls are listed in the order in which they happened to be made.
+  std::ranges::sort(calls, {}, [](const json& call) {
+    return std::tuple{text_at(call, "unit"), text_at(call, "step"), to_text(call.at("request")),
+                      text_at(call, "key")};
+  });
+  files_by_name files{{"calls.txt", fmt::format("revision {}\n", revision)}};
+  std::set<std::string> steps_seen;
+  for (const auto& call : calls) {
+    const auto& request = call.at("request");
+    if (!request.contains("messages")) {
+      continue;
+    }
+    auto step = text_at(call, "step");
+    files["calls.txt"] += fmt::format("key={:.16} request={:.8} {} {}\n", text_at(call, "key"),
+                                      sha256{}.add(to_text(request)).finish(), text_at(call, "unit"), step);
+    RE2::GlobalReplace(&step, R"(^.*/|[\d ].*)", "");
+    if (steps_seen.insert(step).second) {
+      files["prompts.txt"] += fmt::format("==== {} {}\n", text_at(call, "unit"), text_at(call, "step"));
+      for (const auto& turn : request.at("messages")) {
+        files["prompts.txt"] += fmt::format("[{}]\n{}\n", text_at(turn, "role"), text_at(turn, "content"));
+      }
+    }
+  }
+  return files;
+}
+
+/// With placeholders for what differs from one run or release to the next.
+files_by_name read_export(const std::filesystem::path& folder, const json& status) {
+  const auto created = text_at(status, "created");
+  files_by_name files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
+    if (entry.is_regular_file() && entry.path().filename() != "calls.jsonl") {
+      auto& text = files["export/" + relative(entry.path(), folder).string()] = read_file(entry.path());
+      for (const auto& [value, placeholder] : {std::pair{text_at(status, "id"), "RUN"},
+                                               {created, "TIME"},
+                                               {created.substr(0, 10), "DATE"},
+                                               {std::string{version()}, "VERSION"}}) {
+        RE2::GlobalReplace(&text, RE2::QuoteMeta(value), placeholder);
+      }
+      // Which texts share a request for embeddings depends on timing, and so do these counts.
+      RE2::GlobalReplace(&text, R"re(("(?:sent|reused)": |It sent |and reused )\d+)re", "\\1COUNT");
+      RE2::GlobalReplace(&text, R"(("tokens": ?)\d+)", "\\1TOKENS");
+      RE2::GlobalReplace(&text, R"(<td>\d+(</td><td>\$))", "<td>TOKENS\\1");
+    }
+  }
+  return files;
+}
+
+files_by_name read_golden(const std::filesystem::path& folder) {
+  files_by_name files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
+    if (entry.is_regular_file() && entry.path().filename() != "experiment.toml") {
+      files[relative(entry.path(), folder)] = read_file(entry.path());
+    }
+  }
+  return files;
+}
+
+void update_golden(const std::filesystem::path& folder, files_by_name before, const files_by_name& now) {
+  ASSERT_EQ(geteuid(), 0) << "A key holds its owner's id, and the golden keys are root's.";
+  const auto& calls = now.at("calls.txt");
+  const auto& calls_before = before["calls.txt"];
+  ASSERT_TRUE(calls == calls_before || !calls_before.starts_with(calls.substr(0, calls.find('\n') + 1)))
+      << "The calls have changed. Raise the study's revision, and say in CHANGELOG.md what is bought again.";
+  remove_all(folder / "export");
+  for (const auto& [name, text] : now) {
+    make_folder((folder / name).parent_path());
+    write_file(folder / name, text);
+  }
+}
+
+class golden : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(golden, calls_prompts_and_exports_are_as_recorded) {
+  const auto shared = source_file("tests/programs/golden");
+  const auto folder = shared / GetParam();
+  lab here;
+  create_directory_symlink(source_file("examples"), here.folder / "examples");
+  for (const auto& file : {folder / "experiment.toml", shared / "people.csv", shared / "real.csv"}) {
+    here.folder.write(file.filename(), read_file(file));
+  }
+  here.configure({}, "[prices.'lab/embedder']\ninput = 0\noutput = 0\n");
+  here.provider.follow(answer_by_digest);
+  const auto ended = here.run({"--calls"});
+  ASSERT_THAT(ended, exits(0));
+
+  const auto experiment = json::parse(here.read("out/summary.json")).at("experiment");
+  const auto study = text_at(experiment, "study");
+  auto now = read_export(here.folder / "out", ended.document());
+  now.merge(describe_calls(here.read_lines("out/calls.jsonl"),
+                           studies::definition_of(study, experiment.at(study)).revision));
+  auto recorded = read_golden(folder);
+  if (environment_value("UNDERSTUDY_UPDATE_GOLDEN")) {
+    update_golden(folder, recorded, now);
+    return;
+  }
+  // A key holds its owner's id, and the golden keys are root's.
+  for (auto* files : {&now, &recorded}) {
+    if (geteuid() != 0) {
+      RE2::GlobalReplace(&(*files)["calls.txt"], R"(key=\w+)", "");
+    }
+  }
+  EXPECT_EQ(now.size(), recorded.size());
+  for (const auto& [name, text] : now) {
+    EXPECT_EQ(text, recorded[name]) << name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(each, golden,
+                         ::testing::Values("character", "evolve", "panel", "persona", "pitch", "recommend",
+                                           "reviews"),
+                         [](const auto& study) { return study.param; });
+
+}  // namespace
+}  // namespace understudy::testing
