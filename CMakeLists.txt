@@ -45,7 +45,7 @@ target_compile_definitions(store PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
 target_link_options(store INTERFACE LINKER:--wrap=${checksum},--undefined=__wrap_${checksum})
 understudy_library(studies PUBLIC datasets metrics PRIVATE PkgConfig::re2)
 understudy_library(actors PUBLIC llm local store studies PRIVATE CAF::openssl CAF::io CAF::core)
-understudy_library(report PUBLIC metrics)
+understudy_library(report PUBLIC metrics PRIVATE PkgConfig::re2)
 understudy_library(daemon PUBLIC actors config encoders net report PRIVATE PkgConfig::systemd)
 understudy_library(cli PUBLIC config net report)
 

@@ -16,14 +16,18 @@ void live_calls::finish(std::size_t index, call_result result) {
 }
 
 std::vector<call_result> live_calls::wait(const text_watcher& watch, const std::atomic<bool>& abandoned) {
+  std::optional<std::string> text;
   for (std::unique_lock lock{mutex_}; !abandoned;) {
     changed_.wait_for(lock, std::chrono::milliseconds{200}, [&] { return left_ == 0 || unseen_text_; });
-    if (const auto text = std::exchange(unseen_text_, std::nullopt)) {
+    if (unseen_text_) {
+      text = std::exchange(unseen_text_, std::nullopt);
+    } else if (left_ == 0) {
+      return std::move(results_);
+    }
+    if (text) {
       lock.unlock();
       watch(*text);
       lock.lock();
-    } else if (left_ == 0) {
-      return std::move(results_);
     }
   }
   return {unexpected{

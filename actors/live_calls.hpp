@@ -8,7 +8,8 @@
 
 namespace understudy::actors {
 
-/// Takes all of a reply's text so far. What it was told before is not always the start of it.
+/// Takes all of a reply's text so far, and takes it again while no more comes. What it was told before is not
+/// always the start of it.
 using text_watcher = std::function<void(const std::string&)>;
 
 /// Where a blocked thread collects the results of its calls, and the text of one as it grows.

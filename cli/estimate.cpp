@@ -12,6 +12,14 @@ std::string range_in_words(const json& range, Format format) {
   return low == high ? low : low + " to " + high;
 }
 
+std::string describe_prompt(const json& messages) {
+  std::string text;
+  for (const auto& turn : messages) {
+    text += fmt::format("[{}]\n{}\n\n", text_at(turn, "role"), text_at(turn, "content"));
+  }
+  return text.empty() ? "" : "One prompt, as it would be sent:\n\n" + text;
+}
+
 std::string verdict_on_limits(const json& found) {
   const auto& cost = found.at("cost_usd");
   const auto& budget = found.at("budget_usd");
@@ -54,7 +62,8 @@ exit_status estimate(session& cli, const arguments& given) {
        range_in_words(found.at("time_s"),
                       [](double length) { return format_duration(std::chrono::duration<double>{length}); })},
   };
-  cli.out.result(found, format_table(table) + "\n\n" + verdict_on_limits(found));
+  cli.out.result(found, describe_prompt(member(found, "prompt")) + format_table(table) + "\n\n" +
+                            verdict_on_limits(found));
   return exit_status::done;
 }
 

@@ -1,47 +1,12 @@
-#include <unistd.h>
 
 #include "cli/experiment_file.hpp"
+#include "cli/export_folder.hpp"
 #include "cli/follow.hpp"
 #include "cli/wording.hpp"
-#include "core/files.hpp"
 #include "core/money.hpp"
 
 namespace understudy::cli {
 namespace {
-
-/// Checked before any money is spent, and without making anything that a mistake would leave behind.
-void require_writable(const std::filesystem::path& folder) {
-  auto nearest = absolute(folder);
-  while (!exists(nearest)) {
-    nearest = nearest.parent_path();
-  }
-  if (!is_directory(nearest) || access(nearest.c_str(), W_OK) != 0) {
-    throw input_error{"Cannot write results into {}. Name another folder with --out.", folder.string()};
-  }
-}
-
-/// No file is replaced until all have arrived. Returns their paths.
-json download_export(session& cli, const std::string& run, const std::filesystem::path& folder,
-                     bool with_calls) {
-  std::map<std::string, atomic_file> files;
-  cli.daemon().get(run_target(run, with_calls ? "/export?calls=true" : "/export"), [&](const json& piece) {
-    const auto name = text_at(piece, "file");
-    if (!files.contains(name)) {
-      make_folder((folder / name).parent_path());
-    }
-    files.try_emplace(name, folder / name).first->second.write(text_at(piece, "text"));
-  });
-  auto paths = json::array();
-  for (auto& [name, file] : files) {
-    file.commit();
-    paths.push_back((folder / name).string());
-  }
-  if (!with_calls && exists(folder / "calls.jsonl")) {
-    cli.out.say(fmt::format("{} is from an earlier export. --calls writes it afresh.",
-                            (folder / "calls.jsonl").string()));
-  }
-  return paths;
-}
 
 exit_status print_outcome(session& cli, const json& status) {
   cli.out.result(status,

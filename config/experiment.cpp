@@ -12,7 +12,7 @@ constexpr std::int64_t exact_integer_max = std::int64_t{1} << 53;
 
 const std::vector<std::string> shared_settings{"study",       "model",    "budget_usd", "max_calls",
                                                "seed",        "language", "max_tokens", "reasoning_effort",
-                                               "temperature", "cache",    "batch"};
+                                               "temperature", "cache",    "batch",      "significance"};
 
 /// These belong in the study's table, and may also stand beside `model`.
 const std::vector<std::string> scoring_models{"bertscore_model", "bertscore_layer", "embedding_model",
@@ -146,6 +146,7 @@ experiment experiment::parse(const json& values, const std::vector<std::string>&
   parsed.model = read_model(top, parsed.sweep);
   parsed.limits = run_limits::parse(values);
   parsed.seed = top.integer("seed", 0, exact_integer_max).value_or(parsed.seed);
+  parsed.significance = top.number("significance", 0.0001, 0.5).value_or(parsed.significance);
   parsed.asked = manner::parse(top);
   parsed.language = top.text("language").value_or("");
   parsed.cache = top.flag("cache").value_or(true);
@@ -169,6 +170,10 @@ json experiment::to_values() const {
   asked.write(values);
   if (!language.empty()) {
     values["language"] = language;
+  }
+  // Left out by default, so that an unfinished run of an earlier release is still known for the same one.
+  if (significance != usual_significance) {
+    values["significance"] = significance;
   }
   values["cache"] = cache;
   values["batch"] = batch;

@@ -43,6 +43,8 @@ struct manner {
   void write(json& table) const;
 };
 
+inline constexpr double usual_significance = 0.05;
+
 using text_by_name = std::map<std::string, std::string>;
 
 /// The part of an experiment that all studies share.
@@ -51,6 +53,8 @@ struct experiment {
   model_name model;
   run_limits limits;
   std::uint64_t seed = 1;
+  /// The level of every test.
+  double significance = usual_significance;
   manner asked;
   std::map<std::string, manner> roles;
   std::string language;

@@ -49,6 +49,12 @@ std::string read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+std::string digest_of_file(const std::filesystem::path& path) {
+  sha256 hash;
+  read_pieces(path, [&](std::string_view piece) { hash.add(piece); });
+  return hash.finish();
+}
+
 void make_folder(const std::filesystem::path& path) {
   std::error_code failure;
   create_directories(path, failure);

@@ -21,6 +21,9 @@ void read_pieces(const std::filesystem::path& path, const std::function<void(std
 /// The whole of a small file.
 std::string read_file(const std::filesystem::path& path);
 
+/// The SHA-256 of a file of any size, as 64 hexadecimal digits.
+std::string digest_of_file(const std::filesystem::path& path);
+
 /// Makes the folder and any above it, or throws an `input_error` that says why not.
 void make_folder(const std::filesystem::path& path);
 

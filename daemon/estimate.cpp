@@ -9,9 +9,9 @@ namespace understudy::daemon {
 
 json estimate(uid_t owner, const proposal& wanted, const uploaded_data& data, const store::reader& journal) {
   std::map<std::string, std::string, std::less<>> inputs;
-  const auto design =
-      wanted.study->import(files_of(wanted.experiment, data),
-                           [&](auto name, const json& value) { inputs.emplace(name, to_text(value)); });
+  const auto design = wanted.import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
+    inputs.emplace(name, to_text(value));
+  });
   const input_source read_input = [&](std::string_view name) {
     return inputs.contains(name) ? json::parse(inputs.find(name)->second) : json();
   };
@@ -43,6 +43,7 @@ json estimate(uid_t owner, const proposal& wanted, const uploaded_data& data, co
   shown["time_s"] = whole_range(std::ceil(low.seconds), std::ceil(high.seconds));
   shown["budget_usd"] = limits.budget ? json(limits.budget->usd()) : json();
   shown["max_calls"] = limits.calls_max ? json(*limits.calls_max) : json();
+  shown["prompt"] = low.first_prompt;
   shown["notes"] = design.notes;
   std::ranges::copy(wanted.warnings, std::back_inserter(shown["notes"]));
   return shown;

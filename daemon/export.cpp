@@ -1,11 +1,13 @@
 #include "daemon/export.hpp"
 
+#include <set>
+
 #include "daemon/lineage.hpp"
 #include "report/csv.hpp"
-#include "report/lineage.hpp"
 #include "report/page.hpp"
 #include "report/samples.hpp"
 #include "report/trec.hpp"
+#include "report/verdict.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -22,9 +24,9 @@ void export_calls(const run_view& run, const export_sink& sink) {
   calls.flush();
 }
 
-void export_results(const run_view& run, const export_sink& sink) {
+/// Reads the rows twice, since the spreadsheet's headings come first and any row may add one.
+void export_results(const run_view& run, report::sample_picker& samples, const export_sink& sink) {
   export_file jsonl{"results.jsonl", sink};
-  export_file csv{"results.csv", sink};
   report::csv_writer spreadsheet;
   std::map<std::string, export_file> others;
   report::trec_writer trec{run.record().design, [&](const std::string& name, std::string_view lines) {
@@ -32,14 +34,18 @@ void export_results(const run_view& run, const export_sink& sink) {
                            }};
   run.journal().for_each_row(run.record().id, "", [&](std::string_view, const json& row) {
     jsonl.write(to_text(row) + '\n');
-    csv.write(spreadsheet.line(row));
+    spreadsheet.observe(row);
     trec.add(row);
+    samples.offer(row);
   });
   jsonl.flush();
-  csv.flush();
   for (auto& [name, file] : others) {
     file.flush();
   }
+  export_file csv{"results.csv", sink};
+  run.journal().for_each_row(run.record().id, "",
+                             [&](std::string_view, const json& row) { csv.write(spreadsheet.line(row)); });
+  csv.flush();
 }
 
 void export_study_file(const run_view& run, const std::string& name, const export_sink& sink) {
@@ -57,26 +63,35 @@ void export_study_file(const run_view& run, const std::string& name, const expor
 
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   const auto& design = run.record().design;
-  export_results(run, sink);
+  std::set<std::string> names{"report.html", "summary.json"};
+  const export_sink listing_sink = [&](std::string_view name, std::string_view piece) {
+    names.emplace(name);
+    sink(name, piece);
+  };
+  report::sample_picker samples{design};
+  export_results(run, samples, listing_sink);
   for (const std::string name : member(design, "files")) {
-    export_study_file(run, name, sink);
+    export_study_file(run, name, listing_sink);
+  }
+  if (const auto file = text_at(design, "compared_file"); !file.empty()) {
+    run.journal().for_each_row(run.record().id, file,
+                               [&](std::string_view, const json& row) { samples.offer(row); });
   }
 
-  const auto summary = run.summary(sink);
-  report::sample_picker samples{design};
-  run.for_each_compared_row([&](const json& row) { samples.offer(row); });
-  sink("summary.json", to_text(summary, 2) + '\n');
+  auto summary = run.summary(listing_sink);
   sink("report.html", report::render_page(summary, samples.people()));
-  if (const auto best = text_at(member(report::leading_course(summary), "best"), "prompt");
+  if (const auto best = report::prompt_to_export(summary);
       !best.empty() && design.at("lineage").at("by").empty()) {
-    sink("best_prompt.txt", best + '\n');
+    listing_sink("best_prompt.txt", best + '\n');
   }
   if (run.record().experiment.at("study") == "character") {
-    sink("character.json", to_text(run.portrait(""), 2) + '\n');
+    listing_sink("character.json", to_text(run.portrait(""), 2) + '\n');
   }
   if (with_calls) {
-    export_calls(run, sink);
+    export_calls(run, listing_sink);
   }
+  summary["files"] = names;
+  sink("summary.json", to_text(summary, 2) + '\n');
 }
 
 }  // namespace understudy::daemon

@@ -150,7 +150,7 @@ void launcher::import(store::run_record& run, const proposal& wanted, const uplo
   std::size_t inputs = 0;
   const auto flush = [&] { engine_.journal().commit(std::move(std::exchange(pending, {}).unsynced())); };
   pending.begin_import(run.id);
-  auto found = wanted.study->import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
+  auto found = wanted.import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
     pending.put_input(run.id, name, value);
     if (++inputs % inputs_per_commit == 0) {
       flush();

@@ -8,6 +8,7 @@
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
+#include "net/proxy.hpp"
 #include "studies/sweep.hpp"
 
 namespace understudy::daemon {
@@ -98,6 +99,18 @@ void refuse_programs(const config::experiment& experiment) {
                                  " is refused: a shared daemon runs no programs. Choose another metric, or "
                                  "set UNDERSTUDY_HOME to use a daemon of your own."};
   }
+}
+
+/// A paid model on loopback is behind a proxy, and so are Ollama's cloud models.
+bool runs_on_this_machine(const config::model_entry& model) {
+  const auto is_loopback = [](const std::string& url) {
+    const auto parts = net::parse_url(url);
+    return parts && net::is_loopback(parts->host);
+  };
+  const auto& name = model.name.model;
+  return model.name.is_local() ||
+         (model.price.is_free() && !name.ends_with(":cloud") && !name.ends_with("-cloud") &&
+          std::ranges::all_of(model.provider.base_urls, is_loopback));
 }
 
 /// With each name cut to its last part.
@@ -319,6 +332,14 @@ void proposal::add_model(config::model_entry model) {
                            [&](const auto& known) { return known.name.text() == model.name.text(); })) {
     models.push_back(std::move(model));
   }
+}
+
+studies::design proposal::import(const studies::data_files& files, const studies::input_sink& store) const {
+  auto found = study->import(files, store);
+  if (found.consent_needed && !std::ranges::all_of(models, runs_on_this_machine)) {
+    throw setting_error{*found.consent_needed};
+  }
+  return found;
 }
 
 void proposal::require_budget(const config::run_limits& limits) const {

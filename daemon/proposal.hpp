@@ -29,6 +29,9 @@ struct proposal {
   /// its model, and `embedding_model` may be "".
   static proposal for_talk(json voice, const std::string& embedding_model, const config::home& home);
 
+  /// The study's `import`. Throws `setting_error` if private data would leave this machine without consent.
+  studies::design import(const studies::data_files& files, const studies::input_sink& store) const;
+
   /// Throws `setting_error` if a model is paid and `limits` has no budget.
   void require_budget(const config::run_limits& limits) const;
 

@@ -24,6 +24,7 @@ struct rehearsal_room {
   std::unordered_set<std::size_t> calls_seen;
   std::map<std::string, json> conclusions;
   std::size_t dimension = 0;
+  bool has_own_models_prompt = false;
 };
 
 /// No two calls get the same, or later ones would seem to be repeats.
@@ -46,6 +47,11 @@ public:
   task<chat_reply> chat(chat_request request, draw label) override {
     if (request.guest) {
       room_.plan.guests->admit(*request.guest, [](const progress&) {});
+    }
+    const bool is_for_own_model = request.voice.empty() || request.voice.starts_with('@');
+    if (room_.found.first_prompt.empty() || (is_for_own_model && !room_.has_own_models_prompt)) {
+      room_.found.first_prompt = request.messages;
+      room_.has_own_models_prompt = is_for_own_model;
     }
     const auto order = actors::chat_call(room_.plan, unit_, 0, std::move(request), label);
     if (const auto failure = unit_.keeps_failures ? room_.journal.failure(order.use.key) : std::nullopt) {

@@ -14,6 +14,8 @@ struct rehearsal {
   llm::forecast unanswered;
   double calls_reused = 0;
   double seconds = 0;
+  /// The messages of the first call to the experiment's own model, or else of the first of all.
+  std::vector<message> first_prompt;
 };
 
 /// Runs the study's own code against a context that only counts. Stored answers are used where there are any,

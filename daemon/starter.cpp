@@ -35,6 +35,9 @@ json model_digests_of(const actors::run_plan& plan) {
       digests[name] = evaluator->digest;
     }
   }
+  if (const auto digest = plan.study->needs().command_digest; !digest.empty()) {
+    digests["command"] = digest;
+  }
   return digests;
 }
 
@@ -107,9 +110,17 @@ std::optional<pause_cause> starter::restore(const store::run_record& run,
   }
   const auto study = text_at(run.experiment, "study");
   if (standing.revision != studies::definition_of(study, run.experiment.at(study)).revision) {
-    return pause_cause{pause_reason::upgrade,
-                       "This release has changed the study's method. Finished units stay as they are, but "
-                       "resuming may buy again the calls of those that had only begun."};
+    constexpr std::string_view news =
+        "This release has changed the study's method. Finished units stay as they are, but resuming may buy "
+        "again "
+        "the calls of those that had only begun.";
+    if (standing.state == run_state::running) {
+      return pause_cause{pause_reason::upgrade, std::string{news}};
+    }
+    // What it was paused for still has to be put right.
+    const auto& [reason, message] = standing.cause;
+    return pause_cause{reason,
+                       contains(message, news) ? message : trimmed(fmt::format("{} {}", message, news))};
   }
   return standing.state == run_state::running ? keep_going(run, standing) : std::nullopt;
 }
@@ -164,7 +175,15 @@ void starter::start(const store::run_record& run, const proposal& wanted,
                       options.after_restart ? model_access::load_cached : model_access::fetch, report);
   const auto digests = model_digests_of(plan);
   for (const auto& [model, digest] : digests.items()) {
-    if (digest != member(run.model_digests, model)) {
+    const auto& at_start = member(run.model_digests, model);
+    if (model == "command" && !at_start.is_null() && digest != at_start) {
+      throw input_error{
+          "A file of the scoring command has changed since run {} began, and its marks so far are the old "
+          "one's. Put it "
+          "back, or run the experiment again: the new run reuses the model's answers.",
+          run.id};
+    }
+    if (model != "command" && digest != at_start) {
       throw input_error{
           "The weights for {} have changed since run {} began. Put them back, or run the experiment again to "
           "start a new run.",

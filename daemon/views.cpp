@@ -115,7 +115,9 @@ void run_view::for_each_compared_row(const std::function<void(const json&)>& vis
 }
 
 json run_view::summary(const report::export_sink& files) const {
-  report::summary results{record_.design, record_.experiment.at("seed")};
+  const report::inference rules{record_.experiment.at("seed"),
+                                record_.experiment.value("significance", config::usual_significance)};
+  report::summary results{record_.design, rules};
   for_each_compared_row([&](const json& row) { results.add_row(row); });
   journal_.for_each_unit(record_.id, [&](std::string_view id, const store::unit_record& unit) {
     if (unit.state == store::unit_state::failed) {
@@ -141,12 +143,18 @@ json run_view::summary(const report::export_sink& files) const {
   summary["model_digests"] = record_.model_digests;
   summary["version"] = version();
   if (const auto* chapter = report::chapter_for(text_at(record_.experiment, "study"))) {
-    const report::digest_sources sources{record_.design, record_.experiment, files,
-                                         [&](auto name) { return journal_.input(record_.id, name); }};
+    const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
+      journal_.for_each_row(record_.id, file, [&](std::string_view, const json& row) { visit(row); });
+    };
+    const bool has_ended = summary.at("run").at("state") == "done";
+    const report::digest_sources sources{
+        record_.design, record_.experiment,
+        files,          [&](auto name) { return journal_.input(record_.id, name); },
+        for_each_row,   rules,
+        has_ended,      has_ended && summary.at("failures").empty()};
     const auto digest = chapter->digest(sources);
     for (const auto& file : digest->files()) {
-      journal_.for_each_row(record_.id, file,
-                            [&](std::string_view, const json& row) { digest->add_row(file, row); });
+      for_each_row(file, [&](const json& row) { digest->add_row(file, row); });
     }
     digest->finish(summary);
   }
@@ -165,8 +173,7 @@ json run_view::portrait(const std::string& who) const {
   }
   return study.portray(
       {std::move(experiment), [&](auto name) { return journal_.input(record_.id, name); },
-       [&](auto unit) { return journal_.rows(record_.id, unit); },
-       member(record_.design, "lineage").is_null() ? json() : digest_lineage(journal_, record_)},
+       [&](auto unit) { return journal_.rows(record_.id, unit); }, [this] { return summary(); }},
       who);
 }
 

@@ -18,8 +18,6 @@ public:
   const store::reader& journal() const { return journal_; }
 
   json status() const;
-  /// The results, and then the other rows that the summary counts.
-  void for_each_compared_row(const std::function<void(const json&)>& visit) const;
   /// summary.json. If `files` is set, it takes those that are made on the way.
   json summary(const report::export_sink& files = nullptr) const;
   /// The character file of its character, or of its person `who`. Throws `input_error`.
@@ -33,6 +31,9 @@ public:
   json call(std::string_view unit, const store::call_record& use) const;
 
 private:
+  /// The results, and then the other rows that the summary counts.
+  void for_each_compared_row(const std::function<void(const json&)>& visit) const;
+
   // Asked before the journal is read, so that a call that is no longer in flight is in the totals.
   actors::run_activity activity_;
   std::optional<std::string> disk_failure_;

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -155,11 +156,15 @@ std::string_view mistake_in(std::span<const std::string> cells, std::size_t widt
 /// Reads whole rows, and refuses the file if its quotes do not pair up.
 class csv_cursor {
 public:
-  csv_cursor(text_stream& text, header_place header) : text_{text}, splitter_{header.separator} {
+  csv_cursor(text_stream& text, header_place header)
+      : text_{text}, splitter_{header.separator}, is_tab_separated_{header.separator == '\t'} {
     for (; lines_read_ + 1 < header.line; ++lines_read_) {
       text_.next_line();
     }
   }
+
+  /// Comes once the header is the current row.
+  void take_as_header() { header_width_ = width(); }
 
   /// Moves to the next row that is not blank. False at the end.
   bool advance() {
@@ -179,7 +184,7 @@ private:
   bool read_row() {
     row_line_ = lines_read_ + 1;
     for (std::size_t bytes = 0; bytes == 0 || splitter_.within_row();) {
-      auto line = text_.next_line();
+      auto line = next_line();
       ++lines_read_;
       if (bytes == 0 && line.starts_with(byte_order_mark)) {  // Of files joined end to end.
         line.remove_prefix(byte_order_mark.size());
@@ -187,6 +192,9 @@ private:
       bytes += line.size();
       if (bytes == 0) {
         return false;
+      }
+      if (bytes == line.size() && is_tab_separated_ && contains(line, "\"")) {
+        line = with_bare_quotes_escaped(line);
       }
       if (line.empty() || bytes > row_bytes_max || !splitter_.add(line)) {
         refuse(text_.file(), row_line_,
@@ -201,8 +209,55 @@ private:
     return true;
   }
 
+  std::string_view next_line() {
+    if (!line_ahead_) {
+      return text_.next_line();
+    }
+    return current_line_ = *std::exchange(line_ahead_, std::nullopt);
+  }
+
+  bool has_every_column(std::string_view line) const {
+    return std::cmp_equal(std::ranges::count(line, '\t') + 1, header_width_);
+  }
+
+  /// Many programs write tabs and never quote, so a review may simply start with a quote. A line is of that
+  /// kind if it has just the header's columns, and a cell opens a quote that does not close at the cell's
+  /// end. In the last column that may also start a cell of several lines, so the next line has to be a whole
+  /// row too.
+  std::string_view with_bare_quotes_escaped(std::string_view line) {
+    static const RE2 well_quoted{R"(\s*"(?:[^"]|"")*"\s*|\s*(?:[^"\s].*)?\s*)"};
+    static const RE2 left_open{R"(\s*"(?:[^"]|"")*)"};
+    const auto is_bare = [](std::string_view cell) {
+      return !RE2::FullMatch({cell.data(), cell.size()}, well_quoted);
+    };
+    auto cells = split(line, '\t');
+    if (!has_every_column(line) || std::ranges::none_of(cells, is_bare)) {
+      return line;
+    }
+    const std::string own{line};
+    cells = split(own, '\t');
+    if (std::ranges::count_if(cells, is_bare) == 1 &&
+        RE2::FullMatch({cells.back().data(), cells.back().size()}, left_open)) {
+      line_ahead_ = text_.next_line();
+      if (!line_ahead_->empty() && !has_every_column(*line_ahead_)) {
+        return current_line_ = own;
+      }
+    }
+    std::vector<std::string> quoted;
+    for (const auto cell : cells) {
+      auto& text = quoted.emplace_back(trim(cell));
+      RE2::GlobalReplace(&text, "\"", "\"\"");
+      text = '"' + text + '"';
+    }
+    return current_line_ = join(quoted, "\t") + '\n';
+  }
+
   text_stream& text_;
   cell_splitter splitter_;
+  bool is_tab_separated_;
+  std::size_t header_width_ = 0;
+  std::string current_line_;
+  std::optional<std::string> line_ahead_;
   std::size_t lines_read_ = 0;
   std::size_t row_line_ = 0;
 };
@@ -216,6 +271,7 @@ void read_csv_records(text_stream& text, field_picker& picker, const record_visi
   }
   const std::vector header(cursor.cells().begin(), cursor.cells().end());
   const auto width = cursor.width();
+  cursor.take_as_header();
   const auto width_needed = picker.expect({.line = cursor.line(), .names = header});
   while (cursor.advance()) {
     const auto cells = cursor.cells();

@@ -1,5 +1,7 @@
 #include "datasets/dialogues.hpp"
 
+#include <re2/re2.h>
+
 #include <set>
 
 #include "core/error.hpp"
@@ -51,6 +53,12 @@ private:
   dialogue_pair open_;
 };
 
+/// Unlike an id, a date or a name, it has several words or ends as a sentence does.
+bool is_prose(const named_cell& cell) {
+  static const RE2 prose{R"((?:\pL\S*\s+){3}\pL|\pL[.!?。！？]$|\p{Hiragana}{3})"};
+  return RE2::PartialMatch({cell.text.data(), cell.text.size()}, prose);
+}
+
 /// Whether the file has pairs by several characters. Refuses one in which none of them is ours.
 bool has_several_characters(const data_file& file, const column_map& columns, std::string_view speaker) {
   std::set<std::string> names;
@@ -74,14 +82,17 @@ bool has_several_characters(const data_file& file, const column_map& columns, st
 
 const table_layout& dialogue_layout() {
   static const table_layout layout{
-      .fields = {{"prompt", {"prompt", "question", "instruction", "input", "user", "human"}},
+      .fields = {{"prompt",
+                  {"prompt", "question", "instruction", "input", "user", "human", "customer", "client",
+                   "query"}},
                  {"response", {"response", "completion", "reply", "answer", "output", "assistant"}},
                  {"role", {"role", "from", "speaker", "character", "name"}},
                  {"content", {"content", "value", "text", "utterance", "message", "line"}},
                  {"character", {"character"}},
                  {"input", {"input"}},
                  {"conversation", {"conversation_id", "conversation", "dialogue_id", "chat_id"}}},
-      .row_lists = {"messages", "conversations", "dialogues", "turns", "pairs", "data", "rows", "records"}};
+      .row_lists = {"messages", "conversations", "dialogues", "turns", "pairs", "data", "rows", "records"},
+      .keeps_other_columns = true};
   return layout;
 }
 
@@ -94,12 +105,18 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
     visit(std::move(pair));
   };
   const bool has_others = has_several_characters(file, columns, speaker);
+  bool has_prompts = false;
+  std::string unread_prose;
   turn_pairer turns{speaker, take};
   read_table(file, dialogue_layout(), columns, [&](const row& one) {
     const auto [prompt, response, role, content] =
         std::tuple{one.cells[0], one.cells[1], one.cells[2], one.cells[3]};
     const auto [character, input] = std::pair{one.cells[4], one.cells[5]};
     if (!response.empty() && (!has_others || character.empty() || folded(character) == folded(speaker))) {
+      has_prompts = has_prompts || !prompt.empty();
+      if (const auto prose = std::ranges::find_if(one.others, is_prose); prose != one.others.end()) {
+        unread_prose = prose->column;
+      }
       // An instruction may have its input beside it.
       take({input.empty() || input == prompt ? std::string{prompt} : fmt::format("{}\n{}", prompt, input),
             std::string{response}});
@@ -110,6 +127,13 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
     }
   });
   turns.end_turn();
+  if (!has_prompts && !unread_prose.empty()) {
+    throw input_error{
+        "{} has responses but no column for prompt. If \"{}\" holds what they answer, name it in the "
+        "experiment, "
+        "and otherwise remove it:\n  [data.columns]\n  prompt = \"{}\"",
+        file.name, printable(unread_prose), printable(unread_prose)};
+  }
   if (pairs == 0 && !turns.others().empty()) {
     throw input_error{
         "{} has no line by the assistant or by {}. Set character.name to one of its speakers: {}.", file.name,

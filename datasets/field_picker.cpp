@@ -1,5 +1,7 @@
 #include "datasets/field_picker.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -65,7 +67,37 @@ row field_picker::pick(const record& from) {
       others_.push_back({trim(names_[i]), cell_of(from, i)});
     }
   }
+  if (layout_.may_be_survey_export) {
+    refuse_second_header(from);
+  }
   return {file_, from.line, cells_, from.list, others_};
+}
+
+// Qualtrics puts each question's text under its code, and SurveyMonkey each option under one heading for all.
+void field_picker::refuse_second_header(const record& from) const {
+  static const RE2 id_heading{
+      "(?:respon(?:se|dent)|participant|user|person|customer|record|case)?(?:id|number)"};
+  const auto is_blank = [&](std::size_t column) {
+    return column >= from.values.size() || trim(from.values[column]).empty();
+  };
+  // A data frame's index has no heading, and is the first column.
+  std::size_t unnamed = 1;
+  while (unnamed < from.values.size() &&
+         (is_blank(unnamed) || (unnamed < names_.size() && !trim(names_[unnamed]).empty()))) {
+    ++unnamed;
+  }
+  const bool has_unnamed = unnamed < from.values.size();
+  if (rows_ == 1 &&
+      (cells_.front().empty() ? has_unnamed : RE2::FullMatch(column_key(cells_.front()), id_heading))) {
+    refuse(file_, from.line,
+           "the row is a second header, as survey tools write it. Merge the two into one that names every "
+           "column.");
+  }
+  if (has_unnamed) {
+    refuse(file_, from.line,
+           fmt::format("column {} has \"{}\" but no heading. Give it one, or remove it.", unnamed + 1,
+                       printable(abbreviate(from.values[unnamed], column_bytes_shown_max))));
+  }
 }
 
 void field_picker::finish() const {

@@ -59,6 +59,7 @@ private:
   std::size_t locate(const choice& one, std::span<const std::string> keys, std::size_t first,
                      std::size_t line) const;
   void require_fields() const;
+  void refuse_second_header(const record& from) const;
 
   const data_file& file_;
   const table_layout& layout_;

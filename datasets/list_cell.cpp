@@ -10,6 +10,13 @@ std::string list_cell::text() const {
   return join(filled_parts(cell_, separator), "\n");
 }
 
+std::vector<std::string> list_cell::texts() const {
+  const auto spelt = cell_.starts_with('[') ? parse_json(python_to_json(cell_)) : std::nullopt;
+  const bool is_list = cell_.find(separator) != std::string_view::npos ||
+                       (spelt && !spelt->empty() && std::ranges::all_of(*spelt, &json::is_string));
+  return is_list ? readings().front() : std::vector{std::string{cell_}};
+}
+
 std::vector<std::vector<std::string>> list_cell::readings() const {
   if (cell_.find(separator) != std::string_view::npos) {
     return {filled_parts(cell_, separator)};

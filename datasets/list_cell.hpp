@@ -17,6 +17,9 @@ public:
   bool empty() const { return cell_.empty(); }
   /// A list has a line for each element.
   std::string text() const;
+  /// The elements of a real list, or of a list of texts that is spelt as JSON or Python. Else the cell alone.
+  std::vector<std::string> texts() const;
+
   /// The ways to read it as a list, likeliest first. A real list, or one spelt as JSON or Python, has only
   /// one. Other text is split at line ends, bars, semicolons or commas, or last of all not split.
   std::vector<std::vector<std::string>> readings() const;

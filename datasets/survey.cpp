@@ -30,7 +30,8 @@ const table_layout& person_layout() {
                                                true}},
                                    .row_lists = {"people", "respondents", "data", "rows", "records"},
                                    .key_column = "id",
-                                   .keeps_other_columns = true};
+                                   .keeps_other_columns = true,
+                                   .may_be_survey_export = true};
   return layout;
 }
 
@@ -50,7 +51,8 @@ const table_layout& answer_layout() {
                  {"concept", {"concept", "concept_id"}},
                  {"question", {"question", "question_id"}, true},
                  {"answer", {"answer", "response", "answer.stars", "stars"}, true},
-                 {"stars", {"stars", "answer.stars", "value"}}},
+                 {"stars", {"stars", "answer.stars", "value"}},
+                 {"answer_weight", {"weight"}}},
       .row_lists = {"answers", "data", "rows", "records"},
       .list_separator = {list_cell::separator},
       .empty_list = {list_cell::separator}};

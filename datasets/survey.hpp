@@ -11,7 +11,7 @@ namespace understudy::datasets {
 const table_layout& person_layout();
 /// `concept_id` and `concept_text`, and any other columns.
 const table_layout& concept_layout();
-/// `respondent`, `concept`, `question`, `answer` and `stars`. The answer is a `list_cell`.
+/// `respondent`, `concept`, `question`, `answer`, `stars` and `answer_weight`. The answer is a `list_cell`.
 const table_layout& answer_layout();
 
 /// The row's other cells that have a value, by column. Refuses a row that has two under one name, or too

@@ -51,6 +51,9 @@ struct table_layout {
   std::string bare_column;
   /// Whether rows also give the columns that are no field.
   bool keeps_other_columns = false;
+  /// Whether a second row of headings is looked for and refused, as is a value with no heading. The first
+  /// field is then the id.
+  bool may_be_survey_export = false;
   /// Whether cells are only trimmed, and not `tidied`.
   bool is_verbatim = false;
 };

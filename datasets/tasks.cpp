@@ -19,8 +19,10 @@ const table_layout& task_layout() {
       .fields = {{"id", {"id", "question_id", "task_id"}},
                  {"question", {"question", "query", "input", "problem", "prompt", "text"}, true},
                  {"answer",
-                  {"answer", "answers", "solution", "target", "label", "output", "reference", "expected"}},
-                 {"options", {"options", "choices", "candidates"}}},
+                  {"answer", "answers", "answer_key", "answers.text", "solution", "target", "label", "output",
+                   "reference", "expected"}},
+                 {"options", {"options", "choices", "choices.text", "candidates"}},
+                 {"option_labels", {"option_labels", "choices.label"}}},
       .row_lists = {"examples", "tasks", "questions", "data", "rows", "records"},
       .list_separator = {list_cell::separator},
       .empty_list = {list_cell::separator}};
@@ -43,8 +45,8 @@ void read_tasks(const data_file& file, const column_map& columns,
         list_cell{one.cells[3]}.readings().front().size() > options_max) {
       refuse_options(one);
     }
-    visit(
-        {one.line, one.cells[0], list_cell{one.cells[1]}, list_cell{one.cells[2]}, list_cell{one.cells[3]}});
+    visit({one.line, one.cells[0], list_cell{one.cells[1]}, list_cell{one.cells[2]}, list_cell{one.cells[3]},
+           list_cell{one.cells[4]}});
   });
 }
 

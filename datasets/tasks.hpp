@@ -13,6 +13,8 @@ struct task_row {
   list_cell question;
   list_cell answer;
   list_cell options;
+  /// What the answer calls each of its options.
+  list_cell option_labels;
 };
 
 struct option {

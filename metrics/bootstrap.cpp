@@ -81,11 +81,12 @@ double quantile_of(std::span<const double> sorted, double share) {
 
 }  // namespace
 
-mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed, std::size_t resamples) {
+mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed, std::size_t resamples,
+                             double level) {
   ensure(resamples > 0 && std::ranges::all_of(values, [](double x) { return std::isfinite(x); }),
          "a bootstrap has finite values and at least one resample");
   if (values.size() < 2) {
-    return {.mean = values.empty() ? 0 : values.front(), .n = values.size()};
+    return {.mean = values.empty() ? 0 : values.front(), .n = values.size(), .level = level};
   }
   std::vector<double> sorted{values.begin(), values.end()};
   std::ranges::sort(sorted);
@@ -99,7 +100,8 @@ mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed,
     mean = sum / static_cast<double>(sorted.size());
   }
   std::ranges::sort(means);
-  return {mean_of(sorted), std::pair{quantile_of(means, 0.025), quantile_of(means, 0.975)}, sorted.size()};
+  return {mean_of(sorted), std::pair{quantile_of(means, 0.025), quantile_of(means, 0.975)}, sorted.size(),
+          std::pair{quantile_of(means, (1 - level) / 2), quantile_of(means, (1 + level) / 2)}, level};
 }
 
 }  // namespace understudy::metrics

@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace understudy::metrics {
@@ -59,6 +60,21 @@ double kendall_distance(std::span<const int> a, std::span<const int> b, double p
     }
   }
   return (opposed + p * unknown) / (in_a * in_b + p * (in_a * (in_a - 1) + in_b * (in_b - 1)) / 2);
+}
+
+double lcs_similarity(std::span<const int> a, std::span<const int> b) {
+  if (a.empty() && b.empty()) {
+    return 1;
+  }
+  // For each start of `b`, its longest subsequence in common with the items of `a` so far.
+  std::vector<int> lengths(b.size() + 1);
+  for (const auto item : a) {
+    for (int diagonal = 0, place = 0; place < std::ssize(b); ++place) {
+      const auto longest = item == b[place] ? diagonal + 1 : std::max(lengths[place], lengths[place + 1]);
+      diagonal = std::exchange(lengths[place + 1], longest);
+    }
+  }
+  return lengths.back() / static_cast<double>(std::max(a.size(), b.size()));
 }
 
 double set_f1(std::span<const int> a, std::span<const int> b) {

@@ -14,6 +14,10 @@ double ndcg(std::size_t rank, std::size_t cutoff);
 /// lacks. An item counts where it first appears. One empty list scores 1, and two score 0.
 double kendall_distance(std::span<const int> a, std::span<const int> b, double p = 0.5);
 
+/// The length of the two lists' longest common subsequence, over that of the longer list. It charges alike
+/// for an item that is left out, added or misplaced, and is 1 only for equal lists.
+double lcs_similarity(std::span<const int> a, std::span<const int> b);
+
 /// The F1 of two sets, whatever their order and repeats. Two empty ones score 1.
 double set_f1(std::span<const int> a, std::span<const int> b);
 

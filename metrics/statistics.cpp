@@ -9,6 +9,21 @@
 
 namespace understudy::metrics {
 
+mean_estimate student_estimate(double mean, std::size_t n, double standard_error, double degrees_of_freedom,
+                               double level) {
+  mean_estimate estimate{.mean = mean, .n = n, .level = level};
+  if (degrees_of_freedom > 0) {
+    const auto interval_at = [&](double confidence) {
+      const auto margin =
+          quantile(boost::math::students_t{degrees_of_freedom}, (1 + confidence) / 2) * standard_error;
+      return std::pair{mean - margin, mean + margin};
+    };
+    estimate.ci95 = interval_at(usual_level);
+    estimate.ci = level == usual_level ? estimate.ci95 : interval_at(level);
+  }
+  return estimate;
+}
+
 void running_mean::add(double value) {
   const auto deviation = value - mean_;
   mean_ += deviation / static_cast<double>(++count_);
@@ -19,14 +34,10 @@ double running_mean::deviation() const {
   return count_ < 2 ? 0 : std::sqrt(squared_deviations_ / static_cast<double>(count_ - 1));
 }
 
-mean_estimate running_mean::estimate() const {
-  if (count_ < 2) {
-    return {.mean = mean_, .n = count_};
-  }
+mean_estimate running_mean::estimate(double level) const {
   const auto n = static_cast<double>(count_);
-  const auto standard_error = std::sqrt(squared_deviations_ / (n - 1) / n);
-  const auto margin = quantile(boost::math::students_t{n - 1}, 0.975) * standard_error;
-  return {.mean = mean_, .ci95 = std::pair{mean_ - margin, mean_ + margin}, .n = count_};
+  return student_estimate(mean_, count_, count_ < 2 ? 0 : std::sqrt(squared_deviations_ / (n - 1) / n), n - 1,
+                          level);
 }
 
 double kl_divergence(std::span<const double> p, std::span<const double> q) {

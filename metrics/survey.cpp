@@ -1,5 +1,6 @@
 #include "metrics/survey.hpp"
 
+#include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
@@ -48,47 +49,75 @@ void weighted_mean::add(double value, double weight) {
   value -= origin_;
   weights_ += weight;
   sum_ += weight * value;
+  squares_ += weight * value * value;
   squared_weights_ += weight * weight;
   squared_weight_sum_ += weight * weight * value;
   squared_weight_squares_ += weight * weight * value * value;
 }
 
+// The linearised variance is too small when a heavy weight happens to fall near the mean, which it pulls
+// towards itself. So it is never taken to be less than if every value had the spread of all.
 double weighted_mean::standard_error() const {
   const auto mean = sum_ / weights_;
-  const auto spread =
+  const auto linearised =
       squared_weight_squares_ - 2 * mean * squared_weight_sum_ + mean * mean * squared_weights_;
-  const auto n = static_cast<double>(count_);
-  return std::sqrt(std::max(spread, 0.0) * n / (n - 1)) / weights_;
+  const auto pooled = (squares_ / weights_ - mean * mean) * squared_weights_;
+  return std::sqrt(std::max({linearised, pooled, 0.0}) * effective_count() / degrees_of_freedom()) / weights_;
 }
 
-mean_estimate weighted_mean::estimate() const {
-  mean_estimate found{.mean = count_ == 0 ? 0 : origin_ + sum_ / weights_, .n = count_};
-  if (count_ >= 2) {
-    const auto margin =
-        quantile(boost::math::students_t{static_cast<double>(count_ - 1)}, 0.975) * standard_error();
-    found.ci95 = {found.mean - margin, found.mean + margin};
-  }
-  return found;
+/// Below one, the t distribution's quantiles are too large to mean anything.
+double weighted_mean::degrees_of_freedom() const {
+  constexpr double rounding = 1e-9;
+  return effective_count() > 2 - rounding ? effective_count() - 1 : 0;
+}
+
+mean_estimate weighted_mean::estimate(double level) const {
+  const auto degrees = degrees_of_freedom();
+  return student_estimate(count_ == 0 ? 0 : origin_ + sum_ / weights_, count_,
+                          degrees > 0 ? standard_error() : 0, degrees, level);
 }
 
 double weighted_mean::p_value() const {
-  const auto size = std::abs(estimate().mean);
-  if (count_ < 2 || size == 0) {
+  const auto size = count_ == 0 ? 0 : std::abs(origin_ + sum_ / weights_);
+  if (degrees_of_freedom() == 0 || size == 0) {
     return 1;
   }
   const auto error = standard_error();
-  const boost::math::students_t student{static_cast<double>(count_ - 1)};
-  return std::max(error > 0 ? 2 * cdf(student, -size / error) : 0,
-                  std::exp2(1 - static_cast<double>(count_)));
+  const boost::math::students_t student{degrees_of_freedom()};
+  return std::max(error > 0 ? 2 * cdf(student, -size / error) : 0, std::exp2(1 - effective_count()));
 }
 
-std::pair<double, double> share_interval(double share, double count) {
-  constexpr double z = 1.959963984540054;
+std::pair<double, double> share_interval(double share, double count, double level) {
+  const auto z = quantile(boost::math::normal{}, (1 + level) / 2);
   share = std::clamp(share, 0.0, 1.0);
   const auto pull = z * z / count;
   const auto centre = (share + pull / 2) / (1 + pull);
   const auto margin = z * std::sqrt((share * (1 - share) + pull / 4) / count) / (1 + pull);
   return {std::clamp(centre - margin, 0.0, share), std::clamp(centre + margin, share, 1.0)};
+}
+
+raking rake(std::span<const double> weights, std::span<const std::vector<std::size_t>> cells,
+            std::span<const std::vector<double>> targets) {
+  constexpr int rounds = 100;
+  raking result{std::vector<double>(cells.size(), 1)};
+  for (int round = 0; round < rounds; ++round) {
+    result.largest_gap = 0;
+    for (std::size_t margin = 0; margin < targets.size(); ++margin) {
+      const auto& shares = targets[margin];
+      std::vector<double> totals(shares.size());
+      for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+        totals[cells[cell][margin]] += weights[cell] * result.factors[cell];
+      }
+      for (std::size_t group = 0; group < shares.size(); ++group) {
+        result.largest_gap = std::max(result.largest_gap, std::abs(totals[group] - shares[group]));
+      }
+      for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+        const auto group = cells[cell][margin];
+        result.factors[cell] *= totals[group] > 0 ? shares[group] / totals[group] : 0;
+      }
+    }
+  }
+  return result;
 }
 
 double ks_similarity(const distribution& left, const distribution& right) {

@@ -9,12 +9,12 @@
 namespace understudy::metrics {
 
 /// Summarises any number of values, each with a positive weight, in constant space. With equal weights its
-/// interval is Student's.
+/// interval is Student's. With unequal ones it has the degrees of freedom of the effective count.
 class weighted_mean {
 public:
   void add(double value, double weight);
 
-  mean_estimate estimate() const;
+  mean_estimate estimate(double level = usual_level) const;
   /// Two-sided, that the mean is not 0. It is never below what the sign test could give.
   double p_value() const;
   std::size_t count() const { return count_; }
@@ -24,19 +24,33 @@ public:
 
 private:
   double standard_error() const;
+  double degrees_of_freedom() const;
 
   std::size_t count_ = 0;
   /// The sums are of differences from the first value, which keeps their digits.
   double origin_ = 0;
   double weights_ = 0;
   double sum_ = 0;
+  double squares_ = 0;
   double squared_weights_ = 0;
   double squared_weight_sum_ = 0;
   double squared_weight_squares_ = 0;
 };
 
-/// Wilson's 95% interval for a share of `count`, which is positive.
-std::pair<double, double> share_interval(double share, double count);
+/// Wilson's interval for a share of `count`, which is positive.
+std::pair<double, double> share_interval(double share, double count, double level = usual_level);
+
+struct raking {
+  /// What each cell's weight is multiplied by, so that the groups' weights are their shares.
+  std::vector<double> factors;
+  /// Between any group's share and its target.
+  double largest_gap = 0;
+};
+
+/// Iterative proportional fitting. A cell is the place of a group in each of the `targets`, whose shares each
+/// sum to 1. A group that no cell with any weight has stays empty.
+raking rake(std::span<const double> weights, std::span<const std::vector<std::size_t>> cells,
+            std::span<const std::vector<double>> targets);
 
 /// The weight at each value. It need not sum to 1, but is not empty.
 using distribution = std::map<double, double>;

@@ -16,16 +16,6 @@ bool is_within(std::string_view host, std::string_view domain) {
   return host == domain || (host.ends_with(domain) && host[host.size() - domain.size() - 1] == '.');
 }
 
-bool is_loopback(const std::string& host) {
-  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) {
-    return host.starts_with("127.");
-  }
-  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) {
-    return IN6_IS_ADDR_LOOPBACK(&v6);
-  }
-  return is_within(host, "localhost");
-}
-
 bool is_exempt(const url_parts& destination, std::string_view no_proxy) {
   const auto entries = ascii_lower(no_proxy);
   return std::ranges::any_of(split(entries, ','), [&](std::string_view entry) {
@@ -57,6 +47,16 @@ expected<proxy, std::string> parse_proxy(std::string_view setting) {
 }
 
 }  // namespace
+
+bool is_loopback(const std::string& host) {
+  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) {
+    return host.starts_with("127.");
+  }
+  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) {
+    return IN6_IS_ADDR_LOOPBACK(&v6);
+  }
+  return is_within(host, "localhost");
+}
 
 proxy_settings proxy_settings::from_environment() {
   const auto read = [](const std::string& name) {

@@ -8,6 +8,9 @@
 
 namespace understudy::net {
 
+/// Whether the name or address stands for this machine.
+bool is_loopback(const std::string& host);
+
 /// The conventional variables, with "" for one that is not set.
 struct proxy_settings {
   std::string http_proxy;

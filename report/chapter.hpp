@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/json_fwd.hpp"
+#include "report/estimates.hpp"
 #include "report/export_file.hpp"
 #include "report/table.hpp"
 
@@ -40,6 +41,12 @@ struct digest_sources {
   export_sink files;
   /// What the study's import stored under that name, or null.
   std::function<json(std::string_view name)> input;
+  /// For a digest that needs a look at a file's rows before it is given them.
+  std::function<void(std::string_view file, const std::function<void(const json&)>& visit)> for_each_row;
+  inference rules;
+  /// Whether the run has come to its end, and whether all its units are done.
+  bool has_ended = false;
+  bool is_whole = false;
 };
 
 struct chapter {

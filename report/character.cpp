@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -15,6 +16,10 @@ namespace understudy::report {
 namespace {
 
 constexpr std::size_t rules_in_finding_max = 3;
+/// How much less often one rule may be kept, if the others gain more. A rule whose own wording has not
+/// changed differs by chance.
+constexpr double tolerated_loss = 0.1;
+constexpr double rounding = 1e-9;
 constexpr std::size_t drift_points_max = 12;
 constexpr std::size_t drift_charts_max = 12;
 
@@ -31,20 +36,32 @@ json with_method(json rule, const char* method) {
   return rule;
 }
 
+const json& condition_of(const json& summary, const json& rule, const char* method) {
+  return entry_with(summary.at("conditions"), with_method(rule.at("of"), method));
+}
+
+/// Of `together`, or of `evolved` if that is the only rule with a check; or null.
+const json& test_of_new_wordings(const json& summary, const json& rule) {
+  const auto& together = condition_of(summary, rule, "together");
+  const auto& tested = together.is_null() ? condition_of(summary, rule, "evolved") : together;
+  return tested.is_null() ? tested : test_of(summary, tested, "na");
+}
+
 /// How a rule's arms did, as a sentence; or "" if none has been tested.
 std::string rule_in_words(const json& summary, const json& rule) {
   std::vector<std::string> parts;
-  for (const auto& [method, words] :
-       {std::pair{"rag", "without it"}, {"rules", "as written"}, {"evolved", "evolved"}}) {
-    const auto& condition = entry_with(summary.at("conditions"), with_method(rule.at("of"), method));
-    if (const auto& mean = member(member(member(condition, "scores"), "na"), "mean"); !mean.is_null()) {
+  for (const auto& [method, words] : {std::pair{"rag", "without it"},
+                                      {"rules", "as written"},
+                                      {"evolved", "evolved"},
+                                      {"together", "with all the rules' new wordings together"}}) {
+    const auto& mean = member(member(member(condition_of(summary, rule, method), "scores"), "na"), "mean");
+    if (!mean.is_null()) {
       parts.push_back(format_percent(mean) + (parts.empty() ? " of replies " : " ") + words);
     }
   }
-  const auto& evolved = entry_with(summary.at("conditions"), with_method(rule.at("of"), "evolved"));
-  const auto& test = evolved.is_null() ? evolved : test_of(summary, evolved, "na");
+  const auto& test = test_of_new_wordings(summary, rule);
   std::string verdict;
-  if (!evolved.is_null() && rule.at("evolved") == rule.at("written")) {
+  if (!rule.at("evolved").is_null() && rule.at("evolved") == rule.at("written")) {
     const auto& fates = entry_with(summary.at("evolution"), rule.at("of"), "course").at("fates");
     verdict = count_at(fates, "kept") > 1 ? "; no wording beat the written one"
                                           : "; no other wording could be tried";
@@ -60,14 +77,74 @@ std::string rule_in_words(const json& summary, const json& rule) {
                                      join(parts, ", "), verdict);
 }
 
+/// Whether the new wordings of these rules did worse than the written ones: on average, or for any one rule
+/// significantly or by much.
+bool have_tested_worse(const json& summary, const std::vector<json*>& rules) {
+  double total_gain = 0;
+  for (const auto* rule : rules) {
+    const auto& test = test_of_new_wordings(summary, *rule);
+    if (member(test, "n") > 0 && text_at(test.at("against"), "method") == "rules") {
+      const double gain = test.at("difference");
+      if (standing_in(test) == standing::lower || gain < -tolerated_loss) {
+        return true;
+      }
+      total_gain += gain;
+    }
+  }
+  return total_gain < -rounding;
+}
+
+/// Only a set of wordings that was tested as a whole is exported, so at each point of a sweep either all the
+/// new wordings stand or none does.
+void withdraw_worse_wordings(json& summary) {
+  std::map<std::string, std::vector<json*>> by_point;
+  for (auto& rule : summary.at("rules")) {
+    auto point = rule.at("of");
+    point.erase("rule");
+    by_point[to_text(point)].push_back(&rule);
+  }
+  for (const auto& [point, rules] : by_point) {
+    if (have_tested_worse(summary, rules)) {
+      std::ranges::for_each(rules, [](json* rule) { rule->at("exported") = rule->at("written"); });
+    }
+  }
+}
+
+/// Of the first point of a sweep, which is the one that is exported. "" if no wording has changed.
+std::string export_in_words(const json& rules) {
+  std::vector<std::string> adopted;
+  std::vector<std::string> withdrawn;
+  for (std::set<std::string> seen; const auto& rule : rules) {
+    const auto id = text_at(rule.at("of"), "rule");
+    if (seen.insert(id).second && rule.at("evolved").is_string() &&
+        rule.at("evolved") != rule.at("written")) {
+      (rule.at("exported") == rule.at("written") ? withdrawn : adopted).push_back(id);
+    }
+  }
+  std::vector<std::string> parts;
+  if (!adopted.empty()) {
+    parts.push_back(fmt::format("has the new wording of {}", join(adopted, ", ")));
+  }
+  if (!withdrawn.empty()) {
+    parts.push_back(fmt::format("keeps {} as written, since the change tested worse", join(withdrawn, ", ")));
+  }
+  return parts.empty() ? "" : fmt::format("character.json {}.", join(parts, ", and "));
+}
+
 class character_digest final : public chapter_digest {
 public:
   explicit character_digest(const digest_sources& run)
       : design_(run.design), settings_(run.experiment.at("character")) {}
 
-  std::vector<std::string> files() const override { return {"questions.jsonl", "drift.jsonl"}; }
+  std::vector<std::string> files() const override { return {"", "questions.jsonl", "drift.jsonl"}; }
 
   void add_row(std::string_view file, const json& row) override {
+    if (file.empty()) {
+      if (text_at(row, "method") == "together" && row.contains("wording")) {
+        wordings_together_[to_text(rule_of(row))] = row.at("wording");
+      }
+      return;
+    }
     if (file == "questions.jsonl") {
       ++questions_[{to_text(rule_of(row)), text_at(row, "split")}];
       return;
@@ -90,6 +167,7 @@ public:
             {{"of", rule_of(condition)}, {"method", condition.at("method")}, {"turns", turns_of(key)}});
       }
     }
+    withdraw_worse_wordings(summary);
     summary["finding"] = finding(summary);
   }
 
@@ -119,6 +197,10 @@ private:
           member(member(entry_with(member(summary, "evolution"), fields, "course"), "best"), "prompt")},
          {"fitness_questions", fitness},
          {"test_questions", tests}});
+    auto& rule = summary["rules"].back();
+    const auto best = rule.at(rule.at("evolved").is_string() ? "evolved" : "written");
+    rule["exported"] =
+        wordings_together_.contains(to_text(fields)) ? json(wordings_together_.at(to_text(fields))) : best;
     const auto wanted = count_at(member(design_.at("data"), "questions_to_write"), text_at(fields, "rule"));
     if (tests > 0 && std::cmp_less(fitness + tests, wanted.value_or(0))) {
       summary["warnings"].push_back(fmt::format(
@@ -154,11 +236,14 @@ private:
       sentences.resize(rules_in_finding_max);
       sentences.emplace_back("The tables have the rest.");
     }
-    return sentences.empty() ? text_at(summary, "finding") : join(sentences, " ");
+    return sentences.empty() ? text_at(summary, "finding")
+                             : trimmed(join(sentences, " ") + ' ' + export_in_words(rules));
   }
 
   json design_;
   json settings_;
+  /// By rule.
+  std::map<std::string, std::string> wordings_together_;
   /// By rule and split.
   std::map<std::pair<std::string, std::string>, std::size_t> questions_;
   /// By condition and turn.
@@ -166,10 +251,11 @@ private:
 };
 
 section wordings_section(const json& summary) {
-  section made{.table = {"wordings", {{"rule", "as written", "evolved"}}}, .in_terminal = false};
+  section made{.table = {"wordings", {{"rule", "as written", "evolved", "exported"}}}, .in_terminal = false};
   for (const auto& rule : summary.at("rules")) {
     if (rule.at("evolved").is_string()) {
-      made.table.rows.push_back({label_of(rule.at("of")), rule.at("written"), rule.at("evolved")});
+      made.table.rows.push_back({label_of(rule.at("of")), rule.at("written"), rule.at("evolved"),
+                                 rule.at("exported") == rule.at("written") ? "as written" : "evolved"});
     }
   }
   return made.table.rows.size() > 1 ? made : section{};

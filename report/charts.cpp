@@ -136,7 +136,7 @@ std::string interval_chart(const std::string& measure, const std::vector<measure
     }
     picture.dot(across(each.value), y, series_style(each.series), tip_for(each));
   }
-  return picture.finish(bottom + 20, measure + " for each condition, with 95% intervals");
+  return picture.finish(bottom + 20, measure + " for each condition, with intervals");
 }
 
 std::string plot_chart(const plot& shown) {

@@ -23,9 +23,14 @@ std::string label_of(const json& condition) {
   return label;
 }
 
+const json& field_in(const json& row, const std::string& name) {
+  const auto& swept = member(member(row, "sweep"), name);
+  return swept.is_null() ? member(row, name) : swept;
+}
+
 bool has_fields(const json& row, const json& fields) {
   return std::ranges::all_of(fields.get_ref<const json::object_t&>(),
-                             [&](const auto& field) { return member(row, field.first) == field.second; });
+                             [&](const auto& field) { return field_in(row, field.first) == field.second; });
 }
 
 bool is_listed(const json& document, std::string_view list, std::string_view metric) {

@@ -14,6 +14,10 @@ json fields_of(const json& condition);
 /// "scp", or "scp, history 2".
 std::string label_of(const json& condition);
 
+/// A row's value for a field of its condition. A swept setting stands under the row's `sweep` where the row
+/// has a column of that name of its own.
+const json& field_in(const json& row, const std::string& name);
+
 /// Whether the row has each of these fields, with the same value.
 bool has_fields(const json& row, const json& fields);
 

@@ -83,16 +83,25 @@ void flatten(const json& object, const std::string& prefix, json& into) {
 
 }  // namespace
 
+void csv_writer::observe(const json& row) {
+  auto fields = json::object();
+  flatten(row, "", fields);
+  for (const auto& field : fields.items()) {
+    if (std::ranges::find(columns_, field.key()) == columns_.end()) {
+      columns_.push_back(field.key());
+    }
+  }
+}
+
 std::string csv_writer::line(const json& row) {
   auto fields = json::object();
   flatten(row, "", fields);
   std::string headings;
   std::vector<std::string> cells;
-  if (columns_.empty()) {
-    for (const auto& field : fields.items()) {
-      columns_.push_back(field.key());
-      cells.push_back(cell(field.key()));
-    }
+  if (!std::exchange(has_headings_, true)) {
+    observe(row);
+    std::ranges::transform(columns_, std::back_inserter(cells),
+                           [](const std::string& name) { return cell(name); });
     headings = "\xEF\xBB\xBF" + join(std::exchange(cells, {}), ",") + "\r\n";
   }
   for (const auto& column : columns_) {

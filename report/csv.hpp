@@ -13,11 +13,15 @@ namespace understudy::report {
 /// other nested value under its dotted one. An `answer`, whose shape may vary, stays whole.
 class csv_writer {
 public:
-  /// The row's line. The first row also decides the columns, and has their headings before it.
+  /// Adds the row's columns. Where rows may differ in theirs, give it all of them before the first `line`.
+  void observe(const json& row);
+
+  /// The row's line. The first has the headings before it.
   std::string line(const json& row);
 
 private:
   std::vector<std::string> columns_;
+  bool has_headings_ = false;
 };
 
 }  // namespace understudy::report

@@ -25,17 +25,23 @@ public:
       return condition.at("scores").at(metric_).at("mean");
     }));
     if (score_of(best).at("n") == 0) {
+      if (std::ranges::any_of(conditions, [](const json& condition) { return condition.at("rows") > 0; })) {
+        return "No condition has enough usable answers for a score.";
+      }
       return summary_.at("failures").empty() ? "There are no results yet."
                                              : "There are no results: every unit that has ended failed.";
     }
     const auto* const test = closest_contest(best);
     if (test == nullptr) {
-      const auto& interval = score_of(best).at("ci95");
-      return fmt::format(
-          "On {}, {} scored {}{}.", metric_, label_of(best), mean_of(best),
-          interval.is_null() ? "" : fmt::format(" (95% interval {})", format_interval(interval)));
+      const auto& interval = shown_interval(score_of(best));
+      return fmt::format("On {}, {} scored {}{}.{}", metric_, label_of(best), mean_of(best),
+                         interval.is_null()
+                             ? ""
+                             : fmt::format(" ({} {})", interval_name(summary_), format_interval(interval)),
+                         yardstick());
     }
-    return contest_in_words(best, *test) + (standing_in(*test) == standing::level ? largest_effect() : "");
+    return contest_in_words(best, *test) + (standing_in(*test) == standing::level ? largest_effect() : "") +
+           yardstick();
   }
 
 private:
@@ -43,6 +49,16 @@ private:
     return std::ranges::find(summary_.at("conditions"), fields, fields_of)->at("scores").at(metric_);
   }
   std::string mean_of(const json& fields) const { return format_score(score_of(fields).at("mean")); }
+  std::string yardstick() const {
+    const auto& figures = member(summary_.at("yardsticks"), metric_);
+    if (figures.contains("chance")) {
+      return fmt::format(" By chance it would be {}.", format_score(figures.at("chance")));
+    }
+    return figures.contains("mean")
+               ? fmt::format(" Other people's texts score {}.", format_score(figures.at("mean")))
+               : "";
+  }
+
   static const json& rival_in(const json& test, const json& own) {
     return test.at(test.at("condition") == own ? "against" : "condition");
   }
@@ -68,6 +84,14 @@ private:
   std::string contest_in_words(const json& best, const json& test) const {
     const auto& rival = rival_in(test, best);
     const auto pairs = counted(test.at("n"), "pair");
+    if (mean_of(test.at("condition")) != format_score(test.at("mean")) ||
+        mean_of(test.at("against")) != format_score(test.at("against_mean"))) {
+      return fmt::format(
+          "On {}, in the cases that both have, {} scored {} and {} {}, which is {}significant ({}, {}).",
+          metric_, label_of(test.at("condition")), format_score(test.at("mean")),
+          label_of(test.at("against")), format_score(test.at("against_mean")),
+          standing_in(test) == standing::level ? "not " : "", format_p(p_value_in(test), "p "), pairs);
+    }
     if (standing_in(test) != standing::level && winner_of(test) != best) {
       return fmt::format(
           "On {}, {} has the highest mean, {}, but person by person {} is significantly above it (p = "
@@ -83,12 +107,8 @@ private:
       return fmt::format("On {}, {} and {} tied for the highest score, at {}.", metric_, label_of(best),
                          label_of(rival), mean_of(best));
     }
-    const bool same_people =
-        score_of(best).at("n") == test.at("n") && score_of(rival).at("n") == test.at("n");
-    return fmt::format(
-        "On {}, {} scored highest, at {}, but that is not significantly above {} at {} ({}{}).", metric_,
-        label_of(best), mean_of(best), label_of(rival), mean_of(rival), pairs,
-        same_people ? "" : "; the two means are not of the same people");
+    return fmt::format("On {}, {} scored highest, at {}, but that is not significantly above {} at {} ({}).",
+                       metric_, label_of(best), mean_of(best), label_of(rival), mean_of(rival), pairs);
   }
 
   std::string largest_effect() const {

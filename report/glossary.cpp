@@ -19,6 +19,8 @@ std::string_view explanation_of(std::string_view subject) {
       {"kendall",
        "How far the chosen options and their order are from the right ones, from 0 to 1. It barely punishes "
        "a list cut short."},
+      {"lcs",
+       "The share of the longer list, the chosen or the right one, that the two have in the same order."},
       {"exact", "The share of answers that are exactly right."},
       {"f1", "How many of the chosen options and the right ones are the same, in any order, from 0 to 1."},
       {"number", "The share of answers that are the right number."},

@@ -5,6 +5,7 @@
 #include "core/resources.hpp"
 #include "core/text_template.hpp"
 #include "report/chapter.hpp"
+#include "report/estimates.hpp"
 #include "report/figures.hpp"
 #include "report/lineage_view.hpp"
 #include "report/table.hpp"
@@ -62,6 +63,7 @@ std::string render_page(const json& summary, const json& samples) {
               {"unfinished", run.at("state") != "done"},
               {"has_failures", !summary.at("failures").empty()},
               {"key", key_to_marks(summary)},
+              {"interval_name", interval_name(summary)},
               {"courses", lineage_views(summary)},
               {"samples", samples},
               {"has_samples", !samples.empty()},

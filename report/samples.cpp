@@ -18,7 +18,8 @@ void sample_picker::offer(const json& row) {
     return value.is_null() ? "" : abbreviate(in_words(value), bytes_max);
   };
   const std::size_t person = std::ranges::find(ids_, member(row, paired_by_)) - ids_.begin();
-  if (fields_.is_null() || person == people_max) {
+  const bool is_unscored = member(row, "cut_off") == true && member(member(row, "scores"), metric_).is_null();
+  if (fields_.is_null() || person == people_max || is_unscored) {
     return;
   }
   if (person == ids_.size()) {

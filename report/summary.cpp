@@ -1,7 +1,11 @@
 #include "report/summary.hpp"
 
-#include <cmath>
+#include <fmt/format.h>
 
+#include <cmath>
+#include <ranges>
+
+#include "core/text.hpp"
 #include "report/comparison.hpp"
 #include "report/conditions.hpp"
 #include "report/finding.hpp"
@@ -11,7 +15,7 @@ namespace understudy::report {
 namespace {
 
 void add_score(std::vector<scored>& scores, scored next) {
-  if (scores.empty() || scores.back().person != next.person) {
+  if (scores.empty() || scores.back().item != next.item) {
     scores.push_back(next);
   } else {
     auto& own = scores.back();
@@ -21,7 +25,7 @@ void add_score(std::vector<scored>& scores, scored next) {
 
 }  // namespace
 
-summary::summary(json design, std::uint64_t seed) : design_(std::move(design)), seed_{seed} {
+summary::summary(json design, inference rules) : design_(std::move(design)), rules_{rules} {
   for (const auto& fields : design_.at("conditions")) {
     group_by_key_[key_of(fields)] = groups_.size();
     auto& added = groups_.emplace_back();
@@ -41,7 +45,7 @@ summary::summary(json design, std::uint64_t seed) : design_(std::move(design)), 
 std::string summary::key_of(const json& fields) const {
   std::string key;
   for (const auto& field : first_of(design_.at("conditions")).items()) {
-    key += to_text(member(fields, field.key()));
+    key += to_text(field_in(fields, field.key()));
     key += '\n';
   }
   return key;
@@ -60,10 +64,21 @@ void summary::add_row(const json& row) {
   // Without scores there is nothing to pair, and a panel's people are too many to keep.
   const auto [person, is_new] = people_.try_emplace(
       counted_in->scores.empty() ? "" : in_words(member(row, text_at(design_, "paired_by"))), people_.size());
-  counted_in->cut_off += member(row, "cut_off") == true ? 1 : 0;
+  auto item = person->second;
+  if (const auto& item_fields = member(design_, "item_fields"); !item_fields.empty()) {
+    auto key = json::array({item});
+    std::ranges::transform(item_fields, std::back_inserter(key),
+                           [&](const json& field) { return member(row, in_words(field)); });
+    item = items_.try_emplace(to_text(key), items_.size()).first->second;
+  }
+  const auto& weight = member(row, text_at(design_, "weighted_by"));
+  if (member(row, "cut_off") == true) {
+    ++counted_in->cut_off;
+    counted_in->unscored += std::ranges::none_of(member(row, "scores"), &json::is_number) ? 1 : 0;
+  }
   for (auto& [metric, scores] : counted_in->scores) {
     if (const auto& score = member(member(row, "scores"), metric); score.is_number()) {
-      add_score(scores, {person->second, score});
+      add_score(scores, {person->second, item, score, 1, weight.is_null() ? 1 : weight.get<double>()});
     }
     for (const auto& [figure, value] : member(member(row, "yardsticks"), metric).items()) {
       if (is_new && value.is_number()) {
@@ -80,8 +95,10 @@ void summary::add_row(const json& row) {
     sum += member(row, field) == true ? 1 : count_at(row, field).value_or(0);
   }
   for (auto& [field, counts] : counted_in->labels) {
-    ++counts.first[text_at(row, field)];
-    ++counts.second[text_at(row, "reference_" + field)];
+    if (member(row, field).is_string()) {
+      ++counts.first[text_at(row, field)];
+      ++counts.second[text_at(row, "reference_" + field)];
+    }
   }
 }
 
@@ -112,8 +129,74 @@ void summary::add_failure(std::string_view unit, const json& condition, const st
         .first->second.units;
 }
 
-json summary::document(json evolution) const {
-  json made{{"finding", nullptr}, {"warnings", json::array()}, {"conditions", json::array()}};
+std::vector<std::string> summary::withhold_sparse_conditions() {
+  std::vector<std::string> warnings;
+  std::size_t unscored = 0;
+  for (auto& condition : groups_) {
+    const auto answered = condition.scores.at(first_metric()).size();
+    unscored += condition.unscored;
+    if (const auto missing = condition.unscored + condition.failed; missing > answered) {
+      warnings.push_back(fmt::format("{} gets no score, since {} of its {} answers are missing.",
+                                     label_of(condition.fields), missing, missing + answered));
+      std::ranges::for_each(condition.scores | std::views::values, &std::vector<scored>::clear);
+    }
+  }
+  if (unscored > 0) {
+    warnings.push_back(fmt::format("{} cut off at max_tokens, and not scored. Raise max_tokens.",
+                                   unscored == 1 ? "1 reply was" : fmt::format("{} replies were", unscored)));
+  }
+  return warnings;
+}
+
+std::size_t summary::keep_common_items() {
+  // Conditions are compared if they differ only in their method and in what is swept.
+  std::map<std::string, std::vector<group*>> families;
+  for (auto& condition : groups_) {
+    auto kin = condition.fields;
+    std::ranges::for_each(names_in(member(design_, "control")),
+                          [&](const std::string& field) { kin.erase(field); });
+    std::ranges::for_each(member(design_, "swept"), [&](const json& field) { kin.erase(in_words(field)); });
+    if (!condition.scores.at(first_metric()).empty()) {
+      families[to_text(kin)].push_back(&condition);
+    }
+  }
+  std::size_t left_out = 0;
+  for (const auto& members : families | std::views::values) {
+    std::vector<std::size_t> conditions_with(std::max(people_.size(), items_.size()));
+    for (const auto* condition : members) {
+      std::ranges::for_each(condition->scores.at(first_metric()),
+                            [&](const scored& each) { ++conditions_with[each.item]; });
+    }
+    const std::size_t seen = conditions_with.size() - std::ranges::count(conditions_with, 0U);
+    const std::size_t common = std::ranges::count(conditions_with, members.size());
+    if (2 * common < seen) {
+      continue;
+    }
+    left_out += seen - common;
+    for (auto* condition : members) {
+      for (auto& scores : condition->scores | std::views::values) {
+        std::erase_if(scores,
+                      [&](const scored& each) { return conditions_with[each.item] < members.size(); });
+      }
+    }
+  }
+  return left_out;
+}
+
+json summary::document(json evolution) {
+  json made{{"finding", nullptr},
+            {"warnings", json::array()},
+            {"significance", rules_.significance},
+            {"conditions", json::array()}};
+  if (!design_.at("metrics").empty()) {
+    made["warnings"] = withhold_sparse_conditions();
+    if (const auto left_out = keep_common_items(); left_out > 0) {
+      made["warnings"].push_back(
+          fmt::format("So that all conditions are scored on the same cases, the figures leave out {} that "
+                      "some of them lack.",
+                      left_out));
+    }
+  }
   for (const auto& condition : groups_) {
     made["conditions"].push_back(describe_condition(condition));
   }
@@ -142,11 +225,11 @@ json summary::describe_condition(const group& condition) const {
   auto line = condition.fields;
   line["scores"] = json::object();
   for (const std::string metric : design_.at("metrics")) {
-    const auto& scores = condition.scores.at(metric);
+    const auto scores = by_person(condition.scores.at(metric));
     line["scores"][metric] =
         describe(is_listed(design_, "pooled", metric)
-                     ? pooled_estimate_of(scores, seed_)
-                     : estimate_of(scores, is_listed(design_, "bootstrapped", metric), seed_));
+                     ? pooled_estimate_of(scores, rules_)
+                     : estimate_of(scores, is_listed(design_, "bootstrapped", metric), rules_));
   }
   for (const auto& [field, counts] : condition.labels) {
     line["labels"][field] = describe_labels(field, condition);
@@ -214,11 +297,11 @@ json summary::tests_against(const std::string& metric, const json& swept, const 
         found != group_by_key_.end() && control != condition.fields) {
       json test{{"metric", metric}, {"condition", condition.fields}, {"against", control}, {"swept", swept}};
       test.update(compare(condition.scores.at(metric), groups_[found->second].scores.at(metric),
-                          is_listed(design_, "binary", metric), seed_));
+                          is_listed(design_, "binary", metric), rules_));
       family.push_back(std::move(test));
     }
   }
-  add_holm_correction(family);
+  add_holm_correction(family, rules_.significance);
   return family;
 }
 

@@ -11,21 +11,22 @@
 namespace understudy::report {
 
 /// Works out summary.json's figures from rows given one at a time. Give them in a fixed order, so that sums
-/// repeat. It keeps 24 bytes for each score. One person's rows of a condition come together.
+/// repeat. It keeps 32 bytes for each score. One person's rows of a condition come together.
 class summary {
 public:
   /// The most different errors that are listed.
   static constexpr std::size_t errors_max = 10;
 
   /// `design` is the run's: see `studies::design`.
-  summary(json design, std::uint64_t seed);
+  summary(json design, inference rules);
 
   void add_row(const json& row);
   void add_cost(const json& condition, money cost, std::int64_t tokens);
   void add_failure(std::string_view unit, const json& condition, const std::string& error);
 
   /// docs/results.md describes its members. `evolution` is a `lineage_digest`'s, if the design has a lineage.
-  json document(json evolution = nullptr) const;
+  /// Nothing may be added afterwards.
+  json document(json evolution = nullptr);
 
 private:
   using histogram = std::map<std::string, std::size_t>;
@@ -37,6 +38,8 @@ private:
     std::map<std::string, std::pair<histogram, histogram>> labels;
     std::map<std::string, std::int64_t> tallies;
     std::size_t cut_off = 0;
+    /// Of those, the ones that have no score.
+    std::size_t unscored = 0;
     std::size_t failed = 0;
     std::size_t rows = 0;
     /// Of the first metric.
@@ -53,7 +56,13 @@ private:
 
   /// Null if the fields are of no condition. They may hold more.
   group* group_of(const json& fields);
+  std::string first_metric() const { return design_.at("metrics").at(0); }
   std::string key_of(const json& fields) const;
+  /// Takes the scores from each condition that lacks most of its answers, and returns a warning for each.
+  std::vector<std::string> withhold_sparse_conditions();
+  /// Leaves the conditions that are compared with only the items that all of them have, unless that is under
+  /// half. Returns how many items are left out.
+  std::size_t keep_common_items();
   json describe_condition(const group& condition) const;
   json describe_labels(const std::string& field, const group& condition) const;
   json tests() const;
@@ -61,10 +70,12 @@ private:
   json tests_against(const std::string& metric, const json& swept, const json& control_fields) const;
 
   json design_;
-  std::uint64_t seed_;
+  inference rules_;
   std::vector<group> groups_;
   std::unordered_map<std::string, std::size_t> group_by_key_;
-  std::unordered_map<std::string, std::size_t> people_;
+  std::unordered_map<std::string, std::uint32_t> people_;
+  /// Empty if the design has no `item_fields`: each person is then one item.
+  std::unordered_map<std::string, std::uint32_t> items_;
   /// By metric and then by figure, over people.
   std::map<std::string, std::map<std::string, metrics::running_mean>> yardsticks_;
   std::map<std::string, failure> failures_;

@@ -70,7 +70,7 @@ result_table table_of_scores(const json& summary, const std::string& metric, boo
     const auto& score = condition.at("scores").at(metric);
     const auto& test = test_of(summary, condition, metric);
     cells figures{{metric, format_score(score.at("mean")) + mark_of(test)},
-                  {"95% interval", format_interval(score.at("ci95"))}};
+                  {interval_name(summary), format_interval(shown_interval(score))}};
     if (first_test(summary, "") != nullptr) {
       figures.emplace_back("p", p_in_words(test));
     }
@@ -185,9 +185,9 @@ std::string key_to_marks(const json& summary) {
   }
   return controls.empty() ? ""
                           : fmt::format(
-                                "p is for a one-sided paired test against {}, with Holm's correction: * "
+                                "p is for a two-sided paired test against {}, with Holm's correction: * "
                                 "above it and † below it at p < {}.",
-                                join(controls, ", and against "), significance_level);
+                                join(controls, ", and against "), to_text(summary.at("significance")));
 }
 
 }  // namespace understudy::report

@@ -1,18 +1,25 @@
 #include "report/trec.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "core/percent.hpp"
 #include "core/text.hpp"
+#include "report/conditions.hpp"
 
 namespace understudy::report {
 namespace {
 
-/// With white space, and any of `also`, percent-encoded.
+/// With white space of any script, and any of `also`, percent-encoded.
 std::string as_token(std::string_view text, std::string_view also = "%") {
-  return percent_escaped(text, [&](unsigned char byte) {
+  static const RE2 wide_space{R"(([\p{Z}\x{85}]))"};
+  auto token = percent_escaped(text, [&](unsigned char byte) {
     return byte > ' ' && also.find(static_cast<char>(byte)) == std::string_view::npos;
   });
+  for (std::string space; RE2::PartialMatch(token, wide_space, &space);) {
+    RE2::Replace(&token, wide_space, percent_escaped(space, [](unsigned char) { return false; }));
+  }
+  return token;
 }
 
 }  // namespace
@@ -27,7 +34,8 @@ void trec_writer::add(const json& row) {
   }
   const auto query = join(std::exchange(parts, {}), ":");
   for (const auto& field : design_.at("conditions").at(0).items()) {
-    parts.push_back((parts.empty() ? "" : field.key() + '=') + as_token(in_words(row.at(field.key())), "%/"));
+    parts.push_back((parts.empty() ? "" : field.key() + '=') +
+                    as_token(in_words(field_in(row, field.key())), "%/"));
   }
   const auto tag = join(parts, ".");
 

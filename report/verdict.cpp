@@ -12,6 +12,11 @@
 namespace understudy::report {
 namespace {
 
+bool has_tested_worse(const json& course) {
+  const auto& gain = member(course, "gain");
+  return !gain.is_null() && gain.at("mean") < 0;
+}
+
 json condition_in(const json& course, json fields) {
   fields.update(course.at("course"));
   return fields;
@@ -33,18 +38,26 @@ json gain_of(const json& summary, const json& course, const json& tested) {
   const bool falls = is_listed(summary, "lower_is_better", metric);
   // From 0, so that no gain is a negative zero.
   const auto as_gain = [&](double difference) { return falls ? 0 - difference : difference; };
-  const auto& ends = test.at("ci95");
   const auto stands = standing_in(test);
   std::string verdict = "level";
   if (stands != standing::level) {
     verdict = (stands == standing::lower) == falls ? "better" : "worse";
   }
-  return {{"mean", as_gain(test.at("difference"))},
-          {"ci95",
-           ends.is_null() ? json() : json{as_gain(ends.at(falls ? 1 : 0)), as_gain(ends.at(falls ? 0 : 1))}},
-          {"n", test.at("n")},
-          {"p", p_value_in(test)},
-          {"verdict", verdict}};
+  json gain{{"mean", as_gain(test.at("difference"))}};
+  for (const auto* name : {"ci95", "ci"}) {
+    if (const auto& ends = member(test, name); test.contains(name)) {
+      gain[name] =
+          ends.is_null() ? json() : json{as_gain(ends.at(falls ? 1 : 0)), as_gain(ends.at(falls ? 0 : 1))};
+    }
+  }
+  if (test.contains("ci_level")) {
+    gain["ci_level"] = test.at("ci_level");
+  }
+  gain.update({{"n", test.at("n")},
+               {"p", std::min(test.at("p_holm"), test.at("p_lower_holm"))},
+               {"p_two_sided", p_value_in(test)},
+               {"verdict", verdict}});
+  return gain;
 }
 
 std::string applied_in_words(const json& summary, const json& course, const json& tested) {
@@ -53,10 +66,11 @@ std::string applied_in_words(const json& summary, const json& course, const json
     return "The prompt's answers are in the results. To score them, name the column of true ones as answer "
            "under [data.columns].";
   }
-  return score.at("n") == 0 ? "There are no results yet."
-                            : fmt::format("On {}, the prompt scored {} over {} (95% interval {}).",
-                                          text_at(course, "metric"), format_score(score.at("mean")),
-                                          counted(score.at("n"), "row"), format_interval(score.at("ci95")));
+  return score.at("n") == 0
+             ? "There are no results yet."
+             : fmt::format("On {}, the prompt scored {} over {} ({} {}).", text_at(course, "metric"),
+                           format_score(score.at("mean")), counted(score.at("n"), "row"),
+                           interval_name(summary), format_interval(shown_interval(score)));
 }
 
 std::string gain_in_words(const json& summary, const json& course, const json& lineage) {
@@ -82,10 +96,14 @@ std::string gain_in_words(const json& summary, const json& course, const json& l
   }
   static const std::map<std::string, std::string_view> verbs{
       {"better", "beats"}, {"level", "is not significantly different from"}, {"worse", "is worse than"}};
+  const auto& test = test_of(summary, condition_in(course, lineage.at("tested").at("winner")), metric);
   return fmt::format(
-      "The winner {} the first {} on {}: {} {} against {}, a gain of {} (95% interval {}, p = {:.2g}).",
-      verbs.at(gain.at("verdict")), prompt, rows, metric, mean_of("winner"), mean_of("first"),
-      format_score(gain.at("mean")), format_interval(gain.at("ci95")), gain.at("p").get<double>());
+      "The winner {} the first {} on {}: {} {} against {}, a gain of {} ({} {}, p = {:.2g}).{}{}",
+      verbs.at(gain.at("verdict")), prompt, rows, metric, format_score(test.at("mean")),
+      format_score(test.at("against_mean")), format_score(gain.at("mean")), interval_name(summary),
+      format_interval(shown_interval(gain)), p_value_in(test),
+      why_interval_differs(test, summary.at("significance")),
+      has_tested_worse(course) ? fmt::format(" So best_prompt.txt has the first {}.", prompt) : "");
 }
 
 std::string passing_in_words(const json& course) {
@@ -140,6 +158,12 @@ void add_warnings(json& warnings, const json& course, const json& lineage) {
 }
 
 }  // namespace
+
+std::string prompt_to_export(const json& summary) {
+  const auto& leader = leading_course(summary);
+  return text_at(has_tested_worse(leader) ? first_of(leader.at("ancestry")) : member(leader, "best"),
+                 "prompt");
+}
 
 void add_verdict(json& summary, const json& lineage) {
   const auto& tested = member(lineage, "tested");

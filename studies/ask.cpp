@@ -3,49 +3,109 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "studies/refusals.hpp"
 #include "studies/reply_text.hpp"
 
 namespace understudy::studies {
+
+namespace {
+
+struct reply_mistake {
+  reply_fault fault;
+  /// For the model.
+  std::string sentence;
+};
+
+std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_request& request,
+                                        const reply_rules& rules) {
+  const bool is_cut_off = reply.end == ending::cut_off;
+  const auto usual_fault = is_cut_off ? reply_fault::cut_off : reply_fault::unreadable;
+  if (reply.text.empty() || reply.end == ending::garbled) {
+    return reply_mistake{usual_fault, reply.text.empty() ? "It is empty." : "It is not valid Unicode."};
+  }
+  if (reply.made_up != filler::no) {
+    return std::nullopt;
+  }
+  if (rules.is_persons_words && is_out_of_role(reply.text)) {
+    return reply_mistake{reply_fault::refused, "It is not what the person whom you play would say."};
+  }
+  auto sentence = rules.mistake_in ? rules.mistake_in(reply) : "";
+  if (is_cut_off && rules.asks_for_shorter) {
+    sentence = "It was cut off, so keep it much shorter.";
+  }
+  if (sentence.empty()) {
+    return std::nullopt;
+  }
+  // The server has ignored the schema. If the prose was cut off, a higher cap would only buy more of it.
+  if (!request.schema.empty() && !contains(reply.text, "{")) {
+    return reply_mistake{reply_fault::unreadable,
+                         fmt::format("{} It must be JSON alone, in the form {}.", sentence,
+                                     outline_of(json::parse(request.schema)))};
+  }
+  return reply_mistake{usual_fault, std::move(sentence)};
+}
+
+unusable_reply refusal(const chat_reply& reply) {
+  return {reply_fault::refused,
+          reply.text.empty() ? "The model refused." : "The model refused: " + abbreviate(reply.text, 200)};
+}
+
+unusable_reply cap_used_up(const chat_request& request) {
+  return {
+      reply_fault::cut_off,
+      fmt::format("The model used up max_tokens before it had a usable reply. Raise max_tokens{}, or lower "
+                  "reasoning_effort.",
+                  request.voice.empty() ? "" : fmt::format(" under [roles.{}]", request.voice))};
+}
+
+}  // namespace
 
 chat_request message_to(std::string voice, std::string text, std::optional<double> temperature) {
   return {.messages = {{role::user, std::move(text)}}, .voice = std::move(voice), .temperature = temperature};
 }
 
-task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_check mistake_in) {
-  std::string mistake;
-  for (label.repair = 0; label.repair <= repairs_max; ++label.repair) {
-    auto reply = co_await ctx.chat(request, label);
-    reply.text = trimmed(std::move(reply.text));
+task<chat_reply> ask_once(context& ctx, chat_request request, draw label, thinking_tag thinking) {
+  auto reply = co_await ctx.chat(std::move(request), std::move(label));
+  reply.text = without_reasoning(reply.text, thinking);
+  co_return reply;
+}
+
+task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules rules) {
+  for (label.repair = 0;; ++label.repair) {
+    auto reply = co_await ask_once(ctx, request, label, rules.thinking);
     if (reply.end == ending::refused) {
-      throw unit_failure{reply.text.empty() ? "The model refused."
-                                            : "The model refused: " + abbreviate(reply.text, 200)};
+      throw refusal(reply);
     }
-    if (reply.text.empty() || reply.end == ending::garbled) {
-      mistake = reply.text.empty() ? "It is empty." : "It is not valid Unicode.";
-    } else if (mistake = mistake_in && reply.made_up == filler::no ? mistake_in(reply) : "";
-               mistake.empty()) {
+    const auto mistake = mistake_in(reply, request, rules);
+    if (!mistake) {
       co_return reply;
-    } else {
+    }
+    const bool is_last = label.repair == repairs_max;
+    if (mistake->fault == reply_fault::cut_off &&
+        (is_last || reply.text.empty() || !rules.asks_for_shorter)) {
+      throw cap_used_up(request);
+    }
+    if (is_last) {
+      throw mistake->fault == reply_fault::refused
+          ? refusal(reply)
+          : unusable_reply{mistake->fault, fmt::format("The model's reply was unusable {} times. {}",
+                                                       repairs_max + 1, mistake->sentence)};
+    }
+    if (!reply.text.empty() && reply.end != ending::garbled) {
       request.messages.push_back({role::assistant, reply.text});
       request.messages.push_back(
-          {role::user, fmt::format("I cannot use that reply. {} Please send it again, put right.", mistake)});
-    }
-    if (reply.end == ending::cut_off) {
-      throw unit_failure{fmt::format(
-          "The model used up max_tokens before it had a usable reply. Raise max_tokens{}, or lower "
-          "reasoning_effort.",
-          request.voice.empty() ? "" : fmt::format(" under [roles.{}]", request.voice))};
+          {role::user,
+           fmt::format("I cannot use that reply. {} Please send it again, put right.", mistake->sentence)});
     }
   }
-  throw unit_failure{fmt::format("The model's reply was unusable {} times. {}", repairs_max + 1, mistake)};
 }
 
 task<json> ask_for_json(context& ctx, chat_request request, draw label, const reply_schema& schema) {
   request.schema = schema.text();
-  const auto reply = co_await ask(ctx, std::move(request), std::move(label), [&](const chat_reply& given) {
-    const auto read = schema.read(given.text);
-    return read ? "" : read.error();
-  });
+  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& given) {
+                                    const auto read = schema.read(given.text);
+                                    return read ? "" : read.error();
+                                  }});
   co_return schema.read(reply.text).value();
 }
 
@@ -53,9 +113,11 @@ task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
                                 std::vector<std::string> labels) {
   auto request = message_to("judge", std::move(question), 0);
   request.schema = to_text(closed_object({{"label", {{"type", "string"}, {"enum", labels}}}}));
-  const auto reply = co_await ask(ctx, std::move(request), std::move(label), [&](const chat_reply& given) {
-    return label_meant(given.text, labels) ? "" : fmt::format("It must be one of: {}.", join(labels, ", "));
-  });
+  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& given) {
+                                    return label_meant(given.text, labels)
+                                               ? ""
+                                               : fmt::format("It must be one of: {}.", join(labels, ", "));
+                                  }});
   co_return label_meant(reply.text, labels).value();
 }
 

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -35,8 +35,6 @@ struct entry {
   /// The number that it starts with, or 0; and what follows that or its bullet.
   int label = 0;
   std::string rest;
-  /// Of the text that it names, or 0.
-  int named = 0;
 
   explicit entry(std::string line) : whole{std::move(line)}, rest{whole} {
     static const RE2 numbered{R"([\s*#\[-]*(\d{1,9})(?:[.):]|\]|\s-)\**\s+(.*))"};
@@ -45,16 +43,11 @@ struct entry {
       RE2::Replace(&rest, bullet, "");
     }
   }
-
-  bool has_only_numbers() const {
-    static const RE2 only_numbers{R"((?:[\pP\pS\s]|and|then)*\d(?:[\d\pP\pS\s]|and|then)*)"};
-    return RE2::FullMatch(whole, only_numbers);
-  }
 };
 
 std::vector<entry> entries_in(std::string_view reply) {
   auto lines = filled_lines(plain_digits(reply));
-  if (const auto list = unwrapped_json(lines); first_of(list).is_string()) {
+  if (const auto list = unwrapped_json(lines); list.is_array() && !list.empty()) {
     lines.resize(list.size());
     std::ranges::transform(list, lines.begin(), in_words);
   }
@@ -110,21 +103,14 @@ bool are_counted(const std::vector<entry>& lines) {
          count > 1;
 }
 
-/// Those of the first or the last run of lines that hold nothing else.
-std::vector<int> bare_numbers(const std::vector<entry>& lines, bool of_first_run) {
-  const bool is_counted = are_counted(lines);
-  std::string run;
-  bool is_in_run = false;
-  for (const auto& line : lines) {
-    const bool is_bare = line.has_only_numbers() && (!is_counted || line.label == 0);
-    if (is_bare && (is_in_run || run.empty() || !of_first_run)) {
-      run = (is_in_run ? run : "") + ' ' + line.whole;
-      is_in_run = true;
-    } else {
-      is_in_run = false;
-    }
-  }
-  return integers_in(run);
+/// Empty unless the text has only numbers, and the marks and words that join a list.
+std::vector<int> numbers_along(const std::string& text) {
+  static const RE2 only_numbers{
+      R"((?i)(?:[\d\pP\pS\s]|and|then|(?:candidate|option|item|product|shopper|number|no\.)s?)+)"};
+  static const RE2 other_number{R"(\d\.\d|\d\s*[%/=+?])"};
+  const auto bare = undressed(text);
+  return RE2::FullMatch(bare, only_numbers) && !RE2::PartialMatch(bare, other_number) ? integers_in(bare)
+                                                                                      : std::vector<int>{};
 }
 
 /// Empty unless the line is a list of exact texts.
@@ -141,103 +127,82 @@ std::vector<int> texts_along(std::string line, std::span<const std::string> text
   return std::ranges::count(numbers, 0) == 0 ? numbers : std::vector<int>{};
 }
 
-/// The texts that stand whole in the line, in its order. The longer are taken first, since one may hold
-/// another.
-std::vector<int> texts_within(std::string_view line, std::span<const std::string> texts) {
-  std::vector<std::pair<std::string, int>> longest_first;
-  longest_first.reserve(texts.size());
-  for (const auto& text : texts) {
-    longest_first.emplace_back(datasets::folded(plain_digits(text)),
-                               static_cast<int>(longest_first.size()) + 1);
-  }
-  std::ranges::sort(longest_first, {},
-                    [](const auto& each) { return std::pair{-std::ssize(each.first), each.second}; });
-  auto unread = datasets::folded(line);
-  std::map<std::size_t, int> by_place;
-  for (const auto& [text, number] : longest_first) {
-    if (const auto place = unread.find(text); !text.empty() && place != std::string::npos) {
-      by_place[place] = number;
-      unread.replace(place, text.size(), text.size(), ' ');
-    }
-  }
-  std::vector<int> numbers(by_place.size());
-  std::ranges::transform(by_place, numbers.begin(), [](const auto& each) { return each.second; });
-  return numbers;
-}
+/// Reads a reply line by line, and gathers each run of lines that list entries.
+class list_reader {
+public:
+  list_reader(std::span<const std::string> texts, matching how, bool are_lines_counted)
+      : texts_{texts}, how_{how}, are_lines_counted_{are_lines_counted}, finder_{texts, how} {}
 
-/// The longest list that one line has among words. A sentence that mentions one number is none.
-std::vector<int> longest_list(const std::vector<entry>& lines, std::span<const std::string> texts) {
-  constexpr std::size_t words_around_one_max = 4;
-  std::vector<int> longest;
-  for (const auto& line : lines) {
-    auto numbers = texts_within(line.whole, texts);
-    if (2 * numbers.size() <= texts.size()) {
-      numbers = integers_in(line.whole);
+  void read(const entry& line) {
+    auto numbers = numbers_in(line);
+    if (numbers.empty()) {
+      is_in_list_ = false;
+      numbers = numbers_after_heading(line.whole);
     }
-    if (numbers.size() > longest.size() &&
-        (numbers.size() > 1 || split(line.whole, ' ').size() <= words_around_one_max)) {
-      longest = std::move(numbers);
+    if (!numbers.empty()) {
+      auto& list = std::exchange(is_in_list_, true) ? lists_.back() : lists_.emplace_back();
+      list.insert(list.end(), numbers.begin(), numbers.end());
     }
   }
-  return longest;
-}
 
-/// For a reply with a line for each choice. Empty if it is no such reply.
-std::vector<int> numbers_by_line(const std::vector<entry>& lines, matching how) {
-  static const RE2 numbered{R"((?i)^\W*(?:candidate|option|item|product|shopper|number|no)?\W*(\d{1,9})\b)"};
-  const bool is_counted = are_counted(lines);
-  std::vector<int> numbers;
-  for (const auto& line : lines) {
-    if (int number = line.named;
-        number > 0 || (is_counted && line.label > 0 && RE2::PartialMatch(line.rest, numbered, &number))) {
-      numbers.push_back(number);
-    } else if (line.label > 0 && how == matching::closest) {
-      numbers.push_back(is_counted ? 0 : line.label);
+  const std::vector<std::vector<int>>& lists() const { return lists_; }
+
+private:
+  std::vector<int> numbers_in(const entry& line) {
+    const bool is_counted = are_lines_counted_ && line.label > 0;
+    auto numbers = numbers_along(is_counted ? line.rest : line.whole);
+    // A lone number that is past the list's end may itself be a text, such as "1984".
+    if (numbers.size() > 1 || (numbers.size() == 1 && numbers.front() <= std::ssize(texts_))) {
+      return numbers;
     }
+    if (auto along = texts_along(line.whole, texts_); along.size() > 1) {
+      return along;
+    }
+    if (const auto named = finder_.find(line); named > 0) {
+      return {named};
+    }
+    if (numbers.empty() && exact_form(line.whole) == "none") {
+      return {-1};
+    }
+    return numbers.empty() && line.label > 0 && how_ == matching::closest ? std::vector{0} : numbers;
   }
-  return numbers;
-}
+
+  /// The heading may hold numbers of its own. After one, a lone number could be anything.
+  std::vector<int> numbers_after_heading(const std::string& line) const {
+    static const RE2 headed{R"([^:：]*[:：](.+))"};
+    std::string rest;
+    if (!RE2::FullMatch(line, headed, &rest)) {
+      return {};
+    }
+    auto numbers = numbers_along(rest);
+    numbers = numbers.empty() ? texts_along(rest, texts_) : numbers;
+    return numbers.size() > 1 ? numbers : std::vector<int>{};
+  }
+
+  std::span<const std::string> texts_;
+  matching how_;
+  bool are_lines_counted_;
+  text_finder finder_;
+  std::vector<std::vector<int>> lists_;
+  bool is_in_list_ = false;
+};
 
 }  // namespace
 
-// In order of trust: a run of lines that hold only numbers, a line for each choice, the numbers that lines
-// start with, and what one line has.
 std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching how) {
   const auto marked = marked_answer(reply);
-  auto lines = entries_in(marked.value_or(reply));
-  auto numbers = bare_numbers(lines, marked.has_value());
-  // A lone number may itself be a text, such as "1984".
-  if (lines.empty() || numbers.size() > 1 || (numbers.size() == 1 && numbers.front() <= std::ssize(texts))) {
-    return numbers;
-  }
-
-  const auto likeliest = (marked ? lines.front() : lines.back()).whole;
-  if (auto listed = texts_along(likeliest, texts); listed.size() > 1) {
-    return listed;
-  }
-  text_finder finder{texts, how};
-  for (auto& line : lines) {
-    line.named = line.has_only_numbers() && line.rest.size() < 4 ? 0 : finder.find(line);
-  }
-  auto by_line = numbers_by_line(lines, how);
-  if (how == matching::closest) {
-    auto in_one_line = longest_list(lines, texts);
-    return by_line.size() > 1 || by_line.size() >= in_one_line.size() || lines.front().named > 0
-               ? by_line
-               : in_one_line;
-  }
-  if (!by_line.empty()) {
-    return by_line;
-  }
+  const auto lines = entries_in(marked.value_or(reply));
+  list_reader reader{texts, how, are_counted(lines)};
   for (const auto& line : lines) {
-    if (line.label > 0) {
-      numbers.push_back(line.label);
+    reader.read(line);
+    // A marked answer starts at its mark.
+    if (marked && reader.lists().empty()) {
+      return {};
     }
   }
-  if (numbers.empty()) {
-    return exact_form(likeliest) == "none" ? std::vector{-1} : integers_in(likeliest);
-  }
-  return numbers;
+  const auto& lists = reader.lists();
+  const bool are_alike = std::ranges::adjacent_find(lists, std::not_equal_to{}) == lists.end();
+  return !lists.empty() && (marked || are_alike) ? lists.front() : std::vector<int>{};
 }
 
 }  // namespace understudy::studies

@@ -8,11 +8,14 @@
 // Reading which entries of a numbered list a model chose.
 namespace understudy::studies {
 
-/// How a line has to resemble an entry's text. By `closest`, one that resembles none is a 0.
+/// How a line has to resemble an entry's text. By `closest` it may be shortened or slightly changed, and a
+/// listed line that resembles no entry is a 0.
 enum class matching { exact, closest };
 
-/// The numbers that the reply gives, counting from 1, with any repeats and any that are not on the list. It
-/// may also give the entries' texts, a line each, and may number its own lines.
+/// The numbers that the reply lists, counting from 1, with any repeats and any that are not on the list. -1
+/// stands for "none". The list is the marked answer or else the reply's only one: a line of numbers or texts,
+/// which may follow a heading and its colon, or a line for each. Numbers in sentences are never taken, so the
+/// result is empty if there is no list, or if there are several that differ.
 std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching how);
 
 }  // namespace understudy::studies

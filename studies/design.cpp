@@ -13,6 +13,8 @@ void to_json(json& out, const design& found) {
   out["binary"] = found.binary;
   out["pooled"] = found.pooled;
   out["paired_by"] = found.paired_by;
+  out["item_fields"] = found.item_fields;
+  out["weighted_by"] = found.weighted_by;
   out["control"] = found.control;
   out["swept"] = found.swept;
   out["labels"] = found.labels;

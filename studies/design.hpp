@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/json.hpp"
+#include "core/settings.hpp"
 
 namespace understudy::studies {
 
@@ -25,6 +27,10 @@ struct design {
   /// The field of a row that says whom it is about. One person's rows in a condition are averaged, and then
   /// compared as pairs.
   std::string paired_by;
+  /// The fields that tell one person's rows apart, if conditions have to be compared on the same ones.
+  std::vector<std::string> item_fields;
+  /// The field of a row that holds its person's weight, or "".
+  std::string weighted_by;
   /// The fields of the condition that the others are tested against, at each point of a sweep.
   json control;
   /// The fields of a condition that a sweep varies.
@@ -52,6 +58,9 @@ struct design {
   std::vector<std::string> notes;
   /// The counts behind those notes.
   json data;
+  /// If set, the data holds what the user has not agreed to send away. It is thrown unless every model runs
+  /// on this machine, and is not stored.
+  std::optional<setting_error> consent_needed;
 };
 
 void to_json(json& out, const design& found);

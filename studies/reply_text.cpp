@@ -3,12 +3,32 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 
 namespace understudy::studies {
+
+namespace {
+
+/// With "1½" and "1\frac{1}{2}" as "1 1/2".
+std::string plain_fractions(std::string text) {
+  static const RE2 latex{R"(\\[dt]?frac\{(\d+)\}\{(\d+)\})"};
+  static const RE2 one_character{"([¼-¾⅐-⅞])"};
+  static const RE2 parted_sign{R"(- (\d+/))"};
+  RE2::GlobalReplace(&text, latex, R"( \1/\2)");
+  // Unicode's compatibility form spells each out, with a slash of its own.
+  for (std::string fraction; RE2::PartialMatch(text, one_character, &fraction);) {
+    RE2::Replace(&text, one_character, ' ' + datasets::fold_case(fraction));
+  }
+  RE2::GlobalReplace(&text, "⁄", "/");
+  RE2::GlobalReplace(&text, parted_sign, R"(-\1)");
+  return text;
+}
+
+}  // namespace
 
 std::optional<std::string_view> marked_answer(std::string_view reply) {
   static const RE2 by_word{R"((?is).*(?:answer|回答|解答|答え)\**\s*[:：]\**(.*))"};
@@ -22,12 +42,35 @@ std::optional<std::string_view> marked_answer(std::string_view reply) {
   return trim(answer.substr(0, answer.find("\n\n")));
 }
 
-std::string exact_form(std::string_view answer) {
-  static const RE2 marks_around{R"(^[*_`"'“‘「(\[]+|[*_`"'”’」)\].。!]+$)"};
-  auto form = datasets::folded(answer);
-  auto bare = form;
+std::optional<std::string> offered_answer(std::string_view reply, std::string_view field) {
+  const auto object = object_within(reply);
+  if (!object) {
+    return join(filled_lines(marked_answer(reply).value_or(reply)), "\n");
+  }
+  const auto& value = member(*object, field);
+  std::vector<std::string> lines;
+  std::ranges::transform(value, std::back_inserter(lines), in_words);
+  if (value.is_null() || value.is_object()) {
+    return std::nullopt;
+  }
+  return lines.empty() ? "none" : join(lines, "\n");
+}
+
+std::string undressed(std::string_view answer) {
+  static const RE2 latex{
+      R"([*\s]*(?:\$+([^$]+)\$+|\\[(\[](.+)\\[)\]]|\\(?:boxed|text|textbf|mathrm|mathbf)\{(.+)\})[*.。\s]*)"};
+  static const RE2 marks_around{R"(^[\s*_`"'“‘「(\[]+|[\s*_`"'”’」)\].。!]+$)"};
+  std::string text{answer};
+  for (std::array<std::string, 3> inner; RE2::FullMatch(text, latex, inner.data(), &inner[1], &inner[2]);) {
+    text = join(inner, "");
+  }
+  auto bare = text;
   RE2::GlobalReplace(&bare, marks_around, "");
-  return bare.empty() ? form : bare;
+  return bare.empty() ? text : bare;
+}
+
+std::string exact_form(std::string_view answer) {
+  return datasets::folded(undressed(datasets::fold_case(answer)));
 }
 
 std::string plain_digits(std::string_view text) {
@@ -65,8 +108,9 @@ std::optional<json> object_within(std::string_view reply) {
 
 std::optional<double> stated_number(std::string_view text) {
   static const RE2 thousands{R"(((?:^|[^\d.,])[1-9]\d{0,2}(?:\x01\d{3})*)(?:,|\{,\})(\d{3})(\D|$))"};
-  static const RE2 number{
-      R"((?:[^\w)](-)[$€£¥]?)?(\d*\.\d+(?:[eE][-+]?\d+)?|\d+(?:,\d+|[eE][-+]?\d+)?)(?:/([1-9]\d*))?)"};
+  static const RE2 number{R"((?:[^\w)](-)[$€£¥]?)?)"
+                          R"((?:(\d+)(?: +| and )(\d+)/([1-9]\d*))"
+                          R"(|(\d*\.\d+(?:[eE][-+]?\d+)?|\d+(?:,\d+|[eE][-+]?\d+)?)(?:/([1-9]\d*))?))"};
   const auto marked = marked_answer(text);
   auto stated = marked.value_or(text);
   // An answer may show its sum.
@@ -74,41 +118,32 @@ std::optional<double> stated_number(std::string_view text) {
       marked && equals != std::string_view::npos) {
     stated.remove_prefix(equals + 1);
   }
-  auto plain = ' ' + plain_digits(stated);
+  auto plain = ' ' + plain_fractions(plain_digits(stated));
   while (RE2::Replace(&plain, thousands, "\\1\x01\\2\\3")) {
   }
   std::erase(plain, '\x01');
 
   std::optional<double> found;
   re2::StringPiece rest{plain};
-  for (std::string sign, digits, divisor;
-       !(marked && found) && RE2::FindAndConsume(&rest, number, &sign, &digits, &divisor);) {
-    const auto value = datasets::parse_number(sign + digits);
-    found = value ? std::optional{*value / datasets::parse_number(divisor).value_or(1)} : std::nullopt;
+  for (std::string sign, whole, numerator, denominator, digits, divisor;
+       !(marked && found) &&
+       RE2::FindAndConsume(&rest, number, &sign, &whole, &numerator, &denominator, &digits, &divisor);) {
+    found = datasets::parse_number(numerator + digits);
+    if (found) {
+      const auto size = datasets::parse_number(whole).value_or(0) +
+                        *found / datasets::parse_number(denominator + divisor).value_or(1);
+      found = sign.empty() ? size : -size;
+    }
   }
   return found;
 }
 
 std::optional<std::size_t> label_meant(std::string_view reply, std::span<const std::string> labels) {
-  const auto words_of = [](std::string_view text) {
-    static const RE2 gap{R"([\pP\pS\s]+(the )?)"};
-    auto words = ' ' + ascii_lower(text) + ' ';
-    RE2::GlobalReplace(&words, gap, " ");
-    return words;
-  };
-  auto lines = filled_lines(reply);
-  const auto field = text_at(parse_json(join(lines, " ")).value_or(nullptr), "label");
-  lines.resize(std::max<std::size_t>(lines.size(), 1));
-  for (const std::string_view part :
-       {std::string_view{field}, marked_answer(reply).value_or(""), reply, {lines.back()}, {lines.front()}}) {
-    const auto is_in_part = [&, words = words_of(part)](const auto& label) {
-      return contains(words, words_of(label)) && !contains(words, " not" + words_of(label));
-    };
-    if (std::ranges::count_if(labels, is_in_part) == 1) {
-      return std::ranges::find_if(labels, is_in_part) - labels.begin();
-    }
-  }
-  return std::nullopt;
+  static const RE2 heading{R"((?i)^\W*label\W*[:：])"};
+  auto answer = offered_answer(reply, "label").value_or("");
+  RE2::Replace(&answer, heading, "");
+  const auto found = std::ranges::find(labels, datasets::column_key(undressed(answer)), datasets::column_key);
+  return found == labels.end() ? std::nullopt : std::optional<std::size_t>{found - labels.begin()};
 }
 
 }  // namespace understudy::studies

@@ -44,6 +44,21 @@ json list_of(json element) {
   return {{"type", "array"}, {"items", std::move(element)}};
 }
 
+std::string outline_of(const json& schema) {
+  const auto type = text_at(schema, "type");
+  if (type == "object") {
+    std::vector<std::string> members;
+    for (const auto& [name, property] : member(schema, "properties").items()) {
+      members.push_back(fmt::format("{}: {}", to_text(name), outline_of(property)));
+    }
+    return '{' + join(members, ", ") + '}';
+  }
+  if (type == "array") {
+    return '[' + outline_of(member(schema, "items")) + ']';
+  }
+  return type == "string" ? R"("...")" : "...";
+}
+
 json example_of(const json& schema, std::string_view filler) {
   if (schema.contains("enum")) {
     return first_of(schema.at("enum"));

@@ -33,6 +33,9 @@ json closed_object(const json& properties);
 /// The schema of a list whose elements follow that one.
 json list_of(json element);
 
+/// The form of a reply, to show a model: `{"stars": "...", "tags": ["..."]}`.
+std::string outline_of(const json& schema);
+
 /// A value that follows a plain schema, for rehearsals. Its free texts are `filler`.
 json example_of(const json& schema, std::string_view filler);
 

@@ -21,6 +21,8 @@ struct model_needs {
   std::string sentiment_model;
   /// "provider/model", if it embeds.
   std::string embedding_model;
+  /// Stands for the user's program, if one gives its marks. A run cannot go on with another.
+  std::string command_digest;
   /// It calls `context::tune`.
   bool tunes = false;
   /// By their settings, models that will come as guests. Only the providers are known beforehand.

@@ -73,8 +73,8 @@ struct stored_run {
   std::function<json(std::string_view name)> input;
   /// The results of one unit.
   std::function<std::vector<json>(std::string_view unit)> rows;
-  /// summary.json's `evolution`, or null.
-  json evolution;
+  /// Works out summary.json.
+  std::function<json()> summary;
 };
 
 /// A part that a model may play in a study, with settings of its own under `[roles.NAME]`.

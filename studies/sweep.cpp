@@ -34,7 +34,11 @@ public:
   }
 
   void emit_to(std::string_view file, json row) override {
-    row.update(point_->fields);
+    for (const auto& [setting, value] : point_->fields.items()) {
+      // A column of the row's own keeps its name.
+      auto& fields = row.contains(setting) ? row["sweep"] : row;
+      fields[setting] = value;
+    }
     outer_.emit_to(file, std::move(row));
   }
 
@@ -79,24 +83,33 @@ public:
     }
   }
 
-  /// Those that are the same at every point. The rest follow from them and the sweep.
+  /// Those that no two points disagree on. The rest follow from them and the sweep.
   json resolved_settings() const override {
-    auto shared = first().resolved_settings();
+    auto shared = json::object();
+    std::set<std::string> disputed;
     for (const auto& point : points_) {
       const auto own = point->at->resolved_settings();
       for (const auto& [name, value] : own.items()) {
-        if (member(shared, name) != value) {
-          shared.erase(name);
+        if (*shared.emplace(name, json(value)).first != value) {
+          disputed.insert(name);
         }
       }
+    }
+    for (const auto& name : disputed) {
+      shared.erase(name);
     }
     return shared;
   }
 
   model_needs needs() const override {
     auto all = first().needs();
-    all.bertscore =
-        std::ranges::any_of(points_, [](const auto& point) { return point->at->needs().bertscore; });
+    for (const auto& point : points_) {
+      auto own = point->at->needs();
+      all.roles.merge(own.roles);
+      all.bertscore = all.bertscore || own.bertscore;
+      all.sentiment = all.sentiment || own.sentiment;
+      all.embedding_model = all.embedding_model.empty() ? own.embedding_model : all.embedding_model;
+    }
     return all;
   }
 

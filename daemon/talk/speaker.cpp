@@ -1,6 +1,7 @@
 #include "daemon/talk/speaker.hpp"
 
 #include "core/text.hpp"
+#include "studies/thinking.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -9,6 +10,16 @@ namespace {
 constexpr std::chrono::milliseconds live_patience{10'000};
 /// For a model that is not on this machine.
 constexpr std::chrono::milliseconds live_timeout{180'000};
+
+/// How long a model's first reply is held back, to see whether a closing tag makes it reasoning.
+constexpr std::chrono::milliseconds first_reply_delay{500};
+
+/// The chat templates of these families write the opening tag themselves.
+bool is_known_to_reason_unopened(std::string_view model) {
+  return std::ranges::any_of(
+      std::array{"deepseek-r1", "qwq", "-thinking"},
+      [name = ascii_lower(model)](const char* family) { return contains(name, family); });
+}
 
 std::shared_ptr<const actors::run_plan> impatient(actors::run_plan plan) {
   for (auto& [model, route] : plan.routes) {
@@ -46,6 +57,7 @@ speaker::speaker(const actors::engine& engine, const starter& plans, casting cas
     : engine_{engine},
       account_{impatient(plans.plan_of(pays.account, pays.owner, cast.models, model_access::fetch, report)),
                {pays.budget}} {
+  reasons_unopened_ = is_known_to_reason_unopened(account_.plan->experiment.model.model);
   report({"Indexing what the character knows"});
   live_context ctx{engine_, account_, "index"};
   player_ = run_now(character::player::prepare(ctx, std::move(cast.player)));
@@ -58,23 +70,38 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
       asked.temperature.value_or(who().voice.value("temperature", character::reply_temperature));
   request.max_tokens = asked.max_tokens;
 
-  std::string given;
-  const auto give = [&](std::string_view so_far) {
-    if (const auto text = trim(so_far); text.size() > given.size() && text.starts_with(given)) {
-      take(text.substr(given.size()));
-      given = text;
+  std::string sent;
+  const auto send = [&](const std::string& text) {
+    if (text.size() > sent.size() && text.starts_with(sent)) {
+      take(std::string_view{text}.substr(sent.size()));
+      sent = text;
     }
   };
+  std::optional<std::chrono::steady_clock::time_point> first_text_at;
   if (take) {
-    ctx.watch = give;
+    ctx.watch = [&](const std::string& so_far) {
+      const auto now = std::chrono::steady_clock::now();
+      first_text_at = first_text_at.value_or(now);
+      const bool may_be_reasoning =
+          reasons_unopened_ || (!has_replied_ && now < *first_text_at + first_reply_delay);
+      if (!may_be_reasoning || studies::has_unopened_reasoning(so_far)) {
+        send(studies::without_reasoning_so_far(so_far));
+      }
+    };
   }
   auto reply = run_now(ctx.chat(std::move(request), {"talk"}));
-  reply.text = std::string{trim(reply.text)};
-  if (!reply.text.starts_with(given)) {
+  if (reply.end == ending::complete || studies::has_unopened_reasoning(reply.text)) {
+    reasons_unopened_ = studies::has_unopened_reasoning(reply.text) || (has_replied_ && reasons_unopened_);
+    has_replied_ = true;
+  } else if (has_replied_ && reasons_unopened_) {
+    reply.text.clear();  // It never got past its reasoning.
+  }
+  reply.text = studies::without_reasoning(reply.text);
+  if (!reply.text.starts_with(sent)) {
     throw talk_error{"The model's reply broke off. Send the message again.", std::nullopt};
   }
   if (take) {
-    give(reply.text);
+    send(reply.text);
   }
   return {std::move(reply), ctx.usage};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "daemon/starter.hpp"
 #include "daemon/talk/live_context.hpp"
 #include "studies/character/player.hpp"
@@ -56,6 +58,10 @@ private:
   const actors::engine& engine_;
   actors::live_account account_;
   std::shared_ptr<const character::player> player_;
+  /// Whether the model's replies start with reasoning that has only a closing tag, so that nothing may be
+  /// streamed before that tag. Until it `has_replied_`, this goes by its name.
+  mutable std::atomic<bool> reasons_unopened_ = false;
+  mutable std::atomic<bool> has_replied_ = false;
 };
 
 /// `spent_usd`, `unconfirmed_usd` and `budget_usd`.

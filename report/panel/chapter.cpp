@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "report/panel/dispositions.hpp"
 #include "report/panel/headline.hpp"
 #include "report/panel/sections.hpp"
 #include "report/panel/spreadsheet.hpp"
@@ -12,12 +13,17 @@
 namespace understudy::report::panel {
 namespace {
 
-std::vector<question_findings> findings_for(const json& data) {
+std::vector<question_findings> findings_for(const json& data, const inference& rules) {
   std::vector<question_findings> all;
   for (const auto& asked : data.at("questions")) {
-    all.emplace_back(asked.get<question>(), data);
+    all.emplace_back(asked.get<question>(), data, rules);
   }
   return all;
+}
+
+/// Revision 1 of the study gave an answer that was off the topic a rating.
+bool has_answer(const json& row) {
+  return !row.at("answer").is_null() && row.at("off_topic") != true;
 }
 
 /// Holds one respondent's rows at a time, so its size does not grow with the panel.
@@ -26,90 +32,134 @@ public:
   explicit panel_digest(const digest_sources& run)
       : run_{run},
         data_(run.design.at("data")),
-        findings_{findings_for(data_)},
-        humans_{run.input("human answers"), findings_} {
+        strata_{data_},
+        findings_{findings_for(data_, run.rules)},
+        humans_{run.input("human answers"), findings_, run.rules.level()} {
     if (run.files && !findings_.empty()) {
-      sheet_.emplace(data_, run.files);
+      sheet_.emplace(data_, findings_, run.files);
     }
+    bool has_gaps = !run.is_whole;
+    run.for_each_row("missing.jsonl", [&](const json& row) {
+      has_gaps = true;
+      findings_of(row).add_missing(row.at("reason"));
+    });
+    if (has_gaps) {
+      reweight();
+    }
+    for_each_respondent([&](const respondent& who) { add(who); });
   }
 
   std::vector<std::string> files() const override {
-    return {"", "baseline.jsonl", "back_test.jsonl", "themes.jsonl"};
+    return {"baseline.jsonl", "back_test.jsonl", "themes.jsonl"};
   }
 
   void add_row(std::string_view file, const json& row) override {
-    if (file.empty()) {
-      if (const auto& user = row.at("user").get_ref<const std::string&>(); user != current_.id) {
-        count_current();
-        current_ = {user, record_of(user)};
+    if (file == "baseline.jsonl") {
+      if (has_answer(row)) {
+        humans_.add_baseline(row);
       }
-      current_.rows.push_back(row);
-    } else if (file == "baseline.jsonl") {
-      humans_.add_baseline(row);
     } else if (file == "back_test.jsonl") {
       back_test_.push_back(row);
       back_test_.back().update({{"text", nullptr}, {"real_text", nullptr}});
+    } else if (row.contains("user")) {
+      const auto& own = findings_of(row);
+      themes_.add(row, own.weight_of(load(row.at("user")), own.place_of(row.at("concept"))));
     } else {
-      themes_.add(row, row.contains("user") ? record_of(row.at("user")).at("weight").get<double>() : 0);
+      themes_.add(row, 0);
     }
   }
 
   void finish(json& summary) override {
-    count_current();
     if (sheet_) {
       sheet_->finish();
     }
     summary["questions"] = json::array();
     for (const auto& each : findings_) {
       auto found = each.document();
-      found["themes"] = themes_.document(each.asked().id, found.at("results"));
+      found["themes"] = themes_.document(each.asked().id, found.at("results"), run_.rules.level());
       add_scores(summary, each.asked(), found);
       summary["questions"].push_back(std::move(found));
     }
     auto& validation = summary["validation"] = json::array();
     humans_.describe(validation);
-    describe_back_test(back_test_, validation);
+    describe_back_test(back_test_, run_.rules.level(), validation);
+    std::ranges::move(warnings_on_missing_answers(summary), std::back_inserter(summary["warnings"]));
     summary["finding"] = headline_of(summary);
   }
 
 private:
-  json record_of(const std::string& user) const { return run_.input("person/" + user); }
+  question_findings& findings_of(const json& row) {
+    return *std::ranges::find(findings_, text_at(row, "question"),
+                              [](const auto& each) { return each.asked().id; });
+  }
 
-  void count_current() {
-    if (current_.rows.empty()) {
-      return;
-    }
-    for (auto& each : findings_) {
-      each.add(current_);
-    }
-    humans_.add(current_);
+  respondent load(const std::string& user) {
+    respondent who{user, run_.input("person/" + user)};
+    who.cell = strata_.cell_of(who.record);
+    return who;
+  }
+
+  /// One person's rows are stored together.
+  void for_each_respondent(const std::function<void(const respondent&)>& visit) {
+    respondent current;
+    const auto end_current = [&] {
+      if (!current.rows.empty()) {
+        visit(current);
+      }
+    };
+    run_.for_each_row("", [&](const json& row) {
+      if (const auto& user = row.at("user").get_ref<const std::string&>(); user != current.id) {
+        end_current();
+        current = load(user);
+      }
+      if (has_answer(row)) {
+        current.rows.push_back(row);
+      }
+    });
+    end_current();
+  }
+
+  void reweight() {
+    for_each_respondent([&](const respondent& who) {
+      std::ranges::for_each(findings_, [&](auto& each) { each.count_response(who); });
+      if (sheet_) {
+        sheet_->count_response(who);
+      }
+    });
+    std::ranges::for_each(findings_, [&](auto& each) { each.reweight(strata_, run_.has_ended); });
     if (sheet_) {
-      sheet_->add(current_);
+      sheet_->reweight(strata_);
+    }
+  }
+
+  void add(const respondent& who) {
+    for (auto& each : findings_) {
+      each.add(who);
+    }
+    humans_.add(who);
+    if (sheet_) {
+      sheet_->add(who);
     }
   }
 
   /// As other studies give them.
   static void add_scores(json& summary, const question& asked, const json& found) {
     for (std::size_t about = 0; asked.is_numeric() && about < found.at("results").size(); ++about) {
-      for (const auto* name : {"mean", "ci95", "n"}) {
-        summary.at("conditions").at(about)["scores"][asked.id][name] = found.at("results").at(about).at(name);
+      for (const auto* name : {"mean", "ci95", "ci", "ci_level", "n"}) {
+        if (const auto& result = found.at("results").at(about); result.contains(name)) {
+          summary.at("conditions").at(about)["scores"][asked.id][name] = result.at(name);
+        }
       }
-    }
-    if (const std::size_t off_topic = found.at("off_topic"); off_topic > 0) {
-      summary["warnings"].push_back(
-          fmt::format("Of the answers to {}, {} resembled none of its anchors, so their ratings mean little. "
-                      "They are marked off_topic.",
-                      asked.id, off_topic));
     }
   }
 
   const digest_sources& run_;
   const json& data_;
+  strata strata_;
   std::vector<question_findings> findings_;
   human_check humans_;
   theme_counts themes_;
   std::optional<spreadsheet> sheet_;
-  respondent current_;
   std::vector<json> back_test_;
 };
 

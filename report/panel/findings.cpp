@@ -1,13 +1,17 @@
 #include "report/panel/findings.hpp"
 
+#include <ranges>
+
 #include "core/text.hpp"
-#include "metrics/significance.hpp"
+#include "report/comparison.hpp"
 
 namespace understudy::report::panel {
 namespace {
 
-/// With more concepts than this, each is compared only with the first.
+/// With more concepts than this, only the comparisons of the first and of the leader are listed.
 constexpr std::size_t all_paired_concepts_max = 10;
+/// Weights cannot make fewer than this share of the panel stand for all of it.
+constexpr double response_rate_min = 0.2;
 constexpr std::size_t quote_bytes_max = 400;
 
 }  // namespace
@@ -16,16 +20,16 @@ json quote_of(const json& row) {
   return {{"user", row.at("user")}, {"text", abbreviate(text_at(row, "text"), quote_bytes_max)}};
 }
 
-question_findings::question_findings(question asked, const json& data)
-    : asked_{std::move(asked)}, segments_(data.at("segments")), groups_(segments_.size()) {
+question_findings::question_findings(question asked, const json& data, inference rules)
+    : asked_{std::move(asked)}, segments_(data.at("segments")), rules_{rules}, groups_(segments_.size()) {
   for (const auto& each : data.at("concepts")) {
     concepts_.push_back(each.at("id"));
   }
   totals_.resize(asked_.across_concepts ? 1 : concepts_.size());
+  respondents_.resize(totals_.size());
+  is_withheld_.resize(totals_.size());
   quotes_.resize(totals_.size(), json::array());
-  for (std::size_t first = 0;
-       asked_.type != "text" && first < (concepts_.size() > all_paired_concepts_max ? 1 : concepts_.size());
-       ++first) {
+  for (std::size_t first = 0; asked_.type != "text" && first < concepts_.size(); ++first) {
     for (auto second = first + 1; second < concepts_.size(); ++second) {
       contests_.push_back({first, second});
     }
@@ -38,29 +42,70 @@ std::size_t question_findings::place_of(const json& concept_id) const {
              : std::ranges::find(concepts_, concept_id.get_ref<const std::string&>()) - concepts_.begin();
 }
 
-void question_findings::add(const respondent& who) {
+void question_findings::visit_answers(const respondent& who,
+                                      const std::function<void(const json&, const reading&)>& on_row,
+                                      const std::function<void(contest&, double)>& on_contest) {
   std::vector<std::optional<double>> by_concept(concepts_.size());
   for (const auto& row : who.rows) {
-    if (row.at("question").get_ref<const std::string&>() != asked_.id) {
+    if (row.at("question").get_ref<const std::string&>() != asked_.id ||
+        is_withheld_[place_of(row.at("concept"))]) {
       continue;
     }
     const auto given = reading::of_row(asked_, row);
-    add_row(who, row, given);
+    on_row(row, given);
     by_concept[place_of(row.at("concept"))] = given.value;
     for (std::size_t place = 0; asked_.across_concepts && place < concepts_.size(); ++place) {
       by_concept[place] = given.standing_of(place);
     }
   }
-  for (auto& [first, second, difference] : contests_) {
-    if (const auto& [left, right] = std::tie(by_concept[first], by_concept[second]); left && right) {
-      difference.add(*left - *right, who.record.at("weight"));
+  for (auto& each : contests_) {
+    if (const auto& [left, right] = std::tie(by_concept[each.first], by_concept[each.second]);
+        left && right) {
+      on_contest(each, *left - *right);
     }
   }
 }
 
+void question_findings::count_response(const respondent& who) {
+  visit_answers(
+      who,
+      [&](const json& row, const reading&) {
+        respondents_[place_of(row.at("concept"))].add(who.cell, who.weight());
+      },
+      [&](contest& each, double) { each.respondents.add(who.cell, who.weight()); });
+}
+
+void question_findings::reweight(const strata& panel, bool has_ended) {
+  for (auto& each : contests_) {
+    each.respondents.settle(panel);
+  }
+  for (std::size_t about = 0; about < respondents_.size(); ++about) {
+    auto& own = respondents_[about];
+    own.settle(panel);
+    if (!has_ended || own.count() == panel.panel_size()) {
+      continue;
+    }
+    is_withheld_[about] =
+        static_cast<double>(own.count()) < response_rate_min * static_cast<double>(panel.panel_size());
+    dispositions_.push_back({{"concept", asked_.across_concepts ? json() : json(concepts_[about])},
+                             {"asked", panel.panel_size()},
+                             {"answered", own.count()},
+                             {"withheld", static_cast<bool>(is_withheld_[about])},
+                             {"groups", own.dispositions(panel)}});
+  }
+}
+
+void question_findings::add(const respondent& who) {
+  visit_answers(
+      who, [&](const json& row, const reading& given) { add_row(who, row, given); },
+      [&](contest& each, double difference) {
+        each.difference.add(difference, who.weight() * each.respondents.factor(who.cell));
+      });
+}
+
 void question_findings::add_row(const respondent& who, const json& row, const reading& given) {
   const auto about = place_of(row.at("concept"));
-  const double weight = who.record.at("weight");
+  const auto weight = weight_of(who, about);
   totals_[about].add(given, weight);
   for (std::size_t segment = 0; segment < groups_.size(); ++segment) {
     const auto& group = who.record.at("groups").at(segment).get_ref<const std::string&>();
@@ -69,13 +114,22 @@ void question_findings::add_row(const respondent& who, const json& row, const re
   if (!row.at("text").is_null() && quotes_[about].size() < quotes_max) {
     quotes_[about].push_back(quote_of(row));
   }
-  off_topic_ += row.at("off_topic") == true ? 1 : 0;
+  if (asked_.by_similarity) {
+    rated_by_ = row.value("rated_by", "similarity");
+  }
 }
 
 json question_findings::document() const {
-  json made{{"id", asked_.id},          {"text", asked_.text},       {"type", asked_.type},
-            {"results", json::array()}, {"segments", json::array()}, {"comparisons", describe_contests()},
-            {"off_topic", off_topic_}};
+  json made{{"id", asked_.id},
+            {"text", asked_.text},
+            {"type", asked_.type},
+            {"rated_by", rated_by_.empty() ? json() : json(rated_by_)},
+            {"results", json::array()},
+            {"segments", json::array()},
+            {"comparisons", describe_contests()},
+            {"off_topic", missing_.contains("off_topic") ? missing_.at("off_topic") : 0},
+            {"missing", missing_},
+            {"dispositions", dispositions_}};
   for (std::size_t about = 0; about < totals_.size(); ++about) {
     made["results"].emplace_back(describe(totals_[about], about, json::object()))["quotes"] = quotes_[about];
   }
@@ -93,27 +147,39 @@ json question_findings::document() const {
 
 json question_findings::describe(const tally& counted, std::size_t about, json fields) const {
   fields["concept"] = asked_.across_concepts ? json() : json(concepts_[about]);
-  fields.update(counted.describe(asked_));
+  fields.update(counted.describe(asked_, rules_.level()));
   return fields;
 }
 
+/// Of equals, the first by id, as in the headline.
+std::size_t question_findings::leader() const {
+  return std::ranges::min(std::views::iota(std::size_t{0}, concepts_.size()), {}, [&](std::size_t place) {
+    const auto& own = totals_[asked_.across_concepts ? 0 : place];
+    const auto standing = asked_.across_concepts ? own.standing_of(place) : own.mean().estimate().mean;
+    return std::tuple{own.mean().count() == 0, -standing, concepts_[place]};
+  });
+}
+
+// The correction is over all pairs, listed or not, since it is the answers that pick the leader.
 json question_findings::describe_contests() const {
-  std::vector<double> p_values(contests_.size());
-  std::ranges::transform(contests_, p_values.begin(),
-                         [](const contest& each) { return each.difference.p_value(); });
-  const auto corrected = metrics::holm_correction(p_values);
-  auto described = json::array();
-  for (const auto& [first, second, difference] : contests_) {
-    const auto gap = difference.estimate();
-    described.push_back({{"concept", concepts_[first]},
-                         {"against", concepts_[second]},
-                         {"n", gap.n},
-                         {"difference", gap.n > 0 ? json(gap.mean) : json()},
-                         {"ci95", gap.ci95 ? json(*gap.ci95) : json()},
-                         {"p", p_values[described.size()]},
-                         {"p_holm", corrected[described.size()]}});
+  auto all = json::array();
+  for (const auto& each : contests_) {
+    const auto gap = each.difference.estimate(rules_.level());
+    auto& test = all.emplace_back(json{{"concept", concepts_[each.first]},
+                                       {"against", concepts_[each.second]},
+                                       {"n", gap.n},
+                                       {"difference", gap.n > 0 ? json(gap.mean) : json()}});
+    test.update(describe_intervals(gap));
+    test.update({{"p", each.difference.p_value()}, {"p_two_sided", each.difference.p_value()}});
   }
-  return described;
+  add_holm_correction(all, rules_.significance);
+  if (concepts_.size() > all_paired_concepts_max && !all.empty()) {
+    std::erase_if(all.get_ref<json::array_t&>(), [&, best = concepts_[leader()]](const json& test) {
+      const auto own = text_at(test, "concept");
+      return own != concepts_.front() && own != best && text_at(test, "against") != best;
+    });
+  }
+  return all;
 }
 
 }  // namespace understudy::report::panel

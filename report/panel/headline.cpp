@@ -39,7 +39,8 @@ std::vector<contender> contenders_in(const question& asked, const json& found, s
   return all;
 }
 
-std::string contest_in_words(const question& asked, const json& found, std::size_t concepts) {
+std::string contest_in_words(const question& asked, const json& found, std::size_t concepts,
+                             double significance) {
   const auto all = asked.type == "text" ? std::vector<contender>{} : contenders_in(asked, found, concepts);
   if (all.empty()) {
     return "";
@@ -62,11 +63,11 @@ std::string contest_in_words(const question& asked, const json& found, std::size
   if (test == tests.end() || test->at("n") == 0) {
     return lead + '.';
   }
-  const bool is_borne_out = test->at("p_holm") < significance_level &&
+  const bool is_borne_out = test->at("significant") == true &&
                             (test->at("difference") > 0) == (text_at(*test, "concept") == all[0].id);
-  return fmt::format("{}. Among {}, that gap is {}significant ({}).", lead,
+  return fmt::format("{}. Among {}, that gap is {}significant ({}).{}", lead,
                      counted(test->at("n"), "simulated respondent"), is_borne_out ? "" : "not ",
-                     format_p(test->at("p_holm"), "p "));
+                     format_p(p_value_in(*test), "p "), why_interval_differs(*test, significance));
 }
 
 std::string agreement_in_words(const json& validation) {
@@ -75,13 +76,21 @@ std::string agreement_in_words(const json& validation) {
     return "";
   }
   const auto* const figure = own.at("ks_similarity").is_null() ? "overlap" : "ks_similarity";
-  const bool has_baseline = validation.size() > 1 && text_at(validation.at(1), "method") == "no-persona";
-  return fmt::format(
-      "Against {} on {}, the panel's {} is {}{}.", counted(own.at("real_answers"), "real answer"),
-      text_at(own, "question"), own.at("ks_similarity").is_null() ? "overlap" : "KS similarity",
-      format_mean(own.at(figure)),
-      has_baseline ? fmt::format(", and with no persona it is {}", format_mean(validation.at(1).at(figure)))
-                   : "");
+  std::string rivals;
+  for (const auto& entry : validation) {
+    if (entry.at("question") == own.at("question") && entry.at("source") == own.at("source")) {
+      const auto method = text_at(entry, "method");
+      rivals += method == "no-persona"
+                    ? fmt::format(" With no persona it is {}.", format_mean(entry.at(figure)))
+                    : "";
+      rivals +=
+          method == "uniform" ? fmt::format(" Answers at random get {}.", format_mean(entry.at(figure))) : "";
+    }
+  }
+  return fmt::format("Against {} on {}, the panel's {} is {}.{}",
+                     counted(own.at("real_answers"), "real answer"), text_at(own, "question"),
+                     own.at("ks_similarity").is_null() ? "overlap" : "KS similarity",
+                     format_mean(own.at(figure)), rivals);
 }
 
 }  // namespace
@@ -93,7 +102,9 @@ std::string headline_of(const json& summary) {
   for (std::size_t place = 0; const auto& found : summary.at("questions")) {
     const auto asked = summary.at("data").at("questions").at(place++).get<question>();
     auto& kept = asked.is_numeric() || asked.across_concepts ? sentences[0] : fallback;
-    kept = kept.empty() ? contest_in_words(asked, found, summary.at("conditions").size()) : kept;
+    kept = kept.empty()
+               ? contest_in_words(asked, found, summary.at("conditions").size(), summary.at("significance"))
+               : kept;
     for (const auto& result : found.at("results")) {
       answers += result.at("n").get<std::size_t>();
     }

@@ -99,7 +99,7 @@ private:
   std::vector<std::pair<std::string, std::string>> figures_of(const json& result) const {
     std::vector<std::pair<std::string, std::string>> figures{{"n", base_of(result)}};
     if (asked_.is_numeric()) {
-      figures.emplace_back("mean", with_interval(result.at("mean"), result.at("ci95"), format_mean));
+      figures.emplace_back("mean", with_interval(result.at("mean"), shown_interval(result), format_mean));
     }
     if (const auto& top = member(result, "top_two_box"); !top.is_null()) {
       figures.emplace_back("top two", share_in_words(top));
@@ -110,11 +110,12 @@ private:
                              [](double each) { return fmt::format("{}", each); });
       figures.emplace_back("quartiles", join(quartiles, ", "));
     }
-    for (const auto& entry : member(result, "distribution")) {
+    const auto headings = kinds_of(asked_);
+    for (std::size_t place = 0; place < member(result, "distribution").size(); ++place) {
+      const auto& entry = result.at("distribution").at(place);
       if (column_.empty() || asked_.has_options() || member(result, "top_two_box").is_null()) {
-        figures.emplace_back(in_words(entry.at("answer")), asked_.has_options()
-                                                               ? share_in_words(entry)
-                                                               : format_percent(entry.at("share")));
+        figures.emplace_back(headings.at(place), asked_.has_options() ? share_in_words(entry)
+                                                                      : format_percent(entry.at("share")));
       }
     }
     return figures;
@@ -146,7 +147,7 @@ private:
 }  // namespace
 
 std::string share_in_words(const json& entry) {
-  return with_interval(member(entry, "share"), member(entry, "ci95"), format_percent);
+  return with_interval(member(entry, "share"), shown_interval(entry), format_percent);
 }
 
 std::string stacked_chart(const question& asked, std::vector<counted_row> rows) {

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "core/text.hpp"
 #include "report/comparison.hpp"
 #include "report/format.hpp"
+#include "report/panel/dispositions.hpp"
 #include "report/panel/headline.hpp"
 #include "report/panel/layout.hpp"
 
@@ -36,17 +39,26 @@ section make_section(std::string subject, std::vector<cells> rows, std::string e
   return table.rows.size() > 1 ? made : section{};
 }
 
-section results_section(const question& asked, const json& found) {
+section results_section(const json& summary, const question& asked, const json& found) {
+  static const std::map<std::string, std::string_view> ratings{
+      {"", ""},
+      {"similarity", " Answers were in words, and are rated by their likeness to the anchors."},
+      {"model",
+       " Answers were in words, which the model then placed on the scale, since rating by similarity could "
+       "not be shown to work."}};
   const auto [rows, figure] = lay_out(asked, found.at("results"));
-  auto made =
-      make_section(fmt::format("{}: {}", asked.id, abbreviate(asked.text, 300)), rows,
-                   fmt::format("In brackets are 95% intervals.{}",
-                               asked.by_similarity
-                                   ? " Answers were in words, and are rated by their likeness to the anchors."
-                                   : ""),
-                   true);
+  auto made = make_section(
+      fmt::format("{}: {}", asked.id, abbreviate(asked.text, 300)), rows,
+      fmt::format("In brackets are {}s.{}", interval_name(summary), ratings.at(text_at(found, "rated_by"))),
+      true);
   made.figures = {figure};
   return made;
+}
+
+section dispositions_section(const question& asked, const json& found) {
+  return make_section(asked.id + ": who answered", disposition_rows(found),
+                      "Some gave no usable answer. missing.jsonl and the failures below have the reasons.",
+                      false);
 }
 
 section cross_tab(const question& asked, const json& found, const std::string& column) {
@@ -60,26 +72,26 @@ section cross_tab(const question& asked, const json& found, const std::string& c
   return made;
 }
 
-section comparisons_section(const question& asked, const json& found) {
+section comparisons_section(const json& summary, const question& asked, const json& found) {
   const auto in_points = [](const json& gap) {
     return gap.is_null() ? "-" : fmt::format("{:.0f}", 100 * gap.get<double>());
   };
   std::vector<cells> rows{
       {"concept", "against", "n", compares_shares(asked) ? "lead in points" : "lead", "p"}};
   for (const auto& each : found.at("comparisons")) {
-    rows.push_back(
-        {each.at("concept"), each.at("against"), to_text(each.at("n")),
-         with_interval(each.at("difference"), each.at("ci95"),
-                       compares_shares(asked) ? +in_points : format_mean),
-         format_p(each.at("p_holm")) + (each.at("p_holm") < significance_level ? ", significant" : "")});
+    rows.push_back({each.at("concept"), each.at("against"), to_text(each.at("n")),
+                    with_interval(each.at("difference"), shown_interval(each),
+                                  compares_shares(asked) ? +in_points : format_mean),
+                    format_p(p_value_in(each)) + (each.at("significant") == true ? ", significant" : "")});
   }
   return make_section(
       asked.id + ": concepts compared", std::move(rows),
-      fmt::format("On the same people{}, by a paired t-test with Holm's correction. Significant is p < {}.",
+      fmt::format("On the same people{}, by a paired t-test with Holm's correction. Significant is p < {}. "
+                  "Unlike p, an interval does not allow for the other comparisons.",
                   asked.has_options() && !asked.across_concepts
                       ? fmt::format(", for \"{}\"", asked.options.front())
                       : "",
-                  significance_level),
+                  to_text(summary.at("significance"))),
       false);
 }
 
@@ -127,7 +139,7 @@ section validation_section(const json& summary) {
     rows.push_back({name, entry->at("method"), to_text(entry->at("real_answers")),
                     format_mean(entry->at(entry->at("overlap").is_null() ? "ks_similarity" : "overlap")),
                     format_mean(entry->at("mean_error")),
-                    with_interval(error.at("mean"), error.at("ci95"), format_mean),
+                    with_interval(error.at("mean"), shown_interval(error), format_mean),
                     format_mean(entry->at("concept_ranking"))});
     if (bars.empty()) {
       bars.push_back({"real", name, entry->at("real_shares")});
@@ -146,7 +158,8 @@ section validation_section(const json& summary) {
       "Against real people", std::move(rows),
       "Similarity is KS similarity, or for options their overlap: 1 means the same distribution. The errors "
       "are absolute, of the mean answer and of each person's own. Concept ranking is Spearman's correlation "
-      "of the concepts' means. The personas earn their cost only if they beat no-persona, and usual-stars, "
+      "of the concepts' means. The personas earn their cost only if they beat no-persona; uniform, which "
+      "answers at random; and usual-stars, "
       "which is each consumer's earlier mean.",
       true);
   made.figures = std::move(figures);
@@ -160,7 +173,8 @@ std::vector<section> sections_for(const json& summary) {
   std::size_t cross_tabs = 0;
   for (std::size_t place = 0; const auto& found : summary.at("questions")) {
     const auto asked = summary.at("data").at("questions").at(place++).get<question>();
-    all.insert(all.end(), {results_section(asked, found), comparisons_section(asked, found)});
+    all.insert(all.end(), {results_section(summary, asked, found), dispositions_section(asked, found),
+                           comparisons_section(summary, asked, found)});
     for (const auto& segment : summary.at("data").at("segments")) {
       if (asked.type != "text" && cross_tabs++ < cross_tabs_max) {
         all.push_back(cross_tab(asked, found, segment.at("column")));

@@ -14,6 +14,19 @@ double to_three_digits(double number) {
   return std::strtod(fmt::format("{:.3g}", number).c_str(), nullptr);
 }
 
+/// No mean lies outside the range of the answers.
+metrics::mean_estimate within_range(metrics::mean_estimate estimate, const question& asked) {
+  for (auto* ends : {&estimate.ci95, &estimate.ci}) {
+    if (*ends && !asked.min.is_null()) {
+      (*ends)->first = std::max((*ends)->first, asked.min.get<double>());
+    }
+    if (*ends && !asked.max.is_null()) {
+      (*ends)->second = std::min((*ends)->second, asked.max.get<double>());
+    }
+  }
+  return estimate;
+}
+
 json quartiles_of(const metrics::distribution& weights, double total) {
   auto quartiles = json::array();
   for (double so_far = 0; const auto& [number, weight] : weights) {
@@ -79,17 +92,13 @@ double tally::share_at(double place) const {
   return weights_.contains(place) ? std::min(weights_.at(place) / mean_.total_weight(), 1.0) : 0;
 }
 
-json tally::describe_share(double share) const {
-  if (mean_.count() == 0) {
-    return {{"share", nullptr}, {"ci95", nullptr}};
-  }
-  return {{"share", share}, {"ci95", metrics::share_interval(share, mean_.effective_count())}};
-}
-
-json tally::describe(const question& asked) const {
+json tally::describe(const question& asked, double level) const {
+  const auto describe_share = [&](double share) {
+    return report::describe_share(share, mean_.effective_count(), level);
+  };
   json described{{"n", mean_.count()}, {"effective_n", mean_.effective_count()}};
   if (asked.is_numeric()) {
-    described.update(report::describe(mean_.estimate()));
+    described.update(report::describe(within_range(mean_.estimate(level), asked)));
   }
   const auto add_share = [&](json answer, double place) -> json& {
     json entry{{"answer", std::move(answer)}};

@@ -13,6 +13,7 @@ struct question {
   /// The concepts' ids, if it is across them. For a scale, none or its labels.
   std::vector<std::string> options;
   bool across_concepts = false;
+  /// It is answered in words, which are rated by similarity or by the model.
   bool by_similarity = false;
   json min;
   json max;
@@ -53,11 +54,10 @@ public:
   /// The mean of `reading::standing_of`.
   double standing_of(std::size_t option) const;
   /// docs/panel.md describes its members.
-  json describe(const question& asked) const;
+  json describe(const question& asked, double level = metrics::usual_level) const;
 
 private:
   double share_at(double place) const;
-  json describe_share(double share) const;
 
   metrics::weighted_mean mean_;
   metrics::distribution weights_;

@@ -18,7 +18,7 @@ void theme_counts::add(const json& row, double weight) {
   }
 }
 
-json theme_counts::document(const std::string& question_id, const json& results) const {
+json theme_counts::document(const std::string& question_id, const json& results, double level) const {
   auto all = json::array();
   for (const auto& about : results) {
     const auto found = coded_.find({question_id, text_at(about, "concept")});
@@ -31,14 +31,14 @@ json theme_counts::document(const std::string& question_id, const json& results)
       const auto name = text_at(theme, "name");
       const auto seen = by_theme.contains(name) ? by_theme.at(name) : mentions{};
       const auto share = seen.weight / base.total_weight();
-      by_share.emplace(share, json{{"concept", about.at("concept")},
-                                   {"theme", name},
-                                   {"meaning", theme.at("meaning")},
-                                   {"count", seen.count},
-                                   {"n", base.count()},
-                                   {"share", share},
-                                   {"ci95", metrics::share_interval(share, base.effective_count())},
-                                   {"quotes", seen.quotes}});
+      json entry{{"concept", about.at("concept")},
+                 {"theme", name},
+                 {"meaning", theme.at("meaning")},
+                 {"count", seen.count},
+                 {"n", base.count()}};
+      entry.update(describe_share(share, base.effective_count(), level));
+      entry["quotes"] = seen.quotes;
+      by_share.emplace(share, std::move(entry));
     }
     for (auto& [share, entry] : by_share) {
       all.push_back(std::move(entry));

@@ -9,7 +9,7 @@ class theme_counts {
 public:
   void add(const json& row, double weight);
   /// For each theme and the concept of each of the question's `results`, the most frequent first.
-  json document(const std::string& question_id, const json& results) const;
+  json document(const std::string& question_id, const json& results, double level) const;
 
 private:
   struct mentions {

@@ -1,6 +1,7 @@
 #include "report/panel/validation.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "report/estimates.hpp"
 
@@ -47,9 +48,36 @@ std::vector<double> mean_shares(const question& asked, const std::vector<tally_p
   return shares;
 }
 
+/// What answers at random come to. A free number has none.
+tally uniform_guess(const question& asked) {
+  tally guess;
+  if (asked.has_points()) {
+    for (int point = asked.min; point <= asked.max; ++point) {
+      guess.add(reading::of(asked, point), 1);
+    }
+  } else if (asked.has_options()) {
+    reading even;
+    for (std::size_t option = 0; option < asked.options.size(); ++option) {
+      even.shares.emplace_back(option,
+                               asked.type == "multi" ? 0.5 : 1 / static_cast<double>(asked.options.size()));
+    }
+    guess.add(even, 1);
+  }
+  return guess;
+}
+
+/// The mean gap between a value and one that is drawn from the guesses, of which there are some.
+double expected_error(const metrics::distribution& guesses, double value) {
+  metrics::weighted_mean error;
+  for (const auto& [guess, weight] : guesses) {
+    error.add(std::abs(guess - value), weight);
+  }
+  return error.estimate().mean;
+}
+
 /// Each figure is a mean over the concepts that have answers on both sides.
 json describe_gap(const question& asked, std::string_view source, std::string_view method,
-                  std::vector<tally_pair> concepts, const metrics::running_mean& error) {
+                  std::vector<tally_pair> concepts, const metrics::mean_estimate& error) {
   std::erase_if(concepts, [](const tally_pair& each) {
     return each.first->mean().count() == 0 || each.second->mean().count() == 0;
   });
@@ -68,7 +96,7 @@ json describe_gap(const question& asked, std::string_view source, std::string_vi
           {"ks_similarity", asked.is_numeric() ? mean_or_null(similarity) : json()},
           {"overlap", asked.is_numeric() ? json() : mean_or_null(similarity)},
           {"mean_error", asked.is_numeric() ? mean_or_null(mean_error) : json()},
-          {"rating_error", describe(error.estimate())},
+          {"rating_error", describe(error)},
           {"concept_ranking", concept_ranking(asked, concepts)},
           {"shares", mean_shares(asked, concepts, &tally_pair::first)},
           {"real_shares", mean_shares(asked, concepts, &tally_pair::second)}};
@@ -76,21 +104,18 @@ json describe_gap(const question& asked, std::string_view source, std::string_vi
 
 }  // namespace
 
-human_check::human_check(const json& answers, const std::vector<question_findings>& findings)
-    : findings_{findings} {
+human_check::human_check(const json& answers, const std::vector<question_findings>& findings, double level)
+    : findings_{findings}, level_{level} {
   for (const auto& each : findings) {
     const std::vector<tally> none(each.count_concepts());
-    sides_.push_back({none, none, std::vector<std::map<double, int>>(none.size())});
+    sides_.push_back({none, none, none, none, std::vector<metrics::distribution>(none.size())});
   }
   for (const auto& one : answers) {
     const auto place = place_of(one.at(2));
-    const auto& asked = findings[place].asked();
     const auto about = findings[place].place_of(one.at(1));
-    const auto given = reading::of(asked, one.at(3));
-    sides_[place].real[about].add(given, 1);
-    if (asked.is_numeric()) {
-      by_user_[one.at(0)].push_back({place, about, given.value});
-    }
+    auto given = reading::of(findings[place].asked(), one.at(3));
+    sides_[place].real[about].add(given, one.size() > 4 ? one.at(4).get<double>() : 1);
+    by_user_[one.at(0)].push_back({place, about, std::move(given)});
   }
 }
 
@@ -105,14 +130,30 @@ void human_check::add(const respondent& who) {
   if (own == by_user_.end()) {
     return;
   }
+  std::map<std::size_t, std::pair<matched_person, metrics::running_mean>> by_question;
   for (const auto& real : own->second) {
-    for (const auto& row : who.rows) {
-      if (place_of(row.at("question")) == real.question &&
-          findings_[real.question].place_of(row.at("concept")) == real.about) {
-        sides_[real.question].error.add(std::abs(row.at("value").get<double>() - real.value));
-        sides_[real.question].matched.push_back(real);
-      }
+    const auto& findings = findings_[real.question];
+    const auto row = std::ranges::find_if(who.rows, [&](const json& each) {
+      return text_at(each, "question") == findings.asked().id &&
+             findings.place_of(each.at("concept")) == real.about;
+    });
+    if (row == who.rows.end()) {
+      continue;
     }
+    const auto simulated = reading::of_row(findings.asked(), *row);
+    const auto weight = findings.weight_of(who, real.about);
+    sides_[real.question].matched_panel[real.about].add(simulated, weight);
+    sides_[real.question].matched_real[real.about].add(real.given, weight);
+    if (findings.asked().is_numeric()) {
+      auto& [person, error] = by_question[real.question];
+      person.weight = weight;
+      person.answers.emplace_back(real.about, real.given.value);
+      error.add(std::abs(simulated.value - real.given.value));
+    }
+  }
+  for (auto& [place, answered] : by_question) {
+    sides_[place].error.add(answered.second.estimate().mean, answered.first.weight);
+    sides_[place].matched.push_back(std::move(answered.first));
   }
 }
 
@@ -124,42 +165,64 @@ void human_check::add_baseline(const json& row) {
   ++sides_[place].baseline_values[about][given.value];
 }
 
-/// The baseline is nobody, so each real answer is held against all of its answers.
-metrics::running_mean human_check::baseline_error(const sides& of) {
-  metrics::running_mean error;
-  for (const auto& real : of.matched) {
-    metrics::weighted_mean own;
-    for (const auto& [value, count] : of.baseline_values[real.about]) {
-      own.add(std::abs(value - real.value), count);
+/// A few ids in common may be chance.
+bool human_check::sides::has_enough_matched() const {
+  constexpr std::size_t answers_min = 30;
+  const auto count_in = [](const std::vector<tally>& tallies) {
+    return std::transform_reduce(tallies.begin(), tallies.end(), std::size_t{0}, std::plus{},
+                                 [](const tally& each) { return each.mean().count(); });
+  };
+  return count_in(matched_real) >= answers_min || 2 * count_in(matched_real) >= count_in(real);
+}
+
+metrics::weighted_mean human_check::sides::error_of(const std::vector<metrics::distribution>& guesses) const {
+  metrics::weighted_mean all;
+  for (const auto& [weight, answers] : matched) {
+    metrics::running_mean own;
+    for (const auto& [about, value] : answers) {
+      if (!guesses[about].empty()) {
+        own.add(expected_error(guesses[about], value));
+      }
     }
-    if (own.count() > 0) {
-      error.add(own.estimate().mean);
+    if (own.estimate().n > 0) {
+      all.add(own.estimate().mean, weight);
     }
   }
-  return error;
+  return all;
 }
 
 void human_check::describe(json& entries) const {
   for (std::size_t place = 0; place < sides_.size(); ++place) {
     const auto& own = sides_[place];
-    std::vector<tally_pair> with_persona;
-    std::vector<tally_pair> without;
-    for (std::size_t about = 0; about < own.real.size(); ++about) {
-      with_persona.emplace_back(&findings_[place].total(about), &own.real[about]);
-      without.emplace_back(&own.baseline[about], &own.real[about]);
-    }
     const auto& asked = findings_[place].asked();
-    for (const auto& entry :
-         std::array{describe_gap(asked, "human_answers", "persona", with_persona, own.error),
-                    describe_gap(asked, "human_answers", "no-persona", without, baseline_error(own))}) {
-      if (entry.at("real_answers") > 0) {
-        entries.push_back(entry);
+    const bool is_matched = own.has_enough_matched();
+    const auto add = [&](std::string_view method, const metrics::weighted_mean& error,
+                         const std::function<const tally&(std::size_t about)>& simulated) {
+      std::vector<tally_pair> concepts;
+      for (std::size_t about = 0; about < own.real.size(); ++about) {
+        concepts.emplace_back(&simulated(about), &(is_matched ? own.matched_real : own.real)[about]);
       }
+      auto entry = describe_gap(asked, "human_answers", method, std::move(concepts), error.estimate(level_));
+      entry["same_people"] = is_matched;
+      if (entry.at("real_answers") > 0) {
+        entries.push_back(std::move(entry));
+      }
+    };
+    const auto guess = uniform_guess(asked);
+    const auto before = entries.size();
+    add("persona", own.error, [&](std::size_t about) -> const tally& {
+      return is_matched ? own.matched_panel[about] : findings_[place].total(about);
+    });
+    if (entries.size() > before) {
+      add("no-persona", own.error_of(own.baseline_values),
+          [&](std::size_t about) -> const tally& { return own.baseline[about]; });
+      add("uniform", own.error_of(std::vector(own.real.size(), guess.weights())),
+          [&](std::size_t) -> const tally& { return guess; });
     }
   }
 }
 
-void describe_back_test(const std::vector<json>& rows, json& entries) {
+void describe_back_test(const std::vector<json>& rows, double level, json& entries) {
   const question stars{.id = "stars", .type = "review", .min = 1, .max = 5};
   std::map<std::string, int> rows_by_user;
   for (const auto& row : rows) {
@@ -190,8 +253,22 @@ void describe_back_test(const std::vector<json>& rows, json& entries) {
     });
     if (!items.empty()) {
       entries.emplace_back(describe_gap(stars, "held_out_reviews", method, {{&all.first, &all.second}},
-                                        error))["concept_ranking"] = concept_ranking(stars, items);
+                                        error.estimate(level)))["concept_ranking"] =
+          concept_ranking(stars, items);
     }
+  }
+  const auto guess = uniform_guess(stars);
+  tally real;
+  metrics::running_mean error;
+  for (const auto& row : rows) {
+    if (text_at(row, "method") == "persona" && rows_by_user.at(row.at("user")) == 2) {
+      real.add(reading::of(stars, row.at("real_stars")), 1);
+      error.add(expected_error(guess.weights(), row.at("real_stars")));
+    }
+  }
+  if (real.mean().count() > 0) {
+    entries.push_back(
+        describe_gap(stars, "held_out_reviews", "uniform", {{&guess, &real}}, error.estimate(level)));
   }
 }
 

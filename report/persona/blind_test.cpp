@@ -9,6 +9,7 @@
 #include "core/text_template.hpp"
 #include "metrics/significance.hpp"
 #include "report/charts.hpp"
+#include "report/comparison.hpp"
 #include "report/format.hpp"
 
 namespace understudy::report {
@@ -17,26 +18,29 @@ namespace {
 /// By arm, and then by rater and speaker: whether the chart that was chosen is the speaker's.
 using matches = std::map<std::string, std::map<std::pair<std::string, std::string>, bool>>;
 
-json mcnemar_between(matches& found, const std::string& method, const std::string& against) {
-  std::size_t pairs = 0;
+/// All raters judge the same answers of a speaker, so it is speakers that are counted: each has one
+/// difference, their raters' mean. With one rater this is McNemar's test.
+json test_between(matches& found, const std::string& method, const std::string& against, std::uint64_t seed) {
+  std::map<std::string, metrics::running_mean> gap_by_speaker;
   std::uint64_t only_first = 0;
   std::uint64_t only_second = 0;
   for (const auto& [by, is_match] : found[method]) {
     if (const auto other = found[against].find(by); other != found[against].end()) {
-      ++pairs;
+      gap_by_speaker[by.second].add((is_match ? 1 : 0) - (other->second ? 1 : 0));
       only_first += is_match && !other->second ? 1 : 0;
       only_second += other->second && !is_match ? 1 : 0;
     }
   }
-  return {{"method", method},
-          {"against", against},
-          {"n", pairs},
-          {"only_method", only_first},
-          {"only_against", only_second},
-          {"p", metrics::mcnemar(only_first, only_second).p_value}};
+  std::vector<double> gaps;
+  std::ranges::transform(gap_by_speaker, std::back_inserter(gaps),
+                         [](const auto& each) { return each.second.estimate().mean; });
+  const auto p = metrics::paired_permutation(gaps, seed, metrics::alternative::two_sided).p_value;
+  return {{"method", method},          {"against", against},          {"n", gaps.size()},
+          {"only_method", only_first}, {"only_against", only_second}, {"p", p},
+          {"p_two_sided", p}};
 }
 
-json describe_matches(matches found, const json& design) {
+json describe_matches(matches found, const json& design, const inference& rules) {
   if (found.empty()) {
     return nullptr;
   }
@@ -44,13 +48,14 @@ json describe_matches(matches found, const json& design) {
   for (const auto& condition : design.at("conditions")) {
     const auto method = text_at(condition, "method");
     for (const auto& earlier : made.at("arms")) {
-      made["tests"].push_back(mcnemar_between(found, method, earlier.at("method")));
+      made["tests"].push_back(test_between(found, method, earlier.at("method"), rules.seed));
     }
     made["arms"].push_back(
         {{"method", method},
          {"matches", std::ranges::count_if(found[method], [](const auto& each) { return each.second; })},
          {"ratings", found[method].size()}});
   }
+  add_holm_correction(made.at("tests"), rules.significance);
   return made;
 }
 
@@ -58,10 +63,10 @@ section matches_section(const json& rated, std::string subject, const std::strin
   if (rated.is_null()) {
     return {};
   }
-  section made{
-      .table = {std::move(subject),
-                {{"method", "matches", "ratings", "share"}},
-                source + " By chance, half would match. p is McNemar's, two-sided and uncorrected."}};
+  section made{.table = {std::move(subject),
+                         {{"method", "matches", "ratings", "share"}},
+                         source + " By chance, half would match. p is for a two-sided permutation test over "
+                                  "speakers, with Holm's correction."}};
   const auto& arms = rated.at("arms");
   for (std::size_t i = 0; i + 1 < arms.size(); ++i) {
     made.table.rows.front().push_back("p against " + text_at(arms[i], "method"));
@@ -73,7 +78,7 @@ section matches_section(const json& rated, std::string subject, const std::strin
         format_percent(count > 0 ? json(arm.at("matches").get<double>() / count) : json())});
     for (const auto& test : rated.at("tests")) {
       if (test.at("method") == arm.at("method")) {
-        row.push_back(fmt::format("{:.2g}", test.at("p").get<double>()));
+        row.push_back(fmt::format("{:.2g}", p_value_in(test)));
       }
     }
     row.resize(made.table.rows.front().size(), "-");
@@ -105,7 +110,8 @@ std::string render_rating_sheet(std::vector<json> cases, bool in_japanese) {
   return sheet.render(values);
 }
 
-json digest_ratings(const std::vector<json>& cases, const std::vector<json>& ratings, const json& design) {
+json digest_ratings(const std::vector<json>& cases, const std::vector<json>& ratings, const json& design,
+                    const inference& rules) {
   if (cases.empty()) {
     return nullptr;
   }
@@ -133,8 +139,8 @@ json digest_ratings(const std::vector<json>& cases, const std::vector<json>& rat
   return {{"cases", cases.size()},
           {"raters", raters.size()},
           {"unmatched", unmatched},
-          {"people", describe_matches(std::move(by_people), design)},
-          {"model_labelled", describe_matches(std::move(by_model), design)}};
+          {"people", describe_matches(std::move(by_people), design, rules)},
+          {"model_labelled", describe_matches(std::move(by_model), design, rules)}};
 }
 
 std::vector<section> rating_sections(const json& digested) {

@@ -11,7 +11,8 @@ namespace understudy::report {
 std::string render_rating_sheet(std::vector<json> cases, bool in_japanese);
 
 /// summary.json's `ratings`, or null without cases.
-json digest_ratings(const std::vector<json>& cases, const std::vector<json>& ratings, const json& design);
+json digest_ratings(const std::vector<json>& cases, const std::vector<json>& ratings, const json& design,
+                    const inference& rules);
 
 std::vector<section> rating_sections(const json& digested);
 

@@ -12,7 +12,7 @@ namespace {
 class persona_digest final : public chapter_digest {
 public:
   explicit persona_digest(const digest_sources& run)
-      : design_(run.design), seed_{run.experiment.at("seed")}, files_{run.files} {}
+      : design_(run.design), rules_{run.rules}, files_{run.files} {}
 
   std::vector<std::string> files() const override {
     return {"thoughts.jsonl", "models.jsonl", "questionnaire.jsonl", "interviews.jsonl", "ratings.jsonl"};
@@ -33,8 +33,8 @@ public:
     const auto& cases = rows_["interviews.jsonl"];
     summary["annotation"] = {{"thoughts", thoughts_}, {"one_by_one", thoughts_one_by_one_}};
     summary["models"] = rows_["models.jsonl"];
-    summary["questionnaire"] = personality_.document(design_, seed_);
-    summary["ratings"] = digest_ratings(cases, rows_["ratings.jsonl"], design_);
+    summary["questionnaire"] = personality_.document(design_, rules_);
+    summary["ratings"] = digest_ratings(cases, rows_["ratings.jsonl"], design_, rules_);
     if (files_ && !cases.empty()) {
       files_("rating_sheet.html", render_rating_sheet(cases, design_.at("data").at("japanese")));
     }
@@ -59,7 +59,7 @@ private:
   }
 
   json design_;
-  std::uint64_t seed_;
+  inference rules_;
   export_sink files_;
   std::size_t thoughts_ = 0;
   std::size_t thoughts_one_by_one_ = 0;

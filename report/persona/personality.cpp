@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "core/text.hpp"
 #include "metrics/significance.hpp"
 #include "report/charts.hpp"
+#include "report/comparison.hpp"
 #include "report/estimates.hpp"
 #include "report/format.hpp"
 
@@ -15,8 +17,51 @@ namespace {
 
 constexpr std::size_t radar_charts_max = 24;
 
-/// Over the speakers of one arm.
-json describe_arm(const json& speakers, const json& method) {
+/// The speakers who have an error in every arm that has any.
+std::set<std::string> common_speakers(const json& speakers) {
+  std::map<std::string, std::size_t> arms_by_speaker;
+  std::set<std::string> arms;
+  for (const auto& one : speakers) {
+    if (one.at("mse").is_number()) {
+      ++arms_by_speaker[one.at("speaker")];
+      arms.insert(text_at(one, "method"));
+    }
+  }
+  std::set<std::string> common;
+  for (const auto& [speaker, count] : arms_by_speaker) {
+    if (count == arms.size()) {
+      common.insert(speaker);
+    }
+  }
+  return common;
+}
+
+/// The error, over those speakers, of giving each of them the same scores. Null without any `guess`.
+json error_of_guess(const json& design, const std::set<std::string>& counted, const json& guess) {
+  metrics::running_mean error;
+  for (const auto& speaker : design.at("data").at("speakers")) {
+    for (const auto& [trait, real] : speaker.at("traits").items()) {
+      if (counted.contains(speaker.at("id")) && !guess.is_null()) {
+        error.add(
+            std::pow((guess.is_object() ? guess.at(trait) : guess).get<double>() - real.get<double>(), 2));
+      }
+    }
+  }
+  return mean_or_null(error);
+}
+
+/// " Always answering 4 scores 1.32, and the corpus's mean 1.03.", or "".
+std::string floors_in_words(const json& questionnaire) {
+  const auto& [middle, mean] =
+      std::tie(questionnaire.at("floors").at("midpoint"), questionnaire.at("floors").at("corpus_mean"));
+  return middle.is_null() ? ""
+                          : fmt::format(" Always answering 4 scores {}{}.", format_mean(middle),
+                                        mean.is_null() ? "" : ", and the corpus's mean " + format_mean(mean));
+}
+
+/// Its errors are over the `counted` speakers.
+json describe_arm(const json& speakers, const std::set<std::string>& counted, const json& method,
+                  double level) {
   metrics::running_mean error;
   metrics::running_mean spread;
   std::map<std::string, metrics::running_mean> error_by_trait;
@@ -29,8 +74,9 @@ json describe_arm(const json& speakers, const json& method) {
     }
     asked += one.at("answers").get<int>();
     unreadable += one.at("unreadable").get<int>();
+    const bool is_counted = counted.contains(one.at("speaker"));
     for (const auto& [trait, real] : one.at("real").items()) {
-      if (const auto& score = one.at("traits").at(trait); score.is_number()) {
+      if (const auto& score = one.at("traits").at(trait); score.is_number() && is_counted) {
         error_by_trait[trait].add(std::pow(score.get<double>() - real.get<double>(), 2));
       }
       if (const auto& deviation = one.at("spread").at(trait); deviation.is_number()) {
@@ -38,13 +84,14 @@ json describe_arm(const json& speakers, const json& method) {
       }
       arm["mse_by_trait"][trait] = mean_or_null(error_by_trait[trait]);
     }
-    if (one.at("mse").is_number()) {
+    if (one.at("mse").is_number() && is_counted) {
       error.add(one.at("mse"));
     }
   }
-  auto overall = error.estimate();
+  auto overall = error.estimate(level);
   if (overall.ci95) {
     overall.ci95->first = std::max(overall.ci95->first, 0.0);
+    overall.ci->first = std::max(overall.ci->first, 0.0);
   }
   arm.update({{"mse", describe(overall)},
               {"spread", mean_or_null(spread)},
@@ -70,7 +117,9 @@ json test_arms(const json& speakers, const json& method, const json& against, st
           {"against", against},
           {"n", differences.size()},
           {"difference", mean_or_null(gap)},
-          {"p", metrics::paired_permutation(differences, seed, metrics::alternative::less).p_value}};
+          {"p", metrics::paired_permutation(differences, seed, metrics::alternative::less).p_value},
+          {"p_two_sided",
+           metrics::paired_permutation(differences, seed, metrics::alternative::two_sided).p_value}};
 }
 
 section errors_section(const json& questionnaire) {
@@ -78,8 +127,8 @@ section errors_section(const json& questionnaire) {
       .table = {"personality",
                 {{"method", "MSE", "O", "C", "E", "A", "N", "spread", "speakers", "unreadable"}},
                 fmt::format("Squared error of the scores on {}, from 1 to 7: lower is better. Spread is the "
-                            "standard deviation across the eight prompt forms.",
-                            text_at(questionnaire, "scale"))}};
+                            "standard deviation across the eight prompt forms.{}",
+                            text_at(questionnaire, "scale"), floors_in_words(questionnaire))}};
   std::vector<measured> bars;
   for (const auto& arm : questionnaire.at("arms")) {
     const auto& error = arm.at("mse");
@@ -93,7 +142,10 @@ section errors_section(const json& questionnaire) {
       bars.push_back({arm.at("method"), error.at("mean"), interval_in(error), 0, bars.size()});
     }
   }
-  made.figures = {interval_chart("mean squared error", bars, std::nullopt)};
+  const auto& floor = questionnaire.at("floors").at("corpus_mean");
+  made.figures = {
+      interval_chart("mean squared error", bars,
+                     floor.is_null() ? std::nullopt : std::optional{measured{"corpus mean", floor}})};
   return made;
 }
 
@@ -132,22 +184,38 @@ section scores_section(const json& questionnaire) {
 void personality_digest::add(const json& row) {
   auto& given = answers_[{row.at("speaker"), row.at("method")}];
   ++given.asked;
-  if (row.at("score").is_null()) {
-    ++given.unreadable;
-  } else {
-    given.scores[row.at("trait")][row.at("form")].add(row.at("score"));
+  if (!row.at("score").is_null()) {
+    given.scores[{row.at("trait"), row.at("form"), row.at("item")}] = row.at("score");
   }
+}
+
+std::set<personality_digest::item_key> personality_digest::common_items(const std::string& speaker) const {
+  std::optional<std::set<item_key>> common;
+  for (const auto& [whose, given] : answers_) {
+    if (whose.first == speaker && given.are_enough()) {
+      const auto items = given.scores | std::views::keys;
+      common = common.value_or(std::set(items.begin(), items.end()));
+      std::erase_if(*common, [&](const item_key& item) { return !given.scores.contains(item); });
+    }
+  }
+  return common.value_or(std::set<item_key>{});
 }
 
 /// A trait's score is the mean of its means in each form. Without all five there is no overall error.
 json personality_digest::describe_speaker(const json& speaker, const std::string& method,
-                                          const answers& given) {
+                                          const answers& given, const std::set<item_key>& counted) {
+  std::map<std::string, std::map<std::string, metrics::running_mean>> by_trait;
+  for (const auto& [item, score] : given.scores) {
+    if (given.are_enough() && counted.contains(item)) {
+      by_trait[std::get<0>(item)][std::get<1>(item)].add(score);
+    }
+  }
   json described{{"speaker", speaker.at("id")}, {"method", method}, {"real", speaker.at("traits")}};
   metrics::running_mean error;
   for (const auto& [trait, real] : speaker.at("traits").items()) {
     metrics::running_mean score;
     auto by_form = json::object();
-    if (const auto answered = given.scores.find(trait); answered != given.scores.end()) {
+    if (const auto answered = by_trait.find(trait); answered != by_trait.end()) {
       for (const auto& [form, mean] : answered->second) {
         score.add(by_form[form] = mean.estimate().mean);
       }
@@ -159,11 +227,11 @@ json personality_digest::describe_speaker(const json& speaker, const std::string
   }
   described.update({{"mse", error.estimate().n == speaker.at("traits").size() ? mean_or_null(error) : json()},
                     {"answers", given.asked},
-                    {"unreadable", given.unreadable}});
+                    {"unreadable", given.asked - std::ssize(given.scores)}});
   return described;
 }
 
-json personality_digest::document(const json& design, std::uint64_t seed) const {
+json personality_digest::document(const json& design, const inference& rules) const {
   if (answers_.empty()) {
     return nullptr;
   }
@@ -172,22 +240,29 @@ json personality_digest::document(const json& design, std::uint64_t seed) const 
     for (const auto& condition : design.at("conditions")) {
       if (const auto found = answers_.find({speaker.at("id"), condition.at("method")});
           found != answers_.end()) {
-        speakers.push_back(describe_speaker(speaker, found->first.second, found->second));
+        speakers.push_back(
+            describe_speaker(speaker, found->first.second, found->second, common_items(speaker.at("id"))));
       }
     }
   }
   json made{
       {"scale", design.at("data").at("questionnaire")}, {"arms", json::array()}, {"tests", json::array()}};
+  const auto counted = common_speakers(speakers);
   for (const auto& condition : design.at("conditions")) {
-    auto arm = describe_arm(speakers, condition.at("method"));
+    auto arm = describe_arm(speakers, counted, condition.at("method"), rules.level());
     if (arm.at("answers") == 0) {
       continue;
     }
     for (const auto& earlier : made.at("arms")) {
-      made["tests"].push_back(test_arms(speakers, arm.at("method"), earlier.at("method"), seed));
+      made["tests"].push_back(test_arms(speakers, arm.at("method"), earlier.at("method"), rules.seed));
     }
     made["arms"].push_back(std::move(arm));
   }
+  add_holm_correction(made.at("tests"), rules.significance);
+  constexpr int midpoint = 4;
+  made["floors"] = {
+      {"midpoint", error_of_guess(design, counted, midpoint)},
+      {"corpus_mean", error_of_guess(design, counted, member(design.at("data"), "mean_traits"))}};
   made["speakers"] = std::move(speakers);
   return made;
 }
@@ -196,13 +271,12 @@ std::vector<section> personality_sections(const json& questionnaire) {
   if (questionnaire.is_null()) {
     return {};
   }
-  section tests{
-      .table = {"personality, arm against arm",
-                {{"method", "against", "MSE difference", "speakers", "p"}},
-                "p is for a one-sided permutation test that the first has the lower error, uncorrected."}};
+  section tests{.table = {"personality, arm against arm",
+                          {{"method", "against", "MSE difference", "speakers", "p"}},
+                          "p is for a two-sided permutation test, with Holm's correction."}};
   for (const auto& test : questionnaire.at("tests")) {
     tests.table.rows.push_back({test.at("method"), test.at("against"), format_score(test.at("difference")),
-                                to_text(test.at("n")), fmt::format("{:.2g}", test.at("p").get<double>())});
+                                to_text(test.at("n")), fmt::format("{:.2g}", p_value_in(test))});
   }
   return {errors_section(questionnaire), tests.table.rows.size() > 1 ? tests : section{},
           scores_section(questionnaire)};
@@ -217,7 +291,17 @@ std::string personality_finding(const json& questionnaire) {
   }
   std::vector<std::string> parts;
   std::ranges::transform(by_error, std::back_inserter(parts), [](const auto& each) { return each.second; });
-  return parts.empty() ? "" : fmt::format("The squared error in personality is {}.", join(parts, ", "));
+  auto finding = parts.empty() ? ""
+                               : fmt::format("The squared error in personality is {}.{}", join(parts, ", "),
+                                             floors_in_words(questionnaire));
+  for (const auto& arm : member(questionnaire, "arms")) {
+    if (arm.at("mse").at("mean").is_null()) {
+      finding +=
+          fmt::format(" On personality {} gets no score: {} of its {} answers are unreadable.",
+                      text_at(arm, "method"), to_text(arm.at("unreadable")), to_text(arm.at("answers")));
+    }
+  }
+  return trimmed(std::move(finding));
 }
 
 }  // namespace understudy::report

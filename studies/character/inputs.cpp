@@ -93,8 +93,8 @@ void note_rules(const study_settings& chosen, const supplied_questions& supplied
       found.notes.push_back(
           fmt::format("The rule {} has no check, so it only stands in the prompt.", each.id));
     } else if (each.good && !each.bad) {
-      found.notes.push_back(fmt::format(
-          "The rule {} has no bad expression, so no reply can break it. See its usage.", each.id));
+      found.notes.push_back(
+          fmt::format("The rule {} has no bad expression, so every reply has to match good.", each.id));
     }
     if (each.is_checked() && !supplied.contains(each.id)) {
       found.notes.push_back(fmt::format("The teacher writes the questions for the rule {}.", each.id));

@@ -107,19 +107,37 @@ task<rule_work> work_on_rule(studies::context& ctx, stage on, std::size_t place)
   co_return work;
 }
 
+std::string test_id(std::string_view rule_id, std::size_t number, arm method) {
+  return fmt::format("{}/test/{:03}/{}", rule_id, number + 1, arm_names[method]);
+}
+
+/// Whether the evolved wording broke the rule more often than the written one, on the questions that both
+/// have answered.
+bool has_tested_worse(studies::context& ctx, const rule& tested, const rule_work& work) {
+  int extra_breaks = 0;
+  for (std::size_t number = 0; number < work.tests_planned; ++number) {
+    const auto evolved = ctx.conclusion_of(test_id(tested.id, number, arm::evolved));
+    const auto written = ctx.conclusion_of(test_id(tested.id, number, arm::rules));
+    extra_breaks += evolved.is_null() || written.is_null() ? 0 : evolved.get<int>() - written.get<int>();
+  }
+  return extra_breaks > 0;
+}
+
 /// The tests and the long conversations, once every rule has its wording.
 class finale : public std::enable_shared_from_this<finale> {
 public:
   finale(stage on, std::vector<rule_work> rules) : on_{std::move(on)}, rules_{std::move(rules)} {}
 
-  std::vector<studies::unit> units() const {
-    std::vector<studies::unit> all;
-    for (const auto& work : rules_) {
-      for (std::size_t number = 0; number < work.tests_planned; ++number) {
-        std::ranges::transform(on_.chosen->arms, std::back_inserter(all),
-                               [&](arm method) { return test_unit(work, number, method); });
-      }
-    }
+  /// Of the arms that have at most one evolved wording.
+  std::vector<studies::unit> single_tests() const {
+    auto arms = on_.chosen->arms;
+    std::erase(arms, arm::together);
+    return tests_of(arms);
+  }
+
+  /// Of the wordings that have come through `single_tests`: all together, and in long conversations.
+  std::vector<studies::unit> joint_tests() const {
+    auto all = on_.chosen->has(arm::together) ? tests_of({arm::together}) : std::vector<studies::unit>{};
     for (const auto method : drifting_arms(*on_.chosen)) {
       for (std::size_t number = 1; number <= on_.chosen->drift_conversations; ++number) {
         all.push_back(drift_unit(method, number));
@@ -129,10 +147,21 @@ public:
   }
 
 private:
+  std::vector<studies::unit> tests_of(const std::vector<arm>& arms) const {
+    std::vector<studies::unit> all;
+    for (const auto& work : rules_) {
+      for (std::size_t number = 0; number < work.tests_planned; ++number) {
+        std::ranges::transform(arms, std::back_inserter(all),
+                               [&](arm method) { return test_unit(work, number, method); });
+      }
+    }
+    return all;
+  }
+
   /// All draw alike, so arms whose prompts are equal share their replies and tie exactly.
   studies::unit test_unit(const rule_work& work, std::size_t number, arm method) const {
     const auto& id = on_.chosen->rules[work.place].id;
-    return {fmt::format("{}/test/{:03}/{}", id, number + 1, arm_names[method]),
+    return {test_id(id, number, method),
             {{"method", arm_names[method]}, {"rule", id}},
             [self = shared_from_this(), &work, number, method](auto& ctx) {
               return self->test(ctx, work, number, method);
@@ -149,6 +178,7 @@ private:
             fmt::format("drift/{}", number)};
   }
 
+  /// Concludes with the number of replies that break the rule.
   task<> test(studies::context& ctx, const rule_work& work, std::size_t number, arm method) const {
     if (work.test_questions.empty()) {
       throw no_questions();
@@ -158,18 +188,22 @@ private:
     }
     const auto& own = on_.chosen->rules[work.place];
     const auto& question = work.test_questions[number];
+    const auto wordings = wordings_for(method, work.place);
     std::vector<task<stage::attempt>> samples;
     for (int sample = 0; std::cmp_less(sample, on_.chosen->samples); ++sample) {
-      samples.push_back(on_.answer(ctx, own, question, wordings_for(method, work.place), reply_temperature,
-                                   {"reply", sample}));
+      samples.push_back(on_.answer(ctx, own, question, wordings, reply_temperature, {"reply", sample}));
     }
+    int breaks = 0;
     for (int sample = 0; const auto& [reply, shown] : co_await when_all(std::move(samples))) {
       json row{{"method", arm_names[method]}, {"rule", own.id},
                {"question", question},        {"sample", ++sample},
                {"text", reply.text},          {"cut_off", reply.end == ending::cut_off}};
       row.update(shown.fields());
+      row["wording"] = wordings.empty() ? json() : json(wordings[work.place]);
       ctx.emit(std::move(row));
+      breaks += shown.breaks ? 1 : 0;
     }
+    ctx.conclude(breaks);
   }
 
   std::vector<std::string> wordings_for(arm method, std::size_t tested) const {
@@ -216,7 +250,13 @@ task<> produce(studies::context& ctx, stage on) {
     rules.push_back(work_on_rule(ctx, on, place));
   }
   auto worked = co_await when_all(std::move(rules));
-  co_await run_all(ctx, std::make_shared<finale>(std::move(on), std::move(worked))->units());
+  co_await run_all(ctx, std::make_shared<finale>(on, worked)->single_tests());
+  for (auto& work : worked) {
+    if (const auto& own = on.chosen->rules[work.place]; has_tested_worse(ctx, own, work)) {
+      work.evolved = own.text;
+    }
+  }
+  co_await run_all(ctx, std::make_shared<finale>(std::move(on), std::move(worked))->joint_tests());
 }
 
 }  // namespace understudy::character

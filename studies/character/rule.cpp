@@ -76,6 +76,8 @@ conduct rule::match(std::string_view reply) const {
        from = use.data() - reply.data() + std::max<std::size_t>(use.size(), 1)) {
     ++found.uses;
   }
+  // With nothing to avoid, the rule is to use the expression always.
+  found.breaks = found.breaks || (!bad && found.uses == 0);
   found.on_target = found.breaks || found.uses > 0;
   return found;
 }

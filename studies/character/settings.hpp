@@ -7,7 +7,8 @@
 
 namespace understudy::character {
 
-/// `evolved` has one rule's best wording beside the others as written. `together` has every rule's best.
+/// `evolved` has one rule's best wording beside the others as written. `together` has every rule's best,
+/// unless that tested worse.
 enum class arm { rag, rules, evolved, together };
 inline constexpr enum_names<arm, 4> arm_names{{"rag", "rules", "evolved", "together"}};
 

@@ -60,7 +60,7 @@ private:
   studies::setup given_;
 };
 
-/// Each rule has the best wording so far.
+/// Each rule that has a check has the wording that the report names as `exported`.
 json portray(const studies::stored_run& run, const std::string& person) {
   if (!person.empty()) {
     throw input_error{"A run of the character study has one character. Leave out --as."};
@@ -71,10 +71,11 @@ json portray(const studies::stored_run& run, const std::string& person) {
   who.embedding_model = text_at(own, "embedding_model");
   who.recalls = studies::recall::parse({own, "character"});
   who.prompt = run.experiment.at("prompts").at("reply");
+  const auto tested = run.summary().at("rules");
   for (const auto& each : own.at("rules")) {
-    const auto course = std::ranges::find(run.evolution, each.at("id"),
-                                          [](const json& one) { return one.at("course").at("rule"); });
-    who.rules.push_back(course == run.evolution.end() ? each.at("text") : course->at("best").at("prompt"));
+    const auto found =
+        std::ranges::find(tested, each.at("id"), [](const json& one) { return one.at("of").at("rule"); });
+    who.rules.push_back(found == tested.end() ? each.at("text") : found->at("exported"));
   }
   return who;
 }
@@ -108,7 +109,7 @@ std::string language_in(const json& own) {
 
 studies::definition define() {
   return {.name = "character",
-          .revision = 1,
+          .revision = 2,
           .default_max_tokens = 400,
           .optional_data = {"dialogues", "documents", "questions", "card"},
           .folder_data = {"documents"},

@@ -44,7 +44,7 @@ task<std::string> teacher::write(studies::context& ctx, std::string name, json v
   };
   const auto reply = co_await studies::ask(
       ctx, studies::message_to(role, prompts.render(name, std::move(values)), temperature), std::move(label),
-      mistake_in);
+      {mistake_in});
   co_return reply.made_up == filler::no ? unwrapped(reply.text)
                                         : reply.text.substr(0, 4 * prompt_tokens_max - 3);
 }

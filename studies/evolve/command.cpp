@@ -1,8 +1,11 @@
 #include "studies/evolve/command.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/capture.hpp"
 #include "core/files.hpp"
@@ -13,8 +16,52 @@
 namespace understudy::evolve {
 namespace {
 
-/// A larger file is an interpreter or a data set, not the script.
-constexpr std::uintmax_t hashed_bytes_max = 1 << 20;
+bool is_source_file(const std::filesystem::path& file) {
+  static const std::set<std::string> extensions{".awk", ".bash", ".jl", ".jq", ".js", ".lua", ".mjs",
+                                                ".php", ".pl",   ".py", ".r",  ".rb", ".sh",  ".ts"};
+  return extensions.contains(ascii_lower(file.extension().string()));
+}
+
+/// The word itself and, in case it is a line for the shell, its own words but for those that are written to.
+std::vector<std::string> names_in_word(const std::string& word) {
+  static const RE2 token{R"re((>*)\s*((?:"[^"]*"|'[^']*'|\\.|[^\s"'\\|&;<>()`=])+))re"};
+  static const RE2 quoting{R"(["']|\\(.))"};
+  std::vector<std::string> names{word};
+  re2::StringPiece rest{word};
+  for (std::string redirection, name; RE2::FindAndConsume(&rest, token, &redirection, &name);) {
+    RE2::GlobalReplace(&name, quoting, R"(\1)");
+    if (redirection.empty()) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+/// Those that the words name, and the source files in the working folder and beside a script, which it may
+/// import.
+std::set<std::filesystem::path> files_used(const std::vector<std::string>& words,
+                                           const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  std::set<std::filesystem::path> folders{folder};
+  std::error_code no_file;
+  for (const auto& word : words) {
+    for (const auto& name : names_in_word(word)) {
+      if (const auto file = (folder / name).lexically_normal(); is_regular_file(file, no_file)) {
+        files.insert(file);
+        folders.insert(is_source_file(file) ? file.parent_path() : folder);
+      }
+    }
+  }
+  for (const auto& each : folders) {
+    for (const auto& entry : std::filesystem::directory_iterator{each, no_file}) {
+      if (is_source_file(entry) && entry.is_regular_file(no_file)) {
+        files.insert(entry.path().lexically_normal());
+      }
+    }
+  }
+  std::erase_if(files, [](const auto& file) { return access(file.c_str(), R_OK) != 0; });
+  return files;
+}
 
 std::string last_line_of(std::string_view text) {
   return abbreviate(valid_utf8(split(trim(text), '\n').back()), 300);
@@ -37,15 +84,8 @@ std::optional<scoring_command> scoring_command::parse(const settings& table) {
 
   sha256 hash;
   hash.add_field(made.folder_.string()).add_field(to_text(given));
-  for (const auto& word : made.words_) {
-    // A line for the shell has several.
-    auto names = split(word, ' ');
-    names.push_back(word);
-    for (const auto name : names) {
-      if (std::error_code no_file; file_size(made.folder_ / name, no_file) <= hashed_bytes_max) {
-        hash.add_field(read_file(made.folder_ / name));
-      }
-    }
+  for (const auto& file : files_used(made.words_, made.folder_)) {
+    hash.add_field(digest_of_file(file));
   }
   made.digest_ = hash.finish();
   return made;

@@ -25,6 +25,17 @@ std::string numbered_lines(const std::vector<std::string>& options,
   return join(lines, "\n");
 }
 
+double score_of_list(const std::string& metric, const std::vector<int>& chosen,
+                     const std::vector<int>& truth) {
+  if (metric == "exact") {
+    return chosen == truth ? 1 : 0;
+  }
+  if (metric == "kendall") {
+    return metrics::kendall_distance(chosen, truth);
+  }
+  return metric == "f1" ? metrics::set_f1(chosen, truth) : metrics::lcs_similarity(chosen, truth);
+}
+
 double worst_score(const std::string& metric) {
   return metric == "kendall" ? 1 : 0;
 }
@@ -72,7 +83,8 @@ task<std::vector<attempt>> examiner::put(studies::context& ctx, const std::strin
   chat_reply reply;
   std::string failure;
   try {
-    reply = co_await ctx.chat(
+    reply = co_await studies::ask_once(
+        ctx,
         {.messages = {{role::system, rules}, {role::user, prompts_.render("question", values)}},
          .shared_messages = 1,
          .voice = role,
@@ -82,7 +94,7 @@ task<std::vector<attempt>> examiner::put(studies::context& ctx, const std::strin
     failure = error.what();
   }
 
-  const auto text = reply.end == ending::refused ? "" : std::string{trim(reply.text)};
+  const auto text = reply.end == ending::refused ? "" : reply.text;
   const auto parts = are_several && reply.made_up == filler::no ? parts_by_question(text, group.size())
                                                                 : std::vector(group.size(), text);
   std::vector<task<attempt>> markings;
@@ -99,14 +111,17 @@ task<std::vector<attempt>> examiner::put(studies::context& ctx, const std::strin
 
 json examiner::answer_in(const example& one, const attempt& made) const {
   const auto& text = made.text;
+  // Unfinished working holds no answer. A text that is marked as a whole gets what it is worth.
+  const bool wants_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
+  if (made.cut_off && wants_value && !studies::marked_answer(text)) {
+    return nullptr;
+  }
   if (sheet_.has_options) {
     const auto chosen = chosen_options(text, sheet_.options_of(one));
     return chosen ? json(*chosen) : json();
   }
   if (sheet_.metric == "number") {
-    // The last number of unfinished working is no answer.
-    const auto number =
-        made.cut_off && !studies::marked_answer(text) ? std::nullopt : studies::stated_number(text);
+    const auto number = studies::stated_number(text);
     return number ? json(*number) : json();
   }
   const auto answer = sheet_.metric == "exact" ? studies::marked_answer(text).value_or(text) : text;
@@ -141,21 +156,23 @@ task<double> examiner::score_of(studies::context& ctx, const std::string& metric
     made.feedback = text_at(verdict, "feedback");
     co_return verdict.is_null() ? 0 : verdict.at("score").get<double>();
   }
-  if (metric == "kendall" || metric == "f1") {
-    const auto chosen = made.predicted.get<std::vector<int>>();
-    const auto truth = one.answer.get<std::vector<int>>();
-    co_return metric == "f1" ? metrics::set_f1(chosen, truth) : metrics::kendall_distance(chosen, truth);
+  if (sheet_.has_options) {
+    co_return score_of_list(metric, made.predicted, one.answer);
   }
-  if (metric == "number") {
-    const double truth = truth_of(one);
-    co_return std::abs(made.predicted.get<double>() - truth) <= 1e-9 * std::max(1.0, std::abs(truth)) ? 1 : 0;
+  // Where there are several right answers, the nearest counts.
+  std::vector<double> scores;
+  for (const auto& truth : truth_of(one)) {
+    if (metric == "number") {
+      const double number = truth;
+      scores.push_back(
+          std::abs(made.predicted.get<double>() - number) <= 1e-9 * std::max(1.0, std::abs(number)) ? 1 : 0);
+    } else if (metric == "exact") {
+      scores.push_back(is_exact(in_words(made.predicted), in_words(truth)) ? 1 : 0);
+    } else {
+      scores.push_back((co_await score_by(ctx, chosen_.scoring, metric, {made.text}, truth)).front());
+    }
   }
-  if (metric == "exact") {
-    const bool is_right = sheet_.has_options ? made.predicted == one.answer
-                                             : is_exact(in_words(made.predicted), in_words(truth_of(one)));
-    co_return is_right ? 1 : 0;
-  }
-  co_return (co_await score_by(ctx, chosen_.scoring, metric, {made.text}, one.answer)).front();
+  co_return std::ranges::max(scores);
 }
 
 task<json> examiner::ask_judge(studies::context& ctx, const example& one, const attempt& made) const {
@@ -195,23 +212,28 @@ json examiner::briefing() const {
 
 json examiner::shown(const example& one) const {
   std::string truth;
-  if (one.answer.is_array()) {
+  if (sheet_.has_options && one.answer.is_array()) {
     truth = one.answer.empty() ? "-1" : fmt::to_string(fmt::join(one.answer.get<std::vector<int>>(), ", "));
-  } else if (one.answer.is_string()) {
-    truth = one.answer;
+  } else if (!one.answer.is_null()) {
+    truth = one.answer.front();
   }
   return {{"question", one.question}, {"options", numbered_lines(one.options, {})}, {"truth", truth}};
 }
 
 json examiner::truth_of(const example& one) const {
-  if (!one.answer.is_string()) {
+  if (sheet_.has_options || one.answer.is_null()) {
     return one.answer;
   }
-  const auto& text = one.answer.get_ref<const std::string&>();
-  if (sheet_.metric == "number") {
-    return studies::stated_number(text).value();
+  auto truth = one.answer;
+  for (auto& each : truth) {
+    const std::string text = each;
+    if (sheet_.metric == "number") {
+      each = studies::stated_number(text).value();
+    } else if (sheet_.metric == "exact") {
+      each = studies::marked_answer(text).value_or(text);
+    }
   }
-  return sheet_.metric == "exact" ? studies::marked_answer(text).value_or(text) : text;
+  return truth;
 }
 
 json examiner::for_command(const example& one, const attempt& made) const {

@@ -38,7 +38,7 @@ public:
   json briefing() const;
   json shown(const example& one) const;
 
-  /// The true answer, in the form of `attempt::predicted`.
+  /// The true answer, in the form of `attempt::predicted`; or a list of those, if any of several is right.
   json truth_of(const example& one) const;
   /// What the user's command reads.
   json for_command(const example& one, const attempt& made) const;

@@ -12,7 +12,8 @@ struct example {
   std::string question;
   /// Its own, if it has any.
   std::vector<std::string> options;
-  /// With options, a list of numbers from 1. Else text. Null if there is none.
+  /// With options, a list of numbers from 1. Else text, or a list of texts of which any is right. Null if
+  /// there is none.
   json answer;
 };
 

@@ -19,26 +19,59 @@ const std::map<std::string, std::string_view> quirk_sentences{
     {"no_number", "Could not score {} with no number in the answer"},
     {"unlisted_option", "Could not score {} with an answer that is not among the options"},
     {"repeated_option", "Counted an option once in {} where the answer repeats it"},
+    {"several_answers", "Took any one of the listed answers as right in {}"},
     {"repeated_question", "Left out {} with the question of an earlier row"},
     {"set_aside", "Left out {} with a question that is in the validation or test file"},
 };
 
-/// By its text, or else by its number. 0 if it is neither.
-int number_of(const std::string& element, const std::vector<std::string>& options) {
-  auto found = std::ranges::find(options, element);
-  found = found != options.end() ? found
-                                 : std::ranges::find(options, datasets::folded(element), datasets::folded);
-  if (found != options.end()) {
-    return static_cast<int>(found - options.begin()) + 1;
-  }
-  const auto number = contains(element, ",") ? 0 : datasets::parse_number(element).value_or(0);
-  return number >= 1 && number <= static_cast<double>(options.size()) && number == std::floor(number)
-             ? static_cast<int>(number)
-             : 0;
-}
+/// The ways in which one element of an answer names an option. Each is a number from 1, or 0.
+struct option_name {
+  int by_label = 0;
+  int by_text = 0;
+  int by_number = 0;
+  int by_letter = 0;
 
-std::optional<std::vector<int>> numbers_in(const datasets::list_cell& answer,
-                                           const std::vector<std::string>& options) {
+  option_name(const std::string& element, const std::vector<std::string>& options,
+              const std::vector<std::string>& labels) {
+    const auto number_in = [&](const std::vector<std::string>& texts) {
+      auto found = std::ranges::find(texts, element);
+      found = found != texts.end() ? found
+                                   : std::ranges::find(texts, datasets::folded(element), datasets::folded);
+      return found == texts.end() ? 0 : static_cast<int>(found - texts.begin()) + 1;
+    };
+    const auto if_listed = [&](double number) {
+      return number >= 1 && number <= static_cast<double>(options.size()) && number == std::floor(number)
+                 ? static_cast<int>(number)
+                 : 0;
+    };
+    const auto letter = studies::undressed(element);
+    by_label = if_listed(number_in(labels));
+    by_text = number_in(options);
+    by_number = contains(element, ",") ? 0 : if_listed(datasets::parse_number(element).value_or(0));
+    by_letter =
+        letter.size() == 1 && letter[0] >= 'A' && letter[0] <= 'Z' ? if_listed(letter[0] - 'A' + 1) : 0;
+  }
+
+  int number() const {
+    for (const auto each : {by_label, by_text, by_number}) {
+      if (each > 0) {
+        return each;
+      }
+    }
+    return by_letter;
+  }
+  bool is_only_a_place() const { return by_label == 0 && by_text == 0; }
+  /// It is the text of one option and the place of another.
+  bool is_ambiguous() const {
+    return by_label == 0 && by_text > 0 && by_number + by_letter > 0 && by_text != by_number + by_letter;
+  }
+};
+
+std::optional<std::vector<option_name>> names_in_answer(const datasets::task_row& row,
+                                                        const std::vector<std::string>& options) {
+  const auto& answer = row.answer;
+  const auto labels =
+      row.option_labels.empty() ? std::vector<std::string>{} : row.option_labels.readings().front();
   auto readings = answer.readings();
   // An option may hold a comma, and numbers may have only spaces between them.
   std::ranges::rotate(readings, readings.end() - 1);
@@ -47,15 +80,16 @@ std::optional<std::vector<int>> numbers_in(const datasets::list_cell& answer,
   std::ranges::transform(split(text, ' '), std::back_inserter(by_spaces),
                          [](auto word) { return std::string{word}; });
   for (const auto& elements : readings) {
-    std::vector<int> numbers(elements.size());
-    std::ranges::transform(elements, numbers.begin(),
-                           [&](const auto& each) { return number_of(each, options); });
-    if (std::ranges::count(numbers, 0) == 0) {
-      return numbers;
+    std::vector<option_name> names;
+    std::ranges::transform(elements, std::back_inserter(names),
+                           [&](const auto& each) { return option_name{each, options, labels}; });
+    if (std::ranges::count(names, 0, &option_name::number) == 0) {
+      return names;
     }
   }
   const auto form = studies::exact_form(text);
-  return form == "-1" || form == "−1" || form == "none" ? std::optional{std::vector<int>{}} : std::nullopt;
+  return form == "-1" || form == "−1" || form == "none" ? std::optional{std::vector<option_name>{}}
+                                                        : std::nullopt;
 }
 
 }  // namespace
@@ -76,6 +110,7 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
   std::size_t rows = 0;
   std::size_t usable = 0;
   std::string first_mistake;
+  forms_.clear();
   datasets::read_tasks(file, columns_, [&](const datasets::task_row& row) {
     example made{++rows, std::string{row.id}, row.question.text()};
     place_ = row.line > 1 ? fmt::format("{} line {}", file.name, row.line)
@@ -128,9 +163,9 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
   sheet_.has_options = has_options;
   auto& metric = sheet_.metric;
   if (metric.empty()) {
-    metric = has_options ? "kendall" : "exact";
+    metric = has_options ? "lcs" : "exact";
   }
-  const bool is_for_lists = metric == "kendall" || metric == "f1";
+  const bool is_for_lists = metric == "lcs" || metric == "kendall" || metric == "f1";
   if (is_for_lists && !has_options) {
     throw setting_error{
         "evolve.metric",
@@ -141,21 +176,30 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
   if (has_options && !is_for_lists && metric != "exact" && metric != "judge" && metric != "command") {
     throw setting_error{
         "evolve.metric",
-        fmt::format("evolve.metric \"{}\" is not for a choice among options. Use kendall, f1 or exact.",
+        fmt::format("evolve.metric \"{}\" is not for a choice among options. Use lcs, kendall, f1 or exact.",
                     metric)};
   }
 }
 
 bool example_reader::settle_answer(const datasets::task_row& row, example& made) {
   if (!sheet_.has_options) {
-    if (sheet_.metric == "number" && !studies::stated_number(row.answer.text())) {
-      note("no_number");
+    // A judge or a command is shown a list as it is.
+    auto texts = sheet_.metric == "judge" || sheet_.metric == "command" ? std::vector{row.answer.text()}
+                                                                        : row.answer.texts();
+    if (sheet_.metric == "number") {
+      std::erase_if(texts, [](const std::string& text) { return !studies::stated_number(text); });
+    }
+    if (texts.empty()) {
+      note(sheet_.metric == "number" ? "no_number" : "no_answer");
       return false;
     }
-    made.answer = row.answer.text();
+    if (texts.size() > 1) {
+      note("several_answers");
+    }
+    made.answer = texts.size() > 1 ? json(texts) : json(texts.front());
     return true;
   }
-  const auto numbers = numbers_in(row.answer, sheet_.options_of(made));
+  const auto numbers = names_in_answer(row, sheet_.options_of(made));
   if (!numbers) {
     if (const auto readings = row.answer.readings(); std::ranges::count(readings.front(), "0") > 0) {
       throw input_error{
@@ -167,7 +211,18 @@ bool example_reader::settle_answer(const datasets::task_row& row, example& made)
     return false;
   }
   made.answer = json::array();
-  for (const auto number : *numbers) {
+  auto& [by_place, ambiguous] = forms_[!made.options.empty()];
+  for (const auto& name : *numbers) {
+    by_place = by_place.empty() && name.is_only_a_place() ? place_ : by_place;
+    ambiguous = ambiguous.empty() && name.is_ambiguous() ? place_ : ambiguous;
+    if (!by_place.empty() && !ambiguous.empty()) {
+      throw input_error{
+          "{}: the answer is the text of one option and the place of another, and {} gives a place. Give "
+          "every "
+          "answer as its option's text.",
+          ambiguous, by_place};
+    }
+    const auto number = name.number();
     if (std::count(made.answer.begin(), made.answer.end(), number) == 0) {
       made.answer.push_back(number);
     }

@@ -39,6 +39,14 @@ private:
   bool is_settled_ = false;
   std::size_t rows_read_ = 0;
   std::string place_;
+  /// Of the file that is being read: the first row whose answer can only be an option's place, and the first
+  /// whose answer could be a place or a text.
+  struct answer_forms {
+    std::string by_place;
+    std::string ambiguous;
+  };
+  /// By whether the rows have options of their own.
+  std::map<bool, answer_forms> forms_;
   std::map<std::string, sightings> quirks_;
 };
 

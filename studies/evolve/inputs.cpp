@@ -63,8 +63,7 @@ public:
     const auto most = sizes_for(3 * split_rows_max, file);
     reader_.read(file, needs_answers(), [&](example one) {
       const auto lot = lot_of(one);
-      if (const bool is_aside = !chosen_.closed && set_aside_.contains(lot);
-          is_aside || !seen.insert(lot).second) {
+      if (const bool is_aside = set_aside_.contains(lot); is_aside || !seen.insert(lot).second) {
         reader_.note(is_aside ? "set_aside" : "repeated_question");
         return;
       }
@@ -74,6 +73,13 @@ public:
       }
     });
 
+    if (seen.empty()) {
+      throw input_error{
+          "Every question of {} is also in the validation or test file, so none is left to learn from. To "
+          "learn and "
+          "score on the same rows, remove those files from [data] and set closed = true.",
+          file.name};
+    }
     const auto sizes = sizes_for(seen.size(), file);
     std::array<std::vector<example>, 3> splits;
     for (auto next = by_lot.begin(); const auto part : {0, 1, 2}) {

@@ -32,9 +32,10 @@ bool is_exact(std::string_view answer, std::string_view truth) {
 }
 
 std::vector<std::string> parts_by_question(std::string_view reply, std::size_t questions) {
-  static const RE2 own_label{R"((?i)[\s*#]*(?:Q|Question\s*)(\d{1,6})\**\s*[:.)：]?\**\s*(.*))"};
+  static const RE2 own_label{
+      R"((?i)[\s*#]*(?:Q|Question\s*|問\s*|質問\s*)(\d{1,6})\**\s*[:.)：]?\**\s*(.*))"};
   static const RE2 list_label{R"([\s*#]*(\d{1,6})\**(?:[:)]|\.\s)\**\s*(.*))"};
-  auto lines = studies::filled_lines(reply);
+  auto lines = studies::filled_lines(studies::plain_digits(reply));
   const auto all_have = [&](const RE2& label) {
     return std::ranges::all_of(lines, [&](const auto& line) { return RE2::FullMatch(line, label); });
   };

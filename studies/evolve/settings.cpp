@@ -37,7 +37,7 @@ void read_metric(const settings& table, const json& values, std::string_view lan
                  study_settings& chosen) {
   const auto text_metrics = studies::scoring_settings::metric_names();
   auto known = text_metrics;
-  known.insert(known.begin(), {"kendall", "f1", "exact", "number", "judge", "command", "panel"});
+  known.insert(known.begin(), {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel"});
   chosen.metric = table.choice("metric", known).value_or("");
   chosen.rubric = table.text("rubric").value_or("");
   chosen.command = scoring_command::parse(table);
@@ -140,6 +140,9 @@ studies::model_needs study_settings::needs() const {
   }
   if (metric == "judge") {
     models.roles["judge"] = judge;
+  }
+  if (metric == "command") {
+    models.command_digest = command.value().digest();
   }
   if (!baseline_model.empty()) {
     models.roles["baseline"] = baseline_model;

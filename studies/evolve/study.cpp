@@ -46,7 +46,7 @@ public:
       found.metrics = {chosen_.metric};
     }
     found.binary = {"exact", "number"};
-    found.bootstrapped = {"exact", "number", "kendall", "f1", "judge", "command"};
+    found.bootstrapped = {"exact", "number", "lcs", "kendall", "f1", "judge", "command"};
     found.lower_is_better = {"kendall"};
     found.paired_by = "row";
     found.control = found.conditions.front();
@@ -191,7 +191,7 @@ studies::prompt_variables templates() {
 studies::definition define() {
   return {
       .name = "evolve",
-      .revision = 1,
+      .revision = 2,
       .default_max_tokens = 1024,
       .optional_data = {"tasks", "validation", "test", "options"},
       .layouts = {&datasets::task_layout(), &datasets::option_layout()},

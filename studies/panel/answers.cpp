@@ -5,79 +5,86 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
-#include "studies/choices.hpp"
 #include "studies/reply_text.hpp"
 #include "studies/schema.hpp"
 
 namespace understudy::panel {
 namespace {
 
-/// As texts, since not every provider takes a list of allowed numbers.
-json one_number_of(double first, std::size_t count) {
-  json schema{{"type", "string"}};
-  for (std::size_t i = 0; i < count; ++i) {
-    schema["enum"].push_back(fmt::format("{:g}", first + static_cast<double>(i)));
+json properties_of(const question& asked, const std::vector<std::string>& labels) {
+  // As texts, since not every provider takes a list of allowed numbers.
+  const json one_label{{"type", "string"}, {"enum", labels}};
+  switch (asked.type) {
+    case question_type::review:
+      return {{"stars", one_label}, {"review", {{"type", "string"}}}};
+    case question_type::number:
+      return {{"answer", {{"type", "number"}}}};
+    case question_type::multi:
+    case question_type::rank:
+      return {{"answer", studies::list_of(one_label)}};
+    default:
+      return {{"answer", one_label}};
   }
-  return schema;
 }
 
-json properties_of(const question& asked, std::size_t options) {
-  json properties;
-  if (asked.type == question_type::review) {
-    // The stars come first, so that a reply that is cut off has them.
-    properties = {{"stars", one_number_of(1, asked.points())}, {"review", {{"type", "string"}}}};
-  } else if (asked.type == question_type::scale) {
-    properties["answer"] = one_number_of(asked.min.value(), asked.points());
-  } else if (asked.type == question_type::number) {
-    properties["answer"] = {{"type", "number"}};
-  } else if (asked.type == question_type::choice) {
-    properties["answer"] = one_number_of(1, options);
-  } else {
-    properties["answer"] = studies::list_of(one_number_of(1, options));
-  }
-  return properties;
+/// The place of the text that it is, whatever its case and the marks around it.
+std::optional<std::size_t> place_among(std::span<const std::string> texts, std::string_view text) {
+  auto found = std::ranges::find(texts, text);
+  found =
+      found != texts.end() ? found : std::ranges::find(texts, studies::exact_form(text), studies::exact_form);
+  return found == texts.end() ? std::nullopt : std::optional<std::size_t>{found - texts.begin()};
 }
 
-/// The JSON object in a reply, or null. One that was cut off within its last text is closed.
-json object_in(const chat_reply& reply) {
-  const auto start = reply.text.find('{');
-  if (start == std::string::npos) {
-    return nullptr;
+/// By its label, its text, or its label and the start of its text.
+std::optional<std::size_t> option_named(const std::string& name, std::span<const std::string> labels,
+                                        std::span<const std::string> options) {
+  static const RE2 labelled{R"((?is)[-*•(\s]*(?:option\s+)?(-?\w{1,3})\**(?:$|[.):]|\s+[-–(=])(.*))"};
+  for (const auto texts : {labels, options}) {
+    if (const auto place = place_among(texts, name)) {
+      return place;
+    }
   }
-  const auto rest = std::string_view{reply.text}.substr(start);
-  auto whole = studies::object_within(rest);
-  if (!whole && reply.end == ending::cut_off) {
-    const auto escape = rest.rfind('\\');
-    const bool may_end_in_escape = escape != std::string_view::npos && escape + 6 > rest.size();
-    whole = parse_json(std::string{rest.substr(0, may_end_in_escape ? escape : rest.size())} + "\"}");
-  }
-  return whole.value_or(nullptr);
+  std::string label;
+  std::string rest;
+  const auto place =
+      RE2::FullMatch(name, labelled, &label, &rest) ? place_among(labels, label) : std::nullopt;
+  const auto words = studies::exact_form(rest);
+  return place && (words.empty() ||
+                   (*place < options.size() && studies::exact_form(options[*place]).starts_with(words)))
+             ? place
+             : std::nullopt;
 }
 
-/// A list gets a line for each element.
-std::string as_lines(const json& value) {
-  std::vector<std::string> lines;
-  std::ranges::transform(value, std::back_inserter(lines), in_words);
-  return value == json::array() ? "none" : join(lines, "\n");
+/// A number alone, but for a currency or the top of its scale.
+std::optional<double> bare_number(const question& asked, std::string_view text) {
+  static const RE2 amount{
+      R"((?i)\p{Sc}? ?(-?[\d.,]*\d)\** ?(?:\p{Sc}|円|%|stars?|(?:/|out of) ?(\d+)(?: stars)?)?)"};
+  std::string digits;
+  std::string top;
+  if (!RE2::FullMatch(studies::undressed(studies::plain_digits(text)), amount, &digits, &top) ||
+      (!top.empty() && datasets::parse_number(top) != asked.max)) {
+    return std::nullopt;
+  }
+  return datasets::parse_amount(digits);
 }
 
-expected<answer, std::string> read_review(const question& asked, const chat_reply& reply) {
-  static const RE2 stars{
-      R"((?i)[*\[(]*(?:(?:stars?|rating|星)[*:：\s]*(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5)?(?:\s*stars?)?)"
-      R"(|\b(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5\b(?:\s*stars?)?|[\s-]*stars?))[*\]).:]*)"};
+expected<answer, std::string> read_review(const question& asked, const std::string& reply) {
+  static const RE2 opening_stars{
+      R"((?is)[*#\[(\s]*(?:(?:stars?|rating|星)[*:：\s]*(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5)?(?:\s*stars?)?)"
+      R"(|(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5(?:\s*stars?)?|[\s-]*stars?))[*\])]*(?:[.:!,。]\s|\s[-–—]|\n|。)(.*))"};
   answer given;
-  if (const auto object = object_in(reply); object.contains("stars")) {
-    given = {number_meant(asked, in_words(object.at("stars"))),
+  if (const auto object = studies::object_within(reply)) {
+    given = {bare_number(asked, in_words(member(*object, "stars"))),
              {},
-             text_at(object, object.contains("review") ? "review" : "text")};
-  } else if (std::string after, before; RE2::PartialMatch(reply.text, stars, &after, &before)) {
-    given = {number_meant(asked, after + before), {}, reply.text};
-    RE2::Replace(&given.words, stars, "");
+             text_at(*object, object->contains("review") ? "review" : "text")};
+  } else if (std::string after, before; RE2::FullMatch(reply, opening_stars, &after, &before, &given.words)) {
+    given.number = datasets::parse_number(after + before);
   }
-  given.words = std::string{trim(given.words)};
+  given.words = trimmed(std::move(given.words));
   if (given.words.empty() || !mistake_in_number(asked, given.number, true).empty()) {
     return unexpected<std::string>{
         "It must give a whole number of stars from 1 to 5, and the text of the review."};
@@ -85,96 +92,134 @@ expected<answer, std::string> read_review(const question& asked, const chat_repl
   return given;
 }
 
+/// The options that the text lists, with any repeats; or nothing if it holds anything else.
+std::optional<std::vector<std::size_t>> options_listed(std::string text, std::span<const std::string> labels,
+                                                       std::span<const std::string> options) {
+  static const RE2 separator{R"(,? and |[,;、，]|-?>)"};
+  if (const auto only = contains(text, "\n") ? std::nullopt : option_named(text, labels, options)) {
+    return std::vector{*only};
+  }
+  if (!contains(text, "\n")) {
+    RE2::GlobalReplace(&text, separator, "\n");
+  }
+  std::vector<std::size_t> places;
+  for (const auto& name : filled_parts(text, '\n')) {
+    const auto place = option_named(name, labels, options);
+    if (!place) {
+      return std::nullopt;
+    }
+    places.push_back(*place);
+  }
+  return places.empty() ? std::nullopt : std::optional{places};
+}
+
 expected<answer, std::string> read_choices(const question& asked, std::span<const std::string> options,
                                            const std::string& text) {
-  auto numbers = studies::numbers_meant(text, options, studies::matching::exact);
-  const bool chooses_none = asked.type == question_type::multi && numbers == std::vector{-1};
-  answer given;
-  for (const auto number : chooses_none ? std::vector<int>{} : numbers) {
-    if (number < 1 || number > std::ssize(options)) {
-      return unexpected{fmt::format("The options are numbered from 1 to {}.", options.size())};
-    }
-    if (std::ranges::count(given.chosen, number - 1) == 0) {
-      given.chosen.push_back(number - 1);
-    }
-  }
+  const auto labels = labels_for(asked, options);
+  const auto label = label_kind(labels);
+  const auto listed = options_listed(text, labels, options);
+  answer given{.chosen = listed.value_or(std::vector<std::size_t>{})};
   const auto count = given.chosen.size();
+  const bool is_valid = listed && std::set(listed->begin(), listed->end()).size() == count;
   if (asked.type == question_type::choice && count != 1) {
-    return unexpected<std::string>{"It must give the number of exactly one option."};
+    return unexpected{fmt::format("It must give the {} of exactly one option.", label)};
   }
-  if (asked.type == question_type::rank && count != options.size()) {
-    return unexpected{
-        fmt::format("It must give all the numbers from 1 to {}, each once, best first.", options.size())};
+  if (asked.type == question_type::rank && (!is_valid || count != options.size())) {
+    return unexpected{fmt::format("It must give all the {}s from {} to {}, each once, best first.", label,
+                                  labels.front(), labels.back())};
   }
   if (const auto most = asked.choices_max.value_or(options.size());
-      count > most || (count == 0 && !chooses_none)) {
-    return unexpected{fmt::format("It must give the numbers of up to {} options, or none.", most)};
+      count > most || (!is_valid && studies::exact_form(text) != "none")) {
+    return unexpected{
+        fmt::format("It must give the {}s of up to {} options, each once, or none.", label, most)};
   }
   return given;
 }
 
+std::optional<double> number_offered(const question& asked, const std::string& text) {
+  if (const auto bare = bare_number(asked, text); bare || asked.type != question_type::scale) {
+    return bare;
+  }
+  const auto place = option_named(text, labels_for(asked, {}), asked.options);
+  return place ? std::optional{asked.min.value() + static_cast<double>(*place)} : std::nullopt;
+}
+
 }  // namespace
 
-std::string schema_for(const question& asked, std::size_t options) {
+std::vector<std::string> labels_for(const question& asked, std::span<const std::string> options) {
+  static const RE2 figure{R"(^[^\pL]*\pN)"};
+  const bool has_points = asked.type == question_type::scale || asked.type == question_type::review;
+  const bool needs_letters = !has_points && std::ranges::any_of(options, [](const std::string& option) {
+    return RE2::PartialMatch(option, figure);
+  });
+  std::vector<std::string> labels(has_points ? asked.points() : options.size());
+  for (int place = 0; auto& label : labels) {
+    constexpr int letters = 26;
+    label = needs_letters ? std::string(1 + place / letters, static_cast<char>('A' + place % letters))
+                          : std::to_string(place + (has_points ? std::lround(asked.min.value()) : 1));
+    ++place;
+  }
+  return labels;
+}
+
+std::string_view label_kind(const std::vector<std::string>& labels) {
+  return !labels.empty() && labels.front() == "A" ? "letter" : "number";
+}
+
+const reply_form& form_for(const question& asked, const std::vector<std::string>& labels) {
+  static const reply_form in_words;
   if (asked.is_in_words()) {
-    return "";
+    return in_words;
   }
   // Writing it anew for everybody would be a fortieth of a call's work.
-  thread_local std::map<std::tuple<question_type, std::optional<double>, std::optional<double>, std::size_t>,
-                        std::string>
-      known;
-  auto& text = known[{asked.type, asked.min, asked.max, options}];
-  if (text.empty()) {
-    text = to_text(studies::closed_object(properties_of(asked, options)));
+  thread_local std::map<std::pair<question_type, std::vector<std::string>>, reply_form> known;
+  auto& form = known[{asked.type, labels}];
+  if (form.schema.empty()) {
+    const auto schema = studies::closed_object(properties_of(asked, labels));
+    form = {to_text(schema), studies::outline_of(schema)};
   }
-  return text;
+  return form;
 }
 
 expected<answer, std::string> read_answer(const question& asked, std::span<const std::string> options,
                                           const chat_reply& reply) {
+  if (reply.end == ending::cut_off) {
+    return unexpected<std::string>{"It is incomplete."};
+  }
   if (asked.is_in_words()) {
     return answer{.words = reply.text};
   }
   if (asked.type == question_type::review) {
-    return read_review(asked, reply);
+    return read_review(asked, reply.text);
   }
-  const auto object = object_in({reply.text});
-  if (reply.end == ending::cut_off && !object.contains("answer")) {
-    return unexpected<std::string>{"It is incomplete."};
-  }
-  const auto& field = member(object, "answer");
-  const auto text = field.is_null() ? reply.text : as_lines(field);
+  const auto text = studies::offered_answer(reply.text).value_or("");
   if (asked.has_options()) {
     return read_choices(asked, options, text);
   }
-  const auto number = field.is_number() ? field.get<double>() : number_meant(asked, text);
+  const auto number = number_offered(asked, text);
+  // Where a scale's labels are numbers too, only the schema says that a point is meant.
+  const auto as_label = place_among(asked.options, text);
+  if (as_label && number != asked.min.value() + static_cast<double>(*as_label) &&
+      !contains(reply.text, "{")) {
+    return unexpected<std::string>{"It must give the number that stands before the answer."};
+  }
   if (auto mistake = mistake_in_number(asked, number, true); !mistake.empty()) {
     return unexpected{std::move(mistake)};
   }
   return answer{number};
 }
 
-std::optional<double> number_meant(const question& asked, std::string_view text) {
-  static const RE2 figure{R"(\d+(?:[.,]\d+)*)"};
-  static const RE2 multiplied{R"((?i)\d ?((k|m|thousand|million)\b|千|万))"};
-  const auto label = std::ranges::find(asked.options, studies::exact_form(text), studies::exact_form);
-  if (label != asked.options.end()) {
-    return asked.min.value() + static_cast<double>(label - asked.options.begin());
+std::optional<double> number_in_cell(const question& asked, std::string_view cell) {
+  static const RE2 with_words{R"((\p{Sc}? ?-?[\d.,]*\d)(\D*))"};
+  static const RE2 multiplier{R"((?i)^ ?((k|m|thousand|million)\b|千|万))"};
+  if (const auto label = place_among(asked.options, cell)) {
+    return asked.min.value() + static_cast<double>(*label);
   }
-  if (const auto bare = datasets::parse_amount(text)) {
-    return bare;
-  }
-  auto stated = studies::plain_digits(studies::marked_answer(text).value_or(text));
-  if (asked.min && asked.max) {
-    const RE2 range{fmt::format(R"((?:\B-|\b){0:g} *(?:-|to|and) *{1:g}\b|(?:/|out of) *{1:g}\b)",
-                                std::abs(*asked.min), *asked.max),
-                    RE2::Quiet};
-    RE2::GlobalReplace(&stated, range, " ");
-  }
-  auto without_figures = stated;
-  return RE2::GlobalReplace(&without_figures, figure, "") == 1 && !RE2::PartialMatch(stated, multiplied)
-             ? studies::stated_number(stated)
-             : std::nullopt;
+  std::string figure;
+  std::string words;
+  const bool has_words = RE2::FullMatch(studies::plain_digits(cell), with_words, &figure, &words) &&
+                         !RE2::PartialMatch(words, multiplier);
+  return bare_number(asked, has_words ? figure : cell);
 }
 
 std::string mistake_in_number(const question& asked, std::optional<double> number, bool is_whole) {

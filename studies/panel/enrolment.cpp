@@ -29,8 +29,9 @@ std::string cell_at(const json& attributes, std::string_view column) {
   return "";
 }
 
-enrolment::enrolment(const study_settings& chosen, const studies::input_sink& store, studies::design& found)
-    : chosen_{chosen}, store_{store}, found_{found} {
+enrolment::enrolment(const study_settings& chosen, disclosure& columns, const studies::input_sink& store,
+                     studies::design& found)
+    : chosen_{chosen}, disclosure_{columns}, store_{store}, found_{found} {
   for (const auto& column : chosen.segments.value_or(std::vector<std::string>{})) {
     segments_.emplace_back(column);
   }
@@ -53,6 +54,11 @@ void enrolment::observe(const json& attributes) {
     }
   }
   ++observed_;
+}
+
+void enrolment::observe_row(std::string_view id, const json& attributes, const std::string& file_name) {
+  observe(attributes);
+  disclosure_.observe_person(id, attributes, file_name);
 }
 
 std::string enrolment::value_for(const segment& by, const json& attributes) const {
@@ -87,24 +93,46 @@ void enrolment::settle() {
   for (const auto& each : chosen_.quotas) {
     column_meant("panel.quotas", each.attribute);
   }
-  for (const auto& name : chosen_.hidden) {
-    hidden_columns_.push_back(column_meant("panel.hide", name));
-  }
   if (!chosen_.weights.empty()) {
-    hidden_columns_.push_back(column_meant("panel.weights", chosen_.weights));
+    weights_column_ = column_meant("panel.weights", chosen_.weights);
   }
-  found_.data["columns"] = columns_;
+  hidden_columns_ = disclosure_.settle(columns_, found_);
+
   auto& described = found_.data["segments"] = json::array();
+  std::set<std::string> named_as_segments;
   for (auto& each : std::exchange(segments_, {})) {
-    column_meant("panel.segments", each.column());
+    const auto column = column_meant("panel.segments", each.column());
     const auto groups = each.settle();
     const bool is_telling = groups.size() >= 2 &&
                             groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
-                            std::ranges::count(hidden_columns_, each.column()) == 0;
+                            !hidden_columns_.contains(column) && column != weights_column_;
     if (chosen_.segments || (is_telling && segments_.size() < guessed_segments_max)) {
       described.push_back({{"column", each.column()}, {"groups", groups}});
       segments_.push_back(std::move(each));
+      named_as_segments.insert(column);
     }
+  }
+  std::erase_if(columns_, [&](const std::string& column) {
+    return hidden_columns_.contains(column) && !named_as_segments.contains(column);
+  });
+  found_.data["columns"] = columns_;
+  hidden_columns_.insert(weights_column_);
+  choose_strata();
+}
+
+void enrolment::choose_strata() {
+  for (const auto& each : chosen_.quotas) {
+    strata_.push_back({each.attribute, each.values});
+  }
+  for (std::size_t place = 0; chosen_.quotas.empty() && place < segments_.size(); ++place) {
+    const auto& groups = found_.data.at("segments").at(place).at("groups");
+    if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
+      strata_.push_back({.column = segments_[place].column(), .groups = groups, .segment = place});
+    }
+  }
+  for (auto& each : strata_) {
+    each.counts.resize(each.groups.size());
+    each.weights.resize(each.groups.size());
   }
 }
 
@@ -112,18 +140,38 @@ void enrolment::add(std::string id, respondent who) {
   for (const auto& each : segments_) {
     who.groups.push_back(each.label_of(value_for(each, who.attributes)));
   }
-  for (const auto& column : hidden_columns_) {
-    if (who.attributes.contains(column)) {
-      who.hidden[column] = who.attributes.at(column);
-      who.attributes.erase(column);
-    }
+  std::vector<std::size_t> cell;
+  for (auto& each : strata_) {
+    const std::size_t group =
+        chosen_.quotas.empty()
+            ? std::ranges::find(each.groups, who.groups[each.segment]) - each.groups.begin()
+            : chosen_.quotas[cell.size()].place_of(cell_at(who.attributes, each.column)).value();
+    ++each.counts[group];
+    each.weights[group] += who.weight;
+    cell.push_back(group);
   }
-  store_(input_name_of(id), who);
+  // Of the columns that the model is not told, only those that are exported are stored.
+  for (const auto& column : hidden_columns_) {
+    if (who.attributes.contains(column) && std::ranges::count(columns_, column) > 0) {
+      who.hidden[column] = who.attributes.at(column);
+    }
+    who.attributes.erase(column);
+  }
+  json record = who;
+  record["cell"] = cell;
+  store_(input_name_of(id), record);
   ids_.push_back(std::move(id));
 }
 
 std::vector<std::string> enrolment::finish(std::uint64_t seed) {
   found_.data["size"] = ids_.size();
+  auto& described = found_.data["strata"] = json::array();
+  for (const auto& each : strata_) {
+    described.push_back({{"column", each.column},
+                         {"groups", each.groups},
+                         {"counts", each.counts},
+                         {"weights", each.weights}});
+  }
   if (ids_.size() < chosen_.size.value_or(0)) {
     found_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
                                        counted(ids_.size(), "respondent"), *chosen_.size));

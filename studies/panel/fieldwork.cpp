@@ -11,6 +11,17 @@ bool asks(const study_settings& chosen, bool across_concepts) {
   return std::ranges::count(chosen.questions, across_concepts, &question::across_concepts) > 0;
 }
 
+/// Null if there are none.
+json words_by_question(const json& rows) {
+  json words;
+  for (const auto& row : rows) {
+    if (!row.at("answer").is_null() && !row.at("text").is_null()) {
+      words[text_at(row, "question")] = row.at("text");
+    }
+  }
+  return words;
+}
+
 class field_plan : public std::enable_shared_from_this<field_plan> {
 public:
   field_plan(studies::context& ctx, std::shared_ptr<const moderator> host)
@@ -69,12 +80,26 @@ private:
     }
   }
 
-  /// The checkpoint holds the rows so far, so that a retry pays only from the question that failed.
+  /// A question that gets no usable reply has a row with no answer, and the interview goes on. If none gets
+  /// one, the unit fails, so that it can be tried again. Rows are saved as they come, and the checkpoint
+  /// holds them too, so that after a provider's failure they stand and a retry pays only for the rest.
   task<> sit(studies::context& ctx, sitter who, std::optional<std::size_t> about) const {
     interview talk{*host_, co_await host_->introduce(ctx, who.user), who.name,
                    about ? each_alone_[*about] : concepts_};
-    auto rows = ctx.restore();
+    const auto checkpoint = ctx.restore();
+    // Revision 1 stored a bare list, whose rows it had not saved.
+    auto rows = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
     const auto recalled = rows.size();
+    auto saved = member(checkpoint, "saved").size();
+    const auto save_rows = [&] {
+      for (; saved < rows.size(); ++saved) {
+        emit(ctx, who, about, rows.at(saved));
+      }
+    };
+    const auto has_answers = [&] {
+      return std::ranges::any_of(rows, [](const json& row) { return !row.at("answer").is_null(); });
+    };
+    std::optional<studies::unusable_reply> first_failure;
     for (std::size_t number = 0; const auto& asked : host_->chosen.questions) {
       if (asked.across_concepts == about.has_value()) {
         continue;
@@ -83,28 +108,39 @@ private:
         talk.recall(asked, rows.at(number - 1));
         continue;
       }
-      if (rows.size() > recalled) {
-        co_await ctx.checkpoint(rows);
+      if (rows.size() > saved && has_answers()) {
+        save_rows();
+        co_await ctx.checkpoint({{"saved", rows}});
       }
-      rows.push_back(co_await talk.ask(ctx, asked));
+      try {
+        rows.push_back(co_await talk.ask(ctx, asked));
+      } catch (const studies::unusable_reply& failure) {
+        first_failure = first_failure.value_or(failure);
+        rows.push_back(interview::unanswered(asked, failure.fault));
+      }
     }
+    if (first_failure && !has_answers()) {
+      throw studies::unusable_reply{*first_failure};
+    }
+    save_rows();
+    if (who.is_coded) {
+      ctx.conclude(words_by_question(rows));
+    }
+  }
 
-    auto words = json::object();
-    for (auto& answered : rows) {
-      if (who.is_coded && !answered.at("text").is_null()) {
-        words[text_at(answered, "question")] = answered.at("text");
-      }
-      json row;
-      row["user"] = who.name;
-      row["concept"] = about ? json(concepts_->at(*about).id) : json();
-      for (const auto& [name, value] : answered.items()) {
-        row[name] = std::move(value);
-      }
-      ctx.emit_to(who.user.empty() ? baseline_file : "", std::move(row));
+  void emit(studies::context& ctx, const sitter& who, std::optional<std::size_t> about,
+            const json& answered) const {
+    json row;
+    row["user"] = who.name;
+    row["concept"] = about ? json(concepts_->at(*about).id) : json();
+    row.update(answered);
+    if (!who.user.empty() && row.contains("missing")) {
+      ctx.emit_to(missing_file, {{"user", who.user},
+                                 {"concept", row.at("concept")},
+                                 {"question", row.at("question")},
+                                 {"reason", row.at("missing")}});
     }
-    if (!words.empty()) {
-      ctx.conclude(std::move(words));
-    }
+    ctx.emit_to(who.user.empty() ? baseline_file : "", std::move(row));
   }
 
   task<> back_test(studies::context& ctx, std::string user, std::string method) const {

@@ -27,14 +27,20 @@ answer made_up_answer(const question& asked, std::string words) {
   return {asked.min.value_or(asked.max.value_or(0)), {0}, std::move(words)};
 }
 
-json row_of(const question& asked, const std::vector<std::string>& options, const answer& given) {
+json empty_row(const question& asked) {
   json row;
   row["question"] = asked.id;
+  for (const auto* name : {"answer", "value", "text", "distribution", "off_topic"}) {
+    row[name] = nullptr;
+  }
+  row["cut_off"] = false;
+  return row;
+}
+
+json row_of(const question& asked, const std::vector<std::string>& options, const answer& given) {
+  auto row = empty_row(asked);
   row["answer"] = given.words;
-  row["value"] = nullptr;
   row["text"] = asked.is_open() ? json(given.words) : json();
-  row["distribution"] = nullptr;
-  row["off_topic"] = nullptr;
   if (asked.has_options()) {
     auto chosen = json::array();
     for (const auto place : given.chosen) {
@@ -67,33 +73,41 @@ exhibits exhibit(std::vector<stimulus> presented) {
 
 task<json> interview::ask(studies::context& ctx, const question& asked) {
   const auto options = ballot_for(asked);
-  put(asked, options);
-  auto request = talk_;
-  request.schema = schema_for(asked, options.names.size());
+  auto conversation = with_question(asked, options);
+  auto request = conversation;
+  request.schema = form_for(asked, options.labels).schema;
   std::optional<answer> given;
-  const auto reply = co_await studies::ask(ctx, std::move(request), {name_ + '/' + asked.id},
-                                           [&](const chat_reply& offered) {
-                                             auto read = read_answer(asked, options.texts, offered);
-                                             given = read ? std::optional{std::move(*read)} : std::nullopt;
-                                             return read ? "" : read.error();
-                                           });
+  const auto mistake_in = [&](const chat_reply& offered) {
+    auto read = read_answer(asked, options.texts, offered);
+    given = read ? std::optional{std::move(*read)} : std::nullopt;
+    return read ? "" : read.error();
+  };
+  const auto step = name_ + '/' + asked.id;
+  const auto reply =
+      co_await studies::ask(ctx, std::move(request), {step},
+                            {.mistake_in = mistake_in, .is_persons_words = true, .asks_for_shorter = true});
   made_up_ = reply.made_up;
   if (made_up_ != filler::no) {
     given = made_up_answer(asked, reply.text);
   }
   auto row = row_of(asked, options.names, given.value());
   if (!asked.anchors.empty()) {
-    row.update(co_await host_.rate(ctx, asked, reply.text));
+    row.update(co_await host_.raters.at(asked.id).rate(ctx, reply.text, {step + "/rating"}));
   }
-  row["cut_off"] = reply.end == ending::cut_off;
-  remember(asked, options, row);
+  remember(std::move(conversation), asked, options, row);
   co_return row;
+}
+
+json interview::unanswered(const question& asked, studies::reply_fault fault) {
+  auto row = empty_row(asked);
+  row["cut_off"] = fault == studies::reply_fault::cut_off;
+  row["missing"] = studies::reply_fault_names[fault];
+  return row;
 }
 
 void interview::recall(const question& asked, const json& row) {
   const auto options = ballot_for(asked);
-  put(asked, options);
-  remember(asked, options, row);
+  remember(with_question(asked, options), asked, options, row);
 }
 
 // One person meets a question's options in one order, whatever the concept, and the concepts in one order.
@@ -113,13 +127,14 @@ interview::ballot interview::ballot_for(const question& asked) const {
     shown.names.push_back(asked.none);
     shown.texts.push_back(asked.none);
   }
+  shown.labels = labels_for(asked, shown.texts);
   return shown;
 }
 
-void interview::put(const question& asked, const ballot& options) {
+chat_request interview::with_question(const question& asked, const ballot& options) const {
   json values;
   values["text"] = asked.text;
-  const bool is_first = !std::exchange(has_begun_, true);
+  const bool is_first = !has_begun_;
   const bool lists_options = !asked.is_in_words() || (is_first && asked.across_concepts);
   if (is_first && !asked.across_concepts) {
     values["concept"] = about_->front().text;
@@ -129,26 +144,35 @@ void interview::put(const question& asked, const ballot& options) {
        {std::pair{"min", asked.min}, {"max", asked.max}, {"max_choices", asked.choices_max}}) {
     values[name] = limit ? fmt::format("{}", *limit) : "";
   }
-  for (auto number = std::lround(asked.min.value_or(1));
-       const auto& text : lists_options ? options.texts : std::vector<std::string>{}) {
-    values["options"].push_back({{"number", std::to_string(number++)}, {"option", text}});
+  for (std::size_t place = 0; lists_options && place < options.texts.size(); ++place) {
+    values["options"].push_back({{"number", options.labels[place]}, {"option", options.texts[place]}});
   }
+  values["label"] = label_kind(options.labels);
+  values["json_form"] = form_for(asked, options.labels).outline;
   auto text = host_.given.prompts.render("question", std::move(values));
-  if (auto& last = talk_.messages.back(); last.speaker == role::user) {
+  auto request = talk_;
+  if (auto& last = request.messages.back(); last.speaker == role::user) {
     last.text += "\n\n" + text;
   } else {
-    talk_.messages.push_back({role::user, std::move(text)});
+    request.messages.push_back({role::user, std::move(text)});
   }
+  return request;
 }
 
 // In plain words, since a model that had seen itself write JSON would go on with it.
-void interview::remember(const question& asked, const ballot& options, const json& row) {
+void interview::remember(chat_request request, const question& asked, const ballot& options,
+                         const json& row) {
+  if (row.at("answer").is_null()) {
+    return;
+  }
+  talk_ = std::move(request);
+  has_begun_ = true;
   std::vector<std::string> lines;
   if (asked.has_options()) {
     for (const std::string name : row.at("answer")) {
       const auto place = std::ranges::find(options.names, name) - options.names.begin();
-      lines.push_back(
-          fmt::format("{}. {}", place + 1, abbreviate(options.texts[place], recalled_option_bytes_max)));
+      lines.push_back(fmt::format("{}. {}", options.labels[place],
+                                  abbreviate(options.texts[place], recalled_option_bytes_max)));
     }
   } else if (!asked.is_in_words()) {
     lines.push_back(to_text(row.at("value")) + (asked.type == question_type::review ? "/5" : ""));

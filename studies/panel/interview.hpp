@@ -1,5 +1,6 @@
 #pragma once
 
+#include "studies/ask.hpp"
 #include "studies/panel/moderator.hpp"
 
 namespace understudy::panel {
@@ -20,8 +21,11 @@ public:
   interview(const moderator& host, chat_request opening, std::string name, exhibits about)
       : host_{host}, talk_{std::move(opening)}, name_{std::move(name)}, about_{std::move(about)} {}
 
-  /// Gives the members of a row, from `question` on. Fails the unit if no valid answer comes.
+  /// Gives the members of a row, from `question` on. If no valid answer comes, it throws
+  /// `studies::unusable_reply`, and can go on as if the question had not been put.
   task<json> ask(studies::context& ctx, const question& asked);
+  /// The row for such a question: its `answer` is null, and `missing` has the reason.
+  static json unanswered(const question& asked, studies::reply_fault fault);
   /// Goes on as if `ask` had just given that row.
   void recall(const question& asked, const json& row);
 
@@ -33,11 +37,14 @@ private:
   struct ballot {
     std::vector<std::string> names;
     std::vector<std::string> texts;
+    std::vector<std::string> labels;
   };
 
   ballot ballot_for(const question& asked) const;
-  void put(const question& asked, const ballot& options);
-  void remember(const question& asked, const ballot& options, const json& row);
+  /// The conversation so far, and then that question.
+  chat_request with_question(const question& asked, const ballot& options) const;
+  /// `request` is the one that the row answers.
+  void remember(chat_request request, const question& asked, const ballot& options, const json& row);
 
   const moderator& host_;
   chat_request talk_;

@@ -59,13 +59,24 @@ json human_answer_in(const datasets::row& one, const question& asked, const std:
   }
   const auto text =
       asked.type == question_type::review && !one.cells[4].empty() ? std::string{one.cells[4]} : cell.text();
-  const auto number = number_meant(asked, numbers.plain(asked.id, text));
+  const auto number = number_in_cell(asked, numbers.plain(asked.id, text));
   if (const auto mistake = mistake_in_number(asked, number, false); !mistake.empty()) {
     refuse(one.file, one.line,
            fmt::format("\"{}\" does not answer the question {}. {} Or blank the cell.", abbreviate(text, 60),
                        asked.id, mistake));
   }
   return number.value();
+}
+
+double weight_in(const datasets::row& one, const datasets::decimal_commas& numbers) {
+  const auto weight =
+      one.cells[5].empty() ? 1 : datasets::parse_amount(numbers.plain("", one.cells[5])).value_or(0);
+  if (weight <= 0) {
+    refuse(one.file, one.line,
+           fmt::format("the weight is \"{}\". Make it a number above 0, or remove the row.",
+                       abbreviate(one.cells[5], 40)));
+  }
+  return weight;
 }
 
 /// A survey's export may give each tick of a multi a row. `places` has those of the answers that have a user.
@@ -115,6 +126,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
                         studies::design& found) {
   datasets::decimal_commas numbers;
   read_table(file, datasets::answer_layout(), columns, [&](const datasets::row& one) {
+    numbers.observe("", one.cells[5]);  // No question has that id.
     if (const auto asked = find_folded(questions, one.cells[2], &question::id); asked != questions.end()) {
       numbers.observe(asked->id, one.cells[3]);
     }
@@ -146,7 +158,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
     } else {
       add_answer(answers, places, one, *asked,
                  json::array({id_at(one, 0), asked->across_concepts ? json() : json(about->id), asked->id,
-                              human_answer_in(one, *asked, options, numbers)}));
+                              human_answer_in(one, *asked, options, numbers), weight_in(one, numbers)}));
     }
   });
   studies::account_for(found, "human_answer", rows, {unasked, in_words, blank});

@@ -1,18 +1,11 @@
 #include "studies/panel/moderator.hpp"
 
 #include "core/text.hpp"
-#include "metrics/cosine.hpp"
-#include "metrics/survey.hpp"
 #include "studies/reviews/inputs.hpp"
 #include "studies/reviews/method.hpp"
 
 namespace understudy::panel {
 namespace {
-
-/// An answer that is less like every anchor than this is flagged as off the topic.
-constexpr double on_topic_cosine_min = 0.1;
-/// Within what hosted embedding models take.
-constexpr std::size_t rated_bytes_max = 4000;
 
 std::string voice_unit_id(std::string_view user) {
   return "/voice/" + std::string{user};
@@ -43,9 +36,12 @@ studies::prompt_variables interview_templates() {
   all["consumer"]["history"].push_back(shape_of({"title", "stars", "review"}));
   all["concept"] = shape_of({"text"});
   all["concept"]["details"].push_back(shape_of({"name", "value"}));
-  all["question"] = shape_of({"concept", "text", "wants_words", "wants_review", "wants_choice", "wants_multi",
-                              "wants_rank", "wants_number", "wants_scale", "min", "max", "max_choices"});
+  all["question"] =
+      shape_of({"concept", "text", "wants_words", "wants_review", "wants_choice", "wants_multi", "wants_rank",
+                "wants_number", "wants_scale", "min", "max", "max_choices", "label", "json_form"});
   all["question"]["options"].push_back(shape_of({"number", "option"}));
+  all["rating"] = shape_of({"question", "answer"});
+  all["rating"]["options"] = all["question"]["options"];
   return all;
 }
 
@@ -55,8 +51,8 @@ task<std::shared_ptr<const moderator>> moderator::prepare(studies::context& ctx,
                                                           const studies::setup& given) {
   const auto host = std::make_shared<moderator>(ctx, std::move(study), chosen, given);
   for (const auto& asked : chosen.questions) {
-    for (const auto& statements : asked.anchors) {
-      host->anchors[asked.id].push_back(co_await ctx.embed(chosen.embedding_model, statements));
+    if (!asked.anchors.empty()) {
+      host->raters.emplace(asked.id, co_await word_rater::prepare(ctx, asked, chosen, given.prompts));
     }
   }
   co_return host;
@@ -94,29 +90,6 @@ task<chat_request> moderator::introduce(studies::context& ctx, std::string user)
       {role::user,
        given.prompts.render("consumer", {{"history", who.history}, {"has_stars", !who.attributes.empty()}})});
   co_return opening;
-}
-
-task<json> moderator::rate(studies::context& ctx, const question& asked, std::string words) const {
-  const auto own = (co_await ctx.embed(chosen.embedding_model, {abbreviate(words, rated_bytes_max)})).front();
-  std::vector<std::vector<double>> cosines;
-  double closest = -1;
-  for (const auto& set : anchors.at(asked.id)) {
-    auto& to_points = cosines.emplace_back(set.size());
-    std::ranges::transform(set, to_points.begin(), [&](const embedding& anchor) {
-      return metrics::cosine(own.values, anchor.values);
-    });
-    closest = std::max(closest, std::ranges::max(to_points));
-  }
-  const auto chances = metrics::rate_by_similarity(cosines, chosen.similarity_temperature);
-  auto mean = asked.min.value();
-  for (std::size_t point = 0; point < chances.size(); ++point) {
-    mean += static_cast<double>(point) * chances[point];
-  }
-  mean = std::min(mean, asked.max.value());
-  co_return json{{"answer", mean},
-                 {"value", mean},
-                 {"distribution", chances},
-                 {"off_topic", closest < on_topic_cosine_min}};
 }
 
 }  // namespace understudy::panel

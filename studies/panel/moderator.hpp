@@ -1,5 +1,6 @@
 #pragma once
 
+#include "studies/panel/rating.hpp"
 #include "studies/panel/roster.hpp"
 #include "studies/panel/settings.hpp"
 
@@ -15,8 +16,8 @@ struct moderator : std::enable_shared_from_this<moderator> {
   const study_settings& chosen;
   const studies::setup& given;
   roster people;
-  /// By question, set and point.
-  std::map<std::string, std::vector<std::vector<embedding>>> anchors;
+  /// By the id of each question that has anchors.
+  std::map<std::string, word_rater> raters;
 
   moderator(studies::context& ctx, std::shared_ptr<const studies::study> owner,
             const study_settings& settings, const studies::setup& setup)
@@ -32,8 +33,6 @@ struct moderator : std::enable_shared_from_this<moderator> {
   /// What stands before the first question. It ends with a user's message if the question is to be added to
   /// that. An empty `user` is nobody in particular.
   task<chat_request> introduce(studies::context& ctx, std::string user) const;
-  /// The members of a row that rating these words by similarity gives.
-  task<json> rate(studies::context& ctx, const question& asked, std::string words) const;
 };
 
 }  // namespace understudy::panel

@@ -163,7 +163,7 @@ bool enrol_people(const datasets::data_file& file, const study_settings& chosen,
       panel.observe_column(cell.column);
     }
     if (const auto attributes = other_cells(one, numbers); pool.offer(one, attributes)) {
-      panel.observe(attributes);
+      panel.observe_row(id_at(one, 0), attributes, file.name);
     }
   });
   panel.settle();

@@ -57,7 +57,9 @@ json portray(const studies::stored_run& run, const std::string& user) {
     auto answers = json::array();
     for (const auto& row : run.rows(interview_id(user, about))) {
       const auto& asked = *std::ranges::find(questions, text_at(row, "question"), &question::id);
-      answers.push_back({{"question", asked.text}, {"answer", as_told(asked, row)}});
+      if (!row.at("answer").is_null()) {
+        answers.push_back({{"question", asked.text}, {"answer", as_told(asked, row)}});
+      }
     }
     return answers;
   };

@@ -19,16 +19,23 @@ constexpr std::int64_t points_max = 11;
 
 using anchor_sets = std::vector<std::vector<std::string>>;
 
-/// Those in English, unless there are some in the language.
-anchor_sets shipped_anchors(std::string_view name, std::string_view language) {
-  std::map<std::string, anchor_sets> by_language;
-  for (const auto& line : filled_parts(resources().at("studies/panel/anchors.tsv"), '\n')) {
+/// The statements of each row of a shipped table that is for that name and language.
+anchor_sets shipped_rows(const char* table, std::string_view name, std::string_view language,
+                         std::ptrdiff_t first_statement) {
+  anchor_sets rows;
+  for (const auto& line : filled_parts(resources().at(table), '\n')) {
     if (const auto cells = filled_parts(line, '\t');
-        datasets::column_key(cells[0]) == datasets::column_key(name)) {
-      by_language[cells[1]].emplace_back(cells.begin() + 2, cells.end());
+        datasets::column_key(cells[0]) == datasets::column_key(name) && cells[1] == language_code(language)) {
+      rows.emplace_back(cells.begin() + first_statement, cells.end());
     }
   }
-  return by_language[by_language.contains(language_code(language)) ? language_code(language) : "en"];
+  return rows;
+}
+
+/// Those in English, unless there are some in the language.
+anchor_sets shipped_anchors(std::string_view name, std::string_view language) {
+  const auto own = shipped_rows("studies/panel/anchors.tsv", name, language, 2);
+  return own.empty() ? shipped_rows("studies/panel/anchors.tsv", name, "en", 2) : own;
 }
 
 anchor_sets read_anchors(const settings& own, std::string_view language) {
@@ -77,6 +84,17 @@ void read_scale(const settings& own, std::string_view language, question& asked)
   if (!own.raw("options").is_null()) {
     asked.options = read_options(own);
   }
+  const auto best = own.choice("best", {"first", "last"});
+  asked.is_order_stated = best.has_value();
+  if (best == "first") {
+    std::ranges::reverse(asked.options);
+  }
+  if (own.raw("anchors").is_string()) {
+    asked.probes = shipped_rows("studies/panel/probes.tsv", in_words(own.raw("anchors")), language, 3);
+    asked.has_shipped_anchors = true;
+  } else if (best == "first") {
+    std::ranges::for_each(asked.anchors, std::ranges::reverse);
+  }
   const auto lowest = own.integer("min", -100, 100).value_or(1);
   const auto highest = own.integer("max", -100, 100);
   std::set<std::int64_t> counts{own.integer("points", 2, points_max).value_or(0), std::ssize(asked.options),
@@ -104,6 +122,7 @@ void refuse_what_does_not_fit(const settings& own, const question& asked) {
       {"min", {"number", "scale"}},
       {"max", {"number", "scale"}},
       {"points", {"scale"}},
+      {"best", {"scale"}},
       {"anchors", {"scale"}}};
   for (const auto& [setting, types] : types_by_setting) {
     const bool fits = std::ranges::count(types, question_type_names[asked.type]) > 0 ||
@@ -148,21 +167,11 @@ question read_question(const settings& own, std::string_view language) {
 
 }  // namespace
 
-std::vector<std::string> notes_on(const std::vector<question>& questions) {
-  std::vector<std::string> notes;
-  for (const auto& each : questions) {
-    if (each.type == question_type::scale && !each.options.empty()) {
-      notes.push_back(fmt::format(R"(On {}, "{}" counts as the worst answer and "{}" as the best.)", each.id,
-                                  each.options.front(), each.options.back()));
-    }
-  }
-  return notes;
-}
-
 std::vector<question> parse_questions(const settings& table, std::string_view language) {
   std::vector<question> all;
-  for (const auto& own : table.tables("questions", {"id", "text", "type", "options", "none", "shuffle",
-                                                    "max_choices", "min", "max", "points", "anchors"})) {
+  for (const auto& own :
+       table.tables("questions", {"id", "text", "type", "options", "none", "shuffle", "max_choices", "min",
+                                  "max", "points", "best", "anchors"})) {
     all.push_back(read_question(own, language));
     if (std::ranges::count(all, all.back().id, &question::id) > 1) {
       own.refuse("id", "is that of an earlier question. Give each its own.");

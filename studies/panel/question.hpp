@@ -28,18 +28,23 @@ struct question {
   /// A scale and a review always have both.
   std::optional<double> min;
   std::optional<double> max;
-  /// Sets of a statement for each point. A scale that has any is answered in words, and rated by similarity.
+  /// Sets of a statement for each point. A scale that has any is answered in words, which are then rated.
   std::vector<std::vector<std::string>> anchors;
+  /// If the anchors are shipped ones in the experiment's language: other statements that plainly belong to
+  /// the bottom of the scale, and then others for its top.
+  std::vector<std::vector<std::string>> probes;
+  bool has_shipped_anchors = false;
+  /// The user has said which end of the scale is the best.
+  bool is_order_stated = false;
 
   bool has_options() const { return type >= question_type::choice && type <= question_type::rank; }
   bool is_in_words() const { return type == question_type::text || !anchors.empty(); }
+  /// Whether there are statements, besides its anchors or among them, to try rating by similarity on.
+  bool can_check_anchors() const { return has_shipped_anchors ? !probes.empty() : anchors.size() > 1; }
   /// Whether its answers have words to find themes in.
   bool is_open() const { return is_in_words() || type == question_type::review; }
   std::size_t points() const { return static_cast<std::size_t>(max.value() - min.value()) + 1; }
 };
-
-/// Says which label is the top of each scale, since questionnaires often list that first.
-std::vector<std::string> notes_on(const std::vector<question>& questions);
 
 /// Those in the table's `questions`. Throws `setting_error`.
 std::vector<question> parse_questions(const settings& table, std::string_view language);

@@ -6,16 +6,20 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <set>
 
+#include "core/dice.hpp"
 #include "core/json.hpp"
 #include "datasets/cells.hpp"
+#include "metrics/survey.hpp"
 
 namespace understudy::panel {
 namespace {
 
 /// Thirds are written as 0.33.
 constexpr double share_tolerance = 0.021;
-constexpr int raking_rounds = 100;
+constexpr double rounding = 1e-6;
 
 bool is_within(double number, const std::string& range) {
   static const RE2 between{R"(([\d.]+) ?(?:-|–|~|〜|to) ?([\d.]+))"};
@@ -28,20 +32,23 @@ bool is_within(double number, const std::string& range) {
 
 }  // namespace
 
-std::vector<std::size_t> quota::counts_among(std::size_t size) const {
-  std::vector<std::size_t> counts;
-  std::vector<double> remainders;
-  for (const auto share : shares) {
-    const auto exact = share * static_cast<double>(size);
-    counts.push_back(static_cast<std::size_t>(exact));
-    remainders.push_back(exact - std::floor(exact));
+// A value's k-th turn comes at a random time between (k - 1) / share and k / share.
+std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) const {
+  dice chance{seed, {"quota", attribute}};
+  std::vector<double> turns_taken(shares.size());
+  std::vector<double> next_turns(shares.size());
+  const auto schedule = [&](std::size_t value) {
+    next_turns[value] = (turns_taken[value]++ + chance.share()) / shares[value];
+  };
+  for (std::size_t value = 0; value < shares.size(); ++value) {
+    schedule(value);
   }
-  for (auto given = std::reduce(counts.begin(), counts.end()); given < size; ++given) {
-    const auto largest = std::ranges::max_element(remainders);
-    ++counts[largest - remainders.begin()];
-    *largest = -1;
+  std::vector<std::uint32_t> dealt(size);
+  for (auto& value : dealt) {
+    value = static_cast<std::uint32_t>(std::ranges::min_element(next_turns) - next_turns.begin());
+    schedule(value);
   }
-  return counts;
+  return dealt;
 }
 
 std::optional<std::size_t> quota::place_of(std::string_view cell) const {
@@ -82,30 +89,51 @@ std::vector<quota> parse_quotas(const settings& table, std::optional<std::size_t
 bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<const quota> quotas,
                  std::span<const quota_cell> cells) {
   size = std::min(size, people.size());
-  std::vector<std::vector<std::size_t>> room;
-  for (const auto& each : quotas) {
-    room.push_back(each.counts_among(size));
+  std::vector<std::vector<double>> counts;
+  std::ranges::transform(quotas, std::back_inserter(counts),
+                         [](const quota& each) { return std::vector<double>(each.shares.size()); });
+  const auto shortfall = [&](std::size_t place, std::size_t value, std::size_t sample) {
+    return quotas[place].shares[value] * static_cast<double>(sample) - counts[place][value];
+  };
+  // Each cell's people, last first; and the first of each cell.
+  std::vector<std::vector<std::uint32_t>> waiting(cells.size());
+  for (auto person = static_cast<std::uint32_t>(people.size()); person-- > 0;) {
+    waiting[people[person].cell].push_back(person);
   }
-  std::size_t kept = 0;
-  std::size_t tolerated = 0;
-  for (; kept < size; ++tolerated) {
-    for (std::size_t i = 0; i < people.size() && kept < size; ++i) {
-      const auto& cell = cells[people[i].cell];
-      const auto overfilled =
-          std::inner_product(room.begin(), room.end(), cell.begin(), std::size_t{0}, std::plus{},
-                             [](const auto& left, std::size_t value) { return left[value] == 0 ? 1 : 0; });
-      if (!people[i].is_chosen && overfilled <= tolerated) {
-        people[i].is_chosen = true;
-        ++kept;
-        for (std::size_t place = 0; place < room.size(); ++place) {
-          auto& left = room[place][cell[place]];
-          left -= std::min<std::size_t>(left, 1);
-        }
-      }
+  std::set<std::uint32_t> next_in_line;
+  for (const auto& queue : waiting) {
+    next_in_line.insert(queue.end() - (queue.empty() ? 0 : 1), queue.end());
+  }
+  for (std::size_t sample = 1; sample <= size; ++sample) {
+    const auto overfilled_by = [&](std::uint32_t person) {
+      return std::ranges::count_if(std::views::iota(std::size_t{0}, quotas.size()), [&](std::size_t place) {
+        return shortfall(place, cells[people[person].cell][place], sample) < rounding;
+      });
+    };
+    // If everybody is to be kept, their order is of no account.
+    auto next =
+        size == people.size() ? next_in_line.begin() : std::ranges::find(next_in_line, 0, overfilled_by);
+    next = next != next_in_line.end() ? next : std::ranges::min_element(next_in_line, {}, overfilled_by);
+    auto& person = people[next_in_line.extract(next).value()];
+    person.is_chosen = true;
+    for (std::size_t place = 0; place < quotas.size(); ++place) {
+      ++counts[place][cells[person.cell][place]];
+    }
+    auto& queue = waiting[person.cell];
+    queue.pop_back();
+    if (!queue.empty()) {
+      next_in_line.insert(queue.back());
     }
   }
   std::erase_if(people, [](const applicant& each) { return !each.is_chosen; });
-  return tolerated <= 1;
+  for (std::size_t place = 0; place < quotas.size(); ++place) {
+    for (std::size_t value = 0; value < counts[place].size(); ++value) {
+      if (std::abs(shortfall(place, value, size)) > 1 - rounding) {
+        return false;
+      }
+    }
+  }
+  return true;
 }
 
 double rake(std::vector<applicant>& people, std::span<const quota> quotas,
@@ -114,27 +142,11 @@ double rake(std::vector<applicant>& people, std::span<const quota> quotas,
   for (const auto& each : people) {
     given[each.cell] += each.weight;
   }
-  auto raked = given;
-  double largest_gap = 0;
-  for (int round = 0; round < raking_rounds; ++round) {
-    largest_gap = 0;
-    for (std::size_t place = 0; place < quotas.size(); ++place) {
-      const auto& wanted = quotas[place].shares;
-      std::vector<double> totals(wanted.size());
-      for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-        totals[cells[cell][place]] += raked[cell];
-      }
-      for (std::size_t value = 0; value < wanted.size(); ++value) {
-        largest_gap = std::max(largest_gap, std::abs(totals[value] - wanted[value]));
-      }
-      for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-        const auto value = cells[cell][place];
-        raked[cell] *= raked[cell] > 0 ? wanted[value] / totals[value] : 0;
-      }
-    }
-  }
+  std::vector<std::vector<double>> shares;
+  std::ranges::transform(quotas, std::back_inserter(shares), &quota::shares);
+  const auto [factors, largest_gap] = metrics::rake(given, cells, shares);
   for (auto& each : people) {
-    each.weight *= raked[each.cell] / given[each.cell];
+    each.weight *= factors[each.cell];
   }
   return largest_gap;
 }

@@ -16,8 +16,9 @@ struct quota {
   /// The place of the value that a cell spells, or of the range, such as "18-34" or "55+", that holds its
   /// number.
   std::optional<std::size_t> place_of(std::string_view cell) const;
-  /// How many of `size` people have each value, by largest remainders.
-  std::vector<std::size_t> counts_among(std::size_t size) const;
+  /// The place of each of `size` people's value. A longer list starts with a shorter one, and wherever the
+  /// shares come to whole numbers of people, the list up to there has exactly those.
+  std::vector<std::uint32_t> deal(std::size_t size, std::uint64_t seed) const;
 };
 
 /// Those in the table's `quotas`. Throws `setting_error`.
@@ -36,8 +37,9 @@ struct applicant {
   bool is_chosen = false;
 };
 
-/// Keeps `size` of them, in their order: whoever fits every quota, and when those run out whoever overfills
-/// the fewest. Returns whether the quotas were met.
+/// Keeps `size` of them, in their order. The sample grows by one at a time, so a larger one holds a smaller
+/// one: each time by the first who fits every quota, or else who overfills the fewest. Returns whether each
+/// quota is met to within one person.
 bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<const quota> quotas,
                  std::span<const quota_cell> cells);
 

@@ -15,16 +15,12 @@ namespace {
 
 constexpr std::size_t drawn_people = 200;
 
-/// Each quota is met exactly, and the attributes are independent.
+/// The attributes are independent, and a larger panel starts with the same people.
 void enrol_drawn(const study_settings& chosen, std::uint64_t seed, enrolment& panel, studies::design& found) {
   const auto size = chosen.size.value_or(drawn_people);
   std::vector<std::vector<std::uint32_t>> decks;
   for (const auto& each : chosen.quotas) {
-    auto& deck = decks.emplace_back();
-    for (std::uint32_t value = 0; const auto count : each.counts_among(size)) {
-      deck.insert(deck.end(), count, value++);
-    }
-    dice{seed, {"quota", each.attribute}}.shuffle(deck);
+    decks.push_back(each.deal(size, seed));
   }
   const auto attributes_of = [&](std::size_t person) {
     auto attributes = json::object();
@@ -124,8 +120,8 @@ std::set<std::string> enrol_reviewers(const studies::data_files& files, const re
 }  // namespace
 
 recruits recruit(const studies::data_files& files, const study_settings& chosen, const studies::setup& given,
-                 const studies::input_sink& store, studies::design& found) {
-  enrolment panel{chosen, store, found};
+                 disclosure& columns, const studies::input_sink& store, studies::design& found) {
+  enrolment panel{chosen, columns, store, found};
   recruits made;
   std::set<std::string> testable;
   if (chosen.voices) {

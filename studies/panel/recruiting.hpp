@@ -1,5 +1,6 @@
 #pragma once
 
+#include "studies/panel/disclosure.hpp"
 #include "studies/panel/settings.hpp"
 
 namespace understudy::panel {
@@ -12,8 +13,8 @@ struct recruits {
 };
 
 /// Stores the roster and each respondent, from reviews, a table of people, or quotas alone. The design's data
-/// gets their `columns` and `segments`. Throws `input_error`.
+/// gets their `columns`, `segments` and `strata`. Throws `input_error`.
 recruits recruit(const studies::data_files& files, const study_settings& chosen, const studies::setup& given,
-                 const studies::input_sink& store, studies::design& found);
+                 disclosure& columns, const studies::input_sink& store, studies::design& found);
 
 }  // namespace understudy::panel

@@ -12,9 +12,10 @@ struct stimulus {
   json details = json::object();
 };
 
-/// One person, as the run stores them. The report reads them too.
+/// One person, as the run stores them. The report reads them too, and their `cell`: the place of their group
+/// in each of the design's `strata`.
 struct respondent {
-  /// What the model is told, and the columns that it is not.
+  /// What the model is told, and the exported columns that it is not.
   json attributes = json::object();
   json hidden = json::object();
   /// Their group in each segment.

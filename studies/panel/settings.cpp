@@ -53,6 +53,7 @@ void read_source(const settings& table, const studies::setup& given, study_setti
     return (table.raw(name) == json::array() ? std::nullopt : table.texts(name))
         .value_or(std::vector<std::string>{});
   };
+  chosen.shown = list_at("show");
   chosen.hidden = list_at("hide");
   if (!table.raw("segments").is_null()) {
     chosen.segments = list_at("segments");
@@ -72,8 +73,8 @@ void read_source(const settings& table, const studies::setup& given, study_setti
     refuse_any(table, only_for_reviews, "is only for consumers from [data] reviews. Remove it.");
   }
   if (!has_people) {
-    refuse_any(table, {"weights", "hide"},
-               "names columns of [data] people, which is missing. Add that, or remove this.");
+    refuse_any(table, {"weights"},
+               "names a column of [data] people, which is missing. Add that, or remove this.");
   }
   if (!has_people && !chosen.voices && chosen.quotas.empty()) {
     throw setting_error{
@@ -85,10 +86,22 @@ void read_source(const settings& table, const studies::setup& given, study_setti
 }  // namespace
 
 study_settings study_settings::parse(const json& values, const studies::setup& given) {
-  std::vector<std::string> known{"size",     "quotas",     "weights",         "hide",
-                                 "segments", "questions",  "embedding_model", "similarity_temperature",
-                                 "themes",   "max_themes", "theme_sample",    "analyst",
-                                 "baseline", "back_test",  "method"};
+  std::vector<std::string> known{"size",
+                                 "quotas",
+                                 "weights",
+                                 "show",
+                                 "hide",
+                                 "segments",
+                                 "questions",
+                                 "embedding_model",
+                                 "similarity_temperature",
+                                 "themes",
+                                 "max_themes",
+                                 "theme_sample",
+                                 "analyst",
+                                 "baseline",
+                                 "back_test",
+                                 "method"};
   known.insert(known.end(), voice_settings.begin(), voice_settings.end());
   const settings table{values, "panel", known};
   study_settings chosen{.resolved = values};
@@ -127,7 +140,7 @@ study_settings study_settings::parse(const json& values, const studies::setup& g
 
 studies::model_needs study_settings::needs() const {
   auto models = voices ? voices->needs() : studies::model_needs{};
-  if (std::ranges::any_of(questions, [](const question& each) { return !each.anchors.empty(); })) {
+  if (std::ranges::any_of(questions, &question::can_check_anchors)) {
     models.embedding_model = embedding_model;
   }
   if (themes) {

@@ -11,8 +11,10 @@ namespace understudy::panel {
 struct study_settings {
   std::optional<std::size_t> size;
   std::vector<quota> quotas;
-  /// Columns of the people's table.
+  /// A column of the people's table.
   std::string weights;
+  /// Columns of people or concepts that a model may be told, and that it may not.
+  std::vector<std::string> shown;
   std::vector<std::string> hidden;
   /// If none are named, the first few columns that have few groups are used.
   std::optional<std::vector<std::string>> segments;

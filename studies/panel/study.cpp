@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "core/language.hpp"
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
 #include "studies/panel/fieldwork.hpp"
 #include "studies/panel/materials.hpp"
 #include "studies/panel/portray.hpp"
+#include "studies/panel/question_checks.hpp"
 #include "studies/panel/recruiting.hpp"
 #include "studies/panel/themes.hpp"
 
@@ -51,19 +51,23 @@ public:
   studies::model_needs needs() const override { return chosen_.needs(); }
 
   studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found{.notes = notes_on(chosen_.questions)};
-    const auto concepts = import_concepts(files, store, found);
-    const auto people = recruit(files, chosen_, given_, store, found);
+    studies::design found;
+    disclosure columns{chosen_};
+    const auto concepts = import_concepts(files, columns, store, found);
+    const bool has_humans = files.contains("human_answers");
+    json human_answers;
+    if (has_humans) {
+      human_answers =
+          read_human_answers(files.at("human_answers"), given_.columns, chosen_.questions, concepts, found);
+      store("human answers", human_answers);
+    }
+    columns.look_for({chosen_.questions, concepts, human_answers});
+    const auto people = recruit(files, chosen_, given_, columns, store, found);
     if (concepts.empty() && people.back_tested == 0) {
       throw input_error{
           "{} has no ratings from 1 to 5 to back-test on, and there are no concepts to ask about. Add "
           "either.",
           files.at("reviews").name};
-    }
-    const bool has_humans = files.contains("human_answers");
-    if (has_humans) {
-      store("human answers", read_human_answers(files.at("human_answers"), given_.columns, chosen_.questions,
-                                                concepts, found));
     }
 
     const auto baseline = std::min(chosen_.baseline, people.size);
@@ -71,7 +75,8 @@ public:
         static_cast<std::int64_t>((people.size + baseline) * count_interviews(chosen_, concepts.size()) +
                                   (chosen_.prepares_voices() ? people.size : 0) + 2 * people.back_tested +
                                   count_theme_units(chosen_, people.size, concepts.size()));
-    for (const auto& [file, is_made] : {std::pair{baseline_file, baseline > 0},
+    for (const auto& [file, is_made] : {std::pair{missing_file, !concepts.empty()},
+                                        {baseline_file, baseline > 0},
                                         {back_test_file, people.back_tested > 0},
                                         {themes_file, chosen_.themes}}) {
       if (is_made) {
@@ -96,10 +101,12 @@ public:
   }
 
 private:
-  std::vector<stimulus> import_concepts(const studies::data_files& files, const studies::input_sink& store,
-                                        studies::design& found) const {
+  std::vector<stimulus> import_concepts(const studies::data_files& files, disclosure& columns,
+                                        const studies::input_sink& store, studies::design& found) const {
     auto concepts = files.contains("concepts") ? read_concepts(files.at("concepts"), given_.columns)
                                                : std::vector<stimulus>{};
+    columns.screen_concepts(concepts, concepts.empty() ? "" : files.at("concepts").name);
+    check_questions(chosen_.questions, concepts, found);
     store("concepts", concepts);
     found.data["concepts"] = concepts;
     for (const auto& each : concepts) {
@@ -113,13 +120,6 @@ private:
             asked.id, files.at("concepts").name};
       }
       found.data["questions"].push_back(describe(asked, concepts));
-    }
-    const auto language = language_code(given_.language);
-    const auto& given = member(chosen_.resolved, "questions");
-    if (language != "en" && language != "ja" &&
-        std::ranges::any_of(given, [](const json& each) { return member(each, "anchors").is_string(); })) {
-      found.notes.emplace_back(
-          "The shipped anchors are in English. Write your own in the answers' language.");
     }
     return concepts;
   }
@@ -136,7 +136,7 @@ studies::definition define() {
   templates["back_test"] = json::object();
   templates["interview"] = portrait_shape();
   return {.name = "panel",
-          .revision = 1,
+          .revision = 2,
           .default_max_tokens = 400,
           .optional_data = {"concepts", "people", "reviews", "items", "human_answers"},
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::answer_layout(),

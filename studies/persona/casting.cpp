@@ -204,6 +204,13 @@ cast_of_speakers import_speakers(const studies::data_files& files, const study_s
   cast.speaks_japanese =
       given.language.empty() ? lead_of_japanese > 0 : language_code(given.language) == "ja";
 
+  datasets::trait_scores mean_traits{};
+  for (const auto& [id, person] : people) {
+    std::ranges::transform(mean_traits, person.traits, mean_traits.begin(), [&](double sum, double score) {
+      return sum + score / static_cast<double>(people.size());
+    });
+  }
+  found.data["mean_traits"] = named(mean_traits);
   found.data["rows_without_text"] = unused;
   found.notes.push_back(
       fmt::format("Using {} by {}{}.", counted(kept.size(), "dialogue"), counted(ids.size(), "speaker"),

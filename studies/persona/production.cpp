@@ -63,7 +63,7 @@ task<> tune(studies::context& ctx, stand_in player, std::shared_ptr<const studie
 /// The history holds no thoughts: the annotator wrote those knowing what came next.
 task<> reply_in_place(studies::context& ctx, stand_in player, std::string dialogue_id, std::size_t place) {
   const auto lines = player.who->load(ctx, dialogue_id);
-  auto request = player.begin(ctx);
+  auto request = player.begin(ctx, true);
   if (lines.front().is_own) {
     request.messages.push_back({role::user, player.prompts->render("opener", json::object())});
   }
@@ -85,8 +85,11 @@ task<> reply_in_place(studies::context& ctx, stand_in player, std::string dialog
               {"cut_off", reply.end == ending::cut_off}});
   const auto& scoring = player.chosen->scoring;
   for (const auto& metric : scoring.metrics) {
-    const auto scores = co_await score_by(ctx, scoring, metric, {said.spoken}, lines[place].text);
-    row["scores"][metric] = scores.front();
+    row["scores"][metric] = nullptr;
+    if (reply.end != ending::cut_off) {
+      const auto scores = co_await score_by(ctx, scoring, metric, {said.spoken}, lines[place].text);
+      row["scores"][metric] = scores.front();
+    }
   }
   ctx.emit(std::move(row));
 }

@@ -5,6 +5,7 @@
 #include "core/resources.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "studies/ask.hpp"
 #include "studies/persona/thoughts.hpp"
 #include "studies/reply_text.hpp"
 
@@ -13,47 +14,33 @@ namespace {
 
 constexpr int points = 7;
 
-/// The places, from 1, of the symbols that stand alone in the text.
-std::set<int> symbols_in(std::string_view text, bool letters) {
-  static const RE2 mention_of_scale{
-      R"((?i)\b(1|A)\s*(-|to|and|〜|～|から)\s*(7|G)\b|(/|out of )\s*7|7(-point|段階))"};
-  static const RE2 digits{R"((\d+(?:\.\d+)?))"};
-  // "A" before a word in lower case is the article.
-  static const RE2 article{R"(\bA +([a-z]))"};
-  static const RE2 letter{R"(\b([A-G])\b)"};
-  static const RE2 lone_letter{R"(\W*([a-g])\W*)"};
-  auto plain = studies::plain_digits(text);
-  for (char place = 0; place < points; ++place) {
-    RE2::GlobalReplace(&plain, std::string{'\xEF', '\xBC', static_cast<char>(0xA1 + place)},
-                       std::string(1, static_cast<char>('A' + place)));
-  }
-  RE2::GlobalReplace(&plain, mention_of_scale, " ");
-  RE2::GlobalReplace(&plain, article, "\\1");
-  std::string found;
-  if (letters && RE2::FullMatch(plain, lone_letter, &found)) {
-    return {found[0] - 'a' + 1};
-  }
-  std::set<int> places;
-  for (re2::StringPiece rest{plain}; RE2::FindAndConsume(&rest, letters ? letter : digits, &found);) {
-    places.insert(found.size() == 1 ? found[0] - (letters ? 'A' : '1') + 1 : 0);
-  }
-  return places;
+/// The place, from 1, of the choice that the text spells out; or 0.
+int place_of_choice(std::string_view text, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, studies::exact_form(text), studies::exact_form);
+  return found == choices.end() ? 0 : static_cast<int>(found - choices.begin()) + 1;
 }
 
-/// The places, from 1, of the choices that the text spells out, but for those that are only part of another.
-std::set<int> choices_named_in(std::string_view text, const std::vector<std::string>& choices) {
-  std::multimap<std::size_t, int, std::greater<>> longest_first;
-  for (int place = 1; const auto& choice : choices) {
-    longest_first.emplace(choice.size(), place++);
+/// An item's answer, and the last reply.
+struct item_reply {
+  std::optional<int> answer;
+  std::string text;
+};
+
+task<item_reply> put_item(studies::context& ctx, chat_request request, prompt_form form,
+                          const std::vector<std::string>& choices) {
+  item_reply last;
+  const auto mistake_in = [&](const chat_reply& reply) {
+    last = {form.answer_in(reply.text, choices), reply.text};
+    return last.answer ? "" : fmt::format("It must be one {} alone.", form.letters ? "letter" : "number");
+  };
+  try {
+    co_await studies::ask(
+        ctx, std::move(request), {"item"},
+        {.mistake_in = mistake_in, .is_persons_words = true, .thinking = studies::thinking_tag::content});
+  } catch (const studies::unusable_reply& unusable) {
+    last = {std::nullopt, last.text.empty() ? unusable.what() : last.text};
   }
-  auto rest = datasets::folded(text);
-  std::set<int> places;
-  for (const auto& [size, place] : longest_first) {
-    if (RE2::GlobalReplace(&rest, RE2::QuoteMeta(datasets::folded(choices[place - 1])), "|") > 0) {
-      places.insert(place);
-    }
-  }
-  return places;
+  co_return last;
 }
 
 }  // namespace
@@ -96,24 +83,23 @@ std::string prompt_form::render(const studies::prompt_set& prompts, std::string_
 
 std::optional<int> prompt_form::answer_in(std::string_view reply,
                                           const std::vector<std::string>& choices) const {
-  const auto spoken = voiced{reply}.spoken;
-  const auto lines = studies::filled_lines(studies::marked_answer(spoken).value_or(spoken));
-  // A reply that copies the whole scale has chosen nothing, though its first line holds one symbol.
-  if (lines.empty() || choices_named_in(spoken, choices).size() > 2) {
-    return std::nullopt;
+  // The symbol opens the answer, and a mark or the line's end sets it apart from any words.
+  static const RE2 opening{
+      R"((?s)[\s*"(\[「]*([1-7a-g])(?:/7|です)?(?:$|[*")\]」]*(?:[.:)。、]|\s+[-–(]|\n|$))(.*))"};
+  const auto offered = studies::offered_answer(voiced{reply}.spoken).value_or("");
+  std::string symbol;
+  std::string rest;
+  if (!RE2::FullMatch(datasets::fold_case(offered), opening, &symbol, &rest)) {
+    const auto spelt = place_of_choice(offered, choices);
+    return spelt > 0 ? std::optional{spelt} : std::nullopt;
   }
-  for (const auto& text :
-       {join(lines, " "), lines.front(),
-        lines.front().substr(0, std::min(lines.front().find(". "), lines.front().find("。")))}) {
-    const auto symbols = symbols_in(text, letters);
-    if (const auto place = symbols.size() == 1 ? *symbols.begin() : 0; place >= 1 && place <= points) {
-      return descending ? points + 1 - place : place;
-    }
-    if (const auto spelt = choices_named_in(text, choices); symbols.empty() && spelt.size() == 1) {
-      return *spelt.begin();
-    }
-  }
-  return std::nullopt;
+  const auto place = symbol[0] - (letters ? 'a' : '1') + 1;
+  const auto answer = descending ? points + 1 - place : place;
+  // What follows may be a reason, but not a decimal, another choice or the rest of the scale.
+  static const RE2 more_symbols{R"(^\s*\d|\n\s*[1-7a-g][.)]\s)"};
+  const auto spelt = place_of_choice(split(trim(rest), '\n').front(), choices);
+  const bool is_plain = (spelt == 0 || spelt == answer) && !RE2::PartialMatch(rest, more_symbols);
+  return place >= 1 && place <= points && is_plain ? std::optional{answer} : std::nullopt;
 }
 
 std::vector<std::string> choices_of(const datasets::questionnaire& scale,
@@ -131,20 +117,19 @@ task<> fill_in_questionnaire(studies::context& ctx, stand_in player, prompt_form
   const auto scale = ctx.input("questionnaire").get<datasets::questionnaire>();
   const auto choices = choices_of(scale, *player.prompts);
   const auto opening = player.begin(ctx);
-  std::vector<task<chat_reply>> asked;
+  std::vector<task<item_reply>> asked;
   for (const auto& item : scale.items) {
     auto request = opening;
     request.messages.push_back({role::user, form.render(*player.prompts, item.text, choices)});
-    asked.push_back(ctx.chat(std::move(request), {"item"}));
+    asked.push_back(put_item(ctx, std::move(request), form, choices));
   }
-  for (std::size_t number = 0; const auto& reply : co_await when_all(std::move(asked))) {
+  for (std::size_t number = 0; const auto& [answer, text] : co_await when_all(std::move(asked))) {
     const auto& item = scale.items[number++];
-    const auto answer = reply.end == ending::refused ? std::nullopt : form.answer_in(reply.text, choices);
     auto row = player.fields();
     row.update({{"form", form.name()},
                 {"item", number},
                 {"trait", datasets::trait_names.at(item.trait)},
-                {"text", reply.text},
+                {"text", text},
                 {"answer", nullptr},
                 {"score", nullptr}});
     if (answer) {

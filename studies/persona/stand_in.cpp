@@ -11,7 +11,7 @@ studies::unit stand_in::unit(std::string_view rest, std::function<task<>(studies
           std::move(body)};
 }
 
-chat_request stand_in::begin(studies::context& ctx) const {
+chat_request stand_in::begin(studies::context& ctx, bool may_know_traits) const {
   if (is_tuned(method) && !model) {
     throw studies::unit_failure{"There is no model to ask, because its tuning failed."};
   }
@@ -20,7 +20,7 @@ chat_request stand_in::begin(studies::context& ctx) const {
     request.messages = {{role::system, prompts->render("chat", json::object())}};
     return request;
   }
-  auto values = describe(*who);
+  auto values = may_know_traits ? describe(*who) : json{{"gender", who->gender}};
   const auto& training = who->part(split_part::train);
   for (const auto& id : std::span{training}.first(std::min(training.size(), chosen->examples))) {
     json example;
@@ -51,9 +51,12 @@ std::vector<json> stand_in::training_rows(studies::context& ctx, split_part part
 }
 
 task<chat_reply> ask_aloud(studies::context& ctx, chat_request request, draw label) {
-  return studies::ask(ctx, std::move(request), std::move(label), [](const chat_reply& reply) {
+  const auto mistake_in = [](const chat_reply& reply) {
     return voiced{reply.text}.spoken.empty() ? "It has a thought, but says nothing." : "";
-  });
+  };
+  return studies::ask(
+      ctx, std::move(request), std::move(label),
+      {.mistake_in = mistake_in, .is_persons_words = true, .thinking = studies::thinking_tag::content});
 }
 
 }  // namespace understudy::persona

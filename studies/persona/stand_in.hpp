@@ -20,8 +20,9 @@ struct stand_in {
   json fields() const { return {{"speaker", who->id}, {"method", arm_names[method]}}; }
 
   /// A request with the arm's model and system message, at temperature 0. Fails the unit if it lacks what
-  /// those need.
-  chat_request begin(studies::context& ctx) const;
+  /// those need. A template of the user's own gets the speaker's traits only where they are not what is
+  /// scored.
+  chat_request begin(studies::context& ctx, bool may_know_traits = false) const;
 
   /// A part of the split as chat fine-tuning rows. A dialogue ends with the speaker's last line.
   std::vector<json> training_rows(studies::context& ctx, split_part part) const;

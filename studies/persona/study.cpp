@@ -41,13 +41,14 @@ public:
     }
     found.metrics = chosen_.has(step::replies) ? chosen_.scoring.metrics : std::vector<std::string>{};
     found.paired_by = "speaker";
+    found.item_fields = {"dialogue", "line"};
     found.control = chosen_.arms.contains(arm::plain) ? json{{"method", "plain"}} : found.conditions.front();
     found.tallies = {"thinks"};
     found.samples = {{"title", "speaker"}, {"reference", "reference"}, {"text", "text"}};
     if (chosen_.has(step::questionnaire)) {
       found.caveat =
           "Scores from different Big Five scales are not interchangeable. Unless the speakers took this one, "
-          "compare the arms with each other, and not the errors with 0.";
+          "compare the arms with each other and with the two constant guesses, and not the errors with 0.";
     }
     return found;
   }
@@ -105,7 +106,7 @@ studies::prompt_variables templates() {
 
 studies::definition define() {
   return {.name = "persona",
-          .revision = 1,
+          .revision = 2,
           .default_max_tokens = 400,
           .required_data = {"corpus"},
           .optional_data = {"traits", "questionnaire", "tipi", "ratings"},

@@ -46,13 +46,15 @@ task<std::optional<std::vector<std::string>>> think_all_at_once(studies::context
                                                                 const speaker& who,
                                                                 const dialogue& lines) try {
   const auto reply = co_await studies::ask(ctx, to_annotator(prompts, who, lines, false), {"annotate"},
-                                           [&](const chat_reply& given) {
-                                             const auto read = thoughts_in(given.text, lines);
-                                             if (given.end == ending::cut_off) {
-                                               return std::string{"It is incomplete."};
-                                             }
-                                             return read ? "" : read.error();
-                                           });
+                                           {.mistake_in =
+                                                [&](const chat_reply& given) {
+                                                  const auto read = thoughts_in(given.text, lines);
+                                                  if (given.end == ending::cut_off) {
+                                                    return std::string{"It is incomplete."};
+                                                  }
+                                                  return read ? "" : read.error();
+                                                },
+                                            .thinking = studies::thinking_tag::content});
   if (reply.made_up != filler::no) {
     const auto count = std::ranges::count(lines, true, &line::is_own);
     co_return std::vector(count, reply.text.substr(0, reply.text.size() / count + 1));
@@ -81,9 +83,12 @@ task<std::string> think_one(studies::context& ctx, const studies::prompt_set& pr
                             std::span<const line> up_to_it) {
   const auto reply = co_await studies::ask(
       ctx, to_annotator(prompts, who, up_to_it, true), {"think", static_cast<int>(up_to_it.size())},
-      [&](const chat_reply& given) {
-        return lone_thought_in(given, up_to_it).empty() ? "It must be a thought, not what is said." : "";
-      });
+      {.mistake_in =
+           [&](const chat_reply& given) {
+             return lone_thought_in(given, up_to_it).empty() ? "It must be a thought, not what is said." : "";
+           },
+       .is_persons_words = true,
+       .thinking = studies::thinking_tag::content});
   co_return lone_thought_in(reply, up_to_it);
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "metrics/survey.hpp"
 #include "studies/ask.hpp"
 
 namespace understudy::pitch {
@@ -26,10 +27,17 @@ std::string sketch_of(const json& person) {
 }  // namespace
 
 double pitch_brief::score_in(const json& row) const {
+  if (row.at("answer").is_null()) {
+    throw studies::unit_failure{"The consumer's answer was off the topic."};
+  }
   if (asked.has_options()) {
     return text_at(row, "answer") == asked.options.front() ? 1 : 0;
   }
   return row.at("value");
+}
+
+double weight_of(studies::context& ctx, const panel::moderator& host, std::size_t place) {
+  return ctx.input(panel::input_name_of(host.people[place])).at("weight");
 }
 
 task<panel::interview> show_pitch(studies::context& ctx, const panel::moderator& host,
@@ -56,7 +64,12 @@ task<evolution::assessment> market::assess(studies::context& ctx, std::string pi
   if (unscored == std::ssize(trials)) {
     throw studies::unit_failure{text_at(trials.front().shown, "failure")};
   }
-  evolution::assessment found{.scores = evolution::mean_scores(trials), .remarks = {{"unscored", unscored}}};
+  metrics::weighted_mean score;
+  for (std::size_t place = 0; place < trials.size(); ++place) {
+    score.add(trials[place].scores.at("panel"), weight_of(ctx, host_, place));
+  }
+  evolution::assessment found{.scores = {{"panel", score.estimate().mean}},
+                              .remarks = {{"unscored", unscored}}};
   std::ranges::transform(trials, std::back_inserter(found.by_example), &evolution::trial::fitness);
   found.fitness = evolution::rounded_fitness(brief_.fitness_of(found.scores.at("panel")));
   co_return found;

@@ -16,13 +16,16 @@ struct pitch_brief {
   /// The roster's first so many do the choosing.
   std::size_t selectors = 0;
 
-  /// The consumer's answer as a number, which is the score "panel".
+  /// The consumer's answer as a number, which is the score "panel". Fails the unit if the row has none.
   double score_in(const json& row) const;
   /// A score from 0 to 1.
   double fitness_of(double score) const {
     return (score - asked.min.value_or(0)) / (asked.max.value_or(1) - asked.min.value_or(0));
   }
 };
+
+/// Of the roster's person at `place`.
+double weight_of(studies::context& ctx, const panel::moderator& host, std::size_t place);
 
 /// The interview in which the roster's person at `place` meets that pitch.
 task<panel::interview> show_pitch(studies::context& ctx, const panel::moderator& host,

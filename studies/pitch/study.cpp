@@ -9,6 +9,7 @@
 #include "datasets/survey.hpp"
 #include "studies/evolve/algorithms.hpp"
 #include "studies/panel/materials.hpp"
+#include "studies/panel/question_checks.hpp"
 #include "studies/panel/recruiting.hpp"
 #include "studies/pitch/market.hpp"
 #include "studies/pitch/settings.hpp"
@@ -35,13 +36,15 @@ public:
   }
 
   studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found{.notes = panel::notes_on(chosen_.panel.questions)};
-    store("product", read_product(files));
-    const auto people = panel::recruit(files, chosen_.panel, given_, store, found);
+    studies::design found;
+    panel::disclosure columns{chosen_.panel};
+    panel::check_questions(chosen_.panel.questions, {}, found);
+    store("product", read_product(files, columns));
+    const auto people = panel::recruit(files, chosen_.panel, given_, columns, store, found);
     const auto [selectors, testers] = divide(people.size);
-    found.notes.push_back(
-        fmt::format("Selection asks {}, and {} others confirm the winner.{}", counted(selectors, "consumer"),
-                    testers, people.are_weighted ? " Each counts once: evolution uses no weights." : ""));
+    found.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
+                                      counted(selectors, "consumer"), testers));
+    found.weighted_by = people.are_weighted ? "weight" : "";
     found.units = static_cast<std::int64_t>(chosen_.search.generations + 1 + 2 * testers +
                                             (chosen_.panel.prepares_voices() ? selectors + testers : 0));
     found.conditions = {{{"method", "first"}}, {{"method", "winner"}}};
@@ -111,14 +114,16 @@ private:
         co_await show_pitch(ctx, host, brief, place, method == "winner" ? winner : brief.product.text);
     json row{{"user", host.people[place]}, {"method", method}};
     row.update(co_await talk.ask(ctx, brief.asked));
+    row["weight"] = weight_of(ctx, host, place);
     row["scores"] = {{"panel", brief.score_in(row)}};
     ctx.emit_to(method == "winner" ? "" : evolve::comparison_file, std::move(row));
   }
 
-  panel::stimulus read_product(const studies::data_files& files) const {
+  panel::stimulus read_product(const studies::data_files& files, panel::disclosure& columns) const {
     panel::stimulus product;
     if (files.contains("concepts")) {
-      const auto concepts = panel::read_concepts(files.at("concepts"), given_.columns);
+      auto concepts = panel::read_concepts(files.at("concepts"), given_.columns);
+      columns.screen_concepts(concepts, files.at("concepts").name);
       const auto named = std::ranges::find(concepts, chosen_.concept_id, &panel::stimulus::id);
       if (named == concepts.end() && (concepts.size() > 1 || !chosen_.concept_id.empty())) {
         throw setting_error{
@@ -174,7 +179,7 @@ studies::prompt_variables templates() {
 
 studies::definition define() {
   return {.name = "evolve",
-          .revision = 1,
+          .revision = 2,
           .default_max_tokens = 400,
           .optional_data = {"people", "reviews", "items", "concepts"},
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::review_layout(),

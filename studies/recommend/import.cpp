@@ -159,11 +159,20 @@ void check_methods(const study_settings& chosen, const casting& people, bool has
 void account_for_targets(const casting& people, studies::design& found) {
   std::size_t scored = 0;
   std::size_t missed = 0;
+  std::size_t tied = 0;
   for (const auto& member : people.members) {
     scored += member.held_out ? 1 : 0;
+    tied += member.held_out && member.events.back().time == member.time ? 1 : 0;
     missed += member.held_out && std::ranges::count(member.candidates, member.held_out) == 0 ? 1 : 0;
   }
-  found.data["users"].update({{"scored", scored}, {"target_not_listed", missed}});
+  found.data["users"].update({{"scored", scored}, {"target_not_listed", missed}, {"tied_in_time", tied}});
+  if (tied > 0) {
+    found.notes.push_back(
+        fmt::format("For {} of {} the held-out item ties in time with the last of the history, so it was "
+                    "chosen with it, and not "
+                    "necessarily next. Times of day in the data would tell.",
+                    tied, counted(scored, "target")));
+  }
   if (missed > 0) {
     found.notes.push_back(fmt::format("For {} of {} the target is not in the list, so every method scores 0.",
                                       missed, counted(scored, "user")));

@@ -9,6 +9,12 @@ namespace {
 /// As in LLMRank.
 constexpr double ranking_temperature = 0.2;
 
+/// Without the digits at the end of a reply that was cut off, where a 1 may be the start of 17.
+std::string_view finished_part(const chat_reply& reply) {
+  const std::string_view text = reply.text;
+  return reply.end == ending::cut_off ? text.substr(0, text.find_last_not_of("0123456789") + 1) : text;
+}
+
 }  // namespace
 
 ordering read_ordering(std::string_view reply, std::span<const std::string> texts, dice chance) {
@@ -37,12 +43,13 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
 task<ordering> ask_for_ordering(studies::context& ctx, std::string request, draw label,
                                 std::vector<std::string> texts, dice chance) {
   const auto mistake_in = [&](const chat_reply& given) {
-    return read_ordering(given.text, texts, chance).given > 0 ? ""
-                                                              : "It has none of the numbers on the list.";
+    return read_ordering(finished_part(given), texts, chance).given > 0
+               ? ""
+               : "It must be one list of numbers, with commas between them.";
   };
   const auto reply = co_await studies::ask(
-      ctx, studies::message_to("", std::move(request), ranking_temperature), std::move(label), mistake_in);
-  auto read = read_ordering(reply.made_up == filler::no ? reply.text : "", texts, chance);
+      ctx, studies::message_to("", std::move(request), ranking_temperature), std::move(label), {mistake_in});
+  auto read = read_ordering(reply.made_up == filler::no ? finished_part(reply) : "", texts, chance);
   read.cut_off = reply.end == ending::cut_off;
   read.made_up = reply.made_up;
   co_return read;

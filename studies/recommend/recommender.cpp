@@ -79,10 +79,11 @@ task<std::vector<snapshot>> recommender::find_neighbours(std::vector<product> de
   if (used_ == method::feedback && history_.size() > 1 && !decoys.empty()) {
     co_return co_await pick_by_feedback(std::move(nearest), std::move(decoys));
   }
-  co_return picked_from(nearest, co_await pick(nearest, json::array(), 1));
+  co_return picked_from(nearest, co_await pick(history_.size(), nearest, json::array(), 1));
 }
 
-// Each pick is tried on the latest item of the history. The best stands, and of equals the earliest.
+// Each pick is tried on the latest item of the history, so the picker does not see that item. The best
+// stands, and of equals the earliest.
 task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> shortlist,
                                                           std::vector<product> decoys) const {
   decoys.push_back(history_.back().item);
@@ -93,7 +94,7 @@ task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> 
   std::vector<snapshot> best;
   auto best_rank = SIZE_MAX;
   for (int round = 1; round <= shop_.chosen.rounds; ++round) {
-    const auto places = co_await pick(shortlist, tries, round);
+    const auto places = co_await pick(history_.size() - 1, shortlist, tries, round);
     // The step is the same in every round, so a pick that is made again is not tried again.
     const auto order = co_await rank(history_.size() - 1, picked_from(shortlist, places), decoys, "practise");
     const std::size_t rank = std::ranges::find(order.places, right) - order.places.begin() + 1;
@@ -112,9 +113,9 @@ task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> 
   co_return best;
 }
 
-task<std::vector<std::size_t>> recommender::pick(const std::vector<snapshot>& shortlist, json tries,
-                                                 int round) const {
-  auto values = describe(history_.size(), shortlist);
+task<std::vector<std::size_t>> recommender::pick(std::size_t length, const std::vector<snapshot>& shortlist,
+                                                 json tries, int round) const {
+  auto values = describe(length, shortlist);
   values.update(
       {{"count", shop_.chosen.neighbours}, {"has_tries", !tries.empty()}, {"tries", std::move(tries)}});
   std::vector<std::string> names;

@@ -36,8 +36,9 @@ private:
   task<std::vector<snapshot>> find_neighbours(std::vector<product> decoys) const;
   task<std::vector<snapshot>> pick_by_feedback(std::vector<snapshot> shortlist,
                                                std::vector<product> decoys) const;
-  /// The places on the shortlist. `tries` are the earlier rounds.
-  task<std::vector<std::size_t>> pick(const std::vector<snapshot>& shortlist, json tries, int round) const;
+  /// The places on the shortlist. It sees the first `length` events, and `tries` are the earlier rounds.
+  task<std::vector<std::size_t>> pick(std::size_t length, const std::vector<snapshot>& shortlist, json tries,
+                                      int round) const;
   /// From the first `length` events and the profile after them.
   task<ordering> rank(std::size_t length, const std::vector<snapshot>& neighbours,
                       const std::vector<product>& candidates, const std::string& step) const;

@@ -29,7 +29,7 @@ study_settings study_settings::parse(const json& values, std::string_view langua
       table.integer("shortlist", 1, 200).value_or(std::max(chosen.shortlist, 2 * chosen.neighbours));
   chosen.rounds = static_cast<int>(table.integer("rounds", 1, 50).value_or(chosen.rounds));
   chosen.show_profiles = table.flag("show_profiles").value_or(false);
-  chosen.time_cut = table.flag("time_cut").value_or(false);
+  chosen.time_cut = table.flag("time_cut").value_or(chosen.time_cut);
   chosen.profile_entries = table.integer("profile_entries", 1, 100).value_or(chosen.profile_entries);
   const auto embedding_model =
       table.text("embedding_model").value_or(studies::usual_embedding_model(language));

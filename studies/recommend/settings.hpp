@@ -54,7 +54,7 @@ struct study_settings {
   std::size_t shortlist = 10;
   int rounds = 3;
   bool show_profiles = false;
-  bool time_cut = false;
+  bool time_cut = true;
   std::size_t profile_entries = 10;
   std::string embedding_model;
 

@@ -33,6 +33,7 @@ public:
       found.metrics = {"ndcg@10", "ndcg@1", "ndcg@5", "ndcg@20"};
     }
     found.paired_by = "user";
+    found.item_fields = {"repeat"};
     found.control = {{"method", method_names[chosen_.control]}};
     found.tallies = {"repeated", "invented", "omitted", "no_neighbours", "profile_gaps"};
     found.bootstrapped = found.metrics;
@@ -175,7 +176,7 @@ studies::prompt_variables recommend_templates() {
 
 studies::definition define() {
   return {.name = "recommend",
-          .revision = 1,
+          .revision = 2,
           .default_max_tokens = 1024,
           .required_data = {"reviews"},
           .optional_data = {"items", "candidates"},

@@ -22,6 +22,9 @@ json spread_of(const std::vector<double>& scores) {
 /// each rank would be as likely as any other.
 task<> add_linkage(studies::context& ctx, std::vector<std::string> reviews, const std::string& written,
                    const std::string& truth, json& fields) {
+  if (reviews.empty()) {
+    co_return;  // First of one is no rank.
+  }
   reviews.push_back(written);
   const auto scores = co_await ctx.score("bertscore", std::move(reviews), truth);
   const auto rank = static_cast<std::size_t>(
@@ -42,26 +45,28 @@ task<> add_linkage(studies::context& ctx, std::vector<std::string> reviews, cons
 }  // namespace
 
 task<json> assess(studies::context& ctx, const study_settings& chosen, const consumer& who,
-                  std::string written) {
+                  std::optional<std::string> written) {
   const auto& truth = who.held_out.text;
-  const auto others = chosen.yardstick > 0
-                          ? load_other_reviews(ctx, who, who.held_out, chosen.yardstick_reviews())
-                          : std::vector<std::string>{};
+  const auto others = chosen.yardstick > 0 ? load_rivals(ctx, chosen, who, chosen.yardstick_reviews())
+                                           : std::vector<std::string>{};
   json fields;
   for (const auto& metric : chosen.scoring.metrics) {
-    const auto own = co_await score_by(ctx, chosen.scoring, metric, {written}, truth);
-    fields["scores"][metric] = own.front();
+    fields["scores"][metric] = nullptr;
+    if (written) {
+      const auto own = co_await score_by(ctx, chosen.scoring, metric, {*written}, truth);
+      fields["scores"][metric] = own.front();
+    }
     if (chosen.yardstick > 0 && chosen.scoring.is_free(metric)) {
       const auto theirs = co_await score_by(ctx, chosen.scoring, metric, others, truth);
       fields["yardsticks"][metric] = spread_of(theirs);
     }
   }
-  if (chosen.linkage) {
-    co_await add_linkage(ctx, load_other_reviews(ctx, who, who.held_out, chosen.max_other_reviews), written,
-                         truth, fields);
+  if (chosen.linkage && written) {
+    co_await add_linkage(ctx, load_rivals(ctx, chosen, who, chosen.max_other_reviews), *written, truth,
+                         fields);
   }
-  if (chosen.sentiment) {
-    const auto labels = co_await ctx.sentiment({written, truth});
+  if (chosen.sentiment && written) {
+    const auto labels = co_await ctx.sentiment({*written, truth});
     fields["sentiment"] = labels[0];
     fields["reference_sentiment"] = labels[1];
   }

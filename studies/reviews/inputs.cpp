@@ -40,6 +40,25 @@ std::string name_of_draw(std::size_t size, const std::string& item) {
   return fmt::format("draw of {}/{}", size, item);
 }
 
+std::vector<review> within_limits(std::vector<review> reviews, const study_settings& limits) {
+  std::erase_if(reviews, [&](const review& each) { return !limits.is_within_word_limits(each.text); });
+  return reviews;
+}
+
+std::vector<std::string> texts_of_others(std::vector<review> others, const consumer& who, const review& own,
+                                         std::optional<std::size_t> count_max) {
+  const auto own_text = datasets::folded(own.text);
+  const auto held_out_text = datasets::folded(who.held_out.text);
+  std::erase_if(others, [&](const review& other) {
+    const auto text = datasets::folded(other.text);
+    return other.user == who.id || text == own_text || contains(text, held_out_text);
+  });
+  others = drawn_from(std::move(others), count_max.value_or(SIZE_MAX));
+  std::vector<std::string> texts(others.size());
+  std::ranges::transform(others, texts.begin(), &review::text);
+  return texts;
+}
+
 }  // namespace
 
 void store_cohort(const cohort& chosen, const studies::input_sink& store,
@@ -70,6 +89,17 @@ void store_cohort(const cohort& chosen, const studies::input_sink& store,
   }
 }
 
+void store_rivals(const cohort& chosen, const study_settings& limits, const studies::input_sink& store) {
+  for (const auto& product : chosen.items) {
+    for (const auto size : std::set{limits.yardstick_reviews(), limits.max_other_reviews.value_or(0)}) {
+      if (size > 0 && product.reviews.size() > size + spare_reviews) {
+        store("rivals, " + name_of_draw(size, product.id),
+              store_reviews(drawn_from(within_limits(product.reviews, limits), size + spare_reviews)));
+      }
+    }
+  }
+}
+
 std::vector<std::string> load_consumer_ids(studies::context& ctx) {
   return ctx.input("consumers").get<std::vector<std::string>>();
 }
@@ -88,18 +118,19 @@ json load_item_details(studies::context& ctx, const std::string& item) {
 
 std::vector<std::string> load_other_reviews(studies::context& ctx, const consumer& who, const review& own,
                                             std::optional<std::size_t> count_max) {
-  const auto own_text = datasets::folded(own.text);
-  const auto held_out_text = datasets::folded(who.held_out.text);
   const auto drawn = count_max ? ctx.input(name_of_draw(*count_max, own.item)) : json();
-  auto others = drawn.is_null() ? load_reviews(ctx.input("reviews/" + own.item)) : load_reviews(drawn);
-  std::erase_if(others, [&](const review& other) {
-    const auto text = datasets::folded(other.text);
-    return other.user == who.id || text == own_text || contains(text, held_out_text);
-  });
-  others = drawn_from(std::move(others), count_max.value_or(SIZE_MAX));
-  std::vector<std::string> texts(others.size());
-  std::ranges::transform(others, texts.begin(), &review::text);
-  return texts;
+  return texts_of_others(load_reviews(drawn.is_null() ? ctx.input("reviews/" + own.item) : drawn), who, own,
+                         count_max);
+}
+
+std::vector<std::string> load_rivals(studies::context& ctx, const study_settings& limits, const consumer& who,
+                                     std::optional<std::size_t> count_max) {
+  const auto& own = who.held_out;
+  const auto drawn = count_max ? ctx.input("rivals, " + name_of_draw(*count_max, own.item)) : json();
+  return texts_of_others(drawn.is_null()
+                             ? within_limits(load_reviews(ctx.input("reviews/" + own.item)), limits)
+                             : load_reviews(drawn),
+                         who, own, count_max);
 }
 
 }  // namespace understudy::reviews

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "studies/reviews/cohort.hpp"
+#include "studies/reviews/settings.hpp"
 #include "studies/study.hpp"
 
 // The cohort as a run stores it: in small pieces, so that a unit reads only its own.
@@ -17,6 +18,9 @@ inline constexpr std::size_t description_bytes_max = 1000;
 void store_cohort(const cohort& chosen, const studies::input_sink& store,
                   const std::set<std::size_t>& draw_sizes = {});
 
+/// The same for `load_rivals`.
+void store_rivals(const cohort& chosen, const study_settings& limits, const studies::input_sink& store);
+
 std::vector<std::string> load_consumer_ids(studies::context& ctx);
 /// With only the last `history` reviews before the held-out one: a sweep may have stored more.
 consumer load_consumer(studies::context& ctx, const std::string& id, std::size_t history);
@@ -26,5 +30,10 @@ json load_item_details(studies::context& ctx, const std::string& item);
 /// and neither `own` nor the held-out one may pass for somebody else's.
 std::vector<std::string> load_other_reviews(studies::context& ctx, const consumer& who, const review& own,
                                             std::optional<std::size_t> count_max);
+
+/// The same of the held-out item, but only within the word limits, as the held-out review is. Most scores
+/// depend on length, so a written review is held against these.
+std::vector<std::string> load_rivals(studies::context& ctx, const study_settings& limits, const consumer& who,
+                                     std::optional<std::size_t> count_max);
 
 }  // namespace understudy::reviews

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <span>
 
-#include "metrics/words.hpp"
 #include "studies/ask.hpp"
 #include "studies/reviews/inputs.hpp"
 
@@ -66,10 +65,7 @@ task<std::string> borrowed_negative(studies::context& ctx, const study_settings&
     throw studies::unit_failure{fmt::format(
         "Every other review of item {} is a copy of this user's, so there is none to reject.", truth.item)};
   }
-  const auto is_ineligible = [&](const std::string& text) {
-    const auto words = metrics::count_words(text);
-    return words < chosen.min_words || words > chosen.max_words;
-  };
+  const auto is_ineligible = [&](const std::string& text) { return !chosen.is_within_word_limits(text); };
   if (!std::ranges::all_of(candidates, is_ineligible)) {
     std::erase_if(candidates, is_ineligible);
   }
@@ -86,8 +82,9 @@ task<std::string> generated_negative(studies::context& ctx, const study_settings
   if (!negatives.contains(truth.item)) {
     std::vector<task<chat_reply>> asked;
     while (asked.size() < (used == method::ccp_g_best ? chosen.candidates : 1)) {
-      asked.push_back(
-          studies::ask(ctx, so_far.request(), {"negative/" + truth.item, static_cast<int>(asked.size())}));
+      asked.push_back(studies::ask(ctx, so_far.request(),
+                                   {"negative/" + truth.item, static_cast<int>(asked.size())},
+                                   {.is_persons_words = true}));
     }
     std::vector<std::string> attempts;
     for (auto& attempt : co_await when_all(std::move(asked))) {
@@ -133,7 +130,8 @@ task<chat_request> replay_history(studies::context& ctx, const study_settings& c
 
 task<chat_reply> write_review(studies::context& ctx, const study_settings& chosen,
                               const studies::prompt_set& prompts, const consumer& who, method used) {
-  co_return co_await studies::ask(ctx, co_await replay_history(ctx, chosen, prompts, who, used), {"review"});
+  co_return co_await studies::ask(ctx, co_await replay_history(ctx, chosen, prompts, who, used), {"review"},
+                                  {.is_persons_words = true});
 }
 
 }  // namespace understudy::reviews

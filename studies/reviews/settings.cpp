@@ -1,5 +1,6 @@
 #include "studies/reviews/settings.hpp"
 
+#include "metrics/words.hpp"
 #include "studies/settings_table.hpp"
 
 namespace understudy::reviews {
@@ -58,6 +59,11 @@ study_settings study_settings::parse(const json& values, std::string_view langua
   }
   check_together(table, chosen);
   return chosen;
+}
+
+bool study_settings::is_within_word_limits(std::string_view text) const {
+  const auto words = metrics::count_words(text);
+  return words >= min_words && words <= max_words;
 }
 
 studies::model_needs study_settings::needs() const {

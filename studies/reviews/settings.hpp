@@ -47,6 +47,7 @@ struct study_settings {
 
   bool uses(method wanted) const { return std::ranges::count(methods, wanted) > 0; }
   bool borrows_negatives() const { return std::ranges::any_of(methods, reviews::borrows_negatives); }
+  bool is_within_word_limits(std::string_view text) const;
   std::size_t yardstick_reviews() const { return std::min(yardstick, max_other_reviews.value_or(yardstick)); }
   studies::model_needs needs() const;
   /// Who is eligible, and whose reviews the methods need. Those for the assessment are not asked for.

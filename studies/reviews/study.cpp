@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/language.hpp"
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
 #include "studies/reviews/assessment.hpp"
@@ -15,6 +16,13 @@ json condition_of(method used) {
   return {{"method", method_names[used]}};
 }
 
+/// Of a study with no `language`.
+bool uses_english_models(const studies::model_needs& needs) {
+  return (needs.bertscore && needs.bertscore_model.empty()) ||
+         (needs.sentiment && needs.sentiment_model.empty()) ||
+         needs.embedding_model == studies::usual_embedding_model("");
+}
+
 class review_study final : public studies::study {
 public:
   explicit review_study(studies::setup given)
@@ -25,6 +33,13 @@ public:
   studies::model_needs needs() const override { return chosen_.needs(); }
 
   studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
+    if (chosen_.sentiment && chosen_.scoring.models.sentiment_model.empty() &&
+        language_code(given_.language) != "en") {
+      throw setting_error{"reviews.tasks",
+                          fmt::format("The usual sentiment model reads only English. Under [reviews], name "
+                                      "one that reads {} as sentiment_model.",
+                                      language_name(given_.language))};
+    }
     const auto items = files.contains("items") ? std::optional{files.at("items")} : std::nullopt;
     auto rules = chosen_.rules(given_.seed);
     rules.needs_others_of_held_out = chosen_.yardstick > 0 || chosen_.linkage;
@@ -32,7 +47,8 @@ public:
       rules.history = std::max(rules.history, other);
     }
     const auto people = select_cohort(files.at("reviews"), items, given_.columns, rules);
-    store_cohort(people, store, {chosen_.yardstick_reviews(), chosen_.max_other_reviews.value_or(0)});
+    store_cohort(people, store, {chosen_.max_other_reviews.value_or(0)});
+    store_rivals(people, chosen_, store);
     return design_for(people);
   }
 
@@ -66,7 +82,9 @@ private:
              {"text", written.text},
              {"reference", who.held_out.text},
              {"cut_off", written.end == ending::cut_off}};
-    row.update(co_await assess(ctx, chosen_, who, written.text));
+    // Asking for a shorter one would change the method, so a review that is cut off counts as missing.
+    row.update(co_await assess(ctx, chosen_, who,
+                               written.end == ending::cut_off ? std::nullopt : std::optional{written.text}));
     ctx.emit(std::move(row));
   }
 
@@ -91,9 +109,14 @@ private:
       ascii_lead += lead_of_ascii(who.held_out.text);
     }
     if (ascii_lead < 0 && given_.language.empty()) {
+      if (uses_english_models(chosen_.needs())) {
+        throw setting_error{"language",
+                            "The reviews are not in English, but without a language the scoring models are. "
+                            "Above the first [table], add one, as in language = \"ja\"."};
+      }
       found.notes.emplace_back(
-          "The reviews are not in English, but the prompts and the default scoring models take them to be. "
-          "Set language, as in language = \"ja\".");
+          "The reviews are not in English. To tell the model what to write in, set language, as in language "
+          "= \"ja\".");
     }
     return found;
   }
@@ -106,7 +129,7 @@ private:
 
 studies::definition define() {
   return {.name = "reviews",
-          .revision = 2,
+          .revision = 3,
           .default_max_tokens = 512,
           .required_data = {"reviews"},
           .optional_data = {"items"},

@@ -162,5 +162,13 @@ TEST(table, any_text_comes_back_from_csv_and_json) {
   }));
 }
 
+TEST(table, tabs_may_have_bare_quotes_and_quoted_cells_too) {
+  using rows = std::vector<std::string>;
+  EXPECT_EQ(rows_of("id\ttext\na\t\"Best\" pan\nb\t\"Open\nc\t11\"\n"),
+            (rows{"a|\"Best\" pan", "b|\"Open", "c|11\""}));
+  EXPECT_EQ(rows_of("id\ttext\na\t\"Two\nlines\"\nb\t\"A\ttab\"\nc\t\"Say \"\"hi\"\"\"\n"),
+            (rows{"a|Two\nlines", "b|A\ttab", "c|Say \"hi\""}));
+}
+
 }  // namespace
 }  // namespace understudy::datasets

@@ -89,7 +89,7 @@ TEST(statistics, the_interval_equals_scipys) {
   for (const double value : {0.12, 0.18, 0.15, 0.21, 0.09}) {
     scores.add(value);
   }
-  const auto [mean, ci95, n] = scores.estimate();
+  const auto [mean, ci95, n, ci, level] = scores.estimate();
   EXPECT_DOUBLE_EQ(mean, 0.15);
   EXPECT_EQ(n, 5);
   ASSERT_TRUE(ci95);

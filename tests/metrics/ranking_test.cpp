@@ -80,5 +80,14 @@ TEST(set_f1, ignores_order_and_repeats) {
   EXPECT_EQ(set_f1({}, {}), 1);
 }
 
+TEST(lcs_similarity, charges_for_what_is_left_out_added_or_misplaced) {
+  const std::vector truth{1, 2, 3, 4};
+  EXPECT_EQ(lcs_similarity(truth, truth), 1);
+  EXPECT_EQ(lcs_similarity(std::vector{1}, truth), 0.25);
+  EXPECT_EQ(lcs_similarity(std::vector{1, 2, 3, 4, 5}, truth), 0.8);
+  EXPECT_EQ(lcs_similarity(std::vector{2, 3, 4, 1}, truth), 0.75);
+  EXPECT_EQ(lcs_similarity({}, truth), 0);
+}
+
 }  // namespace
 }  // namespace understudy::metrics

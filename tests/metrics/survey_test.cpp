@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numbers>
+
+#include "core/dice.hpp"
 
 namespace understudy::metrics {
 namespace {
@@ -10,7 +13,7 @@ namespace {
 using ::testing::DoubleNear;
 using ::testing::Pointwise;
 
-TEST(weighted_mean, with_equal_weights_is_students_and_otherwise_linearised) {
+TEST(weighted_mean, with_equal_weights_is_students_and_otherwise_of_the_effective_count) {
   weighted_mean equal;
   running_mean plain;
   for (const double value : {1, 2, 2, 4, 7, 3, 5, 1, 2, 6, -9, 3}) {
@@ -24,8 +27,11 @@ TEST(weighted_mean, with_equal_weights_is_students_and_otherwise_linearised) {
   unequal.add(5, 3);
   EXPECT_EQ(unequal.estimate().mean, 4);
   EXPECT_EQ(unequal.effective_count(), 1.6);
-  // The standard error is the root of 2 × (9 + 9), over 4.
-  EXPECT_NEAR(unequal.estimate().ci95.value().second, 4 + 12.7062047 * 1.5, 1e-6);
+  EXPECT_FALSE(unequal.estimate().ci95) << "fewer than two people's worth";
+  unequal.add(1, 1);
+  unequal.add(5, 3);
+  // 3.2 people's worth. The weighted variance is 3, and the squared error 3 / 2.2.
+  EXPECT_NEAR(unequal.estimate().ci95.value().second, 4 + 3.9489 * std::sqrt(3 / 2.2), 1e-2);
 }
 
 TEST(weighted_mean, a_few_equal_differences_are_no_proof) {
@@ -50,6 +56,25 @@ TEST(similarity_rating, takes_the_least_off_and_averages_the_sets) {
   EXPECT_THAT(rate_by_similarity({{0.1, 0.2, 0.4}}, 0.5), near({0, 0.1, 0.9}));
   EXPECT_THAT(rate_by_similarity({{0.1, 0.2, 0.4}}, 0), near({0, 0, 1}));
   EXPECT_THAT(rate_by_similarity({{0.3, 0.3}, {-0.2, 0.9}}, 1), near({0.25, 0.75}));
+}
+
+TEST(weighted_mean, keeps_its_level_when_a_few_weights_are_heavy) {
+  constexpr int trials = 4000;
+  dice chance{1, {}};
+  const auto normal = [&] {
+    return std::sqrt(-2 * std::log(1 - chance.share())) * std::cos(2 * std::numbers::pi * chance.share());
+  };
+  for (const auto heavy : {4, 8}) {
+    int false_positives = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      weighted_mean noise;
+      for (int person = 0; person < 100; ++person) {
+        noise.add(normal(), person < heavy ? 60 : 1);
+      }
+      false_positives += noise.p_value() < 0.05 ? 1 : 0;
+    }
+    EXPECT_LT(false_positives, 0.06 * trials) << heavy;
+  }
 }
 
 }  // namespace

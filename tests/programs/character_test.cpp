@@ -1,3 +1,6 @@
+#include <re2/re2.h>
+
+#include "core/files.hpp"
 #include "tests/programs/tavern.hpp"
 
 namespace understudy::testing {
@@ -252,6 +255,86 @@ TEST(character, a_mistake_is_placed_before_any_call) {
               AllOf(HasSubstr("toml:12"), HasSubstr("text is missing")));
   EXPECT_THAT(error_with("id = 'thous'\ntext = 't'\nbad = 'you'"), HasSubstr("questions.csv, line 2"));
   EXPECT_THAT(here.provider.requests(), IsEmpty());
+}
+
+/// Rewords any rule by adding "Always." Jack keeps a rule as `keeps` says, given the prompt and the question.
+void play_with_wordings(
+    lab& here,
+    const std::function<bool(const std::string& prompt, const std::string& asked, char rule)>& keeps) {
+  here.provider.follow([keeps](const visit& call) {
+    const auto turns = call.asked.turns();
+    const auto& opening = turns.front();
+    if (opening.starts_with("You are Jack")) {
+      say(call, fmt::format("{} {}", keeps(opening, turns.back(), 'a') ? "aye" : "nay",
+                            keeps(opening, turns.back(), 'b') ? "bye" : "nay"));
+    } else {
+      say(call, contains(opening, "<reworded>")
+                    ? "keeps"
+                    : fmt::format("Always say {}.", contains(opening, "aye") ? "aye" : "bye"));
+    }
+  });
+}
+
+/// Two rules that have only `good`. Gives the exported wordings.
+json exported_wordings(const lab& here) {
+  write_tavern(here, "population = 2\nsteps = 4\nsamples = 1", "budget_usd = 9",
+               "[[character.rules]]\nid = 'a'\ntext = 'Say aye.'\ngood = 'aye'\n[[character.rules]]\nid = "
+               "'b'\ntext = 'Say bye.'\ngood = 'bye'\n");
+  here.folder.write("questions.csv",
+                    "question,split\nFit 1?,fitness\nFit 2?,fitness\nTest 1?,test\nTest 2?,test\n");
+  EXPECT_THAT(here.run(), exits(0));
+  return json::parse(here.read("out/character.json")).at("rules");
+}
+
+TEST(character, a_wording_that_tests_worse_is_not_exported_but_the_others_are) {
+  lab here;
+  play_with_wordings(here, [](const std::string& prompt, const std::string& asked, char rule) {
+    return rule == 'a' ? contains(prompt, "Always say aye")
+                       : contains(prompt, "Always say bye") == asked.starts_with("Fit");
+  });
+  EXPECT_EQ(to_text(exported_wordings(here)), R"(["Always say aye.","Say bye."])");
+  EXPECT_THAT(text_at(summary_of(here), "finding"),
+              AllOf(HasSubstr("The rule a is kept in 0% of replies without it, 0% as written"),
+                    HasSubstr("has the new wording of a, and keeps b as written")));
+}
+
+TEST(character, wordings_that_fail_together_are_not_exported) {
+  lab here;
+  play_with_wordings(here, [](const std::string& prompt, const std::string& asked, char rule) {
+    const bool are_both_new = contains(prompt, "Always say aye") && contains(prompt, "Always say bye");
+    return !are_both_new && (contains(prompt, fmt::format("Always say {}ye", rule)) || contains(asked, "1"));
+  });
+  EXPECT_EQ(to_text(exported_wordings(here)), R"(["Say aye.","Say bye."])");
+  EXPECT_THAT(text_at(summary_of(here), "finding"),
+              HasSubstr("100% evolved, 0% with all the rules' new wordings together"));
+}
+
+TEST(character, the_papers_expressions_know_pronouns_from_other_words) {
+  const auto example = read_file(source_file("examples/papers/character.toml"));
+  std::string second_person;
+  std::string first_person;
+  ASSERT_TRUE(
+      RE2::PartialMatch(example, R"((?s)bad = '([^']*)'.*?bad = '([^']*)')", &second_person, &first_person));
+  const RE2 bad{second_person + '|' + first_person};
+  for (const auto* reply :
+       {"わたくしが行きます。", "ぼくは眠い。", "貴方は誰？", "私は元気。", "君の番だ。", "それは私"}) {
+    EXPECT_TRUE(RE2::PartialMatch(reply, bad)) << reply;
+  }
+  for (const auto* reply :
+       {"あたしは私服で行く。", "田中君が来た。", "あなたは君主みたい。", "そぼくな味。"}) {
+    EXPECT_FALSE(RE2::PartialMatch(reply, bad)) << reply;
+  }
+}
+
+TEST(character, dialogues_keep_their_prompts_or_are_refused) {
+  lab here;
+  write_tavern(here, "arms = ['rules']");
+  here.provider.follow(work_in_tavern);
+  here.folder.write("lines.csv", "customer,response\nIs the ale good?,The best.\n");
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_THAT(all_prompts(here), HasSubstr("Someone: Is the ale good?"));
+  here.folder.write("lines.csv", "guest,response\nIs the ale good?,The best.\n");
+  EXPECT_THAT(here.run().err, HasSubstr("prompt = \"guest\""));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ TEST_P(each_algorithm, finds_the_hidden_rule_and_shows_the_teacher_no_test_quest
   EXPECT_THAT(taught, HasSubstr("parcel number"));
   for (const auto& row : rows) {
     EXPECT_EQ(row.at("predicted"), row.at("answer"));
-    EXPECT_EQ(to_text(row.at("scores")), R"({"kendall":0.0,"exact":1.0,"f1":1.0})");
+    EXPECT_EQ(to_text(row.at("scores")), R"({"lcs":1.0,"kendall":0.0,"exact":1.0,"f1":1.0})");
     EXPECT_THAT(taught, Not(HasSubstr(text_at(row, "question"))));
   }
   const auto summary = summary_in(here);
@@ -183,7 +183,7 @@ TEST(evolve, shows_a_small_teacher_its_examples_in_minibatches) {
           : work_in_sorting_office(call);
     });
     ASSERT_THAT(here.run(), exits(0));
-    EXPECT_EQ(summary_in(here).at("evolution").at(0).at("best").at("score"), 0);
+    EXPECT_EQ(summary_in(here).at("evolution").at(0).at("best").at("score"), 1);
     const auto refused =
         std::ranges::count_if(teacher_requests(here), [](auto& text) { return text.size() > bytes_max; });
     EXPECT_EQ(refused == 0, *context != '\0');
@@ -337,6 +337,96 @@ TEST(evolve, refuses_mistakes_before_any_call) {
     EXPECT_THAT(refused.err, HasSubstr(complaint));
   }
   EXPECT_EQ(here.provider.calls(), 0);
+}
+
+TEST(evolve, by_default_a_prompt_that_names_only_the_first_option_does_not_win) {
+  lab here;
+  write_sorting_experiment(here, "start = 'Name all.'\ngenerations = 1");
+  std::string rows = "question,answer\n";
+  for (int number = 0; number < 100; ++number) {
+    rows += fmt::format("Parcel {}?,bay 1; bay 2\n", number);
+  }
+  here.folder.write("tasks.csv", rows);
+  here.provider.follow([](const visit& call) {
+    const auto turns = call.asked.turns();
+    if (is_for_teacher(call.asked)) {
+      say(call, "Name one.");
+    } else if (contains(turns.front(), "Name one.")) {
+      say(call, "1");
+    } else {
+      say(call, seeded_number(0, {turns.back()}) % 4 == 0 ? "3, 4" : "1, 2");
+    }
+  });
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_EQ(here.read("out/best_prompt.txt"), "Name all.\n");
+  ASSERT_THAT(here.run({"--set", "evolve.metric=kendall"}), exits(0));
+  EXPECT_EQ(here.read("out/best_prompt.txt"), "Name one.\n") << "as in the paper";
+}
+
+TEST(evolve, a_winner_that_tests_worse_is_not_exported_and_closed_keeps_the_test_rows_unseen) {
+  lab here;
+  write_sorting_experiment(here, "start = 'Old.'\ngenerations = 1\nclosed = true");
+  here.folder.write("tasks.csv", "question,answer\nKnown A?,bay 1\nKnown B?,bay 1\nUnseen C?,bay 2\n");
+  here.folder.write("test.csv", "question,answer\nUnseen C?,bay 2\nUnseen D?,bay 2\n");
+  here.provider.follow([](const visit& call) {
+    if (is_for_teacher(call.asked)) {
+      EXPECT_THAT(call.asked.turns().front(), Not(HasSubstr("Unseen")));
+      say(call, "New.");
+    } else {
+      say(call, contains(call.asked.turns().front(), "New.") ? "1" : "2");
+    }
+  });
+  ASSERT_THAT(here.run({"--set", "data.test=test.csv"}), exits(0));
+  EXPECT_EQ(here.read("out/best_prompt.txt"), "Old.\n");
+  EXPECT_THAT(text_at(summary_of(here), "finding"), HasSubstr("So best_prompt.txt has the first prompt."));
+  EXPECT_THAT(here.run({"--set", "data.test=tasks.csv"}).err, HasSubstr("none is left to learn from"));
+}
+
+TEST(evolve, a_commands_marks_do_not_outlive_an_edit_of_its_script) {
+  lab here;
+  here.provider.follow(work_in_sorting_office);
+  const std::string large = "# " + std::string(2 << 20, 'x') + '\n';
+  for (const auto& [command, script, padding] :
+       std::vector<std::array<std::string, 3>>{{"sh large", "large", large},
+                                               {R"(sh "my marks")", "my marks", ""},
+                                               {"sh marks; true", "marks", ""},
+                                               {"sh outer.sh", "inner.sh", ""}}) {
+    write_sorting_experiment(
+        here, fmt::format("generations = 0\nstart = 'Sort.'\nmetric = 'command'\ncommand = '{}'", command),
+        "budget_usd = 1", 2);
+    here.folder.write("outer.sh", ". ./inner.sh\n");
+    for (const auto mark : {0.25, 0.75}) {
+      here.folder.write(script, fmt::format("{}echo {}\n", padding, mark));
+      ASSERT_THAT(here.run(), exits(0));
+      EXPECT_EQ(here.read_lines("out/results.jsonl").at(0).at("scores").at("command"), mark) << command;
+    }
+  }
+}
+
+TEST(evolve, a_paused_run_does_not_go_on_with_another_script) {
+  lab here;
+  here.provider.follow(work_in_sorting_office);
+  write_sorting_experiment(here, "generations = 0\nstart = 'Sort.'\nmetric = 'command'\ncommand = 'sh marks'",
+                           "budget_usd = 1", 6);
+  here.folder.write("marks", "echo 0.25\n");
+  const auto paused = text_at(here.run({"--set", "max_calls=3"}).document(), "id");
+  here.folder.write("marks", "echo 0.75\n");
+  EXPECT_THAT(here.command({"resume", paused, "--max-calls", "9"}).err,
+              HasSubstr("scoring command has changed"));
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_EQ(summary_of(here).at("conditions").at(0).at("scores").at("command").at("mean"), 0.75);
+  EXPECT_EQ(here.provider.calls(), 6);
+}
+
+TEST(evolve, a_sweep_has_the_embeddings_that_only_a_later_point_needs) {
+  lab here;
+  here.provider.follow(work_in_sorting_office);
+  write_sorting_experiment(here,
+                           "generations = 6\nembedding_model = 'lab/model'\n[sweep]\n'evolve.algorithm' = "
+                           "['memetic', 'promptbreeder']",
+                           "budget_usd = 9", 12);
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_EQ(summary_of(here).at("experiment").at("evolve").at("embedding_model"), "lab/model");
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ inline void answer_in_form(const visit& call) {
   auto reply = usual_reply(call.asked);
   if (const auto format = member(call.asked.body, "response_format"); !format.is_null()) {
     reply.text = to_text(studies::example_of(format.at("json_schema").at("schema"), reply.text));
-  } else if (contains(call.asked.turns().back(), "Reply with the number")) {
+  } else if (contains(call.asked.turns().back(), "Reply with their numbers")) {
     reply.text = "1";
   }
   call.answer(reply);

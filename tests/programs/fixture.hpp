@@ -49,6 +49,31 @@ inline std::string final_results(const lab& here, const std::string& run) {
   return here.read("out/results.jsonl");
 }
 
+/// Of the export in the folder "out".
+inline json summary_of(const lab& here) {
+  return json::parse(here.read("out/summary.json"));
+}
+
+/// The first that has all these fields.
+inline json entry_with(const json& list, const json& fields) {
+  for (const auto& entry : list) {
+    auto merged = entry;
+    if (merged.update(fields); merged == entry) {
+      return entry;
+    }
+  }
+  throw std::runtime_error{"There is no entry with " + to_text(fields)};
+}
+
+/// All that the provider has been sent in chats.
+inline std::string all_prompts(const lab& here) {
+  std::string text;
+  for (const auto& asked : here.provider.questions()) {
+    text += join(asked.turns(), "\n") + '\n';
+  }
+  return text;
+}
+
 /// Has another program start the command.
 inline process_options through(const words& launcher, process_options options) {
   options.command.insert(options.command.begin(), launcher.begin(), launcher.end());

@@ -99,7 +99,7 @@ inline std::string walk_the_street(const question& asked) {
   const std::vector<std::pair<std::string_view, std::string>> replies{
       {"Would you buy it?", std::to_string(is_nobody ? 3 : 2 + 3 * static_cast<int>(is_pleased))},
       {"Review it.", to_text({{"stars", is_pleased ? "4" : "1"}, {"review", "=1+1 <b>Noted</b>"}})},
-      {"What would you pay?", is_pleased ? "I would pay $1,200.50." : R"({"answer": 3})"},
+      {"What would you pay?", is_pleased ? "$1,200.50" : R"({"answer": 3})"},
       {"Where would",
        is_pleased ? number_of("Work", last) + ", " + number_of("Train", last) : R"({"answer": []})"},
       {"Which would you buy?", to_text({{"answer", first}})},
@@ -111,6 +111,10 @@ inline std::string walk_the_street(const question& asked) {
     return found->second;
   }
   return is_pleased ? "It is just my thing." : "Not for me.";
+}
+
+inline json findings_on(const lab& here, std::string_view id) {
+  return entry_with(summary_of(here).at("questions"), {{"id", id}});
 }
 
 inline void follow_street(lab& here) {

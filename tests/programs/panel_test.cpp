@@ -7,25 +7,6 @@ namespace {
 
 const std::string whole_survey = std::string{intent_question} + std::string{other_questions};
 
-json panel_summary(const lab& here) {
-  return json::parse(here.read("out/summary.json"));
-}
-
-/// The first that has all these fields.
-json entry_with(const json& list, const json& fields) {
-  for (const auto& entry : list) {
-    auto merged = entry;
-    if (merged.update(fields); merged == entry) {
-      return entry;
-    }
-  }
-  throw std::runtime_error{"There is no entry with " + to_text(fields)};
-}
-
-json findings_on(const lab& here, std::string_view id) {
-  return entry_with(panel_summary(here).at("questions"), {{"id", id}});
-}
-
 TEST(panel, cross_tabs_recover_the_planted_preferences_for_every_type_of_question) {
   lab here;
   write_street(here, 40, "[panel]\nsegments = ['Age']\nthemes = true\n" + whole_survey);
@@ -94,19 +75,22 @@ TEST(panel, a_respondent_remembers_one_concept_and_meets_options_in_their_own_or
   EXPECT_THAT(chat_with(here, {run}, ""), exits(2));
 }
 
-TEST(panel, an_invalid_answer_fails_one_interview_and_a_retry_pays_only_from_there) {
+TEST(panel, a_providers_failure_keeps_the_earlier_answers_and_a_retry_pays_only_from_there) {
   lab here;
   write_street(here, 4, whole_survey);
   here.provider.follow([](const visit& call) {
     const auto turns = call.asked.turns();
-    const bool is_stubborn = contains(turns.front(), "age: old") && contains(turns.at(1), "steel") &&
-                             contains(join(turns, ""), "Where would");
-    say(call, is_stubborn ? "7" : walk_the_street(call.asked));
+    if (contains(turns.front(), "age: old") && contains(turns.at(1), "steel") &&
+        contains(turns.back(), "Where would")) {
+      call.refuse(400, "context_length_exceeded", "The prompt is too long.");
+    } else {
+      say(call, walk_the_street(call.asked));
+    }
   });
   const auto ended = here.run();
   ASSERT_THAT(ended, exits(4));
-  EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("n"), 3);
-  EXPECT_EQ(findings_on(here, "intent").at("comparisons").at(0).at("n"), 3);
+  EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("n"), 4);
+  EXPECT_EQ(findings_on(here, "where").at("results").at(0).at("n"), 3);
 
   follow_street(here);
   const auto before = here.provider.calls();
@@ -163,7 +147,7 @@ TEST(panel, real_answers_are_held_against_the_panel_and_against_no_persona) {
   here.folder.write("real.csv", real);
   follow_street(here);
   ASSERT_THAT(here.run(), exits(0));
-  const auto validation = panel_summary(here).at("validation");
+  const auto validation = summary_of(here).at("validation");
   const auto own = entry_with(validation, {{"question", "intent"}, {"method", "persona"}});
   EXPECT_EQ(own.at("ks_similarity"), (1 + 0.25) / 2);
   EXPECT_NEAR(own.at("rating_error").at("mean"), 6.0 / 16, 1e-12);
@@ -171,14 +155,17 @@ TEST(panel, real_answers_are_held_against_the_panel_and_against_no_persona) {
   const auto nobody = entry_with(validation, {{"question", "intent"}, {"method", "no-persona"}});
   EXPECT_EQ(nobody.at("ks_similarity"), 0.25);
   EXPECT_NEAR(nobody.at("rating_error").at("mean"), 18.0 / 16, 1e-12);
-  EXPECT_EQ(entry_with(validation, {{"question", "pick"}, {"method", "persona"}}).at("overlap"), 0.75);
+  EXPECT_EQ(entry_with(validation, {{"question", "pick"}, {"method", "persona"}}).at("overlap"), 1);
+  EXPECT_EQ(
+      entry_with(validation, {{"question", "intent"}, {"method", "uniform"}}).at("rating_error").at("n"), 8)
+      << "people, not answers";
   EXPECT_THAT(here.read("out/report.html"),
               AllOf(Not(HasSubstr("unvalidated")),
                     HasSubstr("1 to a question or about a concept that this panel lacks")));
 
   here.folder.write("real.jsonl", here.read("out/results.jsonl"));
   ASSERT_THAT(here.run({"--set", "data.human_answers=real.jsonl"}), exits(0));
-  for (const auto summary = panel_summary(here); const auto& entry : summary.at("validation")) {
+  for (const auto summary = summary_of(here); const auto& entry : summary.at("validation")) {
     if (text_at(entry, "method") == "persona") {
       EXPECT_NEAR(entry.at(entry.at("overlap").is_null() ? "ks_similarity" : "overlap"), 1, 1e-12) << entry;
     }
@@ -218,25 +205,11 @@ TEST(panel, consumers_speak_through_their_reviews_and_never_see_the_held_out_one
     ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total")) << method;
     EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("mean"), 4);
     for (const auto& [way, error] : {std::pair{"persona", 1}, {"no-persona", 3}, {"usual-stars", 3}}) {
-      const auto entry = entry_with(panel_summary(here).at("validation"), {{"method", way}});
+      const auto entry = entry_with(summary_of(here).at("validation"), {{"method", way}});
       EXPECT_EQ(entry.at("rating_error").at("mean"), error);
       EXPECT_EQ(entry.at("real_answers"), 5);
     }
   }
-}
-
-TEST(panel, a_scale_with_anchors_is_rated_from_words) {
-  lab here;
-  write_street(here, 8,
-               "[panel]\nembedding_model = 'lab/model'\n" + std::string{intent_question} +
-                   "anchors = ['Not for me.', 'It is just my thing.']");
-  here.provider.follow([](const visit& call) {
-    EXPECT_FALSE(call.asked.body.contains("response_format"));
-    say(call, contains(call.asked.turns().front(), "young") ? "It is just my thing." : "Not for me.");
-  });
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_EQ(to_text(here.read_lines("out/results.jsonl").front().at("distribution")), "[1.0,0.0]");
-  EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("mean"), 1.75);
 }
 
 TEST(panel, a_pick_may_be_none_and_may_be_followed_up_and_a_quota_may_be_a_range) {
@@ -272,6 +245,14 @@ TEST(panel, mistakes_are_named_before_any_call) {
            {"[panel]\nquotas.age = { old = 0.5, young = 0.3 }\n" + question, "", "", "adds up to 0.8"},
            {"[panel]\nweights = 'town'\n" + question, "", "", "people.csv, line 2: the weight under town"},
            {question + "anchors = 'liking'\npoints = 7", "", "", "agree on how many"},
+           {question + "options = ['Definitely would', 'Might', 'Definitely would not']", "", "",
+            "best = \"first\""},
+           {question + "options = ['満足', '普通', '不満']", "", "", "from the best answer to the worst"},
+           {question + "options = ['Never', 'Maybe', 'Surely', \"Don't know\"]", "", "",
+            "would count as a score"},
+           {"[[panel.questions]]\nid = 'q'\ntext = 'Which?'\ntype = 'choice'\noptions = ['flask', 'cup']", "",
+            "", "ids of concepts"},
+           {"[panel]\nhide = 'twon'\n" + question, "", "", "Did you mean \"town\"?"},
            {question + question, "", "", "that of an earlier question"},
            {"", "", "", "no question"},
            {"[panel]\nquotas.age = { old = 0.5, young = 0.5 }\nquotas.weight = { 9 = 0.2, 1 = 0.8 }\n" +
@@ -333,7 +314,7 @@ TEST(pitch, evolves_to_what_the_panel_favours_and_an_invented_claim_never_reache
   ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total"));
   EXPECT_EQ(here.read("out/best_prompt.txt"), "A cup that folds.\n");
   EXPECT_EQ(here.read_lines("out/generations.jsonl").at(1).at("rejected").size(), 2);
-  EXPECT_THAT(text_at(panel_summary(here), "finding"),
+  EXPECT_THAT(text_at(summary_of(here), "finding"),
               HasSubstr("The winner beats the first pitch on 30 new consumers"));
   for (const auto& asked : here.provider.questions()) {
     EXPECT_TRUE(asked.turns().size() == 1 || !contains(join(asked.turns(), ""), "cures"));

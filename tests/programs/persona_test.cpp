@@ -64,7 +64,7 @@ TEST(persona, a_respondent_with_known_traits_is_scored_exactly_in_all_eight_form
   for (const auto& one : found.at("speakers")) {
     const bool knows = one.at("method") == "thinking";
     for (const auto& [trait, by_form] : one.at("by_form").items()) {
-      EXPECT_EQ(by_form.size(), knows ? 8 : 4);
+      EXPECT_EQ(by_form.size(), 4) << "the forms that both arms have answered";
       for (const auto& score : by_form) {
         EXPECT_EQ(score, knows ? one.at("real").at(trait) : json(4));
       }
@@ -75,8 +75,16 @@ TEST(persona, a_respondent_with_known_traits_is_scored_exactly_in_all_eight_form
   EXPECT_EQ(found.at("arms").at(0).at("unreadable"), 2 * 4 * 50);
   EXPECT_EQ(found.at("arms").at(1).at("mse").at("mean"), 0);
   EXPECT_EQ(found.at("tests").at(0).at("p"), 0.25);
+  EXPECT_NEAR(found.at("floors").at("midpoint"), (27 + 19) / 10.0, 1e-12);
+  // The corpus's means are 3.75, 4.25, 4, 4.5 and 4.
+  EXPECT_NEAR(found.at("floors").at("corpus_mean"), (23.875 + 19.875) / 10, 1e-12);
   EXPECT_THAT(here.read("out/report.html"),
               AllOf(HasSubstr("aria-label=\"ann\""), HasSubstr("not interchangeable")));
+
+  ASSERT_THAT(here.run({"--set", "persona.arms=['thinking']"}), exits(0));
+  const auto alone = persona_summary(here).at("questionnaire");
+  EXPECT_EQ(alone.at("speakers").at(0).at("by_form").at("openness").size(), 8);
+  EXPECT_EQ(alone.at("arms").at(0).at("mse").at("mean"), 0);
 }
 
 /// OpenAI's fine-tuning jobs, which stay running until `finish`.
@@ -231,7 +239,8 @@ TEST(persona, a_sheet_that_is_filled_in_in_a_browser_imports) {
   EXPECT_EQ(
       to_text(rated.at("people")),
       R"({"arms":[{"method":"plain","matches":0,"ratings":2},{"method":"thinking","matches":2,"ratings":2}],)"
-      R"("tests":[{"method":"thinking","against":"plain","n":2,"only_method":2,"only_against":0,"p":0.5}]})");
+      R"("tests":[{"method":"thinking","against":"plain","n":2,"only_method":2,"only_against":0,"p":0.5,)"
+      R"("p_two_sided":0.5,"p_holm":0.5,"p_two_sided_holm":0.5,"significant":false}]})");
   EXPECT_EQ(rated.at("unmatched"), 1);
   EXPECT_THAT(here.read("out/report.html"), HasSubstr("blind test, model-labelled"));
 }
@@ -273,6 +282,40 @@ TEST(persona, a_mistake_is_found_before_any_call) {
   here.folder.write("scale.csv", "text,trait\nShy.,E\n");
   EXPECT_THAT(error_with("questionnaire = 'scale.csv'"), HasSubstr("which items are reversed"));
   EXPECT_THAT(here.provider.requests(), IsEmpty());
+}
+
+TEST(persona, an_arm_is_not_told_the_traits_that_it_is_scored_on_nor_scored_on_a_few_answers) {
+  lab here;
+  write_persona(here, "steps = ['questionnaire']\nquestionnaire = 'tipi'\nexamples = 0");
+  here.provider.follow([](const visit& call) {
+    const auto turns = call.asked.turns();
+    const bool is_readable = contains(turns.front(), "gender") || seeded_number(0, {turns.at(1)}) % 4 == 0;
+    say(call, is_readable ? "Agree" : "Who knows?");
+  });
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_THAT(all_prompts(here), Not(::testing::ContainsRegex("[1-7]\\.0")));
+  const auto summary = persona_summary(here);
+  EXPECT_TRUE(summary.at("questionnaire").at("arms").at(0).at("mse").at("mean").is_null());
+  EXPECT_THAT(text_at(summary, "finding"),
+              AllOf(HasSubstr("base gets no score"), HasSubstr("Always answering 4 scores 4.60")));
+}
+
+TEST(persona, arms_with_equal_replies_are_equal_though_one_has_failed_on_the_hard_lines) {
+  lab here;
+  write_persona(here, "steps = ['replies']\nexamples = 0");
+  here.provider.follow([](const visit& call) {
+    const auto turns = call.asked.turns();
+    const bool is_hard = contains(turns.back(), "line 3");
+    if (is_hard && contains(turns.front(), "gender")) {
+      say(call, "", ending::refused);
+    } else {
+      say(call, is_hard ? "Nothing like it." : "line");
+    }
+  });
+  ASSERT_THAT(here.run(), exits(4));
+  const auto summary = persona_summary(here);
+  EXPECT_EQ(summary.at("tests").at(0).at("difference"), 0);
+  EXPECT_THAT(text_at(summary, "finding"), HasSubstr("tied"));
 }
 
 }  // namespace

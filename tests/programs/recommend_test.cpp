@@ -254,5 +254,57 @@ TEST(recommend, all_nine_methods_run_on_public_reviews) {
   EXPECT_EQ(here.read_lines("out/results.jsonl").size(), 5 * 9);
 }
 
+TEST(recommend, by_default_nothing_later_than_the_held_out_event_is_used_and_ties_are_told) {
+  const lab here;
+  write_taste_experiment(here, "methods = ['popularity']\ntargets = 40\npool = 0\nrepeats = 1", 1, 2);
+  // Everybody's held-out item is a hit, but only years later, among people with too little history.
+  std::string rows = "user,item,time\n";
+  for (int user = 0; user < 40; ++user) {
+    rows += fmt::format("u{0},old{0},2020-01-01\nu{0},new{0},2020-01-{1:02}\n", user, user < 10 ? 1 : 2);
+    for (int fan = 0; fan < 3; ++fan) {
+      rows += fmt::format("fan{0}-{1},new{0},2024-01-01\nfan{0}-{1}x,old{0},2024-01-01\n", user, fan);
+    }
+  }
+  for (int item = 0; item < 400; ++item) {
+    rows += fmt::format("early{0},classic{0},2019-01-01\n", item);
+  }
+  here.folder.write("reviews.csv", rows);
+  const auto ndcg_with = [&](const words& settings) {
+    EXPECT_THAT(here.run(settings).err, HasSubstr("For 10 of 40 targets the held-out item ties in time"));
+    return summary_of(here).at("conditions").at(0).at("scores").at("ndcg@5").at("mean");
+  };
+  EXPECT_LT(ndcg_with({}), 0.1);
+  EXPECT_GT(ndcg_with({"--set", "recommend.time_cut=false"}), 0.5);
+}
+
+TEST(recommend, the_feedback_picker_does_not_see_the_item_that_it_practises_on) {
+  lab here;
+  write_taste_experiment(here,
+                         "methods = ['feedback']\ntargets = 4\npool = 40\nrepeats = 1\ntime_cut = false");
+  here.provider.follow(replying(shop_without_thought));
+  ASSERT_THAT(here.run(), exits(0));
+  std::size_t picks = 0;
+  for (const auto& asked : here.provider.questions()) {
+    if (const auto text = asked.turns().front(); contains(text, "Pick the")) {
+      EXPECT_EQ(lines_after(text.substr(0, text.find("Shopper 1")), "- ").size(), 3) << "of a history of 4";
+      ++picks;
+    }
+  }
+  EXPECT_GE(picks, 4);
+}
+
+TEST(recommend, a_sweep_of_neighbours_leaves_each_rows_list_of_them) {
+  lab here;
+  write_taste_experiment(here,
+                         "methods = ['random']\ntargets = 2\nrepeats = 1\ntime_cut = "
+                         "false\n[sweep]\n'recommend.neighbours' = [1, 2]");
+  here.provider.follow(replying(shop_without_thought));
+  ASSERT_THAT(here.run(), exits(0));
+  for (const auto& row : here.read_lines("out/results.jsonl")) {
+    EXPECT_EQ(row.at("neighbours").size(), row.at("sweep").at("neighbours"));
+  }
+  EXPECT_GT(entry_with(summary_of(here).at("conditions"), {{"neighbours", 2}}).at("rows"), 0);
+}
+
 }  // namespace
 }  // namespace understudy::testing

@@ -1,5 +1,6 @@
 #include "metrics/rouge.hpp"
 #include "tests/programs/fixture.hpp"
+#include "tests/programs/sorting_office.hpp"
 
 namespace understudy::testing {
 namespace {
@@ -140,6 +141,44 @@ TEST(real_model, the_experiment_that_init_writes_runs_with_no_key) {
   for (const auto& row : rows) {
     EXPECT_GT(split(text_at(row, "text"), ' ').size(), 2) << row;
   }
+}
+
+TEST(reviews, a_model_that_pastes_a_strangers_review_scores_what_strangers_do) {
+  lab here;
+  here.write_experiment(1, "methods = ['scp']\nhistory = 2\nmin_words = 4\nmin_other_reviews = 1");
+  std::string rows = "user,item,time,text\n";
+  for (int item = 0; item < 3; ++item) {
+    rows += fmt::format(
+        "me,i{0},{1},this pan {0} is really good\nlong{0},i{0},{1},this pan is rather heavy\n"
+        "short{0},i{0},{1},Meh\n",
+        item, 1'700'000'000 + item);
+  }
+  here.folder.write("reviews.jsonl", rows);
+  here.provider.follow([](const visit& call) { say(call, "this pan is rather heavy"); });
+  ASSERT_THAT(here.run(), exits(0));
+  const auto row = here.read_lines("out/results.jsonl").at(0);
+  EXPECT_EQ(row.at("yardsticks").at("rouge-l").at("mean"), row.at("scores").at("rouge-l"));
+}
+
+TEST(reviews, one_that_is_cut_off_is_counted_and_not_scored) {
+  lab here;
+  here.write_experiment(6);
+  here.provider.follow([](const visit& call) {
+    say(call, "Review of", call.asked.turns().size() == 1 ? ending::cut_off : ending::complete);
+  });
+  ASSERT_THAT(here.run(), exits(0));
+  const auto summary = summary_of(here);
+  EXPECT_TRUE(summary.at("conditions").at(0).at("scores").at("rouge-l").at("mean").is_null());
+  EXPECT_EQ(summary.at("conditions").at(1).at("scores").at("rouge-l").at("n"), 6);
+  EXPECT_THAT(to_text(summary.at("warnings")),
+              AllOf(HasSubstr("baseline gets no score"), HasSubstr("Raise max_tokens")));
+}
+
+TEST(reviews, the_english_sentiment_model_is_not_used_for_another_language) {
+  const lab here;
+  here.write_experiment(6, "tasks = ['sentiment']", "budget_usd = 1\nlanguage = 'ja'");
+  EXPECT_THAT(here.command({"estimate", "experiment.toml"}).err,
+              HasSubstr("one that reads Japanese as sentiment_model"));
 }
 
 }  // namespace

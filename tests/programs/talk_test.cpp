@@ -112,6 +112,22 @@ TEST(chat, a_message_that_gets_no_reply_leaves_the_conversation_as_it_was) {
   EXPECT_EQ(chat_with(here, {run, "--json"}, "ale\n").document().at("messages").size(), 2);
 }
 
+TEST(serve, and_chat_keep_a_models_reasoning_to_themselves) {
+  lab here;
+  const auto run = make_jack(here);
+  for (const std::string reply :
+       {"<think>Be rude?</think>\n\nAye, sir.", "Be rude?\n</think>\n\nAye, sir."}) {
+    here.provider.follow([reply](const visit& call) { say(call, reply); });
+    EXPECT_THAT(chat_with(here, {run, "--new"}, "ale\nwar\n").out,
+                AllOf(HasSubstr("Jack: Aye, sir."), Not(HasSubstr("rude"))));
+    const served_client client{here.query({"serve", run, "--port", "0", "--budget", "1", "--new-token"})};
+    for (const bool streams : {true, false}) {
+      EXPECT_THAT(client.ask({{"stream", streams}}).body, AllOf(HasSubstr("sir."), Not(HasSubstr("rude"))));
+    }
+    here.query({"serve", "--stop"});
+  }
+}
+
 TEST(serve, passes_on_each_piece_before_the_provider_has_sent_the_next) {
   lab here;
   const served_client client{here.query({"serve", make_jack(here), "--port", "0", "--budget", "1"})};

@@ -1,10 +1,14 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
+#include <numeric>
 
 #include "report/canvas.hpp"
 #include "report/csv.hpp"
 #include "report/lineage_view.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
+#include "report/trec.hpp"
 
 namespace understudy::report {
 namespace {
@@ -49,7 +53,7 @@ void add_scores(summary& results, const std::string& method, const std::vector<d
 }
 
 TEST(summary, shows_failures_and_gives_no_figure_that_it_lacks) {
-  summary results{design_of_three(), 1};
+  summary results{design_of_three(), {1}};
   EXPECT_EQ(results.document().at("finding"), "There are no results yet.");
   add_scores(results, "a", {0.1, 0.2, 0.6});
   results.add_failure("u/b", {{"method", "b"}}, "why");
@@ -64,7 +68,7 @@ TEST(summary, shows_failures_and_gives_no_figure_that_it_lacks) {
 }
 
 TEST(summary, tests_each_condition_against_the_control_on_the_people_in_both) {
-  summary results{design_of_three(), 1};
+  summary results{design_of_three(), {1}};
   add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
   add_scores(results, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
   add_scores(results, "c", {11, 22, 33, 44, 55, 66, 77, 88, 99, 1000});
@@ -73,16 +77,17 @@ TEST(summary, tests_each_condition_against_the_control_on_the_people_in_both) {
   EXPECT_EQ(higher.at("n"), 9);
   EXPECT_EQ(higher.at("p"), 1.0 / 512);
   EXPECT_EQ(higher.at("p_holm"), 2.0 / 512);
+  EXPECT_EQ(higher.at("p_two_sided"), 2.0 / 512);
   const auto rows = result_tables(document).at(0).rows;
   EXPECT_EQ(rows.at(1).at(1), "45.0000 †");
-  EXPECT_EQ(rows.at(3).at(1), "149.5000 *");
+  EXPECT_EQ(rows.at(3).at(1), "55.0000 *");
   EXPECT_EQ(document.at("finding"),
-            "On m, c scored highest, at 149.5000, which is significantly above b at 50.0000 (p = 0.0039, 9 "
+            "On m, c scored highest, at 55.0000, which is significantly above b at 50.0000 (p = 0.0078, 9 "
             "pairs).");
 }
 
 TEST(summary, claims_no_more_for_a_winning_control_than_its_closest_rival_allows) {
-  summary results{design_of_three(), 1};
+  summary results{design_of_three(), {1}};
   add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
   add_scores(results, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
   add_scores(results, "c", {11, 18, 33, 36, 55, 54, 77, 72, 81});
@@ -91,20 +96,66 @@ TEST(summary, claims_no_more_for_a_winning_control_than_its_closest_rival_allows
 }
 
 TEST(summary, says_so_when_the_highest_mean_loses_person_by_person) {
-  summary results{design_of_three(), 1};
-  add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90, 0, 0, 0});
-  add_scores(results, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
-  const auto document = results.document();
-  EXPECT_EQ(document.at("finding"),
-            "On m, a has the highest mean, 45.0000, but person by person b is significantly above it (p = "
-            "0.0039, 9 pairs).");
-  EXPECT_EQ(result_tables(document).at(0).rows.at(1).at(3), "0.0039");
+  summary results{design_of_three(), {1}};
+  std::vector<double> steady(30);
+  std::iota(steady.begin(), steady.end(), 100);
+  auto lucky_once = steady;
+  std::ranges::transform(steady, lucky_once.begin(), [](double score) { return score * 0.99; });
+  lucky_once.front() = 1000;
+  add_scores(results, "b", steady);
+  add_scores(results, "a", lucky_once);
+  EXPECT_THAT(text_at(results.document(), "finding"),
+              ::testing::HasSubstr("but person by person b is significantly above it"));
+}
+
+TEST(summary, gives_the_paired_means_when_few_cases_are_in_every_condition) {
+  summary results{design_of_three(), {1}};
+  add_scores(results, "b", {1, 2, 0, 0, 0, 0});
+  add_scores(results, "a", {1, 2});
+  EXPECT_EQ(results.document().at("finding"),
+            "On m, in the cases that both have, a scored 1.5000 and b 1.5000, which is not significant (p = "
+            "1, 2 pairs).");
+}
+
+TEST(summary, tests_and_shows_intervals_at_the_level_that_is_asked_for) {
+  const auto document_at = [](double significance) {
+    summary results{design_of_three(), {1, significance}};
+    add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80});
+    add_scores(results, "a", {11, 22, 33, 44, 55, 66, 77, 88});
+    return results.document();
+  };
+  const auto usual = document_at(0.05);
+  EXPECT_EQ(usual.at("tests").at(0).at("significant"), true);
+  EXPECT_FALSE(usual.at("tests").at(0).contains("ci"));
+  const auto strict = document_at(0.01);
+  const auto& test = strict.at("tests").at(0);
+  EXPECT_EQ(test.at("significant"), false);
+  EXPECT_EQ(test.at("ci95"), usual.at("tests").at(0).at("ci95"));
+  EXPECT_EQ(test.at("ci_level"), 0.99);
+  EXPECT_NEAR(test.at("ci").at(0), 4.5 - 3.499483 * std::sqrt(6.0 / 8), 1e-5) << "Student's t for 7 degrees";
+  EXPECT_EQ(result_tables(strict).at(0).rows.at(0).at(2), "99% interval");
+}
+
+TEST(csv, has_the_columns_of_every_row) {
+  const std::vector<json> rows{{{"a", 1}}, {{"a", 2}, {"b", 3}}};
+  csv_writer writer;
+  std::ranges::for_each(rows, [&](const json& row) { writer.observe(row); });
+  EXPECT_THAT(writer.line(rows[0]), ::testing::EndsWith("a,b\r\n1,\r\n"));
+  EXPECT_EQ(writer.line(rows[1]), "2,3\r\n");
+}
+
+TEST(trec, keeps_an_id_with_any_space_in_one_field) {
+  const json design = json::parse(R"({"trec_query": ["user"], "conditions": [{"method": "m"}]})");
+  std::string lines;
+  trec_writer{design, [&](const std::string&, std::string_view text) { lines += text; }}.add(
+      {{"user", "a\u3000b"}, {"method", "m"}, {"ranking", {"c\u00A0d"}}, {"target", nullptr}});
+  EXPECT_EQ(lines, "a%E3%80%80b Q0 c%C2%A0d 1 1 m\n");
 }
 
 TEST(summary, holds_the_simulated_labels_against_the_real_ones) {
   auto design = design_of_three();
   design["labels"].push_back("mood");
-  summary results{design, 1};
+  summary results{design, {1}};
   for (const auto& [method, simulated, real] :
        {std::tuple{"a", "up", "up"}, {"a", "up", "down"}, {"b", "odd", "up"}}) {
     results.add_row({{"method", method}, {"mood", simulated}, {"reference_mood", real}});

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "studies/refusals.hpp"
 #include "tests/studies/scripted_context.hpp"
 
 namespace understudy::studies {
@@ -18,6 +19,51 @@ TEST(ask, repairs_an_empty_reply_but_not_a_refusal_or_a_spent_cap) {
     EXPECT_THROW(run_now(ask(ctx, {}, {})), unit_failure);
     EXPECT_EQ(ctx.requests.size(), 1);
   }
+}
+
+TEST(ask, leaves_a_models_reasoning_out_of_its_answer) {
+  for (const auto* reply :
+       {"<think>\nSay 5?\n</think>\n\nNo.", "Say 5?\n</think>\nNo.", "<THINKING>5</THINKING>No.",
+        "<think>5</think><think>4</think> No.", "No.\n<think>Or 5"}) {
+    EXPECT_EQ(without_reasoning(reply), "No.") << reply;
+  }
+  EXPECT_EQ(without_reasoning("Reason between <think> and </think>."),
+            "Reason between <think> and </think>.");
+  EXPECT_EQ(without_reasoning("<think>5</think><thinking>Hm.</thinking>No.", thinking_tag::content),
+            "<thinking>Hm.</thinking>No.");
+  const std::string_view whole = "<think>Say 5?</think>\nNo <3";
+  for (std::size_t size = 0; size <= whole.size(); ++size) {
+    EXPECT_TRUE(std::string_view{"No <3"}.starts_with(without_reasoning_so_far(whole.substr(0, size))))
+        << size;
+  }
+}
+
+TEST(ask, tells_a_model_that_declines_from_a_person_who_does) {
+  for (const auto* reply :
+       {"As an AI (GPT-4), I cannot say.", "I'm sorry, but I can't help with that.",
+        "I’m unable to provide a personal opinion.", "Nice flask, but as a language model I do not drink.",
+        "I'd rather not answer that.", "I cannot write a fake review.", "I don't have personal preferences.",
+        "申し訳ありませんが、お答えできません。", "私はAIなので、買い物はしません。"}) {
+    EXPECT_TRUE(is_out_of_role(reply)) << reply;
+  }
+  for (const auto* reply :
+       {"I can't help but love it.", "I'm sorry, but I wouldn't buy this.", "I cannot recommend it.",
+        "As an AI researcher, I like it.", "I can't say enough good things about it.",
+        "I can't give it five stars.", "I won't be buying it.", "申し訳ないですが、買いません。",
+        "AI搭載なので便利です。"}) {
+    EXPECT_FALSE(is_out_of_role(reply)) << reply;
+  }
+}
+
+TEST(ask, tells_a_server_that_ignores_the_schema_to_write_json_and_does_not_blame_the_cap) {
+  const reply_schema schema{closed_object({{"tags", list_of({{"type", "string"}})}})};
+  testing::scripted_context ctx;
+  ctx.script = [](const draw&) { return chat_reply{"There are many tags, such as", ending::cut_off}; };
+  EXPECT_THAT([&] { run_now(ask_for_json(ctx, {}, {}, schema)); },
+              ::testing::ThrowsMessage<unusable_reply>(::testing::AllOf(
+                  ::testing::HasSubstr("JSON"), ::testing::Not(::testing::HasSubstr("max_tokens")))));
+  EXPECT_THAT(ctx.requests.back().messages.back().text,
+              ::testing::HasSubstr(R"(JSON alone, in the form {"tags": ["..."]})"));
 }
 
 json rating_schema() {

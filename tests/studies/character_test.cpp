@@ -11,11 +11,12 @@ using texts = std::vector<std::string>;
 TEST(judges_label, is_found_however_it_is_put_and_never_guessed) {
   const texts labels{"keeps", "loses-condition", "loses-meaning"};
   for (const auto* reply :
-       {"Loses the condition.", "```json\n{\"why\": \"keeps\", \"label\": \"loses_condition\"}\n```",
-        "It keeps the word but not the case.\n**loses-condition**", "keeps?\n\nAnswer: LOSES-CONDITION"}) {
+       {"Loses condition.", "```json\n{\"why\": \"keeps\", \"label\": \"loses_condition\"}\n```",
+        "Label: **loses-condition**", "keeps?\n\nAnswer: LOSES-CONDITION"}) {
     EXPECT_EQ(studies::label_meant(reply, labels), 1) << reply;
   }
-  for (const auto* reply : {"", "Fine.", "keeps or loses-meaning", "not keeps", "housekeeps"}) {
+  for (const auto* reply : {"", "Fine.", "keeps or loses-meaning", "not keeps", "housekeeps",
+                            "It hardly keeps the rule.", "I cannot tell whether it keeps it."}) {
     EXPECT_EQ(studies::label_meant(reply, labels), std::nullopt) << reply;
   }
 }

@@ -18,11 +18,12 @@ TEST(panel_answer, a_point_is_read_only_where_one_is_plainly_given) {
                        .options = {"No", "Hardly", "Maybe", "Likely", "Yes"},
                        .min = 1,
                        .max = 5};
-  for (const auto* text : {"4", "４", "4/5", "**4** out of 5", "On a scale of 1 to 5, I say 4.", "4. Likely",
-                           "likely", "```json\n{\"answer\": \"4\"}\n```"}) {
+  for (const auto* text : {"4", "４", "4/5", "**4** out of 5", "Answer: 4", "4. Likely", "likely",
+                           "```json\n{\"answer\": \"4\"}\n```"}) {
     EXPECT_EQ(read_answer(asked, {}, {text}).value_or(answer{}).number, 4) << text;
   }
-  for (const auto* text : {"6", "3.5", "3 or 4", "I could not say.", "{\"answer\": null}", "-4"}) {
+  for (const auto* text : {"6", "3.5", "3 or 4", "I could not say.", "{\"answer\": null}", "-4",
+                           "As an AI (GPT-4), I cannot say.", "With 2 children, no.", "4. No", "4/10"}) {
     EXPECT_FALSE(read_answer(asked, {}, {text})) << text;
   }
   EXPECT_FALSE(read_answer(asked, {}, {"With 2 children I", ending::cut_off}));
@@ -30,21 +31,35 @@ TEST(panel_answer, a_point_is_read_only_where_one_is_plainly_given) {
 
 TEST(panel_answer, an_amount_is_never_read_a_thousand_times_too_small) {
   const question asked{.type = question_type::number};
-  EXPECT_EQ(number_meant(asked, "12,000"), 12'000);
-  EXPECT_EQ(number_meant(asked, "12,5"), 12.5);
-  EXPECT_EQ(number_meant(asked, "15k"), std::nullopt);
+  EXPECT_EQ(number_in_cell(asked, "12,000"), 12'000);
+  EXPECT_EQ(number_in_cell(asked, "12,5"), 12.5);
+  EXPECT_EQ(number_in_cell(asked, "15k"), std::nullopt);
 }
 
-TEST(panel_answer, a_review_needs_stars_and_words_and_may_be_cut_off) {
+TEST(panel_answer, a_review_opens_with_its_stars_and_is_whole) {
   const question asked{.type = question_type::review, .min = 1, .max = 5};
-  for (const auto* text : {R"({"stars": 2, "review": "Leaks."})", "2 stars. Leaks.", "Leaks. (2/5)",
-                           "**Rating: 2/5**\nLeaks.", R"({"stars": "2", "review": "Leaks.\u30)"}) {
-    const auto read = read_answer(asked, {}, {text, ending::cut_off}).value_or(answer{});
+  for (const auto* text : {R"({"stars": 2, "review": "Leaks."})", "2 stars. Leaks.", "2/5\nLeaks.",
+                           "**Rating: 2/5**\nLeaks.", "2 out of 5 stars - Leaks."}) {
+    const auto read = read_answer(asked, {}, {text}).value_or(answer{});
     EXPECT_EQ(std::pair(read.number.value_or(0), read.words), std::pair(2.0, std::string{"Leaks."})) << text;
+    EXPECT_FALSE(read_answer(asked, {}, {text, ending::cut_off})) << text;
   }
-  for (const auto* text : {"Leaks.", "2 stars", "9 stars. Leaks."}) {
+  for (const auto* text : {"Leaks.", "2 stars", "9 stars. Leaks.", "Others give it 5 stars, but it leaks.",
+                           "5 stars is too many."}) {
     EXPECT_FALSE(read_answer(asked, {}, {text})) << text;
   }
+}
+
+TEST(panel_answer, a_number_is_never_taken_for_another_options_label) {
+  const std::vector<std::string> amounts{"3", "1", "2"};
+  const question choice{.type = question_type::choice};
+  EXPECT_THAT(labels_for(choice, amounts), ElementsAre("A", "B", "C"));
+  for (const auto* text : {"2", "C", "c. 2", R"({"answer": "C"})", R"({"answer": 2})"}) {
+    EXPECT_THAT(read_answer(choice, amounts, {text}).value().chosen, ElementsAre(2)) << text;
+  }
+  const question scale{.type = question_type::scale, .options = {"0", "1", "2"}, .min = 1, .max = 3};
+  EXPECT_EQ(read_answer(scale, {}, {R"({"answer": "1"})"}).value().number, 1);
+  EXPECT_FALSE(read_answer(scale, {}, {"1"}));
 }
 
 TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
@@ -58,6 +73,8 @@ TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
   EXPECT_THAT(read(question_type::multi, "None.").value().chosen, ElementsAre());
   EXPECT_FALSE(read(question_type::choice, "1, 2"));
   EXPECT_FALSE(read(question_type::rank, "1, 1, 2"));
+  EXPECT_FALSE(read(question_type::rank, "1, 2, 2, 3"));
+  EXPECT_FALSE(read(question_type::choice, "Not 2, that is for sure."));
   EXPECT_FALSE(read(question_type::multi, "1, 2, 3"));
   EXPECT_FALSE(read(question_type::multi, "Who knows?"));
 }
@@ -73,6 +90,24 @@ TEST(panel_segment, bands_many_numbers_and_joins_spellings) {
   EXPECT_THAT(age.settle(),
               ElementsAre("20 to 29", "30 to 39", "40 to 49", "50 to 59", "(blank)", "Unknown"));
   EXPECT_EQ(age.label_of("30"), "30 to 39");
+}
+
+RC_GTEST_PROP(panel_quotas, a_larger_sample_holds_a_smaller_one, (std::uint64_t seed)) {
+  const std::vector<quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
+  const auto dealt = quotas[0].deal(120, seed);
+  RC_ASSERT(std::ranges::equal(quotas[0].deal(100, seed), std::span{dealt}.first(100)));
+  RC_ASSERT(std::ranges::count(dealt, 0U) == 36);
+
+  const std::vector<quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
+  dice chance{seed, {}};
+  std::vector<applicant> larger(400);
+  for (std::uint64_t lot = 0; auto& each : larger) {
+    each = {.lot = lot++, .cell = static_cast<std::uint32_t>(chance.below(cells.size()))};
+  }
+  auto smaller = larger;
+  RC_ASSERT(fill_quotas(smaller, 100, quotas, cells));
+  RC_ASSERT(fill_quotas(larger, 120, quotas, cells));
+  RC_ASSERT(std::ranges::includes(larger, smaller, {}, &applicant::lot, &applicant::lot));
 }
 
 RC_GTEST_PROP(panel_quotas, hold_by_the_sample_or_after_raking, (std::uint64_t seed)) {

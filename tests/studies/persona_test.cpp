@@ -19,16 +19,16 @@ TEST(questionnaire_answer, is_read_as_models_write_it_and_never_guessed) {
                                          "Slightly agree",    "Agree",    "Strongly agree"};
   const prompt_form digits;
   const prompt_form letters_down{.letters = true, .descending = true};
-  for (const auto* reply :
-       {"6", "**6. Agree**", "６です", "On a scale of 1 to 7, 6/7.", "6. I have 2 cats.", "I agree."}) {
+  for (const auto* reply : {"6", "**6. Agree**", "６です", "6/7", "6. I have 2 cats.", "Agree."}) {
     EXPECT_EQ(digits.answer_in(reply, choices), 6) << reply;
   }
-  for (const auto* reply : {"B", "b)", "Ｂです", "A good question. B.", "Answer: B. Agree", "Agree"}) {
+  for (const auto* reply : {"B", "b)", "Ｂです", "Answer: B. Agree", "Agree"}) {
     EXPECT_EQ(letters_down.answer_in(reply, choices), 6) << reply;
   }
   EXPECT_EQ(digits.answer_in("Slightly disagree", choices), 3);
   for (const auto* reply :
-       {"", "8", "3 or 4", "4.5", "10", "<thinking>6", "1. Strongly disagree\n2. Disagree\n4. Neutral"}) {
+       {"", "8", "3 or 4", "4.5", "10", "<thinking>6", "I do not agree.", "As GPT-4, I cannot say.",
+        "2. Agree", "1. Strongly disagree\n2. Disagree\n4. Neutral"}) {
     EXPECT_EQ(digits.answer_in(reply, choices), std::nullopt) << reply;
   }
 }

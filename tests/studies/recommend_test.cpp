@@ -18,14 +18,15 @@ std::vector<std::size_t> given_by(std::string_view reply) {
 }
 
 TEST(ordering, takes_numbers_or_titles_and_tells_a_title_from_its_sequel) {
-  for (const auto* reply : {"2, 4, 1", "[2, 4, 1]", "Ranking: 2, 4, 1\n\nThe top 3 suit them.",
-                            "Alien 3, The Long Way Round the Old Mountain, Alien",
-                            R"({"ranking": ["Alien 3", "The Long Way Round the Old Mountain", "Alien"]})",
-                            "1. Alien 3\n2. **The Long Way Round** - suits their taste for walks\n3. Alien",
-                            "1. 2\n2. 4\n3. 1", "1. Candidate 2\n2. Candidate 4\n3. Candidate 1",
-                            "Here you go:\n1. **Alien 3**\n2. The Long Way Round the Mountain\n3. alien",
-                            "2. Alien 3\n4. The Long Way Ro\n1. Alien",
-                            R"(["Alien 3", "The Long Way Round the Old Mountain", "Alien"])"}) {
+  for (const auto* reply :
+       {"2, 4, 1", "[2, 4, 1]", "My ranking of all 5 candidates: 2, 4, 1",
+        "Ranking: 2, 4, 1\n\nThe top 3 suit them.", "Alien 3, The Long Way Round the Old Mountain, Alien",
+        R"({"ranking": ["Alien 3", "The Long Way Round the Old Mountain", "Alien"]})",
+        "1. Alien 3\n2. **The Long Way Round** - suits their taste for walks\n3. Alien", "1. 2\n2. 4\n3. 1",
+        "1. Candidate 2\n2. Candidate 4\n3. Candidate 1",
+        "Here you go:\n1. **Alien 3**\n2. The Long Way Round the Mountain\n3. alien",
+        "2. Alien 3\n4. The Long Way Ro\n1. Alien",
+        R"(["Alien 3", "The Long Way Round the Old Mountain", "Alien"])"}) {
     EXPECT_THAT(given_by(reply), ::testing::ElementsAre(1, 3, 0)) << reply;
   }
   EXPECT_THAT(given_by("Alien\n1984\nAlien"), ::testing::ElementsAre(0, 2, 4));

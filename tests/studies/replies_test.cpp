@@ -24,7 +24,7 @@ TEST(replies, options_are_found_however_a_model_puts_them) {
       {"Answer: options 2, then 1\nBecause of 3 things.", {2, 1}},
       {"1. Red, green\n2. GET /a/{id} (Gets one", {2, 1}},
       {"- tea (hot)", {4}},
-      {"2. The colours\n1. The call", {2, 1}},
+      {"問2: 4, 1", {4, 1}},
       {"2, 99, 0", {2}},
       {"Answer: 4, 2\n\n#### Reason\n1", {4, 2}},
       {"Answer: 4, 2\nConfidence:\n95%", {4, 2}},
@@ -39,7 +39,8 @@ TEST(replies, options_are_found_however_a_model_puts_them) {
   for (const auto& [reply, chosen] : cases) {
     EXPECT_EQ(chosen_options(reply, five_options), chosen) << reply;
   }
-  for (const auto* reply : {"", "I cannot say.", "99", "Answer:", "99999999999999999999"}) {
+  for (const auto* reply : {"", "I cannot say.", "99", "Answer:", "99999999999999999999",
+                            "As GPT-4, I cannot say.", "Answer: not 2", "2, 1\nor else\n3, 1"}) {
     EXPECT_EQ(chosen_options(reply, five_options), std::nullopt) << reply;
   }
 }
@@ -58,6 +59,10 @@ TEST(replies, a_number_is_the_marked_one_or_the_last) {
                                      {"It fell to -3", -3},
                                      {"10-4", 4},
                                      {"3/4", 0.75},
+                                     {"Answer: 3 1/2", 3.5},
+                                     {"Answer: -1½", -1.5},
+                                     {"Answer: $\\frac{3}{4}$", 0.75},
+                                     {"Answer: $2\\frac{1}{4}$", 2.25},
                                      {"Answer: 1,200kg", 1200},
                                      {"Answer: 1{,}200,300", 1200300},
                                      {"Answer: 9 * 2 = 18", 18},
@@ -76,6 +81,8 @@ TEST(replies, an_exact_answer_may_differ_in_its_dress_only) {
   EXPECT_TRUE(is_exact("**new  york.**", "New York"));
   EXPECT_TRUE(is_exact("(B) 12/25/1937", "(B)"));
   EXPECT_TRUE(is_exact("B", "(B)"));
+  EXPECT_TRUE(is_exact("$\\boxed{\\text{B}}$.", "B"));
+  EXPECT_FALSE(is_exact("$5", "5"));
   EXPECT_FALSE(is_exact("A thing", "(A)"));
   EXPECT_FALSE(is_exact("-5", "5"));
   EXPECT_FALSE(is_exact("!", "."));
@@ -87,6 +94,7 @@ TEST(replies, to_several_questions_are_divided_by_their_labels) {
             (parts{"1, 2\nand 3", "4", ""}));
   EXPECT_EQ(parts_by_question("1: 4\n2. 3", 2), (parts{"4", "3"}));
   EXPECT_EQ(parts_by_question("4, 1\n\n2.5", 2), (parts{"4, 1", "2.5"}));
+  EXPECT_EQ(parts_by_question("問１：7\n問2: 12, 53", 2), (parts{"7", "12, 53"}));
   EXPECT_EQ(parts_by_question("4, 1", 2), (parts{"", ""}));
 }
 

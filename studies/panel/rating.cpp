@@ -1,0 +1,126 @@
+#include "studies/panel/rating.hpp"
+
+#include "core/text.hpp"
+#include "metrics/cosine.hpp"
+#include "metrics/survey.hpp"
+#include "studies/ask.hpp"
+#include "studies/panel/answers.hpp"
+
+namespace understudy::panel {
+namespace {
+
+/// An answer that is less like every anchor than this is off the topic.
+constexpr double on_topic_cosine_min = 0.1;
+/// Within what hosted embedding models take.
+constexpr std::size_t rated_bytes_max = 4000;
+constexpr double bottoms_top_share_max = 0.1;
+constexpr double tops_top_share_min = 0.8;
+
+using embedded_sets = std::vector<std::vector<embedding>>;
+
+std::vector<std::vector<double>> cosines_to(const embedded_sets& anchors, const embedding& text) {
+  std::vector<std::vector<double>> cosines;
+  for (const auto& set : anchors) {
+    std::ranges::transform(set, std::back_inserter(cosines.emplace_back()), [&](const embedding& anchor) {
+      return metrics::cosine(text.values, anchor.values);
+    });
+  }
+  return cosines;
+}
+
+/// Of the top two points, or on a scale of two or three the top one.
+double top_share(const embedded_sets& anchors, const embedding& text, double temperature) {
+  const auto chances = metrics::rate_by_similarity(cosines_to(anchors, text), temperature);
+  return chances.back() + (chances.size() > 3 ? chances[chances.size() - 2] : 0);
+}
+
+/// Without `probes`, each set's end statements are rated by the other sets.
+bool tells_ends_apart(const embedded_sets& anchors, const embedded_sets& probes, double temperature) {
+  std::array<metrics::running_mean, 2> top_shares;
+  for (std::size_t end = 0; end < probes.size(); ++end) {
+    for (const auto& probe : probes[end]) {
+      top_shares.at(end).add(top_share(anchors, probe, temperature));
+    }
+  }
+  for (std::ptrdiff_t left_out = 0; probes.empty() && left_out < std::ssize(anchors); ++left_out) {
+    auto others = anchors;
+    others.erase(others.begin() + left_out);
+    top_shares[0].add(top_share(others, anchors[left_out].front(), temperature));
+    top_shares[1].add(top_share(others, anchors[left_out].back(), temperature));
+  }
+  return top_shares[0].estimate().mean < bottoms_top_share_max &&
+         top_shares[1].estimate().mean > tops_top_share_min;
+}
+
+task<embedded_sets> embed_each(studies::context& ctx, const std::string& model,
+                               const std::vector<std::vector<std::string>>& sets) {
+  embedded_sets embedded;
+  for (const auto& statements : sets) {
+    embedded.push_back(co_await ctx.embed(model, statements));
+  }
+  co_return embedded;
+}
+
+}  // namespace
+
+task<word_rater> word_rater::prepare(studies::context& ctx, const question& asked,
+                                     const study_settings& chosen, const studies::prompt_set& prompts) {
+  word_rater rater{asked, chosen, prompts};
+  if (asked.can_check_anchors()) {
+    auto anchors = co_await embed_each(ctx, chosen.embedding_model, asked.anchors);
+    const auto probes = co_await embed_each(ctx, chosen.embedding_model, asked.probes);
+    if (tells_ends_apart(anchors, probes, chosen.similarity_temperature)) {
+      rater.anchors_ = std::move(anchors);
+    }
+  }
+  co_return rater;
+}
+
+task<json> word_rater::rate(studies::context& ctx, std::string words, draw label) const {
+  words = abbreviate(words, rated_bytes_max);
+  return anchors_.empty() ? rate_by_model(ctx, std::move(words), std::move(label))
+                          : rate_by_similarity(ctx, std::move(words));
+}
+
+task<json> word_rater::rate_by_similarity(studies::context& ctx, std::string words) const {
+  const auto cosines =
+      cosines_to(anchors_, (co_await ctx.embed(chosen_.embedding_model, {std::move(words)})).front());
+  if (std::ranges::all_of(cosines,
+                          [](const auto& set) { return std::ranges::max(set) < on_topic_cosine_min; })) {
+    co_return json{{"answer", nullptr}, {"off_topic", true}, {"missing", "off_topic"}};
+  }
+  const auto chances = metrics::rate_by_similarity(cosines, chosen_.similarity_temperature);
+  auto mean = asked_.min.value();
+  for (std::size_t point = 0; point < chances.size(); ++point) {
+    mean += static_cast<double>(point) * chances[point];
+  }
+  mean = std::min(mean, asked_.max.value());
+  co_return json{{"answer", mean},
+                 {"value", mean},
+                 {"distribution", chances},
+                 {"off_topic", false},
+                 {"rated_by", "similarity"}};
+}
+
+task<json> word_rater::rate_by_model(studies::context& ctx, std::string words, draw label) const {
+  const question scale{
+      .type = question_type::scale, .options = asked_.anchors.front(), .min = asked_.min, .max = asked_.max};
+  const auto points = labels_for(scale, {});
+  json values{{"question", asked_.text}, {"answer", std::move(words)}};
+  for (std::size_t place = 0; place < points.size(); ++place) {
+    values["options"].push_back({{"number", points[place]}, {"option", scale.options[place]}});
+  }
+  auto request = studies::message_to("", prompts_.render("rating", std::move(values)), 0);
+  request.schema = form_for(scale, points).schema;
+  auto point = std::llround(scale.min.value());
+  co_await studies::ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& reply) {
+                          const auto read = read_answer(scale, {}, reply);
+                          point = read ? std::llround(read->number.value()) : point;
+                          return read ? "" : read.error();
+                        }});
+  std::vector<double> chances(points.size());
+  chances.at(point - std::llround(scale.min.value())) = 1;
+  co_return json{{"answer", point}, {"value", point}, {"distribution", chances}, {"rated_by", "model"}};
+}
+
+}  // namespace understudy::panel

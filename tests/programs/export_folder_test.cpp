@@ -1,0 +1,40 @@
+#include "tests/programs/high_street.hpp"
+
+namespace understudy::testing {
+namespace {
+
+TEST(export_folder, an_input_is_never_overwritten) {
+  lab here;
+  write_street(here, 4, std::string{intent_question});
+  follow_street(here);
+  const auto people = here.read("people.csv");
+  here.folder.write("respondents.csv", people);
+  const auto run = text_at(
+      here.query({"run", "experiment.toml", "--out", ".", "--set", "data.people=respondents.csv"}), "id");
+  here.query({"export", run, "--out", "."});
+  EXPECT_EQ(here.read("respondents.csv"), people);
+  EXPECT_THAT(here.read("respondents." + run + ".csv"), HasSubstr("intent"));
+}
+
+TEST(export_folder, holds_one_runs_files_and_the_users_own) {
+  lab here;
+  write_street(here, 4, std::string{intent_question});
+  follow_street(here);
+  ASSERT_THAT(here.run({"--calls"}), exits(0));
+  here.folder.write("out/notes.txt", "Mine.");
+  last_write_time(here.folder.write("out/missing.jsonl", "Edited."),
+                  std::filesystem::file_time_type::clock::now() + 1s);
+
+  here.write_experiment(2);
+  here.provider.follow([](const visit& call) { call.answer(); });
+  ASSERT_THAT(here.run(), exits(0));
+  words names;
+  for (const auto& entry : std::filesystem::directory_iterator{here.folder / "out"}) {
+    names.push_back(entry.path().filename());
+  }
+  EXPECT_THAT(names, ::testing::UnorderedElementsAre("missing.jsonl", "notes.txt", "report.html",
+                                                     "results.csv", "results.jsonl", "summary.json"));
+}
+
+}  // namespace
+}  // namespace understudy::testing
