@@ -18,7 +18,7 @@ install(FILES packaging/completion.fish DESTINATION share/fish/vendor_completion
 install(FILES packaging/completion.zsh DESTINATION share/zsh/vendor-completions RENAME _understudy)
 install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME understudy.conf)
-install(FILES README.md ARCHITECTURE.md packaging/debian/copyright TYPE DOC)
+install(FILES README.md ARCHITECTURE.md CHANGELOG.md packaging/debian/copyright TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

@@ -43,6 +43,9 @@ section results_section(const json& summary, const question& asked, const json& 
   static const std::map<std::string, std::string_view> ratings{
       {"", ""},
       {"similarity", " Answers were in words, and are rated by their likeness to the anchors."},
+      {"respondent",
+       " Neither similarity nor this model could rate plain statements, so the answers in words are not "
+       "rated: each respondent was also asked for a point."},
       {"model",
        " Answers were in words, which the model then placed on the scale, since rating by similarity could "
        "not be shown to work."}};

@@ -124,9 +124,9 @@ study_settings study_settings::parse(const studies::setup& given) {
   chosen.baseline_model = table.text("baseline_model").value_or("");
 
   const auto& teacher = chosen.teacher.empty() ? given.model : chosen.teacher;
-  const bool is_small = is_local_model(teacher) || teacher.starts_with("ollama/");
-  chosen.teacher_context = table.integer("teacher_context", 100, 100'000'000)
-                               .value_or(is_small ? local_context_tokens : hosted_context_tokens);
+  chosen.teacher_context =
+      table.integer("teacher_context", 100, 100'000'000)
+          .value_or(may_be_small(teacher) ? local_context_tokens : hosted_context_tokens);
   return chosen;
 }
 

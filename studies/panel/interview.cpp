@@ -92,7 +92,14 @@ task<json> interview::ask(studies::context& ctx, const question& asked) {
   }
   auto row = row_of(asked, options.names, given.value());
   if (!asked.anchors.empty()) {
-    row.update(co_await host_.raters.at(asked.id).rate(ctx, reply.text, {step + "/rating"}));
+    const auto& rater = host_.raters.at(asked.id);
+    if (rater.can_rate()) {
+      row.update(co_await rater.rate(ctx, reply.text, {step + "/rating"}));
+    } else {
+      auto aside = *this;
+      const auto own_point = co_await aside.ask(ctx, rater.plain_scale());
+      row.update(rater.rated(own_point.at("value"), "respondent"));
+    }
   }
   remember(std::move(conversation), asked, options, row);
   co_return row;

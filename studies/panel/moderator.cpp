@@ -52,7 +52,7 @@ task<std::shared_ptr<const moderator>> moderator::prepare(studies::context& ctx,
   const auto host = std::make_shared<moderator>(ctx, std::move(study), chosen, given);
   for (const auto& asked : chosen.questions) {
     if (!asked.anchors.empty()) {
-      host->raters.emplace(asked.id, co_await word_rater::prepare(ctx, asked, chosen, given.prompts));
+      host->raters.emplace(asked.id, co_await word_rater::prepare(ctx, asked, chosen, given));
     }
   }
   co_return host;

@@ -1,5 +1,8 @@
 #include "studies/panel/rating.hpp"
 
+#include <numeric>
+
+#include "core/local_name.hpp"
 #include "core/text.hpp"
 #include "metrics/cosine.hpp"
 #include "metrics/survey.hpp"
@@ -28,10 +31,21 @@ std::vector<std::vector<double>> cosines_to(const embedded_sets& anchors, const 
   return cosines;
 }
 
-/// Of the top two points, or on a scale of two or three the top one.
+/// The top two points, or on a scale of two or three the top one.
+std::size_t count_top_points(std::size_t points) {
+  return points > 3 ? 2 : 1;
+}
+
 double top_share(const embedded_sets& anchors, const embedding& text, double temperature) {
   const auto chances = metrics::rate_by_similarity(cosines_to(anchors, text), temperature);
-  return chances.back() + (chances.size() > 3 ? chances[chances.size() - 2] : 0);
+  const auto top = std::span{chances}.last(count_top_points(chances.size()));
+  return std::reduce(top.begin(), top.end());
+}
+
+/// From the top shares of the bottom's statements, and of the top's.
+bool passes(const std::array<metrics::running_mean, 2>& top_shares) {
+  return top_shares[0].estimate().mean < bottoms_top_share_max &&
+         top_shares[1].estimate().mean > tops_top_share_min;
 }
 
 /// Without `probes`, each set's end statements are rated by the other sets.
@@ -48,8 +62,7 @@ bool tells_ends_apart(const embedded_sets& anchors, const embedded_sets& probes,
     top_shares[0].add(top_share(others, anchors[left_out].front(), temperature));
     top_shares[1].add(top_share(others, anchors[left_out].back(), temperature));
   }
-  return top_shares[0].estimate().mean < bottoms_top_share_max &&
-         top_shares[1].estimate().mean > tops_top_share_min;
+  return passes(top_shares);
 }
 
 task<embedded_sets> embed_each(studies::context& ctx, const std::string& model,
@@ -63,9 +76,21 @@ task<embedded_sets> embed_each(studies::context& ctx, const std::string& model,
 
 }  // namespace
 
+word_rater::word_rater(const question& asked, const study_settings& chosen,
+                       const studies::prompt_set& prompts)
+    : asked_{asked},
+      chosen_{chosen},
+      prompts_{prompts},
+      plain_scale_{.id = asked.id,
+                   .text = asked.text,
+                   .type = question_type::scale,
+                   .options = asked.anchors.front(),
+                   .min = asked.min,
+                   .max = asked.max} {}
+
 task<word_rater> word_rater::prepare(studies::context& ctx, const question& asked,
-                                     const study_settings& chosen, const studies::prompt_set& prompts) {
-  word_rater rater{asked, chosen, prompts};
+                                     const study_settings& chosen, const studies::setup& given) {
+  word_rater rater{asked, chosen, given.prompts};
   if (asked.can_check_anchors()) {
     auto anchors = co_await embed_each(ctx, chosen.embedding_model, asked.anchors);
     const auto probes = co_await embed_each(ctx, chosen.embedding_model, asked.probes);
@@ -73,13 +98,45 @@ task<word_rater> word_rater::prepare(studies::context& ctx, const question& aske
       rater.anchors_ = std::move(anchors);
     }
   }
+  if (rater.anchors_.empty() && may_be_small(given.model)) {
+    rater.can_rate_ = co_await rater.model_tells_ends_apart(ctx);
+  }
   co_return rater;
+}
+
+/// Without probes, it has to place the anchors' own ends.
+task<bool> word_rater::model_tells_ends_apart(studies::context& ctx) const try {
+  auto probes = asked_.probes;
+  if (probes.empty()) {
+    probes = {{asked_.anchors.back().front()}, {asked_.anchors.back().back()}};
+  }
+  const auto lowest_top_point =
+      std::llround(asked_.max.value()) + 1 - static_cast<std::int64_t>(count_top_points(asked_.points()));
+  std::array<metrics::running_mean, 2> top_shares;
+  for (std::size_t end = 0; end < probes.size(); ++end) {
+    for (const auto& probe : probes[end]) {
+      const auto point = co_await point_by_model(ctx, probe, {"probe"});
+      top_shares.at(end).add(point >= lowest_top_point ? 1 : 0);
+    }
+  }
+  co_return passes(top_shares);
+} catch (const studies::unusable_reply&) {
+  co_return false;
 }
 
 task<json> word_rater::rate(studies::context& ctx, std::string words, draw label) const {
   words = abbreviate(words, rated_bytes_max);
-  return anchors_.empty() ? rate_by_model(ctx, std::move(words), std::move(label))
-                          : rate_by_similarity(ctx, std::move(words));
+  if (!anchors_.empty()) {
+    co_return co_await rate_by_similarity(ctx, std::move(words));
+  }
+  const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
+  co_return rated(point.value_or(std::llround(asked_.min.value())), "model");
+}
+
+json word_rater::rated(std::int64_t point, std::string_view rater) const {
+  std::vector<double> chances(asked_.points());
+  chances.at(point - std::llround(asked_.min.value())) = 1;
+  return {{"answer", point}, {"value", point}, {"distribution", chances}, {"rated_by", rater}};
 }
 
 task<json> word_rater::rate_by_similarity(studies::context& ctx, std::string words) const {
@@ -102,25 +159,23 @@ task<json> word_rater::rate_by_similarity(studies::context& ctx, std::string wor
                  {"rated_by", "similarity"}};
 }
 
-task<json> word_rater::rate_by_model(studies::context& ctx, std::string words, draw label) const {
-  const question scale{
-      .type = question_type::scale, .options = asked_.anchors.front(), .min = asked_.min, .max = asked_.max};
-  const auto points = labels_for(scale, {});
+task<std::optional<std::int64_t>> word_rater::point_by_model(studies::context& ctx, std::string words,
+                                                             draw label) const {
+  const auto points = labels_for(plain_scale_, {});
   json values{{"question", asked_.text}, {"answer", std::move(words)}};
   for (std::size_t place = 0; place < points.size(); ++place) {
-    values["options"].push_back({{"number", points[place]}, {"option", scale.options[place]}});
+    values["options"].push_back({{"number", points[place]}, {"option", plain_scale_.options[place]}});
   }
   auto request = studies::message_to("", prompts_.render("rating", std::move(values)), 0);
-  request.schema = form_for(scale, points).schema;
-  auto point = std::llround(scale.min.value());
-  co_await studies::ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& reply) {
-                          const auto read = read_answer(scale, {}, reply);
-                          point = read ? std::llround(read->number.value()) : point;
-                          return read ? "" : read.error();
-                        }});
-  std::vector<double> chances(points.size());
-  chances.at(point - std::llround(scale.min.value())) = 1;
-  co_return json{{"answer", point}, {"value", point}, {"distribution", chances}, {"rated_by", "model"}};
+  request.schema = form_for(plain_scale_, points).schema;
+  std::optional<std::int64_t> point;
+  const auto mistake_in = [&](const chat_reply& reply) {
+    const auto read = read_answer(plain_scale_, {}, reply);
+    point = read ? std::optional<std::int64_t>{std::llround(read->number.value())} : std::nullopt;
+    return read ? "" : read.error();
+  };
+  co_await studies::ask(ctx, std::move(request), std::move(label), {mistake_in});
+  co_return point;
 }
 
 }  // namespace understudy::panel

@@ -64,7 +64,8 @@ TEST(readme, its_commands_work_as_they_are_written) {
 TEST(manual, every_link_leads_to_a_file_and_its_heading) {
   std::vector<std::filesystem::path> pages(std::filesystem::directory_iterator{source_file("docs")}, {});
   std::erase_if(pages, [](const auto& page) { return page.extension() != ".md"; });
-  pages.insert(pages.end(), {source_file("README.md"), source_file("ARCHITECTURE.md")});
+  pages.insert(pages.end(),
+               {source_file("README.md"), source_file("ARCHITECTURE.md"), source_file("CHANGELOG.md")});
   for (const auto& page : pages) {
     const auto text = read_file(page);
     re2::StringPiece rest{text};

@@ -184,6 +184,27 @@ TEST(panel_rating, where_similarity_fails_the_check_the_model_rates_its_own_word
   EXPECT_EQ(findings_on(here, "intent").at("rated_by"), "model");
 }
 
+TEST(panel_rating, a_small_model_that_misrates_plain_statements_is_asked_for_the_point) {
+  lab here;
+  here.configure({},
+                 fmt::format("[providers.ollama]\nbase_url = '{}'\napi_key_env = 'LAB_KEY'\nca_file = '{}'\n",
+                             here.provider.base_url(), here.certificate.ca_file.string()));
+  write_street(here, 4,
+               "[panel]\nembedding_model = 'lab/model'\n" + std::string{intent_question} +
+                   "anchors = 'purchase-intent'");
+  here.provider.follow([](const visit& call) {
+    const auto last = call.asked.turns().back();
+    if (contains(last, "<answer>")) {
+      say(call, "2");
+    } else {
+      say(call, contains(last, "JSON") ? "5" : "I must have one.");
+    }
+  });
+  ASSERT_THAT(here.run({"--set", "model=ollama/tiny"}), exits(0));
+  EXPECT_EQ(findings_on(here, "intent").at("rated_by"), "respondent");
+  EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("mean"), 5);
+}
+
 TEST(real_model, refusal_and_enthusiasm_are_told_apart_with_the_usual_embedding_models) {
   for (const auto* language : {"en", "ja"}) {
     lab here;
