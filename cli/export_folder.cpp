@@ -2,10 +2,9 @@
 
 #include <unistd.h>
 
-#include <set>
-
 #include "core/files.hpp"
 #include "core/hash.hpp"
+#include "core/text.hpp"
 
 namespace understudy::cli {
 namespace {
@@ -14,6 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* summary_name = "summary.json";
 constexpr const char* calls_name = "calls.jsonl";
+constexpr const char* manifest_name = ".understudy-export.json";
 
 /// A folder within the export's, which goes with all that is left in it.
 struct staging_folder {
@@ -28,67 +28,86 @@ struct staging_folder {
   }
 };
 
-/// What a folder's summary.json says of the export that it came with.
-class export_record {
+/// Null if there is no such file, or it is no JSON.
+json document_at(const fs::path& file) {
+  return is_regular_file(file) ? parse_json(read_file(file)).value_or(nullptr) : json();
+}
+
+/// Moves an export's files into a folder. The folder's manifest has the SHA-256 of each file that the last
+/// export wrote, and only a file that still has it is replaced or removed.
+class export_folder {
 public:
-  explicit export_record(fs::path folder) : folder_{std::move(folder)} {
-    if (is_regular_file(folder_ / summary_name)) {
-      summary_ = parse_json(read_file(folder_ / summary_name)).value_or(nullptr);
-      written_at_ = last_write_time(folder_ / summary_name);
+  export_folder(session& cli, fs::path folder, std::string run, const json& summary)
+      : cli_{cli},
+        folder_{std::move(folder)},
+        run_{std::move(run)},
+        inputs_(member(summary, "sha256")),
+        earlier_(document_at(folder_ / manifest_name)),
+        earlier_run_{text_at(member(document_at(folder_ / summary_name), "run"), "id")} {}
+
+  /// Returns where the file now is.
+  fs::path receive(const fs::path& source, const fs::path& name) {
+    const auto digest = digest_of_file(source);
+    auto free_name = name;
+    while (!may_replace(free_name, digest)) {
+      free_name.replace_extension(run_ + name.extension().string());
     }
+    if (free_name != name) {
+      cli_.out.say(fmt::format("{} is your own or has been edited, so the run's is {}.",
+                               (folder_ / name).string(), free_name.filename().string()));
+    }
+    make_folder((folder_ / free_name).parent_path());
+    rename(source, folder_ / free_name);
+    written_[free_name.string()] = digest;
+    return folder_ / free_name;
   }
 
-  std::string run() const { return text_at(member(summary_, "run"), "id"); }
-
-  std::set<std::string> files() const {
-    std::set<std::string> names;
-    for (const auto& name : member(summary_, "files")) {
-      // The list is only a file's say-so, and must not reach outside the folder.
-      if (const auto path = fs::path{in_words(name)}.lexically_normal();
-          path.is_relative() && !path.string().starts_with("..")) {
-        names.insert(path);
+  /// Removes the earlier export's other files, and writes the manifest.
+  void finish() {
+    for (const auto& [name, digest] : earlier_.items()) {
+      // A manifest may have been tampered with, and must not reach outside the folder.
+      const bool is_inside = fs::path{name}.is_relative() && !contains(name, "..");
+      const auto file = folder_ / name;
+      if (!is_inside || written_.contains(name) || !is_regular_file(file)) {
+        continue;
+      }
+      if (digest != json(digest_of_file(file)) || is_input(digest)) {
+        cli_.out.say(fmt::format(
+            "{} is from an earlier export. It has been edited or is in use, so it stays.", file.string()));
+      } else if (name == calls_name && earlier_run_ == run_) {
+        cli_.out.say(fmt::format("{} is from an earlier export. --calls writes it afresh.", file.string()));
+        written_[name] = digest;
+      } else {
+        remove(file);
       }
     }
-    if (!run().empty()) {
-      names.insert(calls_name);
-    }
-    return names;
-  }
-
-  /// A summary that lists no files may have come with any.
-  bool may_have_written(const std::string& name) const {
-    return !run().empty() && (!summary_.contains("files") || files().contains(name));
-  }
-
-  bool is_edited(const std::string& name) const { return last_write_time(folder_ / name) > written_at_; }
-
-  bool has_as_input(const fs::path& file) const {
-    return std::ranges::count(member(summary_, "sha256"), json(digest_of_file(file))) > 0;
+    atomic_file manifest{folder_ / manifest_name};
+    manifest.write(to_text(written_, 2) + '\n');
+    manifest.commit();
   }
 
 private:
-  fs::path folder_;
-  json summary_;
-  fs::file_time_type written_at_;
-};
+  bool is_input(const json& digest) const { return std::ranges::count(inputs_, digest) > 0; }
 
-void remove_leftovers(session& cli, const fs::path& folder, const export_record& earlier,
-                      const export_record& fresh, const std::set<std::string>& written) {
-  for (const auto& name : earlier.files()) {
-    const auto file = folder / name;
-    if (written.contains(name) || !is_regular_file(file) || fresh.has_as_input(file)) {
-      continue;
+  /// An export without a manifest may have written any file.
+  bool may_replace(const fs::path& name, const std::string& new_digest) const {
+    if (!is_regular_file(folder_ / name)) {
+      return !exists(folder_ / name);
     }
-    if (name == calls_name && earlier.run() == fresh.run()) {
-      cli.out.say(fmt::format("{} is from an earlier export. --calls writes it afresh.", file.string()));
-    } else if (earlier.is_edited(name)) {
-      cli.out.say(
-          fmt::format("{} is from run {}. It has been edited, so it stays.", file.string(), earlier.run()));
-    } else {
-      remove(file);
-    }
+    const json digest = digest_of_file(folder_ / name);
+    const bool is_exported =
+        earlier_.is_null() ? !earlier_run_.empty() : member(earlier_, name.string()) == digest;
+    return digest == json(new_digest) || (is_exported && !is_input(digest));
   }
-}
+
+  session& cli_;
+  fs::path folder_;
+  std::string run_;
+  json inputs_;
+  json earlier_;
+  std::string earlier_run_;
+  json written_ = json::object();
+};
 
 }  // namespace
 
@@ -115,29 +134,12 @@ json download_export(session& cli, const std::string& run, const fs::path& folde
   for (auto& [name, file] : files) {
     file.commit();
   }
-  // Whatever is newer than the summary has been edited.
-  last_write_time(staging.path / summary_name, fs::file_time_type::clock::now());
-
-  const export_record earlier{folder};
-  const export_record fresh{staging.path};
+  export_folder target{cli, folder, run, document_at(staging.path / summary_name)};
   auto paths = json::array();
-  std::set<std::string> written;
   for (const auto& [name, file] : files) {
-    auto target = folder / name;
-    const bool is_taken = exists(target) && (!is_regular_file(target) || !earlier.may_have_written(name) ||
-                                             fresh.has_as_input(target));
-    if (is_taken &&
-        (!is_regular_file(target) || digest_of_file(target) != digest_of_file(staging.path / name))) {
-      target.replace_extension(run + target.extension().string());
-      cli.out.say(fmt::format("{} is a file of your own, so the run's is {}.", (folder / name).string(),
-                              target.filename().string()));
-    }
-    make_folder(target.parent_path());
-    rename(staging.path / name, target);
-    paths.push_back(target.string());
-    written.insert(name);
+    paths.push_back(target.receive(staging.path / name, name).string());
   }
-  remove_leftovers(cli, folder, earlier, fresh, written);
+  target.finish();
   return paths;
 }
 

@@ -63,34 +63,28 @@ void export_study_file(const run_view& run, const std::string& name, const expor
 
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   const auto& design = run.record().design;
-  std::set<std::string> names{"report.html", "summary.json"};
-  const export_sink listing_sink = [&](std::string_view name, std::string_view piece) {
-    names.emplace(name);
-    sink(name, piece);
-  };
   report::sample_picker samples{design};
-  export_results(run, samples, listing_sink);
+  export_results(run, samples, sink);
   for (const std::string name : member(design, "files")) {
-    export_study_file(run, name, listing_sink);
+    export_study_file(run, name, sink);
   }
   if (const auto file = text_at(design, "compared_file"); !file.empty()) {
     run.journal().for_each_row(run.record().id, file,
                                [&](std::string_view, const json& row) { samples.offer(row); });
   }
 
-  auto summary = run.summary(listing_sink);
+  auto summary = run.summary(sink);
   sink("report.html", report::render_page(summary, samples.people()));
   if (const auto best = report::prompt_to_export(summary);
       !best.empty() && design.at("lineage").at("by").empty()) {
-    listing_sink("best_prompt.txt", best + '\n');
+    sink("best_prompt.txt", best + '\n');
   }
   if (run.record().experiment.at("study") == "character") {
-    listing_sink("character.json", to_text(run.portrait(""), 2) + '\n');
+    sink("character.json", to_text(run.portrait(""), 2) + '\n');
   }
   if (with_calls) {
-    export_calls(run, listing_sink);
+    export_calls(run, sink);
   }
-  summary["files"] = names;
   sink("summary.json", to_text(summary, 2) + '\n');
 }
 

@@ -140,6 +140,8 @@ TEST_P(golden, calls_prompts_and_exports_are_as_recorded) {
   const auto experiment = json::parse(here.read("out/summary.json")).at("experiment");
   const auto study = text_at(experiment, "study");
   auto now = read_export(here.folder / "out", ended.document());
+  // Its checksums are of files that hold the run's id and times.
+  now.erase("export/.understudy-export.json");
   now.merge(describe_calls(here.read_lines("out/calls.jsonl"),
                            studies::definition_of(study, experiment.at(study)).revision));
   auto recorded = read_golden(folder);
