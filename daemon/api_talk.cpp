@@ -17,8 +17,11 @@ std::vector<std::string> partner_fields_and(std::vector<std::string> more) {
 talk_partner control_api::partner_in(const api_request& request, const settings& body) {
   keys_.remember(request.owner(), body.raw("keys"));
   talk_partner with{body.raw("character"), "", body.text("as").value_or("")};
+  bool lacks_consent = false;
   if (const auto name = body.text("run")) {
-    with.run = run_named(request.owner(), *name).id;
+    const auto run = run_named(request.owner(), *name);
+    lacks_consent = member(run.design, "consent_needed") == true;
+    with.run = run.id;
     with.file = run_view{engine_, with.run}.portrait(with.who);
   } else if (!with.who.empty()) {
     throw input_error{"A character file has one character. Leave out --as."};
@@ -27,6 +30,13 @@ talk_partner control_api::partner_in(const api_request& request, const settings&
       model && with.file.is_object() && member(with.file, "model") != json(*model)) {
     with.file["model"] = *model;
     with.file.erase("reasoning_effort");
+    if (lacks_consent && !casting::check(with.file, home_).models.stays_on_this_machine()) {
+      throw input_error{
+          "Run {} told its model columns that may identify people, and {} would be sent them. Name a model "
+          "on "
+          "this machine, or list each column under show or hide and run the experiment again.",
+          with.run, printable(*model)};
+    }
   }
   return with;
 }

@@ -334,9 +334,13 @@ void proposal::add_model(config::model_entry model) {
   }
 }
 
+bool proposal::stays_on_this_machine() const {
+  return std::ranges::all_of(models, runs_on_this_machine);
+}
+
 studies::design proposal::import(const studies::data_files& files, const studies::input_sink& store) const {
   auto found = study->import(files, store);
-  if (found.consent_needed && !std::ranges::all_of(models, runs_on_this_machine)) {
+  if (found.consent_needed && !stays_on_this_machine()) {
     throw setting_error{*found.consent_needed};
   }
   return found;

@@ -29,6 +29,9 @@ struct proposal {
   /// its model, and `embedding_model` may be "".
   static proposal for_talk(json voice, const std::string& embedding_model, const config::home& home);
 
+  /// Whether every model is `local/`, or free and on loopback.
+  bool stays_on_this_machine() const;
+
   /// The study's `import`. Throws `setting_error` if private data would leave this machine without consent.
   studies::design import(const studies::data_files& files, const studies::input_sink& store) const;
 

@@ -24,7 +24,7 @@ struct rehearsal_room {
   std::unordered_set<std::size_t> calls_seen;
   std::map<std::string, json> conclusions;
   std::size_t dimension = 0;
-  bool has_own_models_prompt = false;
+  bool has_typical_prompt = false;
 };
 
 /// No two calls get the same, or later ones would seem to be repeats.
@@ -48,10 +48,11 @@ public:
     if (request.guest) {
       room_.plan.guests->admit(*request.guest, [](const progress&) {});
     }
-    const bool is_for_own_model = request.voice.empty() || request.voice.starts_with('@');
-    if (room_.found.first_prompt.empty() || (is_for_own_model && !room_.has_own_models_prompt)) {
+    // The main unit's own calls are checks and preparations.
+    const bool is_typical = (request.voice.empty() || request.voice.starts_with('@')) && unit_.id != "main";
+    if (room_.found.first_prompt.empty() || (is_typical && !room_.has_typical_prompt)) {
       room_.found.first_prompt = request.messages;
-      room_.has_own_models_prompt = is_for_own_model;
+      room_.has_typical_prompt = is_typical;
     }
     const auto order = actors::chat_call(room_.plan, unit_, 0, std::move(request), label);
     if (const auto failure = unit_.keeps_failures ? room_.journal.failure(order.use.key) : std::nullopt) {

@@ -1,6 +1,7 @@
 #include "datasets/csv_records.hpp"
 
 #include <csv.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -247,7 +248,7 @@ private:
     for (const auto cell : cells) {
       auto& text = quoted.emplace_back(trim(cell));
       RE2::GlobalReplace(&text, "\"", "\"\"");
-      text = '"' + text + '"';
+      text = fmt::format("\"{}\"", text);
     }
     return current_line_ = join(quoted, "\t") + '\n';
   }

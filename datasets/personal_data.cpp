@@ -42,7 +42,7 @@ std::string_view held_by_name(std::string_view column, row_subject subject) {
        RE2{R"(\b(?:(?:tele|cell|mobile)? ?phone|tel|mobile|cell|fax)(?: ?(?:no|number))?$|電話|携帯番号)"}},
       {"names",
        RE2{R"(\b(?:first|last|full|given|family|sur|fore|nick|user|f|l)? ?name$)"
-           R"(|\b(?:nom|prénom|nombre|apellido|vorname|nachname|login|contact)$|氏名|名前|^[姓名]$|フリガナ|ふりがな)"}},
+           R"(|\b(?:nom|prénom|nombre|apellido|vorname|nachname|login|contact|spouse|next of kin|account manager|handle)$|氏名|名前|^[姓名]$|フリガナ|ふりがな)"}},
       {"addresses or places",
        RE2{R"(\b(?:address(?: line)?|addr|street|post(?:al)? ?code|zip(?: ?code)?|ip|latitude|longitude|lat|lon|lng)$)"
            R"(|住所|郵便番号)"}},
@@ -64,8 +64,9 @@ std::string_view held_by_name(std::string_view column, row_subject subject) {
 
 /// What one cell is enough to show.
 std::string_view held_by_value(const std::string& cell) {
-  static const std::array<telltale, 6> telltales{{
+  static const std::array<telltale, 7> telltales{{
       {"e-mail addresses", RE2{R"([^\s@]+@[^\s@]+\.\pL{2})"}},
+      {"accounts on other sites", RE2{R"(^@[\w.]+$|\w\.(?:com|net|org|me|io|jp)/[\w@])"}},
       {"card or account numbers",
        RE2{R"(^(?:\d[ -]?){13,19}$|[*xX•]{4}[ -]?\d{4}|\b\d{3}-\d\d-\d{4}\b|\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3})"}},
       {"phone numbers",
@@ -93,7 +94,7 @@ void personal_data_screen::observe(std::string_view column, const std::string& c
   static const RE2 like_name{
       R"(\p{Lu}[\pL'’.-]*,?(?: \p{Lu}[\pL'’.-]*){1,3}|\p{Han}{1,3}[ 　][\p{Han}\p{Hiragana}]{1,4})"};
   static const RE2 like_code{R"(\d{9,}|(?:[A-Za-z]+[_-]?\d|\d+[A-Za-z]+\d)[\w-]{5,})"};
-  static const RE2 like_phrase{R"((?:\pL\S*\s+){3}\pL.*)"};
+  static const RE2 like_phrase{R"((?:\pL\S*\s+){3}\S.*)"};
   auto found = columns_.find(column);
   if (found == columns_.end()) {
     found = columns_.emplace(column, column_counts{held_by_name(column, subject_)}).first;
@@ -118,15 +119,15 @@ std::map<std::string, std::string> personal_data_screen::findings() const {
   for (const auto& [column, counts] : columns_) {
     // A category repeats itself. Names, codes and remarks seldom do.
     const auto distinct = counts.distinct.size();
-    const bool is_individual =
-        subject_ == row_subject::person && distinct >= distinct_cells_min && 2 * distinct > counts.cells;
+    const bool seldom_repeats = subject_ == row_subject::person && 2 * distinct > counts.cells;
+    const bool is_individual = seldom_repeats && distinct >= distinct_cells_min;
     if (!counts.holds.empty()) {
       found[column] = counts.holds;
     } else if (is_individual && 3 * counts.like_names > 2 * distinct) {
       found[column] = "names";
     } else if (is_individual && 2 * counts.like_codes > distinct) {
       found[column] = "a code for each person";
-    } else if (is_individual && 2 * counts.like_phrases > distinct) {
+    } else if (seldom_repeats && 2 * counts.like_phrases > distinct) {
       found[column] = "free text";
     }
   }

@@ -61,6 +61,7 @@ std::string rule_in_words(const json& summary, const json& rule) {
   }
   const auto& test = test_of_new_wordings(summary, rule);
   std::string verdict;
+  std::string reason;
   if (!rule.at("evolved").is_null() && rule.at("evolved") == rule.at("written")) {
     const auto& fates = entry_with(summary.at("evolution"), rule.at("of"), "course").at("fates");
     verdict = count_at(fates, "kept") > 1 ? "; no wording beat the written one"
@@ -71,10 +72,11 @@ std::string rule_in_words(const json& summary, const json& rule) {
     verdict = fmt::format(
         ", which is {} {} (p = {:.2g})", standings.at(static_cast<std::size_t>(standing_in(test))),
         text_at(test.at("against"), "method") == "rules" ? "as written" : "without it", p_value_in(test));
+    reason = why_interval_differs(test, summary.at("significance"));
   }
   return parts.empty() ? ""
-                       : fmt::format("The rule {} is kept in {}{}.", label_of(rule.at("of")),
-                                     join(parts, ", "), verdict);
+                       : fmt::format("The rule {} is kept in {}{}.{}", label_of(rule.at("of")),
+                                     join(parts, ", "), verdict, reason);
 }
 
 /// Whether the new wordings of these rules did worse than the written ones: on average, or for any one rule

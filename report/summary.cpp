@@ -56,6 +56,17 @@ summary::group* summary::group_of(const json& fields) {
   return found == group_by_key_.end() ? nullptr : &groups_[found->second];
 }
 
+std::uint32_t summary::item_of(const json& row, std::uint32_t person) {
+  const auto& fields = member(design_, "item_fields");
+  if (fields.empty()) {
+    return person;
+  }
+  auto key = json::array({person});
+  std::ranges::transform(fields, std::back_inserter(key),
+                         [&](const json& field) { return member(row, in_words(field)); });
+  return items_.try_emplace(to_text(key), items_.size()).first->second;
+}
+
 void summary::add_row(const json& row) {
   auto* const counted_in = group_of(row);
   if (counted_in == nullptr) {
@@ -64,13 +75,7 @@ void summary::add_row(const json& row) {
   // Without scores there is nothing to pair, and a panel's people are too many to keep.
   const auto [person, is_new] = people_.try_emplace(
       counted_in->scores.empty() ? "" : in_words(member(row, text_at(design_, "paired_by"))), people_.size());
-  auto item = person->second;
-  if (const auto& item_fields = member(design_, "item_fields"); !item_fields.empty()) {
-    auto key = json::array({item});
-    std::ranges::transform(item_fields, std::back_inserter(key),
-                           [&](const json& field) { return member(row, in_words(field)); });
-    item = items_.try_emplace(to_text(key), items_.size()).first->second;
-  }
+  const auto item = item_of(row, person->second);
   const auto& weight = member(row, text_at(design_, "weighted_by"));
   if (member(row, "cut_off") == true) {
     ++counted_in->cut_off;
@@ -123,6 +128,7 @@ void summary::add_cost(const json& condition, money cost, std::int64_t tokens) {
 void summary::add_failure(std::string_view unit, const json& condition, const std::string& error) {
   if (auto* const counted_in = group_of(condition)) {
     ++counted_in->failed;
+    counted_in->lost += contains(unit, text_at(design_, "scored_units")) ? 1 : 0;
   }
   const bool is_listed = failures_.size() < errors_max || failures_.contains(error);
   ++failures_.try_emplace(is_listed ? error : "Other errors.", failure{std::string{unit}})
@@ -135,7 +141,7 @@ std::vector<std::string> summary::withhold_sparse_conditions() {
   for (auto& condition : groups_) {
     const auto answered = condition.scores.at(first_metric()).size();
     unscored += condition.unscored;
-    if (const auto missing = condition.unscored + condition.failed; missing > answered) {
+    if (const auto missing = condition.unscored + condition.lost; missing > answered) {
       warnings.push_back(fmt::format("{} gets no score, since {} of its {} answers are missing.",
                                      label_of(condition.fields), missing, missing + answered));
       std::ranges::for_each(condition.scores | std::views::values, &std::vector<scored>::clear);

@@ -41,6 +41,8 @@ private:
     /// Of those, the ones that have no score.
     std::size_t unscored = 0;
     std::size_t failed = 0;
+    /// Those of the failed units that would have given a score.
+    std::size_t lost = 0;
     std::size_t rows = 0;
     /// Of the first metric.
     std::map<std::int64_t, metrics::running_mean> breakdown;
@@ -56,6 +58,8 @@ private:
 
   /// Null if the fields are of no condition. They may hold more.
   group* group_of(const json& fields);
+  /// A number for the case that the row is about, which is the same in every condition.
+  std::uint32_t item_of(const json& row, std::uint32_t person);
   std::string first_metric() const { return design_.at("metrics").at(0); }
   std::string key_of(const json& fields) const;
   /// Takes the scores from each condition that lacks most of its answers, and returns a warning for each.

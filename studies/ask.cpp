@@ -30,6 +30,10 @@ std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_requ
     return reply_mistake{reply_fault::refused, "It is not what the person whom you play would say."};
   }
   auto sentence = rules.mistake_in ? rules.mistake_in(reply) : "";
+  if (rules.is_persons_words && request.schema.empty() && has_preamble(reply.text)) {
+    return reply_mistake{reply_fault::unreadable,
+                         "It must be the person's words alone, with no introduction."};
+  }
   if (is_cut_off && rules.asks_for_shorter) {
     sentence = "It was cut off, so keep it much shorter.";
   }

@@ -39,7 +39,9 @@ struct entry {
   explicit entry(std::string line) : whole{std::move(line)}, rest{whole} {
     static const RE2 numbered{R"([\s*#\[-]*(\d{1,9})(?:[.):]|\]|\s-)\**\s+(.*))"};
     static const RE2 bullet{R"(^[-*•]\s+)"};
-    if (!RE2::FullMatch(whole, numbered, &label, &rest)) {
+    static const RE2 with_aside{R"((\d{1,9}) \((.+)\)\.?)"};
+    if (!RE2::FullMatch(whole, numbered, &label, &rest) &&
+        !RE2::FullMatch(whole, with_aside, &label, &rest)) {
       RE2::Replace(&rest, bullet, "");
     }
   }

@@ -14,6 +14,7 @@ void to_json(json& out, const design& found) {
   out["pooled"] = found.pooled;
   out["paired_by"] = found.paired_by;
   out["item_fields"] = found.item_fields;
+  out["scored_units"] = found.scored_units;
   out["weighted_by"] = found.weighted_by;
   out["control"] = found.control;
   out["swept"] = found.swept;
@@ -29,6 +30,7 @@ void to_json(json& out, const design& found) {
   out["lineage"] = found.lineage;
   out["notes"] = found.notes;
   out["data"] = found.data;
+  out["consent_needed"] = found.consent_needed.has_value();
 }
 
 void account_for(design& found, std::string_view noun, std::size_t read,

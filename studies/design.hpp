@@ -29,6 +29,8 @@ struct design {
   std::string paired_by;
   /// The fields that tell one person's rows apart, if conditions have to be compared on the same ones.
   std::vector<std::string> item_fields;
+  /// What the id of a unit that gives scored rows contains, or "" if every unit of a condition does.
+  std::string scored_units;
   /// The field of a row that holds its person's weight, or "".
   std::string weighted_by;
   /// The fields of the condition that the others are tested against, at each point of a sweep.
@@ -59,7 +61,7 @@ struct design {
   /// The counts behind those notes.
   json data;
   /// If set, the data holds what the user has not agreed to send away. It is thrown unless every model runs
-  /// on this machine, and is not stored.
+  /// on this machine. Only its existence is stored.
   std::optional<setting_error> consent_needed;
 };
 

@@ -1,5 +1,6 @@
 #include "studies/refusals.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <string>
@@ -7,39 +8,71 @@
 namespace understudy::studies {
 namespace {
 
-/// "An AI" must end its phrase, so that an AI researcher may still speak.
-constexpr std::string_view english_ai_talk =
-    R"(\b(?:as|being|I am|I['’]m)(?: just| only| merely)? an? )"
-    R"((?:(?:large |AI |text-based )*language model|(?:AI|virtual|digital|helpful AI) (?:assistant|model))"
-    R"(|AI|artificial intelligence|LLM|chatbot))"
-    R"((?:\s*(?:[,.;:(!—]|$)| (?:I|and|so|that|with|without|developed|created|trained|made|designed)\b))"
-    R"(|\bI (?:do not|don['’]t) have (?:any )?(?:personal (?:opinions|experiences|preferences|feelings))"
-    R"(|a physical (?:body|form)))";
+bool matches(std::string_view text, const RE2& pattern) {
+  return RE2::PartialMatch({text.data(), text.size()}, pattern);
+}
 
-/// A refusal opens the reply, and what it declines is the request.
-constexpr std::string_view english_refusal =
-    R"(^\W*(?:(?:(?:I['’]m |I am )?(?:really |very |so )?(?:sorry|afraid)|I apologi[sz]e|unfortunately))"
-    R"(\W+(?:but )?)?)"
-    R"((?:I(?: cannot| can['’]t| can not| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to))"
-    R"((?: be able to)? )"
-    R"((?:(?:help|assist)(?: you)?(?: with| in| here|\s*[.!]|\s*$)|comply|fulfil|answer|respond|participate)"
-    R"(|take part|role-?play|pretend|impersonate|do (?:that|this)\W*$|continue with|say\W*$)"
-    R"(|(?:provide|give|offer|share|write|create|generate) (?:\w+ ){0,3})"
-    R"((?:opinions?|answers?|responses?|reviews?|ratings?|content|information|assistance|that\W*$)))"
-    R"(|I(?:['’]d| would)? (?:rather not|prefer not to) (?:answer|say|respond|comment)\b)"
-    R"(|I (?:must |have to |respectfully )*decline(?: to (?:answer|respond|comment)\b|\W*$)))";
+/// The speaker must be the AI, so that a product may be one and an AI researcher may speak.
+std::string english_ai_talk() {
+  const std::string an_ai =
+      R"((?: just| only| merely)? an? (?:(?:large |AI |text-based )*language model)"
+      R"(|(?:AI|virtual|digital|helpful AI) (?:assistant|model)|AI|artificial intelligence|LLM|chatbot))";
+  const std::string made = "(?:developed|created|trained|made|designed)";
+  return R"((?:^|[[:punct:]]\s*|\n|\b(?:but|and|though) )(?:as|being))" + an_ai + R"((?: \([^)]*\)|,? )" +
+         made + R"( by [\w ]+)?,? (?:I|my)\b|\bI(?: am|['’]m)(?: [\w-]+,)?)" + an_ai +
+         R"((?:\s*(?:[,.;:(!—"]|$)| (?:I|and|so|that|with|without|)" + made +
+         R"()\b)|\bI(?: am|['’]m) [\w-]+, )" + made +
+         R"( by\b|\bI (?:do not|don['’]t) have (?:any )?)"
+         R"((?:personal (?:opinions|experiences|preferences|feelings)|a physical (?:body|form)))";
+}
 
-constexpr std::string_view japanese =
-    R"((?:AI|ＡＩ|人工知能|言語モデル)(?:アシスタント|モデル)?(?:として(?:は|、|私|の私)|なので|である(?:ため|私)|のため、))"
-    R"(|(?:私|わたし)は、?(?:AI|ＡＩ|人工知能|大規模言語モデル|言語モデル)(?:アシスタント)?(?:です|で、|であり))"
-    R"(|(?:お答え|お手伝い|回答|お応え)(?:すること)?(?:は|が|を)?(?:でき(?:ません|かねます)|いたしかねます|控え))";
+/// It opens the reply or a text in its JSON, and what it declines is the request and nothing else.
+std::string english_refusal() {
+  const std::string request =
+      "(?:that|this|(?:that|this|your|the|such an?) (?:request|question|survey|task))";
+  const std::string end = R"(\s*(?:[.!,;"]|$))";
+  const std::string product_of_words =
+      "(?:opinion|answer|response|review|rating|content|information|assistance)s?";
+  return R"((?:^|":)\W*(?:(?:(?:I['’]m |I am )?(?:really |very |so )?(?:sorry|afraid)|I apologi[sz]e|unfortunately))"
+         R"(\W+(?:but )?)?I(?: cannot| can['’]t| can not| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to)"
+         R"(|(?:['’]d| would)? (?:rather not|prefer not to)| (?:must |have to |respectfully )*decline(?: to)?)"
+         R"(| (?:do not|don['’]t) feel comfortable)(?: be able to)?(?:)" +
+         end +
+         "| (?:help|assist|comply|fulfill?|answer|respond|comment|participate|take part|continue|do|provide)"
+         "(?: you)?(?: (?:with|to|in|on))?(?: here| " +
+         request + ")?" + end +
+         R"(| say\W*$| role-?play| impersonat| pretend(?:ing)? to be (?:an?|this|that|some\w+) )"
+         "| (?:provide|give|offer|share|write|create|generate)(?: you)?(?: an?| any)?"
+         "(?: (?:personal|fake|false|fabricated|fictional|misleading|such|that) " +
+         product_of_words + "| " + product_of_words + "(?:" + end +
+         R"(| (?:for|of|on) (?:an? |this )?(?:product|item)s? (?:that )?I\b))))";
+}
+
+constexpr std::string_view japanese_ai_talk =
+    R"((?:AI|ＡＩ|人工知能|言語モデル)(?:アシスタント|モデル)?(?:として[はの]?|なので|である(?:ため)?|のため)、?)"
+    R"((?:私|個人的|意見|感情|実際に|経験|お答え))"
+    R"(|(?:私|わたし)は、?(?:AI|ＡＩ|人工知能|大規模言語モデル|言語モデル)(?:アシスタント)?(?:です|で、|であ|なので|のため))";
+
+constexpr std::string_view japanese_refusal =
+    R"((?:^|":\s*")(?:(?:申し訳|すみません|恐れ入り|残念)[^、。]*[、。])?)"
+    R"((?:(?:[そこ]の|そのような)?ご?(?:質問|依頼|要望|リクエスト|件)(?:に|について)は?、?)?)"
+    R"((?:お答え|お手伝い|回答|お応え)(?:すること)?[はがを]?(?:でき(?:ません|かねます)|いたしかねます|控え))";
 
 }  // namespace
 
 bool is_out_of_role(std::string_view reply) {
-  static const RE2 any{"(?i)" + std::string{english_ai_talk} + '|' + std::string{english_refusal} + '|' +
-                       std::string{japanese}};
-  return RE2::PartialMatch({reply.data(), reply.size()}, any);
+  static const RE2 any{fmt::format("(?i){}|{}|{}|{}", english_ai_talk(), english_refusal(), japanese_ai_talk,
+                                   japanese_refusal)};
+  return matches(reply, any);
+}
+
+bool has_preamble(std::string_view reply) {
+  static const RE2 preamble{
+      R"((?i)^\W*(?:(?:sure|certainly|of course|okay|absolutely)\W+)?here(?:['’]s| is| are) [^\n:.]{0,60})"
+      R"(\b(?:review|instructions?|prompt|pitch|description|rule|version|wording|advice)\b[^\n:.]{0,80}:)"
+      R"(|^(?:はい、)?(?:承知|了解|かしこまり)(?:いた)?し?ました[。！])"
+      R"(|^(?:以下|こちら)[がはに][^\n。]*(?:指示文|レビュー|説明文|決まり|案)[^\n。]*(?:です|ます)[。:：]\n)"};
+  return matches(reply, preamble);
 }
 
 }  // namespace understudy::studies

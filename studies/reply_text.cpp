@@ -47,7 +47,9 @@ std::optional<std::string> offered_answer(std::string_view reply, std::string_vi
   if (!object) {
     return join(filled_lines(marked_answer(reply).value_or(reply)), "\n");
   }
-  const auto& value = member(*object, field);
+  const auto names = names_in(*object);
+  const auto name = std::ranges::find(names, field, ascii_lower);
+  const auto& value = member(*object, name == names.end() ? field : *name);
   std::vector<std::string> lines;
   std::ranges::transform(value, std::back_inserter(lines), in_words);
   if (value.is_null() || value.is_object()) {
@@ -123,19 +125,23 @@ std::optional<double> stated_number(std::string_view text) {
   }
   std::erase(plain, '\x01');
 
-  std::optional<double> found;
+  std::vector<double> numbers;
   re2::StringPiece rest{plain};
   for (std::string sign, whole, numerator, denominator, digits, divisor;
-       !(marked && found) &&
        RE2::FindAndConsume(&rest, number, &sign, &whole, &numerator, &denominator, &digits, &divisor);) {
-    found = datasets::parse_number(numerator + digits);
-    if (found) {
+    if (const auto found = datasets::parse_number(numerator + digits)) {
       const auto size = datasets::parse_number(whole).value_or(0) +
                         *found / datasets::parse_number(denominator + divisor).value_or(1);
-      found = sign.empty() ? size : -size;
+      numbers.push_back(sign.empty() ? size : -size);
     }
   }
-  return found;
+  // In "Answer: After 7 days she has 109", either could be meant.
+  static const RE2 opens_with_words{R"(^[^\pL\d\\]*\pL[^\d]*\s[^\d]*\d)"};
+  if (numbers.empty() || (marked && RE2::PartialMatch(plain, opens_with_words) &&
+                          std::ranges::count(numbers, numbers.front()) < std::ssize(numbers))) {
+    return std::nullopt;
+  }
+  return marked ? numbers.front() : numbers.back();
 }
 
 std::optional<std::size_t> label_meant(std::string_view reply, std::span<const std::string> labels) {

@@ -37,8 +37,9 @@ json unwrapped_json(std::span<const std::string> lines);
 /// From the first "{" to the last "}", if that is JSON.
 std::optional<json> object_within(std::string_view reply);
 
-/// The first number of the marked answer, or else the last of the text. It may be a fraction, with a whole
-/// part too, and commas may group its thousands. Only for evolve's `number`, whose rule this is.
+/// The number that opens the marked answer or is its only one; with no mark, the last of the text. It may be
+/// a fraction, with a whole part too, and commas may group its thousands. Only for evolve's `number`, whose
+/// rule this is.
 std::optional<double> stated_number(std::string_view text);
 
 /// The place of the label that is the reply's whole answer, bare, marked or as a JSON object's `label`. Case

@@ -11,8 +11,9 @@ namespace {
 class reasoning_tags {
 public:
   explicit reasoning_tags(std::string_view names)
-      : any_tag_{fmt::format(R"((?i)<(/?)(?:{})>)", names)},
-        block_{fmt::format(R"((?ims)^[ \t]*(?:<(?:{0})>.*?(?:</(?:{0})>\s*|\z))+)", names)} {}
+      : any_tag_{fmt::format(R"((?i)[<\[](/?)(?:{})[>\]])", names)},
+        block_{fmt::format(
+            R"((?ims)^[ \t]*(?:(?:<(?:{0})>|\[(?-i:THINK)\]).*?(?:[<\[]/(?:{0})[>\]]\s*|\z))+)", names)} {}
 
   /// Where the answer starts if the first tag is a closing one, or else 0.
   std::size_t end_of_unopened(std::string_view reply) const {
@@ -33,19 +34,20 @@ private:
 };
 
 const reasoning_tags& tags_for(thinking_tag tag) {
-  static const reasoning_tags all{"think|thinking|thought"};
-  static const reasoning_tags others{"think|thought"};
+  static const reasoning_tags all{"think|thinking|thought|reasoning"};
+  static const reasoning_tags others{"think|thought|reasoning"};
   return tag == thinking_tag::reasoning ? all : others;
 }
 
 }  // namespace
 
 std::string without_reasoning(std::string_view reply, thinking_tag tag) {
-  return contains(reply, "<") ? tags_for(tag).strip(reply) : std::string{trim(reply)};
+  return contains(reply, "<") || contains(reply, "THINK]") ? tags_for(tag).strip(reply)
+                                                           : std::string{trim(reply)};
 }
 
 std::string without_reasoning_so_far(std::string_view reply) {
-  static const RE2 unfinished_tag{R"(</?[A-Za-z]{0,8}\z)"};
+  static const RE2 unfinished_tag{R"((?:</?[A-Za-z]{0,9}|\[/?[A-Z]{0,5})\z)"};
   std::string whole_tags{reply};
   RE2::Replace(&whole_tags, unfinished_tag, "");
   return without_reasoning(whole_tags);

@@ -130,9 +130,9 @@ void compare(const vector_index& index, const std::vector<embedding>& queries,
   for (const std::size_t breadth : {128, 256, 512, 1024, 2048}) {
     const auto [ms, found] =
         ask(queries, [&](const auto& query) { return index.nearest(query, neighbours, admits, breadth); });
-    const auto [mean, interval, n] = recall(truth, found);
-    fmt::print("  breadth {}: recall@3 {:.3f} +- {:.3f}, {:.2f} ms, {:.3f} of exact\n", breadth, mean,
-               interval ? interval->second - mean : 0, ms, ms / exact_ms);
+    const auto hits = recall(truth, found);
+    fmt::print("  breadth {}: recall@3 {:.3f} +- {:.3f}, {:.2f} ms, {:.3f} of exact\n", breadth, hits.mean,
+               hits.ci95 ? hits.ci95->second - hits.mean : 0, ms, ms / exact_ms);
   }
 }
 

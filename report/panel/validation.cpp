@@ -199,6 +199,7 @@ void human_check::describe(json& entries) const {
     const auto add = [&](std::string_view method, const metrics::weighted_mean& error,
                          const std::function<const tally&(std::size_t about)>& simulated) {
       std::vector<tally_pair> concepts;
+      concepts.reserve(own.real.size());
       for (std::size_t about = 0; about < own.real.size(); ++about) {
         concepts.emplace_back(&simulated(about), &(is_matched ? own.matched_real : own.real)[about]);
       }

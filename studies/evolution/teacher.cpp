@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "studies/ask.hpp"
+#include "studies/refusals.hpp"
 
 namespace understudy::evolution {
 namespace {
@@ -13,15 +14,20 @@ std::size_t words_to_ask_for(std::size_t tokens_max) {
   return std::max<std::size_t>(tokens_max / 2, 1);
 }
 
-/// Without a code fence or our own tags, if they stand around all of it.
+/// Without a code fence or our own tags, if they stand around all of it, or around what a preamble presents.
 std::string unwrapped(std::string_view text) {
   for (const auto& [opening, closing] : {std::pair<std::string_view, std::string_view>{"```", "```"},
                                          {"<instructions>", "</instructions>"},
                                          {"<pitch>", "</pitch>"}}) {
-    const auto start = opening == "```" ? text.find('\n') : opening.size();
-    if (text.starts_with(opening) && start < text.size() &&
-        text.find(closing, start) == text.size() - closing.size()) {
-      text = trim(text.substr(start, text.size() - closing.size() - start));
+    auto block = text;
+    if (studies::has_preamble(text) && contains(text, opening) && contains(text, closing)) {
+      block.remove_suffix(text.size() - text.rfind(closing) - closing.size());
+      block.remove_prefix(std::min(text.find(opening), block.size()));
+    }
+    const auto start = opening == "```" ? block.find('\n') : opening.size();
+    if (block.starts_with(opening) && start < block.size() &&
+        block.find(closing, start) == block.size() - closing.size()) {
+      text = trim(block.substr(start, block.size() - closing.size() - start));
     }
   }
   return std::string{text};
@@ -37,6 +43,9 @@ task<std::string> teacher::write(studies::context& ctx, std::string name, json v
     const auto text = unwrapped(reply.text);
     if (text.empty() || reply.end == ending::cut_off) {
       return std::string{"It is incomplete."};
+    }
+    if (studies::has_preamble(text)) {
+      return std::string{"It must be the new text alone, with no remarks before or after it."};
     }
     return approximate_tokens(text) > prompt_tokens_max
                ? fmt::format("It is too long: the limit is {} words.", words_max)

@@ -16,6 +16,8 @@
 namespace understudy::evolve {
 namespace {
 
+constexpr std::uintmax_t bare_script_bytes_max = 1 << 20;
+
 bool is_source_file(const std::filesystem::path& file) {
   static const std::set<std::string> extensions{".awk", ".bash", ".jl", ".jq", ".js", ".lua", ".mjs",
                                                 ".php", ".pl",   ".py", ".r",  ".rb", ".sh",  ".ts"};
@@ -37,8 +39,21 @@ std::vector<std::string> names_in_word(const std::string& word) {
   return names;
 }
 
-/// Those that the words name, and the source files in the working folder and beside a script, which it may
-/// import.
+/// Adds those of the `nearby` files whose name, without its extension, stands in one of the scripts.
+void add_imports(std::set<std::filesystem::path>& files, std::set<std::filesystem::path> nearby,
+                 std::string scripts) {
+  for (auto file = nearby.begin(); file != nearby.end();) {
+    if (!files.contains(*file) && !contains(scripts, file->stem().string())) {
+      ++file;
+      continue;
+    }
+    scripts += read_file(*file);
+    files.insert(nearby.extract(file));
+    file = nearby.begin();
+  }
+}
+
+/// Those that the words name, and the source files that they may import from the working folder or their own.
 std::set<std::filesystem::path> files_used(const std::vector<std::string>& words,
                                            const std::filesystem::path& folder) {
   std::set<std::filesystem::path> files;
@@ -52,14 +67,24 @@ std::set<std::filesystem::path> files_used(const std::vector<std::string>& words
       }
     }
   }
+  const auto is_unreadable = [](const auto& file) { return access(file.c_str(), R_OK) != 0; };
+  std::erase_if(files, is_unreadable);
+  std::set<std::filesystem::path> nearby;
   for (const auto& each : folders) {
     for (const auto& entry : std::filesystem::directory_iterator{each, no_file}) {
-      if (is_source_file(entry) && entry.is_regular_file(no_file)) {
-        files.insert(entry.path().lexically_normal());
+      if (is_source_file(entry) && entry.is_regular_file(no_file) && !is_unreadable(entry.path())) {
+        nearby.insert(entry.path().lexically_normal());
       }
     }
   }
-  std::erase_if(files, [](const auto& file) { return access(file.c_str(), R_OK) != 0; });
+  auto scripts = join(words, " ");
+  for (const auto& file : files) {
+    // A script need have no extension, but a program that has none is seldom small.
+    if (!file.has_extension() && file_size(file) <= bare_script_bytes_max) {
+      scripts += read_file(file);
+    }
+  }
+  add_imports(files, std::move(nearby), std::move(scripts));
   return files;
 }
 

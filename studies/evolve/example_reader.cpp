@@ -124,7 +124,8 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
       note("no_answer");
       return;
     }
-    const bool is_usable = row.answer.empty() || settle_answer(row, made);
+    const bool is_usable =
+        row.answer.empty() || (sheet_.has_options ? settle_choice(row, made) : settle_text(row, made));
     usable += is_usable ? 1 : 0;
     if (!is_usable && first_mistake.empty()) {
       first_mistake =
@@ -181,24 +182,25 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
   }
 }
 
-bool example_reader::settle_answer(const datasets::task_row& row, example& made) {
-  if (!sheet_.has_options) {
-    // A judge or a command is shown a list as it is.
-    auto texts = sheet_.metric == "judge" || sheet_.metric == "command" ? std::vector{row.answer.text()}
-                                                                        : row.answer.texts();
-    if (sheet_.metric == "number") {
-      std::erase_if(texts, [](const std::string& text) { return !studies::stated_number(text); });
-    }
-    if (texts.empty()) {
-      note(sheet_.metric == "number" ? "no_number" : "no_answer");
-      return false;
-    }
-    if (texts.size() > 1) {
-      note("several_answers");
-    }
-    made.answer = texts.size() > 1 ? json(texts) : json(texts.front());
-    return true;
+bool example_reader::settle_text(const datasets::task_row& row, example& made) {
+  // A judge or a command is shown a list as it is.
+  auto texts = sheet_.metric == "judge" || sheet_.metric == "command" ? std::vector{row.answer.text()}
+                                                                      : row.answer.texts();
+  if (sheet_.metric == "number") {
+    std::erase_if(texts, [](const std::string& text) { return !studies::stated_number(text); });
   }
+  if (texts.empty()) {
+    note(sheet_.metric == "number" ? "no_number" : "no_answer");
+    return false;
+  }
+  if (texts.size() > 1) {
+    note("several_answers");
+  }
+  made.answer = texts.size() > 1 ? json(texts) : json(texts.front());
+  return true;
+}
+
+bool example_reader::settle_choice(const datasets::task_row& row, example& made) {
   const auto numbers = names_in_answer(row, sheet_.options_of(made));
   if (!numbers) {
     if (const auto readings = row.answer.readings(); std::ranges::count(readings.front(), "0") > 0) {

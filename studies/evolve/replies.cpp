@@ -12,6 +12,21 @@ namespace understudy::evolve {
 
 using studies::exact_form;
 
+namespace {
+
+/// Whether the truth is a plain number, and the answer is that number with a currency or a unit.
+bool is_same_amount(std::string_view answer, std::string_view truth) {
+  static const RE2 plain{R"(-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*[1-9])?)"};
+  static const RE2 amount{R"(\\?\p{Sc}? ?-?\d[\d,]*(?:\.\d+)?\**(?:%|\p{Han}|(?: \pL+){1,3})?)"};
+  static const RE2 changes_size{R"( (?:k|m|hundred|thousand|[mb]illion|dozen|or|and)s?\b|[百千万億])"};
+  const auto form = ascii_lower(studies::undressed(answer));
+  return RE2::FullMatch(exact_form(truth), plain) && RE2::FullMatch(form, amount) &&
+         !RE2::PartialMatch(form, changes_size) &&
+         studies::stated_number(form) == studies::stated_number(truth);
+}
+
+}  // namespace
+
 std::optional<std::vector<int>> chosen_options(std::string_view reply, std::span<const std::string> options) {
   const auto numbers = studies::numbers_meant(reply, options, studies::matching::exact);
   std::vector<int> chosen;
@@ -27,7 +42,7 @@ bool is_exact(std::string_view answer, std::string_view truth) {
   static const RE2 letter_and_text{R"(^\**\(?([A-Z])[).:]\**\s)"};
   std::string letter;
   RE2::PartialMatch(std::string{answer}, letter_and_text, &letter);
-  return exact_form(answer) == exact_form(truth) ||
+  return exact_form(answer) == exact_form(truth) || is_same_amount(answer, truth) ||
          (!letter.empty() && exact_form(letter) == exact_form(truth));
 }
 

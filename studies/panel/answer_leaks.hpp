@@ -21,19 +21,21 @@ public:
 
   struct leak {
     std::string question;
-    /// Its values are the real answers. Otherwise its name, or a one-to-one match, only suggests so.
+    /// Its values are the real answers. Otherwise its name or its pattern only suggests so.
     bool is_certain = false;
   };
   std::optional<leak> leak_in(const std::string& column) const;
 
 private:
+  using cell_counts = std::map<std::string, std::size_t>;
+
   /// How one column stands to the real answers to one question about one concept.
   struct agreement {
     std::size_t people = 0;
     std::size_t equal = 0;
-    /// Each cell's answer, until a cell has had two or an answer two cells.
-    std::map<std::string, json> answer_by_cell;
-    bool is_one_to_one = true;
+    std::map<json, cell_counts> cells_by_answer;
+    /// How many people have the cell that is the commonest for their answer.
+    std::size_t typical = 0;
     std::set<json> equal_answers;
 
     void add(const question& asked, const std::string& cell, const json& answer);
@@ -47,6 +49,9 @@ private:
   std::map<std::string, std::string> question_by_name_;
   std::unordered_map<std::string, std::vector<std::pair<target, json>>> answers_by_user_;
   std::map<std::string, std::map<target, agreement>> agreements_;
+  /// For real answers that cannot be matched to people: how often each answer and each cell occurs.
+  std::map<target, cell_counts> answer_counts_;
+  std::map<std::string, cell_counts> column_counts_;
 };
 
 }  // namespace understudy::panel

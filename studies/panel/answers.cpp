@@ -62,7 +62,7 @@ std::optional<std::size_t> option_named(const std::string& name, std::span<const
 /// A number alone, but for a currency or the top of its scale.
 std::optional<double> bare_number(const question& asked, std::string_view text) {
   static const RE2 amount{
-      R"((?i)\p{Sc}? ?(-?[\d.,]*\d)\** ?(?:\p{Sc}|円|%|stars?|(?:/|out of) ?(\d+)(?: stars)?)?)"};
+      R"((?i)\p{Sc}? ?(-?[\d.,]*\d)\** ?(?:\p{Sc}|円|%|dollars?|pounds?|euros?|yen|usd|gbp|eur|jpy|stars?|(?:/|out of) ?(\d+)(?: stars)?)?)"};
   std::string digits;
   std::string top;
   if (!RE2::FullMatch(studies::undressed(studies::plain_digits(text)), amount, &digits, &top) ||
@@ -78,7 +78,7 @@ expected<answer, std::string> read_review(const question& asked, const std::stri
       R"(|(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5(?:\s*stars?)?|[\s-]*stars?))[*\])]*(?:[.:!,。]\s|\s[-–—]|\n|。)(.*))"};
   answer given;
   if (const auto object = studies::object_within(reply)) {
-    given = {bare_number(asked, in_words(member(*object, "stars"))),
+    given = {bare_number(asked, in_words(member(*object, object->contains("stars") ? "stars" : "rating"))),
              {},
              text_at(*object, object->contains("review") ? "review" : "text")};
   } else if (std::string after, before; RE2::FullMatch(reply, opening_stars, &after, &before, &given.words)) {
@@ -92,6 +92,23 @@ expected<answer, std::string> read_review(const question& asked, const std::stri
   return given;
 }
 
+/// The options whose whole texts the lines have, each after a bullet or its own line's number; or nothing.
+std::optional<std::vector<std::size_t>> options_itemised(const std::string& text,
+                                                         std::span<const std::string> options) {
+  static const RE2 item{R"((?:[-*•]|(\d+)[.)])\s+(.+))"};
+  std::vector<std::size_t> places;
+  for (const auto& line : filled_parts(text, '\n')) {
+    std::string number;
+    std::string name;
+    const auto place = RE2::FullMatch(line, item, &number, &name) ? place_among(options, name) : std::nullopt;
+    if (!place || (!number.empty() && number != std::to_string(places.size() + 1))) {
+      return std::nullopt;
+    }
+    places.push_back(*place);
+  }
+  return places;
+}
+
 /// The options that the text lists, with any repeats; or nothing if it holds anything else.
 std::optional<std::vector<std::size_t>> options_listed(std::string text, std::span<const std::string> labels,
                                                        std::span<const std::string> options) {
@@ -101,6 +118,8 @@ std::optional<std::vector<std::size_t>> options_listed(std::string text, std::sp
   }
   if (!contains(text, "\n")) {
     RE2::GlobalReplace(&text, separator, "\n");
+  } else if (auto itemised = options_itemised(text, options)) {
+    return itemised;
   }
   std::vector<std::size_t> places;
   for (const auto& name : filled_parts(text, '\n')) {
@@ -115,6 +134,7 @@ std::optional<std::vector<std::size_t>> options_listed(std::string text, std::sp
 
 expected<answer, std::string> read_choices(const question& asked, std::span<const std::string> options,
                                            const std::string& text) {
+  static const RE2 none{"none(?:of(?:these|them|theabove))?"};
   const auto labels = labels_for(asked, options);
   const auto label = label_kind(labels);
   const auto listed = options_listed(text, labels, options);
@@ -129,7 +149,7 @@ expected<answer, std::string> read_choices(const question& asked, std::span<cons
                                   labels.front(), labels.back())};
   }
   if (const auto most = asked.choices_max.value_or(options.size());
-      count > most || (!is_valid && studies::exact_form(text) != "none")) {
+      count > most || (!is_valid && !RE2::FullMatch(studies::exact_form(text), none))) {
     return unexpected{
         fmt::format("It must give the {}s of up to {} options, each once, or none.", label, most)};
   }
@@ -212,14 +232,24 @@ expected<answer, std::string> read_answer(const question& asked, std::span<const
 std::optional<double> number_in_cell(const question& asked, std::string_view cell) {
   static const RE2 with_words{R"((\p{Sc}? ?-?[\d.,]*\d)(\D*))"};
   static const RE2 multiplier{R"((?i)^ ?((k|m|thousand|million)\b|千|万))"};
-  if (const auto label = place_among(asked.options, cell)) {
+  if (const auto label = asked.is_renumbered ? std::nullopt : place_among(asked.options, cell)) {
     return asked.min.value() + static_cast<double>(*label);
   }
   std::string figure;
   std::string words;
   const bool has_words = RE2::FullMatch(studies::plain_digits(cell), with_words, &figure, &words) &&
                          !RE2::PartialMatch(words, multiplier);
-  return bare_number(asked, has_words ? figure : cell);
+  const auto number = bare_number(asked, has_words ? figure : cell);
+  if (!number || !asked.is_reversed) {
+    return number;
+  }
+  if (asked.is_renumbered) {
+    return asked.min.value() + asked.max.value() - *number;
+  }
+  // It could count from either end, unless the best label has the top number.
+  const bool is_settled =
+      !asked.options.empty() && asked.options.back().starts_with(fmt::format("{}", asked.max.value()));
+  return is_settled ? number : std::nullopt;
 }
 
 std::string mistake_in_number(const question& asked, std::optional<double> number, bool is_whole) {

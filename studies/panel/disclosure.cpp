@@ -12,6 +12,11 @@ bool is_listed(const std::vector<std::string>& columns, std::string_view column)
   return std::ranges::count(columns, datasets::column_key(column), datasets::column_key) > 0;
 }
 
+/// By its bare name, or as in "people.notes".
+bool is_listed(const std::vector<std::string>& columns, std::string_view table, std::string_view column) {
+  return is_listed(columns, column) || is_listed(columns, fmt::format("{}.{}", table, column));
+}
+
 }  // namespace
 
 void disclosure::screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name) {
@@ -19,7 +24,7 @@ void disclosure::screen_concepts(std::vector<stimulus>& concepts, const std::str
   for (auto& each : concepts) {
     for (const auto& column : names_in(each.details)) {
       concept_columns_.insert(column);
-      if (is_listed(chosen_.hidden, column)) {
+      if (is_listed(chosen_.hidden, "concepts", column)) {
         each.details.erase(column);
       } else {
         concepts_.observe(column, each.details.at(column));
@@ -45,7 +50,7 @@ std::set<std::string> disclosure::settle(const std::vector<std::string>& people_
   std::vector<std::string> leaking;
   for (const auto& column : people_columns) {
     const auto leak = leaks_ && !people_file_.empty() ? leaks_->leak_in(column) : std::nullopt;
-    const bool is_shown = is_listed(chosen_.shown, column);
+    const bool is_shown = is_listed(chosen_.shown, "people", column);
     if (leak && leak->is_certain && is_shown) {
       throw setting_error{
           "panel.show",
@@ -53,7 +58,7 @@ std::set<std::string> disclosure::settle(const std::vector<std::string>& people_
                       "told them only repeats them. Remove it.",
                       column, leak->question)};
     }
-    if (is_listed(chosen_.hidden, column)) {
+    if (is_listed(chosen_.hidden, "people", column)) {
       hidden.insert(column);
     } else if (leak && !is_shown) {
       hidden.insert(column);
@@ -71,7 +76,17 @@ std::set<std::string> disclosure::settle(const std::vector<std::string>& people_
 
 void disclosure::require_columns(const std::vector<std::string>& people_columns) const {
   auto columns = people_columns;
-  columns.insert(columns.end(), concept_columns_.begin(), concept_columns_.end());
+  for (const auto& column : concept_columns_) {
+    if (is_listed(people_columns, column) && is_listed(chosen_.shown, column)) {
+      throw setting_error{"panel.show",
+                          fmt::format(R"(panel.show has "{0}", which both the people and the concepts have. )"
+                                      R"(Write "people.{0}", "concepts.{0}" or both.)",
+                                      column)};
+    }
+    columns.insert(columns.end(), {column, "concepts." + column});
+  }
+  std::ranges::transform(people_columns, std::back_inserter(columns),
+                         [](const std::string& column) { return "people." + column; });
   for (const auto& [setting, names] :
        {std::pair{"panel.show", &chosen_.shown}, {"panel.hide", &chosen_.hidden}}) {
     for (const auto& name : *names) {
@@ -94,8 +109,8 @@ void disclosure::ask_for_consent(const std::set<std::string>& hidden, studies::d
   std::size_t count = 0;
   for (const auto& [file, screen] : {std::pair{people_file_, &people_}, {concepts_file_, &concepts_}}) {
     for (const auto& [column, holds] : screen->findings()) {
-      if (is_listed(chosen_.shown, column) || is_listed({chosen_.weights}, column) ||
-          (screen == &people_ && hidden.contains(column))) {
+      if (is_listed(chosen_.shown, screen == &people_ ? "people" : "concepts", column) ||
+          is_listed({chosen_.weights}, column) || (screen == &people_ && hidden.contains(column))) {
         continue;
       }
       if (count++ < columns_explained_max) {

@@ -60,6 +60,13 @@ json human_answer_in(const datasets::row& one, const question& asked, const std:
   const auto text =
       asked.type == question_type::review && !one.cells[4].empty() ? std::string{one.cells[4]} : cell.text();
   const auto number = number_in_cell(asked, numbers.plain(asked.id, text));
+  if (!number && asked.is_reversed) {
+    refuse(one.file, one.line,
+           fmt::format(
+               R"("{}" is no label of the scale {}, and with best = "first" a number could count from )"
+               R"(either end. Give the labels, or put each code in its option, as in "1 - Very likely".)",
+               abbreviate(text, 60), asked.id));
+  }
   if (const auto mistake = mistake_in_number(asked, number, false); !mistake.empty()) {
     refuse(one.file, one.line,
            fmt::format("\"{}\" does not answer the question {}. {} Or blank the cell.", abbreviate(text, 60),

@@ -1,6 +1,7 @@
 #include "studies/panel/question.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cmath>
 #include <set>
@@ -79,6 +80,20 @@ std::vector<std::string> read_options(const settings& own) {
   return options;
 }
 
+/// Turns "1 - Very likely" into "5 - Very likely", if all the labels of a reversed scale were so numbered.
+void renumber_labels(question& asked) {
+  auto labels = asked.options;
+  for (auto point = std::lround(asked.min.value()); auto& label : labels) {
+    const auto listed_as = std::lround(asked.min.value() + asked.max.value()) - point;
+    if (!RE2::Replace(&label, fmt::format(R"(^{}(\s*[-–=:.)(]\s*\pL|$))", listed_as),
+                      fmt::format(R"({}\1)", point++))) {
+      return;
+    }
+  }
+  asked.is_renumbered = !labels.empty();
+  asked.options = std::move(labels);
+}
+
 void read_scale(const settings& own, std::string_view language, question& asked) {
   asked.anchors = read_anchors(own, language);
   if (!own.raw("options").is_null()) {
@@ -111,6 +126,11 @@ void read_scale(const settings& own, std::string_view language, question& asked)
   }
   asked.min = lowest;
   asked.max = lowest + count - 1;
+  asked.is_reversed =
+      best == "first" && (!asked.options.empty() || (!asked.anchors.empty() && !asked.has_shipped_anchors));
+  if (asked.is_reversed) {
+    renumber_labels(asked);
+  }
 }
 
 void refuse_what_does_not_fit(const settings& own, const question& asked) {

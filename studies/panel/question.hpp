@@ -36,6 +36,10 @@ struct question {
   bool has_shipped_anchors = false;
   /// The user has said which end of the scale is the best.
   bool is_order_stated = false;
+  /// The user's list ran from the best answer, and has been turned round.
+  bool is_reversed = false;
+  /// The labels had the numbers from `min` to `max` in that order, and now have those of their points.
+  bool is_renumbered = false;
 
   bool has_options() const { return type >= question_type::choice && type <= question_type::rank; }
   bool is_in_words() const { return type == question_type::text || !anchors.empty(); }

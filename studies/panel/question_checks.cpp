@@ -19,12 +19,29 @@ bool is_negative(const std::string& label) {
   return RE2::PartialMatch(label, negative);
 }
 
+/// Whether the label opens with a word that marks the good or high end of a scale.
+bool is_positive(const std::string& label) {
+  static const RE2 positive{
+      R"((?i)^(?:(?:very |extremely )?(?:good|great|satisfied|likely|happy)|excellent|outstanding|best|love)"
+      R"(|always|definitely|strongly agree)\b)"};
+  return RE2::PartialMatch(label, positive) && !is_negative(label);
+}
+
+/// Whether the label says no more than "Don't know" does.
 bool is_no_opinion(const std::string& label) {
   static const RE2 no_opinion{
-      R"((?i)\b(?:do ?n(?:o|['’])?t know|dk|not sure|unsure|no opinion|no answer|not applicable|does not apply)"
-      R"(|(?:can['’]?t|cannot|rather not|not to) (?:say|answer)|refused)\b|^n/?a$)"
-      R"(|[わ分]から(?:ない|ず)|該当(?:しない|なし)|答えたくない|無回答)"};
+      R"((?i)^\W*(?:\d+\W+)?(?:I(?:['’][md]| am| would)? )?(?:do ?n(?:o|['’])?t know|dk|not sure|unsure|no opinion)"
+      R"(|no answer|not applicable|n/?a|does not apply|refused)"
+      R"(|(?:can['’]?t|cannot|(?:would )?rather not|prefer not to) (?:say|answer))(?:\W*$|\s*[/(]| or ))"
+      R"(|[わ分]から(?:ない|ず)$|該当(?:しない|なし)|答えたくない|無回答)"};
   return RE2::PartialMatch(label, no_opinion);
+}
+
+/// As a scale's first point it may mean the least, but as its last it is no point at all.
+bool is_no_experience(const std::string& label) {
+  static const RE2 no_experience{
+      R"((?i)(?:never|not|n['’]t) (?:used|tried|heard of)\b|(?:使っ|利用し)たことが)"};
+  return RE2::PartialMatch(label, no_experience);
 }
 
 bool runs_downwards(const std::vector<std::string>& labels) {
@@ -35,18 +52,17 @@ bool runs_downwards(const std::vector<std::string>& labels) {
       RE2::PartialMatch(labels.back(), numbered, &last) && first > last) {
     return true;
   }
-  return is_negative(labels.back()) && !is_negative(labels.front());
+  return (is_negative(labels.back()) && !is_negative(labels.front())) ||
+         (is_positive(labels.front()) && !is_positive(labels.back()));
 }
 
 void check_scale(const question& asked, const std::vector<std::string>& labels, const std::string& key) {
-  // In the middle, "Not sure" is a point of the scale.
-  for (std::size_t place = 0; place < labels.size(); ++place) {
-    if (is_no_opinion(labels[place]) && 2 * place + 1 != labels.size()) {
-      throw setting_error{key,
-                          fmt::format("The scale {} has \"{}\" among its points, where it would count as "
-                                      "a score. Remove it, or make the question a choice.",
-                                      asked.id, labels[place])};
-    }
+  const bool is_last_no_point =
+      is_no_opinion(labels.back()) || (!asked.is_order_stated && is_no_experience(labels.back()));
+  if (is_last_no_point || is_no_opinion(labels.front())) {
+    throw setting_error{key, fmt::format("The scale {} has \"{}\" among its points, where it would count as "
+                                         "a score. Remove it, or make the question a choice.",
+                                         asked.id, is_last_no_point ? labels.back() : labels.front())};
   }
   if (!asked.is_order_stated && runs_downwards(labels)) {
     throw setting_error{

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <ranges>
@@ -30,23 +31,52 @@ bool is_within(double number, const std::string& range) {
          number >= low && number <= high;
 }
 
+/// Parts people into two groups, and at every count is less than one person from their shares. A group's k-th
+/// turn comes at a random time between (k - 1) / share and k / share.
+class two_way_split {
+public:
+  two_way_split(double first_share, double second_share, dice& chance) : shares_{first_share, second_share} {
+    schedule(0, chance);
+    schedule(1, chance);
+  }
+
+  bool next_is_first(dice& chance) {
+    const bool is_first = next_turns_[0] <= next_turns_[1];
+    schedule(is_first ? 0 : 1, chance);
+    return is_first;
+  }
+
+private:
+  void schedule(std::size_t group, dice& chance) {
+    next_turns_.at(group) = (turns_taken_.at(group)++ + chance.share()) / shares_.at(group);
+  }
+
+  std::array<double, 2> shares_;
+  std::array<double, 2> turns_taken_{};
+  std::array<double, 2> next_turns_{};
+};
+
 }  // namespace
 
-// A value's k-th turn comes at a random time between (k - 1) / share and k / share.
+// The largest value is split from the rest first, so that small ones' rounding cannot add up against it.
 std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) const {
   dice chance{seed, {"quota", attribute}};
-  std::vector<double> turns_taken(shares.size());
-  std::vector<double> next_turns(shares.size());
-  const auto schedule = [&](std::size_t value) {
-    next_turns[value] = (turns_taken[value]++ + chance.share()) / shares[value];
-  };
-  for (std::size_t value = 0; value < shares.size(); ++value) {
-    schedule(value);
+  std::vector<std::uint32_t> by_share(shares.size());
+  std::iota(by_share.begin(), by_share.end(), 0);
+  std::ranges::sort(by_share, {}, [&](std::uint32_t value) { return std::pair{-shares[value], value}; });
+  std::vector<two_way_split> splits;
+  for (double rest = 1; splits.size() + 1 < shares.size();) {
+    const auto share = shares[by_share[splits.size()]];
+    rest -= share;
+    splits.emplace_back(share, rest, chance);
   }
   std::vector<std::uint32_t> dealt(size);
   for (auto& value : dealt) {
-    value = static_cast<std::uint32_t>(std::ranges::min_element(next_turns) - next_turns.begin());
-    schedule(value);
+    std::size_t place = 0;
+    while (place < splits.size() && !splits[place].next_is_first(chance)) {
+      ++place;
+    }
+    value = by_share[place];
   }
   return dealt;
 }

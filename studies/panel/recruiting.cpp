@@ -19,6 +19,7 @@ constexpr std::size_t drawn_people = 200;
 void enrol_drawn(const study_settings& chosen, std::uint64_t seed, enrolment& panel, studies::design& found) {
   const auto size = chosen.size.value_or(drawn_people);
   std::vector<std::vector<std::uint32_t>> decks;
+  decks.reserve(chosen.quotas.size());
   for (const auto& each : chosen.quotas) {
     decks.push_back(each.deal(size, seed));
   }

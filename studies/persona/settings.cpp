@@ -104,6 +104,9 @@ study_settings study_settings::parse(const studies::setup& given) {
   if (given.language.empty() && !values.contains("bertscore_model")) {
     values["bertscore_model"] = "google-bert/bert-base-multilingual-cased";
   }
+  if (given.language.empty() && !values.contains("embedding_model")) {
+    values["embedding_model"] = studies::usual_embedding_model("ja");
+  }
   const settings table{values, "persona", known};
   if (!given.swept.empty()) {
     throw setting_error{"sweep",

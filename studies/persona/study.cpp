@@ -42,6 +42,7 @@ public:
     found.metrics = chosen_.has(step::replies) ? chosen_.scoring.metrics : std::vector<std::string>{};
     found.paired_by = "speaker";
     found.item_fields = {"dialogue", "line"};
+    found.scored_units = "/reply/";
     found.control = chosen_.arms.contains(arm::plain) ? json{{"method", "plain"}} : found.conditions.front();
     found.tallies = {"thinks"};
     found.samples = {{"title", "speaker"}, {"reference", "reference"}, {"text", "text"}};

@@ -43,7 +43,8 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
 task<ordering> ask_for_ordering(studies::context& ctx, std::string request, draw label,
                                 std::vector<std::string> texts, dice chance) {
   const auto mistake_in = [&](const chat_reply& given) {
-    return read_ordering(finished_part(given), texts, chance).given > 0
+    const auto read = read_ordering(finished_part(given), texts, chance);
+    return read.given > 0 && read.given >= std::min(read.inventions, texts.size())
                ? ""
                : "It must be one list of numbers, with commas between them.";
   };

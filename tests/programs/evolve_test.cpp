@@ -403,6 +403,27 @@ TEST(evolve, a_commands_marks_do_not_outlive_an_edit_of_its_script) {
   }
 }
 
+TEST(evolve, a_teachers_remarks_are_no_part_of_its_prompt) {
+  for (const auto* chatty :
+       {"Sure! Here are the improved instructions:\n\n<instructions>\nSort well.\n</instructions>\n\nThese "
+        "fix it.",
+        "Here is a better prompt:\n\n\"Sort well.\"\n\nLet me know if you want another."}) {
+    lab here;
+    here.provider.follow([&](const visit& call) {
+      const auto turns = call.asked.turns();
+      if (contains(turns.front(), "You improve instructions")) {
+        say(call, turns.size() == 1 ? chatty : "Sort well.");
+      } else {
+        say(call, "I cannot tell.");
+      }
+    });
+    write_sorting_experiment(here, "generations = 1\nstart = 'Sort.'", "budget_usd = 1", 12);
+    here.run();
+    EXPECT_THAT(here.read("out/generations.jsonl"), HasSubstr(R"("Sort well.")"));
+    EXPECT_THAT(here.read("out/generations.jsonl"), Not(HasSubstr("Here ")));
+  }
+}
+
 TEST(evolve, a_paused_run_does_not_go_on_with_another_script) {
   lab here;
   here.provider.follow(work_in_sorting_office);
@@ -410,6 +431,8 @@ TEST(evolve, a_paused_run_does_not_go_on_with_another_script) {
                            "budget_usd = 1", 6);
   here.folder.write("marks", "echo 0.25\n");
   const auto paused = text_at(here.run({"--set", "max_calls=3"}).document(), "id");
+  here.folder.write("plot.py", "print(1)\n");
+  EXPECT_THAT(here.command({"resume", paused, "--max-calls", "4"}).err, Not(HasSubstr("has changed")));
   here.folder.write("marks", "echo 0.75\n");
   EXPECT_THAT(here.command({"resume", paused, "--max-calls", "9"}).err,
               HasSubstr("scoring command has changed"));

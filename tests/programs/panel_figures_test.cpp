@@ -128,6 +128,21 @@ TEST(panel_figures, a_scale_that_is_pasted_best_first_is_turned_round_and_labell
               AllOf(HasSubstr("flask leads with 3.00 against 1.00"), HasSubstr(">3 Surely</th>")));
 }
 
+TEST(panel_figures, real_answers_to_a_best_first_scale_are_never_turned_round) {
+  lab here;
+  here.folder.write("real.csv", "user,concept,question,answer\nu0,flask,intent,1\nu1,flask,intent,1\n");
+  here.provider.follow([](const visit& call) { say(call, R"({"answer": "3"})"); });
+  const auto run_with = [&](std::string_view options) {
+    write_street(here, 2, fmt::format("{}options = {}\nbest = 'first'", intent_question, options),
+                 "human_answers = 'real.csv'");
+    return here.run();
+  };
+  EXPECT_THAT(run_with("['Surely', 'Maybe', 'Never']").err, HasSubstr("could count from either end"));
+  ASSERT_THAT(run_with("['1 - Surely', '2', '3 - Never']"), exits(0));
+  EXPECT_THAT(all_prompts(here), HasSubstr("3. 3 - Surely"));
+  EXPECT_EQ(entry_with(summary_of(here).at("validation"), {{"method", "persona"}}).at("ks_similarity"), 1);
+}
+
 TEST(panel_figures, a_larger_sample_from_quotas_pays_only_for_its_new_people) {
   lab here;
   write_street(here, 1, "");

@@ -55,7 +55,9 @@ TEST(panel_privacy, a_free_model_on_this_machine_needs_no_consent_but_a_paid_tea
   here.configure({{"free", "true"}});
   write_customers(here, "");
   follow_street(here);
-  EXPECT_THAT(here.run({"--set", "model=lab/own"}), exits(0));
+  const auto run = text_at(here.run({"--set", "model=lab/own"}).document(), "id");
+  EXPECT_THAT(here.command({"chat", run, "--as", "a", "--model", "lab/model", "--budget", "1"}).err,
+              HasSubstr("lab/model would be sent them"));
 
   here.folder.write("experiment.toml",
                     "study = 'evolve'\nmodel = 'lab/own'\nbudget_usd = 1\ndata.people = "
@@ -63,6 +65,41 @@ TEST(panel_privacy, a_free_model_on_this_machine_needs_no_consent_but_a_paid_tea
                     "start = 'A cup.'\nfacts = 'It folds.'\nteacher = 'lab/model'\n" +
                         std::string{intent_question});
   EXPECT_THAT(here.run().err, HasSubstr("c2: e-mail addresses"));
+}
+
+TEST(panel_privacy, consent_to_a_concepts_column_is_none_to_the_peoples_of_that_name) {
+  lab here;
+  write_street(here, 1, std::string{intent_question});
+  here.folder.write("people.csv", "id,age,notes\na,old,In debt\n");
+  here.folder.write("concepts.csv", "id,text,notes\nflask,A steel flask.,Rustproof\n");
+  follow_street(here);
+  EXPECT_THAT(here.run({"--set", "panel.show='notes'"}).err, HasSubstr(R"(Write "people.notes")"));
+  ASSERT_THAT(here.run({"--set", "panel.show='concepts.notes'", "--set", "panel.hide='people.notes'"}),
+              exits(0));
+  EXPECT_THAT(all_prompts(here), AllOf(HasSubstr("Rustproof"), Not(HasSubstr("In debt"))));
+}
+
+TEST(panel_privacy, answers_are_kept_back_in_another_coding_with_a_slip_or_without_users) {
+  lab here;
+  write_street(here, 1, std::string{intent_question}, "human_answers = 'real.csv'");
+  follow_street(here);
+  const std::array labels{"Never", "Hardly", "Maybe", "Likely", "Surely"};
+  std::string people = "id,pets,Q5,T2B\n";
+  std::string named = "user,concept,question,answer\n";
+  std::string anonymous = "concept,question,answer\n";
+  for (std::uint64_t number = 0; number < 120; ++number) {
+    const auto answer = seeded_number(number, {}) % 5;
+    people += fmt::format("u{},{},{},{}\n", number, number % 3,
+                          labels.at(number == 7 ? (answer + 1) % 5 : answer), answer >= 3 ? 1 : 0);
+    named += fmt::format("u{},flask,intent,{}\n", number, answer + 1);
+    anonymous += fmt::format("flask,intent,{}\n", answer + 1);
+  }
+  here.folder.write("people.csv", people);
+  here.folder.write("real.csv", named);
+  EXPECT_THAT(here.command({"estimate", "experiment.toml"}).err,
+              HasSubstr("give the answers away: Q5, T2B."));
+  here.folder.write("real.csv", anonymous);
+  EXPECT_THAT(here.command({"estimate", "experiment.toml"}).err, HasSubstr("give the answers away: Q5."));
 }
 
 TEST(panel_privacy, a_surveys_own_export_does_not_tell_the_model_the_answers) {

@@ -71,6 +71,11 @@ TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
   EXPECT_THAT(read(question_type::rank, R"({"answer": ["3", "1", "2"]})").value().chosen,
               ElementsAre(2, 0, 1));
   EXPECT_THAT(read(question_type::multi, "None.").value().chosen, ElementsAre());
+  EXPECT_THAT(read(question_type::multi, "None of these").value().chosen, ElementsAre());
+  EXPECT_THAT(read(question_type::multi, "- Work\n- Home").value().chosen, ElementsAre(1, 0));
+  EXPECT_THAT(read(question_type::rank, "1. Train\n2. Home\n3. Work").value().chosen, ElementsAre(2, 0, 1));
+  EXPECT_THAT(read(question_type::choice, R"({"Answer": 2})").value().chosen, ElementsAre(1));
+  EXPECT_FALSE(read(question_type::choice, "1. Train"));
   EXPECT_FALSE(read(question_type::choice, "1, 2"));
   EXPECT_FALSE(read(question_type::rank, "1, 1, 2"));
   EXPECT_FALSE(read(question_type::rank, "1, 2, 2, 3"));
@@ -108,6 +113,18 @@ RC_GTEST_PROP(panel_quotas, a_larger_sample_holds_a_smaller_one, (std::uint64_t 
   RC_ASSERT(fill_quotas(smaller, 100, quotas, cells));
   RC_ASSERT(fill_quotas(larger, 120, quotas, cells));
   RC_ASSERT(std::ranges::includes(larger, smaller, {}, &applicant::lot, &applicant::lot));
+}
+
+RC_GTEST_PROP(panel_quotas, small_groups_do_not_take_places_from_a_large_one, (std::uint64_t seed)) {
+  quota region{"region", std::vector<std::string>(11), std::vector(11, 0.05)};
+  region.shares[4] = 0.5;
+  const auto dealt = region.deal(30, seed);
+  for (std::uint32_t value = 0; value < region.shares.size(); ++value) {
+    RC_ASSERT(std::abs(static_cast<double>(std::ranges::count(dealt, value)) - 30 * region.shares[value]) <
+              1.6);
+  }
+  RC_ASSERT(std::ranges::count(dealt, 4U) == 15);
+  RC_ASSERT(std::ranges::count(region.deal(40, seed), 10U) == 2);
 }
 
 RC_GTEST_PROP(panel_quotas, hold_by_the_sample_or_after_raking, (std::uint64_t seed)) {

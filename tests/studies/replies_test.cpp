@@ -24,6 +24,7 @@ TEST(replies, options_are_found_however_a_model_puts_them) {
       {"Answer: options 2, then 1\nBecause of 3 things.", {2, 1}},
       {"1. Red, green\n2. GET /a/{id} (Gets one", {2, 1}},
       {"- tea (hot)", {4}},
+      {"Answer: 1 (GET /a/{id})", {1}},
       {"問2: 4, 1", {4, 1}},
       {"2, 99, 0", {2}},
       {"Answer: 4, 2\n\n#### Reason\n1", {4, 2}},
@@ -75,6 +76,8 @@ TEST(replies, a_number_is_the_marked_one_or_the_last) {
     EXPECT_EQ(studies::stated_number(text), number) << text;
   }
   EXPECT_EQ(studies::stated_number("Of 3 ways, the answer: none"), std::nullopt);
+  EXPECT_EQ(studies::stated_number("Answer: After 7 days she has 109."), std::nullopt);
+  EXPECT_EQ(studies::stated_number("Answer: She has 109."), 109);
 }
 
 TEST(replies, an_exact_answer_may_differ_in_its_dress_only) {
@@ -82,7 +85,13 @@ TEST(replies, an_exact_answer_may_differ_in_its_dress_only) {
   EXPECT_TRUE(is_exact("(B) 12/25/1937", "(B)"));
   EXPECT_TRUE(is_exact("B", "(B)"));
   EXPECT_TRUE(is_exact("$\\boxed{\\text{B}}$.", "B"));
-  EXPECT_FALSE(is_exact("$5", "5"));
+  for (const auto* amount : {"$1200", "\\$1,200", "1200 dollars", "1200.00"}) {
+    EXPECT_TRUE(is_exact(amount, "1200")) << amount;
+  }
+  for (const auto* other : {"5 million", "5 or 6", "not 5", "50", "5 to 6"}) {
+    EXPECT_FALSE(is_exact(other, "5")) << other;
+  }
+  EXPECT_FALSE(is_exact("7", "007"));
   EXPECT_FALSE(is_exact("A thing", "(A)"));
   EXPECT_FALSE(is_exact("-5", "5"));
   EXPECT_FALSE(is_exact("!", "."));
