@@ -87,7 +87,7 @@ void summary::add_row(const json& row) {
     }
     for (const auto& [figure, value] : member(member(row, "yardsticks"), metric).items()) {
       if (is_new && value.is_number()) {
-        yardsticks_[metric][figure].add(value);
+        yardsticks_[metric][figure].emplace_back(person->second, value);
       }
     }
   }
@@ -207,12 +207,7 @@ json summary::document(json evolution) {
     made["conditions"].push_back(describe_condition(condition));
   }
   made["tests"] = tests();
-  made["yardsticks"] = json::object();
-  for (const auto& [metric, figures] : yardsticks_) {
-    for (const auto& [figure, mean] : figures) {
-      made["yardsticks"][metric][figure] = mean.estimate().mean;
-    }
-  }
+  made["yardsticks"] = describe_yardsticks();
   made["swept"] = design_.value("swept", json::array());
   made["failures"] = json::array();
   for (const auto& [error, seen] : failures_) {
@@ -225,6 +220,29 @@ json summary::document(json evolution) {
     add_verdict(made, design_.at("lineage"));
   }
   return made;
+}
+
+json summary::describe_yardsticks() const {
+  auto described = json::object();
+  for (const auto& [metric, figures] : yardsticks_) {
+    std::vector<bool> is_counted(people_.size());
+    for (const auto& condition : groups_) {
+      std::ranges::for_each(condition.scores.at(metric),
+                            [&](const scored& each) { is_counted[each.person] = true; });
+    }
+    for (const auto& [figure, values] : figures) {
+      metrics::running_mean mean;
+      for (const auto& [person, value] : values) {
+        if (is_counted[person]) {
+          mean.add(value);
+        }
+      }
+      if (const auto estimate = mean.estimate(); estimate.n > 0) {
+        described[metric][figure] = estimate.mean;
+      }
+    }
+  }
+  return described;
 }
 
 json summary::describe_condition(const group& condition) const {

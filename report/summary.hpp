@@ -69,6 +69,8 @@ private:
   std::size_t keep_common_items();
   json describe_condition(const group& condition) const;
   json describe_labels(const std::string& field, const group& condition) const;
+  /// Each is a mean over the people whose scores are counted.
+  json describe_yardsticks() const;
   json tests() const;
   /// Tests each condition against the one that has these fields in place of its own.
   json tests_against(const std::string& metric, const json& swept, const json& control_fields) const;
@@ -80,8 +82,8 @@ private:
   std::unordered_map<std::string, std::uint32_t> people_;
   /// Empty if the design has no `item_fields`: each person is then one item.
   std::unordered_map<std::string, std::uint32_t> items_;
-  /// By metric and then by figure, over people.
-  std::map<std::string, std::map<std::string, metrics::running_mean>> yardsticks_;
+  /// By metric and then by figure: a person's number, and their value.
+  std::map<std::string, std::map<std::string, std::vector<std::pair<std::uint32_t, double>>>> yardsticks_;
   std::map<std::string, failure> failures_;
 };
 

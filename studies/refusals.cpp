@@ -70,6 +70,7 @@ bool has_preamble(std::string_view reply) {
   static const RE2 preamble{
       R"((?i)^\W*(?:(?:sure|certainly|of course|okay|absolutely)\W+)?here(?:['’]s| is| are) [^\n:.]{0,60})"
       R"(\b(?:review|instructions?|prompt|pitch|description|rule|version|wording|advice)\b[^\n:.]{0,80}:)"
+      R"(|^[^\n]*\bhere(?:['’]s| is) (?:my|the|an?) [\w ]{0,30}review:\s*\n)"
       R"(|^(?:はい、)?(?:承知|了解|かしこまり)(?:いた)?し?ました[。！])"
       R"(|^(?:以下|こちら)[がはに][^\n。]*(?:指示文|レビュー|説明文|決まり|案)[^\n。]*(?:です|ます)[。:：]\n)"};
   return matches(reply, preamble);

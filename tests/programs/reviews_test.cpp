@@ -174,6 +174,26 @@ TEST(reviews, one_that_is_cut_off_is_counted_and_not_scored) {
               AllOf(HasSubstr("baseline gets no score"), HasSubstr("Raise max_tokens")));
 }
 
+TEST(reviews, the_yardstick_is_of_the_people_whose_scores_count) {
+  lab here;
+  here.write_experiment(2, "methods = ['scp']\nhistory = 2\nmin_words = 4\nmin_other_reviews = 1");
+  std::string rows = "user,item,time,text\n";
+  for (int item = 0; item < 3; ++item) {
+    rows += fmt::format(
+        "ann,i{0},{1},this pan {0} is really good\nbob,i{0},{1},alas a dud of kind {0}\n"
+        "other{0},i{0},{1},this pan is rather heavy\n",
+        item, 1'700'000'000 + item);
+  }
+  here.folder.write("reviews.jsonl", rows);
+  here.provider.follow([](const visit& call) {
+    say(call, "this pan", contains(call.asked.turns().front(), "alas") ? ending::cut_off : ending::complete);
+  });
+  ASSERT_THAT(here.run(), exits(0));
+  const auto ann = entry_with(here.read_lines("out/results.jsonl"), {{"user", "ann"}});
+  EXPECT_EQ(summary_of(here).at("yardsticks").at("rouge-l").at("mean"),
+            ann.at("yardsticks").at("rouge-l").at("mean"));
+}
+
 TEST(reviews, the_english_sentiment_model_is_not_used_for_another_language) {
   const lab here;
   here.write_experiment(6, "tasks = ['sentiment']", "budget_usd = 1\nlanguage = 'ja'");
