@@ -16,6 +16,10 @@ struct reply_mistake {
   std::string sentence;
 };
 
+bool has_unwanted_preamble(const chat_reply& reply, const chat_request& request, const reply_rules& rules) {
+  return rules.is_persons_words && request.schema.empty() && has_preamble(reply.text);
+}
+
 std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_request& request,
                                         const reply_rules& rules) {
   const bool is_cut_off = reply.end == ending::cut_off;
@@ -30,7 +34,7 @@ std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_requ
     return reply_mistake{reply_fault::refused, "It is not what the person whom you play would say."};
   }
   auto sentence = rules.mistake_in ? rules.mistake_in(reply) : "";
-  if (rules.is_persons_words && request.schema.empty() && has_preamble(reply.text)) {
+  if (has_unwanted_preamble(reply, request, rules)) {
     return reply_mistake{reply_fault::unreadable,
                          "It must be the person's words alone, with no introduction."};
   }
@@ -80,11 +84,16 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
     if (reply.end == ending::refused) {
       throw refusal(reply);
     }
+    const bool is_last = label.repair == repairs_max;
+    // A model that will not leave out its introduction has still given the words, below it.
+    if (const auto line_end = reply.text.find('\n');
+        is_last && line_end != std::string::npos && has_unwanted_preamble(reply, request, rules)) {
+      reply.text = trimmed(reply.text.substr(line_end));
+    }
     const auto mistake = mistake_in(reply, request, rules);
     if (!mistake) {
       co_return reply;
     }
-    const bool is_last = label.repair == repairs_max;
     if (mistake->fault == reply_fault::cut_off &&
         (is_last || reply.text.empty() || !rules.asks_for_shorter)) {
       throw cap_used_up(request);

@@ -81,6 +81,8 @@ TEST(ask, asks_again_for_a_persons_words_that_come_with_an_introduction) {
     return chat_reply{label.repair == 0 ? "Sure! Here's the review:\n\nIt leaks." : "Sure! I would buy it."};
   };
   EXPECT_EQ(run_now(ask(ctx, {}, {}, {.is_persons_words = true})).text, "Sure! I would buy it.");
+  ctx.script = [](const draw&) { return chat_reply{"Sure! Here's the review:\n\nIt leaks."}; };
+  EXPECT_EQ(run_now(ask(ctx, {}, {}, {.is_persons_words = true})).text, "It leaks.");
 }
 
 TEST(ask, tells_a_server_that_ignores_the_schema_to_write_json_and_does_not_blame_the_cap) {
