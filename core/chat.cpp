@@ -1,7 +1,6 @@
 #include "core/chat.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include "core/base64.hpp"
 #include "core/json.hpp"
@@ -47,7 +46,7 @@ void to_json(json& out, const embedding& vector) {
 void from_json(const json& in, embedding& vector) {
   const auto bytes = from_base64(text_at(in, "embedding"));
   vector.values.resize(bytes.size() / sizeof(float));
-  std::memcpy(vector.values.data(), bytes.data(), vector.values.size() * sizeof(float));
+  bytes.copy(reinterpret_cast<char*>(vector.values.data()), vector.values.size() * sizeof(float));
 }
 
 void to_json(json& out, const token_usage& usage) {
