@@ -124,8 +124,7 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
       note("no_answer");
       return;
     }
-    const bool is_usable =
-        row.answer.empty() || (sheet_.has_options ? settle_choice(row, made) : settle_text(row, made));
+    const bool is_usable = row.answer.empty() || settle_answer(row, made);
     usable += is_usable ? 1 : 0;
     if (!is_usable && first_mistake.empty()) {
       first_mistake =
@@ -180,6 +179,10 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
         fmt::format("evolve.metric \"{}\" is not for a choice among options. Use lcs, kendall, f1 or exact.",
                     metric)};
   }
+}
+
+bool example_reader::settle_answer(const datasets::task_row& row, example& made) {
+  return sheet_.has_options ? settle_choice(row, made) : settle_text(row, made);
 }
 
 bool example_reader::settle_text(const datasets::task_row& row, example& made) {

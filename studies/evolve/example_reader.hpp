@@ -31,7 +31,8 @@ private:
   };
 
   void settle_options(const datasets::data_file& file, const datasets::task_row& row, example& made);
-  /// These read the answer to a question without options, and with. False if the row cannot be used.
+  /// False if the row cannot be used.
+  bool settle_answer(const datasets::task_row& row, example& made);
   bool settle_text(const datasets::task_row& row, example& made);
   bool settle_choice(const datasets::task_row& row, example& made);
 
