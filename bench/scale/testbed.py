@@ -95,6 +95,7 @@ class Testbed:
         (self.home / "experiment.toml").write_text(
             "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 5000\n"
             "[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
+            "[panel]\nshow = ['about']\n"
             "[[panel.questions]]\nid = 'review'\ntext = 'How do you review it?'\ntype = 'review'\n"
         )
 
