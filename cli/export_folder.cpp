@@ -81,9 +81,7 @@ public:
         remove(file);
       }
     }
-    atomic_file manifest{folder_ / manifest_name};
-    manifest.write(to_text(written_, 2) + '\n');
-    manifest.commit();
+    write_file(folder_ / manifest_name, to_text(written_, 2) + '\n');
   }
 
 private:

@@ -33,8 +33,7 @@ talk_partner control_api::partner_in(const api_request& request, const settings&
     if (lacks_consent && !casting::check(with.file, home_).models.stays_on_this_machine()) {
       throw input_error{
           "Run {} told its model columns that may identify people, and {} would be sent them. Name a model "
-          "on "
-          "this machine, or list each column under show or hide and run the experiment again.",
+          "on this machine, or list each column under show or hide and run the experiment again.",
           with.run, printable(*model)};
     }
   }

@@ -112,8 +112,7 @@ std::optional<pause_cause> starter::restore(const store::run_record& run,
   if (standing.revision != studies::definition_of(study, run.experiment.at(study)).revision) {
     constexpr std::string_view news =
         "This release has changed the study's method. Finished units stay as they are, but resuming may buy "
-        "again "
-        "the calls of those that had only begun.";
+        "again the calls of those that had only begun.";
     if (standing.state == run_state::running) {
       return pause_cause{pause_reason::upgrade, std::string{news}};
     }
@@ -179,8 +178,7 @@ void starter::start(const store::run_record& run, const proposal& wanted,
     if (model == "command" && !at_start.is_null() && digest != at_start) {
       throw input_error{
           "A file of the scoring command has changed since run {} began, and its marks so far are the old "
-          "one's. Put it "
-          "back, or run the experiment again: the new run reuses the model's answers.",
+          "one's. Put it back, or run the experiment again: the new run reuses the model's answers.",
           run.id};
     }
     if (model != "command" && digest != at_start) {

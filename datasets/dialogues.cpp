@@ -130,8 +130,7 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
   if (!has_prompts && !unread_prose.empty()) {
     throw input_error{
         "{} has responses but no column for prompt. If \"{}\" holds what they answer, name it in the "
-        "experiment, "
-        "and otherwise remove it:\n  [data.columns]\n  prompt = \"{}\"",
+        "experiment, and otherwise remove it:\n  [data.columns]\n  prompt = \"{}\"",
         file.name, printable(unread_prose), printable(unread_prose)};
   }
   if (pairs == 0 && !turns.others().empty()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
@@ -19,6 +20,13 @@ struct telltale {
   std::string_view holds;
   RE2 pattern;
 };
+
+/// What the first of them that matches holds, or "".
+std::string_view first_match(std::span<const telltale> patterns, const std::string& text) {
+  const auto found = std::ranges::find_if(
+      patterns, [&](const telltale& each) { return RE2::PartialMatch(text, each.pattern); });
+  return found == patterns.end() ? std::string_view{} : found->holds;
+}
 
 /// "FirstName2" as "first name".
 std::string words_of(std::string_view column) {
@@ -57,9 +65,7 @@ std::string_view held_by_name(std::string_view column, row_subject subject) {
       (subject == row_subject::thing && RE2::PartialMatch(words, bare_name))) {
     return {};
   }
-  const auto found = std::ranges::find_if(
-      telltales, [&](const telltale& each) { return RE2::PartialMatch(words, each.pattern); });
-  return found == telltales.end() ? std::string_view{} : found->holds;
+  return first_match(telltales, words);
 }
 
 /// What one cell is enough to show.
@@ -83,9 +89,8 @@ std::string_view held_by_value(const std::string& cell) {
   }
   // The digits of a fraction are no phone number.
   static const RE2 decimal{R"(-?\d+[.,]\d+)"};
-  const auto found = std::ranges::find_if(
-      telltales, [&](const telltale& each) { return RE2::PartialMatch(cell, each.pattern); });
-  return found == telltales.end() || RE2::FullMatch(cell, decimal) ? std::string_view{} : found->holds;
+  const auto holds = first_match(telltales, cell);
+  return holds.empty() || RE2::FullMatch(cell, decimal) ? std::string_view{} : holds;
 }
 
 }  // namespace

@@ -90,8 +90,9 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
     };
   }
   auto reply = run_now(ctx.chat(std::move(request), {"talk"}));
-  if (reply.end == ending::complete || studies::has_unopened_reasoning(reply.text)) {
-    reasons_unopened_ = studies::has_unopened_reasoning(reply.text) || (has_replied_ && reasons_unopened_);
+  const bool has_reasoned = studies::has_unopened_reasoning(reply.text);
+  if (reply.end == ending::complete || has_reasoned) {
+    reasons_unopened_ = has_reasoned || (has_replied_ && reasons_unopened_);
     has_replied_ = true;
   } else if (has_replied_ && reasons_unopened_) {
     reply.text.clear();  // It never got past its reasoning.

@@ -15,7 +15,7 @@ public:
   static std::optional<scoring_command> parse(const settings& table);
   void write(json& table) const;
 
-  /// Stands for its words, the files that they name, and the source files beside those.
+  /// Stands for its words, the files that they name, and the source files nearby that those scripts name.
   const std::string& digest() const { return digest_; }
 
   /// Gives `score` and `feedback`, or what went wrong. It blocks.

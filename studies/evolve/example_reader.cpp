@@ -223,8 +223,7 @@ bool example_reader::settle_choice(const datasets::task_row& row, example& made)
     if (!by_place.empty() && !ambiguous.empty()) {
       throw input_error{
           "{}: the answer is the text of one option and the place of another, and {} gives a place. Give "
-          "every "
-          "answer as its option's text.",
+          "every answer as its option's text.",
           ambiguous, by_place};
     }
     const auto number = name.number();

@@ -76,8 +76,7 @@ public:
     if (seen.empty()) {
       throw input_error{
           "Every question of {} is also in the validation or test file, so none is left to learn from. To "
-          "learn and "
-          "score on the same rows, remove those files from [data] and set closed = true.",
+          "learn and score on the same rows, remove those files from [data] and set closed = true.",
           file.name};
     }
     const auto sizes = sizes_for(seen.size(), file);
