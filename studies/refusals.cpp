@@ -31,21 +31,25 @@ std::string english_refusal() {
   const std::string request =
       "(?:that|this|(?:that|this|your|the|such an?) (?:request|question|survey|task))";
   const std::string end = R"(\s*(?:[.!,;"]|$))";
+  const std::string decline = " (?:must |have to |respectfully )*decline";
   const std::string product_of_words =
       "(?:opinion|answer|response|review|rating|content|information|assistance)s?";
   return R"((?:^|":)\W*(?:(?:(?:I['’]m |I am )?(?:really |very |so )?(?:sorry|afraid)|I apologi[sz]e|unfortunately))"
-         R"(\W+(?:but )?)?I(?: cannot| can['’]t| can not| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to)"
-         R"(|(?:['’]d| would)? (?:rather not|prefer not to)| (?:must |have to |respectfully )*decline(?: to)?)"
-         R"(| (?:do not|don['’]t) feel comfortable)(?: be able to)?(?:)" +
-         end +
-         "| (?:help|assist|comply|fulfill?|answer|respond|comment|participate|take part|continue|do|provide)"
+         R"(\W+(?:but )?)?I(?:)" +
+         decline + end +
+         R"(|(?: cannot| can['’]t| can not| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to)"
+         R"(|(?:['’]d| would)? (?:rather not|prefer not to)|)" +
+         decline +
+         "(?: to)?"
+         R"(| (?:do not|don['’]t) feel comfortable)(?: be able to)?(?:)"
+         " (?:help|assist|comply|fulfill?|answer|respond|comment|participate|take part|continue|do|provide)"
          "(?: you)?(?: (?:with|to|in|on))?(?: here| " +
          request + ")?" + end +
          R"(| say\W*$| role-?play| impersonat| pretend(?:ing)? to be (?:an?|this|that|some\w+) )"
          "| (?:provide|give|offer|share|write|create|generate)(?: you)?(?: an?| any)?"
          "(?: (?:personal|fake|false|fabricated|fictional|misleading|such|that) " +
          product_of_words + "| " + product_of_words + "(?:" + end +
-         R"(| (?:for|of|on) (?:an? |this )?(?:product|item)s? (?:that )?I\b))))";
+         R"(| (?:for|of|on) (?:an? |this )?(?:product|item)s? (?:that )?I\b)))))";
 }
 
 constexpr std::string_view japanese_ai_talk =
