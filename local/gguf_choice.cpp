@@ -23,13 +23,19 @@ std::string_view model_stem(std::string_view path) {
   return path.substr(0, std::ranges::equal(path.substr(start), part_suffix, fits) ? start : path.rfind('.'));
 }
 
+/// A vision adapter, quantisation statistics, or a draft head for speculative decoding. A whole model that
+/// includes its head may have "MTP" within its name.
+bool is_companion_file(std::string_view path) {
+  const auto name = '/' + ascii_lower(path);
+  return std::ranges::any_of(std::array{"mmproj", "/imatrix", "/mtp/", "/mtp-", "/eagle3-", "/dflash-"},
+                             [&](const char* mark) { return contains(name, mark); });
+}
+
 /// A path for each model: its only file, or else its first part.
 std::vector<std::string> list_gguf_models(const std::map<std::string, std::uint64_t>& files) {
   std::map<std::string_view, std::string> by_stem;
   for (const auto& [path, size] : files) {
-    // The other two are a vision adapter and quantisation statistics.
-    if (path.ends_with(".gguf") && !contains(ascii_lower(path), "mmproj") &&
-        !ascii_lower(path).starts_with("imatrix")) {
+    if (path.ends_with(".gguf") && !is_companion_file(path)) {
       by_stem[model_stem(path)] = gguf_parts(path).front();
     }
   }

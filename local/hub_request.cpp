@@ -1,11 +1,16 @@
 #include "local/hub_request.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
+#include <charconv>
 #include <future>
 #include <thread>
 
+#include "core/calendar.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "local/cache.hpp"
 #include "net/download.hpp"
@@ -16,6 +21,8 @@ namespace {
 /// Tries in a row that bring no new byte.
 constexpr int fruitless_tries_max = 5;
 constexpr std::chrono::milliseconds first_retry_delay{250};
+/// The hub counts requests over this long.
+constexpr std::chrono::seconds rate_window{300};
 constexpr std::chrono::minutes silence_max{2};
 constexpr std::chrono::hours transfer_time_max{24};
 
@@ -28,10 +35,23 @@ std::string hub_url() {
   return url;
 }
 
+/// `HF_TOKEN`, or else the one that `hf auth login` has saved.
+std::optional<std::string> hub_token() {
+  if (const auto token = environment_value("HF_TOKEN")) {
+    return trimmed(*token);
+  }
+  const auto cache =
+      environment_value("XDG_CACHE_HOME").value_or(environment_value("HOME").value_or("") + "/.cache");
+  const auto file = environment_value("HF_TOKEN_PATH")
+                        .value_or(environment_value("HF_HOME").value_or(cache + "/huggingface") + "/token");
+  const auto saved = access(file.c_str(), R_OK) == 0 ? trimmed(read_file(file)) : "";
+  return saved.empty() ? std::nullopt : std::optional{saved};
+}
+
 http_headers hub_headers(const hub_request& request) {
   auto headers = request.headers ? request.headers() : http_headers{};
-  if (const auto token = environment_value("HF_TOKEN")) {
-    headers.emplace_back("Authorization", "Bearer " + std::string{trim(*token)});
+  if (const auto token = hub_token()) {
+    headers.emplace_back("Authorization", "Bearer " + *token);
   }
   return headers;
 }
@@ -66,8 +86,8 @@ net::response_result try_hub_once(const hub_request& request, const progress_sin
 }
 
 void throw_if_refused(const http_response& reply, const std::string& repository) {
-  const auto* token_remedy = environment_value("HF_TOKEN") ? "check that HF_TOKEN gives access to it"
-                                                           : "set HF_TOKEN where the daemon starts";
+  const auto* token_remedy = hub_token() ? "check that HF_TOKEN, or the saved login, gives access to it"
+                                         : "use `hf auth login`, or set HF_TOKEN where the daemon starts";
   if (header_value(reply.headers, "X-Error-Code") == "GatedRepo") {
     throw input_error{"The model {} is gated. Accept its terms on its Hugging Face page, and {}.", repository,
                       token_remedy};
@@ -87,6 +107,21 @@ bool may_pass(const net::response_result& reply) {
   return reply->status >= 500 || reply->status == 408 || reply->status == 429;
 }
 
+/// How long a 429 says that the hub's window has left to run: `RateLimit: "api";r=0;t=123`, or Retry-After.
+std::chrono::milliseconds requested_wait(const net::response_result& reply) {
+  if (!reply || reply->status != 429) {
+    return {};
+  }
+  const auto limit = header_value(reply->headers, "RateLimit");
+  const auto place = limit.find(";t=");
+  const auto figure =
+      place == std::string_view::npos ? header_value(reply->headers, "Retry-After") : limit.substr(place + 3);
+  int seconds = -1;
+  std::from_chars(figure.data(), figure.data() + figure.size(), seconds);
+  return seconds < 0 ? rate_window / (fruitless_tries_max - 1)
+                     : std::min(std::chrono::seconds{seconds}, rate_window);
+}
+
 }  // namespace
 
 http_response ask_hub(const hub_request& request, const progress_sink& report) {
@@ -99,7 +134,7 @@ http_response ask_hub(const hub_request& request, const progress_sink& report) {
     if (reply) {
       throw_if_refused(*reply, request.repository);
     }
-    const auto now = request.status();
+    auto now = request.status();
     fruitless = now.bytes_done > furthest ? 0 : fruitless + 1;
     furthest = std::max(furthest, now.bytes_done);
     if (fruitless == fruitless_tries_max || !may_pass(reply)) {
@@ -107,7 +142,12 @@ http_response ask_hub(const hub_request& request, const progress_sink& report) {
           "Cannot fetch {} ({}). Check the network and HF_ENDPOINT, and try again: what has arrived is kept.",
           request.repository, reply ? fmt::format("HTTP {}", reply->status) : reply.error().message)};
     }
-    for (auto left = first_retry_delay * (1 << fruitless); left.count() > 0; left -= report_interval) {
+    const auto wait = requested_wait(reply);
+    if (wait.count() > 0) {
+      now.step = fmt::format("Waiting {} for the hub's rate limit", format_duration(wait));
+    }
+    for (auto left = std::max(wait, first_retry_delay * (1 << fruitless)); left.count() > 0;
+         left -= report_interval) {
       report(now);
       std::this_thread::sleep_for(report_interval);
     }

@@ -25,7 +25,9 @@ protected:
     const auto resolve = "lab/tiny/resolve/" + commit + '/';
     const auto listing = "api/models/lab/tiny/tree/" + commit;
     ++requests;
-    if (path == "api/models/lab/tiny/revision/main") {
+    if (is_rate_limited) {
+      call.respond({429, {{"RateLimit", R"("api";r=0;t=240)"}}});
+    } else if (path == "api/models/lab/tiny/revision/main") {
       call.respond({200, {}, to_text({{"sha", commit}})});
     } else if (path == listing) {
       call.respond(page(target.query.contains("cursor") ? std::stoi(target.query.at("cursor")) : 0));
@@ -78,7 +80,7 @@ protected:
   const std::string gguf = bare_gguf(std::string(200, 't'));
   file_contents files{{"tiny model.gguf", gguf}};
   std::optional<std::uint64_t> listed_size;
-  std::atomic<bool> gated, corrupts, ignores_ranges, silence;
+  std::atomic<bool> gated, is_rate_limited, corrupts, ignores_ranges, silence;
   std::atomic<int> cuts_left, requests;
   std::mutex mutex;
   std::vector<std::string> downloads;
@@ -89,6 +91,8 @@ protected:
   scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
   scoped_variable endpoint{"HF_ENDPOINT", url_of(hub) + '/'};
   scoped_variable no_token{"HF_TOKEN", std::nullopt};
+  scoped_variable no_token_file{"HF_TOKEN_PATH", std::nullopt};
+  scoped_variable hub_home{"HF_HOME", scratch / "hf"};
 };
 
 TEST_F(fetching, downloads_once_for_several_threads_and_then_needs_no_network) {
@@ -194,9 +198,26 @@ TEST_F(fetching, explains_a_wrong_name) {
 TEST_F(fetching, opens_a_gated_model_with_a_token_that_only_the_hub_sees) {
   gated = true;
   EXPECT_THAT([] { fetch(); },
-              fails_with("gated. Accept its terms on its Hugging Face page, and set HF_TOKEN"));
+              fails_with("gated. Accept its terms on its Hugging Face page, and use `hf auth login`"));
   const scoped_variable token{"HF_TOKEN", "secret"};
   EXPECT_EQ(read_file(fetch().gguf), gguf);
+}
+
+TEST_F(fetching, uses_the_token_that_a_login_has_saved) {
+  gated = true;
+  scratch.write("hf/token", "secret\n");
+  EXPECT_EQ(read_file(fetch().gguf), gguf);
+}
+
+TEST_F(fetching, waits_for_as_long_as_the_hubs_rate_limit_says) {
+  is_rate_limited = true;
+  const auto give_up_waiting = [](const progress& made) {
+    if (made.step.starts_with("Waiting")) {
+      throw std::runtime_error{made.step};
+    }
+  };
+  EXPECT_THAT([&] { fetch_model("lab/tiny", give_up_waiting); },
+              fails_with<std::runtime_error>("Waiting 4 min for the hub's rate limit"));
 }
 
 TEST_F(fetching, refuses_names_that_lead_out_of_the_cache) {
@@ -251,6 +272,12 @@ TEST_F(fetching, explains_an_own_file_that_will_not_do) {
   EXPECT_THAT([&] { fetch(scratch / "absent.gguf"); }, fails_with("Check the path"));
   EXPECT_THAT([&] { fetch(scratch.write("page.gguf", "<html>")); }, fails_with("not a GGUF"));
   EXPECT_THAT([&] { fetch(scratch.write("base.gguf", bare_gguf(""))); }, fails_with("no chat template"));
+}
+
+TEST(gguf_choice, never_takes_a_draft_head_for_the_model) {
+  const std::map<std::string, std::uint64_t> files{
+      {"MTP/m-Q8_0-MTP.gguf", 1}, {"mtp-m-Q8_0.gguf", 1}, {"m-MTP-Q4_K_M.gguf", 1}};
+  EXPECT_EQ(choose_gguf(files, "", "here"), std::vector<std::string>{"m-MTP-Q4_K_M.gguf"});
 }
 
 TEST(gguf_choice, goes_by_size_and_by_whole_names_of_quantisations) {
