@@ -155,15 +155,17 @@ private:
 
   /// Shuffled, or if `ranked` the least fit first.
   task<std::vector<std::string>> distinct_prompts(bool ranked) {
-    auto members = of_.among.members;
+    std::vector<const candidate*> members(of_.among.members.size());
+    std::ranges::transform(of_.among.members, members.begin(), [](const candidate& each) { return &each; });
     of_.chance.shuffle(members);
     if (ranked) {
-      std::ranges::sort(members, {},
-                        [](const candidate& each) { return std::pair{-each.fitness(), each.id}; });
+      std::ranges::sort(members, {}, [](const candidate* each) {
+        return std::pair{-each->fitness(), std::string_view{each->id}};
+      });
     }
     std::vector<std::string> listed;
     for (std::size_t i = 0; i < members.size() && listed.size() < prompts_listed_max; ++i) {
-      const auto instruction = text_at(members[i].traits, "instruction");
+      const auto instruction = text_at(members[i]->traits, "instruction");
       const auto likenesses =
           co_await score_by(of_.ctx, chosen_.likeness, chosen_.likeness.metrics.front(), listed, instruction);
       if (std::ranges::none_of(likenesses, [](double likeness) { return likeness > likeness_max; })) {
