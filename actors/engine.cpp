@@ -109,8 +109,11 @@ struct engine::parts {
   std::atomic<bool> has_given_up = false;
 };
 
-live_account::live_account(std::shared_ptr<const run_plan> made, config::run_limits limits)
-    : plan{std::move(made)}, terms{std::make_shared<run_terms>(run_terms{plan, limits})} {}
+live_account::live_account(std::shared_ptr<const run_plan> made, config::run_limits limits,
+                           std::string paid_by_run)
+    : plan{std::move(made)},
+      terms{std::make_shared<run_terms>(
+          run_terms{.plan = plan, .limits = limits, .paid_by_run = std::move(paid_by_run)})} {}
 
 engine::engine(std::unique_ptr<store::journal> journal, local::server_options local_models,
                const std::optional<config::cluster>& cluster)

@@ -28,7 +28,8 @@ struct run_terms;
 
 /// An account that belongs to no run, and is named by its plan's id. What it has spent outlives the daemon.
 struct live_account {
-  live_account(std::shared_ptr<const run_plan> made, config::run_limits limits);
+  /// If `paid_by_run` is not "", the calls count against that run's budget too.
+  live_account(std::shared_ptr<const run_plan> made, config::run_limits limits, std::string paid_by_run = "");
 
   std::shared_ptr<const run_plan> plan;
   std::shared_ptr<const run_terms> terms;

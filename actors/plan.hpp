@@ -6,6 +6,7 @@
 #include <string>
 
 #include "actors/evaluation.hpp"
+#include "actors/first_replies.hpp"
 #include "actors/guests.hpp"
 #include "config/experiment.hpp"
 #include "llm/call.hpp"
@@ -18,6 +19,8 @@ struct voice {
   std::string model;
   config::manner asked;
   std::uint64_t seed = 0;
+  /// `asked.max_tokens` is the study's default.
+  bool has_default_cap = false;
 };
 
 /// All that a run needs in memory to go on.
@@ -38,6 +41,7 @@ struct run_plan {
   /// Where the open models that it tunes are kept.
   std::filesystem::path tuned_models;
   std::chrono::steady_clock::time_point settings_read_at;
+  std::shared_ptr<actors::first_replies> first_replies = std::make_shared<actors::first_replies>();
 };
 
 /// What a run is doing at this moment. Everything else about it is in the journal.

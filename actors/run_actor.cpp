@@ -93,11 +93,15 @@ private:
       window_ =
           std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
     }
+    const bool accepts_unusable_replies =
+        standing_.accepts_unusable_replies ||
+        (standing_.state == run_state::paused && standing_.cause.reason == pause_reason::replies);
     standing_ = {run_state::running,
                  {},
                  limits.budget,
                  limits.calls_max,
-                 studies::definition_of(plan_->experiment.study, plan_->experiment.study_settings).revision};
+                 studies::definition_of(plan_->experiment.study, plan_->experiment.study_settings).revision,
+                 accepts_unusable_replies};
     auto outcome = co_await record_standing(std::move(order.revived_units).value_or(store::transaction{}));
     if (outcome.disk_failed || !is_running()) {
       co_return outcome;
@@ -118,6 +122,9 @@ private:
   }
 
   task<refusal> pause(pause_cause cause) {
+    if (cause.reason == pause_reason::replies && standing_.accepts_unusable_replies) {
+      co_return refusal{};
+    }
     if (!is_running()) {
       co_return standing_.state == run_state::paused ? refusal{} : already_over();
     }

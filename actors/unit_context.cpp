@@ -1,6 +1,7 @@
 #include "actors/unit_context.hpp"
 
 #include "actors/background.hpp"
+#include "actors/gateway/answer_key.hpp"
 #include "actors/local_tuning.hpp"
 
 namespace understudy::actors {
@@ -37,7 +38,19 @@ public:
     if (!first_chat_) {
       first_chat_ = {order, label};
     }
-    co_return (co_await unless_failed(order->use.key, answer(order))).get<chat_reply>();
+    bool is_reused = false;
+    auto reply = (co_await unless_failed(order->use.key, answer(order, &is_reused))).get<chat_reply>();
+    reply.bought_from = is_reused ? "" : order->model;
+    co_return reply;
+  }
+
+  void note_reply(const chat_reply& reply, bool is_usable) override {
+    if (reply.bought_from.empty()) {
+      return;
+    }
+    if (auto trouble = on_.plan->first_replies->count(reply.bought_from, reply.end, is_usable)) {
+      caf::anon_send(on_.run, pause_run{{pause_reason::replies, std::move(*trouble)}});
+    }
   }
 
   task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) override {
@@ -84,10 +97,6 @@ public:
   }
 
   task<tuned_model> tune(const tuning_order& order) override {
-    if (!on_.plan->experiment.model.is_local()) {
-      const auto reply = co_await answer(std::make_shared<call>(tuning_call(*on_.plan, work_.unit, order)));
-      co_return tuned_by_provider(*on_.plan, reply.at("text"));
-    }
     const auto job = training_job_for(*on_.plan, order);
     const auto notice = std::make_shared<const std::string>(fmt::format(
         "Training on this machine. Each job has a train.log in {}.", on_.plan->tuned_models.string()));
@@ -145,7 +154,8 @@ private:
         first && !dynamic_cast<const studies::no_reply*>(&failure)) {
       const auto again =
           chat_call(*on_.plan, work_.unit, ++record().retries, first->first->request.chat, first->second);
-      if (on_.shared.journal.latest().has_answer(again.use.key)) {
+      const auto journal = on_.shared.journal.latest();
+      if (journal.has_answer(answer_key(journal, route_of(*on_.plan, again), again))) {
         co_return false;
       }
     }
@@ -210,10 +220,13 @@ private:
     }
   }
 
-  task<json> answer(std::shared_ptr<call> order) {
+  task<json> answer(std::shared_ptr<call> order, bool* is_reused = nullptr) {
     order->use.sequence = calls_made_++;
     auto result = co_await on_.actor.ask<call_result>(on_.shared.gateway, make_call{std::move(order)});
     if (result) {
+      if (is_reused != nullptr) {
+        *is_reused = result->is_reused;
+      }
       cost_ += result->cost;
       tokens_ += result->usage.all_input() + result->usage.output;
       co_return std::move(result->reply);

@@ -71,6 +71,7 @@ exit_status chat(session& cli, const arguments& given);
 exit_status serve(session& cli, const arguments& given);
 exit_status back_up(session& cli, const arguments& given);
 exit_status restore(session& cli, const arguments& given);
+exit_status recover(session& cli, const arguments& given);
 exit_status print_metrics(session& cli, const arguments& given);
 exit_status daemon_start(session& cli, const arguments& given);
 exit_status daemon_stop(session& cli, const arguments& given);

@@ -188,6 +188,7 @@ private:
         ->add_option("FILE", given_.file, "What backup wrote, gzipped or not")
         ->required();
 
+    add(app_, "recover", "Make a store that a power cut has damaged open again; it keeps a copy", recover);
     auto* daemon = app_.add_subcommand("daemon", "Start, stop or look at the daemon")->require_subcommand(1);
     add(*daemon, "start", "Start it in the background", daemon_start);
     add(*daemon, "stop", "Let the calls in flight end, and stop it", daemon_stop);

@@ -52,6 +52,45 @@ std::string describe_restored(const json& done, const config::home& home) {
   return text;
 }
 
+std::string describe_recovered(const json& done) {
+  if (done.at("recovered") == false) {
+    return fmt::format("The store in {} opens as it is. Nothing was changed.", text_at(done, "home"));
+  }
+  std::vector<std::string> lines{
+      fmt::format("Recovered {}, and dropped the last {} of the store's log.",
+                  counted(done.at("runs"), "run"), counted(done.at("dropped_bytes"), "byte")),
+      done.at("dropped_data_bytes") == 0
+          ? "They were all zeros, which is what a power cut leaves of writes that were never synced."
+          : fmt::format("{} of them held data. Answers among it will be bought again, and its spending is "
+                        "not counted.",
+                        to_text(done.at("dropped_data_bytes"))),
+      fmt::format("The damaged store is kept in {}.", text_at(done, "damaged_store"))};
+  if (const std::vector<std::string> paused = done.at("paused_runs"); !paused.empty()) {
+    lines.push_back(fmt::format("Paused: {}. To go on: understudy resume RUN", join(paused, ", ")));
+  }
+  if (done.at("held_services") != 0) {
+    lines.emplace_back(
+        "The characters that were served wait until they are served again: `understudy serve` lists them.");
+  }
+  return join(lines, "\n");
+}
+
+/// Only the daemon's program knows the store. Gives the document that it prints.
+json work_on_store(const config::home& home, const std::vector<std::string>& options) {
+  process_options program{{daemon_program()}};
+  program.command.insert(program.command.end(), options.begin(), options.end());
+  if (home.is_shared) {
+    program.command.emplace_back("--system");
+  }
+  const auto ended = capture(std::move(program), "", std::chrono::hours{24});
+  if (ended.status != 0) {
+    constexpr std::string_view prefix = "understudyd: ";
+    throw_as_daemon_did(
+        ended.status, std::string{trim(ended.err).substr(ended.err.starts_with(prefix) ? prefix.size() : 0)});
+  }
+  return json::parse(ended.out);
+}
+
 }  // namespace
 
 exit_status back_up(session& cli, const arguments& given) {
@@ -81,19 +120,14 @@ exit_status back_up(session& cli, const arguments& given) {
 }
 
 exit_status restore(session& cli, const arguments& given) {
-  // Only the daemon's program knows the store.
-  process_options restorer{{daemon_program(), "--restore", given.file}};
-  if (cli.home().is_shared) {
-    restorer.command.emplace_back("--system");
-  }
-  const auto ended = capture(std::move(restorer), "", std::chrono::hours{24});
-  if (ended.status != 0) {
-    constexpr std::string_view prefix = "understudyd: ";
-    throw_as_daemon_did(
-        ended.status, std::string{trim(ended.err).substr(ended.err.starts_with(prefix) ? prefix.size() : 0)});
-  }
-  const auto done = json::parse(ended.out);
+  const auto done = work_on_store(cli.home(), {"--restore", given.file});
   cli.out.result(done, describe_restored(done, cli.home()));
+  return exit_status::done;
+}
+
+exit_status recover(session& cli, const arguments&) {
+  const auto done = work_on_store(cli.home(), {"--recover"});
+  cli.out.result(done, describe_recovered(done));
   return exit_status::done;
 }
 

@@ -8,12 +8,36 @@
 namespace understudy::cli {
 namespace {
 
-json per_million_tokens(const config::token_rates& rates) {
-  const auto usd = [](money each) { return (each * 1'000'000).usd(); };
-  return {{"input", usd(rates.input)},
-          {"cached_input", usd(rates.cached_input)},
-          {"cache_write", usd(rates.cache_write)},
-          {"output", usd(rates.output)}};
+std::string describe_changes(const json& entry) {
+  std::vector<std::string> changes;
+  if (const auto& later = member(entry, "later"); !later.is_null()) {
+    changes.push_back(fmt::format("{:g} and {:g} from {}", later.at("input").get<double>(),
+                                  later.at("output").get<double>(), text_at(later, "from")));
+  }
+  if (entry.contains("retires")) {
+    changes.push_back("ends " + text_at(entry, "retires"));
+  }
+  if (entry.contains("successor")) {
+    changes.push_back("then " + text_at(entry, "successor"));
+  }
+  return join(changes, ", ");
+}
+
+json describe_price(const config::catalogue& catalogue, const std::string& model) {
+  const auto& price = catalogue.prices().at(model).on(utc_date(std::chrono::system_clock::now()));
+  auto entry = price.to_table();
+  entry["model"] = model;
+  if (price.later) {
+    entry["later"] = price.later->to_table();
+    entry["later"]["from"] = price.later_from;
+  }
+  if (const auto found = catalogue.retirements().find(model); found != catalogue.retirements().end()) {
+    entry["retires"] = found->second.date;
+    if (!found->second.successor.empty()) {
+      entry["successor"] = found->second.successor;
+    }
+  }
+  return entry;
 }
 
 }  // namespace
@@ -21,24 +45,21 @@ json per_million_tokens(const config::token_rates& rates) {
 exit_status list_prices(session& cli, const arguments& given) {
   const config::catalogue catalogue{cli.home()};
   auto prices = json::array();
-  text_table table{{"model", "input", "cached", "cache write", "output", "in a batch", "dearer above"}};
+  text_table table{
+      {"model", "input", "cached", "cache write", "output", "in a batch", "dearer above", "changes"}};
   for (const auto& [model, price] : catalogue.prices()) {
     if (!contains(ascii_lower(model), ascii_lower(given.model))) {
       continue;
     }
-    auto entry = per_million_tokens(price.standard);
+    auto entry = describe_price(catalogue, model);
     auto& row = table.emplace_back(1, model);
-    for (const double usd : entry) {
-      row.push_back(fmt::format("{:g}", usd));
+    for (const auto* name : {"input", "cached_input", "cache_write", "output"}) {
+      row.push_back(fmt::format("{:g}", entry.at(name).get<double>()));
     }
-    row.push_back(fmt::format("{:g}%", 100 * price.batch_factor));
-    row.push_back(price.long_context ? counted(price.long_context->above_tokens, "token") : "");
-    entry["model"] = model;
-    entry["batch_factor"] = price.batch_factor;
-    if (price.long_context) {
-      entry["long_context"] = per_million_tokens(price.long_context->rates);
-      entry["long_context"]["above_tokens"] = price.long_context->above_tokens;
-    }
+    row.push_back(fmt::format("{:g}%", 100 * entry.at("batch_factor").get<double>()));
+    row.push_back(
+        entry.contains("long_context") ? counted(entry.at("long_context").at("above_tokens"), "token") : "");
+    row.push_back(describe_changes(entry));
     prices.push_back(std::move(entry));
   }
   cli.out.result({{"as_of", catalogue.prices_date()}, {"prices", prices}},
@@ -54,9 +75,10 @@ exit_status import_prices(session& cli, const arguments& given) {
   home.write_settings(home.imported_prices(), imported.toml);
   cli.out.result(
       {{"file", home.imported_prices().string()}, {"models", imported.models}, {"skipped", imported.skipped}},
-      fmt::format("Wrote the prices of {} to {}. Left out {} that are no chat or embedding model, or have no "
-                  "price for each token.",
-                  counted(imported.models, "model"), home.imported_prices().string(), imported.skipped));
+      fmt::format(
+          "Wrote the prices of {} to {}. Left out {} that are no chat or embedding model, or that have "
+          "no price for each token, or a fee besides.",
+          counted(imported.models, "model"), home.imported_prices().string(), imported.skipped));
   return exit_status::done;
 }
 

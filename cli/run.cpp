@@ -24,6 +24,8 @@ exit_status run(session& cli, const arguments& given) {
   }
 
   const auto started = experiment.submit(cli, "/v1/runs");
+  // Until now Ctrl-C has ended this command, and the daemon has then started nothing.
+  catch_one_interrupt();
   const auto id = text_at(started, "id");
   for (const std::string note : started.at("notes")) {
     cli.out.say(note);
@@ -43,7 +45,6 @@ exit_status run(session& cli, const arguments& given) {
             id, given.folder.empty() ? "DIR" : given.folder.string()));
     return exit_status::done;
   }
-  catch_one_interrupt();
   cli.out.say(news + " Ctrl-C pauses it.");
 
   const auto status = follow(cli, id);

@@ -63,6 +63,9 @@ std::string way_on(const json& status) {
       return "Check the provider and its settings, then: " + resume;
     case pause_reason::disk:
       return "To restart it: understudy daemon stop; " + resume;
+    case pause_reason::replies:
+      return fmt::format("To read them: understudy show {}. To go on all the same: {}", text_at(status, "id"),
+                         resume);
     default:
       return "To go on: " + resume;
   }
@@ -139,6 +142,9 @@ std::string describe_summary(const json& summary) {
   parts.push_back(
       lines_of({report::key_to_marks(summary), text_at(summary, "finding"), text_at(summary, "caveat")}));
   auto ending = summary.value("warnings", std::vector<std::string>{});
+  std::erase_if(ending, [&](const std::string& warning) {
+    return contains(text_at(summary.at("run"), "warning"), warning);
+  });
   for (const auto& failure : summary.at("failures")) {
     ending.push_back(fmt::format("{} failed, such as {}: {}", counted(failure.at("units"), "unit"),
                                  text_at(failure, "example"), text_at(failure, "error")));

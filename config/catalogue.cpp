@@ -3,8 +3,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "config/document.hpp"
+#include "config/price_import.hpp"
 #include "core/calendar.hpp"
 #include "core/resources.hpp"
 #include "core/text.hpp"
@@ -16,45 +18,86 @@ bool matches(const std::string& pattern, const std::string& model) {
   return fnmatch(pattern.c_str(), model.c_str(), 0) == 0;
 }
 
+/// Azure's data zones cost up to 20% more than its global ones, and no reply says which was used. OpenAI's
+/// regional addresses cost 10% more.
+double regional_factor(const provider& served_by) {
+  if (served_by.is_azure()) {
+    return 1.2;
+  }
+  const auto is_regional = [](const std::string& host) { return matches("*[eu][us].api.openai.com", host); };
+  return std::ranges::any_of(served_by.hosts(), is_regional) ? 1.1 : 1;
+}
+
+document shipped_file(const std::string& name) {
+  return document::parse(resources().at(name), name);
+}
+
 }  // namespace
 
-model_entry model_entry::tuned_as(std::string model) const {
-  return {{name.provider, std::move(model)}, provider, rules, price.times(price.tuned_factor)};
+bool model_entry::uses_responses_api() const {
+  return provider.api == wire_api::responses || (rules.responses && provider.api != wire_api::anthropic);
 }
 
-model_entry model_entry::tuning() const {
-  const auto rate = price.training.value_or(money{});
-  return {{name.provider, name.model + std::string{tuning_suffix}},
-          provider,
-          rules,
-          {.standard = {rate, rate, rate, {}}, .batch_factor = 1}};
+bool model_entry::is_retired(std::chrono::system_clock::time_point today) const {
+  return retirement && retirement->date <= utc_date(today) && provider.has_shipped_address;
 }
 
-document shipped_prices() {
-  return document::parse(resources().at("config/prices.toml"), "config/prices.toml");
+std::string model_entry::retirement_notice(std::chrono::system_clock::time_point today) const {
+  if (!retirement || retirement->date > utc_date(today + std::chrono::days{92})) {
+    return "";
+  }
+  return fmt::format(
+      "{} {} on {}. {}", name.text(), retirement->date <= utc_date(today) ? "was retired" : "will be retired",
+      retirement->date,
+      retirement->successor.empty() ? "`understudy prices list` shows other models."
+                                    : fmt::format("Its successor is {}.", retirement->successor));
 }
 
 catalogue::catalogue(const home& where) : config_file_{where.config_file()} {
-  for (const auto* shipped : {"config/providers.toml", "config/models.toml"}) {
-    add(document::parse(resources().at(shipped), shipped));
-  }
-  add(shipped_prices());
-  configured_.clear();
+  const auto shipped_prices = shipped_file("config/prices.toml");
+  add(shipped_file("config/providers.toml"), origin::shipped);
+  add(shipped_file("config/models.toml"), origin::shipped);
+  add(shipped_prices, origin::shipped);
   if (exists(where.imported_prices())) {
     // After an upgrade, the shipped prices may be the newer ones.
     const auto imported = document::read(where.imported_prices());
     const bool is_older = text_at(imported.values(), "prices_as_of") < prices_date_;
-    add(imported);
+    add(imported, origin::imported);
     if (is_older) {
-      add(shipped_prices());
+      add(shipped_prices, origin::shipped);
     }
   }
   if (exists(config_file_)) {
-    add(document::read(config_file_));
+    add(document::read(config_file_), origin::user);
   }
 }
 
-void catalogue::add(const document& layer) try {
+void catalogue::add_price(const std::string& name, const std::string& key, const json& values, origin from) {
+  auto added = price::parse(key, values);
+  if (from == origin::imported && searches_the_web(name)) {
+    return;
+  }
+  // LiteLLM's file may know nothing of a rise, or date from before it.
+  if (const auto known = prices_.find(name); from == origin::imported && known != prices_.end()) {
+    const auto& rise = known->second.later;
+    if (const auto& last = (added.later ? *added.later : added).standard;
+        rise && (last.input < rise->standard.input || last.output < rise->standard.output)) {
+      added.later = rise;
+      added.later_from = known->second.later_from;
+    }
+  }
+  prices_[name] = std::move(added);
+  if (from == origin::user) {
+    priced_by_user_.insert(name);
+  }
+  if (const auto announced = retirement::parse(key, values)) {
+    retirements_[name] = *announced;
+  } else if (values.contains("retires")) {
+    retirements_.erase(name);
+  }
+}
+
+void catalogue::add(const document& layer, origin from) try {
   const settings top{
       layer.values(), "", {"providers", "prices", "prices_as_of", "models", "budget", "cluster", "metrics"}};
   prices_date_ = top.text("prices_as_of").value_or(prices_date_);
@@ -62,21 +105,25 @@ void catalogue::add(const document& layer) try {
   const settings provider_tables{top.raw("providers"), "providers"};
   for (const auto& name : provider_tables.names()) {
     auto& values = provider_values_[name];
+    const auto earlier_urls = providers_[name].base_urls;
     for (const auto& setting : settings{provider_tables.raw(name), provider_tables.key(name)}.names()) {
       values[setting] = provider_tables.raw(name).at(setting);
     }
-    configured_.insert(name);
+    if (from == origin::user) {
+      configured_.insert(name);
+    }
     providers_[name] = provider::parse(name, values, config_file_.parent_path());
+    providers_[name].has_shipped_address =
+        from == origin::shipped || providers_[name].base_urls == earlier_urls;
     providers_[name].read_at = read_at_;
   }
 
   const settings price_tables{top.raw("prices"), "prices"};
-  const auto today = utc_date(std::chrono::system_clock::now());
   for (const auto& [name, values] : top.raw("prices").items()) {
     if (!model_name::parse(name)) {
       price_tables.refuse(name, "names no provider. Write [prices.\"provider/model\"], with the quotes.");
     }
-    prices_[name] = price::parse(price_tables.key(name), values, today);
+    add_price(name, price_tables.key(name), values, from);
   }
 
   const settings rule_tables{top.raw("models"), "models"};
@@ -121,10 +168,18 @@ std::string catalogue::alias_of(const std::string& model) const {
   return alias;
 }
 
-model_rules catalogue::rules_for(const std::string& model, const std::string& alias) const {
+model_rules catalogue::rules_for(const model_name& name, const provider& served_by,
+                                 const std::string& alias) const {
+  std::vector<std::string> names{name.text()};
+  for (const auto& host : served_by.hosts()) {
+    names.push_back(fmt::format("{}/{}", host, name.model));
+  }
+  if (!alias.empty()) {
+    names.push_back(alias);
+  }
   model_rules rules;
   for (const auto& [pattern, values] : rules_) {
-    if (matches(pattern, model) || (!alias.empty() && matches(pattern, alias))) {
+    if (std::ranges::any_of(names, std::bind_front(matches, pattern))) {
       rules.apply(pattern, values);
     }
   }
@@ -142,19 +197,31 @@ const provider& catalogue::provider_named(const std::string& name, const std::st
   return known->second;
 }
 
+void catalogue::set_price(model_entry& entry, const std::string& listed_name) const {
+  const auto usual_factor = priced_by_user_.contains(listed_name) ? 1 : regional_factor(entry.provider);
+  entry.price = prices_.at(listed_name).times(entry.rules.price_factor.value_or(usual_factor));
+  entry.has_regional_price = !entry.rules.price_factor && usual_factor > 1;
+}
+
 model_entry catalogue::find(const model_name& name, const std::string& setting) const {
-  // OpenAI calls a tuned model ft:BASE:OWNER:SUFFIX:ID.
-  if (const auto parts = split(name.model, ':'); parts.size() > 2 && parts[0] == "ft" &&
-                                                 !prices_.contains(name.text()) &&
-                                                 alias_of(name.text()).empty()) {
-    return find({name.provider, std::string{parts[1]}}, setting).tuned_as(name.model);
-  }
   const auto alias = alias_of(name.text());
-  model_entry entry{name, provider_named(name.provider, setting), rules_for(name.text(), alias), {}};
-  if (const auto priced = prices_.find(prices_.contains(name.text()) ? name.text() : alias);
-      priced != prices_.end()) {
-    entry.price = priced->second;
-  } else if (!entry.provider.free) {
+  // OpenAI calls a tuned model ft:BASE:OWNER:SUFFIX:ID.
+  if (const auto parts = split(name.model, ':');
+      parts.size() > 2 && parts[0] == "ft" && !prices_.contains(name.text()) && alias.empty()) {
+    auto tuned = find({name.provider, std::string{parts[1]}}, setting);
+    tuned.name = name;
+    tuned.price = tuned.price.times(tuned.price.tuned_factor);
+    return tuned;
+  }
+  const auto& served_by = provider_named(name.provider, setting);
+  model_entry entry{name, served_by, rules_for(name, served_by, alias)};
+  if (retirements_.contains(name.text())) {
+    entry.retirement = retirements_.at(name.text());
+  }
+  if (const auto listed_name = prices_.contains(name.text()) ? name.text() : alias;
+      prices_.contains(listed_name)) {
+    set_price(entry, listed_name);
+  } else if (!served_by.free || (name.is_ollama_cloud() && !name.is_local())) {
     throw setting_error{setting,
                         fmt::format("{0} has no price, so no budget could be kept. Check its name, use "
                                     "`understudy prices import`, or add to {1}:\n\n"

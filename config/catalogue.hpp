@@ -17,10 +17,6 @@ namespace understudy::config {
 
 class document;
 
-document shipped_prices();
-
-inline constexpr std::string_view tuning_suffix = "#tuning";
-
 /// All that is known of one model.
 struct model_entry {
   model_name name;
@@ -28,12 +24,15 @@ struct model_entry {
   model_rules rules;
   config::price price;
 
-  /// A model of the same provider that was tuned from this one.
-  model_entry tuned_as(std::string model) const;
-  /// The tuning of this one, as a model that is asked in batches of one, and whose input is what it trains
-  /// on.
-  model_entry tuning() const;
-  bool is_tuning() const { return name.model.ends_with(tuning_suffix); }
+  std::optional<config::retirement> retirement;
+  /// The price is above the listed one, for a region that the model may be served from.
+  bool has_regional_price = false;
+
+  bool uses_responses_api() const;
+  /// At another address than its vendor's, a model may outlive its date.
+  bool is_retired(std::chrono::system_clock::time_point today) const;
+  /// Says when it is retired and what replaces it, if that is within three months of `today`; else "".
+  std::string retirement_notice(std::chrono::system_clock::time_point today) const;
 };
 
 /// The providers, prices and model rules: the shipped ones, then any imported prices, then config.toml.
@@ -52,6 +51,7 @@ public:
   /// Whether config.toml has a table for the provider.
   bool is_configured(const std::string& provider) const { return configured_.contains(provider); }
   const std::map<std::string, price>& prices() const { return prices_; }
+  const std::map<std::string, config::retirement>& retirements() const { return retirements_; }
   /// When the shipped prices were checked, or others imported.
   const std::string& prices_date() const { return prices_date_; }
   std::optional<money> daily_budget() const { return daily_budget_; }
@@ -60,8 +60,12 @@ public:
   std::chrono::steady_clock::time_point read_at() const { return read_at_; }
 
 private:
-  void add(const document& layer);
-  model_rules rules_for(const std::string& model, const std::string& alias) const;
+  enum class origin { shipped, imported, user };
+
+  void add(const document& layer, origin from);
+  void add_price(const std::string& name, const std::string& key, const json& values, origin from);
+  void set_price(model_entry& entry, const std::string& listed_name) const;
+  model_rules rules_for(const model_name& name, const provider& served_by, const std::string& alias) const;
   std::string alias_of(const std::string& model) const;
 
   std::chrono::steady_clock::time_point read_at_ = std::chrono::steady_clock::now();
@@ -70,6 +74,9 @@ private:
   std::map<std::string, provider> providers_;
   std::set<std::string> configured_;
   std::map<std::string, price> prices_;
+  /// The models that config.toml gives a price.
+  std::set<std::string> priced_by_user_;
+  std::map<std::string, config::retirement> retirements_;
   std::string prices_date_;
   /// Patterns and their tables. Later ones win.
   std::vector<std::pair<std::string, json>> rules_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "config/model_rules.hpp"
+#include "config/sweep.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 
@@ -12,7 +14,8 @@ constexpr std::int64_t exact_integer_max = std::int64_t{1} << 53;
 
 const std::vector<std::string> shared_settings{"study",       "model",    "budget_usd", "max_calls",
                                                "seed",        "language", "max_tokens", "reasoning_effort",
-                                               "temperature", "cache",    "batch",      "significance"};
+                                               "temperature", "cache",    "batch",      "significance",
+                                               "top_p",       "stop"};
 
 /// These belong in the study's table, and may also stand beside `model`.
 const std::vector<std::string> scoring_models{"bertscore_model", "bertscore_layer", "embedding_model",
@@ -30,6 +33,10 @@ void read_sweep(const settings& table, const std::string& path, json& into) {
     }
     if (!values.is_array() || values.empty()) {
       table.refuse(name, "must be a list of the values to try, such as [2, 5].");
+    }
+    if (values.size() > sweep_points_max) {
+      table.refuse(name, fmt::format("has more than {} values. Split the sweep: runs share their answers.",
+                                     sweep_points_max));
     }
     if (std::ranges::any_of(
             values, [&](const json& value) { return std::count(values.begin(), values.end(), value) > 1; })) {
@@ -62,8 +69,9 @@ text_by_name read_texts(const settings& table, std::string_view except = {}) {
 /// A role's model belongs in the study's table, under the role's name, and may also stand with its settings.
 void read_roles(const settings& roles, experiment& into) {
   for (const auto& name : roles.names()) {
-    const settings own{
-        roles.raw(name), roles.key(name), {"model", "max_tokens", "temperature", "reasoning_effort"}};
+    const settings own{roles.raw(name),
+                       roles.key(name),
+                       {"model", "max_tokens", "temperature", "reasoning_effort", "top_p", "stop"}};
     into.roles[name] = manner::parse(own);
     if (const auto model = own.text("model")) {
       if (into.study_settings.contains(name)) {
@@ -74,6 +82,18 @@ void read_roles(const settings& roles, experiment& into) {
   }
 }
 
+/// Unlike other texts, these may be white space alone.
+std::vector<std::string> read_stop(const settings& table) {
+  // OpenAI's limit.
+  constexpr std::size_t texts_max = 4;
+  const auto& stop = table.raw("stop");
+  if (stop.is_object() || stop.size() > texts_max ||
+      !std::ranges::all_of(stop, [](const json& text) { return text.is_string() && text != json(""); })) {
+    table.refuse("stop", fmt::format(R"(must be up to {} texts, such as ["\n", "END"].)", texts_max));
+  }
+  return {stop.begin(), stop.end()};
+}
+
 model_name read_model(const settings& top, const json& sweep) {
   const auto& swept = first_of(member(sweep, "model"));
   const auto text =
@@ -81,7 +101,7 @@ model_name read_model(const settings& top, const json& sweep) {
   if (const auto name = model_name::parse(text.value_or(""))) {
     return *name;
   }
-  top.refuse("model", fmt::format("{}. Give provider/model, as in model = \"openai/gpt-4.1-mini\".",
+  top.refuse("model", fmt::format("{}. Give provider/model, as in model = \"openai/gpt-6-luna\".",
                                   text ? "names no provider" : "is missing"));
 }
 
@@ -104,8 +124,8 @@ run_limits run_limits::parse(const json& values) {
 
 manner manner::parse(const settings& table) {
   return {table.integer("max_tokens", 1, 1'000'000), table.number("temperature", 0, 2),
-          table.choice("reasoning_effort", {"none", "minimal", "low", "medium", "high", "xhigh", "max"})
-              .value_or("")};
+          table.choice("reasoning_effort", reasoning_efforts()).value_or(""), table.number("top_p", 0, 1),
+          read_stop(table)};
 }
 
 void manner::write(json& table) const {
@@ -117,6 +137,12 @@ void manner::write(json& table) const {
   }
   if (!reasoning_effort.empty()) {
     table["reasoning_effort"] = reasoning_effort;
+  }
+  if (top_p) {
+    table["top_p"] = *top_p;
+  }
+  if (!stop.empty()) {
+    table["stop"] = stop;
   }
 }
 

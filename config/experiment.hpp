@@ -21,6 +21,8 @@ struct model_name {
   static std::optional<model_name> parse(std::string_view text);
   std::string text() const { return provider + '/' + model; }
   bool is_local() const { return provider == "local"; }
+  /// Ollama passes such a model's calls on to its own paid service.
+  bool is_ollama_cloud() const { return model.ends_with(":cloud") || model.ends_with("-cloud"); }
 };
 
 /// What a run may use up. These can change while it lives; nothing else in its experiment can.
@@ -37,6 +39,9 @@ struct manner {
   std::optional<std::int64_t> max_tokens;
   std::optional<double> temperature;
   std::string reasoning_effort;
+  std::optional<double> top_p;
+  /// A reply ends before the first of these texts.
+  std::vector<std::string> stop;
 
   /// From a table that may hold more.
   static manner parse(const settings& table);

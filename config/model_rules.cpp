@@ -6,8 +6,8 @@
 namespace understudy::config {
 namespace {
 
-constexpr enum_names<temperature_rule, 3> temperature_names{
-    {"accepted", "refused", "only_without_reasoning"}};
+constexpr enum_names<temperature_rule, 4> temperature_names{
+    {"accepted", "refused", "only_without_reasoning", "not_with_top_p"}};
 constexpr enum_names<system_rule, 3> system_names{{"system", "developer", "user"}};
 constexpr enum_names<cache_rule, 4> cache_names{{"none", "key", "breakpoint", "cache_control"}};
 
@@ -21,13 +21,30 @@ void read_rule(const settings& table, std::string_view name, const enum_names<En
 
 }  // namespace
 
+std::vector<std::string> reasoning_efforts() {
+  return {"none", "minimal", "low", "medium", "high", "xhigh", "max"};
+}
+
+std::string model_rules::effort_for(const std::string& named) const {
+  if (refuses_reasoning_effort) {
+    return "";
+  }
+  return named.empty() ? default_effort : named;
+}
+
+bool model_rules::takes_sampling(const std::string& effort) const {
+  return temperature == temperature_rule::only_without_reasoning ? effort_for(effort) == "none"
+                                                                 : temperature != temperature_rule::refused;
+}
+
 void model_rules::apply(const std::string& key, const json& values) {
   const settings table{
       values,
       key,
       {"same_as", "output_cap", "temperature", "reasoning_effort", "system_role", "role_order", "seed",
-       "json_schema", "cache_marks", "service_tier", "router", "overhead_tokens"}};
-  table.text("same_as");
+       "json_schema", "cache_marks", "service_tier", "router", "overhead_tokens", "default_effort",
+       "uncapped_reasoning_tokens", "stop", "responses", "counts_whole_prompt", "price_factor"}};
+  same_as = table.text("same_as").value_or(same_as);
   output_cap = table.choice("output_cap", {"max_tokens", "max_completion_tokens"}).value_or(output_cap);
   read_rule(table, "temperature", temperature_names, temperature);
   read_rule(table, "system_role", system_names, system_role);
@@ -40,6 +57,17 @@ void model_rules::apply(const std::string& key, const json& values) {
     alternates_roles = order == "alternating";
   }
   service_tier = table.raw("service_tier") == false ? "" : table.text("service_tier").value_or(service_tier);
+  default_effort = table.raw("default_effort") == false
+                       ? ""
+                       : table.choice("default_effort", config::reasoning_efforts()).value_or(default_effort);
+  uncapped_reasoning_tokens =
+      table.integer("uncapped_reasoning_tokens", 0, 10'000'000).value_or(uncapped_reasoning_tokens);
+  if (const auto factor = table.number("price_factor", 0, 1000)) {
+    price_factor = factor;
+  }
+  stop = table.flag("stop").value_or(stop);
+  responses = table.flag("responses").value_or(responses);
+  counts_whole_prompt = table.flag("counts_whole_prompt").value_or(counts_whole_prompt);
   seed = table.flag("seed").value_or(seed);
   json_schema = table.flag("json_schema").value_or(json_schema);
   router = table.flag("router").value_or(router);

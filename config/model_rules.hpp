@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,17 +9,31 @@
 
 namespace understudy::config {
 
-enum class temperature_rule { accepted, refused, only_without_reasoning };
+/// From the least to the most.
+std::vector<std::string> reasoning_efforts();
+
+/// It goes for `top_p` too.
+enum class temperature_rule { accepted, refused, only_without_reasoning, not_with_top_p };
 enum class system_rule { system, developer, user };
 enum class cache_rule { none, key, breakpoint, cache_control };
 
 /// What a model's API insists on. docs/providers.md describes each rule.
 struct model_rules {
+  /// The model that it is a deployment of, or "".
+  std::string same_as;
   std::string output_cap = "max_tokens";
   temperature_rule temperature = temperature_rule::accepted;
   /// The efforts that it takes. Empty: any is passed on.
   std::vector<std::string> reasoning_efforts;
   bool refuses_reasoning_effort = false;
+  /// Sent when the experiment names no effort.
+  std::string default_effort;
+  /// Tokens that it may reason for, and bill, on top of the output cap.
+  std::int64_t uncapped_reasoning_tokens = 0;
+  /// Whether it takes `stop`. Replies are cut there either way.
+  bool stop = true;
+  /// Whether it is reached through OpenAI's Responses API.
+  bool responses = false;
   /// The role that instructions are sent under.
   system_rule system_role = system_rule::system;
   /// Whether turns are merged so that instructions come first, and the user and the assistant then alternate.
@@ -36,10 +51,15 @@ struct model_rules {
   /// Input tokens that its chat template adds to every call, at most.
   std::int64_t overhead_tokens = 64;
 
-  bool takes_temperature(std::string_view reasoning_effort) const {
-    return temperature == temperature_rule::accepted ||
-           (temperature == temperature_rule::only_without_reasoning && reasoning_effort == "none");
-  }
+  /// Whether its usage counts all of a prompt, so that a low count shows that the prompt was cut.
+  bool counts_whole_prompt = true;
+  /// What its listed price is multiplied by.
+  std::optional<double> price_factor;
+
+  /// The effort that is sent when the experiment names this one. "" is no effort, in both.
+  std::string effort_for(const std::string& named) const;
+  /// Whether `temperature` or `top_p` has any effect when the experiment names this effort.
+  bool takes_sampling(const std::string& effort) const;
 
   /// Takes on whatever one `[models."PATTERN"]` table sets. Throws `setting_error`.
   void apply(const std::string& key, const json& values);

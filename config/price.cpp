@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/calendar.hpp"
 #include "core/json.hpp"
 #include "core/settings.hpp"
 
@@ -34,9 +35,8 @@ price read_price(const settings& table) {
   parsed.standard = read_rates(table);
   parsed.batch_factor = table.number("batch_factor", 0, 1).value_or(parsed.batch_factor);
   parsed.tuned_factor = table.number("tuned_factor", 0, 1000).value_or(parsed.tuned_factor);
-  if (const auto usd_per_million = table.number("training", 0, 100'000)) {
-    parsed.training = money::from_usd(*usd_per_million / 1e6);
-  }
+  parsed.flex_factor = table.number("flex_factor", 0, 1).value_or(parsed.batch_factor);
+  parsed.priority_factor = table.number("priority_factor", 1, 100).value_or(parsed.priority_factor);
   if (!table.raw("long_context").is_null()) {
     const settings tier{table.raw("long_context"), table.key("long_context"), rates_and({"above_tokens"})};
     const auto threshold = tier.integer("above_tokens", 1, 100'000'000);
@@ -48,7 +48,31 @@ price read_price(const settings& table) {
   return parsed;
 }
 
+std::string read_date(const settings& table, std::string_view name) {
+  auto date = table.text(name).value_or("");
+  if (const auto day = parse_utc_time(date + "T00:00:00"); !day || utc_date(*day) != date) {
+    table.refuse(name, fmt::format("must be a date, as in {} = 2027-01-01.", name));
+  }
+  return date;
+}
+
+json table_of(const token_rates& rates) {
+  const auto usd = [](money each) { return (each * 1'000'000).usd(); };
+  return {{"input", usd(rates.input)},
+          {"cached_input", usd(rates.cached_input)},
+          {"cache_write", usd(rates.cache_write)},
+          {"output", usd(rates.output)}};
+}
+
 }  // namespace
+
+std::optional<retirement> retirement::parse(const std::string& key, const json& values) {
+  const settings table{values, key};
+  if (table.raw("retires").is_null() || table.raw("retires") == false) {
+    return std::nullopt;
+  }
+  return retirement{read_date(table, "retires"), table.text("successor").value_or("")};
+}
 
 price price::times(double factor) const {
   const auto scale = [&](token_rates& rates) {
@@ -61,24 +85,36 @@ price price::times(double factor) const {
   if (scaled.long_context) {
     scale(scaled.long_context->rates);
   }
+  if (later) {
+    scaled.later = std::make_shared<price>(later->times(factor));
+  }
   return scaled;
 }
 
-price price::parse(const std::string& key, const json& values, std::string_view today) {
+price price::parse(const std::string& key, const json& values) {
   const settings table{values, key,
-                       rates_and({"batch_factor", "training", "tuned_factor", "long_context", "later"})};
-  const auto current = read_price(table);
-  if (table.raw("later").is_null()) {
-    return current;
+                       rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
+                                  "long_context", "later", "retires", "successor"})};
+  auto parsed = read_price(table);
+  if (!table.raw("later").is_null()) {
+    const settings later{table.raw("later"), table.key("later"),
+                         rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
+                                    "long_context", "from"})};
+    parsed.later_from = read_date(later, "from");
+    parsed.later = std::make_shared<price>(read_price(later));
   }
-  const settings later{table.raw("later"), table.key("later"),
-                       rates_and({"batch_factor", "training", "tuned_factor", "long_context", "from"})};
-  const auto from = later.text("from").value_or("");
-  if (from.size() != today.size() || from[4] != '-' || from[7] != '-') {
-    later.refuse("from", "must be the first day of these prices, as in from = 2027-01-01.");
+  return parsed;
+}
+
+json price::to_table() const {
+  auto table = table_of(standard);
+  table.update(
+      {{"batch_factor", batch_factor}, {"flex_factor", flex_factor}, {"priority_factor", priority_factor}});
+  if (long_context) {
+    table["long_context"] = table_of(long_context->rates);
+    table["long_context"]["above_tokens"] = long_context->above_tokens;
   }
-  const auto announced = read_price(later);
-  return from <= today ? announced : current;
+  return table;
 }
 
 }  // namespace understudy::config

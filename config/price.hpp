@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,17 @@ struct token_rates {
   bool operator==(const token_rates&) const = default;
 };
 
+/// When a provider stops serving a model.
+struct retirement {
+  /// YYYY-MM-DD: the first day without it.
+  std::string date;
+  /// "provider/model", or "".
+  std::string successor;
+
+  /// From a model's table of prices. Nothing if that gives no date. Throws `setting_error`.
+  static std::optional<retirement> parse(const std::string& key, const json& values);
+};
+
 /// One `[prices."provider/model"]` table.
 struct price {
   struct tier {
@@ -31,18 +43,26 @@ struct price {
   std::optional<tier> long_context;
   /// The share of these prices that a batch costs.
   double batch_factor = 0.5;
-  /// Of one token in one epoch of fine-tuning.
-  std::optional<money> training;
+  /// The same for a call in the flex tier, and in the priority tier.
+  double flex_factor = 0.5;
+  double priority_factor = 2;
   /// How many times these prices a model costs that is tuned from it.
   double tuned_factor = 2;
 
-  /// The price in force `today` (YYYY-MM-DD). Throws `setting_error`.
-  static price parse(const std::string& key, const json& values, std::string_view today);
+  /// What replaces all this from the day `later_from`, or null.
+  std::shared_ptr<const price> later;
+  std::string later_from;
 
+  /// Throws `setting_error`.
+  static price parse(const std::string& key, const json& values);
+  /// What `parse` reads, without `later`.
+  json to_table() const;
+
+  /// The price in force on that day (YYYY-MM-DD).
+  const price& on(std::string_view date) const { return later && later_from <= date ? *later : *this; }
   price times(double factor) const;
-  price in_batch() const { return times(batch_factor); }
 
-  bool is_free() const { return standard == token_rates{} && !long_context; }
+  bool is_free() const { return standard == token_rates{} && !long_context && (!later || later->is_free()); }
 };
 
 }  // namespace understudy::config

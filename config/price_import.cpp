@@ -2,9 +2,11 @@
 
 #include <charconv>
 #include <cmath>
+#include <map>
 
-#include "config/catalogue.hpp"
 #include "config/document.hpp"
+#include "config/experiment.hpp"
+#include "config/price.hpp"
 #include "core/text.hpp"
 
 namespace understudy::config {
@@ -64,29 +66,84 @@ void add_long_context(json& price, const nlohmann::json& entry) {
   }
 }
 
-double batch_factor_of(const nlohmann::json& entry) {
+/// What the service tier with this suffix costs beside the standard one, or 0 if the entry does not say.
+double factor_of(const nlohmann::json& entry, std::string_view suffix) {
   double factor = 0;
-  for (const std::string name : {"input_cost_per_token", "output_cost_per_token"}) {
-    factor = figure(entry, name) > 0
-                 ? std::max(factor, figure(entry, name + "_batches") / figure(entry, name))
-                 : factor;
+  for (const auto* name : {"input_cost_per_token", "output_cost_per_token"}) {
+    if (const auto standard = figure(entry, name); standard > 0) {
+      factor = std::max(factor, figure(entry, fmt::format("{}{}", name, suffix)) / standard);
+    }
   }
+  return std::round(factor * 1000) / 1000;
+}
+
+void add_factors(json& table, const nlohmann::json& entry) {
   const auto provider = entry.value("litellm_provider", "");
   const double usual = provider == "openai" || provider == "anthropic" ? 0.5 : 1;
-  return factor > 0 ? std::min(std::round(factor * 1000) / 1000, 1.0) : usual;
+  const auto batch = factor_of(entry, "_batches");
+  table["batch_factor"] = batch > 0 ? std::min(batch, 1.0) : usual;
+  if (const auto flex = std::min(factor_of(entry, "_flex"), 1.0);
+      flex > 0 && flex != table.at("batch_factor")) {
+    table["flex_factor"] = flex;
+  }
+  if (const auto priority = factor_of(entry, "_priority");
+      priority >= 1 && priority != price{}.priority_factor) {
+    table["priority_factor"] = priority;
+  }
+}
+
+json rates_of(const nlohmann::json& entry) {
+  auto table = entry.value("mode", "") == "embedding" ? json{{"output", 0}} : json::object();
+  take_dearer(table, entry);
+  add_long_context(table, entry);
+  add_factors(table, entry);
+  return table;
+}
+
+/// We know one change of price, so it is the last that is announced, from the day of the first.
+void add_later(json& table, const nlohmann::json& entry) {
+  std::map<std::string, nlohmann::json> changes;
+  for (const auto& change : entry.value("scheduled_pricing", nlohmann::json{})) {
+    changes[change.at("effective_at").get<std::string>().substr(0, 10)] = change;
+  }
+  if (!changes.empty()) {
+    auto changed = entry;
+    changed.update(changes.rbegin()->second);
+    table["later"] = rates_of(changed);
+    add_factors(table["later"], entry);
+    table["later"]["from"] = changes.begin()->first;
+  }
+}
+
+std::string with_provider(const std::string& id, const nlohmann::json& entry) {
+  const auto prefix = entry.value("litellm_provider", "") + '/';
+  return id.starts_with(prefix) ? id : prefix + id;
+}
+
+/// A model that can search but takes no tools does so unasked.
+bool has_fee_for_each_call(const std::string& id, const nlohmann::json& entry) {
+  const bool must_search =
+      entry.contains("search_context_cost_per_query") && !entry.value("supports_function_calling", false);
+  return must_search || searches_the_web(with_provider(id, entry)) ||
+         figure(entry, "input_cost_per_request") > 0 || figure(entry, "input_cost_per_query") > 0;
 }
 
 /// Null unless it is a price that we would read.
-json price_of(const nlohmann::json& entry, std::string_view today) try {
+json price_of(const std::string& id, const nlohmann::json& entry) try {
   const auto mode = entry.value("mode", "");
-  if ((mode != "chat" && mode != "embedding") || figure(entry, "input_cost_per_request") > 0) {
+  if ((mode != "chat" && mode != "responses" && mode != "embedding") || has_fee_for_each_call(id, entry)) {
     return nullptr;
   }
-  auto table = mode == "embedding" ? json{{"output", 0}} : json::object();
-  take_dearer(table, entry);
-  add_long_context(table, entry);
-  table["batch_factor"] = batch_factor_of(entry);
-  price::parse("", table, today);
+  auto table = rates_of(entry);
+  add_later(table, entry);
+  if (entry.contains("deprecation_date")) {
+    table["retires"] = entry.value("deprecation_date", "");
+    if (entry.contains("successor_model")) {
+      table["successor"] = with_provider(entry.at("successor_model"), entry);
+    }
+  }
+  price::parse("", table);
+  retirement::parse("", table);
   return table;
 } catch (const setting_error&) {
   return nullptr;
@@ -104,6 +161,12 @@ std::string inline_table(const json& table) {
 
 }  // namespace
 
+bool searches_the_web(std::string_view model) {
+  return std::ranges::any_of(
+      std::array{"-search", "/search", "deep-research", "sonar", ":online", "groq/compound"},
+      [&](const char* mark) { return contains(model, mark); });
+}
+
 imported_prices import_litellm_prices(const std::filesystem::path& file, std::string_view today) {
   // Not our ordered `json`, which is slow with thousands of names.
   nlohmann::json entries;
@@ -116,20 +179,14 @@ imported_prices import_litellm_prices(const std::filesystem::path& file, std::st
         file.string(), error.what()};
   }
 
-  const auto shipped = shipped_prices();
   std::map<std::string, json> prices;
   imported_prices result;
   for (const auto& [id, entry] : entries.items()) {
-    auto table = entries.is_object() ? price_of(entry, today) : json();
-    const auto prefix = table.is_null() ? "/" : entry.value("litellm_provider", "") + '/';
-    const auto name = id.starts_with(prefix) ? id : prefix + id;
+    auto table = entries.is_object() ? price_of(id, entry) : json();
+    const auto name = table.is_null() ? "" : with_provider(id, entry);
     if (!model_name::parse(name) || printable(name) != name) {
       ++result.skipped;
       continue;
-    }
-    if (const auto& later = member(member(member(shipped.values(), "prices"), name), "later");
-        text_at(later, "from") > today) {
-      table["later"] = later;
     }
     // An entry that names its provider is the more exact.
     if (name == id || !prices.contains(name)) {

@@ -13,8 +13,12 @@ struct imported_prices {
   std::size_t skipped = 0;
 };
 
+/// Whether the model's name shows that it searches the web in every call, for a fee that no token price
+/// bounds.
+bool searches_the_web(std::string_view model);
+
 /// Reads LiteLLM's model_prices_and_context_window.json. Where it has several prices for one of our classes,
-/// the dearest stands. Rises that the shipped prices announce after `today` are kept. Throws `input_error`.
+/// the dearest stands. Throws `input_error`.
 imported_prices import_litellm_prices(const std::filesystem::path& file, std::string_view today);
 
 }  // namespace understudy::config

@@ -6,11 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "core/http.hpp"
 #include "core/json_fwd.hpp"
 
 namespace understudy::config {
 
-enum class wire_api { openai, azure, anthropic };
+enum class wire_api { openai, azure, anthropic, responses };
 
 /// One `[providers.NAME]` table. docs/settings.md describes each setting.
 struct provider {
@@ -18,11 +19,18 @@ struct provider {
   wire_api api = wire_api::openai;
   /// The servers of one pool. Empty for `local`, whose servers we start.
   std::vector<std::string> base_urls;
+  /// Earlier addresses of the same models.
+  std::vector<std::string> moved_from;
+  /// Whether it is built in, and at the address that it was shipped with.
+  bool has_shipped_address = false;
   /// Azure's `api-version`, which also selects its older, per-deployment paths.
   std::string api_version;
   std::string api_key_env;
   std::filesystem::path api_key_file;
   std::filesystem::path ca_file;
+  http_headers extra_headers;
+  /// The text of a JSON object that is merged into every conversation's request, or "".
+  std::string extra_body;
   /// Its models cost nothing unless they are given a price.
   bool free = false;
   std::size_t in_flight_max = 256;
@@ -44,6 +52,13 @@ struct provider {
   static provider parse(const std::string& name, const json& values, const std::filesystem::path& folder);
 
   bool needs_key() const { return !api_key_env.empty() || !api_key_file.empty(); }
+  std::vector<std::string> hosts() const;
+  bool is_azure() const;
+
+  /// Whether what came from the provider when these were its `base_urls` is from the models that it has now.
+  bool counts_answers_from(const std::vector<std::string>& earlier_urls) const;
+  /// What to tell the user if not.
+  std::string describe_move(const std::vector<std::string>& earlier_urls) const;
 };
 
 }  // namespace understudy::config

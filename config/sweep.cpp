@@ -6,7 +6,7 @@
 namespace understudy::config {
 
 std::vector<json> sweep_points(const experiment& whole, const std::vector<std::string>& sweepable) {
-  std::vector<std::string> names{"model", "temperature", "max_tokens", "reasoning_effort", "seed"};
+  std::vector<std::string> names{"model", "temperature", "top_p", "max_tokens", "reasoning_effort", "seed"};
   for (const auto& name : sweepable) {
     names.push_back(fmt::format("{}.{}", whole.study, name));
   }

@@ -24,8 +24,6 @@ struct message {
 struct guest_model {
   /// "provider/model"
   std::string name;
-  /// The run has tuned it from the experiment's model, whose price and rules it then goes by.
-  bool is_tuned_here = false;
 };
 
 struct chat_request {
@@ -44,7 +42,8 @@ struct chat_request {
   std::optional<guest_model> guest;
 };
 
-/// A `garbled` reply was not valid Unicode. Its text has U+FFFD in those places.
+/// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider has disowned it,
+/// and it is empty.
 enum class ending { complete, cut_off, refused, garbled };
 
 /// An estimate makes up the replies that are not stored. Where a method branches on one, it should take the
@@ -55,6 +54,8 @@ struct chat_reply {
   std::string text;
   ending end = ending::complete;
   filler made_up = filler::no;
+  /// The model that the run has paid for it, or "" if it is another run's answer.
+  std::string bought_from;
 };
 
 struct embedding {

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <future>
 #include <mutex>
+#include <set>
 #include <system_error>
 
 #include "core/error.hpp"
@@ -19,6 +20,9 @@
 
 namespace understudy {
 namespace {
+
+std::mutex secrets_mutex;
+std::set<std::string> secret_variables;
 
 constexpr int standard_stream_count = 3;
 
@@ -257,8 +261,15 @@ void process::signal(int number) const {
   state_->send(state_->pid, number);
 }
 
+void mark_as_secret(const std::string& variable) {
+  const std::scoped_lock lock{secrets_mutex};
+  secret_variables.insert(variable);
+}
+
 bool is_no_secret(const std::string& variable) {
-  return std::ranges::none_of(std::array{"key", "token", "secret", "password", "credential"},
+  const std::scoped_lock lock{secrets_mutex};
+  return !secret_variables.contains(variable) &&
+         std::ranges::none_of(std::array{"key", "token", "secret", "password", "credential"},
                               [&](const char* word) { return contains(ascii_lower(variable), word); });
 }
 

@@ -15,6 +15,10 @@ namespace mustache = kainjow::mustache;
 
 using component = mustache::component<std::string>;
 
+/// Sections within sections multiply, so a short template could otherwise run for years.
+constexpr std::size_t sections_filled_max = 1'000'000;
+constexpr std::size_t prompt_bytes_max = 16 << 20;
+
 /// Fills the library's parsed tags in. Its own renderer takes values only in its own type, and copies each
 /// text five times.
 class filling {
@@ -67,6 +71,13 @@ private:
   }
 
   void add_within(const component& section, const json& scope) {
+    // Pages are made from our own templates, and are as long as their results.
+    if (escape_ == text_template::escaping::none &&
+        (++sections_filled_ > sections_filled_max || text_.size() > prompt_bytes_max)) {
+      throw input_error{
+          "A template gives a prompt of more than {} MB or {} sections. Do not put a list within itself.",
+          prompt_bytes_max >> 20, sections_filled_max};
+    }
     line_has_section_tag_ = true;
     scopes_.push_back(&scope);
     add_children(section);
@@ -112,6 +123,7 @@ private:
   std::vector<const json*> scopes_;
   text_template::escaping escape_;
   std::string text_;
+  std::size_t sections_filled_ = 0;
   std::size_t line_start_ = 0;
   bool line_has_section_tag_ = false;
 };

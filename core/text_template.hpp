@@ -16,7 +16,8 @@ public:
   /// Throws `input_error` if `source` is not well formed.
   explicit text_template(std::string_view source, escaping escape = escaping::none);
 
-  /// Null, false, "" and an empty list all skip a section.
+  /// Null, false, "" and an empty list all skip a section. Throws `input_error` if a prompt grows beyond all
+  /// reason.
   std::string render(const json& values) const;
 
   /// Throws `input_error` if a tag would show nothing with values of this shape: an object whose lists each

@@ -4,14 +4,14 @@
 
 namespace understudy {
 
-/// A fine-tuning of the experiment's model, for either back end.
+/// A fine-tuning of the experiment's model, which is a local one.
 struct tuning_order {
   /// JSON lines, each with `messages`.
   std::string training;
   std::string validation;
   std::int64_t epochs = 3;
   std::uint64_t seed = 0;
-  /// For an open model: the rest of what local/trainer/train.py reads, as JSON.
+  /// The rest of what local/trainer/train.py reads, as JSON.
   std::string options;
 };
 

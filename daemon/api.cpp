@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/cancellation.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -121,7 +122,8 @@ json control_api::check(api_request& request) {
 json control_api::estimate_run(api_request& request) {
   const auto body = request.read_body();
   const auto data = take_uploads(request.owner(), body);
-  request.progress_reporter()({"Rehearsing the run"});
+  const cancellation_scope while_wanted{
+      [report = request.progress_reporter()] { report({"Rehearsing the run"}); }};
   return estimate(request.owner(), proposal::check(member(body, "experiment"), home_), data,
                   engine_.journal().latest());
 }
@@ -149,8 +151,12 @@ json control_api::receive_upload(api_request& request) {
 json control_api::list_runs(api_request& request) {
   auto list = json::array();
   for (const auto& run : engine_.journal().latest().runs()) {
-    if (run.owner == request.owner()) {
-      list.push_back(run_view{engine_, run.id}.status());
+    try {
+      if (run.owner == request.owner()) {
+        list.push_back(run_view{engine_, run.id}.status());
+      }
+    } catch (const run_removed&) {
+      // Ignored: it went after the list was read.
     }
   }
   return list;
@@ -163,6 +169,9 @@ json control_api::create_run(api_request& request) {
   keys_.remember(request.owner(), member(body, "keys"));
   const auto wanted = proposal::check(member(body, "experiment"), home_);
   const auto [id, continued] = launcher_.launch(request.owner(), wanted, data, request.progress_reporter());
+  if (!continued && request.exchange().is_abandoned()) {
+    engine_.pause(id, {pause_reason::user, "Its command was interrupted as it started."});
+  }
   auto status = run_view{engine_, id}.status();
   status["continued"] = continued;
   return status;
@@ -194,7 +203,7 @@ json control_api::cancel_run(api_request& request) {
   const auto run = run_in(request);
   keys_.remember(request.owner(), member(request.read_body(), "keys"));
   engine_.cancel(run.id);
-  starter_.follow_batches(run);
+  starter_.follow_batches(run.id);
   return run_status(request);
 }
 
@@ -202,7 +211,7 @@ json control_api::remove_run(api_request& request) {
   const auto run = run_in(request);
   const auto& id = run.id;
   engine_.remove(id);
-  starter_.follow_batches(run);
+  starter_.follow_batches(run.id);
   return {{"id", id}, {"removed", true}};
 }
 

@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/calendar.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "daemon/lifetime.hpp"
+#include "store/salvage.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -99,8 +101,8 @@ void unpack(const fs::path& backup, const fs::path& folder) try {
                     backup.string(), error.what()};
 }
 
-/// The backup does not know what was spent after it, so a budget may have less left than it seems.
-json hold_spending(const fs::path& store_folder) {
+/// For a store that does not know of the latest spending, so that a budget may have less left than it seems.
+json hold_spending(const fs::path& store_folder, const std::string& why) {
   store::journal journal{store_folder};
   const auto stored = journal.latest();
   store::transaction changes;
@@ -109,9 +111,7 @@ json hold_spending(const fs::path& store_folder) {
   for (const auto& run : runs) {
     if (auto standing = stored.standing(run.id).value(); standing.state == run_state::running) {
       standing.state = run_state::paused;
-      standing.cause = {pause_reason::user,
-                        "It was restored from a backup, which does not count what was spent later. Lower its "
-                        "budget by that much as you resume it."};
+      standing.cause = {pause_reason::user, why};
       changes.put_standing(run.id, standing);
       paused.push_back(run.id);
     }
@@ -156,6 +156,22 @@ void hand_to_owner_of(const fs::path& folder) {
   }
 }
 
+/// RocksDB never changes a table or a blob file, so the copy shares those.
+void copy_store(const fs::path& from, const fs::path& to) {
+  make_folder(to);
+  for (const auto& file : entries_of(from)) {
+    const bool is_fixed = file.extension() == ".sst" || file.extension() == ".blob";
+    copy(file, to / file.filename(), is_fixed ? fs::copy_options::create_hard_links : fs::copy_options::none);
+  }
+}
+
+bool opens(const fs::path& store_folder) try {
+  const store::journal trial{store_folder};
+  return true;
+} catch (const store::store_error&) {
+  return false;
+}
+
 }  // namespace
 
 void write_backup(const store::journal& journal, const config::home& home, const piece_sink& out) {
@@ -183,7 +199,10 @@ json restore_backup(const fs::path& backup, const config::home& home) {
   const auto lock = claim(home);
   const workspace aside{home};
   unpack(backup, aside.path);
-  auto done = hold_spending(aside.path / "store");
+  auto done =
+      hold_spending(aside.path / "store",
+                    "It was restored from a backup, which does not count what was spent later. Lower its "
+                    "budget by that much as you resume it.");
   done["home"] = home.state_folder;
   done["kept_settings"] = put_settings_back(aside.path / "settings", home);
   for (const auto& job : entries_of(aside.path / "tuned")) {
@@ -194,6 +213,39 @@ json restore_backup(const fs::path& backup, const config::home& home) {
   }
   hand_to_owner_of(home.state_folder);
   rename(aside.path / "store", home.store());
+  return done;
+}
+
+json recover_store(const config::home& home) {
+  if (!exists(home.store())) {
+    throw input_error{"There is no store in {}. For the system's daemon, add --system.",
+                      home.state_folder.string()};
+  }
+  const auto lock = claim(home);
+  // The work is done on a copy, so that the damaged store stays as it is whatever happens.
+  const workspace aside{home};
+  const auto repaired = aside.path / "store";
+  copy_store(home.store(), repaired);
+  if (opens(repaired)) {
+    return {{"recovered", false}, {"home", home.state_folder}};
+  }
+  remove_all(repaired);
+  copy_store(home.store(), repaired);
+  const auto dropped = store::salvage(repaired);
+  auto done = hold_spending(repaired,
+                            "The store was recovered, and may not count the last that was spent. Compare the "
+                            "provider's bill before you resume it.");
+  const auto kept =
+      home.state_folder /
+      fmt::format("store.damaged-{}-{}", utc_date(std::chrono::system_clock::now()), random_hex(4));
+  hand_to_owner_of(home.state_folder);
+  rename(home.store(), kept);
+  rename(repaired, home.store());
+  done.update({{"recovered", true},
+               {"home", home.state_folder},
+               {"damaged_store", kept},
+               {"dropped_bytes", dropped.bytes},
+               {"dropped_data_bytes", dropped.data_bytes}});
   return done;
 }
 

@@ -14,4 +14,8 @@ void write_backup(const store::journal& journal, const config::home& home, const
 /// Throws `input_error`, and then leaves the home without a store.
 json restore_backup(const std::filesystem::path& backup, const config::home& home);
 
+/// Replaces a store whose log is damaged by what `store::salvage` makes of it, with nothing in it set to
+/// spend, and keeps the damaged one beside it. A store that opens is left alone. Returns what it has done.
+json recover_store(const config::home& home);
+
 }  // namespace understudy::daemon

@@ -59,6 +59,25 @@ void export_study_file(const run_view& run, const std::string& name, const expor
   file.flush();
 }
 
+/// Writes what `to_text(value, 2)` gives, without ever holding all of it.
+void write_indented(export_file& file, const json& value, const std::string& margin) {
+  if (!value.is_structured() || value.empty()) {
+    file.write(to_text(value));
+    return;
+  }
+  const auto inner_margin = margin + "  ";
+  const auto* before = value.is_object() ? "{\n" : "[\n";
+  for (auto entry = value.begin(); entry != value.end(); ++entry) {
+    file.write(std::exchange(before, ",\n"));
+    file.write(inner_margin);
+    if (value.is_object()) {
+      file.write(to_text(entry.key()) + ": ");
+    }
+    write_indented(file, *entry, inner_margin);
+  }
+  file.write(fmt::format("\n{}{}", margin, value.is_object() ? '}' : ']'));
+}
+
 }  // namespace
 
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
@@ -85,7 +104,10 @@ void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   if (with_calls) {
     export_calls(run, sink);
   }
-  sink("summary.json", to_text(summary, 2) + '\n');
+  export_file summary_file{"summary.json", sink};
+  write_indented(summary_file, summary, "");
+  summary_file.write("\n");
+  summary_file.flush();
 }
 
 }  // namespace understudy::daemon

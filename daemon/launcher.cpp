@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/calendar.hpp"
+#include "core/cancellation.hpp"
 #include "core/hash.hpp"
 #include "core/local_name.hpp"
 #include "daemon/rehearsal.hpp"
@@ -31,6 +32,15 @@ store::run_record new_record(uid_t owner, const config::experiment& experiment, 
   return run;
 }
 
+void refuse_retired_models(const actors::run_plan& plan, const std::set<std::string>& models) {
+  const auto now = std::chrono::system_clock::now();
+  for (const auto& [model, route] : plan.routes) {
+    if (models.contains(model) && route->is_retired(now)) {
+      throw input_error{route->retirement_notice(now)};
+    }
+  }
+}
+
 }  // namespace
 
 studies::data_files files_of(const config::experiment& experiment, const uploaded_data& data) {
@@ -57,12 +67,15 @@ launcher::launched launcher::launch(uid_t owner, const proposal& wanted, const u
   // Keeps the models loaded until the run has them.
   actors::run_plan plan;
   try {
+    progress step{"Reading the data"};
+    const cancellation_scope while_wanted{[&] { report(step); }};
     // The data is checked before a model is fetched, unless an unfinished run has read it already.
     if (!unfinished_twin(run)) {
-      report({"Reading the data"});
+      report(step);
       import(run, wanted, data);
     }
     plan = starter_.plan_of(run.id, run.owner, wanted, model_access::fetch, report);
+    step = {"Planning the run"};
     run.model_digests = model_digests_of(plan);
 
     const std::scoped_lock lock{one_new_run_at_a_time_};
@@ -71,7 +84,12 @@ launcher::launched launcher::launch(uid_t owner, const proposal& wanted, const u
       import(run, wanted, data);
     }
     if (!twin) {
-      create(run, plan);
+      complete_record(run, plan);
+    }
+    // It throws if the client has left.
+    report({"Starting"});
+    if (!twin) {
+      store_as_running(run, plan);
     }
   } catch (...) {
     discard_import();
@@ -84,11 +102,13 @@ launcher::launched launcher::launch(uid_t owner, const proposal& wanted, const u
   return {twin.value_or(run).id, twin.has_value()};
 }
 
-void launcher::create(store::run_record& run, const actors::run_plan& plan) {
+void launcher::complete_record(store::run_record& run, const actors::run_plan& plan) {
   const auto journal = engine_.journal().latest();
   const input_source inputs = [&](std::string_view name) { return journal.input(run.id, name); };
   const auto low = rehearse(plan, inputs, journal, llm::outlook::low, members_rehearsed_max).unanswered;
-  const auto high = rehearse(plan, inputs, journal, llm::outlook::high, members_rehearsed_max).unanswered;
+  const auto dearest = rehearse(plan, inputs, journal, llm::outlook::high, members_rehearsed_max);
+  const auto& high = dearest.unanswered;
+  refuse_retired_models(plan, dearest.models_to_ask);
   if (high.bound_usd > 0 && !plan.experiment.limits.budget) {
     throw setting_error{"budget_usd",
                         "budget_usd is missing, and some of the run's models cost money. Add the most "
@@ -105,7 +125,9 @@ void launcher::create(store::run_record& run, const actors::run_plan& plan) {
           "The model for {} is {}.", is_local_model(name) ? "embeddings" : name, evaluator->description));
     }
   }
+}
 
+void launcher::store_as_running(const store::run_record& run, const actors::run_plan& plan) {
   const auto& limits = plan.experiment.limits;
   const store::run_standing standing{
       run_state::running,

@@ -30,7 +30,9 @@ public:
 private:
   std::optional<store::run_record> unfinished_twin(const store::run_record& run) const;
   void import(store::run_record& run, const proposal& wanted, const uploaded_data& data);
-  void create(store::run_record& run, const actors::run_plan& plan);
+  /// Adds what a dry run of the plan shows. Throws `input_error` if that shows that the run cannot be made.
+  void complete_record(store::run_record& run, const actors::run_plan& plan);
+  void store_as_running(const store::run_record& run, const actors::run_plan& plan);
   void go_on_with(const store::run_record& run, const proposal& wanted);
 
   actors::engine& engine_;

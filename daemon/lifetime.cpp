@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 
 /// Under systemd's default of 90 s, after which it kills.
 constexpr auto drain_time_max = 80s;
+constexpr auto exit_time_max = 8s;
 
 /// Every call in flight is a connection, and the usual soft limit is 1024.
 void allow_many_connections() {
@@ -87,6 +88,29 @@ void drain(actors::engine& engine, const signal_inbox& signals) {
   });
 }
 
+/// Ends the process if what is left to do after `start` takes too long, or at another signal. All that
+/// matters is on disk by then.
+class exit_deadline {
+public:
+  explicit exit_deadline(const signal_inbox& signals) : signals_{signals} {}
+
+  void start() {
+    watcher_ = std::jthread{[this](const std::stop_token& finished) {
+      const auto deadline = std::chrono::steady_clock::now() + exit_time_max;
+      while (!finished.stop_requested()) {
+        if (signals_.next(20ms) == signal_inbox::order::stop || std::chrono::steady_clock::now() > deadline) {
+          spdlog::warn("stopped with work under way");
+          std::_Exit(0);
+        }
+      }
+    }};
+  }
+
+private:
+  const signal_inbox& signals_;
+  std::jthread watcher_;
+};
+
 /// Threads that this one starts meanwhile are under SCHED_BATCH, unless the daemon was given a policy. One
 /// that is woken then does not interrupt its waker, so each handles many calls in a turn, with warm caches.
 class batch_scheduling {
@@ -131,6 +155,7 @@ file_lock claim(const config::home& home) {
 
 void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env* disk) {
   const signal_inbox signals;
+  exit_deadline deadline{signals};
   const service_manager systemd;
   umask(S_IRWXG | S_IRWXO);
   allow_many_connections();
@@ -155,6 +180,7 @@ void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env
   service_manager::report_stopping();
   spdlog::info("stopping");
   drain(engine, signals);
+  deadline.start();
 }
 
 }  // namespace understudy::daemon

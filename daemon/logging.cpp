@@ -1,6 +1,7 @@
 #include "daemon/logging.hpp"
 
 #include <spdlog/cfg/helpers.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
@@ -19,28 +20,38 @@ bool logs_to_journal() {
          environment_value("JOURNAL_STREAM") == fmt::format("{}:{}", stream.st_dev, stream.st_ino);
 }
 
-/// The journal reads a priority from the start of every line, so a provider's words get no line of their own.
-class journal_formatter final : public spdlog::formatter {
+/// Gives each entry one line without control characters, so that no quoted text can pass for an entry.
+class line_formatter final : public spdlog::formatter {
 public:
+  explicit line_formatter(bool is_for_journal) : is_for_journal_{is_for_journal} {}
+
   void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
-    // From trace to critical.
-    constexpr std::string_view priorities = "776432";
-    const auto lines = filled_parts({entry.payload.data(), entry.payload.size()}, '\n');
-    fmt::format_to(std::back_inserter(out), "<{}>{}\n", priorities.at(entry.level), join(lines, " "));
+    const auto line = printable(join(filled_parts({entry.payload.data(), entry.payload.size()}, '\n'), " "));
+    if (is_for_journal_) {
+      // From trace to critical.
+      constexpr std::string_view priorities = "776432";
+      fmt::format_to(std::back_inserter(out), "<{}>{}\n", priorities.at(entry.level), line);
+      return;
+    }
+    auto as_line = entry;
+    as_line.payload = line;
+    with_time_.format(as_line, out);
   }
 
-  std::unique_ptr<formatter> clone() const override { return std::make_unique<journal_formatter>(); }
+  std::unique_ptr<formatter> clone() const override {
+    return std::make_unique<line_formatter>(is_for_journal_);
+  }
+
+private:
+  bool is_for_journal_;
+  spdlog::pattern_formatter with_time_{"%Y-%m-%d %T %l: %v"};
 };
 
 }  // namespace
 
 void start_logging() {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("understudyd"));
-  if (logs_to_journal()) {
-    spdlog::set_formatter(std::make_unique<journal_formatter>());
-  } else {
-    spdlog::set_pattern("%Y-%m-%d %T %l: %v");
-  }
+  spdlog::set_formatter(std::make_unique<line_formatter>(logs_to_journal()));
   spdlog::cfg::helpers::load_levels(environment_value("UNDERSTUDY_LOG").value_or("info"));
 }
 

@@ -23,6 +23,7 @@ struct options {
   bool is_shared = false;
   std::string run_to_pause;
   std::optional<std::filesystem::path> backup;
+  bool recovers = false;
   std::optional<std::string> coordinator;
   std::filesystem::path certificates;
   unsigned evaluators = 0;
@@ -50,6 +51,8 @@ std::optional<options> read_options(int argc, char** argv) {
   app.add_option("--restore", given.backup, "Only put a backup into a home that has no store")
       ->type_name("FILE")
       ->excludes(pause, join);
+  app.add_flag("--recover", given.recovers, "Only make a store whose log is damaged open again")
+      ->excludes(pause, join, "--restore");
   app.add_option("--certificates", given.certificates,
                  "The worker's (default: cluster/worker, beside config.toml)")
       ->type_name("DIR")
@@ -74,6 +77,8 @@ void start(const options& given) {
     const auto home = given.is_shared ? config::home::of_system() : config::home::from_environment();
     if (given.backup) {
       std::puts(to_text(restore_backup(*given.backup, home)).c_str());
+    } else if (given.recovers) {
+      std::puts(to_text(recover_store(home)).c_str());
     } else {
       serve(home, given.run_to_pause);
     }

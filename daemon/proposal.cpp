@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "config/sweep.hpp"
+#include "core/cancellation.hpp"
 #include "core/files.hpp"
 #include "core/local_name.hpp"
+#include "core/process.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
+#include "llm/dialects/shaping.hpp"
 #include "net/proxy.hpp"
 #include "studies/sweep.hpp"
 
@@ -59,9 +62,25 @@ std::vector<std::string> check_model_rules(const config::manner& asked, const co
   if (!effort.empty() && rules.refuses_reasoning_effort) {
     warnings.push_back(fmt::format("{} takes no reasoning_effort, so none is sent.", model.name.text()));
   }
-  if (asked.temperature && !rules.takes_temperature(effort)) {
+  if (effort.empty() && !rules.effort_for("").empty()) {
+    warnings.push_back(
+        fmt::format("{} is asked with reasoning_effort = \"{}\".", model.name.text(), rules.effort_for("")));
+  }
+  const auto sent = llm::settings_to_send(
+      {.temperature = asked.temperature, .reasoning_effort = effort, .top_p = asked.top_p}, rules);
+  const auto* const condition = rules.takes_sampling("none") ? " while it reasons" : "";
+  if (asked.top_p != sent.top_p) {
+    warnings.push_back(fmt::format("{} takes no top_p{}, so none is sent.", model.name.text(), condition));
+  }
+  if (asked.temperature != sent.temperature) {
     warnings.push_back(fmt::format("{} takes no temperature{}, so none is sent.", model.name.text(),
-                                   rules.takes_temperature("none") ? " while it reasons" : ""));
+                                   sent.top_p ? " with top_p" : condition));
+  }
+  if (rules.uncapped_reasoning_tokens > 0 && sent.effort != "none" && !model.price.is_free()) {
+    warnings.push_back(
+        fmt::format("{} may reason beyond max_tokens, so each call reserves {} tokens more. The model rule "
+                    "uncapped_reasoning_tokens sets that.",
+                    model.name.text(), rules.uncapped_reasoning_tokens));
   }
   return warnings;
 }
@@ -72,7 +91,7 @@ config::model_entry model_named(const config::catalogue& catalogue, const std::s
   if (!parsed) {
     throw setting_error{
         setting,
-        fmt::format("{} names no provider. Give provider/model, as in \"openai/gpt-4.1\".", setting)};
+        fmt::format("{} names no provider. Give provider/model, as in \"openai/gpt-6-luna\".", setting)};
   }
   return catalogue.find(*parsed, setting);
 }
@@ -107,10 +126,8 @@ bool runs_on_this_machine(const config::model_entry& model) {
     const auto parts = net::parse_url(url);
     return parts && net::is_loopback(parts->host);
   };
-  const auto& name = model.name.model;
-  return model.name.is_local() ||
-         (model.price.is_free() && !name.ends_with(":cloud") && !name.ends_with("-cloud") &&
-          std::ranges::all_of(model.provider.base_urls, is_loopback));
+  return model.name.is_local() || (model.price.is_free() && !model.name.is_ollama_cloud() &&
+                                   std::ranges::all_of(model.provider.base_urls, is_loopback));
 }
 
 /// With each name cut to its last part.
@@ -139,6 +156,15 @@ std::shared_ptr<const studies::study> study_at(const config::experiment& whole,
              short_names(whole.sweep), point.model.text(), caps, files});
 }
 
+/// No provider's key may reach a program that a run starts, whatever its variable is called.
+std::shared_ptr<const config::catalogue> read_catalogue(const config::home& home) {
+  auto catalogue = std::make_shared<const config::catalogue>(home);
+  for (const auto& [name, provider] : catalogue->providers()) {
+    mark_as_secret(provider.api_key_env);
+  }
+  return catalogue;
+}
+
 }  // namespace
 
 proposal proposal::check(const json& values, const config::home& home) {
@@ -157,7 +183,7 @@ proposal proposal::check(const json& values, const config::home& home) {
   experiment.asked.max_tokens = experiment.asked.max_tokens.value_or(definition.default_max_tokens);
   fill_in_roles(experiment, definition);
 
-  checked.known_models = std::make_shared<config::catalogue>(home);
+  checked.known_models = read_catalogue(home);
   checked.tuned_models = home.tuned_models();
   const auto& catalogue = *checked.known_models;
   checked.daily_budget = catalogue.daily_budget();
@@ -172,7 +198,7 @@ proposal proposal::check(const json& values, const config::home& home) {
   checked.add_embedding_model(catalogue, experiment.study + ".embedding_model");
   checked.add_guests_providers(catalogue);
   if (checked.needs.tunes) {
-    checked.add_tuning(catalogue);
+    checked.check_tuning();
   }
   experiment.study_settings = checked.study->resolved_settings();
   experiment.prompts = prompts.sources();
@@ -189,7 +215,7 @@ proposal proposal::for_talk(json voice, const std::string& embedding_model, cons
   // Each message brings its own.
   asked.temperature.reset();
 
-  checked.known_models = std::make_shared<config::catalogue>(home);
+  checked.known_models = read_catalogue(home);
   const auto& catalogue = *checked.known_models;
   checked.daily_budget = catalogue.daily_budget();
   checked.add_voices(catalogue, "", checked.experiment, {});
@@ -203,28 +229,27 @@ void proposal::add_embedding_model(const config::catalogue& catalogue, const std
   }
 }
 
-void proposal::add_tuning(const config::catalogue& catalogue) {
-  const auto base = catalogue.find(experiment.model);
-  const auto name = base.name.text();
-  const auto refuse = [&](std::string_view why) {
-    throw setting_error{"model", fmt::format("{} cannot be tuned: {}", name, why)};
-  };
-  if (base.name.is_local()) {
-    if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
-      refuse("it is a GGUF. Name the repository or folder that has its safetensors.");
-    }
-    return;
+void proposal::check_tuning() const {
+  const auto name = experiment.model.text();
+  if (!experiment.model.is_local()) {
+    throw setting_error{
+        "model", fmt::format("{} cannot be tuned: only local models can. Name one, use the arm prompted, or "
+                             "name models that were tuned elsewhere under [persona.models].",
+                             name)};
   }
-  if (base.provider.api == config::wire_api::anthropic) {
-    refuse("its provider has no fine-tuning API. Name a local model, or use the arm prompted.");
+  if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
+    throw setting_error{
+        "model",
+        fmt::format(
+            "{} cannot be tuned: it is a GGUF. Name the repository or folder that has its safetensors.",
+            name)};
   }
-  if (!base.price.training && !base.price.is_free()) {
-    refuse(fmt::format(
-        "it has no price for that, so no budget could be kept. In config.toml, give [prices.\"{}\"] its "
-        "input, output and training, in US dollars per million tokens.",
-        name));
+}
+
+void proposal::warn(std::string warning) {
+  if (!warning.empty() && std::ranges::count(warnings, warning) == 0) {
+    warnings.push_back(std::move(warning));
   }
-  add_model(base.tuning());
 }
 
 // So that their keys are asked for. The run's rehearsal checks the models themselves.
@@ -285,14 +310,18 @@ void proposal::add_sweep(const config::catalogue& catalogue, const studies::prom
 void proposal::add_voices(const config::catalogue& catalogue, const std::string& name,
                           const config::experiment& point, const std::map<std::string, std::string>& played) {
   const auto model = catalogue.find(point.model);
-  if ((experiment.sweep.contains("temperature") &&
-       !model.rules.takes_temperature(point.asked.reasoning_effort)) ||
-      (experiment.sweep.contains("reasoning_effort") && model.rules.refuses_reasoning_effort)) {
+  const auto sent = llm::settings_to_send({.temperature = point.asked.temperature,
+                                           .reasoning_effort = point.asked.reasoning_effort,
+                                           .top_p = point.asked.top_p},
+                                          model.rules);
+  if ((experiment.sweep.contains("temperature") && !sent.temperature) ||
+      (experiment.sweep.contains("top_p") && !sent.top_p) ||
+      (experiment.sweep.contains("reasoning_effort") && sent.effort.empty())) {
     throw setting_error{"model",
                         fmt::format("{} does not take the setting that is swept.", point.model.text())};
   }
   const auto add = [&](const std::string& role, const config::model_entry& playing,
-                       const config::manner& asked) {
+                       const config::manner& asked, std::int64_t default_cap) {
     if (point.batch && !playing.provider.batches) {
       throw setting_error{
           "batch",
@@ -301,16 +330,15 @@ void proposal::add_voices(const config::catalogue& catalogue, const std::string&
               playing.name.provider)};
     }
     for (auto& warning : check_model_rules(asked, playing, role.empty() ? "" : "roles." + role + '.')) {
-      if (std::ranges::count(warnings, warning) == 0) {
-        warnings.push_back(std::move(warning));
-      }
+      warn(std::move(warning));
     }
-    voices[studies::voice_name(role, name)] = {playing.name.text(), asked, point.seed};
+    voices[studies::voice_name(role, name)] = {playing.name.text(), asked, point.seed,
+                                               asked.max_tokens == default_cap};
     add_model(playing);
   };
-  add("", model, point.asked);
-
-  for (const auto& role : studies::definition_of(point.study, point.study_settings).roles) {
+  const auto& definition = studies::definition_of(point.study, point.study_settings);
+  add("", model, point.asked, definition.default_max_tokens);
+  for (const auto& role : definition.roles) {
     if (!played.contains(role.name)) {
       continue;
     }
@@ -320,11 +348,18 @@ void proposal::add_voices(const config::catalogue& catalogue, const std::string&
       asked.reasoning_effort = point.asked.reasoning_effort;
     }
     add(role.name, other.empty() ? model : model_named(catalogue, point.study + '.' + role.setting, other),
-        asked);
+        asked, role.default_max_tokens);
   }
 }
 
 void proposal::add_model(config::model_entry model) {
+  warn(model.retirement_notice(std::chrono::system_clock::now()));
+  if (model.has_regional_price) {
+    warn(
+        fmt::format("{} may be served in one region, so it is counted at that higher price. The model rule "
+                    "price_factor sets what you pay: 1 is the listed price.",
+                    model.name.text()));
+  }
   if (!model.provider.ca_file.empty()) {
     open_to_read(model.provider.ca_file);
   }
@@ -339,7 +374,10 @@ bool proposal::stays_on_this_machine() const {
 }
 
 studies::design proposal::import(const studies::data_files& files, const studies::input_sink& store) const {
-  auto found = study->import(files, store);
+  auto found = study->import(files, [&](std::string_view name, const json& value) {
+    cancellation_point();
+    store(name, value);
+  });
   if (found.consent_needed && !stays_on_this_machine()) {
     throw setting_error{*found.consent_needed};
   }
@@ -371,13 +409,10 @@ actors::run_plan proposal::plan(std::string id, uid_t owner, const router& route
   }
   made.tuned_models = tuned_models;
   made.settings_read_at = known_models->read_at();
-  made.guests = std::make_shared<actors::guest_list>([route_to, catalogue = known_models,
-                                                      own = experiment.model](const guest_model& guest,
-                                                                              const auto& on_progress) {
-    const auto name = config::model_name::parse(guest.name).value();
-    return route_to(guest.is_tuned_here ? catalogue->find(own).tuned_as(name.model) : catalogue->find(name),
-                    on_progress);
-  });
+  made.guests = std::make_shared<actors::guest_list>(
+      [route_to, catalogue = known_models](const guest_model& guest, const auto& on_progress) {
+        return route_to(catalogue->find(config::model_name::parse(guest.name).value()), on_progress);
+      });
   return made;
 }
 

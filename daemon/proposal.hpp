@@ -18,7 +18,7 @@ struct proposal {
   std::filesystem::path tuned_models;
   std::optional<money> daily_budget;
   std::map<std::string, actors::voice> voices;
-  /// Settings that will have no effect.
+  /// Settings that will have no effect, and what else the user should know of the models.
   std::vector<std::string> warnings;
 
   /// Reads config.toml afresh, so that an edit needs no restart. Throws `setting_error` for a mistake in
@@ -52,7 +52,8 @@ private:
   void add_voices(const config::catalogue& catalogue, const std::string& name,
                   const config::experiment& point, const std::map<std::string, std::string>& played);
   void add_embedding_model(const config::catalogue& catalogue, const std::string& setting);
-  void add_tuning(const config::catalogue& catalogue);
+  void check_tuning() const;
+  void warn(std::string warning);
   void add_guests_providers(const config::catalogue& catalogue);
   void add_model(config::model_entry model);
   void add_sweep(const config::catalogue& catalogue, const studies::prompt_set& prompts);

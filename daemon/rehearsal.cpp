@@ -2,8 +2,10 @@
 
 #include <unordered_set>
 
+#include "actors/gateway/answer_key.hpp"
 #include "actors/gateway/call.hpp"
 #include "actors/local_tuning.hpp"
+#include "core/cancellation.hpp"
 #include "core/hash.hpp"
 #include "metrics/registry.hpp"
 #include "studies/schema.hpp"
@@ -27,11 +29,11 @@ struct rehearsal_room {
   bool has_typical_prompt = false;
 };
 
-/// No two calls get the same, or later ones would seem to be repeats.
+/// No two calls get words in common, or later ones would seem to be repeats.
 std::string filler_for(const actors::call& order, std::size_t bytes) {
   auto text = order.use.key.substr(0, 8);
-  while (text.size() < bytes) {
-    text += " word";
+  for (std::size_t place = 0; text.size() < bytes; place += 4) {
+    text.append(" ").append(order.use.key, place % order.use.key.size(), 4);
   }
   return text;
 }
@@ -126,14 +128,9 @@ public:
     co_return room_.journal.evaluation(actors::job_key(room_.plan, name));
   }
 
-  /// A model that is not yet tuned is played by the one that it starts from, at the tuned one's price.
+  /// A model that is not yet tuned is played by the one that it starts from.
   task<tuned_model> tune(const tuning_order& order) override {
     const auto& plan = room_.plan;
-    if (!plan.experiment.model.is_local()) {
-      const auto call = actors::tuning_call(plan, unit_, order);
-      const auto known = count(call);
-      co_return actors::tuned_by_provider(plan, known ? text_at(*known, "text") : call.use.key);
-    }
     const auto job = actors::training_job_for(plan, order);
     const auto result = job.result();
     co_return result.is_null() ? tuned_model{{plan.experiment.model.text()}}
@@ -158,6 +155,7 @@ public:
 private:
   /// Returns how long the member takes.
   task<double> perform(const studies::cast& members, std::size_t member, double stands_for) {
+    cancellation_point();
     double longest = 0;
     for (const auto& unit : members.units_of(member)) {
       counting_context child{room_, unit, weight_ * stands_for};
@@ -187,13 +185,18 @@ private:
 
   /// Returns the stored reply, if there is one.
   std::optional<json> count(const actors::call& order) {
+    cancellation_point();
     const auto weight = room_.calls_seen.insert(std::hash<std::string>{}(order.use.key)).second ? weight_ : 0;
-    if (auto stored = room_.journal.answer(order.use.key)) {
+    const auto& route = actors::route_of(room_.plan, order);
+    if (auto stored = room_.journal.answer(actors::answer_key(room_.journal, route, order))) {
+      if (const auto doubt = actors::doubt_about(*stored, route)) {
+        throw input_error{*doubt};
+      }
       room_.found.calls_reused += weight;
       return std::make_optional(std::move(stored->reply));
     }
-    const auto alone = room_.found.unanswered.add(
-        order.request, order.guest ? *order.guest : *room_.plan.routes.at(order.model), weight);
+    room_.found.models_to_ask.insert(order.model);
+    const auto alone = room_.found.unanswered.add(order.request, route, weight);
     // Calls of one step, one after another, are made side by side.
     seconds_ += std::exchange(last_step_, order.use.step) == order.use.step ? 0 : alone;
     return std::nullopt;

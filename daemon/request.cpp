@@ -48,12 +48,13 @@ void api_request::send_bytes(std::string_view media_type, std::string_view piece
 }
 
 progress_sink api_request::progress_reporter() {
-  if (!contains(header_value(exchange_.head().headers, "accept"), json_lines)) {
-    return [](const progress&) {};
-  }
-  return [this](const progress& made) {
+  const bool takes_lines = contains(header_value(exchange_.head().headers, "accept"), json_lines);
+  return [this, takes_lines](const progress& made) {
+    if (exchange_.is_abandoned()) {
+      throw net::peer_gone{"the client has left"};
+    }
     const auto now = std::chrono::steady_clock::now();
-    if (made.step != last_step_ || now - last_progress_ >= progress_interval) {
+    if (takes_lines && (made.step != last_step_ || now - last_progress_ >= progress_interval)) {
       last_step_ = made.step;
       last_progress_ = now;
       send_line(

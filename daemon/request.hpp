@@ -43,7 +43,8 @@ public:
   void send_line(const json& line);
   /// Sends part of a reply that is no JSON.
   void send_bytes(std::string_view media_type, std::string_view piece);
-  /// Sends progress as lines if the client accepts application/x-ndjson.
+  /// Sends progress as lines if the client accepts application/x-ndjson. It throws `net::peer_gone`
+  /// once the client has left.
   progress_sink progress_reporter();
 
   void succeed(const json& result);

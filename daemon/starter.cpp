@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <set>
+
 #include "actors/local_tuning.hpp"
 #include "core/text.hpp"
 #include "local/llama.hpp"
@@ -11,13 +13,32 @@
 namespace understudy::daemon {
 namespace {
 
-void require_room(const store::tally& totals, const config::run_limits& limits) {
-  const auto committed = totals.charged() + totals.reserved + totals.in_batches;
+void require_room(const store::reader& journal, const std::string& run, const config::run_limits& limits) {
+  const auto totals = journal.totals(run);
+  const auto committed = totals.charged() + totals.reserved + totals.in_batches + journal.spent_on_chats(run);
   if (limits.budget && *limits.budget < committed) {
     throw input_error{
         "The run has already used {}, which is more than a budget of {}. Give a higher one: it "
         "covers the whole run.",
         format_usd(committed.usd()), format_usd(limits.budget->usd())};
+  }
+}
+
+/// A run's results must not come from two different models under one name.
+void require_same_servers(const store::reader& journal, const std::string& run,
+                          const config::catalogue& known) {
+  auto sources = journal.sources(run);
+  for (const auto& batch : journal.batches()) {
+    if (batch.run == run && batch.base_urls && !batch.remote_id.empty()) {
+      sources.push_back({.model = batch.model, .base_urls = *batch.base_urls});
+    }
+  }
+  for (const auto& source : sources) {
+    const auto& provider =
+        known.provider_named(config::model_name::parse(source.model).value().provider, "model");
+    if (!provider.counts_answers_from(source.base_urls)) {
+      throw input_error{provider.describe_move(source.base_urls)};
+    }
   }
 }
 
@@ -74,8 +95,12 @@ std::vector<store::run_record> starter::restore_all(std::string_view to_pause) {
     } else if (standing.state == run_state::running) {
       going_on.push_back(run);
     }
-    if (standing.state != run_state::running) {
-      follow_batches(run);
+  }
+  std::set<std::string> runs_with_batches;
+  for (const auto& batch : journal.latest().batches()) {
+    if (std::ranges::count(going_on, batch.run, &store::run_record::id) == 0 &&
+        runs_with_batches.insert(batch.run).second) {
+      follow_batches(batch.run);
     }
   }
   return going_on;
@@ -92,24 +117,28 @@ void starter::renew_running() {
   }
 }
 
-void starter::follow_batches(const store::run_record& run) try {
-  if (engine_.journal().latest().totals(run.id).calls_in_batches > 0) {
-    const auto wanted = proposal::check(run.experiment, home_);
-    for (const auto& model : wanted.models) {
-      engine_.follow_batches(run.id, run.owner, {model, keys_.key_for(run.owner, model.provider)});
+void starter::follow_batches(const std::string& run) try {
+  std::map<std::string, uid_t> owner_by_model;
+  for (const auto& batch : engine_.journal().latest().batches()) {
+    if (batch.run == run) {
+      owner_by_model[batch.model] = batch.owner;
     }
   }
+  for (const auto& [name, owner] : owner_by_model) {
+    const auto model = config::catalogue{home_}.find(config::model_name::parse(name).value());
+    engine_.follow_batches(run, owner, {model, keys_.key_for(owner, model.provider)});
+  }
 } catch (const input_error& error) {
-  spdlog::warn("run {} has batches that cannot be followed. {}", run.id, error.what());
+  spdlog::warn("run {} has batches that cannot be followed. {}", run, error.what());
 }
 
 std::optional<pause_cause> starter::restore(const store::run_record& run,
-                                            const store::run_standing& standing) {
+                                            const store::run_standing& standing) try {
   if (standing.state != run_state::running && standing.state != run_state::paused) {
     return std::nullopt;
   }
   const auto study = text_at(run.experiment, "study");
-  if (standing.revision != studies::definition_of(study, run.experiment.at(study)).revision) {
+  if (standing.revision != studies::definition_of(study, member(run.experiment, study)).revision) {
     constexpr std::string_view news =
         "This release has changed the study's method. Finished units stay as they are, but resuming may buy "
         "again the calls of those that had only begun.";
@@ -122,6 +151,11 @@ std::optional<pause_cause> starter::restore(const store::run_record& run,
                        contains(message, news) ? message : trimmed(fmt::format("{} {}", message, news))};
   }
   return standing.state == run_state::running ? keep_going(run, standing) : std::nullopt;
+} catch (const store::store_error&) {
+  throw;
+} catch (const std::exception& error) {
+  // One run that this release cannot make sense of must not keep the daemon from starting.
+  return pause_cause{pause_reason::upgrade, error.what()};
 }
 
 std::optional<pause_cause> starter::keep_going(const store::run_record& run,
@@ -168,8 +202,9 @@ actors::run_plan starter::plan_of(std::string id, uid_t owner, const proposal& w
 void starter::start(const store::run_record& run, const proposal& wanted,
                     const actors::start_options& options, const progress_sink& report) {
   if (options.limits) {
-    require_room(engine_.journal().latest().totals(run.id), *options.limits);
+    require_room(engine_.journal().latest(), run.id, *options.limits);
   }
+  require_same_servers(engine_.journal().latest(), run.id, *wanted.known_models);
   auto plan = plan_of(run.id, run.owner, wanted,
                       options.after_restart ? model_access::load_cached : model_access::fetch, report);
   const auto digests = model_digests_of(plan);
@@ -188,6 +223,8 @@ void starter::start(const store::run_record& run, const proposal& wanted,
           model, run.id};
     }
   }
+  // It throws if the client has left.
+  report({"Starting"});
   engine_.start(std::make_shared<actors::run_plan>(std::move(plan)), options);
 }
 

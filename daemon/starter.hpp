@@ -20,7 +20,7 @@ public:
   actors::run_plan plan_of(std::string id, uid_t owner, const proposal& wanted, model_access access,
                            const progress_sink& report) const;
 
-  /// Refuses a budget that the run has already passed, and local models that are not those it began with.
+  /// Refuses a budget that the run has already passed, and models that may not be those it began with.
   void start(const store::run_record& run, const proposal& wanted, const actors::start_options& options,
              const progress_sink& report);
   /// Limits that `changes` leaves out stay as they were.
@@ -32,8 +32,9 @@ public:
   std::vector<store::run_record> restore_all(std::string_view to_pause);
   /// Gives the runs that are running the settings and keys as they now are, or pauses them and says why.
   void renew_running();
-  /// Has the batches of a run that is not running followed, if its settings and key still allow it.
-  void follow_batches(const store::run_record& run);
+  /// Has the batches of a run that is not running, or has been removed, followed if the settings and keys
+  /// still allow it.
+  void follow_batches(const std::string& run);
 
 private:
   std::optional<pause_cause> restore(const store::run_record& run, const store::run_standing& standing);

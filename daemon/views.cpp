@@ -1,5 +1,7 @@
 #include "daemon/views.hpp"
 
+#include <set>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -12,7 +14,7 @@ namespace {
 
 store::run_record existing(std::optional<store::run_record> run, const std::string& id) {
   if (!run) {
-    throw input_error{"Run {} has been removed.", id};
+    throw run_removed{"Run {} has been removed.", id};
   }
   return std::move(*run);
 }
@@ -58,6 +60,46 @@ std::string budget_warning(const store::run_record& run, const store::tally& tot
   return "";
 }
 
+/// One for each model whose replies name another.
+std::vector<std::string> model_warnings(const store::reader& journal, const std::string& run) {
+  std::map<std::string, std::set<std::string>> others;
+  for (const auto& source : journal.sources(run)) {
+    if (source.is_another_model) {
+      others[source.model].insert(source.served_by);
+    }
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(others.size());
+  for (const auto& [model, names] : others) {
+    warnings.push_back(fmt::format("Replies to calls for {} say that they are from {}.", model,
+                                   abbreviate(join(std::vector(names.begin(), names.end()), ", "), 300)));
+  }
+  return warnings;
+}
+
+std::string warnings_about(const store::reader& journal, const store::run_record& run,
+                           const store::run_standing& standing) {
+  auto warnings = model_warnings(journal, run.id);
+  warnings.push_back(budget_warning(run, journal.totals(run.id), standing));
+  if (const auto chats = journal.spent_on_chats(run.id);
+      chats > money{} && standing.budget && standing.state == run_state::paused) {
+    warnings.push_back(fmt::format("Chats have spent {} of its budget.", format_usd(chats.usd())));
+  }
+  std::erase(warnings, "");
+  return join(warnings, " ");
+}
+
+/// By the model that was asked for: those that its replies named.
+json models_served(const store::reader& journal, const std::string& run) {
+  std::map<std::string, std::set<std::string>> named;
+  for (const auto& source : journal.sources(run)) {
+    if (!source.served_by.empty()) {
+      named[source.model].insert(source.served_by);
+    }
+  }
+  return named;
+}
+
 }  // namespace
 
 run_view::run_view(const actors::engine& engine, const std::string& id)
@@ -101,7 +143,7 @@ json run_view::status() const {
   status["projected_usd"] = projected ? json(*projected) : json();
   status["budget_usd"] = standing.budget ? json(standing.budget->usd()) : json();
   status["max_calls"] = standing.calls_max ? json(*standing.calls_max) : json();
-  status["warning"] = text_or_null(budget_warning(record_, totals, standing));
+  status["warning"] = text_or_null(warnings_about(journal_, record_, standing));
   status["notes"] = record_.design.at("notes");
   return status;
 }
@@ -141,6 +183,8 @@ json run_view::summary(const report::export_sink& files) const {
   summary["experiment"] = record_.experiment;
   summary["sha256"] = record_.digests;
   summary["model_digests"] = record_.model_digests;
+  std::ranges::move(model_warnings(journal_, record_.id), std::back_inserter(summary["warnings"]));
+  summary["served_by"] = models_served(journal_, record_.id);
   summary["version"] = version();
   if (const auto* chapter = report::chapter_for(text_at(record_.experiment, "study"))) {
     const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
@@ -232,6 +276,7 @@ json run_view::call(std::string_view unit, const store::call_record& use) const 
   line["step"] = use.step;
   line["key"] = use.key;
   line["model"] = answer.model;
+  line["served_by"] = text_or_null(answer.served_by);
   line["request"] = journal_.request(use.key);
   line["reply"] = std::move(answer.reply);
   line["usage"] = answer.usage ? json(*answer.usage) : json();

@@ -8,10 +8,15 @@
 // A run as the control API shows it. docs/api.md describes each document.
 namespace understudy::daemon {
 
+class run_removed : public input_error {
+public:
+  using input_error::input_error;
+};
+
 /// One run as it was at one moment, so that all that is said of it agrees.
 class run_view {
 public:
-  /// Throws `input_error` if the run has been removed.
+  /// Throws `run_removed`.
   run_view(const actors::engine& engine, const std::string& id);
 
   const store::run_record& record() const { return record_; }

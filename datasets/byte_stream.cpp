@@ -7,6 +7,7 @@
 #include <array>
 #include <utility>
 
+#include "core/cancellation.hpp"
 #include "core/error.hpp"
 
 namespace understudy::datasets {
@@ -30,6 +31,7 @@ byte_stream::byte_stream(const std::filesystem::path& path)
 }
 
 void byte_stream::read(std::string& bytes, std::size_t size) {
+  cancellation_point();
   auto filled = bytes.size();
   bytes.resize(filled + size);
   while (filled < bytes.size() && fault_.empty()) {

@@ -27,6 +27,11 @@ public:
     return reserved_ > Amount{} ? fit::once_others_settle : fit::never;
   }
 
+  /// Whether it would fit if all that is reserved were released.
+  bool could_fit(Amount amount) const {
+    return !limit_ || amount == Amount{} || charged_ + amount <= *limit_;
+  }
+
   void reserve(Amount amount) {
     ensure(fits(amount) == fit::now, "a reservation fits its budget");
     reserved_ += amount;

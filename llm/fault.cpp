@@ -63,6 +63,7 @@ complaint read_complaint(int status, const json& error) {
   found.codes = fmt::format("{} {} {} {} {}", text_at(error, "code"), text_at(error, "type"),
                             text_at(member(error, "metadata"), "error_type"), text_at(details, "error_code"),
                             text_at(member(error, "innererror"), "code"));
+  found.codes += ' ' + text_at(member(error, "metadata"), "limit_source");
   for (const auto& detail : details) {
     found.codes += ' ' + text_at(detail, "reason");
     for (const auto& violation : member(detail, "violations")) {
@@ -109,8 +110,12 @@ bool is_about_a_setting(const complaint& found) {
          found.parameter == "model" || found.parameter.starts_with("max_");
 }
 
-fault::kind kind_of(const complaint& found) {
+fault::kind kind_of(const complaint& found, bool has_retry_after) {
   using enum fault::kind;
+  // OpenRouter holds credit back for the calls in flight. That passes, unless one call alone needs too much.
+  if (found.has_code({"openrouter_in_flight_budget"}) && has_retry_after) {
+    return rate_limited;
+  }
   if (is_out_of_credit(found)) {
     return credit;
   }
@@ -146,6 +151,14 @@ fault::kind kind_of(const complaint& found) {
   }
 }
 
+/// Azure bills for a call that it times out or filters, and proxies pass its errors on.
+bool may_be_billed(int status, const complaint& found) {
+  if (status == 408 || (status == 400 && found.has_code({"content_filter", "responsibleaipolicy"}))) {
+    return true;
+  }
+  return (status < 300 || status >= 500) && status != 503 && status != 529;
+}
+
 std::string describe(const http_response& response, const complaint& found) {
   if (response.status / 100 == 3) {
     return fmt::format(
@@ -168,10 +181,9 @@ std::string describe(const http_response& response, const complaint& found) {
 fault classify(const http_response& response, const json& body) {
   const auto& error = error_in(body);
   const auto found = read_complaint(response.status, error);
-  const bool refused_outright =
-      (response.status >= 300 && response.status < 500) || response.status == 503 || response.status == 529;
-  return {kind_of(found), describe(response, found), !refused_outright,
-          read_retry_after(response.headers, error), limits_in_error(error)};
+  const auto wait = read_retry_after(response.headers, error);
+  return {kind_of(found, wait.has_value()), describe(response, found), may_be_billed(response.status, found),
+          wait, limits_in_error(error)};
 }
 
 }  // namespace understudy::llm

@@ -36,16 +36,11 @@ std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
                       (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
 }
 
-token_usage likely_usage(const request& asked, outlook side) {
+token_usage likely_usage(const request& asked, const demand& wanted, outlook side) {
   const auto& assumed = assumptions_for(side);
-  if (asked.tuning) {
-    // At the least, half of the file is JSON that is not trained on.
-    return {.input = tokens_in(asked.tuning->training, assumed) * asked.tuning->epochs /
-                     (side == outlook::low ? 2 : 1)};
-  }
   const auto& chat = asked.chat;
   token_usage usage{.input = tokens_in(chat.schema, assumed),
-                    .output = std::min(asked.max_tokens, assumed.reply_tokens_max)};
+                    .output = std::min(wanted.output_tokens_max, assumed.reply_tokens_max)};
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
     auto& shared = side == outlook::low ? usage.cached_input : usage.cache_write;
     (i < chat.shared_messages ? shared : usage.input) +=
@@ -61,9 +56,12 @@ token_usage likely_usage(const request& asked, outlook side) {
 
 double forecast::add(const request& asked, const config::model_entry& model, double weight) {
   const auto& assumed = assumptions_for(side);
-  const auto price = asked.in_batch ? model.price.in_batch() : model.price;
-  const auto usage = likely_usage(asked, side);
-  const auto bound = cost_bound(demand_of(asked, model.rules), price);
+  const auto terms = tariff::of(model, date, asked.in_batch);
+  const auto wanted = demand_of(asked, model.rules);
+  const auto usage = likely_usage(asked, wanted, side);
+  const auto bound = terms.bound(wanted);
+  const auto cost =
+      terms.cost({.usage = usage, .service_tier = side == outlook::low ? terms.service_tier : ""});
   const auto input = static_cast<double>(usage.all_input());
   const auto output = static_cast<double>(usage.output);
   const auto requests = asked.is_embedding() ? 1 / texts_per_request : 1;
@@ -71,7 +69,7 @@ double forecast::add(const request& asked, const config::model_entry& model, dou
   calls += weight;
   input_tokens += weight * input;
   output_tokens += weight * output;
-  cost_usd += weight * std::min(cost_of(usage, price), bound).usd();
+  cost_usd += weight * std::min(cost.value(), bound).usd();
   bound_usd += weight * bound.usd();
 
   if (asked.in_batch) {

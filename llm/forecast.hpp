@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/calendar.hpp"
 #include "llm/pricing.hpp"
 
 namespace understudy::llm {
@@ -19,6 +20,8 @@ struct forecast {
   double bound_usd = 0;
   /// If the provider is kept busy.
   double busy_seconds = 0;
+  /// The day whose prices it goes by.
+  std::string date = utc_date(std::chrono::system_clock::now());
 
   /// Counts the call `weight` times, and returns how long it takes alone.
   double add(const request& asked, const config::model_entry& model, double weight);

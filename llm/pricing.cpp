@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "llm/dialects/shaping.hpp"
+
 namespace understudy::llm {
 namespace {
 
@@ -12,7 +14,18 @@ constexpr std::int64_t schema_overhead_tokens_max = 512;
 
 money dearest_use(const demand& wanted, const config::token_rates& rates) {
   return std::max({rates.input, rates.cached_input, rates.cache_write}) * wanted.input_tokens_max +
-         rates.output * wanted.output_tokens_max;
+         rates.output * (wanted.output_tokens_max + wanted.uncapped_tokens_max);
+}
+
+/// What Anthropic charges for inference that is kept to one region.
+constexpr double regional_factor = 1.1;
+
+double tier_factor(const config::price& price, std::string_view tier) {
+  if (tier == "flex") {
+    return price.flex_factor;
+  }
+  // With "auto", the account's settings choose.
+  return tier == "priority" || tier == "fast" || tier == "auto" ? price.priority_factor : 1;
 }
 
 }  // namespace
@@ -26,11 +39,6 @@ demand demand_of(const request& asked, const config::model_rules& rules) {
     }
     return wanted;
   }
-  if (asked.tuning) {
-    // The JSON around each message is longer than its marks.
-    const auto bytes = std::ssize(asked.tuning->training) * asked.tuning->epochs;
-    return {bytes, bytes / 4, 0};
-  }
   const auto& chat = asked.chat;
   auto bytes = std::ssize(chat.schema);
   for (const auto& turn : chat.messages) {
@@ -39,7 +47,9 @@ demand demand_of(const request& asked, const config::model_rules& rules) {
   const auto turns = std::ssize(chat.messages);
   const auto overhead = rules.overhead_tokens + turns * tokens_per_message_max +
                         (chat.schema.empty() ? 0 : schema_overhead_tokens_max);
-  return {bytes + overhead, bytes / 4 + turns * tokens_per_message_max / 2, asked.max_tokens};
+  const auto sent = settings_to_send(asked, rules);
+  return {bytes + overhead, bytes / 4 + turns * tokens_per_message_max / 2, sent.max_tokens,
+          sent.effort == "none" ? 0 : rules.uncapped_reasoning_tokens};
 }
 
 money cost_of(const token_usage& usage, const config::price& price) {
@@ -49,18 +59,41 @@ money cost_of(const token_usage& usage, const config::price& price) {
          rates.cache_write * usage.cache_write + rates.output * usage.output;
 }
 
-std::optional<money> cost_of(const answer& given, const config::price& price,
-                             const config::model_rules& rules) {
-  if (!given.usage) {
-    return std::nullopt;
-  }
-  return rules.router && given.stated_cost ? *given.stated_cost : cost_of(*given.usage, price);
-}
-
 money cost_bound(const demand& wanted, const config::price& price) {
   const bool may_be_long = price.long_context && wanted.input_tokens_max > price.long_context->above_tokens;
   return std::max(dearest_use(wanted, price.standard),
                   may_be_long ? dearest_use(wanted, price.long_context->rates) : money{});
+}
+
+tariff tariff::of(const config::model_entry& model, std::string_view date, bool in_batch) {
+  const auto& listed = model.price.on(date);
+  const bool is_anthropic = model.provider.api == config::wire_api::anthropic;
+  tariff made{listed, in_batch || is_anthropic ? "" : model.rules.service_tier, is_anthropic,
+              model.rules.router};
+  if (in_batch) {
+    made.price = listed.times(listed.batch_factor);
+    made.price.flex_factor = made.price.priority_factor = 1;
+  }
+  return made;
+}
+
+// A call that asks for the flex tier may still be served in the standard one.
+money tariff::bound(const demand& wanted) const {
+  const auto factor =
+      std::max(tier_factor(price, service_tier), 1.0) * (may_be_regional ? regional_factor : 1);
+  return cost_bound(wanted, price.times(factor));
+}
+
+std::optional<money> tariff::cost(const answer& given) const {
+  if (!given.usage) {
+    return std::nullopt;
+  }
+  if (believes_stated_cost && given.stated_cost) {
+    return given.stated_cost;
+  }
+  const auto factor = given.service_tier.empty() ? std::max(tier_factor(price, service_tier), 1.0)
+                                                 : tier_factor(price, given.service_tier);
+  return cost_of(*given.usage, price.times(factor * (given.is_regional ? regional_factor : 1)));
 }
 
 }  // namespace understudy::llm

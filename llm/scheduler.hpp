@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "core/expected.hpp"
 #include "core/run_state.hpp"
 #include "llm/budget.hpp"
 #include "llm/pacing/pacer.hpp"
@@ -20,6 +21,9 @@ struct day_budget {
   /// Its name in the journal.
   std::string account;
   budget<money> funds;
+
+  /// YYYY-MM-DD
+  std::string_view date() const { return std::string_view{account}.substr(account.find('/') + 1); }
 };
 
 /// What one run may spend.
@@ -33,6 +37,11 @@ struct run_account {
   /// Its last call found the day's budget taken up by reservations.
   bool waits_for_the_day = false;
 
+  /// Its calls are several clients'. One that can never fit fails alone, where a run's would pause the run.
+  bool is_shared_by_clients = false;
+  /// If set, its calls count against that account's funds too.
+  std::shared_ptr<run_account> payer;
+
   /// Stops its calls and tells its owner why, unless they were stopped already.
   void pause(pause_cause cause);
 };
@@ -43,6 +52,8 @@ struct reservation {
   std::shared_ptr<day_budget> day;
   money amount;
   std::int64_t calls = 0;
+  /// The run's, when it was made.
+  std::shared_ptr<run_account> payer;
 
   void settle(money charged, std::int64_t calls_sent) const;
 };
@@ -63,10 +74,18 @@ public:
     std::size_t server = 0;
     llm::pacer* pacer = nullptr;
     llm::pacer::permit permit;
+    llm::tariff tariff;
   };
 
-  /// Gets the ticket, or nothing if the queue is abandoned.
-  using grant = std::function<void(std::optional<ticket>)>;
+  /// A ticket; or why the call can never fit its budgets; or "" if it is not to be sent after all.
+  using admission = expected<ticket, std::string>;
+
+  struct waiter {
+    demand wanted;
+    /// Asked when its turn has come, before any money is. If not, it gets no ticket.
+    std::function<bool()> is_needed;
+    std::function<void(admission)> admit;
+  };
 
   struct provider_load {
     /// As they were last read.
@@ -77,11 +96,6 @@ public:
 
   /// One run's calls to one model. Their number is bounded by the run's window of units.
   struct queue {
-    struct waiter {
-      demand wanted;
-      grant admit;
-    };
-
     std::shared_ptr<run_account> run;
     std::shared_ptr<const llm::route> route;
     track_record record;
@@ -94,12 +108,15 @@ public:
     money largest_excess;
   };
 
+  /// `in_flight_max` is for all providers together.
+  explicit scheduler(std::size_t in_flight_max = SIZE_MAX) : in_flight_max_{in_flight_max} {}
+
   /// Points the queue at a route. Queues with the same key and model share one pace.
   void connect(queue& calls, std::shared_ptr<const route> to);
   void set_day(std::shared_ptr<day_budget> day) { day_ = std::move(day); }
 
   /// A call that is being tried again goes first.
-  void enqueue(const std::shared_ptr<queue>& calls, const demand& wanted, bool is_retry, grant admit);
+  void enqueue(const std::shared_ptr<queue>& calls, waiter call, bool is_retry);
   void abandon(const std::shared_ptr<queue>& calls);
   void finish(clock::time_point now, const ticket& used, const feedback& outcome);
 
@@ -111,13 +128,20 @@ public:
 
 private:
   bool try_admit(clock::time_point now, std::optional<clock::time_point>& wake);
-  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation held);
+  /// False if the queue's first call has to go on waiting.
+  bool serve_first(clock::time_point now, const std::shared_ptr<queue>& calls);
+  waiter take_first(const std::shared_ptr<queue>& calls);
+  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation held, tariff terms);
 
-  std::map<std::string, provider_load> providers_;
+  /// By name and addresses, since a route's key may go only to the addresses that it was given with.
+  std::map<std::pair<std::string, std::vector<std::string>>, provider_load> providers_;
+  /// By the key's digest and the model.
   std::map<std::pair<std::string, std::string>, pacer> pacers_;
   std::set<std::shared_ptr<queue>> waiting_;
   std::shared_ptr<day_budget> day_ = std::make_shared<day_budget>();
   std::uint64_t turn_ = 0;
+  std::size_t in_flight_ = 0;
+  std::size_t in_flight_max_;
 };
 
 }  // namespace understudy::llm

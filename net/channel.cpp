@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "core/descriptors.hpp"
 #include "core/error.hpp"
 
 namespace understudy::net {
@@ -19,6 +20,10 @@ error_code open_socket(stream_socket& socket, const socket_address& address) {
   const int descriptor = ::socket(address.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (descriptor < 0) {
     return {errno, boost::system::system_category()};
+  }
+  if (!descriptor_shares::of_process().has_room_for_socket(descriptor)) {
+    close(descriptor);
+    return {EMFILE, boost::system::system_category()};
   }
   error_code error;
   if (socket.assign(address.protocol(), descriptor, error)) {

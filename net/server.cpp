@@ -14,6 +14,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/descriptors.hpp"
 #include "core/error.hpp"
 #include "net/server_session.hpp"
 
@@ -160,6 +161,7 @@ private:
     const std::scoped_lock lock{mutex_};
     const auto fresh = sessions_.emplace(sessions_.end(), io_);
     if (error_code error; sessions_.size() > limits_.connections_max ||
+                          !descriptor_shares::of_process().has_room_for_socket(descriptor) ||
                           fresh->wire.socket.assign(protocol, descriptor, error)) {
       close(descriptor);
       sessions_.erase(fresh);

@@ -32,6 +32,9 @@ public:
   /// Who is at the other end of a Unix socket, as the kernel tells it.
   virtual std::optional<uid_t> peer_uid() const = 0;
 
+  /// Whether the peer of a Unix socket has closed it, or the server is stopping.
+  virtual bool is_abandoned() const = 0;
+
   /// Passes the body to `take` in pieces.
   virtual void read_body_pieces(const std::function<void(std::string_view)>& take) = 0;
   /// The whole body. Throws `input_error` if it is longer than `bytes_max`.

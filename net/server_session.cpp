@@ -49,6 +49,8 @@ public:
   const http_request& head() const override { return request_; }
   std::optional<uid_t> peer_uid() const override { return peer_uid_; }
 
+  bool is_abandoned() const override { return wire_.polls(POLLHUP, {}); }
+
   void read_body_pieces(const std::function<void(std::string_view)>& take) override {
     if (std::exchange(awaits_continue_, false) && stage_ == stage::unanswered) {
       write("HTTP/1.1 100 Continue\r\n\r\n");

@@ -4,13 +4,14 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 
+#include "core/descriptors.hpp"
 #include "store/reader.hpp"
 
 namespace understudy::store {
 namespace {
 
 /// Raise it with any change that an older release could misread. Every earlier format must still be read.
-constexpr int format_version = 2;
+constexpr int format_version = 3;
 
 constexpr std::size_t kilobyte = 1 << 10;
 constexpr std::size_t megabyte = 1 << 20;
@@ -67,7 +68,7 @@ rocksdb::DBOptions database_options(const std::filesystem::path& folder) {
   // A crash may tear the log's last record. Damage anywhere else is reported, never skipped.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.max_total_wal_size = 64 * megabyte;
-  options.max_open_files = 256;
+  options.max_open_files = descriptor_shares::of_process().store_files_max();
   options.allow_fallocate = false;
   options.keep_log_file_num = 2;
   options.max_log_file_size = 4 * megabyte;
@@ -78,10 +79,10 @@ rocksdb::DBOptions database_options(const std::filesystem::path& folder) {
 
 void check_opened(const rocksdb::Status& status, const std::filesystem::path& folder) {
   if (!status.ok()) {
-    throw store_error{
-        fmt::format("Cannot open the store in {}: {}. Nothing was removed. If it is damaged, "
-                    "move it aside, and then use `understudy restore` or start empty.",
-                    folder.string(), status.ToString())};
+    throw store_error{fmt::format(
+        "Cannot open the store in {}: {}. Nothing was removed. After a power cut or other damage, use "
+        "`understudy recover`, which keeps a copy; or move the store aside and use `understudy restore`.",
+        folder.string(), status.ToString())};
   }
 }
 
@@ -111,8 +112,12 @@ void refuse_newer_format(const rocksdb::DBOptions& options, const std::filesyste
 
 }  // namespace
 
-database::database(const std::filesystem::path& folder, rocksdb::Env* environment) {
+database::database(const std::filesystem::path& folder, rocksdb::Env* environment,
+                   rocksdb::WalFilter* on_salvage) {
   auto options = database_options(folder);
+  if (on_salvage != nullptr) {
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  }
   options.env = environment != nullptr ? environment : options.env;
   // Compaction can wait for a quiet moment, and calls cannot. Writes stall if it falls far behind.
   options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow)
@@ -121,6 +126,7 @@ database::database(const std::filesystem::path& folder, rocksdb::Env* environmen
     refuse_newer_format(options, folder);
   }
 
+  options.wal_filter = on_salvage;
   rocksdb::DB* opened = nullptr;
   check_opened(rocksdb::DB::Open(options, folder, describe_families(), &families_, &opened), folder);
   db_.reset(opened);

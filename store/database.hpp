@@ -14,7 +14,9 @@ namespace understudy::store {
 class database {
 public:
   /// Throws `store_error`. `environment` replaces the file system, for tests that lose writes on purpose.
-  database(const std::filesystem::path& folder, rocksdb::Env* environment);
+  /// With `on_salvage`, a damaged log is replayed as far as it is whole, and that sees each record.
+  database(const std::filesystem::path& folder, rocksdb::Env* environment,
+           rocksdb::WalFilter* on_salvage = nullptr);
   database(const database&) = delete;
   database& operator=(const database&) = delete;
   ~database();

@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/text.hpp"
 #include "store/database.hpp"
 
 namespace understudy::store {
@@ -18,6 +19,21 @@ namespace {
 constexpr std::chrono::milliseconds gathering_time{4};
 constexpr std::size_t busy_group_min = 8;
 constexpr std::size_t tallies_bytes = 1024;
+
+/// Format 2 could hold a provider's fine-tuning job as a batch of one call. It can no longer be asked after.
+void close_tuning_jobs(const reader& stored, transaction& repairs) {
+  for (const auto& batch : stored.batches()) {
+    if (!batch.model.ends_with("#tuning")) {
+      continue;
+    }
+    if (const auto job = stored.batch_item(batch.id, 0)) {
+      const tally change{.unconfirmed = job->reserved, .in_batches = -job->reserved};
+      repairs.add(batch.day, change).add(batch.run, change).add(batch.run, {.calls_in_batches = -1});
+      repairs.remove_batch_item(batch.id, 0, *job);
+    }
+    repairs.remove_batch(batch.id);
+  }
+}
 
 }  // namespace
 
@@ -44,6 +60,7 @@ void journal::recover() {
     }
   });
   latest().scan(keys::import_mark(), [&](std::string_view run, auto) { repairs.remove_run(run); });
+  close_tuning_jobs(latest(), repairs);
   if (const auto written = write({{std::move(repairs), nullptr}}); !written) {
     throw store_error{written.error()};
   }
@@ -76,6 +93,7 @@ reader journal::snapshot() const {
 }
 
 void journal::copy_to(const std::filesystem::path& folder) const {
+  require_room_to_flush();
   rocksdb::Checkpoint* made = nullptr;
   auto status = rocksdb::Checkpoint::Create(db_->operator->(), &made);
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint{made};
@@ -132,8 +150,11 @@ commit_result journal::write(const std::vector<queued>& group) try {
   }
 
   if (const auto status = (*db_)->Write(options, &batch); !status.ok()) {
-    return unexpected{fmt::format(
-        "Cannot write to the store: {}. Make room on the disk, then restart the daemon.", status.ToString())};
+    const auto* remedy = contains(status.ToString(), "Too many open files")
+                             ? "Raise the limit on open files (ulimit -n)"
+                             : "Make room on the disk";
+    return unexpected{fmt::format("Cannot write to the store: {}. {}, then restart the daemon.",
+                                  status.ToString(), remedy)};
   }
   return {};
 } catch (const store_error& error) {

@@ -73,6 +73,8 @@ private:
   };
 
   void recover();
+  /// Debian's RocksDB aborts the process if a flush or a checkpoint meets a full disk or a failed log.
+  void require_room_to_flush() const;
   std::size_t erase_unused();
   void write_until_closed();
   commit_result write(const std::vector<queued>& group);

@@ -116,9 +116,17 @@ key row(std::string_view run, std::string_view file, const auto&... unit_and_num
 key call(std::string_view run, const auto&... unit_and_key) {
   return make(family::runs, run, "call", unit_and_key...);
 }
+key source(std::string_view run, const auto&... description) {
+  return make(family::runs, run, "source", description...);
+}
+
 /// `holder` is a run, or stands in the place of one.
 key conversation(std::string_view holder, std::string_view who, const auto&... number) {
   return make(family::runs, holder, "conversation", who, number...);
+}
+
+key turn(std::string_view holder, std::string_view who, const auto&... conversation_and_number) {
+  return make(family::runs, holder, "turn", who, conversation_and_number...);
 }
 
 /// A number as a part that sorts in numerical order.

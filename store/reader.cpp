@@ -77,6 +77,12 @@ tally reader::totals(std::string_view account) const {
   return get_as<tally>(keys::tally(account)).value_or(tally{});
 }
 
+money reader::spent_on_chats(std::string_view run) const {
+  const auto account = fmt::format("chat/{}", run);
+  const auto own_limits = stated_limits(account);
+  return own_limits.is_null() ? totals(account).charged() : own_limits.value("paid_by_run", money{});
+}
+
 tally reader::totals_of_all_days() const {
   tally sum;
   scan(keys::tally(), [&](std::string_view account, std::string_view value) {
@@ -170,10 +176,20 @@ json reader::stated_limits(std::string_view run) const {
   return parse_own_json(get(keys::stated_limits(run)).value_or("null"));
 }
 
+std::vector<answer_source> reader::sources(std::string_view run) const {
+  std::vector<answer_source> all;
+  scan(keys::source(run), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
+  return all;
+}
+
 std::vector<batch_record> reader::batches() const {
   std::vector<batch_record> all;
   scan(keys::batch(), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
   return all;
+}
+
+std::optional<batch_record> reader::batch(std::string_view id) const {
+  return get_as<batch_record>(keys::batch(id));
 }
 
 std::optional<batch_item> reader::batch_item(std::string_view batch, int number) const {
@@ -192,6 +208,12 @@ int reader::count_conversations(std::string_view holder, std::string_view who) c
 
 json reader::conversation(std::string_view holder, std::string_view who, int number) const {
   return parse_own_json(get(keys::conversation(holder, who, keys::ordinal(number))).value_or("null"));
+}
+
+std::vector<message> reader::turn(std::string_view holder, std::string_view who, int conversation,
+                                  int number) const {
+  return parse_own_json(
+      get_required(keys::turn(holder, who, keys::ordinal(conversation), keys::ordinal(number))));
 }
 
 std::vector<json> reader::services() const {

@@ -37,6 +37,8 @@ public:
   std::optional<run_standing> standing(std::string_view run) const;
   json stated_limits(std::string_view run) const;
   tally totals(std::string_view account) const;
+  /// What chats with no budget of their own have taken from the run's.
+  money spent_on_chats(std::string_view run) const;
   /// The money of all days together.
   tally totals_of_all_days() const;
   /// The uid that the store's own user goes by in it, whichever they have on this machine.
@@ -69,7 +71,10 @@ public:
   /// Every unit that has had an answer, ended or not.
   void for_each_calling_unit(std::string_view run, const std::function<void(std::string_view)>& visit) const;
 
+  std::vector<answer_source> sources(std::string_view run) const;
+
   std::vector<batch_record> batches() const;
+  std::optional<batch_record> batch(std::string_view id) const;
   /// Nothing once it has been settled.
   std::optional<store::batch_item> batch_item(std::string_view batch, int number) const;
   /// The id of the batch that the call waits in.
@@ -79,6 +84,9 @@ public:
   int count_conversations(std::string_view holder, std::string_view who) const;
   /// Null if there is none.
   json conversation(std::string_view holder, std::string_view who, int number) const;
+  /// Throws if there is no such turn. They are numbered from 0.
+  std::vector<message> turn(std::string_view holder, std::string_view who, int conversation,
+                            int number) const;
   std::vector<json> services() const;
 
 private:

@@ -59,6 +59,7 @@ void to_json(json& out, const run_standing& standing) {
   out["budget"] = or_null(standing.budget);
   out["calls_max"] = or_null(standing.calls_max);
   out["revision"] = standing.revision;
+  out["accepts_unusable_replies"] = standing.accepts_unusable_replies;
 }
 
 void from_json(const json& in, run_standing& standing) {
@@ -66,7 +67,8 @@ void from_json(const json& in, run_standing& standing) {
               {pause_reason_names.find(text_at(in, "reason")).value(), in.at("message")},
               if_present<money>(in.at("budget")),
               if_present<std::int64_t>(in.at("calls_max")),
-              in.at("revision")};
+              in.at("revision"),
+              in.value("accepts_unusable_replies", false)};
 }
 
 void to_json(json& out, const tally& totals) {
@@ -119,10 +121,17 @@ void write_members(json_writer& out, const answer_record& answer) {
   out.member("reply", answer.reply);
   out.member("usage", or_null(answer.usage));
   out.member("cost", answer.cost);
+  out.member("served_by", answer.served_by);
+  out.member("base_urls", or_null(answer.base_urls));
 }
 
 void from_json(const json& in, answer_record& answer) {
-  answer = {in.at("model"), in.at("reply"), if_present<token_usage>(in.at("usage")), in.at("cost")};
+  answer = {in.at("model"),
+            in.at("reply"),
+            if_present<token_usage>(in.at("usage")),
+            in.at("cost"),
+            text_at(in, "served_by"),
+            if_present<std::vector<std::string>>(member(in, "base_urls"))};
 }
 
 void to_json(json& out, const call_record& call) {
@@ -148,11 +157,17 @@ void to_json(json& out, const batch_record& batch) {
   out["input_tokens"] = batch.input_tokens;
   out["remote_id"] = batch.remote_id;
   out["is_guess"] = batch.is_guess;
+  out["price"] = batch.price;
+  out["base_urls"] = or_null(batch.base_urls);
 }
 
 void from_json(const json& in, batch_record& batch) {
-  batch = {in.at("id"),      in.at("run"),  in.at("owner"),        in.at("model"),     in.at("day"),
-           in.at("created"), in.at("size"), in.at("input_tokens"), in.at("remote_id"), in.at("is_guess")};
+  batch = {in.at("id"),         in.at("run"),
+           in.at("owner"),      in.at("model"),
+           in.at("day"),        in.at("created"),
+           in.at("size"),       in.at("input_tokens"),
+           in.at("remote_id"),  in.at("is_guess"),
+           member(in, "price"), if_present<std::vector<std::string>>(member(in, "base_urls"))};
 }
 
 void to_json(json& out, const batch_item& item) {

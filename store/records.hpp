@@ -45,6 +45,8 @@ struct run_standing {
   std::optional<std::int64_t> calls_max;
   /// Of the study's logic, when the run last started.
   int revision = 0;
+  /// It was paused for unusable replies, and the user has resumed it all the same.
+  bool accepts_unusable_replies = false;
 };
 
 /// The running totals of a run or a day, or a change to them.
@@ -96,7 +98,21 @@ struct answer_record {
   /// Unknown if the provider did not say. `cost` is then the most that it can have been.
   std::optional<token_usage> usage;
   money cost;
+  /// The model that the reply named, or "".
+  std::string served_by;
+  /// Its provider's addresses then, of which a local model has none. Formats 1 and 2 did not record them.
+  std::optional<std::vector<std::string>> base_urls;
 };
+
+/// Where some of a run's answers came from.
+struct answer_source {
+  std::string model;
+  std::string served_by;
+  /// `served_by` is neither `model` nor a snapshot of it.
+  bool is_another_model = false;
+  std::vector<std::string> base_urls;
+};
+UNDERSTUDY_JSON_MEMBERS(answer_source, model, served_by, is_another_model, base_urls)
 
 /// A unit's use of an answer.
 struct call_record {
@@ -125,6 +141,9 @@ struct batch_record {
   std::string remote_id;
   /// It only looks like ours. Its results will tell.
   bool is_guess = false;
+  /// The prices that it was reserved at, and its provider's addresses. Formats 1 and 2 recorded neither.
+  json price;
+  std::optional<std::vector<std::string>> base_urls;
 };
 
 /// One call in a batch, until it is settled.

@@ -83,7 +83,27 @@ std::optional<std::string> journal::shortage() const {
       folder_.string(), needed >> 20);
 }
 
+void journal::require_room_to_flush() const {
+  if (const auto reason = failure()) {
+    throw store_error{*reason};
+  }
+  // Tables are smaller than the logs that they replace, and a checkpoint copies the manifest.
+  std::uintmax_t needed = 1 << 20;
+  for (const auto& file : std::filesystem::directory_iterator{folder_}) {
+    const auto kind = file.path().extension();
+    std::error_code gone;
+    const auto size = kind == ".sst" || kind == ".blob" ? 0 : file.file_size(gone);
+    needed += gone ? 0 : size;
+  }
+  if (std::uint64_t spare = 0; (*db_)->GetEnv()->GetFreeSpace(folder_, &spare).ok() && spare < needed) {
+    throw store_error{
+        fmt::format("The disk that holds {} needs {} MB free for this. Make room, and try again.",
+                    folder_.string(), (needed >> 20) + 1)};
+  }
+}
+
 void journal::reclaim_run(std::string_view run) {
+  require_room_to_flush();
   empty_the_log(*db_);
   compact(*db_, keys::all_of_run(run), false);
   compact(*db_, keys::input(run), false);
@@ -91,6 +111,7 @@ void journal::reclaim_run(std::string_view run) {
 
 std::size_t journal::prune() {
   const auto erased = erase_unused();
+  require_room_to_flush();
   empty_the_log(*db_);
   compact(*db_, keys::answer(), true);
   compact(*db_, {family::runs}, false);

@@ -129,6 +129,15 @@ transaction& transaction::put_conversation(std::string_view holder, std::string_
   return put(keys::conversation(holder, who, keys::ordinal(number)), value);
 }
 
+transaction& transaction::put_turn(std::string_view holder, std::string_view who, int conversation,
+                                   int number, const std::vector<message>& messages) {
+  return put(keys::turn(holder, who, keys::ordinal(conversation), keys::ordinal(number)), messages);
+}
+
+transaction& transaction::put_source(std::string_view run, const answer_source& source) {
+  return put(keys::source(run, to_text(source)), source);
+}
+
 transaction& transaction::put_owner(uid_t owner) {
   return put(keys::owner(), owner);
 }

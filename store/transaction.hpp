@@ -32,6 +32,8 @@ public:
   transaction& put_row(std::string_view run, std::string_view unit, int number, const json& row,
                        std::string_view file = "");
   transaction& put_call(std::string_view run, std::string_view unit, const call_record& call);
+  /// Putting an equal one again changes nothing.
+  transaction& put_source(std::string_view run, const answer_source& source);
   /// `terms` is the text of a JSON object, with the request's other members.
   transaction& put_answer(std::string_view call_key, std::span<const message> messages,
                           std::string_view terms, const answer_record& answer);
@@ -47,6 +49,9 @@ public:
   transaction& remove_batch_item(std::string_view batch, int number, const batch_item& item);
 
   transaction& put_conversation(std::string_view holder, std::string_view who, int number, const json& value);
+  /// The messages that one turn has added to that conversation.
+  transaction& put_turn(std::string_view holder, std::string_view who, int conversation, int number,
+                        const std::vector<message>& messages);
   transaction& put_service(int port, const json& value);
   transaction& remove_service(int port);
 

@@ -66,22 +66,31 @@ unusable_reply cap_used_up(const chat_request& request) {
                   request.voice.empty() ? "" : fmt::format(" under [roles.{}]", request.voice))};
 }
 
+task<chat_reply> chat_without_reasoning(context& ctx, chat_request request, draw label,
+                                        thinking_tag thinking) {
+  auto reply = co_await ctx.chat(std::move(request), std::move(label));
+  reply.text = without_reasoning(reply.text, thinking);
+  co_return reply;
+}
+
 }  // namespace
 
 chat_request message_to(std::string voice, std::string text, std::optional<double> temperature) {
   return {.messages = {{role::user, std::move(text)}}, .voice = std::move(voice), .temperature = temperature};
 }
 
-task<chat_reply> ask_once(context& ctx, chat_request request, draw label, thinking_tag thinking) {
-  auto reply = co_await ctx.chat(std::move(request), std::move(label));
-  reply.text = without_reasoning(reply.text, thinking);
+task<chat_reply> ask_once(context& ctx, chat_request request, draw label) {
+  auto reply =
+      co_await chat_without_reasoning(ctx, std::move(request), std::move(label), thinking_tag::reasoning);
+  ctx.note_reply(reply, !reply.text.empty() && reply.end != ending::refused);
   co_return reply;
 }
 
 task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules rules) {
   for (label.repair = 0;; ++label.repair) {
-    auto reply = co_await ask_once(ctx, request, label, rules.thinking);
+    auto reply = co_await chat_without_reasoning(ctx, request, label, rules.thinking);
     if (reply.end == ending::refused) {
+      ctx.note_reply(reply, false);
       throw refusal(reply);
     }
     const bool is_last = label.repair == repairs_max;
@@ -91,6 +100,8 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
       reply.text = trimmed(reply.text.substr(line_end));
     }
     const auto mistake = mistake_in(reply, request, rules);
+    // A person's words that are cut off count as missing.
+    ctx.note_reply(reply, !mistake && !(rules.is_persons_words && reply.end == ending::cut_off));
     if (!mistake) {
       co_return reply;
     }

@@ -40,8 +40,7 @@ struct reply_rules {
 chat_request message_to(std::string voice, std::string text, std::optional<double> temperature);
 
 /// The reply, trimmed and without the model's reasoning, whatever is left of it.
-task<chat_reply> ask_once(context& ctx, chat_request request, draw label,
-                          thinking_tag thinking = thinking_tag::reasoning);
+task<chat_reply> ask_once(context& ctx, chat_request request, draw label);
 
 /// A reply that keeps the rules. One with a mistake is shown to the model with it. Throws `unusable_reply` if
 /// the provider refuses, if the cap is used up first, or if no repair helps.

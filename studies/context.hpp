@@ -62,6 +62,9 @@ public:
 
   /// Waits through retries and pauses. The reply may be empty, cut off or a refusal: see `ask`.
   virtual task<chat_reply> chat(chat_request request, draw label) = 0;
+  /// Says whether a reply from `chat` was of any use. A run pauses if hardly any of its first ones are.
+  virtual void note_reply(const chat_reply&, bool /*is_usable*/) {}
+
   /// `model` is one that the study's `needs` name. No text may be empty.
   virtual task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) = 0;
   /// The score of each text against the reference, by ROUGE or by the study's BERTScore model.
@@ -74,8 +77,8 @@ public:
   /// As `compute`, for outside work that need not repeat. Its result is stored under `name`, which stands for
   /// all that it depends on, and later runs find it. An estimate does no such work, and gives null.
   virtual task<json> job(std::string name, std::function<json()> work) = 0;
-  /// Tunes the experiment's model, which may take hours. An equal order is carried out once, whatever
-  /// crashes, and later runs find its result. Only a run's own units can ask.
+  /// Tunes the experiment's model, a local one, which may take hours. An equal order is carried out once,
+  /// whatever crashes, and later runs find its result. Only a run's own units can ask.
   virtual task<tuned_model> tune(const tuning_order&) { throw std::logic_error{"This context cannot tune."}; }
   /// Runs the cast's units in a bounded window, and returns when each is done or has failed.
   virtual task<> map(cast members) = 0;

@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view file_format = "understudy-character";
 constexpr std::int64_t file_version = 1;
 const std::vector<std::string> voice_settings{"model", "max_tokens", "temperature", "reasoning_effort",
-                                              "language"};
+                                              "top_p", "stop",       "language"};
 
 /// Unlike a list of settings, it may be empty or repeat itself.
 std::vector<std::string> texts_at(const settings& file, std::string_view name) {

@@ -36,7 +36,10 @@ const definition& definition_of(std::string_view name, const json& settings) {
     return variant;
   }
   const auto found = std::ranges::find(all_studies(), name, &definition::name);
-  ensure(found != all_studies().end(), "the study's name was checked");
+  if (found == all_studies().end()) {
+    throw input_error{
+        "This release has no study \"{}\". Use the release that started the run, or remove the run.", name};
+  }
   return *found;
 }
 

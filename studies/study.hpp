@@ -112,8 +112,8 @@ struct definition {
 };
 
 std::vector<std::string> study_names();
-/// `name` is one of `study_names`. Its table of `settings` may choose a variant with other data and
-/// templates.
+/// Throws `input_error` unless `name` is one of `study_names`. Its table of `settings` may choose a variant
+/// with other data and templates.
 const definition& definition_of(std::string_view name, const json& settings = nullptr);
 
 }  // namespace understudy::studies

@@ -46,6 +46,7 @@ public:
     return outer_.conclusion_of(unit + '/' + point_->name());
   }
 
+  void note_reply(const chat_reply& reply, bool is_usable) override { outer_.note_reply(reply, is_usable); }
   task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) override {
     return outer_.embed(std::move(model), std::move(texts));
   }

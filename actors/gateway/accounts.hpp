@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 
+#include "core/task.hpp"
 #include "llm/dialects/dialect.hpp"
 #include "llm/scheduler.hpp"
 #include "store/journal.hpp"
@@ -21,6 +23,10 @@ struct client {
   std::string notice;
   /// What it is doing besides calls. Shown if there is no `notice`.
   std::vector<std::weak_ptr<const std::string>> other_work;
+  /// Calls that have paused it, and wait until it is opened or closed.
+  wait_list until_resumed;
+  /// The sources of answers that have been stored for it, as text.
+  std::set<std::string> sources;
   bool closed = false;
   /// It has not been removed, so it wants references to its answers.
   bool kept = true;
@@ -56,7 +62,10 @@ private:
 store::transaction& book(store::transaction& entry, const llm::reservation& held, const store::tally& change);
 
 /// What an attempt comes to: its cost if that is known, else its bound if it may have been billed.
-store::tally charge_for(const llm::decoded& outcome, money bound, const config::price& price,
-                        const config::model_rules& rules);
+store::tally charge_for(const llm::decoded& outcome, money bound, const llm::tariff& terms);
+
+/// Stores where the answer came from, unless the run has had one from there. Returns whether it did.
+bool note_source(store::transaction& entry, client& run, const llm::route& by,
+                 const store::answer_record& answer);
 
 }  // namespace understudy::actors

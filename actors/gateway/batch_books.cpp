@@ -48,11 +48,16 @@ std::optional<store::batch_item> batch_books::item(int number) const {
 
 task<> batch_books::settle(int number, const store::batch_item& item, const llm::decoded& outcome,
                            const llm::route& by) {
-  const auto charge = charge_for(outcome, item.reserved, by.price.in_batch(), by.rules);
+  auto terms = llm::tariff::of(by, held_.day->date(), true);
+  if (!record_.price.is_null()) {
+    terms.price = config::price::parse("", record_.price);
+  }
+  const auto charge = charge_for(outcome, item.reserved, terms);
   // A run without batches may have bought the same answer meanwhile, and its results rest on that one.
   if (outcome && !journal_.latest().has_answer(item.use.key)) {
-    entry_.put_answer(item.use.key, item.request,
-                      {record_.model, outcome->reply, outcome->usage, charge.charged()});
+    const store::answer_record answer{record_.model,    outcome->reply, outcome->usage,
+                                      charge.charged(), outcome->model, record_.base_urls};
+    entry_.put_answer(item.use.key, item.request, answer);
   }
   if (outcome) {
     uses_.emplace_back(item.unit, item.use);

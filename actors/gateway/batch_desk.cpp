@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 /// A batch and its results are each held in memory for a moment.
 constexpr std::int64_t batch_bytes_max = 64 << 20;
+constexpr std::int64_t batch_calls_max = 10'000;
 constexpr std::int64_t reply_bytes_per_token = 4;
 /// Beyond this, calls wait for room.
 constexpr std::size_t open_batches_max = 256;
@@ -32,7 +33,8 @@ void batch_desk::open(const std::string& run, uid_t owner, const std::shared_ptr
   own.fruitless_batches = 0;
   own.input_tokens_max.reset();
   for (auto& stored : journal_.latest().batches()) {
-    if (stored.owner != owner || stored.model != route->name.text()) {
+    if (stored.owner != owner || stored.model != route->name.text() ||
+        (stored.base_urls && !route->provider.counts_answers_from(*stored.base_urls))) {
       continue;
     }
     if (jobs_.contains(stored.id)) {
@@ -67,6 +69,12 @@ std::optional<call_failure> batch_desk::take(client& run, const call& order) {
     return call_failure{call_failure::scope::run, "The run has ended."};
   }
   auto batch = drafted_.contains(key) ? drafted_.at(key) : journal_.latest().batch_holding(key);
+  if (const auto elsewhere =
+          batch && !jobs_.contains(*batch) ? journal_.latest().batch(*batch) : std::nullopt;
+      elsewhere && elsewhere->base_urls) {
+    run.account->pause({pause_reason::provider, order.route->provider.describe_move(*elsewhere->base_urls)});
+    return call_failure{call_failure::scope::parked, ""};
+  }
   if (batch) {
     if (const auto job = jobs_.find(*batch); job != jobs_.end() && &job->second->books().run() != &run) {
       job->second->join(run);
@@ -84,28 +92,36 @@ std::optional<call_failure> batch_desk::take(client& run, const call& order) {
   return call_failure{call_failure::scope::parked, batch.value_or("")};
 }
 
+bool batch_desk::holds(const std::string& key) const {
+  return drafted_.contains(key) || (!jobs_.empty() && journal_.latest().batch_holding(key));
+}
+
 std::optional<std::string> batch_desk::add_to_draft(client& run, const call& order) {
   auto& own = lanes_.at({order.run, order.model});
-  const auto& route = *run.queues.at(order.model)->route;
+  const auto& route = *order.route;
   const auto wanted = llm::demand_of(order.request, route.rules);
   const bool is_queue_full = own.input_tokens > 0 && own.input_tokens + wanted.input_tokens_likely >
                                                          own.input_tokens_max.value_or(INT64_MAX);
   if (!run.account->open || is_queue_full || jobs_.size() >= open_batches_max) {
     return std::nullopt;
   }
-  scheduler_.set_day(books_.today());
-  const auto held = scheduler_.reserve(run.account, llm::cost_bound(wanted, route.price.in_batch()));
+  const auto today = books_.today();
+  scheduler_.set_day(today);
+  const auto terms = llm::tariff::of(route, today->date(), true);
+  const auto held = scheduler_.reserve(run.account, terms.bound(wanted));
   if (!held) {
     return std::nullopt;
   }
 
-  if (own.filling && (own.filling->held.day != held->day ||
-                      own.filling->record.size == llm::batch_api_for(route).calls_max ||
-                      own.filling->bytes >= batch_bytes_max)) {
+  if (own.filling && (own.filling->held.day != held->day || own.filling->route != order.route ||
+                      own.filling->record.size == batch_calls_max || own.filling->bytes >= batch_bytes_max)) {
     submit(own);
   }
   if (!own.filling) {
-    own.filling = {{random_hex(16), order.run, own.owner, order.model, held->day->account}, *held};
+    own.filling = {
+        {random_hex(16), order.run, own.owner, order.model, held->day->account}, *held, order.route};
+    own.filling->record.price = terms.price.to_table();
+    own.filling->record.base_urls = route.provider.base_urls;
     tasks_.start(submit_when_quiet(own, own.filling->record.id));
   }
   auto& next = *own.filling;
@@ -133,11 +149,10 @@ void batch_desk::submit(lane& from) {
   auto full = *std::exchange(from.filling, std::nullopt);
   full.record.created = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
   auto& run = books_.of_run(full.record.run);
-  const auto route = run.queues.at(full.record.model)->route;
   batch_books books{home_, journal_, run, std::move(full.held), std::move(full.record)};
-  tasks_.start(
-      follow(std::make_shared<batch_job>(home_, courier_, std::move(books), route, std::move(full.encoded)),
-             std::move(full.items)));
+  tasks_.start(follow(
+      std::make_shared<batch_job>(home_, courier_, std::move(books), full.route, std::move(full.encoded)),
+      std::move(full.items)));
 }
 
 task<> batch_desk::follow(std::shared_ptr<batch_job> job, std::vector<store::batch_item> new_items) {

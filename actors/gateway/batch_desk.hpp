@@ -12,7 +12,7 @@ public:
   batch_desk(const mailbox& home, outside_world world, accounts& books, llm::scheduler& scheduler)
       : home_{home}, journal_{world.journal}, courier_{home, world}, books_{books}, scheduler_{scheduler} {}
 
-  /// Takes up the owner's stored batches for that model, whichever runs they are of.
+  /// Takes up the owner's stored batches for that model at that address, whichever runs they are of.
   void open(const std::string& run, uid_t owner, const std::shared_ptr<const llm::route>& route);
   /// The run's client has been closed.
   void close(const std::string& run);
@@ -20,6 +20,9 @@ public:
   /// For a call that has no answer yet: it is parked, or a batch has failed it. Nothing if it is neither for
   /// a batch nor in one.
   std::optional<call_failure> take(client& run, const call& order);
+
+  /// Whether `take` would park the call with this key, though it is for no batch.
+  bool holds(const std::string& key) const;
 
   /// Calls outside batches have given back money. Runs that wait for room are told, but not too often.
   void announce_room_soon();
@@ -32,6 +35,7 @@ private:
   struct draft {
     store::batch_record record;
     llm::reservation held;
+    std::shared_ptr<const llm::route> route;
     std::vector<store::batch_item> items;
     std::vector<std::string> encoded;
     std::int64_t bytes = 0;

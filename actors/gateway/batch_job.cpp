@@ -5,6 +5,7 @@
 #include "actors/gateway/wire.hpp"
 #include "core/text.hpp"
 #include "llm/dialects/reply_body.hpp"
+#include "llm/reply_checks.hpp"
 #include "net/url.hpp"
 
 namespace understudy::actors {
@@ -172,9 +173,6 @@ task<batch_job::step_result> batch_job::harvest(llm::remote_batch ended) {
       co_await take_result(line, strangers);
     }
   }
-  if (!ended.own_result.empty()) {
-    co_await settle(0, api_.decode_result(json::parse(ended.own_result)).outcome);
-  }
   if (strangers > 0 && books_.record().is_guess) {
     strangers_.insert(ended.id);
     in_doubt_ = true;
@@ -204,9 +202,9 @@ task<> batch_job::take_result(std::string_view line, std::int64_t& strangers) {
 }
 
 task<> batch_job::settle(int number, llm::decoded outcome) {
-  outcome = without_key(std::move(outcome), route_->api_key);
   ending_.answers += outcome ? 1 : 0;
   if (const auto item = books_.item(number)) {
+    outcome = without_key(llm::checked_against(*route_, item->request, std::move(outcome)), route_->api_key);
     if (!outcome) {
       ending_.faults.emplace_back(item->use.key, outcome.error());
     }

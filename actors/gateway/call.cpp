@@ -15,7 +15,7 @@ call keyed_call(const run_plan& plan, const studies::unit& unit, const std::stri
   const auto guest = plan.routes.contains(model) ? nullptr : plan.guests->route_to(model);
   auto key = llm::call_key(guest ? *guest : *plan.routes.at(model), asked, by);
   asked.seed = static_cast<std::uint32_t>(std::stoul(key.substr(0, 7), nullptr, 16));
-  asked.in_batch = asked.tuning || (plan.experiment.batch && !asked.is_embedding() && !guest);
+  asked.in_batch = plan.experiment.batch && !asked.is_embedding() && !guest;
   return {plan.id, unit.id, model, {std::move(key), by.draw.step, by.unit_retries}, std::move(asked), guest};
 }
 
@@ -23,26 +23,19 @@ call keyed_call(const run_plan& plan, const studies::unit& unit, const std::stri
 
 call chat_call(const run_plan& plan, const studies::unit& unit, int unit_retries, chat_request chat,
                const draw& label) {
-  const auto& [own_model, asked, seed] = plan.voices.at(chat.voice);
+  const auto& [own_model, asked, seed, has_default_cap] = plan.voices.at(chat.voice);
   const auto model = chat.guest ? chat.guest->name : own_model;
   const auto temperature = asked.temperature ? asked.temperature : chat.temperature;
   const auto cap = std::min(asked.max_tokens.value(), chat.max_tokens.value_or(INT64_MAX));
-  return keyed_call(plan, unit, model, {std::move(chat), cap, temperature, asked.reasoning_effort},
+  return keyed_call(plan, unit, model,
+                    {std::move(chat), cap, temperature, asked.reasoning_effort, asked.top_p, asked.stop,
+                     has_default_cap && cap == asked.max_tokens},
                     {.seed = seed, .unit_retries = unit_retries, .draw = label});
 }
 
 call embedding_call(const run_plan& plan, const studies::unit& unit, const std::string& model,
                     std::string text) {
   return keyed_call(plan, unit, model, {.texts_to_embed = {std::move(text)}}, {.draw = {"embed"}});
-}
-
-call tuning_call(const run_plan& plan, const studies::unit& unit, const tuning_order& order) {
-  return keyed_call(plan, unit, plan.experiment.model.text() + std::string{config::tuning_suffix},
-                    {.tuning = std::make_shared<tuning_order>(order)}, {.draw = {"tune"}});
-}
-
-tuned_model tuned_by_provider(const run_plan& plan, const std::string& name) {
-  return {{plan.experiment.model.provider + '/' + name, true}};
 }
 
 std::string job_key(const run_plan& plan, std::string_view name) {

@@ -19,6 +19,8 @@ struct call {
   std::shared_ptr<const llm::route> guest;
   /// If set, it is told all of the reply's text so far, on the client's thread. A retry starts it afresh.
   std::function<void(std::string)> on_text;
+  /// Set by the gateway, with the `answer_key` for it in `use`.
+  std::shared_ptr<const llm::route> route;
 };
 
 /// Each gives a study's request the experiment's settings, and its key. A guest has to have been admitted.
@@ -26,10 +28,10 @@ call chat_call(const run_plan& plan, const studies::unit& unit, int unit_retries
                const draw& label);
 call embedding_call(const run_plan& plan, const studies::unit& unit, const std::string& model,
                     std::string text);
-/// For a hosted model.
-call tuning_call(const run_plan& plan, const studies::unit& unit, const tuning_order& order);
-/// The model that the answer to that call names.
-tuned_model tuned_by_provider(const run_plan& plan, const std::string& name);
+/// By the settings that the plan was made with. The gateway's may be newer.
+inline const llm::route& route_of(const run_plan& plan, const call& order) {
+  return order.guest ? *order.guest : *plan.routes.at(order.model);
+}
 
 /// Where the result of `context::job` is stored.
 std::string job_key(const run_plan& plan, std::string_view name);
@@ -60,6 +62,8 @@ struct call_answer {
   json reply;
   money cost;
   token_usage usage;
+  /// Another run had paid for it.
+  bool is_reused = false;
 };
 
 using call_result = expected<call_answer, call_failure>;

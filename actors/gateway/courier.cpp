@@ -4,6 +4,7 @@
 
 #include "actors/gateway/wire.hpp"
 #include "llm/dialects/growing_reply.hpp"
+#include "llm/reply_checks.hpp"
 
 namespace understudy::actors {
 namespace {
@@ -33,8 +34,8 @@ store::answer_record record_of(const parcel& calls, std::size_t index, const llm
 
 }  // namespace
 
-task<attempt_outcome> courier::attempt(const client& run, const parcel& calls,
-                                       const llm::scheduler::ticket& ticket, bool is_retry) const {
+task<attempt_outcome> courier::attempt(client& run, const parcel& calls, const llm::scheduler::ticket& ticket,
+                                       bool is_retry) const {
   attempt_outcome outcome;
   const auto& held = ticket.held;
   auto open = co_await connect(ticket.route, ticket.base_url);
@@ -57,7 +58,7 @@ task<attempt_outcome> courier::attempt(const client& run, const parcel& calls,
 
   auto answer = co_await exchange(std::move(*open), calls, outcome);
 
-  auto settlement = charge_for(answer, held.amount, ticket.route->price, ticket.route->rules);
+  auto settlement = charge_for(answer, held.amount, ticket.tariff);
   settlement.reserved = -held.amount;
   if (!outcome.sent) {
     settlement.calls_sent = -intent.calls_sent;
@@ -67,6 +68,10 @@ task<attempt_outcome> courier::attempt(const client& run, const parcel& calls,
   book(entry, held, settlement);
   for (std::size_t i = 0; answer && i < calls.size(); ++i) {
     auto record = record_of(calls, i, *answer, outcome.charged);
+    // Our own llama-server names the file that it was given.
+    record.served_by = ticket.route->name.is_local() ? "" : answer->model;
+    record.base_urls = ticket.route->provider.base_urls;
+    note_source(entry, run, *ticket.route, record);
     const auto& asked = calls[i]->request;
     entry.put_answer(calls[i]->use.key, asked.chat.messages, llm::terms_of(asked), record);
     if (calls.size() == 1) {
@@ -162,7 +167,7 @@ task<llm::decoded> courier::exchange(line open, const parcel& calls, attempt_out
     co_return unexpected{
         llm::fault{llm::fault::kind::failed, "the reply has too few or too many embeddings"}};
   }
-  co_return without_key(std::move(answer), to.api_key);
+  co_return without_key(llm::checked_against(to, asked, std::move(answer)), to.api_key);
 }
 
 }  // namespace understudy::actors

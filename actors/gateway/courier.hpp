@@ -34,7 +34,7 @@ public:
 
   /// Nothing is sent until the reservation is synced, and it returns once the answers and their charge are
   /// queued for the journal in one commit.
-  task<attempt_outcome> attempt(const client& run, const parcel& calls, const llm::scheduler::ticket& ticket,
+  task<attempt_outcome> attempt(client& run, const parcel& calls, const llm::scheduler::ticket& ticket,
                                 bool is_retry) const;
 
   /// A request that costs nothing, to the route's first server. Any reply but a 2xx is a fault.

@@ -24,7 +24,14 @@ task<std::optional<call_result>> dispatcher::deliver(client& run, parcel calls) 
   llm::call_history history;
   bool was_admitted = false;
   bool was_sent = false;
-  while (const auto leave = co_await admission(run, calls, std::exchange(was_admitted, true))) {
+  while (true) {
+    const auto leave = co_await admission(run, calls, std::exchange(was_admitted, true));
+    if (!leave && leave.error().empty()) {
+      co_return std::nullopt;
+    }
+    if (!leave) {
+      co_return unexpected{call_failure{call_failure::scope::unit, leave.error(), pause_reason::budget}};
+    }
     ++run.in_flight;
     auto outcome = co_await send(run, calls, *leave, was_sent);
     was_sent = was_sent || outcome.sent;
@@ -44,19 +51,17 @@ task<std::optional<call_result>> dispatcher::deliver(client& run, parcel calls) 
     if (outcome.answer) {
       co_return std::move(*outcome.answer);
     }
-    if (outcome.feedback.answered || calls.empty()) {
+    if (outcome.feedback.answered) {
       co_return std::nullopt;
     }
     if (std::holds_alternative<llm::fail_unit>(verdict)) {
-      co_return unexpected{call_failure{call_failure::scope::unit, met->message}};
+      co_return unexpected{
+          call_failure{call_failure::scope::unit, met->message, llm::reason_to_pause(met->cause)}};
     }
     if (const auto* retry = std::get_if<llm::retry_after>(&verdict); retry && retry->delay.count() > 0) {
       co_await home_.sleep(jittered(retry->delay, *calls.front(), history.failures));
     }
   }
-  co_return unexpected{
-      run.given_up ? call_failure{call_failure::scope::run, run.given_up->message, run.given_up->reason}
-                   : call_failure{call_failure::scope::run, "The run has ended."}};
 }
 
 task<> dispatcher::deliver_with_others(client& run, std::shared_ptr<const call> order) {
@@ -91,29 +96,37 @@ task<> dispatcher::wait_for_equal(const call& order) {
   }
 }
 
-eventual<std::optional<dispatcher::ticket>> dispatcher::admission(client& run, const parcel& calls,
-                                                                  bool is_retry) {
-  eventual<std::optional<ticket>> admitted;
+bool dispatcher::is_wanted(const call& order) const {
+  const auto& key = order.use.key;
+  return !on_the_wire_.contains(key) && !journal_.latest().has_answer(key) && !is_in_batch(key);
+}
+
+eventual<llm::scheduler::admission> dispatcher::admission(client& run, const parcel& calls, bool is_retry) {
+  eventual<llm::scheduler::admission> admitted;
+  const auto& queue = run.queues.at(calls.front()->model);
   if (run.closed) {
-    admitted.resolver()(std::nullopt);
+    admitted.resolver()(unexpected{std::string{}});
     return admitted;
   }
-  const auto& queue = run.queues.at(calls.front()->model);
-  scheduler_.enqueue(queue, llm::demand_of(*request_for(calls), queue->route->rules), is_retry,
-                     admitted.resolver());
+  const auto is_needed = [this, calls, queue = queue.get()] {
+    return std::ranges::all_of(calls, [&](const auto& order) { return order->route == queue->route; }) &&
+           std::ranges::any_of(calls, [&](const auto& order) { return is_wanted(*order); });
+  };
+  scheduler_.enqueue(
+      queue, {llm::demand_of(*request_for(calls), queue->route->rules), is_needed, admitted.resolver()},
+      is_retry);
   dispatch();
   return admitted;
 }
 
 task<attempt_outcome> dispatcher::send(client& run, parcel& calls, const ticket& leave, bool is_retry) {
-  // Equal calls may have gone out while these queued.
+  // Its admission has shown that one call is wanted. Of several, some may not be.
+  const bool is_alone = calls.size() == 1;
   for (auto& order : std::exchange(calls, {})) {
-    if (!journal_.latest().has_answer(order->use.key) && on_the_wire_.try_emplace(order->use.key).second) {
+    if (is_alone || is_wanted(*order)) {
+      on_the_wire_.try_emplace(order->use.key);
       calls.push_back(std::move(order));
     }
-  }
-  if (calls.empty()) {
-    co_return attempt_outcome{};
   }
   const auto began = llm::clock::now();
   auto outcome = co_await courier_.attempt(run, calls, leave, is_retry);
@@ -138,8 +151,16 @@ llm::verdict dispatcher::judge(client& run, const ticket& leave, llm::fault met,
     // One dead server is no outage, however long the others take over their first answers.
     record.troubled_since.reset();
   }
+  if (run.account->is_shared_by_clients &&
+      (met.cause == llm::fault::kind::rejected || met.cause == llm::fault::kind::misconfigured)) {
+    // What one client has asked for may be the cause.
+    return llm::fail_unit{};
+  }
   const auto verdict = llm::judge(met, history, record, llm::clock::now(), leave.route->provider.patience);
-  const auto trouble = fmt::format("{}: {}", leave.route->name.text(), met.message);
+  auto trouble = fmt::format("{}: {}", leave.route->name.text(), met.message);
+  if (met.cause == llm::fault::kind::misconfigured) {
+    trouble = trimmed(trouble + ' ' + leave.route->retirement_notice(std::chrono::system_clock::now()));
+  }
   if (const auto* reason = std::get_if<pause_reason>(&verdict)) {
     run.account->pause({*reason, trouble});
   } else if (std::holds_alternative<llm::retry_after>(verdict) && !run.closed) {
@@ -153,7 +174,7 @@ void dispatcher::give_way(const ticket& leave, const attempt_outcome& outcome) {
   leave.held.settle(outcome.charged, outcome.sent ? 1 : 0);
   if (outcome.charged > leave.held.amount) {
     auto& excess = leave.from->largest_excess;
-    excess = std::max(excess, outcome.charged - llm::cost_bound(leave.permit.wanted, leave.route->price));
+    excess = std::max(excess, outcome.charged - leave.tariff.bound(leave.permit.wanted));
   }
   scheduler_.finish(llm::clock::now(), leave, outcome.feedback);
   dispatch();

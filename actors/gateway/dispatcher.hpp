@@ -13,8 +13,9 @@ public:
   dispatcher(const mailbox& home, outside_world world, accounts& books, llm::scheduler& scheduler)
       : home_{home}, journal_{world.journal}, courier_{home, world}, books_{books}, scheduler_{scheduler} {}
 
-  /// Returns once each call is answered on disk, or an equal one is on the wire. It gives a failure, or the
-  /// answer if it has bought just one.
+  /// Gives a failure, or the answer if it has bought just one. Otherwise the calls are to be looked up again:
+  /// they are answered on disk, an equal one is on the wire or in a batch, or the route that their keys were
+  /// made for has been replaced.
   task<std::optional<call_result>> deliver(client& run, parcel calls);
   /// As `deliver`, for a text to embed, which is sent together with those that come soon after it.
   task<> deliver_with_others(client& run, std::shared_ptr<const call> order);
@@ -29,6 +30,8 @@ public:
 
   /// Called when the end of a run's last call in flight is on disk.
   std::function<void()> on_run_quiet;
+  /// Whether the call with that key waits in a batch.
+  std::function<bool(const std::string&)> is_in_batch;
 
 private:
   using ticket = llm::scheduler::ticket;
@@ -39,7 +42,8 @@ private:
     wait_list senders;
   };
 
-  eventual<std::optional<ticket>> admission(client& run, const parcel& calls, bool is_retry);
+  bool is_wanted(const call& order) const;
+  eventual<llm::scheduler::admission> admission(client& run, const parcel& calls, bool is_retry);
   task<attempt_outcome> send(client& run, parcel& calls, const ticket& leave, bool is_retry);
   llm::verdict judge(client& run, const ticket& leave, llm::fault met, llm::call_history& history);
   /// Frees the attempt's slot and money before its end is on disk. The next call's reservation is queued

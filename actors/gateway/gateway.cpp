@@ -1,5 +1,7 @@
 #include "actors/gateway/gateway.hpp"
 
+#include "actors/gateway/answer_key.hpp"
+
 namespace understudy::actors {
 
 gateway::gateway(const mailbox& home, outside_world world)
@@ -9,6 +11,7 @@ gateway::gateway(const mailbox& home, outside_world world)
       batches_{home, world, books_, scheduler_} {
   // Both draw on the same budgets, so each may be waiting for what the other holds.
   dispatcher_.on_run_quiet = [this] { batches_.announce_room_soon(); };
+  dispatcher_.is_in_batch = [this](const std::string& key) { return batches_.holds(key); };
   batches_.on_settled = [this] { dispatcher_.dispatch(); };
 }
 
@@ -19,6 +22,7 @@ void gateway::open(run_terms terms) {
   run.account->calls.set_limit(terms.limits.calls_max);
   run.account->on_pause = std::move(terms.on_pause);
   run.account->open = !stopping_;
+  run.account->payer = terms.paid_by_run.empty() ? nullptr : books_.of_run(terms.paid_by_run).account;
   run.on_batch_end = std::move(terms.on_batch_end);
   run.closed = false;
   run.notice.clear();
@@ -31,7 +35,8 @@ void gateway::open(run_terms terms) {
   for (const auto& [model, route] : plan.routes) {
     // Guests have their provider's new key and address too.
     for (const auto& [other, calls] : run.queues) {
-      if (!plan.routes.contains(other) && calls->route->name.provider == route->name.provider) {
+      if (!plan.routes.contains(other) && calls->route &&
+          calls->route->name.provider == route->name.provider) {
         auto renewed = std::make_shared<llm::route>(*calls->route);
         renewed->provider = route->provider;
         renewed->api_key = route->api_key;
@@ -41,6 +46,7 @@ void gateway::open(run_terms terms) {
     connect(run, route, terms.proven);
     batches_.open(plan.id, plan.owner, route);
   }
+  run.until_resumed.wake_all();
   dispatcher_.dispatch();
 }
 
@@ -71,8 +77,11 @@ void gateway::close(const std::string& run, bool removed) {
   leaving.kept = leaving.kept && !removed;
   leaving.notice.clear();
   for (const auto& [model, calls] : leaving.queues) {
+    // It holds the key.
+    calls->route = nullptr;
     scheduler_.abandon(calls);
   }
+  leaving.until_resumed.wake_all();
   batches_.close(run);
 }
 
@@ -123,26 +132,42 @@ llm::traffic gateway::traffic() {
   return readings;
 }
 
-task<call_result> gateway::answer(std::shared_ptr<const call> order) {
-  auto& run = books_.of_run(order->run);
-  if (order->guest && !run.queues.contains(order->model)) {
-    connect(run, order->guest, false);
+std::shared_ptr<const call> gateway::routed(client& run, const call& order) {
+  if (order.guest && !(run.queues.contains(order.model) && run.queues.at(order.model)->route)) {
+    connect(run, order.guest, false);
   }
+  auto made = std::make_shared<call>(order);
+  made->route = run.queues.at(order.model)->route;
+  made->use.key = answer_key(journal_.latest(), *made->route, order);
+  return made;
+}
+
+task<call_result> gateway::answer(std::shared_ptr<const call> asked) {
+  auto& run = books_.of_run(asked->run);
   // If texts that were sent together fail, each tries alone, so that a bad one fails only its own unit.
-  for (bool alone = !order->request.is_embedding();; alone = true) {
+  for (bool alone = !asked->request.is_embedding(); !run.closed; alone = true) {
+    const auto order = routed(run, *asked);
     co_await dispatcher_.wait_for_equal(*order);
-    if (auto known = co_await known_answer(run, *order)) {
-      co_return std::move(*known);
-    }
-    if (auto parked = batches_.take(run, *order)) {
+    if (auto stored = journal_.latest().answer(order->use.key)) {
+      const auto doubt = doubt_about(*stored, *order->route);
+      if (!doubt) {
+        co_return co_await reuse(run, *order, std::move(*stored));
+      }
+      if (!run.closed) {
+        run.account->pause({pause_reason::provider, *doubt});
+        co_await run.until_resumed.join();
+      }
+    } else if (auto parked = batches_.take(run, *order)) {
       co_return unexpected{std::move(*parked)};
-    }
-    if (!alone) {
+    } else if (!alone) {
       co_await dispatcher_.deliver_with_others(run, order);
     } else if (auto result = co_await dispatcher_.deliver(run, {order})) {
       co_return std::move(*result);
     }
   }
+  co_return unexpected{
+      run.given_up ? call_failure{call_failure::scope::run, run.given_up->message, run.given_up->reason}
+                   : call_failure{call_failure::scope::run, "The run has ended."}};
 }
 
 task<call_result> gateway::answer_live(std::shared_ptr<const run_terms> terms,
@@ -154,6 +179,7 @@ task<call_result> gateway::answer_live(std::shared_ptr<const run_terms> terms,
   auto& account = books_.of_run(order->run);
   if (account.closed || account.live_terms.lock() != terms) {
     account.live_terms = terms;
+    account.account->is_shared_by_clients = true;
     auto own = *terms;
     // Not at once, since the scheduler may be in the middle of its queues.
     own.on_pause = [this, id = order->run](const pause_cause& cause) {
@@ -164,21 +190,21 @@ task<call_result> gateway::answer_live(std::shared_ptr<const run_terms> terms,
   co_return co_await answer(std::move(order));
 }
 
-task<std::optional<call_answer>> gateway::known_answer(const client& run, const call& order) {
-  const auto journal = journal_.latest();
-  auto stored = journal.answer(order.use.key);
-  if (!stored) {
-    co_return std::nullopt;
-  }
-  if (run.kept && !journal.has_call(order.run, order.unit, order.use.key)) {
+task<call_answer> gateway::reuse(client& run, const call& order, store::answer_record stored) {
+  const bool is_reused = run.kept && !journal_.latest().has_call(order.run, order.unit, order.use.key);
+  store::transaction entry;
+  const bool is_new_source = note_source(entry, run, *order.route, stored);
+  if (is_reused) {
     auto use = order.use;
     use.reused = true;
-    store::transaction entry;
-    entry.put_call(order.run, order.unit, use).add(order.run, {.calls_reused = 1}).unsynced();
-    // If this fails, so will the unit's own commit, and that pauses the run.
-    co_await home_.commit(journal_, std::move(entry));
+    entry.put_call(order.run, order.unit, use).add(order.run, {.calls_reused = 1});
   }
-  co_return call_answer{std::move(stored->reply), stored->cost, stored->usage.value_or(token_usage{})};
+  if (is_reused || is_new_source) {
+    // If this fails, so will the unit's own commit, and that pauses the run.
+    co_await home_.commit(journal_, std::move(entry.unsynced()));
+  }
+  co_return call_answer{std::move(stored.reply), stored.cost, stored.usage.value_or(token_usage{}),
+                        is_reused};
 }
 
 }  // namespace understudy::actors

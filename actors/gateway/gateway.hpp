@@ -2,6 +2,7 @@
 
 #include "actors/gateway/batch_desk.hpp"
 #include "actors/gateway/dispatcher.hpp"
+#include "core/descriptors.hpp"
 
 namespace understudy::actors {
 
@@ -15,6 +16,8 @@ struct run_terms {
   std::function<void(pause_cause)> on_pause;
   /// See `client`.
   std::function<void(std::string)> on_batch_end;
+  /// For a live account: a run whose budget its calls count against too, or "".
+  std::string paid_by_run;
 };
 
 /// Gets every call answered: from the journal if it can, else from a provider, at once or in a batch.
@@ -41,20 +44,22 @@ public:
   run_activity activity(const std::string& run);
   llm::traffic traffic();
 
-  task<call_result> answer(std::shared_ptr<const call> order);
+  task<call_result> answer(std::shared_ptr<const call> asked);
   /// For a call that belongs to no run, and that somebody waits for. The plan's id names its account. Where a
-  /// run would pause, that account's waiting calls fail, and its next one tries afresh.
+  /// run would pause, the call fails. So do the account's other waiting calls if the trouble is theirs too,
+  /// and its next one tries afresh.
   task<call_result> answer_live(std::shared_ptr<const run_terms> terms, std::shared_ptr<const call> order);
 
 private:
   void connect(client& run, const std::shared_ptr<const llm::route>& route, bool proven);
   void give_up(const std::string& account, pause_cause cause);
-  task<std::optional<call_answer>> known_answer(const client& run, const call& order);
+  std::shared_ptr<const call> routed(client& run, const call& order);
+  task<call_answer> reuse(client& run, const call& order, store::answer_record stored);
 
   mailbox home_;
   store::journal& journal_;
   accounts books_{journal_};
-  llm::scheduler scheduler_;
+  llm::scheduler scheduler_{descriptor_shares::of_process().calls_in_flight_max()};
   dispatcher dispatcher_;
   batch_desk batches_;
   std::chrono::steady_clock::time_point settings_read_at_;

@@ -7,6 +7,7 @@ namespace understudy::actors {
 namespace {
 
 constexpr std::size_t fault_message_bytes_max = 600;
+constexpr std::size_t model_name_bytes_max = 200;
 
 /// Shorter keys are placeholders such as "none", which a model may well write.
 constexpr std::size_t secret_bytes_min = 8;
@@ -45,7 +46,7 @@ llm::fault fault_of(const net::transport_error& error) {
 
 llm::fault without_key(llm::fault met, std::string_view key) {
   blank_out(met.message, key);
-  met.message = abbreviate(met.message, fault_message_bytes_max);
+  met.message = abbreviate(join(filled_parts(met.message, '\n'), " "), fault_message_bytes_max);
   return met;
 }
 
@@ -54,6 +55,8 @@ llm::decoded without_key(llm::decoded outcome, std::string_view key) {
     return unexpected{without_key(std::move(outcome.error()), key)};
   }
   blank_out(outcome->reply.text, key);
+  blank_out(outcome->model, key);
+  outcome->model = printable(abbreviate(split(outcome->model, '\n').front(), model_name_bytes_max));
   return outcome;
 }
 

@@ -8,7 +8,7 @@ namespace understudy::actors {
 
 llm::fault fault_of(const net::transport_error& error);
 
-/// Servers quote keys back in their errors. This also cuts the message to a readable length.
+/// Servers quote keys back in their errors. This also makes the message one line of a readable length.
 llm::fault without_key(llm::fault met, std::string_view key);
 llm::decoded without_key(llm::decoded outcome, std::string_view key);
 

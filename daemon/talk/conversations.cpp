@@ -9,7 +9,7 @@ namespace {
 
 /// It is the same character whichever model plays it.
 std::string digest_of(json file) {
-  for (const auto* setting : {"model", "reasoning_effort", "max_tokens", "temperature"}) {
+  for (const auto* setting : {"model", "reasoning_effort", "max_tokens", "temperature", "top_p", "stop"}) {
     file.erase(setting);
   }
   return sha256{}.add(to_text(file)).finish().substr(0, 32);
@@ -38,7 +38,8 @@ json conversations::open(uid_t owner, const talk_partner& with, const wish& want
   talk->voice.emplace(engine_, plans_, std::move(cast), talk->pays, report);
 
   opened["conversation"] = talk->number == 0 ? count + 1 : talk->number;
-  opened["messages"] = record_of(*talk).at("messages");
+  record_of(*talk);
+  opened["messages"] = talk->messages;
   opened.update(describe_spending(journal, talk->pays));
   const std::scoped_lock lock{mutex_};
   open_.push_front(talk);
@@ -51,14 +52,15 @@ void conversations::set_budget(open_one& talk, const talk_partner& with, const w
   const auto journal = engine_.journal().latest();
   auto& budget = talk.pays.budget;
   if (wanted.budget) {
-    engine_.journal().commit(
-        std::move(store::transaction{}.put_stated_limits(talk.pays.account, {{"budget", *wanted.budget}})));
+    const json limits{{"budget", *wanted.budget}, {"paid_by_run", journal.spent_on_chats(talk.holder)}};
+    engine_.journal().commit(std::move(store::transaction{}.put_stated_limits(talk.pays.account, limits)));
   }
   if (const auto stated = journal.stated_limits(talk.pays.account); !stated.is_null()) {
     budget = stated.at("budget").get<money>();
   } else if (const auto standing = journal.standing(with.run); standing && standing->budget) {
     const auto totals = journal.totals(with.run);
     budget = std::max(*standing->budget - totals.charged() - totals.reserved - totals.in_batches, money{});
+    talk.pays.paid_by_run = with.run;
   }
 }
 
@@ -67,29 +69,26 @@ json conversations::say(uid_t owner, const std::string& id, const std::string& t
   const auto talk = find(owner, id);
   const std::scoped_lock lock{talk->one_turn_at_a_time};
   if (const auto stated = engine_.journal().latest().stated_limits(talk->pays.account);
-      !stated.is_null() && stated.at("budget").get<money>() != talk->pays.budget) {
+      !stated.is_null() &&
+      (stated.at("budget").get<money>() != talk->pays.budget || !talk->pays.paid_by_run.empty())) {
     throw not_found{"Its budget has been changed. Open the conversation again."};
   }
   const auto before = record_of(*talk);
-  auto messages = before.at("messages").get<std::vector<message>>();
+  auto messages = talk->messages;
   messages.push_back({role::user, text});
   const auto label = fmt::format("chat/{}/{}/{}", text_at(before, "label"), messages.size(),
                                  to_text(before.at("empty_replies")));
   const auto reply = talk->voice->answer({std::move(messages), label}, take).reply;
   if (reply.text.empty()) {
     // So that the same words are a new call.
-    change(*talk, [](json& record) { record["empty_replies"] = record.at("empty_replies").get<int>() + 1; });
+    add_turn(*talk, {});
     throw talk_error{
         reply.end == ending::cut_off
             ? "The model used up max_tokens before it said anything. Raise it in the character's file."
             : "The model said nothing. Send the message again.",
         std::nullopt};
   }
-  change(*talk, [&](json& record) {
-    record["messages"].push_back(message{role::user, text});
-    record["messages"].push_back(message{role::assistant, reply.text});
-  });
-
+  add_turn(*talk, {{role::user, text}, {role::assistant, reply.text}});
   json result = reply;
   result["conversation"] = talk->number;
   result.update(describe_spending(engine_.journal().latest(), talk->pays));
@@ -110,28 +109,40 @@ std::shared_ptr<conversations::open_one> conversations::find(uid_t owner, const 
   return *found;
 }
 
-json conversations::record_of(const open_one& talk) const {
-  if (auto stored = engine_.journal().latest().conversation(talk.holder, talk.who, talk.number);
-      !stored.is_null()) {
-    return stored;
+json conversations::record_of(open_one& talk) const {
+  const auto journal = engine_.journal().latest();
+  auto record = journal.conversation(talk.holder, talk.who, talk.number);
+  if (record.is_null()) {
+    record = {{"label", talk.id}, {"empty_replies", 0}, {"messages", json::array()}};
+    if (const auto& greeting = talk.voice->who().greeting; !greeting.empty()) {
+      record["messages"].push_back(message{role::assistant, greeting});
+    }
   }
-  json fresh{{"label", talk.id}, {"empty_replies", 0}, {"messages", json::array()}};
-  if (const auto& greeting = talk.voice->who().greeting; !greeting.empty()) {
-    fresh["messages"].push_back(message{role::assistant, greeting});
+  if (talk.turns_read == 0) {
+    talk.messages = record.at("messages");
   }
-  return fresh;
+  for (; talk.turns_read < record.value("turns", 0); ++talk.turns_read) {
+    std::ranges::move(journal.turn(talk.holder, talk.who, talk.number, talk.turns_read),
+                      std::back_inserter(talk.messages));
+  }
+  return record;
 }
 
-void conversations::change(open_one& talk, const std::function<void(json&)>& edit) {
+void conversations::add_turn(open_one& talk, const std::vector<message>& messages) {
   const std::scoped_lock lock{mutex_};
   auto record = record_of(talk);
-  edit(record);
   auto& journal = engine_.journal();
   if (talk.number == 0) {
     talk.number = journal.latest().count_conversations(talk.holder, talk.who) + 1;
   }
-  journal.commit(
-      std::move(store::transaction{}.put_conversation(talk.holder, talk.who, talk.number, record)));
+  store::transaction changes;
+  if (messages.empty()) {
+    record["empty_replies"] = record.at("empty_replies").get<int>() + 1;
+  } else {
+    changes.put_turn(talk.holder, talk.who, talk.number, talk.turns_read, messages);
+    record["turns"] = talk.turns_read + 1;
+  }
+  journal.commit(std::move(changes.put_conversation(talk.holder, talk.who, talk.number, record)));
 }
 
 }  // namespace understudy::daemon

@@ -51,13 +51,17 @@ private:
     purse pays;
     std::optional<speaker> voice;
     std::mutex one_turn_at_a_time;
+    /// Those of its first `turns_read` turns, after any that its record holds.
+    std::vector<message> messages;
+    int turns_read = 0;
   };
 
   std::shared_ptr<open_one> find(uid_t owner, const std::string& id);
   void set_budget(open_one& talk, const talk_partner& with, const wish& wanted) const;
-  json record_of(const open_one& talk) const;
-  /// Reads it afresh, since another terminal may have it open too.
-  void change(open_one& talk, const std::function<void(json&)>& edit);
+  /// Reads it afresh, since another terminal may have it open too, and brings `talk.messages` up to date.
+  json record_of(open_one& talk) const;
+  /// Stores a turn's messages, or with none counts an empty reply.
+  void add_turn(open_one& talk, const std::vector<message>& messages);
 
   actors::engine& engine_;
   const starter& plans_;

@@ -46,7 +46,7 @@ service_desk::service_desk(actors::engine& engine, const starter& plans, config:
     auto& restored = by_port_[terms.port] = {std::make_shared<service_record>(terms)};
     if (member(stored, "is_held") == true) {
       restored.problem =
-          "It was restored from a backup, which does not count later spending. Serve it again.";
+          "The store was restored or recovered, and may not count the latest spending. Serve it again.";
       continue;
     }
     try {

@@ -56,7 +56,8 @@ speaker::speaker(const actors::engine& engine, const starter& plans, casting cas
                  const progress_sink& report)
     : engine_{engine},
       account_{impatient(plans.plan_of(pays.account, pays.owner, cast.models, model_access::fetch, report)),
-               {pays.budget}} {
+               {pays.budget},
+               pays.paid_by_run} {
   reasons_unopened_ = is_known_to_reason_unopened(account_.plan->experiment.model.model);
   report({"Indexing what the character knows"});
   live_context ctx{engine_, account_, "index"};

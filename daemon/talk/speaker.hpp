@@ -27,6 +27,8 @@ struct purse {
   uid_t owner = 0;
   /// For all that the account has ever spent.
   std::optional<money> budget;
+  /// A run whose budget it shares, or "".
+  std::string paid_by_run;
 };
 
 /// A character that is ready to talk, with its keys, its models and its index. Safe to share among threads.

@@ -17,14 +17,11 @@ struct remote_batch {
   std::optional<std::int64_t> answered;
   /// Where its results are, once it has ended.
   std::vector<std::string> result_targets;
-  /// A result that came with the description itself, or "".
-  std::string own_result;
   /// Why it was refused as a whole. `rate_limited`: too many tokens are queued already.
   std::optional<fault> refusal;
 };
 
 struct batch_result {
-  /// Unused for a batch's `own_result`.
   std::string custom_id;
   /// A call that expired or was cancelled is `overloaded`.
   decoded outcome;
@@ -48,22 +45,12 @@ struct batch_api {
   remote_batch (*decode_batch)(const json& document);
   /// Takes one line of the results.
   batch_result (*decode_result)(const json& line);
-  /// Well within the providers' limits, since a batch and its results are each held in memory for a moment.
-  std::int64_t calls_max = 10'000;
 };
-
-/// OpenAI's `/files`, for a file of JSON lines.
-http_request openai_upload(const route& to, std::string_view purpose, std::string_view lines);
 
 extern const batch_api openai_batches;
 extern const batch_api anthropic_batches;
-/// A fine-tuning job is a batch of one call: it is uploaded, labelled, listed, polled and cancelled alike.
-extern const batch_api openai_tuning;
 
 inline const batch_api& batch_api_for(const route& to) {
-  if (to.is_tuning()) {
-    return openai_tuning;
-  }
   return to.provider.api == config::wire_api::anthropic ? anthropic_batches : openai_batches;
 }
 

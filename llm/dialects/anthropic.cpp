@@ -1,3 +1,4 @@
+#include "core/text.hpp"
 #include "llm/dialects/reply_body.hpp"
 #include "llm/dialects/shaping.hpp"
 
@@ -36,18 +37,27 @@ void add_turn(json& body, const shaped_turn& turn) {
 }
 
 http_request encode(const route& to, const request& asked) {
-  json body{{"model", to.name.model}, {"max_tokens", asked.max_tokens}};
+  auto sent = settings_to_send(asked, to.rules);
+  json body{{"model", to.name.model}, {"max_tokens", sent.max_tokens}};
   for (const auto& turn : shape_turns(asked.chat, to.rules)) {
     add_turn(body, turn);
   }
-  if (const auto temperature = temperature_to_send(asked, to.rules)) {
-    body["temperature"] = *temperature;
+  if (sent.temperature) {
+    body["temperature"] = *sent.temperature;
   }
-  if (const auto effort = effort_to_send(asked, to.rules); effort == "none") {
+  if (sent.top_p) {
+    body["top_p"] = *sent.top_p;
+  }
+  // Anthropic refuses those that are white space alone.
+  std::erase_if(sent.stop, [](const std::string& text) { return trim(text).empty(); });
+  if (!sent.stop.empty()) {
+    body["stop_sequences"] = sent.stop;
+  }
+  if (sent.effort == "none") {
     body["thinking"]["type"] = "disabled";
-  } else if (!effort.empty()) {
+  } else if (!sent.effort.empty()) {
     body["thinking"]["type"] = "adaptive";
-    body["output_config"]["effort"] = effort;
+    body["output_config"]["effort"] = sent.effort;
   }
   if (!asked.chat.schema.empty() && to.rules.json_schema) {
     body["output_config"]["format"] = {{"type", "json_schema"},
@@ -56,7 +66,7 @@ http_request encode(const route& to, const request& asked) {
   if (should_stream(to, asked)) {
     body["stream"] = true;
   }
-  return signed_request(to, "POST", "/messages", to_text(body));
+  return signed_request(to, "POST", "/messages", with_extra_fields(to, to_text(body)));
 }
 
 /// A message, put together from a whole one or from a stream's events.
@@ -66,6 +76,7 @@ public:
     for (const auto& block : member(message, "content")) {
       read_block(block);
     }
+    model_ = text_at(message, "model");
     read_ending(message, member(message, "usage"));
   }
 
@@ -84,11 +95,13 @@ public:
   bool has_ended() const { return !stop_reason_.empty(); }
 
   answer result() const {
-    answer given{{text_}};
+    answer given{.reply = {text_}, .model = model_, .is_regional = is_regional_};
     if (stop_reason_ == "refusal") {
       given.reply.end = ending::refused;
     } else if (stop_reason_ == "max_tokens" || stop_reason_ == "model_context_window_exceeded") {
       given.reply.end = ending::cut_off;
+    } else if (stop_reason_ == "schema_enforcement_failed") {
+      given.reply = {"", ending::garbled};
     }
     if (output_ && input_.all_input() > 0) {
       given.usage = {input_.input, input_.cached_input, input_.cache_write, *output_};
@@ -109,10 +122,14 @@ private:
               count_at(usage, "cache_read_input_tokens").value_or(input_.cached_input),
               count_at(usage, "cache_creation_input_tokens").value_or(input_.cache_write)};
     output_ = count_at(usage, "output_tokens");
+    const auto region = text_at(usage, "inference_geo");
+    is_regional_ = is_regional_ || (!region.empty() && region != "global" && region != "not_available");
   }
 
   std::string text_;
+  std::string model_;
   std::string stop_reason_;
+  bool is_regional_ = false;
   token_usage input_;
   std::optional<std::int64_t> output_;
 };

@@ -21,6 +21,7 @@ struct dialect {
 
 /// Also Azure, Gemini, OpenRouter, vLLM, llama.cpp and Ollama, whose differences are `config::model_rules`.
 extern const dialect openai_chat;
+extern const dialect openai_responses;
 extern const dialect openai_embeddings;
 extern const dialect anthropic_messages;
 
@@ -29,5 +30,9 @@ const dialect& dialect_for(const route& to, const request& asked);
 /// A request to the provider, with its key in the header that it expects.
 http_request signed_request(const route& to, std::string method, std::string target,
                             std::string json_body = "");
+
+/// The body of a conversation's request, with the provider's `extra_body`. Where both have a field, ours
+/// stands.
+std::string with_extra_fields(const route& to, std::string body);
 
 }  // namespace understudy::llm

@@ -1,5 +1,7 @@
 #include "llm/dialects/shaping.hpp"
 
+#include <map>
+
 #include "core/text.hpp"
 
 namespace understudy::llm {
@@ -20,6 +22,12 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
   }
 }
 
+std::int64_t tokens_for_reasoning(const std::string& effort) {
+  static const std::map<std::string, std::int64_t> tokens{
+      {"", 0}, {"none", 0}, {"minimal", 1024}, {"low", 2048}, {"medium", 8192}};
+  return tokens.contains(effort) ? tokens.at(effort) : 16'384;
+}
+
 }  // namespace
 
 std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules) {
@@ -36,17 +44,26 @@ std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::mod
   return turns;
 }
 
-std::optional<double> temperature_to_send(const request& asked, const config::model_rules& rules) {
-  return rules.takes_temperature(asked.reasoning_effort) ? asked.temperature : std::nullopt;
-}
-
-std::string effort_to_send(const request& asked, const config::model_rules& rules) {
-  return rules.refuses_reasoning_effort ? "" : asked.reasoning_effort;
+sent_settings settings_to_send(const request& asked, const config::model_rules& rules) {
+  sent_settings sent{.max_tokens = asked.max_tokens, .effort = rules.effort_for(asked.reasoning_effort)};
+  if (asked.has_default_cap && rules.uncapped_reasoning_tokens == 0) {
+    sent.max_tokens += tokens_for_reasoning(sent.effort);
+  }
+  if (rules.takes_sampling(asked.reasoning_effort)) {
+    const bool takes_only_one = rules.temperature == config::temperature_rule::not_with_top_p;
+    sent.temperature = takes_only_one && asked.top_p ? std::nullopt : asked.temperature;
+    sent.top_p = asked.top_p;
+  }
+  if (rules.stop) {
+    sent.stop = asked.stop;
+  }
+  return sent;
 }
 
 bool should_stream(const route& to, const request& asked) {
   return !asked.in_batch &&
-         to.provider.stream.value_or(asked.is_watched || asked.max_tokens > unstreamed_tokens_max);
+         to.provider.stream.value_or(asked.is_watched ||
+                                     settings_to_send(asked, to.rules).max_tokens > unstreamed_tokens_max);
 }
 
 }  // namespace understudy::llm

@@ -10,6 +10,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/cancellation.hpp"
 #include "core/dice.hpp"
 #include "core/json.hpp"
 #include "datasets/cells.hpp"
@@ -72,6 +73,7 @@ std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) con
   }
   std::vector<std::uint32_t> dealt(size);
   for (auto& value : dealt) {
+    cancellation_point();
     std::size_t place = 0;
     while (place < splits.size() && !splits[place].next_is_first(chance)) {
       ++place;
@@ -135,6 +137,7 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
     next_in_line.insert(queue.end() - (queue.empty() ? 0 : 1), queue.end());
   }
   for (std::size_t sample = 1; sample <= size; ++sample) {
+    cancellation_point();
     const auto overfilled_by = [&](std::uint32_t person) {
       return std::ranges::count_if(std::views::iota(std::size_t{0}, quotas.size()), [&](std::size_t place) {
         return shortfall(place, cells[people[person].cell][place], sample) < rounding;

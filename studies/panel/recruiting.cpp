@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/cancellation.hpp"
 #include "core/dice.hpp"
 #include "core/text.hpp"
 #include "metrics/statistics.hpp"
@@ -31,6 +32,7 @@ void enrol_drawn(const study_settings& chosen, std::uint64_t seed, enrolment& pa
     return attributes;
   };
   for (std::size_t person = 0; person < size; ++person) {
+    cancellation_point();
     panel.observe(attributes_of(person));
   }
   panel.settle();

@@ -57,7 +57,7 @@ task<> tune(studies::context& ctx, stand_in player, std::shared_ptr<const studie
   row["model"] = model.name;
   row.update(json::parse(details));
   ctx.emit_to(models_file, std::move(row));
-  ctx.conclude({{"name", model.name}, {"is_tuned_here", model.is_tuned_here}});
+  ctx.conclude({{"name", model.name}});
 }
 
 /// The history holds no thoughts: the annotator wrote those knowing what came next.
@@ -205,7 +205,7 @@ task<ack> production::perform(studies::context& ctx, stand_in player) const {
     const auto tuned = co_await run_alone(
         ctx, player.unit("tune", [player, given = given_](auto& own) { return tune(own, player, given); }));
     if (!tuned.is_null()) {
-      player.model = {tuned.at("name"), tuned.at("is_tuned_here")};
+      player.model = {tuned.at("name")};
     }
   }
   co_await run_all(ctx, evaluations(player));

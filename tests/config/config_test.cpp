@@ -88,9 +88,10 @@ TEST(catalogue, the_users_tables_change_only_what_they_give) {
 TEST(catalogue, a_deployment_takes_the_price_and_rules_of_its_model) {
   const auto entry = look_up("az/mine",
                              "[providers.az]\napi = 'azure'\nbase_url = 'https://az.invalid'\n"
-                             "[models.'az/mine']\nsame_as = 'openai/o4-mini'");
+                             "[models.'az/mine']\nsame_as = 'openai/o4-mini'\nprice_factor = 1");
   EXPECT_EQ(entry.price.standard, look_up("openai/o4-mini").price.standard);
-  EXPECT_FALSE(entry.rules.takes_temperature(""));
+  EXPECT_FALSE(entry.rules.takes_sampling(""));
+  EXPECT_FALSE(entry.retirement) << "each provider has its own dates";
 }
 
 TEST(catalogue, never_takes_an_unknown_price_as_free_or_quotes_a_key) {
@@ -100,14 +101,64 @@ TEST(catalogue, never_takes_an_unknown_price_as_free_or_quotes_a_key) {
   EXPECT_THAT([] { look_up("openai/gpt-4o", "[providers.openai]\napi_key_env = 'sk-secret'"); },
               ::testing::AllOf(refuses_with("config.toml:2"), ::testing::Not(refuses_with("sk-secret"))));
   EXPECT_TRUE(look_up("ollama/anything").price.is_free());
+  for (const auto* paid : {"ollama/gpt-oss:120b-cloud", "ollama/kimi-k3:cloud"}) {
+    EXPECT_THAT([&] { look_up(paid); }, refuses_with("has no price"));
+  }
+}
+
+TEST(catalogue, a_listed_price_is_raised_where_it_may_be_regional_but_the_users_own_is_not) {
+  const auto output_usd = [](const std::string& provider, const std::string& more = "") {
+    const auto config =
+        fmt::format("[providers.p]\n{}\n[models.'p/m']\nsame_as = 'openai/gpt-6-luna'\n{}", provider, more);
+    return (look_up("p/m", config).price.standard.output * 1'000'000).usd();
+  };
+  EXPECT_EQ(output_usd("base_url = 'https://proxy.invalid/v1'"), 0.5);
+  EXPECT_EQ(output_usd("base_url = 'https://eu.api.openai.com/v1'"), 0.55);
+  EXPECT_EQ(output_usd("base_url = 'https://mine.openai.azure.com/openai/v1'"), 0.6);
+  EXPECT_EQ(
+      output_usd("base_url = 'https://az.invalid'\napi = 'azure'", "[prices.'p/m']\ninput = 1\noutput = 2"),
+      2);
+}
+
+TEST(catalogue, a_retiring_model_names_its_successor_and_is_refused_only_at_its_vendors_address) {
+  using namespace std::chrono;
+  const sys_days before{2026y / 12 / 31};
+  const sys_days on_the_day{2027y / 1 / 14};
+  const auto mini = look_up("openai/gpt-4.1-mini");
+  EXPECT_EQ(mini.retirement_notice(before),
+            "openai/gpt-4.1-mini will be retired on 2027-01-14. Its successor is openai/gpt-6-luna.");
+  EXPECT_FALSE(mini.is_retired(before));
+  EXPECT_TRUE(mini.is_retired(on_the_day));
+  EXPECT_TRUE(look_up("openai/ft:gpt-4o-mini-2024-07-18:me::1").is_retired(on_the_day));
+  EXPECT_FALSE(look_up("openai/gpt-4.1-mini", "[providers.openai]\nbase_url = 'http://proxy.invalid'")
+                   .is_retired(on_the_day));
+  EXPECT_FALSE(
+      look_up("openai/gpt-4.1-mini", "[prices.'openai/gpt-4.1-mini']\ninput = 1\noutput = 1\nretires = false")
+          .retirement);
+}
+
+TEST(catalogue, extra_headers_and_fields_can_neither_carry_a_key_nor_pass_the_budget) {
+  const auto with = [](const std::string& line) {
+    return [line] { look_up("ollama/any", "[providers.ollama]\n" + line); };
+  };
+  EXPECT_THAT(with("extra_headers.authorization = 'Bearer sk-secret'"),
+              ::testing::AllOf(refuses_with("api_key_env"), ::testing::Not(refuses_with("sk-secret"))));
+  EXPECT_THAT(with(R"(extra_headers.X-Team = "a\r\nX-Other: b")"), refuses_with("config.toml:2"));
+  EXPECT_THAT(with("extra_body.n = 8"), refuses_with("no budget could be kept"));
+  EXPECT_THAT(with("extra_body.max_tokens = 8000"), refuses_with("is set by the experiment"));
+}
+
+TEST(experiment, a_sweep_of_very_many_values_is_refused_before_they_are_compared) {
+  const json values{{"study", "s"}, {"model", "p/m"}, {"sweep", {{"seed", std::vector(30'000, 1)}}}};
+  EXPECT_THAT([&] { experiment::parse(values, {"s"}); }, refuses_with("has more than 200 values"));
 }
 
 TEST(price, an_announced_price_starts_on_its_day) {
   const auto values =
       document::parse("input = 1\noutput = 1\nlater = {from = 2027-01-01, input = 2, output = 2}", "")
           .values();
-  EXPECT_EQ(price::parse("p", values, "2026-12-31").standard.input.picousd, 1'000'000);
-  EXPECT_EQ(price::parse("p", values, "2027-01-01").standard.input.picousd, 2'000'000);
+  EXPECT_EQ(price::parse("p", values).on("2026-12-31").standard.input.picousd, 1'000'000);
+  EXPECT_EQ(price::parse("p", values).on("2027-01-01").standard.input.picousd, 2'000'000);
 }
 
 }  // namespace

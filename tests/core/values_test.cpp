@@ -84,6 +84,16 @@ TEST(text_template, takes_values_as_text) {
   EXPECT_THROW(text_template{"{{#open}}"}, input_error);
 }
 
+TEST(text_template, sections_that_multiply_without_end_are_refused) {
+  const auto nested = [](std::size_t depth) {
+    return join(std::vector<std::string>(depth, "{{#list}}"), "") +
+           join(std::vector<std::string>(depth, "{{/list}}"), "");
+  };
+  const json values{{"list", std::vector<std::string>(100, "entry")}};
+  EXPECT_EQ(text_template{nested(2)}.render(values), "");
+  EXPECT_THAT([&] { text_template{nested(40)}.render(values); }, refuses_with("list within itself"));
+}
+
 TEST(text_template, a_tag_that_would_show_nothing_is_refused) {
   const auto checking = [](std::string_view source) {
     return [source] {

@@ -54,17 +54,18 @@ void http_message(std::string_view bytes) {
 
 void provider_reply(std::string_view bytes) {
   const http_response stream{200, {{"Content-Type", "text/event-stream"}}, std::string{bytes}};
-  for (const auto* spoken : {&llm::openai_chat, &llm::anthropic_messages}) {
+  for (const auto* spoken : {&llm::openai_chat, &llm::openai_responses, &llm::anthropic_messages}) {
     std::ignore = spoken->decode(stream);
     llm::growing_reply{*spoken}.take(stream, bytes);
   }
-  for (const auto* spoken : {&llm::openai_chat, &llm::openai_embeddings, &llm::anthropic_messages}) {
+  for (const auto* spoken :
+       {&llm::openai_chat, &llm::openai_responses, &llm::openai_embeddings, &llm::anthropic_messages}) {
     for (const int status : {200, 400, 429}) {
       std::ignore = spoken->decode({status, {}, stream.body});
     }
   }
   const auto document = parse_json(bytes).value_or(nullptr);
-  for (const auto* api : {&llm::openai_batches, &llm::anthropic_batches, &llm::openai_tuning}) {
+  for (const auto* api : {&llm::openai_batches, &llm::anthropic_batches}) {
     api->decode_batch(document);
     api->decode_result(document);
   }

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "core/text.hpp"
+#include "llm/dialects/shaping.hpp"
 #include "llm/pricing.hpp"
 #include "tests/llm/routes.hpp"
 #include "tests/provider/replies.hpp"
@@ -36,23 +37,112 @@ TEST(dialects, a_model_is_sent_only_what_its_rules_allow) {
     auto body = body_for(route_to(model, config), asked);
     body.erase("model");
     body.erase("messages");
-    return to_text(body);
+    return nlohmann::json::parse(to_text(body)).dump();
   };
   EXPECT_EQ(settings_for("openai/gpt-4.1"),
-            R"({"max_completion_tokens":100,"temperature":0.5,"service_tier":"default"})");
+            R"({"max_completion_tokens":100,"service_tier":"default","temperature":0.5})");
   EXPECT_EQ(
       settings_for("openai/gpt-5.2", "[models.'openai/*']\nservice_tier = false\noutput_cap = 'max_tokens'"),
       R"({"max_tokens":100,"reasoning_effort":"low"})");
   EXPECT_EQ(settings_for("ollama/qwen3"),
-            R"({"max_tokens":100,"temperature":0.5,"reasoning_effort":"low","seed":0})");
+            R"({"max_tokens":100,"reasoning_effort":"low","seed":0,"temperature":0.5})");
   EXPECT_EQ(settings_for("gemini/gemini-2.5-flash"),
-            R"({"max_tokens":100,"temperature":0.5,"reasoning_effort":"low"})");
+            R"({"max_tokens":100,"reasoning_effort":"low","temperature":0.5})");
   EXPECT_EQ(settings_for("anthropic/claude-haiku-4-5"), R"({"max_tokens":100,"temperature":0.5})");
   EXPECT_EQ(settings_for("anthropic/claude-sonnet-5"),
-            R"({"max_tokens":100,"thinking":{"type":"adaptive"},"output_config":{"effort":"low"}})");
+            R"({"max_tokens":100,"output_config":{"effort":"low"},"thinking":{"type":"adaptive"}})");
   EXPECT_EQ(
       settings_for("openrouter/openai/gpt-oss-120b"),
-      R"({"max_tokens":100,"temperature":0.5,"reasoning":{"effort":"low"},"provider":{"max_price":{"prompt":0.35,"completion":0.75}}})");
+      R"({"max_tokens":100,"provider":{"max_price":{"completion":0.75,"prompt":0.35}},"reasoning":{"effort":"low"},"temperature":0.5})");
+}
+
+TEST(dialects, a_model_that_reasons_by_default_is_asked_for_its_least_effort_and_given_room_for_it) {
+  auto asked = asking();
+  asked.temperature = 0;
+  asked.has_default_cap = true;
+  using sent = std::tuple<std::string, std::int64_t, bool>;
+  for (const auto& [model, expected] :
+       std::map<std::string, sent>{{"openai/gpt-6-luna", {"none", 100, true}},
+                                   {"openai/gpt-6-sol", {"none", 100, true}},
+                                   {"openai/gpt-6.1-terra", {"none", 100, true}},
+                                   {"openai/gpt-5.2", {"none", 100, true}},
+                                   {"openai/gpt-5.4-mini", {"none", 100, true}},
+                                   {"openai/gpt-6.2-sol", {"low", 2148, false}},
+                                   {"openai/gpt-5.5-pro", {"medium", 8292, false}},
+                                   {"anthropic/claude-haiku-4-5", {"", 100, true}},
+                                   {"anthropic/claude-haiku-5-5", {"none", 100, false}},
+                                   {"anthropic/claude-sonnet-5", {"none", 100, false}},
+                                   {"anthropic/claude-sonnet-5-5", {"low", 2148, false}},
+                                   {"anthropic/claude-opus-5-5", {"low", 2148, false}},
+                                   {"anthropic/claude-fable-5", {"low", 2148, false}},
+                                   {"gemini/gemini-3.5-flash", {"minimal", 1124, true}},
+                                   {"gemini/gemini-3.5-flash-lite", {"minimal", 1124, false}},
+                                   {"gemini/gemini-3.6-flash", {"minimal", 1124, false}},
+                                   {"gemini/gemini-3.8-flash", {"low", 2148, false}}}) {
+    const auto rules = route_to(model).rules;
+    const auto settings = settings_to_send(asked, rules);
+    EXPECT_EQ(sent(settings.effort, settings.max_tokens, settings.temperature.has_value()), expected)
+        << model;
+    EXPECT_TRUE(settings.effort.empty() || rules.reasoning_efforts.empty() ||
+                std::ranges::count(rules.reasoning_efforts, settings.effort) == 1)
+        << model;
+  }
+  asked.has_default_cap = false;
+  EXPECT_EQ(body_for(route_to("anthropic/claude-sonnet-5-5"), asked).at("max_tokens"), 100);
+}
+
+TEST(dialects, top_p_and_stop_go_only_to_models_that_take_them) {
+  auto asked = asking();
+  asked.temperature = 0.5;
+  asked.top_p = 0.9;
+  asked.stop = {"\n", "END"};
+  const auto open = body_for(route_to("ollama/any"), asked);
+  EXPECT_EQ(open.at("top_p"), 0.9);
+  EXPECT_EQ(open.at("stop"), json({"\n", "END"}));
+  EXPECT_FALSE(body_for(route_to("openai/gpt-6-luna"), asked).contains("stop"));
+  EXPECT_FALSE(body_for(route_to("openai/gpt-6.2-sol"), asked).contains("top_p"));
+  const auto claude = body_for(route_to("anthropic/claude-haiku-4-5"), asked);
+  EXPECT_EQ(claude.at("stop_sequences"), json::array({"END"}));
+  EXPECT_TRUE(claude.contains("top_p") && !claude.contains("temperature"));
+}
+
+TEST(dialects, a_pro_model_is_asked_through_the_responses_api_which_keeps_nothing) {
+  const auto to = route_to("openai/gpt-5.5-pro");
+  EXPECT_EQ(dialect_for(to, asking()).encode(to, asking()).target, "/responses");
+  EXPECT_EQ(body_for(to, asking()).at("store"), false);
+}
+
+TEST(dialects, an_ending_that_is_no_answer_is_never_taken_for_a_complete_one) {
+  for (const auto* choice :
+       {R"({"finish_reason": "content_filter: PROHIBITED_CONTENT"})",
+        R"({"finish_reason": "content_filter: RECITATION", "message": {"content": "Half"}})",
+        R"({"finish_reason": "SAFETY", "message": {}})"}) {
+    EXPECT_EQ(openai_chat.decode({200, {}, fmt::format(R"({{"choices": [{}]}})", choice)}).value().reply.end,
+              ending::refused)
+        << choice;
+  }
+  const auto unenforced = anthropic_messages.decode(
+      {200,
+       {},
+       R"({"content": [{"type": "text", "text": "{\"answer\": \"1\"}"}], "stop_reason": "schema_enforcement_failed"})"});
+  EXPECT_EQ(unenforced.value().reply.end, ending::garbled);
+  EXPECT_EQ(unenforced.value().reply.text, "");
+  EXPECT_EQ(
+      openai_responses
+          .decode(
+              {200, {}, R"({"status": "failed", "output": [], "error": {"code": "rate_limit_exceeded"}})"})
+          .error()
+          .cause,
+      fault::kind::rate_limited);
+  EXPECT_FALSE(openai_responses.decode(
+      streamed("data: {\"type\": \"response.output_text.delta\", \"delta\": \"Half\"}\n\n")));
+}
+
+TEST(dialects, openrouters_402_for_calls_in_flight_passes_if_it_says_when) {
+  const std::string body =
+      R"({"error": {"code": 402, "metadata": {"limit_source": "openrouter_in_flight_budget"}}})";
+  EXPECT_EQ(openai_chat.decode({402, {{"Retry-After", "2"}}, body}).error().cause, fault::kind::rate_limited);
+  EXPECT_EQ(openai_chat.decode({402, {}, body}).error().cause, fault::kind::credit);
 }
 
 TEST(dialects, shared_text_is_marked_where_it_ends) {
@@ -177,7 +267,7 @@ TEST(dialects, only_a_routers_own_figure_for_the_cost_is_believed) {
   for (const auto& [model, usd] :
        {std::pair{"openrouter/openai/gpt-oss-120b", 0.1}, {"openai/gpt-4.1", 2.0}}) {
     const auto to = route_to(model);
-    EXPECT_EQ(cost_of(given, to.price, to.rules), money::from_usd(usd));
+    EXPECT_EQ(tariff::of(to, "", false).cost(given), money::from_usd(usd));
   }
 }
 

@@ -17,6 +17,7 @@ TEST(backup, one_taken_mid_run_restores_paused_in_a_new_home_and_the_run_finishe
   const auto original = final_results(here, run);
 
   const lab there;
+  there.configure({{"moved_from", to_text(here.provider.base_url())}});
   const auto restored = there.query({"restore", here.folder / "backup.tar"});
   EXPECT_EQ(restored.at("paused_runs"), json::array({run}));
   EXPECT_EQ(restored.at("kept_settings"), json::array({there.home / "config.toml"}));
@@ -65,10 +66,11 @@ TEST(backup, a_served_character_spends_nothing_until_it_is_served_again) {
   here.query({"daemon", "stop"});
 
   const lab there;
+  there.configure({{"moved_from", to_text(here.provider.base_url())}});
   const auto restored = there.query({"restore", here.folder / "backup.tar"});
   EXPECT_EQ(restored.at("held_services"), 1);
   EXPECT_EQ(restored.at("other_users_runs"), 0);
-  EXPECT_THAT(text_at(there.query({"serve"}).at(0), "problem"), HasSubstr("backup"));
+  EXPECT_THAT(text_at(there.query({"serve"}).at(0), "problem"), HasSubstr("restored"));
   EXPECT_EQ(there.query({"serve", run, "--port", port, "--budget", "0.5"}).at("problem"), nullptr);
 }
 

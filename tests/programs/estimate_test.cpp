@@ -73,6 +73,27 @@ TEST(doctor, finds_a_good_setup_well_and_names_each_kind_of_trouble) {
   EXPECT_EQ(here.provider.bill_usd(), 0);
 }
 
+TEST(prices, an_import_keeps_an_announced_rise_and_leaves_out_models_with_a_fee_for_each_search) {
+  const lab here;
+  here.folder.write("litellm.json", R"({
+    "gemini/gemini-3.8-flash": {"litellm_provider": "gemini", "mode": "chat", "input_cost_per_token": 7.5e-7, "output_cost_per_token": 3.75e-6,
+                                "supports_function_calling": true, "search_context_cost_per_query": {"search_context_size_low": 0.01}},
+    "lab/answers": {"litellm_provider": "lab", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6,
+                    "search_context_cost_per_query": {"search_context_size_low": 0.005}},
+    "lab/sonar": {"litellm_provider": "lab", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6},
+    "old": {"litellm_provider": "lab", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6,
+            "deprecation_date": "2026-01-01", "successor_model": "model",
+            "scheduled_pricing": [{"effective_at": "2025-06-01T00:00:00Z", "output_cost_per_token": 3e-6}]}})");
+  EXPECT_EQ(here.query({"prices", "import", "litellm.json"}).at("skipped"), 2);
+
+  const auto flash = here.query({"prices", "list", "gemini/gemini-3.8-flash"}).at("prices").at(0);
+  EXPECT_EQ(flash.value("later", flash).at("output"), 7.5);
+  EXPECT_EQ(here.query({"prices", "list", "lab/old"}).at("prices").at(0).at("output"), 3);
+  here.write_experiment(1);
+  EXPECT_THAT(here.command({"estimate", "--set", "model=lab/old"}).err,
+              HasSubstr("lab/old was retired on 2026-01-01. Its successor is lab/model."));
+}
+
 TEST(prices, imported_ones_stand_between_the_shipped_ones_and_the_users) {
   const lab here;
   here.folder.write("litellm.json", R"({
@@ -93,10 +114,11 @@ TEST(prices, imported_ones_stand_between_the_shipped_ones_and_the_users) {
   ASSERT_EQ(listed.size(), 3);
   EXPECT_EQ(listed.at(0).at("input"), 0.4);
   EXPECT_EQ(
-      listed.at(1),
-      json::parse(
+      nlohmann::json::parse(to_text(listed.at(1))),
+      nlohmann::json::parse(
           R"({"input": 0.546875, "cached_input": 0.1, "cache_write": 0.546875, "output": 3.0, "model": "lab/other",
-      "batch_factor": 0.5, "long_context": {"input": 1.0, "cached_input": 0.1, "cache_write": 1.0, "output": 4.0, "above_tokens": 200000}})"));
+      "batch_factor": 0.5, "flex_factor": 0.5, "priority_factor": 2,
+      "long_context": {"input": 1.0, "cached_input": 0.1, "cache_write": 1.0, "output": 4.0, "above_tokens": 200000}})"));
   EXPECT_EQ(listed.at(2).at("input"), 1);
   EXPECT_EQ(listed.at(2).at("long_context").at("output"), 4);
 

@@ -5,16 +5,14 @@
 
 #include "core/files.hpp"
 #include "core/hash.hpp"
-#include "core/version.hpp"
 #include "studies/study.hpp"
+#include "tests/programs/exports.hpp"
 #include "tests/programs/fixture.hpp"
 
 // Pins each study's call keys, prompts and exported files. A changed key makes users buy an answer again.
 // With UNDERSTUDY_UPDATE_GOLDEN=1 the files are rewritten, but a key may change only with a new `revision`.
 namespace understudy::testing {
 namespace {
-
-using files_by_name = std::map<std::string, std::string>;
 
 /// A value that follows the schema. Its choices and words depend on `luck` alone.
 json value_for(const json& schema, std::uint64_t luck) {
@@ -77,28 +75,6 @@ files_by_name describe_calls(std::vector<json> calls, int revision) {
   return files;
 }
 
-/// With placeholders for what differs from one run or release to the next.
-files_by_name read_export(const std::filesystem::path& folder, const json& status) {
-  const auto created = text_at(status, "created");
-  files_by_name files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
-    if (entry.is_regular_file() && entry.path().filename() != "calls.jsonl") {
-      auto& text = files["export/" + relative(entry.path(), folder).string()] = read_file(entry.path());
-      for (const auto& [value, placeholder] : {std::pair{text_at(status, "id"), "RUN"},
-                                               {created, "TIME"},
-                                               {created.substr(0, 10), "DATE"},
-                                               {std::string{version()}, "VERSION"}}) {
-        RE2::GlobalReplace(&text, RE2::QuoteMeta(value), placeholder);
-      }
-      // Which texts share a request for embeddings depends on timing, and so do these counts.
-      RE2::GlobalReplace(&text, R"re(("(?:sent|reused)": |It sent |and reused )\d+)re", "\\1COUNT");
-      RE2::GlobalReplace(&text, R"(("tokens": ?)\d+)", "\\1TOKENS");
-      RE2::GlobalReplace(&text, R"(<td>\d+(</td><td>\$))", "<td>TOKENS\\1");
-    }
-  }
-  return files;
-}
-
 files_by_name read_golden(const std::filesystem::path& folder) {
   files_by_name files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
@@ -140,8 +116,6 @@ TEST_P(golden, calls_prompts_and_exports_are_as_recorded) {
   const auto experiment = json::parse(here.read("out/summary.json")).at("experiment");
   const auto study = text_at(experiment, "study");
   auto now = read_export(here.folder / "out", ended.document());
-  // Its checksums are of files that hold the run's id and times.
-  now.erase("export/.understudy-export.json");
   now.merge(describe_calls(here.read_lines("out/calls.jsonl"),
                            studies::definition_of(study, experiment.at(study)).revision));
   auto recorded = read_golden(folder);

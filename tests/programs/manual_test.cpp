@@ -95,7 +95,7 @@ TEST(installed, the_programs_have_a_manual_page_and_complete_commands_studies_an
     offer() { COMP_WORDS=(understudy "$@") COMP_CWORD=$#; _understudy usr/bin/understudy; echo "${COMPREPLY[*]}"; }
     offer re; offer init pe; offer daemon st; offer run --de; offer status '')sh");
   EXPECT_THAT(installed, exits(0));
-  EXPECT_EQ(installed.out, "restore resume\npersona\nstart status stop\n--detach\n" + run + '\n');
+  EXPECT_EQ(installed.out, "recover restore resume\npersona\nstart status stop\n--detach\n" + run + '\n');
   EXPECT_THAT(here.read("page"), AllOf(HasSubstr("cache prune"), HasSubstr(R"(\-\-retry\-failed)")));
   EXPECT_TRUE(exists(here.folder / "usr/lib/systemd/user/understudy.socket"));
 }

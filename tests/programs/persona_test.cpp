@@ -87,105 +87,6 @@ TEST(persona, a_respondent_with_known_traits_is_scored_exactly_in_all_eight_form
   EXPECT_EQ(alone.at("arms").at(0).at("mse").at("mean"), 0);
 }
 
-/// OpenAI's fine-tuning jobs, which stay running until `finish`.
-struct scripted_jobs {
-  std::mutex mutex;
-  std::vector<json> jobs;
-  std::atomic<bool> may_finish = false;
-  /// If set, a job is made and its reply is held back.
-  std::shared_ptr<gate> reply_gate;
-
-  std::size_t count() {
-    const std::scoped_lock lock{mutex};
-    return jobs.size();
-  }
-
-  http_response handle(const http_request& request) {
-    std::unique_lock lock{mutex};
-    if (request.target == "/v1/fine_tuning/jobs") {
-      auto job = json::parse(request.body);
-      job.update({{"id", fmt::format("ftjob-{}", jobs.size())},
-                  {"status", "running"},
-                  {"created_at", std::time(nullptr)}});
-      jobs.push_back(job);
-      lock.unlock();
-      if (reply_gate) {
-        reply_gate->pass();
-      }
-      return json_response(200, job);
-    }
-    if (contains(request.target, "?")) {
-      return json_response(200, {{"data", std::vector(jobs.rbegin(), jobs.rend())}, {"has_more", false}});
-    }
-    auto& job = jobs.at(std::stoul(request.target.substr(request.target.find("ftjob-") + 6)));
-    if (request.target.ends_with("/cancel")) {
-      job["status"] = "cancelled";
-    } else if (may_finish) {
-      job.update({{"status", "succeeded"},
-                  {"trained_tokens", 1000},
-                  {"fine_tuned_model", "tuned-" + text_at(job, "id")}});
-    }
-    return {200, {}, to_text(job, 2)};
-  }
-};
-
-std::shared_ptr<scripted_jobs> offer_tuning(lab& here) {
-  auto jobs = std::make_shared<scripted_jobs>();
-  here.configure({}, "training = 5\n");
-  here.provider.follow(play_personas);
-  here.provider.intercept([jobs](const http_request& request, net::exchange& wire, const auto& handle) {
-    wire.respond(request.target.starts_with("/v1/fine_tuning") ? jobs->handle(request) : handle());
-  });
-  return jobs;
-}
-
-TEST(persona, a_kill_during_hosted_tuning_makes_no_second_job) {
-  lab here;
-  write_persona(here, "steps = ['tune', 'replies']\narms = ['plain', 'thinking']");
-  const auto jobs = offer_tuning(here);
-  jobs->reply_gate = std::make_shared<gate>();
-  auto daemon = here.start_daemon();
-  const auto run = here.run_detached();
-  // First before it has heard of its jobs, and then while they run.
-  for (int kills = 0; kills < 2; ++kills) {
-    wait_until([&] {
-      return jobs->count() == 4 && (kills == 0 || contains(here.provider.requests().back().target, "ftjob"));
-    });
-    daemon->signal(SIGKILL);
-    daemon->finish();
-    jobs->reply_gate->open();
-    daemon = here.start_daemon();
-  }
-  EXPECT_GT(here.query({"status", run}).at("reserved_usd"), 4 * 0.005);
-  jobs->may_finish = true;
-  EXPECT_THAT(final_results(here, run), HasSubstr("a line"));
-  EXPECT_EQ(jobs->count(), 4);
-  EXPECT_EQ(jobs->jobs.front().at("model"), "model");
-  EXPECT_THAT(text_at(here.provider.questions().back().body, "model"), HasSubstr("tuned-ftjob-"));
-  const auto status = here.query({"status", run});
-  EXPECT_GT(status.at("spent_usd"), here.provider.bill_usd() + 4 * 0.005);
-  EXPECT_EQ(status.at("reserved_usd"), 0);
-
-  EXPECT_EQ(here.run().document().at("calls").at("sent"), 0);
-}
-
-TEST(persona, a_job_starts_only_within_the_budget_and_is_cancelled_with_its_run) {
-  lab here;
-  write_persona(here, "steps = ['tune']\narms = ['plain']\nspeakers = ['ann']", "budget_usd = 0.01");
-  EXPECT_THAT(here.run().err, HasSubstr("no price for that"));
-  const auto jobs = offer_tuning(here);
-  const auto paused = here.run();
-  EXPECT_THAT(paused, exits(3));
-  EXPECT_EQ(jobs->count(), 0);
-
-  const auto run = text_at(paused.document(), "id");
-  here.query({"resume", run, "--budget", "1"});
-  wait_until([&] { return jobs->count() == 1; });
-  here.query({"cancel", run});
-  wait_until([&] { return here.query({"status", run}).at("unconfirmed_usd") > 0; });
-  EXPECT_EQ(jobs->jobs.front().at("status"), "cancelled");
-}
-
 TEST(persona, the_status_tells_of_local_training_while_it_lasts) {
   lab here;
   write_persona(here, "steps = ['tune']\narms = ['plain']");
@@ -251,14 +152,18 @@ TEST(persona, every_step_runs_on_real_persona_chat) {
     GTEST_SKIP() << "RealPersonaChat is not here.";
   }
   lab here;
-  offer_tuning(here)->may_finish = true;
+  here.provider.follow([](const visit& call) {
+    const auto turns = call.asked.turns();
+    const bool is_annotation = contains(turns.front(), "<chat>");
+    is_annotation ? play_personas(call) : say(call, contains(turns.back(), "A.") ? "D" : "4");
+  });
   here.folder.write(
       "experiment.toml",
       fmt::format(
           "study = 'persona'\nmodel = 'lab/model'\nbudget_usd = 100\nlanguage = 'ja'\ndata.corpus = '{}'\n"
           "[persona]\narms = ['base', 'plain', 'thinking', 'prompted']\nmetrics = ['rouge-l']\n"
-          "max_dialogues = 20\nmax_replies = 5\nquestionnaire = '{}'",
-          corpus->string(), public_data("big_five/tipi/tipi.ja.json").value().string()));
+          "max_dialogues = 20\nmax_replies = 5\nquestionnaire = '{}'\n{}",
+          corpus->string(), public_data("big_five/tipi/tipi.ja.json").value().string(), tuned_elsewhere));
   ASSERT_THAT(here.run(), exits(0));
   EXPECT_EQ(here.read_lines("out/results.jsonl").size(), 2 * 4 * 5);
   EXPECT_EQ(here.read_lines("out/training/AK/thinking/train.jsonl").size(), 16);
@@ -278,6 +183,7 @@ TEST(persona, a_mistake_is_found_before_any_call) {
   EXPECT_THAT(error_with("arms = ['plain']\nsteps = ['replies']"), HasSubstr("needs a tuned model"));
   EXPECT_THAT(error_with("[persona.models]\nplain = 'lab/mine-{speaker}'"),
               HasSubstr("lab/mine-ann has no price"));
+  EXPECT_THAT(error_with("steps = ['tune']\narms = ['plain']"), HasSubstr("only local models can"));
   EXPECT_THAT(error_with("trait_scale = [1, 5]"), HasSubstr("traits.csv, line 2"));
   here.folder.write("scale.csv", "text,trait\nShy.,E\n");
   EXPECT_THAT(error_with("questionnaire = 'scale.csv'"), HasSubstr("which items are reversed"));

@@ -11,7 +11,9 @@ TEST(providers, every_api_gives_the_same_results_and_its_own_bill_and_no_file_ho
        std::vector<std::map<std::string, std::string>>{{{"api", "'anthropic'"}},
                                                        {{"api", "'azure'"}},
                                                        {{"api", "'azure'"}, {"api_version", "'2024-10-21'"}},
-                                                       {{"stream", "true"}}}) {
+                                                       {{"stream", "true"}},
+                                                       {{"api", "'responses'"}},
+                                                       {{"api", "'responses'"}, {"stream", "true"}}}) {
     lab here;
     here.environment["UNDERSTUDY_LOG"] = "debug";
     here.configure(settings);
@@ -28,6 +30,47 @@ TEST(providers, every_api_gives_the_same_results_and_its_own_bill_and_no_file_ho
     EXPECT_THAT(here.files_with(scripted_provider::key), IsEmpty());
     EXPECT_THAT(ended.err, Not(HasSubstr(std::string{scripted_provider::key})));
   }
+}
+
+TEST(providers, extra_headers_and_fields_and_the_experiments_sampling_reach_the_server) {
+  const lab here;
+  here.configure({{"extra_headers", "{X-Team = 'research'}"},
+                  {"extra_body", "{top_k = 4, chat_template_kwargs = {enable_thinking = false}}"}});
+  here.write_experiment(1, "", "budget_usd = 1\ntop_p = 0.9\nstop = ' the'");
+  ASSERT_THAT(here.run(), exits(0));
+  EXPECT_EQ(header_value(here.provider.requests().at(0).headers, "x-team"), "research");
+  const auto body = here.provider.questions().at(0).body;
+  EXPECT_EQ(body.at("chat_template_kwargs").at("enable_thinking"), false);
+  EXPECT_EQ(body.at("top_p"), 0.9);
+  EXPECT_EQ(body.at("stop"), json::array({" the"}));
+  for (const auto& row : here.read_lines("out/results.jsonl")) {
+    EXPECT_THAT(text_at(row, "text"), Not(HasSubstr(" the")));
+  }
+}
+
+TEST(providers, a_reply_from_another_model_than_was_asked_for_is_reported_and_a_snapshot_is_not) {
+  for (const auto& [named, is_reported] : {std::pair{"model-2026-09-22", false}, {"model-mini", true}}) {
+    lab here;
+    here.write_experiment(2);
+    here.provider.follow([named](const visit& call) {
+      auto reply = usual_reply(call.asked);
+      reply.more_fields["model"] = named;
+      call.answer(reply);
+    });
+    EXPECT_EQ(contains(text_at(here.run({"--calls"}).document(), "warning"), named), is_reported);
+    EXPECT_EQ(contains(here.read("out/report.html"), named), is_reported);
+    EXPECT_EQ(summary_of(here).at("served_by").at("lab/model"), json::array({named}));
+    EXPECT_EQ(here.read_lines("out/calls.jsonl").at(0).at("served_by"), named);
+  }
+}
+
+TEST(providers, the_responses_api_takes_batches) {
+  const lab here;
+  here.configure({{"api", "'responses'"}});
+  here.write_experiment(2);
+  ASSERT_THAT(here.run({"--set", "batch=true"}), exits(0));
+  EXPECT_EQ(here.read("out/results.jsonl"), calm_results(here));
+  EXPECT_EQ(here.provider.calls(), 0);
 }
 
 TEST(providers, a_certificate_from_the_wrong_authority_or_for_the_wrong_host_is_refused) {

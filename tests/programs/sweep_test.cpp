@@ -99,7 +99,7 @@ TEST(papers, the_reviews_papers_settings_and_each_of_its_sweeps_can_be_estimated
     paper.erase(paper.find(line), 2);
   }
   here.folder.write("paper.toml", paper);
-  EXPECT_EQ(here.query({"estimate", "paper.toml", "--set", "reviews.users=1"}).at("units"), 7 * 3 * 5);
+  EXPECT_EQ(here.query({"estimate", "paper.toml", "--set", "reviews.users=1"}).at("units"), 7 * 3 * 4);
 }
 
 }  // namespace

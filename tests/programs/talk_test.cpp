@@ -1,3 +1,6 @@
+#include <future>
+
+#include "core/files.hpp"
 #include "net/client.hpp"
 #include "tests/programs/tavern.hpp"
 
@@ -49,6 +52,83 @@ TEST(chat, continues_its_conversation_after_a_restart_and_retrieves_for_each_mes
   EXPECT_EQ(last.at("messages").size(), 8);
   EXPECT_NEAR(last.at("spent_usd").get<double>() + here.query({"status", run}).at("spent_usd").get<double>(),
               here.provider.bill_usd(), 1e-9);
+}
+
+TEST(chat, and_its_paused_run_spend_what_is_left_of_one_budget_only_once) {
+  for (const bool restarts : {false, true}) {
+    lab here;
+    write_tavern(here, "population = 4\nsteps = 8\nstop_early = false", "budget_usd = 0.01\nmax_calls = 0");
+    here.provider.follow([](const visit& call) {
+      call.answer({"Aye.",
+                   ending::complete,
+                   {.input = call.asked.input_tokens(), .output = call.asked.output_cap()}});
+    });
+    const auto run = text_at(here.run().document(), "id");
+    EXPECT_THAT(chat_with(here, {run}, join(words(100, "ale"), "\n")), exits(3));
+    EXPECT_GT(here.provider.bill_usd(), 0.006);
+    if (restarts) {
+      chat_with(here, {run, "--budget", "0"}, "");
+      here.command({"daemon", "stop"});
+    }
+    here.query({"resume", run, "--max-calls", "1000"});
+    const auto status = here.command({"watch", run, "--json"}).document();
+    EXPECT_THAT(text_at(status, "warning"), HasSubstr("Chats have spent"));
+    EXPECT_LE(here.provider.bill_usd(), 0.01);
+  }
+}
+
+TEST(chat, writes_as_much_for_a_late_turn_as_for_an_early_one) {
+  lab here;
+  write_tavern(here, "memory_tokens = 200", "budget_usd = 1", "");
+  const auto run = text_at(here.run().document(), "id");
+  const auto pid = to_text(here.query({"daemon", "status"}).at("pid"));
+  const auto bytes_written_by_turns = [&](std::size_t turns) {
+    const auto written = [&] {
+      const auto counters = read_file("/proc/" + pid + "/io");
+      return std::stod(counters.substr(counters.find("wchar:") + 6));
+    };
+    const auto before = written();
+    EXPECT_THAT(chat_with(here, {run}, join(words(turns, "More ale, and be quick about it."), "\n")),
+                exits(0));
+    return written() - before;
+  };
+  const auto early = bytes_written_by_turns(100);
+  EXPECT_LT(bytes_written_by_turns(100), 1.3 * early);
+}
+
+TEST(serve, one_clients_unaffordable_or_rejected_request_fails_no_other) {
+  lab here;
+  here.configure({{"max_in_flight", "1"}});
+  const served_client client{here.query({"serve", make_jack(here), "--port", "0", "--budget", "0.02"})};
+  // Its message is embedded now, so that the others make one call each.
+  ASSERT_EQ(client.ask().status, 200);
+  const auto held = std::make_shared<gate>();
+  here.provider.follow([held](const visit& call) {
+    held->pass();
+    member(call.asked.body, "temperature") == 2
+        ? call.refuse(400, "unsupported_value", "No such temperature.")
+        : call.answer();
+  });
+  const json long_messages{{{"role", "system"}, {"content", std::string(100'000, 'a')}},
+                           {{"role", "user"}, {"content", "war war"}}};
+  std::vector<std::future<http_response>> replies;
+  for (const auto& more : std::vector<json>{json::object(),
+                                            {{"messages", long_messages}},
+                                            {{"temperature", 2}},
+                                            json::object(),
+                                            json::object()}) {
+    replies.push_back(std::async(std::launch::async,
+                                 [&client, body = to_text(more)] { return client.ask(json::parse(body)); }));
+    wait_until([&] {
+      const auto page = text_at(here.query({"daemon", "metrics"}), "text");
+      return here.provider.calls() == 2 &&
+             contains(page, fmt::format("calls_waiting{{model=\"lab/model\"}} {}", replies.size() - 1));
+    });
+  }
+  held->open();
+  std::vector<int> statuses(replies.size());
+  std::ranges::transform(replies, statuses.begin(), [](auto& reply) { return reply.get().status; });
+  EXPECT_EQ(statuses, (std::vector{200, 402, 502, 200, 200}));
 }
 
 TEST(chat, a_file_needs_a_budget_which_is_then_a_ceiling) {

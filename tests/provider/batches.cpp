@@ -14,24 +14,22 @@ namespace {
 /// Less than is asked for, so that clients have to page.
 constexpr std::size_t listed_max = 2;
 
-json openai_line(const std::string& id, const question& asked, const batch_fate& fate) {
+/// A call without a response has expired.
+json openai_line(const std::string& id, const std::optional<http_response>& response) {
   json line{{"id", "batch_req_" + id}, {"custom_id", id}, {"response", nullptr}, {"error", nullptr}};
-  if (fate.expires) {
-    line["error"] = {{"code", "batch_expired"}, {"message", "The window closed first."}};
+  if (response) {
+    line["response"] = {{"status_code", response->status}, {"body", json::parse(response->body)}};
   } else {
-    line["response"] = {{"status_code", fate.status != 0 ? fate.status : 200},
-                        {"body", fate.status != 0 ? error_body(asked.style, fate.type, fate.message)
-                                                  : reply_body(asked, usual_reply(asked))}};
+    line["error"] = {{"code", "batch_expired"}, {"message", "The window closed first."}};
   }
   return line;
 }
 
-json anthropic_line(const std::string& id, const question& asked, const batch_fate& fate) {
+json anthropic_line(const std::string& id, const std::optional<http_response>& response) {
   json result{{"type", "expired"}};
-  if (fate.status != 0) {
-    result = {{"type", "errored"}, {"error", error_body(asked.style, fate.type, fate.message)}};
-  } else if (!fate.expires) {
-    result = {{"type", "succeeded"}, {"message", reply_body(asked, usual_reply(asked))}};
+  if (response) {
+    result = {{"type", response->ok() ? "succeeded" : "errored"},
+              {response->ok() ? "message" : "error", json::parse(response->body)}};
   }
   return {{"custom_id", id}, {"result", result}};
 }
@@ -133,18 +131,22 @@ void scripted_batches::end(batch& ending, std::size_t number, bool cancelled) {
     auto fate = rules_.fate_of ? rules_.fate_of(asked, number) : batch_fate{};
     // A cancelled batch had come half way.
     fate.expires = fate.expires || ending.is_strangers || (cancelled && place++ % 2 == 0);
-    const bool is_answered = !fate.expires && fate.status == 0;
+    std::optional<http_response> response;
+    if (!fate.expires) {
+      response = fate.status == 0
+                     ? answer_(asked)
+                     : json_response(fate.status, error_body(asked.style, fate.type, fate.message));
+    }
+    const bool is_answered = response && response->ok();
     if (is_answered) {
       ++ending.answered;
-      charge_(usual_reply(asked).usage);
     } else if (fate.expires && !cancelled) {
       ending.status = "expired";
     }
     if (ending.style == vendor::openai) {
-      files_[ending.id + (is_answered ? "-output" : "-errors")] +=
-          to_text(openai_line(id, asked, fate)) + '\n';
+      files_[ending.id + (is_answered ? "-output" : "-errors")] += to_text(openai_line(id, response)) + '\n';
     } else {
-      files_[ending.id] += to_text(anthropic_line(id, asked, fate)) + '\n';
+      files_[ending.id] += to_text(anthropic_line(id, response)) + '\n';
     }
   }
 }

@@ -29,7 +29,9 @@ public:
     std::function<batch_fate(const question&, std::size_t batch)> fate_of;
   };
 
-  explicit scripted_batches(std::function<void(const token_usage&)> charge) : charge_{std::move(charge)} {}
+  /// `answer` charges for each call that meets no other fate.
+  explicit scripted_batches(std::function<http_response(const question&)> answer)
+      : answer_{std::move(answer)} {}
 
   void follow(rules next);
   /// `path` is what follows /v1. Nothing if it is no route of these.
@@ -60,7 +62,7 @@ private:
   json store_file(std::string_view form);
 
   mutable std::mutex mutex_;
-  std::function<void(const token_usage&)> charge_;
+  std::function<http_response(const question&)> answer_;
   rules rules_;
   std::map<std::string, std::string, std::less<>> files_;
   std::vector<batch> batches_;

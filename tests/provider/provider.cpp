@@ -21,10 +21,28 @@ std::string_view key_in(const http_request& head, vendor style) {
              : header_value(head.headers, style == vendor::openai ? "api-key" : "x-api-key");
 }
 
+/// Keeps what a script responds to a call in a batch.
+class batch_exchange final : public net::exchange {
+public:
+  const http_request& head() const override { return request_; }
+  std::optional<uid_t> peer_uid() const override { return std::nullopt; }
+  bool is_abandoned() const override { return false; }
+  void read_body_pieces(const std::function<void(std::string_view)>&) override {}
+  void respond(const http_response& whole) override { response = whole; }
+  void begin_stream(int, const http_headers&) override {}
+  void stream(std::string_view) override {}
+  void write_raw(std::string_view) override {}
+
+  http_response response;
+
+private:
+  http_request request_;
+};
+
 }  // namespace
 
 http_response visit::serve(const scripted_reply& reply) const {
-  provider.charge(reply.usage);
+  provider.charge(reply.usage, in_batch);
   if (member(asked.body, "stream") == true) {
     return {200, {{"Content-Type", "text/event-stream"}}, join(reply_events(asked, reply), "")};
   }
@@ -52,6 +70,20 @@ std::string scripted_provider::base_url() const {
 void scripted_provider::follow(script next) {
   const std::scoped_lock lock{mutex_};
   script_ = std::move(next);
+}
+
+void scripted_provider::follow_in_batches(script next) {
+  const std::scoped_lock lock{mutex_};
+  batch_script_ = std::move(next);
+}
+
+http_response scripted_provider::answer_in_batch(const question& asked) {
+  std::unique_lock lock{mutex_};
+  const auto current = batch_script_;
+  lock.unlock();
+  batch_exchange wire;
+  current({.provider = *this, .wire = wire, .asked = asked, .in_batch = true});
+  return wire.response;
 }
 
 void scripted_provider::intercept(go_between next) {
@@ -96,7 +128,8 @@ void scripted_provider::handle(net::exchange& wire) {
   const auto current = go_between_;
   lock.unlock();
 
-  if (path_of(request).ends_with(style == vendor::openai ? "/chat/completions" : "/messages")) {
+  if (path_of(request) == "/responses" ||
+      path_of(request).ends_with(style == vendor::openai ? "/chat/completions" : "/messages")) {
     chat(wire, {style, json::parse(request.body)});
   } else {
     current(request, wire, [&] { return reply_to(style, request); });

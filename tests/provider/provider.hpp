@@ -20,6 +20,7 @@ struct visit {
   /// How many calls came before it, and how many of those were the same.
   std::size_t number = 0;
   std::size_t repeat = 0;
+  bool in_batch = false;
 
   /// Charges for the reply and puts it in the wire format that was asked for. Nothing is sent.
   http_response serve(const scripted_reply& reply) const;
@@ -48,6 +49,8 @@ public:
   /// By default every call is answered at once.
   void follow(script next);
 
+  /// The same for the calls of batches, whose script has to respond to each.
+  void follow_in_batches(script next);
   /// Sees every other request that has the right key. `handle` does what it asks and gives the usual reply.
   using go_between =
       std::function<void(const http_request&, net::exchange&, const std::function<http_response()>& handle)>;
@@ -69,14 +72,16 @@ private:
   http_response reply_to(vendor style, const http_request& request);
   http_response embed(const json& order);
   void chat(net::exchange& wire, question asked);
+  http_response answer_in_batch(const question& asked);
 
   mutable std::mutex mutex_;
   script script_ = [](const visit& call) { call.answer(); };
+  script batch_script_ = script_;
   std::vector<question> questions_;
   std::map<std::string, std::size_t> times_asked_;
   go_between go_between_ = [](const auto&, auto& wire, const auto& handle) { wire.respond(handle()); };
   std::vector<http_request> requests_;
-  scripted_batches batches_{[this](const token_usage& usage) { charge(usage, true); }};
+  scripted_batches batches_{[this](const question& asked) { return answer_in_batch(asked); }};
   std::atomic<std::int64_t> bill_nanousd_ = 0;
   net::http_server server_;
 };

@@ -87,6 +87,52 @@ std::vector<std::string> anthropic_events(const question& asked, const scripted_
   return events;
 }
 
+json response_body(const question& asked, const scripted_reply& reply) {
+  const json part{{"type", "output_text"}, {"text", reply.text}, {"annotations", json::array()}};
+  const json reasoning{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
+  const json message{{"type", "message"},
+                     {"id", "msg_scripted"},
+                     {"role", "assistant"},
+                     {"status", "completed"},
+                     {"content", json::array({part})}};
+  json body{{"id", "resp_scripted"},
+            {"object", "response"},
+            {"created_at", 1},
+            {"model", member(asked.body, "model")},
+            {"status", reply.end == ending::complete ? "completed" : "incomplete"},
+            {"output", {reasoning, message}},
+            {"parallel_tool_calls", false},
+            {"tool_choice", "none"},
+            {"tools", json::array()}};
+  if (reply.end != ending::complete) {
+    body["incomplete_details"]["reason"] =
+        reply.end == ending::cut_off ? "max_output_tokens" : "content_filter";
+  }
+  if (const auto& usage = reply.usage; reply.reports_usage) {
+    body["usage"] = {{"input_tokens", usage.all_input()},
+                     {"input_tokens_details",
+                      {{"cached_tokens", usage.cached_input}, {"cache_write_tokens", usage.cache_write}}},
+                     {"output_tokens", usage.output},
+                     {"output_tokens_details", {{"reasoning_tokens", 0}}},
+                     {"total_tokens", usage.all_input() + usage.output}};
+  }
+  return body;
+}
+
+std::vector<std::string> response_events(const question& asked, const scripted_reply& reply) {
+  const auto whole = response_body(asked, reply);
+  const json delta{{"type", "response.output_text.delta"},
+                   {"delta", reply.text},
+                   {"item_id", "msg_scripted"},
+                   {"output_index", 1},
+                   {"content_index", 0},
+                   {"logprobs", json::array()},
+                   {"sequence_number", 0}};
+  const json end{
+      {"type", "response." + text_at(whole, "status")}, {"response", whole}, {"sequence_number", 1}};
+  return {fmt::format("data: {}\n\n", to_text(delta)), fmt::format("data: {}\n\n", to_text(end))};
+}
+
 }  // namespace
 
 std::vector<std::string> question::turns() const {
@@ -94,7 +140,7 @@ std::vector<std::string> question::turns() const {
   if (body.contains("system")) {
     texts.push_back(text_of(body.at("system")));
   }
-  for (const auto& turn : member(body, "messages")) {
+  for (const auto& turn : member(body, wants_response() ? "input" : "messages")) {
     texts.push_back(text_of(member(turn, "content")));
   }
   return texts;
@@ -117,7 +163,8 @@ std::int64_t question::input_tokens() const {
 }
 
 std::int64_t question::output_cap() const {
-  return count_at(body, "max_completion_tokens").value_or(count_at(body, "max_tokens").value_or(4096));
+  return count_at(body, wants_response() ? "max_output_tokens" : "max_completion_tokens")
+      .value_or(count_at(body, "max_tokens").value_or(4096));
 }
 
 scripted_reply usual_reply(const question& asked) {
@@ -143,6 +190,9 @@ std::vector<float> scripted_embedding(std::string_view text) {
 }
 
 json reply_body(const question& asked, const scripted_reply& reply) {
+  if (asked.wants_response()) {
+    return response_body(asked, reply);
+  }
   json body;
   if (asked.style == vendor::anthropic) {
     const json block{{"type", "text"}, {"text", reply.text}};
@@ -161,10 +211,14 @@ json reply_body(const question& asked, const scripted_reply& reply) {
   if (reply.reports_usage) {
     body["usage"] = usage_of(asked.style, reply.usage);
   }
+  body.update(reply.more_fields, true);
   return body;
 }
 
 std::vector<std::string> reply_events(const question& asked, const scripted_reply& reply) {
+  if (asked.wants_response()) {
+    return response_events(asked, reply);
+  }
   return asked.style == vendor::openai ? openai_events(asked, reply) : anthropic_events(asked, reply);
 }
 

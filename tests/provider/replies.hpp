@@ -21,6 +21,8 @@ struct question {
   std::string digest() const;
   std::int64_t input_tokens() const;
   std::int64_t output_cap() const;
+  /// It is for OpenAI's Responses API.
+  bool wants_response() const { return body.contains("input"); }
 };
 
 struct scripted_reply {
@@ -28,6 +30,8 @@ struct scripted_reply {
   ending end = ending::complete;
   token_usage usage;
   bool reports_usage = true;
+  /// Merged into its body, unless it is streamed.
+  json more_fields = json::object();
 };
 
 /// Words drawn from the conversation, the same every time. It is no model's writing.

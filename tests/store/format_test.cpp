@@ -108,6 +108,48 @@ TEST(store_format, removing_a_run_of_format_1_takes_its_inputs) {
   EXPECT_TRUE(opened.latest().input("r", "consumers").is_null());
 }
 
+TEST(store_format, a_providers_tuning_job_that_was_under_way_becomes_unconfirmed) {
+  const testing::scratch_folder folder;
+  auto entries = format_1();
+  for (auto& entry : entries) {
+    if (entry.key == "batch|b|") {
+      entry.value.insert(entry.value.find("p/m") + 3, "#tuning");
+    }
+  }
+  write_raw_store(folder / "store", {"default", "answers", "runs"}, entries);
+  const journal opened{folder / "store"};
+  EXPECT_TRUE(opened.latest().batches().empty());
+  EXPECT_EQ(opened.latest().totals("r"),
+            (tally{1, 0, 3, 0, 0, money{5}, money{36}, money{}, money{}, 0, money{30}}));
+}
+
+TEST(store_format, every_record_that_is_new_in_format_3_opens) {
+  const testing::scratch_folder folder;
+  write_raw_store(
+      folder / "store", {"default", "answers", "runs", "inputs"},
+      {{0, "format|", "3"},
+       {0, "batch|b|",
+        R"({"id":"b","run":"r","owner":7,"model":"p/m","day":"day/2026-12-31","created":1,"size":1,"input_tokens":4,
+          "remote_id":"","is_guess":false,"price":{"input":1,"output":2},"base_urls":["http://a"]})"},
+       {1, "k1|",
+        R"({"model":"p/m","reply":{},"usage":null,"cost":5,"served_by":"m-2","base_urls":["http://a"],"request":{}})"},
+       {2, "r|standing|",
+        R"({"state":"paused","reason":"replies","message":"","budget":null,"calls_max":null,"revision":1,
+          "accepts_unusable_replies":true})"},
+       {2, "r|source|any|",
+        R"({"model":"p/m","served_by":"m-2","is_another_model":true,"base_urls":["http://a"]})"},
+       {2, "r|turn|u|000000001|000000000|", R"([{"role":"user","content":"hi"}])"},
+       {2, "chat/r|stated limits|", R"({"budget":100,"paid_by_run":7})"}});
+  const journal opened{folder / "store"};
+  const auto stored = opened.latest();
+  EXPECT_EQ(stored.batch("b").value().price.at("output"), 2);
+  EXPECT_EQ(stored.answer("k1").value().base_urls, std::vector<std::string>{"http://a"});
+  EXPECT_TRUE(stored.standing("r").value().accepts_unusable_replies);
+  EXPECT_TRUE(stored.sources("r").at(0).is_another_model);
+  EXPECT_EQ(stored.turn("r", "u", 1, 0).at(0).text, "hi");
+  EXPECT_EQ(stored.spent_on_chats("r"), money{7});
+}
+
 TEST(store_format, every_record_that_is_new_in_format_2_opens) {
   const testing::scratch_folder folder;
   write_raw_store(folder / "store", {"default", "answers", "runs", "inputs"}, new_in_format_2());
