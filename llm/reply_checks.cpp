@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/text.hpp"
+#include "llm/dialects/shaping.hpp"
 #include "llm/pricing.hpp"
 
 namespace understudy::llm {
@@ -71,6 +72,12 @@ bool is_usage_possible(const route& to, const request& asked, const answer& give
          given.stated_cost.value_or(money{}) <= cost_of(usage, to.price) * 100 + money::from_usd(1);
 }
 
+/// llama.cpp's Responses route calls a reply complete even when the cap has ended it.
+bool has_reached_cap_unreported(const route& to, const request& asked, const answer& given) {
+  return to.uses_responses_api() && given.reply.end == ending::complete && given.usage &&
+         !asked.is_embedding() && given.usage->output == settings_to_send(asked, to.rules).max_tokens;
+}
+
 void end_at_stop(const request& asked, chat_reply& reply) {
   for (const auto& text : asked.stop) {
     if (const auto place = reply.text.find(text); place != std::string::npos) {
@@ -105,6 +112,9 @@ decoded checked_against(const route& to, const request& asked, decoded outcome) 
             "the server read only {} tokens of a longer prompt, so its answer is not used. Give the model a "
             "longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), then resume with --retry-failed",
             outcome->usage->all_input())}};
+  }
+  if (has_reached_cap_unreported(to, asked, *outcome)) {
+    outcome->reply.end = ending::cut_off;
   }
   end_at_stop(asked, outcome->reply);
   return outcome;

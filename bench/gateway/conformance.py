@@ -14,11 +14,13 @@ from anthropic.types import message_create_params
 from anthropic.types.messages import batch_create_params as message_batch_params
 from openai.types import BatchCreateParams, EmbeddingCreateParams
 from openai.types.chat import completion_create_params
+from openai.types.responses import response_create_params
 from rig import PROGRAMS, Provider, run_reviews, scripted_provider
 from typing_extensions import get_type_hints, is_typeddict
 
 TYPES_BY_TARGET = {
     "/v1/chat/completions": completion_create_params.CompletionCreateParams,
+    "/v1/responses": response_create_params.ResponseCreateParams,
     "/v1/embeddings": EmbeddingCreateParams,
     "/v1/batches": BatchCreateParams,
     "/v1/messages": message_create_params.MessageCreateParams,
@@ -70,7 +72,7 @@ def check_requests() -> None:
     ).stdout
     requests = [json.loads(line) for line in samples.splitlines()]
     with scripted_provider() as provider:
-        for api in ("openai", "anthropic"):
+        for api in ("openai", "anthropic", "responses"):
             for batch in ("true", "false"):
                 run_reviews(provider, 2, f"batch={batch}", "reviews.methods='ccp-g'", api=api)
         run_reviews(provider, 2, "reviews.metrics='cosine'", "reviews.embedding_model=lab/model")
@@ -78,9 +80,10 @@ def check_requests() -> None:
 
     checked: Counter[str] = Counter()
     for target, body in (posted for request in requests for posted in posted_bodies(request)):
-        # Anthropic's SDK has dropped this field, which only its older models take and are sent.
-        if target == "/v1/messages" and body.pop("temperature", None) is not None:
-            assert "-4" in body["model"], body
+        # Anthropic's SDK has dropped these fields, which only its older models take and are sent.
+        for dropped in ("temperature", "top_p"):
+            if target == "/v1/messages" and body.pop(dropped, None) is not None:
+                assert "-4" in body["model"], body
         assert fits(body, TYPES_BY_TARGET[target]), body
         assert not fits(body | {"unknown": 1}, TYPES_BY_TARGET[target])
         checked[target] += 1
@@ -105,6 +108,10 @@ def check_openai_replies(provider: Provider) -> None:
         whole.usage,
     )
     assert len(client.embeddings.create(model="model", input=["a", "b"], encoding_format="float").data) == 2
+
+    response = client.responses.create(model="model", input=body["messages"])
+    delta, last = client.responses.create(model="model", input=body["messages"], stream=True)
+    assert delta.delta == last.response.output_text == response.output_text != ""
 
     line = {"custom_id": "a", "method": "POST", "url": "/v1/chat/completions", "body": body}
     file = client.files.create(file=("input.jsonl", json.dumps(line).encode()), purpose="batch")

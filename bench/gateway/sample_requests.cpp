@@ -25,6 +25,10 @@ request sample(unsigned shape) {
   if (has(4)) {
     asked.reasoning_effort = has(5) ? "none" : "low";
   }
+  if (has(6)) {
+    asked.top_p = 0.9;
+    asked.stop = {"\n\n"};
+  }
   return asked;
 }
 
@@ -35,7 +39,7 @@ void print_samples() {
     const route to{catalogue.find(*config::model_name::parse(model))};
     const bool is_wanted =
         (to.name.provider == "openai" || to.name.provider == "anthropic") && price.standard.output > money{};
-    for (unsigned shape = 0; is_wanted && shape < 64; ++shape) {
+    for (unsigned shape = 0; is_wanted && shape < 128; ++shape) {
       const auto sent = dialect_for(to, sample(shape)).encode(to, sample(shape));
       std::cout << to_text({{"method", sent.method}, {"target", "/v1" + sent.target}, {"body", sent.body}})
                 << '\n';

@@ -32,6 +32,16 @@ TEST(reply_checks, usage_that_cannot_be_true_is_unknown) {
   EXPECT_FALSE(is_believed({.input = 5, .output = 3}, money::from_usd(5000)));
 }
 
+TEST(reply_checks, a_response_that_fills_its_cap_is_cut_off_whatever_its_status) {
+  const auto to = route_to("ollama/any", "[providers.ollama]\napi = 'responses'");
+  const auto ending_after = [&](std::int64_t tokens) {
+    const answer given{{"Once upon a"}, token_usage{.input = 50, .output = tokens}};
+    return checked_against(to, asking(), given).value().reply.end;
+  };
+  EXPECT_EQ(ending_after(asking().max_tokens), ending::cut_off);
+  EXPECT_EQ(ending_after(asking().max_tokens - 1), ending::complete);
+}
+
 TEST(reply_checks, a_cut_prompt_shows_in_the_count_of_any_server) {
   const auto hosted = route_to("openai/gpt-6-luna");
   EXPECT_TRUE(was_prompt_cut(hosted, asking_sentences(1000), reading(3000)));

@@ -89,7 +89,7 @@ std::vector<std::string> anthropic_events(const question& asked, const scripted_
 
 json response_body(const question& asked, const scripted_reply& reply) {
   const json part{{"type", "output_text"}, {"text", reply.text}, {"annotations", json::array()}};
-  const json reasoning{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
+  const json thoughts{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
   const json message{{"type", "message"},
                      {"id", "msg_scripted"},
                      {"role", "assistant"},
@@ -100,7 +100,7 @@ json response_body(const question& asked, const scripted_reply& reply) {
             {"created_at", 1},
             {"model", member(asked.body, "model")},
             {"status", reply.end == ending::complete ? "completed" : "incomplete"},
-            {"output", {reasoning, message}},
+            {"output", {thoughts, message}},
             {"parallel_tool_calls", false},
             {"tool_choice", "none"},
             {"tools", json::array()}};
