@@ -133,7 +133,7 @@ void engine::start(std::shared_ptr<const run_plan> plan, const start_options& op
   const std::scoped_lock lock{parts_->one_order_at_a_time};
   const auto id = plan->id;
   parts_->order(id,
-                start_run{std::move(plan), options.limits, options.after_restart,
+                start_run{std::move(plan), options,
                           options.retry_failed ? revive_failed_units(journal().latest(), id) : std::nullopt});
 }
 

@@ -22,6 +22,8 @@ struct start_options {
   /// The run was at work when the daemon last stopped, or read its settings again.
   bool after_restart = false;
   bool retry_failed = false;
+  /// The user has said `resume`, and so accepts the unusable replies that the run may be paused for.
+  bool is_resume = false;
 };
 
 struct run_terms;

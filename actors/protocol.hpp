@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/engine.hpp"
 #include "actors/gateway/gateway.hpp"
 
 // Every actor's messages. Only atoms and strings travel to other machines, so no struct needs to be
@@ -43,9 +44,7 @@ struct list_workers {};
 
 struct start_run {
   std::shared_ptr<const run_plan> plan;
-  /// See `start_options`.
-  std::optional<config::run_limits> limits;
-  bool after_restart = false;
+  start_options options;
   /// If set, it is committed with the new state, and all units are then looked at afresh.
   std::optional<store::transaction> revived_units;
 };

@@ -74,10 +74,11 @@ private:
   bool is_running() const { return standing_.state == run_state::running; }
 
   task<refusal> go_on(start_run order) {
-    if (!order.limits && !is_running()) {
+    if (!order.options.limits && !is_running()) {
       co_return refusal{};
     }
-    const auto limits = order.limits.value_or(config::run_limits{standing_.budget, standing_.calls_max});
+    const auto limits =
+        order.options.limits.value_or(config::run_limits{standing_.budget, standing_.calls_max});
     if (standing_.state == run_state::cancelled) {
       co_return refusal{"It was cancelled. Run the experiment again: the answers it bought are reused."};
     }
@@ -93,9 +94,9 @@ private:
       window_ =
           std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
     }
-    const bool accepts_unusable_replies =
-        standing_.accepts_unusable_replies ||
-        (standing_.state == run_state::paused && standing_.cause.reason == pause_reason::replies);
+    const bool accepts_unusable_replies = standing_.accepts_unusable_replies ||
+                                          (order.options.is_resume && standing_.state == run_state::paused &&
+                                           standing_.cause.reason == pause_reason::replies);
     standing_ = {run_state::running,
                  {},
                  limits.budget,
@@ -113,7 +114,7 @@ private:
     const auto on_batch = [this, home = own_mailbox()](const std::string& batch) {
       home.post([this, batch] { on_batch_end(batch); });
     };
-    send(shared_.gateway, open_run{{plan_, limits, order.after_restart, on_pause, on_batch}});
+    send(shared_.gateway, open_run{{plan_, limits, order.options.after_restart, on_pause, on_batch}});
     if (phases_.empty()) {
       begin_main_unit();
     }

@@ -51,6 +51,12 @@ public:
 private:
   void open() { talk_ = cli_.daemon().post("/v1/conversations", order_, cli_.progress_lines()); }
 
+  void take_spending(const json& document) {
+    for (const auto* field : {"spent_usd", "unconfirmed_usd"}) {
+      talk_[field] = document.at(field);
+    }
+  }
+
   bool read(std::string& line) {
     cli_.out.stream(is_interactive_ ? "You: " : "");
     const bool has_line = !std::getline(std::cin, line).fail();
@@ -63,9 +69,8 @@ private:
     const auto reply = send_reopening(text);
     talk_["messages"].push_back({{"role", "user"}, {"content", text}});
     talk_["messages"].push_back({{"role", "assistant"}, {"content", reply.at("text")}});
-    for (const auto* field : {"conversation", "spent_usd", "unconfirmed_usd"}) {
-      talk_[field] = reply.at(field);
-    }
+    talk_["conversation"] = reply.at("conversation");
+    take_spending(reply);
     order_.update({{"new", false}, {"conversation", reply.at("conversation")}});
     if (reply.at("ending") == "cut_off") {
       cli_.out.say("The reply was cut off at max_tokens.");
@@ -78,6 +83,10 @@ private:
     const auto message = fmt::format("{}{}", error.what(), remedy);
     cli_.out.say(message);
     talk_["error"]["message"] = message;
+    // An empty reply has been paid for.
+    if (error.reason.empty()) {
+      take_spending(cli_.daemon().post("/v1/conversations", order_, cli_.progress_lines()));
+    }
     if (is_spent) {
       return exit_status::paused;
     }

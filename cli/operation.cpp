@@ -156,8 +156,10 @@ exit_status daemon_stop(session& cli, const arguments&) {
   if (!find_daemon(cli.client()).is_null()) {
     cli.out.show_progress(progress{"Waiting for the calls in flight"});
     stop_daemon(cli.client());
+    cli.out.result({{"running", false}}, "The daemon has stopped.");
+  } else {
+    print_daemon(cli, nullptr);
   }
-  print_daemon(cli, nullptr);
   return exit_status::done;
 }
 

@@ -15,7 +15,8 @@ std::string describe_changes(const json& entry) {
                                   later.at("output").get<double>(), text_at(later, "from")));
   }
   if (entry.contains("retires")) {
-    changes.push_back("ends " + text_at(entry, "retires"));
+    const auto date = text_at(entry, "retires");
+    changes.push_back((date <= utc_date(std::chrono::system_clock::now()) ? "retired " : "ends ") + date);
   }
   if (entry.contains("successor")) {
     changes.push_back("then " + text_at(entry, "successor"));

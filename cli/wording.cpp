@@ -60,7 +60,8 @@ std::string way_on(const json& status) {
     case pause_reason::credentials:
       return "Set a key that works, then: " + resume;
     case pause_reason::provider:
-      return "Check the provider and its settings, then: " + resume;
+      return fmt::format("Check the provider and its settings, then: {}{}", resume,
+                         count_of(status, "units", "failed") > 0 ? " --retry-failed" : "");
     case pause_reason::disk:
       return "To restart it: understudy daemon stop; " + resume;
     case pause_reason::replies:
@@ -110,7 +111,7 @@ std::string spending_in_words(const json& status) {
   return status.at("budget_usd").is_null() ? text : text + " of " + format_usd(status.at("budget_usd"));
 }
 
-std::string describe_status(const json& status) {
+std::string describe_status(const json& status, const std::string& next_step) {
   return lines_of({
       fmt::format("Run {} ({}, {}) is {}.", text_at(status, "id"), text_at(status, "study"),
                   text_at(status, "model"), state_in_words(status)),
@@ -119,7 +120,7 @@ std::string describe_status(const json& status) {
                   count_of(status, "calls", "retried"), spending_in_words(status) + outlook_in_words(status)),
       text_at(status, "message"),
       text_at(status, "warning"),
-      way_on(status),
+      next_step.empty() ? way_on(status) : next_step,
   });
 }
 
@@ -149,7 +150,14 @@ std::string describe_summary(const json& summary) {
     ending.push_back(fmt::format("{} failed, such as {}: {}", counted(failure.at("units"), "unit"),
                                  text_at(failure, "example"), text_at(failure, "error")));
   }
-  ending.push_back(describe_status(summary.at("run")));
+  // Trying those units again would buy the same cut-off replies.
+  const bool needs_higher_cap = summary.at("run").at("state") == "done" && !summary.at("failures").empty() &&
+                                std::ranges::all_of(summary.at("failures"), [](const json& failure) {
+                                  return contains(text_at(failure, "error"), "max_tokens");
+                                });
+  ending.push_back(describe_status(
+      summary.at("run"),
+      needs_higher_cap ? "A run keeps its settings, so change the experiment and run it again." : ""));
   parts.push_back(lines_of(ending));
   return join(parts, "\n\n");
 }

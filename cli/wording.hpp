@@ -11,7 +11,8 @@ namespace understudy::cli {
 
 /// "$0.12 of $1.00", for whatever has the three sums of a run's status.
 std::string spending_in_words(const json& status);
-std::string describe_status(const json& status);
+/// It ends with `next_step`, or else with the usual way to go on.
+std::string describe_status(const json& status, const std::string& next_step = "");
 std::string describe_progress(const json& status, std::optional<std::chrono::duration<double>> time_left);
 /// The result table, its failures, and how the run stands.
 std::string describe_summary(const json& summary);

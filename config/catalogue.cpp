@@ -215,6 +215,8 @@ model_entry catalogue::find(const model_name& name, const std::string& setting) 
   }
   const auto& served_by = provider_named(name.provider, setting);
   model_entry entry{name, served_by, rules_for(name, served_by, alias)};
+  // A field may be text that the model reads.
+  entry.rules.overhead_tokens += std::ssize(served_by.extra_body);
   if (retirements_.contains(name.text())) {
     entry.retirement = retirements_.at(name.text());
   }
@@ -222,12 +224,14 @@ model_entry catalogue::find(const model_name& name, const std::string& setting) 
       prices_.contains(listed_name)) {
     set_price(entry, listed_name);
   } else if (!served_by.free || (name.is_ollama_cloud() && !name.is_local())) {
-    throw setting_error{setting,
-                        fmt::format("{0} has no price, so no budget could be kept. Check its name, use "
-                                    "`understudy prices import`, or add to {1}:\n\n"
-                                    "  [prices.\"{0}\"]   # US dollars per million tokens; 0 if it is free\n"
-                                    "  input = ...\n  output = ...",
-                                    name.text(), config_file_.string())};
+    throw setting_error{
+        setting,
+        fmt::format(
+            "{0} has no price, so no budget could be kept. It may have been retired. Check its name, use "
+            "`understudy prices import`, or add to {1}:\n\n"
+            "  [prices.\"{0}\"]   # US dollars per million tokens; 0 if it is free\n"
+            "  input = ...\n  output = ...",
+            name.text(), config_file_.string())};
   }
   return entry;
 }

@@ -26,7 +26,7 @@ std::vector<std::string> read_urls(const settings& table, std::string_view name)
 }
 
 http_headers read_extra_headers(const settings& table) {
-  static const std::set<std::string> key_headers{"authorization", "api-key", "x-api-key"};
+  static const std::set<std::string> key_headers{"authorization", "api-key", "x-api-key", "x-goog-api-key"};
   static const std::set<std::string> own_headers{"accept-encoding",  "anthropic-version", "connection",
                                                  "content-length",   "content-type",      "host",
                                                  "transfer-encoding"};
@@ -69,9 +69,26 @@ std::string read_extra_body(const settings& table) {
                                                 "system",
                                                 "temperature",
                                                 "top_p"};
-  static const std::set<std::string> unpriced_fields{
-      "best_of",           "models",        "n",     "n_cmpl", "n_predict",         "plugins",
-      "search_parameters", "enable_search", "speed", "tools",  "web_search_options"};
+  static const std::set<std::string> unpriced_fields{"best_of",
+                                                     "models",
+                                                     "n",
+                                                     "n_cmpl",
+                                                     "n_predict",
+                                                     "plugins",
+                                                     "search_parameters",
+                                                     "enable_search",
+                                                     "speed",
+                                                     "tools",
+                                                     "web_search_options",
+                                                     "audio",
+                                                     "cache_control",
+                                                     "conversation",
+                                                     "max_new_tokens",
+                                                     "mcp_servers",
+                                                     "modalities",
+                                                     "prediction",
+                                                     "previous_response_id",
+                                                     "prompt"};
   // Sorted, so that the order in the file is no part of a call's key.
   auto body = nlohmann::json::object();
   for (const auto& name : table.names()) {

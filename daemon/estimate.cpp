@@ -46,6 +46,12 @@ json estimate(uid_t owner, const proposal& wanted, const uploaded_data& data, co
   shown["prompt"] = low.first_prompt;
   shown["notes"] = design.notes;
   std::ranges::copy(wanted.warnings, std::back_inserter(shown["notes"]));
+  if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
+        return high.models_to_ask.contains(entry.first) &&
+               entry.second->is_retired(std::chrono::system_clock::now());
+      })) {
+    shown["notes"].push_back("The run would be refused, since it has calls for a retired model.");
+  }
   return shown;
 }
 

@@ -332,6 +332,13 @@ void proposal::add_voices(const config::catalogue& catalogue, const std::string&
     for (auto& warning : check_model_rules(asked, playing, role.empty() ? "" : "roles." + role + '.')) {
       warn(std::move(warning));
     }
+    if (const auto room = llm::tokens_for_reasoning(playing.rules.effort_for(asked.reasoning_effort));
+        asked.max_tokens != default_cap && asked.max_tokens < room &&
+        playing.rules.uncapped_reasoning_tokens == 0) {
+      warn(fmt::format(
+          "{} reasons within max_tokens, and may use up all {} before it replies. Allow about {} more.",
+          playing.name.text(), *asked.max_tokens, room));
+    }
     voices[studies::voice_name(role, name)] = {playing.name.text(), asked, point.seed,
                                                asked.max_tokens == default_cap};
     add_model(playing);

@@ -75,7 +75,7 @@ void starter::resume(const store::run_record& run, const config::run_limits& cha
                                   changes.calls_max ? changes.calls_max : standing.calls_max};
   const auto wanted = proposal::check(run.experiment, home_);
   wanted.require_budget(limits);
-  start(run, wanted, {.limits = limits, .retry_failed = retry_failed}, report);
+  start(run, wanted, {.limits = limits, .retry_failed = retry_failed, .is_resume = true}, report);
 }
 
 std::vector<store::run_record> starter::restore_all(std::string_view to_pause) {
@@ -118,15 +118,19 @@ void starter::renew_running() {
 }
 
 void starter::follow_batches(const std::string& run) try {
-  std::map<std::string, uid_t> owner_by_model;
+  std::map<std::string, store::batch_record> batch_by_model;
   for (const auto& batch : engine_.journal().latest().batches()) {
     if (batch.run == run) {
-      owner_by_model[batch.model] = batch.owner;
+      batch_by_model[batch.model] = batch;
     }
   }
-  for (const auto& [name, owner] : owner_by_model) {
+  for (const auto& [name, batch] : batch_by_model) {
     const auto model = config::catalogue{home_}.find(config::model_name::parse(name).value());
-    engine_.follow_batches(run, owner, {model, keys_.key_for(owner, model.provider)});
+    if (batch.base_urls && !model.provider.counts_answers_from(*batch.base_urls)) {
+      spdlog::warn("run {} has a batch at another address. {}", run,
+                   model.provider.describe_move(*batch.base_urls));
+    }
+    engine_.follow_batches(run, batch.owner, {model, keys_.key_for(batch.owner, model.provider)});
   }
 } catch (const input_error& error) {
   spdlog::warn("run {} has batches that cannot be followed. {}", run, error.what());

@@ -1,20 +1,24 @@
 #include "actors/gateway/answer_key.hpp"
 
+#include "llm/dialects/shaping.hpp"
 #include "llm/reply_checks.hpp"
 
 namespace understudy::actors {
 namespace {
 
-/// Formats 1 and 2 did not record what was sent, so such an answer is taken for that of any adaptation. It is
-/// not if its prompt was cut, or if it is an empty reply that the adaptation may prevent.
-bool still_counts(const store::answer_record& stored, const llm::route& by, const call& order,
-                  bool is_adapted) {
-  if (order.request.is_embedding()) {
+/// Formats 1 and 2 did not record what was sent, so such an answer is taken for that of any rules. It is not
+/// if its prompt was cut, or if reasoning left it empty and the rules now send another cap or effort.
+bool still_counts(const store::answer_record& stored, const llm::route& by, const llm::request& request) {
+  if (request.is_embedding()) {
     return true;
   }
   const auto reply = stored.reply.get<chat_reply>();
+  const auto sent = llm::settings_to_send(request, by.rules);
   const bool was_all_reasoning = reply.text.empty() && reply.end == ending::cut_off;
-  return !(was_all_reasoning && is_adapted) && !llm::was_prompt_cut(by, order.request, {reply, stored.usage});
+  const bool now_reasons_otherwise =
+      sent.max_tokens != request.max_tokens || (!sent.effort.empty() && request.reasoning_effort.empty());
+  return !(was_all_reasoning && now_reasons_otherwise) &&
+         !llm::was_prompt_cut(by, request, {reply, stored.usage});
 }
 
 bool waits_in_batch_of_format_2(const store::reader& journal, const std::string& key) {
@@ -28,11 +32,20 @@ bool waits_in_batch_of_format_2(const store::reader& journal, const std::string&
 std::string answer_key(const store::reader& journal, const llm::route& by, const call& order) {
   const auto& key = order.use.key;
   const auto adaptations = llm::adaptations_of(by, order.request);
+  auto adapted = llm::adapted_key(key, adaptations);
+  // Formats 1 and 2 had no `extra_body`.
+  if (!adaptations.empty() && !by.provider.extra_body.empty()) {
+    return adapted;
+  }
   const auto stored = journal.answer(key);
-  const bool keeps_key = stored && !stored->base_urls
-                             ? still_counts(*stored, by, order, !adaptations.empty())
-                             : adaptations.empty() || waits_in_batch_of_format_2(journal, key);
-  return keeps_key ? key : llm::adapted_key(key, adaptations);
+  if (stored && !stored->base_urls) {
+    return still_counts(*stored, by, order.request) ? key : adapted;
+  }
+  if (adaptations.empty()) {
+    // An answer that replaced one of those formats outlives it.
+    return !stored && journal.has_answer(adapted) ? adapted : key;
+  }
+  return waits_in_batch_of_format_2(journal, key) ? key : adapted;
 }
 
 std::optional<std::string> doubt_about(const store::answer_record& stored, const llm::route& by) {

@@ -14,6 +14,9 @@ using namespace std::chrono_literals;
 /// A batch and its results are each held in memory for a moment.
 constexpr std::int64_t batch_bytes_max = 64 << 20;
 constexpr std::int64_t batch_calls_max = 10'000;
+/// Until a batch has brought answers, so that a run can pause for unusable replies before it has bought them
+/// all.
+constexpr std::int64_t trial_calls_max = 500;
 constexpr std::int64_t reply_bytes_per_token = 4;
 /// Beyond this, calls wait for room.
 constexpr std::size_t open_batches_max = 256;
@@ -32,6 +35,7 @@ void batch_desk::open(const std::string& run, uid_t owner, const std::shared_ptr
   own.owner = owner;
   own.fruitless_batches = 0;
   own.input_tokens_max.reset();
+  own.has_answers = own.has_answers || journal_.latest().totals(run).bound_of_answers > money{};
   for (auto& stored : journal_.latest().batches()) {
     if (stored.owner != owner || stored.model != route->name.text() ||
         (stored.base_urls && !route->provider.counts_answers_from(*stored.base_urls))) {
@@ -102,7 +106,8 @@ std::optional<std::string> batch_desk::add_to_draft(client& run, const call& ord
   const auto wanted = llm::demand_of(order.request, route.rules);
   const bool is_queue_full = own.input_tokens > 0 && own.input_tokens + wanted.input_tokens_likely >
                                                          own.input_tokens_max.value_or(INT64_MAX);
-  if (!run.account->open || is_queue_full || jobs_.size() >= open_batches_max) {
+  const bool is_trial_full = !own.has_answers && own.trial_calls >= trial_calls_max;
+  if (!run.account->open || is_queue_full || is_trial_full || jobs_.size() >= open_batches_max) {
     return std::nullopt;
   }
   const auto today = books_.today();
@@ -132,6 +137,7 @@ std::optional<std::string> batch_desk::add_to_draft(client& run, const call& ord
   next.record.input_tokens += wanted.input_tokens_likely;
   next.last_added = llm::clock::now();
   own.input_tokens += wanted.input_tokens_likely;
+  ++own.trial_calls;
   return drafted_[order.use.key] = next.record.id;
 }
 
@@ -179,6 +185,8 @@ task<> batch_desk::follow(std::shared_ptr<batch_job> job, std::vector<store::bat
 task<> batch_desk::learn_from(const store::batch_record& batch, batch_ending ended) {
   auto& own = lanes_.at({batch.run, batch.model});
   own.fruitless_batches = note_faults(batch, ended) ? 0 : own.fruitless_batches + 1;
+  own.has_answers = own.has_answers || ended.answers > 0;
+  own.trial_calls = 0;
   if (ended.answers > 0 && own.input_tokens_max) {
     own.input_tokens_max = std::min(2 * *own.input_tokens_max, own.stated_tokens_max.value_or(INT32_MAX));
   }

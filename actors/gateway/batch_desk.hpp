@@ -51,6 +51,9 @@ private:
     std::optional<std::int64_t> input_tokens_max;
     std::optional<std::int64_t> stated_tokens_max;
     int fruitless_batches = 0;
+    bool has_answers = false;
+    /// Calls added since a batch last ended. They are limited until there are answers.
+    std::int64_t trial_calls = 0;
   };
 
   struct setback {

@@ -104,7 +104,7 @@ bool dispatcher::is_wanted(const call& order) const {
 eventual<llm::scheduler::admission> dispatcher::admission(client& run, const parcel& calls, bool is_retry) {
   eventual<llm::scheduler::admission> admitted;
   const auto& queue = run.queues.at(calls.front()->model);
-  if (run.closed) {
+  if (run.closed || !queue->route) {
     admitted.resolver()(unexpected{std::string{}});
     return admitted;
   }

@@ -146,6 +146,10 @@ task<call_result> gateway::answer(std::shared_ptr<const call> asked) {
   auto& run = books_.of_run(asked->run);
   // If texts that were sent together fail, each tries alone, so that a bad one fails only its own unit.
   for (bool alone = !asked->request.is_embedding(); !run.closed; alone = true) {
+    if (!asked->guest && !run.queues.at(asked->model)->route) {
+      // The account was closed, and has been opened again without this model.
+      break;
+    }
     const auto order = routed(run, *asked);
     co_await dispatcher_.wait_for_equal(*order);
     if (auto stored = journal_.latest().answer(order->use.key)) {

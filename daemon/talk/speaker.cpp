@@ -32,6 +32,18 @@ std::shared_ptr<const actors::run_plan> impatient(actors::run_plan plan) {
   return std::make_shared<actors::run_plan>(std::move(plan));
 }
 
+/// A reply that is still arriving, up to the first stop text or what may be the start of one.
+std::string_view before_stop(std::string_view so_far, const std::vector<std::string>& stop) {
+  for (std::size_t place = 0; place < so_far.size(); ++place) {
+    const auto rest = so_far.substr(place);
+    if (std::ranges::any_of(
+            stop, [&](const auto& text) { return rest.starts_with(text) || text.starts_with(rest); })) {
+      return so_far.substr(0, place);
+    }
+  }
+  return so_far;
+}
+
 }  // namespace
 
 casting casting::check(const json& file, const config::home& home) {
@@ -86,7 +98,7 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
       const bool may_be_reasoning =
           reasons_unopened_ || (!has_replied_ && now < *first_text_at + first_reply_delay);
       if (!may_be_reasoning || studies::has_unopened_reasoning(so_far)) {
-        send(studies::without_reasoning_so_far(so_far));
+        send(studies::without_reasoning_so_far(before_stop(so_far, account_.plan->experiment.asked.stop)));
       }
     };
   }

@@ -22,12 +22,6 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
   }
 }
 
-std::int64_t tokens_for_reasoning(const std::string& effort) {
-  static const std::map<std::string, std::int64_t> tokens{
-      {"", 0}, {"none", 0}, {"minimal", 1024}, {"low", 2048}, {"medium", 8192}};
-  return tokens.contains(effort) ? tokens.at(effort) : 16'384;
-}
-
 }  // namespace
 
 std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules) {
@@ -42,6 +36,12 @@ std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::mod
              rules);
   }
   return turns;
+}
+
+std::int64_t tokens_for_reasoning(const std::string& effort) {
+  static const std::map<std::string, std::int64_t> tokens{
+      {"", 0}, {"none", 0}, {"minimal", 1024}, {"low", 2048}, {"medium", 8192}};
+  return tokens.contains(effort) ? tokens.at(effort) : 16'384;
 }
 
 sent_settings settings_to_send(const request& asked, const config::model_rules& rules) {

@@ -33,4 +33,7 @@ sent_settings settings_to_send(const request& asked, const config::model_rules& 
 /// Whether the reply may take so long that a silent connection would be dropped on the way.
 bool should_stream(const route& to, const request& asked);
 
+/// What a cap should leave for reasoning at this effort.
+std::int64_t tokens_for_reasoning(const std::string& effort);
+
 }  // namespace understudy::llm

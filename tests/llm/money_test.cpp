@@ -94,6 +94,14 @@ TEST(call_key, is_adapted_by_each_rule_that_bears_on_the_answer_and_by_no_other)
   EXPECT_EQ(adapted_by("[models.'*']\ndefault_effort = 'low'"), " max_tokens=2148 effort=low");
 }
 
+TEST(demand, counts_the_text_of_extra_fields) {
+  const auto input_bound = [](const std::string& setting) {
+    return demand_of(asking(), route_to("openai/gpt-6-luna", "[providers.openai]\n" + setting).rules)
+        .input_tokens_max;
+  };
+  EXPECT_GE(input_bound(fmt::format("extra_body.instructions = '{:x<3000}'", "")), input_bound("") + 3000);
+}
+
 TEST(call_key, ignores_how_a_call_is_delivered) {
   auto other = asking();
   other.in_batch = true;

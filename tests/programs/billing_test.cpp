@@ -103,9 +103,22 @@ TEST(unusable_replies, pause_a_run_with_the_remedy_until_the_user_resumes_it_all
               AllOf(HasSubstr("45 of the first 45"), HasSubstr("Raise max_tokens")));
   EXPECT_LT(here.provider.calls(), 100);
 
+  EXPECT_EQ(here.run().document().at("reason"), "replies") << "running it again unchanged accepts nothing";
+
   here.query({"resume", status.at("id")});
-  EXPECT_THAT(here.command({"watch", status.at("id")}), exits(4));
+  const auto ended = here.command({"watch", status.at("id")});
+  EXPECT_THAT(ended, exits(4));
+  EXPECT_THAT(ended.out, AllOf(HasSubstr("run it again"), Not(HasSubstr("--retry-failed"))));
   EXPECT_EQ(here.provider.calls(), 200);
+}
+
+TEST(unusable_replies, pause_a_run_in_batches_before_it_has_bought_most_of_them) {
+  lab here;
+  here.write_experiment(1000, "", "budget_usd = 100\nbatch = true");
+  here.provider.follow_in_batches(reason_until_the_cap);
+  EXPECT_EQ(here.run().document().at("reason"), "replies");
+  EXPECT_EQ(here.provider.batches().submitted().front().size(), 500);
+  EXPECT_LT(here.query({"ls"}).front().at("calls").at("sent"), 1000);
 }
 
 TEST(unusable_replies, do_not_pause_a_run_that_can_use_a_fifth) {

@@ -77,6 +77,41 @@ TEST(chat, and_its_paused_run_spend_what_is_left_of_one_budget_only_once) {
   }
 }
 
+TEST(chat, ends_a_streamed_reply_at_a_stop_text_that_the_model_is_not_sent) {
+  lab here;
+  here.configure({}, "[models.'lab/model']\nstop = false");
+  const auto run = make_jack(here, "budget_usd = 1\nstop = ['THE END']");
+  here.provider.follow([](const visit& call) { say(call, "Well met. THE END And more."); });
+  const auto talk = chat_with(here, {run}, "ale\nwar\n");
+  EXPECT_THAT(talk, exits(0));
+  EXPECT_THAT(talk.out, AllOf(HasSubstr("Well met."), Not(HasSubstr("THE"))));
+}
+
+TEST(chat, a_call_that_outlives_its_account_fails_alone_when_that_reopens_with_another_model) {
+  lab here;
+  here.configure({}, "[models.'lab/other']\nsame_as = 'lab/model'");
+  const auto run = make_jack(here);
+  const auto reopened = std::make_shared<gate>();
+  here.provider.follow([=](const visit& call) {
+    if (call.asked.body.at("model") == "model") {
+      reopened->pass();
+      call.refuse(500, "server_error", "Try again.");
+    } else if (contains(call.asked.turns().back(), "ale")) {
+      call.refuse(402, "insufficient_quota", "No credit.");
+    } else {
+      say(call, "Aye.");
+    }
+  });
+  auto first = std::async(std::launch::async, [&] { return chat_with(here, {run}, "hello\n"); });
+  wait_until([&] { return here.provider.calls() == 1; });
+  chat_with(here, {run, "--model", "lab/other", "--new"}, "ale\n");
+  EXPECT_THAT(chat_with(here, {run, "--model", "lab/other", "--new"}, "war\n"), exits(0));
+  const auto pid = here.query({"daemon", "status"}).at("pid");
+  reopened->open();
+  EXPECT_THAT(first.get(), exits(1));
+  EXPECT_EQ(here.query({"daemon", "status"}).at("pid"), pid);
+}
+
 TEST(chat, writes_as_much_for_a_late_turn_as_for_an_early_one) {
   lab here;
   write_tavern(here, "memory_tokens = 200", "budget_usd = 1", "");
