@@ -26,16 +26,19 @@ LEFT_OUT = re.compile(
     r"|chat-latest|cyber|daybreak|-exp-|gemma|healthcare|-law|mythos|rosalind"
 )
 HEADER = """\
-# US dollars per million tokens at the standard tier, from LiteLLM's price file. scripts/refresh_prices.py rewrites
-# this, and keeps the models, `later` rises and `tuned_factor`s that LiteLLM lacks. Retired models stay, so that their
-# successors can be named. OpenRouter's open models have the dearest price of Cerebras, Groq and Together.
+# US dollars per million tokens at the standard tier, from LiteLLM's price file. scripts/refresh_prices.py
+# rewrites this, and keeps the models, `later` rises and `tuned_factor`s that LiteLLM lacks. Retired models
+# stay, so that their successors can be named. OpenRouter's open models have the dearest price of Cerebras,
+# Groq and Together.
 """
 
 Price = dict[str, Any]
 
 
 def download_price_file(folder: Path) -> Path:
-    subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, "litellm"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, "litellm"], check=True
+    )
     with zipfile.ZipFile(next(folder.glob("litellm-*.whl"))) as wheel:
         return Path(wheel.extract("litellm/model_prices_and_context_window_backup.json", folder))
 
@@ -48,9 +51,15 @@ def read_prices(file: Path) -> dict[str, Price]:
 
 def import_prices(program: Path, file: Path, home: Path) -> dict[str, Price]:
     environment = os.environ | {"UNDERSTUDY_HOME": str(home)}
-    subprocess.run([program, "prices", "import", file], env=environment, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [program, "prices", "import", file], env=environment, check=True, stdout=subprocess.DEVNULL
+    )
     prices = read_prices(home / "imported-prices.toml")
-    return {name: price for name, price in prices.items() if name.startswith(VENDORS) and not LEFT_OUT.search(name)}
+    return {
+        name: price
+        for name, price in prices.items()
+        if name.startswith(VENDORS) and not LEFT_OUT.search(name)
+    }
 
 
 def with_own_additions(new: Price, old: Price) -> Price:
@@ -88,7 +97,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         file = arguments.file or download_price_file(Path(scratch))
         listed = import_prices(arguments.program, file, Path(scratch) / "home")
-    prices = shipped | {name: with_own_additions(price, shipped.get(name, {})) for name, price in listed.items()}
+    prices = shipped | {
+        name: with_own_additions(price, shipped.get(name, {})) for name, price in listed.items()
+    }
 
     changed = [name for name in sorted(prices) if prices[name] != shipped.get(name)]
     for name in changed:

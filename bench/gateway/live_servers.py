@@ -146,7 +146,9 @@ def check(client: Client, route: Route) -> int:
     assert (again.status["calls"]["sent"], again.rows) == (0, closed.rows), again
 
     short = client.interview([OPEN], "max_tokens = 4")
-    assert {(call["reply"]["ending"], call["usage"]["output_tokens"]) for call in short.calls} == {("cut_off", 4)}, short
+    assert {(call["reply"]["ending"], call["usage"]["output_tokens"]) for call in short.calls} == {
+        ("cut_off", 4)
+    }, short
 
     stopped = client.interview([OPEN], "max_tokens = 60\nstop = ['.', ',']")
     reply = stopped.calls[0]["reply"]
@@ -155,7 +157,8 @@ def check(client: Client, route: Route) -> int:
     long = client.interview([CLOSED], "max_tokens = 60", concept="It keeps you dry. " * CONTEXT_TOKENS)
     assert (long.status["units"]["failed"], long.calls) == (1, []), long
     assert "context" in long.errors, long
-    return min(call["usage"]["input_tokens"] + call["usage"]["cached_input_tokens"] for call in closed.calls)
+    usages = [call["usage"] for call in closed.calls]
+    return min(int(usage["input_tokens"] + usage["cached_input_tokens"]) for usage in usages)
 
 
 def check_route(route: Route) -> None:
