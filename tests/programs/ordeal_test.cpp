@@ -232,7 +232,8 @@ private:
   /// The caller holds the lock.
   mishap meet(std::uint64_t call) {
     EXPECT_FALSE(stored_.contains(call)) << "an answer is bought once";
-    const auto met = mishap_for(call, attempts_[call]++);
+    auto met = mishap_for(call, attempts_[call]++);
+    met = met == mishap::crash && is_chatting_ ? mishap::crash_after_reply : met;
     if (met >= mishap::disk_full && !is_disk_protected_) {
       here_.folder.write(met == mishap::disk_full ? "home/full" : "home/broken", "");
     }
@@ -331,13 +332,18 @@ private:
     const auto usd = [&](const char* name) { return status_.at(name).get<double>(); };
     EXPECT_LE(usd("spent_usd") + usd("unconfirmed_usd") + usd("reserved_usd"), budget_usd + 1e-9)
         << "all that may be billed fits the budget";
-    // A chat would wait behind a call that is held until the next crash.
-    const bool is_busy = status_.at("reason") == "user" && status_.at("calls").at("in_flight") != 0;
-    if (text_at(status_, "state") == "paused" && !is_busy) {
+    if (text_at(status_, "state") == "paused" && (status_.at("reason") != "user" || begin_chat())) {
       remedy(run, text_at(status_, "reason"), budget_usd);
     }
     EXPECT_NE(text_at(status_, "state"), "failed") << status_;
     return text_at(status_, "state") == "done";
+  }
+
+  /// False while any run's call is held until the next crash, since a chat would wait behind it.
+  bool begin_chat() {
+    const std::scoped_lock lock{mutex_};
+    is_chatting_ = held_.empty();
+    return is_chatting_;
   }
 
   void remedy(const std::string& run, const std::string& reason, double& budget_usd) {
@@ -347,6 +353,8 @@ private:
       auto arguments = studied_.partner.value();
       arguments.insert(arguments.begin(), run);
       chat_with(here_, arguments, "Hello.\nHow are you?\nWhy?\n");
+      const std::scoped_lock lock{mutex_};
+      is_chatting_ = false;
     }
     if (reason == "budget") {
       expect_bill_within_budgets();
@@ -405,6 +413,7 @@ private:
   std::set<std::uint64_t> in_doubt_;
   /// While the daemon or a run is starting. A dead daemon's last call may come late.
   bool is_disk_protected_ = true;
+  bool is_chatting_ = false;
   std::vector<mishap> due_;
   std::vector<std::shared_ptr<gate>> held_;
 
