@@ -18,38 +18,50 @@ option(UNDERSTUDY_PRECOMPILE "Precompile the headers that nearly every file incl
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# One library for each folder. Its dependencies say which way includes may point.
+# One library for each folder. It may include only from the folders that it links, which a test checks.
 understudy_library(core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json tl::expected spdlog::spdlog Threads::Threads
   PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive simdjson::simdjson)
 target_compile_definitions(core PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
-understudy_embed(core config/*.toml docs/openapi.json examples/* local/trainer/*.py local/trainer/*.txt
-  packaging/understudy.1.in report/*.mustache studies/*.mustache studies/*.tsv)
-
 understudy_library(datasets
   PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv
   PkgConfig::gumbo PkgConfig::RapidJSON PkgConfig::re2)
 understudy_library(metrics PUBLIC core PRIVATE ICU::uc Boost::headers hnswlib::hnswlib)
 understudy_optimise(metrics/vector_index.cpp)
 understudy_library(net PUBLIC core PRIVATE Boost::headers Boost::url OpenSSL::SSL)
-understudy_library(local PUBLIC net PRIVATE PkgConfig::minizip)
-understudy_library(encoders PUBLIC local PRIVATE ICU::uc ICU::i18n SentencePiece::processor)
-understudy_optimise(encoders/activations.cpp encoders/multiply.cpp)
+understudy_library(models PUBLIC net PRIVATE ICU::uc ICU::i18n PkgConfig::minizip SentencePiece::processor)
+understudy_embed(models models trainer/*.py trainer/*.txt)
+understudy_optimise(models/encoders/activations.cpp models/encoders/multiply.cpp)
 understudy_library(config PUBLIC core PRIVATE tomlplusplus::tomlplusplus ICU::uc)
-understudy_library(llm PUBLIC config PRIVATE PkgConfig::re2)
+understudy_embed(config config *.toml)
 # The shared RocksDB pays for a call on each use of its many thread-local counters.
 understudy_library(store PUBLIC core PRIVATE PkgConfig::isal RocksDB::rocksdb)
 # rocksdb::crc32c::Extend, which store/checksum.cpp replaces.
 set(checksum _ZN7rocksdb6crc32c6ExtendEjPKcm)
 target_compile_definitions(store PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
 target_link_options(store INTERFACE LINKER:--wrap=${checksum},--undefined=__wrap_${checksum})
-understudy_library(studies PUBLIC datasets metrics PRIVATE PkgConfig::re2)
-understudy_library(actors PUBLIC llm local store studies PRIVATE CAF::openssl CAF::io CAF::core)
+understudy_library(gateway PUBLIC config models net store PRIVATE PkgConfig::re2)
 understudy_library(report PUBLIC metrics PRIVATE PkgConfig::re2)
-understudy_library(daemon PUBLIC actors config encoders net report PRIVATE PkgConfig::systemd)
-understudy_library(cli PUBLIC config net report)
+understudy_embed(report report *.mustache)
+understudy_library(simulation PUBLIC datasets metrics report PkgConfig::re2)
+understudy_embed(simulation simulation *.mustache *.tsv)
+understudy_library(actors PUBLIC gateway simulation PRIVATE CAF::openssl CAF::io CAF::core)
+understudy_library(api PUBLIC core)
+understudy_embed(api api *.json)
+understudy_library(daemon PUBLIC actors api PRIVATE PkgConfig::systemd)
+understudy_library(cli PUBLIC api config net report)
+understudy_embed(cli cli ../packaging/understudy.1.in ../studies/*/example/*)
+
+understudy_study(studies/reviews)
+understudy_study(studies/recommend)
+understudy_study(studies/evolve)
+understudy_study(studies/character)
+understudy_study(studies/persona)
+understudy_study(studies/panel)
+understudy_registry(shipped_studies)
 
 understudy_program(understudyd daemon)
+target_link_libraries(understudyd PRIVATE shipped_studies)
 # It takes a quarter off the CPU of a call. Sanitizers bring their own.
 target_link_libraries(understudyd PRIVATE $<$<CONFIG:Release>:jemalloc::jemalloc>)
 understudy_program(understudy cli)

@@ -2,15 +2,15 @@
 
 #include <thread>
 
-#include "actors/mailbox.hpp"
 #include "core/progress.hpp"
+#include "gateway/mailbox.hpp"
 
 namespace understudy::actors {
 
 /// Runs work that may take hours on a thread of its own. If the waiting coroutine is destroyed, the work's
 /// next report of progress throws, and the thread is waited for.
-inline task<json> in_background(mailbox home, std::function<json(const progress_sink&)> work) {
-  eventual<expected<json, std::exception_ptr>> ended;
+inline task<json> in_background(gateway::mailbox home, std::function<json(const progress_sink&)> work) {
+  oneshot<expected<json, std::exception_ptr>> ended;
   const std::jthread worker{[&work, resolve = home.resolver(ended)](const std::stop_token& stop) {
     try {
       resolve(work([&](const progress&) {

@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "actors/mailbox.hpp"
 #include "actors/protocol.hpp"
+#include "gateway/mailbox.hpp"
 
 namespace understudy::actors {
 
@@ -17,7 +17,7 @@ public:
   /// until it fires, so deadlines are kept where the waiting happens, in the HTTP client.
   template <class Reply, class Receiver, class Message>
   task<Reply> ask(Receiver receiver, Message question) {
-    eventual<expected<Reply, std::string>> replied;
+    oneshot<expected<Reply, std::string>> replied;
     this->request(receiver, caf::infinite, std::move(question))
         .then([resolve = replied.resolver()](Reply& reply) { resolve(std::move(reply)); },
               [resolve = replied.resolver(), this](const caf::error& error) {
@@ -45,15 +45,16 @@ protected:
   }
 
   /// It holds no reference to the actor, so it never keeps it alive.
-  mailbox own_mailbox() {
-    return mailbox{[address = this->address()](mailbox::delay after, std::function<void()> work) {
-      const auto self = caf::actor_cast<Handle>(address);
-      if (self && after > mailbox::delay{}) {
-        caf::delayed_anon_send(self, after, continuation{std::move(work)});
-      } else if (self) {
-        caf::anon_send(self, continuation{std::move(work)});
-      }
-    }};
+  gateway::mailbox own_mailbox() {
+    return gateway::mailbox{
+        [address = this->address()](gateway::mailbox::delay after, std::function<void()> work) {
+          const auto self = caf::actor_cast<Handle>(address);
+          if (self && after > gateway::mailbox::delay{}) {
+            caf::delayed_anon_send(self, after, continuation{std::move(work)});
+          } else if (self) {
+            caf::anon_send(self, continuation{std::move(work)});
+          }
+        }};
   }
 
 private:

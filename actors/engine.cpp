@@ -8,6 +8,7 @@
 
 #include "actors/cluster/node.hpp"
 #include "core/error.hpp"
+#include "gateway/sending/network_transport.hpp"
 
 namespace understudy::actors {
 namespace {
@@ -33,9 +34,9 @@ std::optional<store::transaction> revive_failed_units(const store::reader& journ
 }  // namespace
 
 struct engine::parts {
-  parts(std::unique_ptr<store::journal> opened, local::server_options options,
+  parts(std::unique_ptr<store::journal> opened, models::server_options options,
         const std::optional<config::cluster>& cluster)
-      : config{cluster, tls_side::server}, journal{std::move(opened)}, local_models{std::move(options)} {
+      : config{cluster, tls_side::server}, journal{std::move(opened)}, transport{std::move(options)} {
     for (unsigned i = 0; i < std::min(core_count(), 8U); ++i) {
       shared.evaluators.push_back(spawn_evaluator(system));
     }
@@ -81,7 +82,7 @@ struct engine::parts {
   /// The caller holds `one_order_at_a_time`. A run gets its actor with its first order.
   template <class Order>
   void order(const std::string& id, Order what) {
-    if (!journal->latest().standing(id)) {
+    if (!journal->latest().state_record(id)) {
       throw input_error{"Run {} has been removed.", id};
     }
     if (!runs.contains(id)) {
@@ -96,14 +97,13 @@ struct engine::parts {
     }
   }
 
-  // The threads of the three after it call back into the system, so it is destroyed last.
+  // The threads of the two after it call back into the system, so it is destroyed last.
   node_config config;
   caf::actor_system system{config};
   std::unique_ptr<store::journal> journal;
-  net::http_client http;
-  local::model_servers local_models;
+  gateway::network_transport transport;
 
-  services shared{*journal, spawn_gateway(system, {*journal, http, local_models})};
+  services shared{*journal, spawn_gateway(system, {*journal, transport})};
   std::mutex one_order_at_a_time;
   std::map<std::string, run_actor> runs;
   std::atomic<bool> has_given_up = false;
@@ -112,10 +112,10 @@ struct engine::parts {
 live_account::live_account(std::shared_ptr<const run_plan> made, config::run_limits limits,
                            std::string paid_by_run)
     : plan{std::move(made)},
-      terms{std::make_shared<run_terms>(
-          run_terms{.plan = plan, .limits = limits, .paid_by_run = std::move(paid_by_run)})} {}
+      terms{std::make_shared<gateway::run_terms>(
+          gateway::run_terms{.plan = plan, .limits = limits, .paid_by_run = std::move(paid_by_run)})} {}
 
-engine::engine(std::unique_ptr<store::journal> journal, local::server_options local_models,
+engine::engine(std::unique_ptr<store::journal> journal, models::server_options local_models,
                const std::optional<config::cluster>& cluster)
     : parts_{std::make_unique<parts>(std::move(journal), std::move(local_models), cluster)} {
   if (cluster) {
@@ -137,9 +137,9 @@ void engine::start(std::shared_ptr<const run_plan> plan, const start_options& op
                           options.retry_failed ? revive_failed_units(journal().latest(), id) : std::nullopt});
 }
 
-void engine::follow_batches(const std::string& run, uid_t owner, llm::route route) const {
+void engine::follow_batches(const std::string& run, uid_t owner, gateway::route route) const {
   caf::anon_send(parts_->shared.gateway,
-                 take_up_batches{run, owner, std::make_shared<llm::route>(std::move(route))});
+                 take_up_batches{run, owner, std::make_shared<gateway::route>(std::move(route))});
 }
 
 void engine::pause(const std::string& run, pause_cause cause) {
@@ -163,7 +163,7 @@ void engine::remove(const std::string& run) {
 std::size_t engine::prune() {
   const std::scoped_lock lock{parts_->one_order_at_a_time};
   for (const auto& run : journal().latest().runs()) {
-    if (journal().latest().standing(run.id).value().state == run_state::running ||
+    if (journal().latest().state_record(run.id).value().state == run_state::running ||
         activity(run.id).in_flight > 0) {
       throw input_error{"Run {} is at work, and may be about to use any answer. Pause it, or wait for it.",
                         run.id};
@@ -204,8 +204,8 @@ std::vector<json> engine::evaluate(const std::vector<evaluation>& jobs) const {
   return results;
 }
 
-std::vector<call_result> engine::ask(const live_account& account, std::vector<call> calls,
-                                     const text_watcher& watch) const {
+std::vector<gateway::call_result> engine::ask(const live_account& account, std::vector<gateway::call> calls,
+                                              const text_watcher& watch) const {
   const auto waiting = std::make_shared<live_calls>(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
     if (watch) {
@@ -214,8 +214,8 @@ std::vector<call_result> engine::ask(const live_account& account, std::vector<ca
     }
     caf::anon_send(
         parts_->shared.gateway,
-        make_live_call{account.terms, std::make_shared<call>(std::move(calls[i])),
-                       [waiting, i](call_result result) { waiting->finish(i, std::move(result)); }});
+        make_live_call{account.terms, std::make_shared<gateway::call>(std::move(calls[i])),
+                       [waiting, i](gateway::call_result result) { waiting->finish(i, std::move(result)); }});
   }
   return waiting->wait(watch, parts_->has_given_up);
 }
@@ -225,17 +225,17 @@ json engine::workers() const {
   return foreman ? parts_->request<computed>(foreman, list_workers{}).value.value() : json::array();
 }
 
-run_activity engine::activity(const std::string& run) const {
+gateway::run_activity engine::activity(const std::string& run) const {
   const auto& gateway = parts_->shared.gateway;
   // A running run has thousands of messages waiting there. For any other, the order that stopped it must be
   // read first.
-  const auto standing = journal().latest().standing(run);
-  return standing && standing->state == run_state::running
-             ? parts_->request<run_activity, caf::message_priority::high>(gateway, get_activity{run})
-             : parts_->request<run_activity>(gateway, get_activity{run});
+  const auto state_record = journal().latest().state_record(run);
+  return state_record && state_record->state == run_state::running
+             ? parts_->request<gateway::run_activity, caf::message_priority::high>(gateway, get_activity{run})
+             : parts_->request<gateway::run_activity>(gateway, get_activity{run});
 }
 
-llm::traffic engine::traffic() const {
+gateway::traffic engine::traffic() const {
   return parts_->request<traffic_reading>(parts_->shared.gateway, read_traffic{}).by_model;
 }
 

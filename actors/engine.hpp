@@ -10,8 +10,9 @@
 #include "actors/plan.hpp"
 #include "config/cluster.hpp"
 #include "core/run_state.hpp"
-#include "llm/traffic.hpp"
-#include "local/servers.hpp"
+#include "gateway/gateway.hpp"
+#include "gateway/traffic.hpp"
+#include "models/servers.hpp"
 #include "store/journal.hpp"
 
 namespace understudy::actors {
@@ -26,15 +27,13 @@ struct start_options {
   bool is_resume = false;
 };
 
-struct run_terms;
-
 /// An account that belongs to no run, and is named by its plan's id. What it has spent outlives the daemon.
 struct live_account {
   /// If `paid_by_run` is not "", the calls count against that run's budget too.
   live_account(std::shared_ptr<const run_plan> made, config::run_limits limits, std::string paid_by_run = "");
 
   std::shared_ptr<const run_plan> plan;
-  std::shared_ptr<const run_terms> terms;
+  std::shared_ptr<const gateway::run_terms> terms;
 };
 
 /// The actor system and all that it works with, behind plain blocking calls that any thread may make.
@@ -43,7 +42,7 @@ struct live_account {
 class engine {
 public:
   /// With a `cluster`, workers may join it. Throws `input_error` if they cannot.
-  engine(std::unique_ptr<store::journal> journal, local::server_options local_models,
+  engine(std::unique_ptr<store::journal> journal, models::server_options local_models,
          const std::optional<config::cluster>& cluster = std::nullopt);
   /// Calls still in flight are lost, and count as unconfirmed: `drain` first.
   ~engine();
@@ -53,7 +52,7 @@ public:
   /// Sets a stored run going, or changes the limits of one that is.
   void start(std::shared_ptr<const run_plan> plan, const start_options& options);
   /// For a run that is not running: has its stored batches followed again.
-  void follow_batches(const std::string& run, uid_t owner, llm::route route) const;
+  void follow_batches(const std::string& run, uid_t owner, gateway::route route) const;
   void pause(const std::string& run, pause_cause cause);
   void cancel(const std::string& run);
   /// It also gives the run's space back.
@@ -67,11 +66,11 @@ public:
   /// Makes the calls side by side, and waits. They are paced, reserved and journalled as a run's are, but
   /// fail where a run would pause. If `watch` is set there is one call, and it is streamed. If `watch`
   /// throws, the call still goes on to its end.
-  std::vector<call_result> ask(const live_account& account, std::vector<call> calls,
-                               const text_watcher& watch = nullptr) const;
+  std::vector<gateway::call_result> ask(const live_account& account, std::vector<gateway::call> calls,
+                                        const text_watcher& watch = nullptr) const;
 
-  run_activity activity(const std::string& run) const;
-  llm::traffic traffic() const;
+  gateway::run_activity activity(const std::string& run) const;
+  gateway::traffic traffic() const;
   /// Each one's `name`, and its counts of `evaluators` and `texts`.
   json workers() const;
 

@@ -5,7 +5,8 @@ namespace {
 
 class gateway_host final : public coroutine_actor<gateway_actor> {
 public:
-  gateway_host(caf::actor_config& config, outside_world world) : coroutine_actor{config}, world_{world} {}
+  gateway_host(caf::actor_config& config, gateway::gateway_dependencies world)
+      : coroutine_actor{config}, world_{world} {}
 
   const char* name() const override { return "gateway"; }
 
@@ -42,19 +43,19 @@ private:
     question.done(co_await guarded(gateway_->answer_live(question.terms, question.order)));
   }
 
-  static task<call_result> guarded(task<call_result> answering) try {
+  static task<gateway::call_result> guarded(task<gateway::call_result> answering) try {
     co_return co_await answering;
   } catch (const std::exception& error) {
-    co_return unexpected{call_failure{call_failure::scope::run, error.what()}};
+    co_return unexpected{gateway::call_failure{gateway::call_failure::scope::run, error.what()}};
   }
 
-  outside_world world_;
-  std::optional<gateway> gateway_;
+  gateway::gateway_dependencies world_;
+  std::optional<gateway::call_gateway> gateway_;
 };
 
 }  // namespace
 
-gateway_actor spawn_gateway(caf::actor_system& system, outside_world world) {
+gateway_actor spawn_gateway(caf::actor_system& system, gateway::gateway_dependencies world) {
   // A call holds its slot while it waits for this actor, which therefore must not wait behind consumers.
   // The system's end then waits for every handle to it to be dropped.
   return system.spawn<gateway_host, caf::detached>(world);

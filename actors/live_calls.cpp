@@ -8,14 +8,15 @@ void live_calls::show(std::string text) {
   changed_.notify_one();
 }
 
-void live_calls::finish(std::size_t index, call_result result) {
+void live_calls::finish(std::size_t index, gateway::call_result result) {
   const std::scoped_lock lock{mutex_};
   results_[index] = std::move(result);
   --left_;
   changed_.notify_one();
 }
 
-std::vector<call_result> live_calls::wait(const text_watcher& watch, const std::atomic<bool>& abandoned) {
+std::vector<gateway::call_result> live_calls::wait(const text_watcher& watch,
+                                                   const std::atomic<bool>& abandoned) {
   std::optional<std::string> text;
   for (std::unique_lock lock{mutex_}; !abandoned;) {
     changed_.wait_for(lock, std::chrono::milliseconds{200}, [&] { return left_ == 0 || unseen_text_; });
@@ -30,8 +31,8 @@ std::vector<call_result> live_calls::wait(const text_watcher& watch, const std::
       lock.lock();
     }
   }
-  return {unexpected{
-      call_failure{call_failure::scope::run, std::string{daemon_is_stopping}, pause_reason::user}}};
+  return {unexpected{gateway::call_failure{gateway::call_failure::scope::run,
+                                           std::string{gateway::daemon_is_stopping}, pause_reason::user}}};
 }
 
 }  // namespace understudy::actors

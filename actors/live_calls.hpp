@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "actors/gateway/call.hpp"
+#include "gateway/unit_call.hpp"
 
 namespace understudy::actors {
 
@@ -19,16 +19,16 @@ public:
 
   /// Both may be called from any thread.
   void show(std::string text);
-  void finish(std::size_t index, call_result result);
+  void finish(std::size_t index, gateway::call_result result);
 
   /// `watch` runs on this thread, so it holds up nobody else. Calls fail once `abandoned`.
-  std::vector<call_result> wait(const text_watcher& watch, const std::atomic<bool>& abandoned);
+  std::vector<gateway::call_result> wait(const text_watcher& watch, const std::atomic<bool>& abandoned);
 
 private:
   std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<std::string> unseen_text_;
-  std::vector<call_result> results_;
+  std::vector<gateway::call_result> results_;
   std::size_t left_;
 };
 

@@ -1,11 +1,11 @@
 #include "actors/local_tuning.hpp"
 
-#include "actors/gateway/call.hpp"
+#include "actors/unit_calls.hpp"
 #include "core/hash.hpp"
 
 namespace understudy::actors {
 
-local::training_job training_job_for(const run_plan& plan, const tuning_order& order) {
+models::training_job training_job_for(const run_plan& plan, const tuning_order& order) {
   const auto& model = plan.experiment.model;
   const auto name = sha256{}
                         .add_field("tuning/1")
@@ -22,7 +22,7 @@ bool is_tuned_for_another(std::string_view path, const std::filesystem::path& tu
   return path.starts_with(folder) && !path.starts_with(fmt::format("{}{}-", folder, user));
 }
 
-tuned_model tuned_locally(const local::training_job& job, const json& result) {
+tuned_model tuned_locally(const models::training_job& job, const json& result) {
   return {{std::string{local_prefix} + job.model_file().string()}, to_text(result)};
 }
 

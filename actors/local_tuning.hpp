@@ -1,17 +1,17 @@
 #pragma once
 
 #include "actors/plan.hpp"
-#include "local/trainer.hpp"
+#include "models/trainer.hpp"
 
 namespace understudy::actors {
 
 /// The work of tuning the plan's model, which is a local one. Its folder is named by all that it depends on.
-local::training_job training_job_for(const run_plan& plan, const tuning_order& order);
+models::training_job training_job_for(const run_plan& plan, const tuning_order& order);
 
 /// Goes by the name alone, which must have no "..".
 bool is_tuned_for_another(std::string_view path, const std::filesystem::path& tuned_models, uid_t user);
 
 /// `result` is the trainer's.
-tuned_model tuned_locally(const local::training_job& job, const json& result);
+tuned_model tuned_locally(const models::training_job& job, const json& result);
 
 }  // namespace understudy::actors

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "studies/context.hpp"
+#include "simulation/context.hpp"
 
 namespace understudy::actors {
 
@@ -15,8 +15,8 @@ public:
   static constexpr std::size_t members_between_notes = 1024;
 
   /// It starts after the members that are known to have `ended`. `name` is what its progress is noted under.
-  phase(std::shared_ptr<const studies::cast> members, std::function<void(ack)> on_end, std::string name = "",
-        std::size_t ended = 0)
+  phase(std::shared_ptr<const simulation::unit_group> members, std::function<void(ack)> on_end,
+        std::string name = "", std::size_t ended = 0)
       : members_{std::move(members)},
         on_end_{std::move(on_end)},
         name_{std::move(name)},
@@ -24,7 +24,7 @@ public:
         noted_{ended} {}
 
   const std::string& name() const { return name_; }
-  const studies::cast& members() const { return *members_; }
+  const simulation::unit_group& members() const { return *members_; }
   /// The main unit's phase has nobody waiting for it.
   bool is_main() const { return !on_end_; }
   const std::function<void(ack)>& on_end() const { return on_end_; }
@@ -76,7 +76,7 @@ public:
   }
 
 private:
-  std::shared_ptr<const studies::cast> members_;
+  std::shared_ptr<const simulation::unit_group> members_;
   std::function<void(ack)> on_end_;
   std::string name_;
   std::size_t next_;

@@ -7,32 +7,32 @@
 #include <vector>
 
 #include "actors/engine.hpp"
-#include "actors/gateway/gateway.hpp"
+#include "gateway/gateway.hpp"
 
 // Every actor's messages. Only atoms and strings travel to other machines, so no struct needs to be
 // serialisable.
 namespace understudy::actors {
 
-/// A step of one of the receiver's own coroutines: see `mailbox`.
+/// A step of one of the receiver's own coroutines: see `gateway::mailbox`.
 struct continuation {
   std::function<void()> work;
 };
 
 // clang-format off
-struct open_run { run_terms terms; };
-struct take_up_batches { std::string run; uid_t owner = 0; std::shared_ptr<const llm::route> route; };
+struct open_run { gateway::run_terms terms; };
+struct take_up_batches { std::string run; uid_t owner = 0; std::shared_ptr<const gateway::route> route; };
 struct hold_run { std::string run; };
 struct close_run { std::string run; bool removed = false; };
 struct hold_all_runs {};
 struct announce_work { std::string run; std::weak_ptr<const std::string> notice; };
 struct get_activity { std::string run; };
 struct read_traffic {};
-struct traffic_reading { llm::traffic by_model; };
-struct make_call { std::shared_ptr<const call> order; };
+struct traffic_reading { gateway::traffic by_model; };
+struct make_call { std::shared_ptr<const gateway::call> order; };
 struct make_live_call {
-  std::shared_ptr<const run_terms> terms;
-  std::shared_ptr<const call> order;
-  std::function<void(call_result)> done;
+  std::shared_ptr<const gateway::run_terms> terms;
+  std::shared_ptr<const gateway::call> order;
+  std::function<void(gateway::call_result)> done;
 };
 
 /// The work is skipped if `wanted` has expired by its turn.
@@ -52,7 +52,7 @@ struct pause_run { pause_cause cause; };
 struct cancel_run {};
 struct remove_run {};
 struct fail_run { std::string message; };
-struct map_cast { std::shared_ptr<const studies::cast> members; };
+struct run_units { std::shared_ptr<const simulation::unit_group> members; };
 struct park_consumer { std::string batch; };
 struct save_unit { store::transaction changes; };
 struct end_unit { store::transaction changes; };
@@ -65,10 +65,11 @@ using gateway_actor =
     caf::typed_actor<caf::reacts_to<open_run>, caf::reacts_to<take_up_batches>, caf::reacts_to<hold_run>,
                      caf::reacts_to<hold_all_runs>, caf::reacts_to<announce_work>,
                      // Replies once no further write will name the run, if it is being removed.
-                     caf::replies_to<close_run>::with<ack>, caf::replies_to<get_activity>::with<run_activity>,
+                     caf::replies_to<close_run>::with<ack>,
+                     caf::replies_to<get_activity>::with<gateway::run_activity>,
                      caf::replies_to<read_traffic>::with<traffic_reading>,
                      // Replies once the answer is on disk. Repeating a key repeats the answer.
-                     caf::replies_to<make_call>::with<call_result>, caf::reacts_to<make_live_call>,
+                     caf::replies_to<make_call>::with<gateway::call_result>, caf::reacts_to<make_live_call>,
                      caf::reacts_to<continuation>>;
 
 /// Has a thread of its own, so it may take its time.
@@ -97,7 +98,7 @@ using run_actor = caf::typed_actor<
     caf::replies_to<start_run>::with<refusal>, caf::replies_to<pause_run>::with<refusal>,
     caf::replies_to<cancel_run>::with<refusal>, caf::replies_to<remove_run>::with<refusal>,
     // From its consumers. It replies when all of the cast's units have ended, and when the changes are saved.
-    caf::replies_to<map_cast>::with<ack>, caf::replies_to<save_unit>::with<ack>, caf::reacts_to<fail_run>,
+    caf::replies_to<run_units>::with<ack>, caf::replies_to<save_unit>::with<ack>, caf::reacts_to<fail_run>,
     // The sender need not wait: it keeps its place on the stage until the changes are saved.
     caf::reacts_to<end_unit>,
     // Replies once it has noted that the sender, which may then end, is to be brought on again.
@@ -117,13 +118,13 @@ struct services {
 
 /// A unit and how far it had come.
 struct assignment {
-  studies::unit unit;
+  simulation::unit unit;
   store::unit_record record;
   /// The main unit is not counted, and never ends on disk: a retry has to run it again.
   bool is_main = false;
 };
 
-gateway_actor spawn_gateway(caf::actor_system& system, outside_world world);
+gateway_actor spawn_gateway(caf::actor_system& system, gateway::gateway_dependencies world);
 evaluator_actor spawn_evaluator(caf::actor_system& system);
 foreman_actor spawn_foreman(caf::actor_system& system, services shared);
 run_actor spawn_run(caf::actor_system& system, services shared, std::string id);
@@ -141,12 +142,12 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::close_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::hold_all_runs)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::announce_work)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::get_activity)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::run_activity)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::gateway::run_activity)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::read_traffic)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::traffic_reading)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::make_call)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::make_live_call)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::call_result)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::gateway::call_result)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::compute_value)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::computed)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::score_texts)
@@ -156,7 +157,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::pause_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::cancel_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::remove_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::fail_run)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::map_cast)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::run_units)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::park_consumer)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::save_unit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::end_unit)

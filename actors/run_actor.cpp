@@ -22,7 +22,7 @@ public:
       : coroutine_actor{config},
         shared_{std::move(shared)},
         id_{std::move(id)},
-        standing_{shared_.journal.latest().standing(id_).value()} {}
+        state_record_{shared_.journal.latest().state_record(id_).value()} {}
 
   const char* name() const override { return "run"; }
 
@@ -36,7 +36,7 @@ public:
         [this](pause_run& order) { return reply_with(pause(std::move(order.cause))); },
         [this](cancel_run) { return reply_with(cancel()); },
         [this](remove_run) { return reply_with(remove()); },
-        [this](map_cast& order) { return reply_with(map(sender(), std::move(order.members))); },
+        [this](run_units& order) { return reply_with(map(sender(), std::move(order.members))); },
         [this](fail_run& order) {
           if (on_stage_.contains(sender())) {
             start(end(run_state::failed, std::move(order.message)));
@@ -71,18 +71,18 @@ private:
   };
 
   caf::actor_addr sender() { return caf::actor_cast<caf::actor_addr>(current_sender()); }
-  bool is_running() const { return standing_.state == run_state::running; }
+  bool is_running() const { return state_record_.state == run_state::running; }
 
   task<refusal> go_on(start_run order) {
     if (!order.options.limits && !is_running()) {
       co_return refusal{};
     }
     const auto limits =
-        order.options.limits.value_or(config::run_limits{standing_.budget, standing_.calls_max});
-    if (standing_.state == run_state::cancelled) {
+        order.options.limits.value_or(config::run_limits{state_record_.budget, state_record_.calls_max});
+    if (state_record_.state == run_state::cancelled) {
       co_return refusal{"It was cancelled. Run the experiment again: the answers it bought are reused."};
     }
-    if (standing_.state == run_state::done && !order.revived_units) {
+    if (state_record_.state == run_state::done && !order.revived_units) {
       co_return refusal{};
     }
     if (order.revived_units) {
@@ -94,16 +94,13 @@ private:
       window_ =
           std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
     }
-    const bool accepts_unusable_replies = standing_.accepts_unusable_replies ||
-                                          (order.options.is_resume && standing_.state == run_state::paused &&
-                                           standing_.cause.reason == pause_reason::replies);
-    standing_ = {run_state::running,
-                 {},
-                 limits.budget,
-                 limits.calls_max,
-                 studies::definition_of(plan_->experiment.study, plan_->experiment.study_settings).revision,
-                 accepts_unusable_replies};
-    auto outcome = co_await record_standing(std::move(order.revived_units).value_or(store::transaction{}));
+    const bool accepts_unusable_replies =
+        state_record_.accepts_unusable_replies ||
+        (order.options.is_resume && state_record_.state == run_state::paused &&
+         state_record_.cause.reason == pause_reason::replies);
+    state_record_ = {run_state::running,      {}, limits.budget, limits.calls_max, plan_->revision,
+                     accepts_unusable_replies};
+    auto outcome = co_await save_state_record(std::move(order.revived_units).value_or(store::transaction{}));
     if (outcome.disk_failed || !is_running()) {
       co_return outcome;
     }
@@ -123,24 +120,24 @@ private:
   }
 
   task<refusal> pause(pause_cause cause) {
-    if (cause.reason == pause_reason::replies && standing_.accepts_unusable_replies) {
+    if (cause.reason == pause_reason::replies && state_record_.accepts_unusable_replies) {
       co_return refusal{};
     }
     if (!is_running()) {
-      co_return standing_.state == run_state::paused ? refusal{} : already_over();
+      co_return state_record_.state == run_state::paused ? refusal{} : already_over();
     }
-    standing_.state = run_state::paused;
-    standing_.cause = std::move(cause);
+    state_record_.state = run_state::paused;
+    state_record_.cause = std::move(cause);
     send(shared_.gateway, hold_run{id_});
-    co_return co_await record_standing({});
+    co_return co_await save_state_record({});
   }
 
   task<refusal> cancel() {
-    if (standing_.state == run_state::done) {
+    if (state_record_.state == run_state::done) {
       co_return already_over();
     }
     close(run_state::cancelled, "");
-    co_return co_await record_standing({});
+    co_return co_await save_state_record({});
   }
 
   task<refusal> remove() {
@@ -148,32 +145,32 @@ private:
       co_return refusal{"It is running. Pause or cancel it first."};
     }
     dismiss_everybody();
-    standing_.state = run_state::cancelled;
+    state_record_.state = run_state::cancelled;
     co_await ask<ack>(shared_.gateway, close_run{id_, true});
     co_return co_await commit(std::move(store::transaction{}.remove_run(id_)));
   }
 
   task<> end(run_state state, std::string message) {
     close(state, std::move(message));
-    co_await record_standing({});
+    co_await save_state_record({});
   }
 
   void close(run_state state, std::string message) {
-    standing_.state = state;
-    standing_.cause = {.message = std::move(message)};
+    state_record_.state = state;
+    state_record_.cause = {.message = std::move(message)};
     dismiss_everybody();
     plan_.reset();  // It may hold models.
     caf::anon_send(shared_.gateway, close_run{id_});
   }
 
   refusal already_over() const {
-    return {fmt::format("It is already {}.", run_state_names[standing_.state])};
+    return {fmt::format("It is already {}.", run_state_names[state_record_.state])};
   }
 
-  task<refusal> record_standing(store::transaction changes) {
-    spdlog::info("run {} is {}. {}", id_, run_state_names[standing_.state],
-                 printable(standing_.cause.message));
-    changes.put_standing(id_, standing_);
+  task<refusal> save_state_record(store::transaction changes) {
+    spdlog::info("run {} is {}. {}", id_, run_state_names[state_record_.state],
+                 printable(state_record_.cause.message));
+    changes.put_state_record(id_, state_record_);
     return commit(std::move(changes));
   }
 
@@ -184,7 +181,7 @@ private:
     }
     if (is_running()) {
       spdlog::error("run {} is paused. {}", id_, written.error());
-      standing_.state = run_state::paused;
+      state_record_.state = run_state::paused;
       send(shared_.gateway, hold_run{id_});
     }
     co_return refusal{written.error(), true};
@@ -210,11 +207,11 @@ private:
   }
 
   /// A parent holds no slot while it waits, or its children might never get one.
-  task<ack> map(caf::actor_addr parent, std::shared_ptr<const studies::cast> members) {
+  task<ack> map(caf::actor_addr parent, std::shared_ptr<const simulation::unit_group> members) {
     if (!on_stage_.contains(parent)) {
       co_return ack{};
     }
-    eventual<ack> ended;
+    oneshot<ack> ended;
     const auto noted_as = name_of(*members);
     phases_.emplace_front(std::move(members), ended.resolver(), noted_as,
                           noted_as.empty() ? 0 : shared_.journal.latest().progress(id_, noted_as));
@@ -230,10 +227,11 @@ private:
   }
 
   /// Empty for a small cast. Another revision of the study may order its members otherwise.
-  std::string name_of(const studies::cast& members) const {
+  std::string name_of(const simulation::unit_group& members) const {
     const auto first =
-        members.size > phase::members_between_notes ? members.units_of(0) : std::vector<studies::unit>{};
-    return first.empty() ? "" : fmt::format("{} {} {}", standing_.revision, members.size, first.front().id);
+        members.size > phase::members_between_notes ? members.units_of(0) : std::vector<simulation::unit>{};
+    return first.empty() ? ""
+                         : fmt::format("{} {} {}", state_record_.revision, members.size, first.front().id);
   }
 
   /// The member's units were saved before this, so a power cut cannot keep the note and lose them.
@@ -246,9 +244,10 @@ private:
   }
 
   void begin_main_unit() {
-    const studies::unit main{"main", nullptr, [study = plan_->study](auto& ctx) { return study->run(ctx); }};
-    auto alone =
-        std::make_shared<studies::cast>(studies::cast{1, [main](std::size_t) { return std::vector{main}; }});
+    const simulation::unit main{"main", nullptr,
+                                [study = plan_->study](auto& ctx) { return study->run(ctx); }};
+    auto alone = std::make_shared<simulation::unit_group>(
+        simulation::unit_group{1, [main](std::size_t) { return std::vector{main}; }});
     phases_.emplace_front(std::move(alone), nullptr);
   }
 
@@ -361,7 +360,7 @@ private:
 
   services shared_;
   std::string id_;
-  store::run_standing standing_;
+  store::run_state_record state_record_;
   std::shared_ptr<const run_plan> plan_;
   /// Newest first.
   std::list<phase> phases_;

@@ -1,8 +1,9 @@
 #include "actors/unit_context.hpp"
 
 #include "actors/background.hpp"
-#include "actors/gateway/answer_key.hpp"
 #include "actors/local_tuning.hpp"
+#include "actors/unit_calls.hpp"
+#include "gateway/answer_key.hpp"
 
 namespace understudy::actors {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 constexpr std::size_t texts_asked_at_once_max = 1024;
 
 /// One unit's `context`, whose every operation is a message or a look-up in the journal.
-class unit_context final : public studies::context {
+class unit_context final : public simulation::context {
 public:
   unit_context(const stage& on, assignment work) : on_{on}, work_{std::move(work)} {}
 
@@ -26,15 +27,15 @@ public:
   }
 
   task<chat_reply> chat(chat_request request, draw label) override {
-    if (request.guest && !on_.plan->guests->route_to(request.guest->name)) {
-      co_await in_background(on_.home,
-                             [guests = on_.plan->guests, guest = *request.guest](const auto& report) {
-                               guests->admit(guest, report);
-                               return json{};
-                             });
+    if (request.model_override && !on_.plan->runtime_models->route_to(request.model_override->name)) {
+      co_await in_background(on_.home, [runtime_models = on_.plan->runtime_models,
+                                        model_override = *request.model_override](const auto& report) {
+        runtime_models->admit(model_override, report);
+        return json{};
+      });
     }
-    const auto order =
-        std::make_shared<call>(chat_call(*on_.plan, work_.unit, record().retries, std::move(request), label));
+    const auto order = std::make_shared<gateway::call>(
+        chat_call(*on_.plan, work_.unit, record().retries, std::move(request), label));
     if (!first_chat_) {
       first_chat_ = {order, label};
     }
@@ -61,8 +62,8 @@ public:
     for (std::size_t first = 0; first < texts.size(); first += texts_asked_at_once_max) {
       std::vector<task<json>> answers;
       for (auto i = first; i < std::min(texts.size(), first + texts_asked_at_once_max); ++i) {
-        answers.push_back(answer(
-            std::make_shared<call>(embedding_call(*on_.plan, work_.unit, model, std::move(texts[i])))));
+        answers.push_back(answer(std::make_shared<gateway::call>(
+            embedding_call(*on_.plan, work_.unit, model, std::move(texts[i])))));
       }
       for (const auto& reply : co_await when_all(std::move(answers))) {
         vectors.push_back(reply.get<embedding>());
@@ -104,13 +105,14 @@ public:
     try {
       co_return tuned_locally(
           job, co_await in_background(on_.home, [&](const auto& report) { return job.carry_out(report); }));
-    } catch (const local::training_failure& failure) {
-      throw studies::no_reply{failure.what()};
+    } catch (const models::training_failure& failure) {
+      throw simulation::no_reply{failure.what()};
     }
   }
 
-  task<> map(studies::cast members) override {
-    co_await on_.actor.ask<ack>(on_.run, map_cast{std::make_shared<studies::cast>(std::move(members))});
+  task<> map(simulation::unit_group members) override {
+    co_await on_.actor.ask<ack>(on_.run,
+                                run_units{std::make_shared<simulation::unit_group>(std::move(members))});
   }
 
   json input(std::string_view name) override { return on_.shared.journal.latest().input(on_.plan->id, name); }
@@ -125,10 +127,10 @@ public:
     co_await on_.actor.ask<ack>(on_.run, save_unit{unsaved_changes()});
   }
 
-  void conclude(json conclusion) override { conclusion_ = std::move(conclusion); }
+  void set_result(json conclusion) override { conclusion_ = std::move(conclusion); }
 
-  json conclusion_of(const std::string& unit) override {
-    return on_.shared.journal.latest().conclusion(on_.plan->id, unit);
+  json result_of(const std::string& unit) override {
+    return on_.shared.journal.latest().unit_result(on_.plan->id, unit);
   }
 
   void emit_to(std::string_view file, json row) override { rows_.emplace_back(file, std::move(row)); }
@@ -145,17 +147,17 @@ private:
       record().checkpoint = nullptr;
     }
     co_return true;
-  } catch (const studies::unit_failure& failure) {
+  } catch (const simulation::unit_failure& failure) {
     if (work_.is_main) {
       throw;
     }
     rows_.clear();
     if (const auto first = std::exchange(first_chat_, std::nullopt);
-        first && !dynamic_cast<const studies::no_reply*>(&failure)) {
+        first && !dynamic_cast<const simulation::no_reply*>(&failure)) {
       const auto again =
           chat_call(*on_.plan, work_.unit, ++record().retries, first->first->request.chat, first->second);
       const auto journal = on_.shared.journal.latest();
-      if (journal.has_answer(answer_key(journal, route_of(*on_.plan, again), again))) {
+      if (journal.has_answer(gateway::answer_key(journal, route_of(*on_.plan, again), again))) {
         co_return false;
       }
     }
@@ -203,26 +205,27 @@ private:
     co_return std::move(*result.value);
   }
 
-  /// See `unit::keeps_failures`.
+  /// See `unit::journals_failures`.
   task<json> unless_failed(std::string key, task<json> work) {
-    return work_.unit.keeps_failures ? keeping_failure(std::move(key), std::move(work)) : std::move(work);
+    return work_.unit.journals_failures ? keeping_failure(std::move(key), std::move(work)) : std::move(work);
   }
 
   task<json> keeping_failure(std::string key, task<json> work) {
     if (const auto known = on_.shared.journal.latest().failure(key)) {
-      throw studies::no_reply{*known};
+      throw simulation::no_reply{*known};
     }
     try {
       co_return co_await work;
-    } catch (const studies::no_reply& failure) {
+    } catch (const simulation::no_reply& failure) {
       failures_.emplace(std::move(key), failure.what());
       throw;
     }
   }
 
-  task<json> answer(std::shared_ptr<call> order, bool* is_reused = nullptr) {
+  task<json> answer(std::shared_ptr<gateway::call> order, bool* is_reused = nullptr) {
     order->use.sequence = calls_made_++;
-    auto result = co_await on_.actor.ask<call_result>(on_.shared.gateway, make_call{std::move(order)});
+    auto result =
+        co_await on_.actor.ask<gateway::call_result>(on_.shared.gateway, make_call{std::move(order)});
     if (result) {
       if (is_reused != nullptr) {
         *is_reused = result->is_reused;
@@ -232,11 +235,11 @@ private:
       co_return std::move(result->reply);
     }
     const auto& [ends, message, reason] = result.error();
-    if (ends == call_failure::scope::parked) {
+    if (ends == gateway::call_failure::scope::parked) {
       throw unit_parked{message};
     }
-    if (ends == call_failure::scope::unit) {
-      throw studies::no_reply{message};
+    if (ends == gateway::call_failure::scope::unit) {
+      throw simulation::no_reply{message};
     }
     throw std::runtime_error{message};
   }
@@ -253,7 +256,7 @@ private:
       changes.put_row(run, work_.unit.id, rows_saved_++, row, file);
     }
     if (record().state == store::unit_state::done && !conclusion_.is_null()) {
-      changes.put_conclusion(run, work_.unit.id, conclusion_);
+      changes.put_unit_result(run, work_.unit.id, conclusion_);
       for (const auto& [key, message] : failures_) {
         changes.put_failure(key, message);
       }
@@ -281,7 +284,7 @@ private:
   json conclusion_;
   std::map<std::string, std::string> failures_;
   /// Since the last checkpoint.
-  std::optional<std::pair<std::shared_ptr<const call>, draw>> first_chat_;
+  std::optional<std::pair<std::shared_ptr<const gateway::call>, draw>> first_chat_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ struct unit_parked {
 /// What a consumer's units share.
 struct stage {
   coroutine_actor<consumer_actor>& actor;
-  mailbox home;
+  gateway::mailbox home;
   services shared;
   run_actor run;
   std::shared_ptr<const run_plan> plan;

@@ -1,17 +1,16 @@
 #include "cli/examples.hpp"
 
+#include "cli/resources.hpp"
 #include "core/text.hpp"
 
 namespace understudy::cli {
 
 std::map<std::string, resource_map> shipped_examples() {
   std::map<std::string, resource_map> examples;
-  for (const auto& [path, bytes] : resources()) {
-    if (const auto parts = split(path, '/'); parts.size() == 3 && parts[0] == "examples") {
-      examples[std::string{parts[1]}][parts[2]] = bytes;
-    }
+  for (const auto& [path, bytes] : files_under(resources(), "../studies/")) {
+    const auto parts = split(path, '/');
+    examples[std::string{parts.front()}][parts.back()] = bytes;
   }
-  std::erase_if(examples, [](const auto& example) { return !example.second.contains(experiment_file_name); });
   return examples;
 }
 

@@ -8,7 +8,7 @@ namespace understudy::cli {
 
 inline constexpr std::string_view experiment_file_name = "experiment.toml";
 
-/// The files under examples/STUDY, by study and then by name.
+/// The files under studies/STUDY/example, by study and then by name.
 std::map<std::string, resource_map> shipped_examples();
 
 }  // namespace understudy::cli

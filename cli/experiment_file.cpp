@@ -28,7 +28,7 @@ experiment_file::experiment_file(const arguments& given)
   }
 }
 
-std::filesystem::path experiment_file::file_at(const settings& table, const std::string& name,
+std::filesystem::path experiment_file::file_at(const settings_reader& table, const std::string& name,
                                                bool may_be_folder) const {
   auto path = resolved(folder_, table.text(name).value());
   // Not opened here, because it may be a pipe.
@@ -42,7 +42,7 @@ std::filesystem::path experiment_file::file_at(const settings& table, const std:
   return path;
 }
 
-std::string experiment_file::text_in(const settings& table, const std::string& name) const {
+std::string experiment_file::text_in(const settings_reader& table, const std::string& name) const {
   const auto file = file_at(table, name);
   auto text = config::read_edited_text(file);
   if (trim(text).empty()) {
@@ -51,7 +51,7 @@ std::string experiment_file::text_in(const settings& table, const std::string& n
   return text;
 }
 
-void experiment_file::read_in_texts(const settings& table, json& into) const {
+void experiment_file::read_in_texts(const settings_reader& table, json& into) const {
   for (const std::string name : {"start", "rubric", "description"}) {
     const auto given = text_at(into, name);
     const auto words = split(given, ' ').size();
@@ -64,10 +64,10 @@ void experiment_file::read_in_texts(const settings& table, json& into) const {
   }
 }
 
-void experiment_file::move_files_to_data(const settings& table, json& values) const {
+void experiment_file::move_files_to_data(const settings_reader& table, json& values) const {
   for (const std::string name : {"questionnaire", "tipi"}) {
     const auto& given = table.raw(name);
-    if (given.is_string() && in_words(given).find_first_of("./") != std::string::npos &&
+    if (given.is_string() && to_display_string(given).find_first_of("./") != std::string::npos &&
         (member(values, "data").is_object() || !values.contains("data"))) {
       file_at(table, name);
       values["data"][name] = given;
@@ -78,7 +78,7 @@ void experiment_file::move_files_to_data(const settings& table, json& values) co
 
 json experiment_file::portable_values() const {
   auto values = document_.values();
-  const settings prompts{member(document_.values(), "prompts"), "prompts"};
+  const settings_reader prompts{member(document_.values(), "prompts"), "prompts"};
   for (const auto& name : prompts.names()) {
     if (prompts.raw(name).is_string()) {
       values["prompts"][name] = text_in(prompts, name);
@@ -96,7 +96,7 @@ json experiment_file::portable_values() const {
     }
   }
   if (const auto study = text_at(values, "study"); member(values, study).is_object()) {
-    const settings own{document_.values().at(study), study};
+    const settings_reader own{document_.values().at(study), study};
     read_in_texts(own, values.at(study));
     move_files_to_data(own, values);
     if (values.at(study).contains("models")) {
@@ -112,7 +112,7 @@ json experiment_file::submit(session& cli, const std::string& target) const try 
   const auto needs = cli.daemon().post("/v1/check", order);
 
   const auto named = member(order.at("experiment"), "data");
-  const settings data{named, "data"};
+  const settings_reader data{named, "data"};
   std::map<std::string, std::filesystem::path> files;
   for (const auto& name : data.names()) {
     if (name != "columns") {

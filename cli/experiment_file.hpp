@@ -20,13 +20,13 @@ public:
 private:
   json portable_values() const;
   /// The file that a setting names. Throws `setting_error` if it cannot be read.
-  std::filesystem::path file_at(const settings& table, const std::string& name,
+  std::filesystem::path file_at(const settings_reader& table, const std::string& name,
                                 bool may_be_folder = false) const;
-  std::string text_in(const settings& table, const std::string& name) const;
+  std::string text_in(const settings_reader& table, const std::string& name) const;
   /// For the study's settings that hold a text or the name of its file.
-  void read_in_texts(const settings& table, json& into) const;
+  void read_in_texts(const settings_reader& table, json& into) const;
   /// For those that may name a data file, which is then sent as one.
-  void move_files_to_data(const settings& table, json& values) const;
+  void move_files_to_data(const settings_reader& table, json& values) const;
 
   std::filesystem::path folder_;
   config::document document_;

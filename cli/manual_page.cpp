@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/resources.hpp"
+#include "cli/resources.hpp"
 #include "core/version.hpp"
 
 namespace understudy::cli {
@@ -55,7 +55,7 @@ std::string roff_commands(const grammar& parent, const std::string& words_before
 }  // namespace
 
 std::string manual_page(const grammar& program) {
-  return fmt::format(fmt::runtime(resources().at("packaging/understudy.1.in")),
+  return fmt::format(fmt::runtime(resources().at("../packaging/understudy.1.in")),
                      fmt::arg("version", version()), fmt::arg("options", roff_options(program)),
                      fmt::arg("commands", roff_commands(program, "")));
 }

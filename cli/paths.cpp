@@ -50,10 +50,11 @@ void make_models_portable(json& table, const std::filesystem::path& folder) {
   }
 }
 
-void anchor_command(const settings& table, const std::filesystem::path& folder, json& into) {
+void anchor_command(const settings_reader& table, const std::filesystem::path& folder, json& into) {
   const auto& given = table.raw("command");
   std::vector<std::string> words;
-  if (given.is_string() && in_words(given).find_first_of("|&;<>()$`\\\"'*?~=\n") != std::string::npos) {
+  if (given.is_string() &&
+      to_display_string(given).find_first_of("|&;<>()$`\\\"'*?~=\n") != std::string::npos) {
     words = {"sh", "-c", given};
   } else if (given.is_string()) {
     for (const auto word : split(given.get_ref<const std::string&>(), ' ')) {

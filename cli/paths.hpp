@@ -16,6 +16,6 @@ void make_models_portable(json& table, const std::filesystem::path& folder);
 
 /// The table's `command`, if it has one, becomes a list that starts with the whole path of its program, and
 /// gets its `command_folder`.
-void anchor_command(const settings& table, const std::filesystem::path& folder, json& into);
+void anchor_command(const settings_reader& table, const std::filesystem::path& folder, json& into);
 
 }  // namespace understudy::cli

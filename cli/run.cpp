@@ -8,10 +8,11 @@
 namespace understudy::cli {
 namespace {
 
-exit_status print_outcome(session& cli, const json& status) {
-  cli.out.result(status,
-                 '\n' + describe_summary(cli.daemon().get(run_target(text_at(status, "id"), "/summary"))));
-  return exit_status_of(status);
+/// Returns the report that it has printed.
+json print_report(session& cli, const json& status) {
+  auto report = cli.daemon().get(run_target(text_at(status, "id"), "/report"));
+  cli.out.result(status, '\n' + describe_summary(report));
+  return report;
 }
 
 }  // namespace
@@ -50,16 +51,18 @@ exit_status run(session& cli, const arguments& given) {
   const auto status = follow(cli, id);
   const auto folder = given.folder.empty() ? results / id : results;
   download_export(cli, id, folder, given.with_calls);
-  const auto outcome = print_outcome(cli, status);
+  const auto report = print_report(cli, status);
   cli.out.say(fmt::format("Results are in {}", folder.string()));
-  if (status.at("study") == "character") {
+  if (report.at("has_character") == true) {
     cli.out.say("To talk to the character: understudy chat " + id);
   }
-  return outcome;
+  return exit_status_of(status);
 }
 
 exit_status watch(session& cli, const arguments& given) {
-  return print_outcome(cli, follow(cli, given.run));
+  const auto status = follow(cli, given.run);
+  print_report(cli, status);
+  return exit_status_of(status);
 }
 
 exit_status export_results(session& cli, const arguments& given) {

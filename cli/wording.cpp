@@ -8,7 +8,6 @@
 #include "core/money.hpp"
 #include "core/run_state.hpp"
 #include "core/text.hpp"
-#include "report/chapter.hpp"
 
 namespace understudy::cli {
 namespace {
@@ -96,7 +95,7 @@ std::string describe_call(const json& call, std::size_t number) {
 std::string describe_row(const json& row) {
   std::string text = "== result\n";
   for (const auto& field : row.items()) {
-    text += fmt::format("{}: {}\n", field.key(), in_words(field.value()));
+    text += fmt::format("{}: {}\n", field.key(), to_display_string(field.value()));
   }
   return text;
 }
@@ -134,14 +133,11 @@ std::string describe_progress(const json& status, std::optional<std::chrono::dur
 
 std::string describe_summary(const json& summary) {
   std::vector<std::string> parts;
-  for (const auto& [table, figures, explanation, in_terminal, is_titled] : report::sections_of(summary)) {
-    if (in_terminal) {
-      parts.push_back((is_titled ? table.subject + '\n' : "") + format_table(table.rows) +
-                      (table.note.empty() ? "" : '\n' + table.note));
-    }
+  for (const auto& table : summary.at("tables")) {
+    parts.push_back(lines_of({table.at("title"), format_table(table.at("rows")), table.at("note")}));
   }
   parts.push_back(
-      lines_of({report::key_to_marks(summary), text_at(summary, "finding"), text_at(summary, "caveat")}));
+      lines_of({text_at(summary, "key_to_marks"), text_at(summary, "finding"), text_at(summary, "caveat")}));
   auto ending = summary.value("warnings", std::vector<std::string>{});
   std::erase_if(ending, [&](const std::string& warning) {
     return contains(text_at(summary.at("run"), "warning"), warning);

@@ -1,17 +1,20 @@
-# Writes OUTPUT, a C++ file that holds the bytes of FILES.
+# Writes OUTPUT, a C++ file that holds the bytes of the files at PATHS, each under its path from BASE.
 set(entries "")
-foreach(file IN LISTS FILES)
-  file(SIZE ${file} size)
-  file(READ ${file} hex HEX)
+foreach(path IN LISTS PATHS)
+  file(RELATIVE_PATH key ${BASE} ${path})
+  file(SIZE ${path} size)
+  file(READ ${path} hex HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
-  string(APPEND entries "      {\"${file}\", {\"${bytes}\", ${size}}},\n")
+  string(APPEND entries "      {\"${key}\", {\"${bytes}\", ${size}}},\n")
 endforeach()
 
 file(WRITE ${OUTPUT} "#include \"core/resources.hpp\"
 
-const understudy::resource_map& understudy::resources() {
+namespace understudy::${NAMESPACE} {
+const resource_map& resources() {
   static const resource_map files{
 ${entries}  };
   return files;
+}
 }
 ")

@@ -7,8 +7,8 @@
 
 #include "config/document.hpp"
 #include "config/price_import.hpp"
+#include "config/resources.hpp"
 #include "core/calendar.hpp"
-#include "core/resources.hpp"
 #include "core/text.hpp"
 
 namespace understudy::config {
@@ -29,7 +29,7 @@ double regional_factor(const provider& served_by) {
 }
 
 document shipped_file(const std::string& name) {
-  return document::parse(resources().at(name), name);
+  return document::parse(resources().at(name), "config/" + name);
 }
 
 }  // namespace
@@ -54,9 +54,9 @@ std::string model_entry::retirement_notice(std::chrono::system_clock::time_point
 }
 
 catalogue::catalogue(const home& where) : config_file_{where.config_file()} {
-  const auto shipped_prices = shipped_file("config/prices.toml");
-  add(shipped_file("config/providers.toml"), origin::shipped);
-  add(shipped_file("config/models.toml"), origin::shipped);
+  const auto shipped_prices = shipped_file("prices.toml");
+  add(shipped_file("providers.toml"), origin::shipped);
+  add(shipped_file("models.toml"), origin::shipped);
   add(shipped_prices, origin::shipped);
   if (exists(where.imported_prices())) {
     // After an upgrade, the shipped prices may be the newer ones.
@@ -98,15 +98,16 @@ void catalogue::add_price(const std::string& name, const std::string& key, const
 }
 
 void catalogue::add(const document& layer, origin from) try {
-  const settings top{
+  const settings_reader top{
       layer.values(), "", {"providers", "prices", "prices_as_of", "models", "budget", "cluster", "metrics"}};
   prices_date_ = top.text("prices_as_of").value_or(prices_date_);
 
-  const settings provider_tables{top.raw("providers"), "providers"};
+  const settings_reader provider_tables{top.raw("providers"), "providers"};
   for (const auto& name : provider_tables.names()) {
     auto& values = provider_values_[name];
     const auto earlier_urls = providers_[name].base_urls;
-    for (const auto& setting : settings{provider_tables.raw(name), provider_tables.key(name)}.names()) {
+    for (const auto& setting :
+         settings_reader{provider_tables.raw(name), provider_tables.key(name)}.names()) {
       values[setting] = provider_tables.raw(name).at(setting);
     }
     if (from == origin::user) {
@@ -118,7 +119,7 @@ void catalogue::add(const document& layer, origin from) try {
     providers_[name].read_at = read_at_;
   }
 
-  const settings price_tables{top.raw("prices"), "prices"};
+  const settings_reader price_tables{top.raw("prices"), "prices"};
   for (const auto& [name, values] : top.raw("prices").items()) {
     if (!model_name::parse(name)) {
       price_tables.refuse(name, "names no provider. Write [prices.\"provider/model\"], with the quotes.");
@@ -126,7 +127,7 @@ void catalogue::add(const document& layer, origin from) try {
     add_price(name, price_tables.key(name), values, from);
   }
 
-  const settings rule_tables{top.raw("models"), "models"};
+  const settings_reader rule_tables{top.raw("models"), "models"};
   auto patterns = rule_tables.names();
   std::ranges::sort(patterns, {}, [](const auto& pattern) { return std::pair{pattern.size(), pattern}; });
   for (const auto& pattern : patterns) {
@@ -134,12 +135,13 @@ void catalogue::add(const document& layer, origin from) try {
     rules_.emplace_back(pattern, rule_tables.raw(pattern));
   }
 
-  const settings budget{top.raw("budget"), "budget", {"usd_per_day"}};
+  const settings_reader budget{top.raw("budget"), "budget", {"usd_per_day"}};
   if (const auto usd = budget.number("usd_per_day", 0, money::usd_max)) {
     daily_budget_ = money::from_usd(*usd);
   }
 
-  if (const settings own{top.raw("cluster"), "cluster", {"listen", "certificates"}}; !own.names().empty()) {
+  if (const settings_reader own{top.raw("cluster"), "cluster", {"listen", "certificates"}};
+      !own.names().empty()) {
     cluster_ =
         cluster::at(own.text("listen").value_or(""),
                     config_file_.parent_path() / own.text("certificates").value_or("cluster/coordinator"));
@@ -148,7 +150,7 @@ void catalogue::add(const document& layer, origin from) try {
     }
   }
 
-  if (const settings own{top.raw("metrics"), "metrics", {"listen"}}; !own.names().empty()) {
+  if (const settings_reader own{top.raw("metrics"), "metrics", {"listen"}}; !own.names().empty()) {
     metrics_address_ = address::parse(own.text("listen").value_or(""));
     if (!metrics_address_) {
       own.refuse("listen", R"(must be an IP address and a port, such as "127.0.0.1:9642".)");
@@ -190,9 +192,9 @@ const provider& catalogue::provider_named(const std::string& name, const std::st
   const auto known = providers_.find(name);
   if (known == providers_.end()) {
     throw setting_error{
-        setting,
-        fmt::format("{} names the unknown provider \"{}\". {} Or add [providers.{}] to {}.", setting, name,
-                    suggest(name, settings{provider_values_, ""}.names()), name, config_file_.string())};
+        setting, fmt::format("{} names the unknown provider \"{}\". {} Or add [providers.{}] to {}.", setting,
+                             name, suggest(name, settings_reader{provider_values_, ""}.names()), name,
+                             config_file_.string())};
   }
   return known->second;
 }

@@ -22,7 +22,7 @@ const std::vector<std::string> scoring_models{"bertscore_model", "bertscore_laye
                                               "sentiment_model"};
 
 /// A dotted name means the same with or without quotes.
-void read_sweep(const settings& table, const std::string& path, json& into) {
+void read_sweep(const settings_reader& table, const std::string& path, json& into) {
   for (const auto& name : table.names()) {
     auto key = path + name;
     std::erase(key, '"');
@@ -47,7 +47,7 @@ void read_sweep(const settings& table, const std::string& path, json& into) {
 }
 
 /// In TOML, a line added at the end of a file lands in whichever table came last.
-void refuse_misplaced(const settings& table) {
+void refuse_misplaced(const settings_reader& table) {
   for (const auto& name : table.names()) {
     if (std::ranges::find(shared_settings, name) != shared_settings.end()) {
       table.refuse(name, fmt::format("is not a setting. Move {} above the file's first [table].", name));
@@ -55,7 +55,7 @@ void refuse_misplaced(const settings& table) {
   }
 }
 
-text_by_name read_texts(const settings& table, std::string_view except = {}) {
+text_by_name read_texts(const settings_reader& table, std::string_view except = {}) {
   refuse_misplaced(table);
   text_by_name texts;
   for (const auto& name : table.names()) {
@@ -67,12 +67,12 @@ text_by_name read_texts(const settings& table, std::string_view except = {}) {
 }
 
 /// A role's model belongs in the study's table, under the role's name, and may also stand with its settings.
-void read_roles(const settings& roles, experiment& into) {
+void read_roles(const settings_reader& roles, experiment& into) {
   for (const auto& name : roles.names()) {
-    const settings own{roles.raw(name),
-                       roles.key(name),
-                       {"model", "max_tokens", "temperature", "reasoning_effort", "top_p", "stop"}};
-    into.roles[name] = manner::parse(own);
+    const settings_reader own{roles.raw(name),
+                              roles.key(name),
+                              {"model", "max_tokens", "temperature", "reasoning_effort", "top_p", "stop"}};
+    into.roles[name] = sampling_options::parse(own);
     if (const auto model = own.text("model")) {
       if (into.study_settings.contains(name)) {
         own.refuse("model", fmt::format("is also given as {}.{}. Remove one.", into.study, name));
@@ -83,7 +83,7 @@ void read_roles(const settings& roles, experiment& into) {
 }
 
 /// Unlike other texts, these may be white space alone.
-std::vector<std::string> read_stop(const settings& table) {
+std::vector<std::string> read_stop(const settings_reader& table) {
   // OpenAI's limit.
   constexpr std::size_t texts_max = 4;
   const auto& stop = table.raw("stop");
@@ -94,7 +94,7 @@ std::vector<std::string> read_stop(const settings& table) {
   return {stop.begin(), stop.end()};
 }
 
-model_name read_model(const settings& top, const json& sweep) {
+model_name read_model(const settings_reader& top, const json& sweep) {
   const auto& swept = first_of(member(sweep, "model"));
   const auto text =
       top.raw("model").is_null() && swept.is_string() ? swept.get<std::string>() : top.text("model");
@@ -116,19 +116,19 @@ std::optional<model_name> model_name::parse(std::string_view text) {
 }
 
 run_limits run_limits::parse(const json& values) {
-  const settings table{values, ""};
+  const settings_reader table{values, ""};
   const auto usd = table.number("budget_usd", 0, money::usd_max);
   return {usd ? std::optional{money::from_usd(*usd)} : std::nullopt,
           table.integer("max_calls", 0, exact_integer_max)};
 }
 
-manner manner::parse(const settings& table) {
+sampling_options sampling_options::parse(const settings_reader& table) {
   return {table.integer("max_tokens", 1, 1'000'000), table.number("temperature", 0, 2),
           table.choice("reasoning_effort", reasoning_efforts()).value_or(""), table.number("top_p", 0, 1),
           read_stop(table)};
 }
 
-void manner::write(json& table) const {
+void sampling_options::write(json& table) const {
   if (max_tokens) {
     table["max_tokens"] = *max_tokens;
   }
@@ -147,7 +147,7 @@ void manner::write(json& table) const {
 }
 
 experiment experiment::parse(const json& values, const std::vector<std::string>& studies) {
-  const auto study = settings{values, ""}.choice("study", studies);
+  const auto study = settings_reader{values, ""}.choice("study", studies);
   auto known = shared_settings;
   known.insert(known.end(), {"data", "roles", "prompts", "sweep", study.value_or(studies.front())});
   known.insert(known.end(), scoring_models.begin(), scoring_models.end());
@@ -156,12 +156,12 @@ experiment experiment::parse(const json& values, const std::vector<std::string>&
   if (guest_table != nullptr) {
     known.emplace_back(guest_table);
   }
-  const settings top{values, "", known};
+  const settings_reader top{values, "", known};
   if (!study) {
     top.refuse("study", fmt::format("is missing. Add study = \"{}\" as the first line.", studies.front()));
   }
   refuse_misplaced({top.raw(*study), *study});
-  const settings data{top.raw("data"), "data"};
+  const settings_reader data{top.raw("data"), "data"};
 
   experiment parsed;
   parsed.study = *study;
@@ -173,7 +173,7 @@ experiment experiment::parse(const json& values, const std::vector<std::string>&
   parsed.limits = run_limits::parse(values);
   parsed.seed = top.integer("seed", 0, exact_integer_max).value_or(parsed.seed);
   parsed.significance = top.number("significance", 0.0001, 0.5).value_or(parsed.significance);
-  parsed.asked = manner::parse(top);
+  parsed.sampling = sampling_options::parse(top);
   parsed.language = top.text("language").value_or("");
   parsed.cache = top.flag("cache").value_or(true);
   parsed.batch = top.flag("batch").value_or(false);
@@ -193,7 +193,7 @@ experiment experiment::parse(const json& values, const std::vector<std::string>&
 
 json experiment::to_values() const {
   json values{{"study", study}, {"model", model.text()}, {"seed", seed}};
-  asked.write(values);
+  sampling.write(values);
   if (!language.empty()) {
     values["language"] = language;
   }

@@ -35,7 +35,7 @@ struct run_limits {
 };
 
 /// How a model is asked: the experiment's own, or a role's.
-struct manner {
+struct sampling_options {
   std::optional<std::int64_t> max_tokens;
   std::optional<double> temperature;
   std::string reasoning_effort;
@@ -44,7 +44,7 @@ struct manner {
   std::vector<std::string> stop;
 
   /// From a table that may hold more.
-  static manner parse(const settings& table);
+  static sampling_options parse(const settings_reader& table);
   void write(json& table) const;
 };
 
@@ -60,8 +60,8 @@ struct experiment {
   std::uint64_t seed = 1;
   /// The level of every test.
   double significance = usual_significance;
-  manner asked;
-  std::map<std::string, manner> roles;
+  sampling_options sampling;
+  std::map<std::string, sampling_options> roles;
   std::string language;
   bool cache = true;
   bool batch = false;

@@ -12,7 +12,7 @@ constexpr enum_names<system_rule, 3> system_names{{"system", "developer", "user"
 constexpr enum_names<cache_rule, 4> cache_names{{"none", "key", "breakpoint", "cache_control"}};
 
 template <class Enum, std::size_t Count>
-void read_rule(const settings& table, std::string_view name, const enum_names<Enum, Count>& names,
+void read_rule(const settings_reader& table, std::string_view name, const enum_names<Enum, Count>& names,
                Enum& rule) {
   if (const auto chosen = table.choice(name, names.all())) {
     rule = *names.find(*chosen);
@@ -38,7 +38,7 @@ bool model_rules::takes_sampling(const std::string& effort) const {
 }
 
 void model_rules::apply(const std::string& key, const json& values) {
-  const settings table{
+  const settings_reader table{
       values,
       key,
       {"same_as", "output_cap", "temperature", "reasoning_effort", "system_role", "role_order", "seed",

@@ -15,7 +15,7 @@ std::vector<std::string> rates_and(std::initializer_list<std::string> others) {
   return names;
 }
 
-token_rates read_rates(const settings& table) {
+token_rates read_rates(const settings_reader& table) {
   const auto per_token = [&](std::string_view name, std::optional<money> fallback) {
     if (const auto usd_per_million = table.number(name, 0, 100'000)) {
       return money::from_usd(*usd_per_million / 1e6);
@@ -30,7 +30,7 @@ token_rates read_rates(const settings& table) {
           per_token("output", std::nullopt)};
 }
 
-price read_price(const settings& table) {
+price read_price(const settings_reader& table) {
   price parsed;
   parsed.standard = read_rates(table);
   parsed.batch_factor = table.number("batch_factor", 0, 1).value_or(parsed.batch_factor);
@@ -38,7 +38,8 @@ price read_price(const settings& table) {
   parsed.flex_factor = table.number("flex_factor", 0, 1).value_or(parsed.batch_factor);
   parsed.priority_factor = table.number("priority_factor", 1, 100).value_or(parsed.priority_factor);
   if (!table.raw("long_context").is_null()) {
-    const settings tier{table.raw("long_context"), table.key("long_context"), rates_and({"above_tokens"})};
+    const settings_reader tier{table.raw("long_context"), table.key("long_context"),
+                               rates_and({"above_tokens"})};
     const auto threshold = tier.integer("above_tokens", 1, 100'000'000);
     if (!threshold) {
       tier.refuse("above_tokens", "is missing. Give the input length at which these prices start.");
@@ -48,7 +49,7 @@ price read_price(const settings& table) {
   return parsed;
 }
 
-std::string read_date(const settings& table, std::string_view name) {
+std::string read_date(const settings_reader& table, std::string_view name) {
   auto date = table.text(name).value_or("");
   if (const auto day = parse_utc_time(date + "T00:00:00"); !day || utc_date(*day) != date) {
     table.refuse(name, fmt::format("must be a date, as in {} = 2027-01-01.", name));
@@ -67,7 +68,7 @@ json table_of(const token_rates& rates) {
 }  // namespace
 
 std::optional<retirement> retirement::parse(const std::string& key, const json& values) {
-  const settings table{values, key};
+  const settings_reader table{values, key};
   if (table.raw("retires").is_null() || table.raw("retires") == false) {
     return std::nullopt;
   }
@@ -92,14 +93,14 @@ price price::times(double factor) const {
 }
 
 price price::parse(const std::string& key, const json& values) {
-  const settings table{values, key,
-                       rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
-                                  "long_context", "later", "retires", "successor"})};
+  const settings_reader table{values, key,
+                              rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
+                                         "long_context", "later", "retires", "successor"})};
   auto parsed = read_price(table);
   if (!table.raw("later").is_null()) {
-    const settings later{table.raw("later"), table.key("later"),
-                         rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
-                                    "long_context", "from"})};
+    const settings_reader later{table.raw("later"), table.key("later"),
+                                rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
+                                           "long_context", "from"})};
     parsed.later_from = read_date(later, "from");
     parsed.later = std::make_shared<price>(read_price(later));
   }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr enum_names<wire_api, 4> api_names{{"openai", "azure", "anthropic", "responses"}};
 
-std::vector<std::string> read_urls(const settings& table, std::string_view name) {
+std::vector<std::string> read_urls(const settings_reader& table, std::string_view name) {
   auto urls = table.texts(name).value_or(std::vector<std::string>{});
   for (auto& url : urls) {
     if ((!url.starts_with("http://") && !url.starts_with("https://")) ||
@@ -25,7 +25,7 @@ std::vector<std::string> read_urls(const settings& table, std::string_view name)
   return urls;
 }
 
-http_headers read_extra_headers(const settings& table) {
+http_headers read_extra_headers(const settings_reader& table) {
   static const std::set<std::string> key_headers{"authorization", "api-key", "x-api-key", "x-goog-api-key"};
   static const std::set<std::string> own_headers{"accept-encoding",  "anthropic-version", "connection",
                                                  "content-length",   "content-type",      "host",
@@ -40,7 +40,7 @@ http_headers read_extra_headers(const settings& table) {
     if (own_headers.contains(ascii_lower(name))) {
       table.refuse(name, "is set by Understudy. Remove it.");
     }
-    auto value = in_words(table.raw(name));
+    auto value = to_display_string(table.raw(name));
     if (name.empty() || !std::ranges::all_of(name, is_name_character) || table.raw(name).is_structured() ||
         !std::ranges::all_of(value, is_value_character)) {
       table.refuse(name,
@@ -52,7 +52,7 @@ http_headers read_extra_headers(const settings& table) {
   return headers;
 }
 
-std::string read_extra_body(const settings& table) {
+std::string read_extra_body(const settings_reader& table) {
   static const std::set<std::string> own_fields{"input",
                                                 "max_completion_tokens",
                                                 "max_output_tokens",
@@ -103,8 +103,9 @@ std::string read_extra_body(const settings& table) {
   return body.empty() ? "" : body.dump();
 }
 
-std::string read_variable_name(const settings& table) {
-  auto name = in_words(table.raw("api_key_env")).empty() ? "" : table.text("api_key_env").value_or("");
+std::string read_variable_name(const settings_reader& table) {
+  auto name =
+      to_display_string(table.raw("api_key_env")).empty() ? "" : table.text("api_key_env").value_or("");
   if (!std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) {
     // Not quoted back: it is most likely the key itself.
     table.refuse("api_key_env", "must be the name of an environment variable that holds the key.");
@@ -112,13 +113,13 @@ std::string read_variable_name(const settings& table) {
   return name;
 }
 
-std::filesystem::path read_path(const settings& table, std::string_view name,
+std::filesystem::path read_path(const settings_reader& table, std::string_view name,
                                 const std::filesystem::path& folder) {
   const auto path = table.text(name);
   return path ? folder / *path : std::filesystem::path{};
 }
 
-std::optional<std::chrono::milliseconds> read_seconds(const settings& table, std::string_view name) {
+std::optional<std::chrono::milliseconds> read_seconds(const settings_reader& table, std::string_view name) {
   const auto seconds = table.number(name, 0.001, 86'400);
   return seconds ? std::optional{std::chrono::milliseconds{static_cast<std::int64_t>(*seconds * 1000)}}
                  : std::nullopt;
@@ -138,7 +139,7 @@ std::vector<std::string> provider_settings(bool is_local) {
 
 provider provider::parse(const std::string& name, const json& values, const std::filesystem::path& folder) {
   const bool is_local = name == "local";
-  const settings table{values, "providers." + name, provider_settings(is_local)};
+  const settings_reader table{values, "providers." + name, provider_settings(is_local)};
 
   provider parsed;
   parsed.name = name;

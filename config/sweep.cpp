@@ -11,7 +11,7 @@ std::vector<json> sweep_points(const experiment& whole, const std::vector<std::s
     names.push_back(fmt::format("{}.{}", whole.study, name));
   }
 
-  const settings table{whole.sweep, "sweep"};
+  const settings_reader table{whole.sweep, "sweep"};
   std::vector<json> points(1, json::object());
   for (const auto& name : table.names()) {
     if (std::ranges::find(names, name) == names.end()) {

@@ -21,7 +21,7 @@ struct message {
 };
 
 /// A model that is only known once a run is under way.
-struct guest_model {
+struct runtime_model {
   /// "provider/model"
   std::string name;
 };
@@ -33,13 +33,13 @@ struct chat_request {
   /// A JSON Schema, from `to_text`, that the reply is to follow. Empty for prose.
   std::string schema;
   /// Which of the run's models and settings answer: a role's name, or "" for the experiment's own.
-  std::string voice;
+  std::string binding;
   /// What suits this call. The user's own setting outranks it.
   std::optional<double> temperature;
   /// Lowers the voice's cap for this call.
   std::optional<std::int64_t> max_tokens;
   /// Answers in place of the voice's own model, with the voice's settings. Never in a batch.
-  std::optional<guest_model> guest;
+  std::optional<runtime_model> model_override;
 };
 
 /// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider has disowned it,
@@ -48,12 +48,12 @@ enum class ending { complete, cut_off, refused, garbled };
 
 /// An estimate makes up the replies that are not stored. Where a method branches on one, it should take the
 /// cheaper or the dearer way.
-enum class filler { no, cheap, dear };
+enum class placeholder { no, cheap, dear };
 
 struct chat_reply {
   std::string text;
   ending end = ending::complete;
-  filler made_up = filler::no;
+  placeholder made_up = placeholder::no;
   /// The model that the run has paid for it, or "" if it is another run's answer.
   std::string bought_from;
 };

@@ -16,7 +16,7 @@ std::string to_text(const json& value, int indent) {
                      : json_writer{}.value(value).finish();
 }
 
-std::string in_words(const json& value) {
+std::string to_display_string(const json& value) {
   return value.is_string() ? value.get<std::string>() : to_text(value);
 }
 

@@ -77,7 +77,7 @@ json parse_own_json(std::string_view text);
 std::string to_text(const json& value, int indent = -1);
 
 /// A string as it is, and anything else as JSON.
-std::string in_words(const json& value);
+std::string to_display_string(const json& value);
 
 // For documents from outside, where any member may be absent or of another type.
 

@@ -5,9 +5,19 @@
 
 namespace understudy {
 
+/// The contents of files that are compiled in, by their paths. A folder that has such files also has a
+/// generated header, resources.hpp: see `understudy_embed` in cmake/targets.cmake.
 using resource_map = std::map<std::string_view, std::string_view>;
 
-/// Templates, shipped settings and examples, compiled in and keyed by their path in the source tree.
-const resource_map& resources();
+/// The files whose paths start with `prefix`, by the rest of their paths.
+inline resource_map files_under(const resource_map& files, std::string_view prefix) {
+  resource_map inside;
+  for (const auto& [path, bytes] : files) {
+    if (path.starts_with(prefix)) {
+      inside.emplace(path.substr(prefix.size()), bytes);
+    }
+  }
+  return inside;
+}
 
 }  // namespace understudy

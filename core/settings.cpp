@@ -8,14 +8,15 @@
 
 namespace understudy {
 
-settings::settings(const json& table, std::string path) : table_{table}, path_{std::move(path)} {
+settings_reader::settings_reader(const json& table, std::string path)
+    : table_{table}, path_{std::move(path)} {
   if (!table.is_object() && !table.is_null()) {
     throw setting_error{path_, fmt::format("{0} must be a table. Write [{0}] above its settings.", path_)};
   }
 }
 
-settings::settings(const json& table, std::string path, const std::vector<std::string>& known)
-    : settings{table, std::move(path)} {
+settings_reader::settings_reader(const json& table, std::string path, const std::vector<std::string>& known)
+    : settings_reader{table, std::move(path)} {
   for (const auto& name : names()) {
     if (std::ranges::find(known, name) == known.end()) {
       refuse(name, "is not a setting. " + suggest(name, known));
@@ -23,7 +24,7 @@ settings::settings(const json& table, std::string path, const std::vector<std::s
   }
 }
 
-std::optional<bool> settings::flag(std::string_view name) const {
+std::optional<bool> settings_reader::flag(std::string_view name) const {
   const auto& value = raw(name);
   if (value.is_null()) {
     return std::nullopt;
@@ -34,8 +35,8 @@ std::optional<bool> settings::flag(std::string_view name) const {
   return value.get<bool>();
 }
 
-std::optional<std::int64_t> settings::integer(std::string_view name, std::int64_t min,
-                                              std::int64_t max) const {
+std::optional<std::int64_t> settings_reader::integer(std::string_view name, std::int64_t min,
+                                                     std::int64_t max) const {
   const auto& value = raw(name);
   if (value.is_null()) {
     return std::nullopt;
@@ -47,7 +48,7 @@ std::optional<std::int64_t> settings::integer(std::string_view name, std::int64_
   return value.get<std::int64_t>();
 }
 
-std::optional<double> settings::number(std::string_view name, double min, double max) const {
+std::optional<double> settings_reader::number(std::string_view name, double min, double max) const {
   const auto& value = raw(name);
   if (value.is_null()) {
     return std::nullopt;
@@ -58,7 +59,7 @@ std::optional<double> settings::number(std::string_view name, double min, double
   return value.get<double>();
 }
 
-std::optional<std::string> settings::text(std::string_view name) const {
+std::optional<std::string> settings_reader::text(std::string_view name) const {
   const auto& value = raw(name);
   if (value.is_null()) {
     return std::nullopt;
@@ -69,8 +70,8 @@ std::optional<std::string> settings::text(std::string_view name) const {
   return value.get<std::string>();
 }
 
-std::optional<std::string> settings::choice(std::string_view name,
-                                            const std::vector<std::string>& choices) const {
+std::optional<std::string> settings_reader::choice(std::string_view name,
+                                                   const std::vector<std::string>& choices) const {
   auto value = text(name);
   if (value) {
     check_choice(name, *value, choices);
@@ -78,7 +79,7 @@ std::optional<std::string> settings::choice(std::string_view name,
   return value;
 }
 
-std::optional<std::vector<std::string>> settings::texts(std::string_view name) const {
+std::optional<std::vector<std::string>> settings_reader::texts(std::string_view name) const {
   const auto& value = raw(name);
   if (value.is_null()) {
     return std::nullopt;
@@ -98,8 +99,8 @@ std::optional<std::vector<std::string>> settings::texts(std::string_view name) c
   return list;
 }
 
-std::optional<std::vector<std::string>> settings::choices(std::string_view name,
-                                                          const std::vector<std::string>& choices) const {
+std::optional<std::vector<std::string>> settings_reader::choices(
+    std::string_view name, const std::vector<std::string>& choices) const {
   auto list = texts(name);
   for (const auto& entry : list.value_or(std::vector<std::string>{})) {
     check_choice(name, entry, choices);
@@ -107,40 +108,41 @@ std::optional<std::vector<std::string>> settings::choices(std::string_view name,
   return list;
 }
 
-std::vector<settings> settings::tables(std::string_view name, const std::vector<std::string>& known) const {
+std::vector<settings_reader> settings_reader::tables(std::string_view name,
+                                                     const std::vector<std::string>& known) const {
   const auto& list = raw(name);
   if (!list.is_null() && (!list.is_array() || !std::ranges::all_of(list, &json::is_object))) {
     refuse(name, fmt::format("must be tables, each under a line [[{}]] with double brackets.", key(name)));
   }
-  std::vector<settings> all;
+  std::vector<settings_reader> all;
   for (const auto& table : list) {
     all.emplace_back(table, fmt::format("{}[{}]", key(name), all.size()), known);
   }
   return all;
 }
 
-std::vector<std::string> settings::names() const {
+std::vector<std::string> settings_reader::names() const {
   return names_in(table_);
 }
 
-const json& settings::raw(std::string_view name) const {
+const json& settings_reader::raw(std::string_view name) const {
   return member(table_, name);
 }
 
-std::string settings::key(std::string_view name) const {
+std::string settings_reader::key(std::string_view name) const {
   return path_.empty() ? std::string{name} : fmt::format("{}.{}", path_, name);
 }
 
-void settings::refuse(std::string_view name, std::string_view problem) const {
+void settings_reader::refuse(std::string_view name, std::string_view problem) const {
   throw setting_error{key(name), fmt::format("{} {}", key(name), problem)};
 }
 
-void settings::refuse_value(std::string_view name, std::string_view wanted) const {
+void settings_reader::refuse_value(std::string_view name, std::string_view wanted) const {
   refuse(name, fmt::format("must be {}, but is {}.", wanted, abbreviate(to_text(raw(name)), 80)));
 }
 
-void settings::check_choice(std::string_view name, const std::string& value,
-                            const std::vector<std::string>& choices) const {
+void settings_reader::check_choice(std::string_view name, const std::string& value,
+                                   const std::vector<std::string>& choices) const {
   if (std::ranges::find(choices, value) == choices.end()) {
     refuse(name, fmt::format("cannot be \"{}\". {}", value, suggest(value, choices)));
   }

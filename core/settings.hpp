@@ -25,12 +25,12 @@ private:
 
 /// Reads one table of settings strictly: any mistake throws a `setting_error` with the remedy.
 /// Each getter gives nothing if the setting is absent. The table must outlive this object.
-class settings {
+class settings_reader {
 public:
   /// Refuses any name that is not `known`. `path` is "" for the top level. Null counts as an empty table.
-  settings(const json& table, std::string path, const std::vector<std::string>& known);
+  settings_reader(const json& table, std::string path, const std::vector<std::string>& known);
   /// For a table whose names are the user's to choose.
-  settings(const json& table, std::string path);
+  settings_reader(const json& table, std::string path);
 
   std::optional<bool> flag(std::string_view name) const;
   std::optional<std::int64_t> integer(std::string_view name, std::int64_t min, std::int64_t max) const;
@@ -44,7 +44,7 @@ public:
                                                   const std::vector<std::string>& choices) const;
 
   /// Each of the tables that `[[PATH.NAME]]` adds.
-  std::vector<settings> tables(std::string_view name, const std::vector<std::string>& known) const;
+  std::vector<settings_reader> tables(std::string_view name, const std::vector<std::string>& known) const;
 
   std::vector<std::string> names() const;
   const json& raw(std::string_view name) const;

@@ -114,7 +114,7 @@ T run_now(task<T> work) {
 
 /// A value that a callback will deliver later: hand out `resolver()`, then `co_await` this.
 template <class T>
-class [[nodiscard]] eventual {
+class [[nodiscard]] oneshot {
 public:
   /// A function of one `T`. It does nothing if the waiting coroutine has been destroyed, or when called
   /// again.
@@ -140,14 +140,14 @@ private:
   std::shared_ptr<slot> slot_ = std::make_shared<slot>();
 };
 
-/// The value of an `eventual` or a reply that only says "now".
+/// The value of an `oneshot` or a reply that only says "now".
 struct ack {};
 
 /// Coroutines that wait for the same thing.
 class wait_list {
 public:
-  eventual<ack> join() {
-    eventual<ack> woken;
+  oneshot<ack> join() {
+    oneshot<ack> woken;
     waiting_.emplace_back(woken.resolver());
     return woken;
   }

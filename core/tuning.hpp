@@ -11,12 +11,12 @@ struct tuning_order {
   std::string validation;
   std::int64_t epochs = 3;
   std::uint64_t seed = 0;
-  /// The rest of what local/trainer/train.py reads, as JSON.
+  /// The rest of what models/trainer/train.py reads, as JSON.
   std::string options;
 };
 
 struct tuned_model {
-  guest_model model;
+  runtime_model model;
   /// What the trainer says of its work, as JSON.
   std::string details = "{}";
 };

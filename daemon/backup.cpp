@@ -109,10 +109,10 @@ json hold_spending(const fs::path& store_folder, const std::string& why) {
   auto paused = json::array();
   const auto runs = stored.runs();
   for (const auto& run : runs) {
-    if (auto standing = stored.standing(run.id).value(); standing.state == run_state::running) {
-      standing.state = run_state::paused;
-      standing.cause = {pause_reason::user, why};
-      changes.put_standing(run.id, standing);
+    if (auto state_record = stored.state_record(run.id).value(); state_record.state == run_state::running) {
+      state_record.state = run_state::paused;
+      state_record.cause = {pause_reason::user, why};
+      changes.put_state_record(run.id, state_record);
       paused.push_back(run.id);
     }
   }

@@ -2,11 +2,11 @@
 
 #include <future>
 
-#include "actors/gateway/wire.hpp"
 #include "core/calendar.hpp"
 #include "core/text.hpp"
-#include "local/inventory.hpp"
-#include "local/llama.hpp"
+#include "gateway/sending/wire.hpp"
+#include "models/inventory.hpp"
+#include "models/llama.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -45,8 +45,8 @@ json examine_disk(const config::home& home, const store::journal& journal) {
 }
 
 json examine_local_models() try {
-  const auto models = local::cached_repositories();
-  const auto server = local::find_llama_server();
+  const auto models = models::cached_repositories();
+  const auto server = models::find_llama_server();
   return finding("local models", server ? "ok" : "skipped",
                  fmt::format("{} Downloaded: {}.",
                              server ? "llama-server is " + server->string() + '.'
@@ -58,13 +58,13 @@ json examine_local_models() try {
 }
 
 /// Asks for the list of models, which is free and needs the key.
-json examine_server(net::http_client& http, const llm::route& to, const std::string& base_url) {
+json examine_server(net::http_client& http, const gateway::route& to, const std::string& base_url) {
   const auto name = "provider " + to.provider.name;
   // OpenRouter lists its models to anybody.
   const auto* target = to.provider.name == "openrouter" ? "/key" : "/models";
-  const auto response = http.fetch({base_url, to.provider.ca_file}, llm::signed_request(to, "GET", target),
-                                   {.timeout = probe_time_max});
-  const auto reply = actors::successful(response, to.api_key);
+  const auto response = http.fetch({base_url, to.provider.ca_file},
+                                   gateway::signed_request(to, "GET", target), {.timeout = probe_time_max});
+  const auto reply = gateway::successful(response, to.api_key);
   if (reply) {
     return finding(name, "ok",
                    fmt::format("{} answers{}.", base_url, to.api_key.empty() ? "" : " and takes the key"));
@@ -99,7 +99,7 @@ json examine(uid_t owner, const config::home& home, const keyring& keys, const s
   for (const auto& [name, provider] : catalogue->providers()) {
     const bool is_wanted = catalogue->is_configured(name);
     try {
-      const llm::route to{{.provider = provider}, keys.key_for(owner, provider)};
+      const gateway::route to{{.provider = provider}, keys.key_for(owner, provider)};
       for (const auto& url :
            is_wanted || provider.needs_key() ? provider.base_urls : std::vector<std::string>{}) {
         probes.push_back(std::async(std::launch::async, examine_server, std::ref(http), to, url));

@@ -39,7 +39,7 @@ std::optional<std::string> credential(uid_t owner, const std::string& variable) 
 }  // namespace
 
 void keyring::remember(uid_t owner, const json& keys) {
-  const settings table{keys, "keys"};
+  const settings_reader table{keys, "keys"};
   const std::scoped_lock lock{mutex_};
   for (const auto& variable : table.names()) {
     keys_[{owner, variable}] = text_at(keys, variable);

@@ -11,10 +11,10 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
-#include "daemon/api.hpp"
 #include "daemon/prometheus.hpp"
+#include "daemon/routes/control_api.hpp"
 #include "daemon/signals.hpp"
-#include "local/model_name.hpp"
+#include "models/model_name.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -35,7 +35,7 @@ void allow_many_connections() {
 
 /// What is read of config.toml only when the daemon starts.
 struct fixed_settings {
-  local::server_options local_models;
+  models::server_options local_models;
   std::optional<config::cluster> cluster;
   std::optional<config::address> metrics;
 };
@@ -161,7 +161,7 @@ void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env
   allow_many_connections();
   const auto lock = claim(home);
   if (home.is_shared) {
-    local::confine_model_paths({home.offered_models(), home.tuned_models()});
+    models::confine_model_paths({home.offered_models(), home.tuned_models()});
   }
 
   const auto fixed = read_fixed_settings(home);

@@ -8,9 +8,9 @@
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "daemon/backup.hpp"
-#include "daemon/evaluators.hpp"
 #include "daemon/lifetime.hpp"
 #include "daemon/logging.hpp"
+#include "daemon/runs/evaluators.hpp"
 
 /// jemalloc's settings, which MALLOC_CONF overrides. Thousands of calls in flight touch memory all over the
 /// heap, and huge pages spare them the address look-ups. Each arena wastes part of one, so there are few.

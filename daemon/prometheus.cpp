@@ -47,7 +47,7 @@ private:
   std::string text_;
 };
 
-void add_traffic(exposition& page, const llm::traffic& traffic) {
+void add_traffic(exposition& page, const gateway::traffic& traffic) {
   const auto for_each_model = [&](std::string_view name, std::string_view type, std::string_view help,
                                   auto member) {
     page.family(name, type, help);
@@ -56,30 +56,31 @@ void add_traffic(exposition& page, const llm::traffic& traffic) {
     }
   };
   for_each_model("calls_answered_total", "counter", "Requests that were answered.",
-                 &llm::model_traffic::answers);
+                 &gateway::model_traffic::answers);
   for_each_model("calls_waiting", "gauge", "Calls that wait for their turn, pace or money.",
-                 &llm::model_traffic::waiting);
-  for_each_model("calls_in_flight", "gauge", "Requests on their way.", &llm::model_traffic::in_flight);
+                 &gateway::model_traffic::waiting);
+  for_each_model("calls_in_flight", "gauge", "Requests on their way.", &gateway::model_traffic::in_flight);
   for_each_model("input_tokens_total", "counter", "Tokens read, as reported.",
-                 &llm::model_traffic::input_tokens);
+                 &gateway::model_traffic::input_tokens);
   for_each_model("output_tokens_total", "counter", "Tokens written, as reported.",
-                 &llm::model_traffic::output_tokens);
+                 &gateway::model_traffic::output_tokens);
 
   page.family("call_errors_total", "counter", "Attempts that got no answer.");
   for (const auto& [model, reading] : traffic) {
     for (std::size_t i = 0; i < reading.faults.size(); ++i) {
-      page.sample({{"model", model}, {"kind", std::string{llm::fault::kind_names.names.at(i)}}},
+      page.sample({{"model", model}, {"kind", std::string{gateway::fault::kind_names.names.at(i)}}},
                   reading.faults.at(i));
     }
   }
 }
 
-void add_latency(exposition& page, const llm::traffic& traffic) {
+void add_latency(exposition& page, const gateway::traffic& traffic) {
   page.family("call_duration_seconds", "histogram", "From a request's turn until its answer is on disk.");
   for (const auto& [model, reading] : traffic) {
     for (std::size_t i = 0; i < reading.answers_within.size(); ++i) {
-      page.sample({{"model", model}, {"le", fmt::format("{}", llm::model_traffic::duration_bounds_s.at(i))}},
-                  reading.answers_within.at(i), "_bucket");
+      page.sample(
+          {{"model", model}, {"le", fmt::format("{}", gateway::model_traffic::duration_bounds_s.at(i))}},
+          reading.answers_within.at(i), "_bucket");
     }
     page.sample({{"model", model}, {"le", "+Inf"}}, reading.answers, "_bucket");
     page.sample({{"model", model}}, reading.answering_time.count(), "_sum");
@@ -101,9 +102,9 @@ void add_runs(exposition& page, const store::reader& journal) {
   std::map<pause_reason, int> by_reason;
   std::int64_t in_batches = 0;
   for (const auto& run : journal.runs()) {
-    const auto standing = journal.standing(run.id).value();
-    ++by_state[standing.state];
-    by_reason[standing.cause.reason] += standing.state == run_state::paused ? 1 : 0;
+    const auto state_record = journal.state_record(run.id).value();
+    ++by_state[state_record.state];
+    by_reason[state_record.cause.reason] += state_record.state == run_state::paused ? 1 : 0;
     in_batches += journal.totals(run.id).calls_in_batches;
   }
   page.family("runs", "gauge", "Runs in the store.");

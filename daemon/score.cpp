@@ -2,7 +2,7 @@
 
 #include "core/local_name.hpp"
 #include "core/text.hpp"
-#include "daemon/evaluators.hpp"
+#include "daemon/runs/evaluators.hpp"
 #include "datasets/pairs.hpp"
 #include "metrics/cosine.hpp"
 #include "report/estimates.hpp"
@@ -34,7 +34,7 @@ file_survey survey(const datasets::data_file& file, const datasets::column_map& 
 
 class row_scorer {
 public:
-  row_scorer(const actors::engine& engine, uid_t owner, studies::scoring_settings chosen,
+  row_scorer(const actors::engine& engine, uid_t owner, simulation::scoring_settings chosen,
              evaluator_set evaluators)
       : engine_{engine}, owner_{owner}, chosen_{std::move(chosen)}, evaluators_{std::move(evaluators)} {}
 
@@ -80,7 +80,7 @@ private:
 
   const actors::engine& engine_;
   uid_t owner_;
-  studies::scoring_settings chosen_;
+  simulation::scoring_settings chosen_;
   evaluator_set evaluators_;
 };
 
@@ -88,8 +88,8 @@ private:
 
 json score_file(const actors::engine& engine, uid_t owner, const datasets::data_file& file, const json& order,
                 const progress_sink& report, const std::function<void(const json&)>& take_row) {
-  const settings fields{order, ""};
-  const settings column_names{fields.raw("columns"), "columns", {"text", "reference"}};
+  const settings_reader fields{order, ""};
+  const settings_reader column_names{fields.raw("columns"), "columns", {"text", "reference"}};
   datasets::column_map columns;
   for (const auto& name : column_names.names()) {
     columns[name] = column_names.text(name).value_or("");
@@ -97,7 +97,7 @@ json score_file(const actors::engine& engine, uid_t owner, const datasets::data_
   const auto found = survey(file, columns);
   // English models are no use for another script. "mul" is the code for many languages.
   const auto language = fields.text("language").value_or(found.ascii_lead >= 0 ? "en" : "mul");
-  const auto chosen = studies::scoring_settings::parse(fields, language);
+  const auto chosen = simulation::scoring_settings::parse(fields, language);
   if (!chosen.models.embedding_model.empty() && !chosen.is_free("cosine")) {
     fields.refuse("embedding_model", "must start with local/ here, since scoring a file has no budget.");
   }

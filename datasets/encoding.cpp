@@ -75,8 +75,8 @@ bool is_common_kanji(std::string_view bytes, std::u16string_view text) {
   const std::size_t beyond_ascii = std::ranges::count_if(text, [](char16_t c) { return c >= 0x80; });
   const std::size_t common =
       std::ranges::count_if(bytes, [](unsigned char c) { return c >= 0x88 && c <= 0x98; });
-  const auto in_words = kanji_in_words(text);
-  return in_words >= 4 && 3 * in_words >= beyond_ascii && 4 * common >= 3 * beyond_ascii;
+  const auto to_display_string = kanji_in_words(text);
+  return to_display_string >= 4 && 3 * to_display_string >= beyond_ascii && 4 * common >= 3 * beyond_ascii;
 }
 
 /// In Western text accented letters are scattered, where another alphabet would give whole words of them.

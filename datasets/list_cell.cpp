@@ -24,7 +24,7 @@ std::vector<std::vector<std::string>> list_cell::readings() const {
   if (const auto list = cell_.starts_with('[') ? parse_json(python_to_json(cell_)) : std::nullopt) {
     std::vector<std::string> elements;
     for (const auto& element : *list) {
-      elements.emplace_back(trim(in_words(element)));
+      elements.emplace_back(trim(to_display_string(element)));
     }
     return {elements};
   }

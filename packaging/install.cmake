@@ -19,7 +19,12 @@ install(FILES packaging/completion.zsh DESTINATION share/zsh/vendor-completions 
 install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME understudy.conf)
 install(FILES README.md ARCHITECTURE.md CHANGELOG.md packaging/debian/copyright TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+file(GLOB examples RELATIVE ${PROJECT_SOURCE_DIR} examples/*)
+foreach(example IN LISTS examples)
+  # Those of the studies are links, and the slash copies what they point to.
+  install(DIRECTORY ${example}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/${example})
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

@@ -91,11 +91,11 @@ void add_holm_correction(json& tests, double significance) {
   }
 }
 
-standing standing_in(const json& test) {
+test_outcome outcome_of(const json& test) {
   if (member(test, "significant") != true) {
-    return standing::level;
+    return test_outcome::level;
   }
-  return test.at("p") < test.at("p_lower") ? standing::higher : standing::lower;
+  return test.at("p") < test.at("p_lower") ? test_outcome::higher : test_outcome::lower;
 }
 
 double p_value_in(const json& test) {

@@ -17,10 +17,10 @@ json compare(std::vector<scored> condition, std::vector<scored> control, bool is
 /// by its corrected `p_two_sided`.
 void add_holm_correction(json& tests, double significance);
 
-enum class standing { lower, level, higher };
+enum class test_outcome { lower, level, higher };
 
 /// What a corrected test says of its condition. Null counts as no test.
-standing standing_in(const json& test);
+test_outcome outcome_of(const json& test);
 
 /// Two-sided and corrected.
 double p_value_in(const json& test);

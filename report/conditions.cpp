@@ -18,7 +18,7 @@ std::string label_of(const json& condition) {
   const auto fields = fields_of(condition);
   std::string label;
   for (const auto& [name, value] : fields.items()) {
-    label += (label.empty() ? "" : ", ") + (value.is_string() ? "" : name + ' ') + in_words(value);
+    label += (label.empty() ? "" : ", ") + (value.is_string() ? "" : name + ' ') + to_display_string(value);
   }
   return label;
 }
@@ -35,7 +35,7 @@ bool has_fields(const json& row, const json& fields) {
 
 bool is_listed(const json& document, std::string_view list, std::string_view metric) {
   return std::ranges::any_of(member(document, list),
-                             [&](const json& listed) { return in_words(listed) == metric; });
+                             [&](const json& listed) { return to_display_string(listed) == metric; });
 }
 
 }  // namespace understudy::report

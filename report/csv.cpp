@@ -52,7 +52,7 @@ std::string cell(const json& value) {
   if (value.is_primitive() && !value.is_string()) {
     return value.is_null() ? "" : to_text(value);
   }
-  auto text = in_words(value);
+  auto text = to_display_string(value);
   if (passes_for_formula(text) || passes_for_number(text)) {
     text.insert(0, "'");
   }

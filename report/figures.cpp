@@ -70,7 +70,7 @@ std::string sweep_figure(const json& summary, const std::string& metric, const s
     const auto& value = condition.at(setting);
     const auto place = static_cast<double>(place_in(values, value));
     const auto x = value.is_number() ? value.get<double>() : place;
-    place_in(shown.x_ticks, {x, in_words(value)});
+    place_in(shown.x_ticks, {x, to_display_string(value)});
     return x;
   });
   std::ranges::sort(shown.points, {}, [](const measured& point) { return std::pair{point.series, point.x}; });

@@ -40,8 +40,8 @@ public:
                              : fmt::format(" ({} {})", interval_name(summary_), format_interval(interval)),
                          yardstick());
     }
-    return contest_in_words(best, *test) + (standing_in(*test) == standing::level ? largest_effect() : "") +
-           yardstick();
+    return contest_in_words(best, *test) +
+           (outcome_of(*test) == test_outcome::level ? largest_effect() : "") + yardstick();
   }
 
 private:
@@ -63,13 +63,13 @@ private:
     return test.at(test.at("condition") == own ? "against" : "condition");
   }
   static const json& winner_of(const json& test) {
-    return test.at(standing_in(test) == standing::higher ? "condition" : "against");
+    return test.at(outcome_of(test) == test_outcome::higher ? "condition" : "against");
   }
 
   /// The test that counts most against the best: one that it loses, or else that of its closest rival.
   const json* closest_contest(const json& best) const {
     const auto threat = [&](const json& test) {
-      return std::pair{standing_in(test) != standing::level && winner_of(test) != best,
+      return std::pair{outcome_of(test) != test_outcome::level && winner_of(test) != best,
                        score_of(rival_in(test, best)).at("mean").get<double>()};
     };
     const json* closest = nullptr;
@@ -90,15 +90,15 @@ private:
           "On {}, in the cases that both have, {} scored {} and {} {}, which is {}significant ({}, {}).",
           metric_, label_of(test.at("condition")), format_score(test.at("mean")),
           label_of(test.at("against")), format_score(test.at("against_mean")),
-          standing_in(test) == standing::level ? "not " : "", format_p(p_value_in(test), "p "), pairs);
+          outcome_of(test) == test_outcome::level ? "not " : "", format_p(p_value_in(test), "p "), pairs);
     }
-    if (standing_in(test) != standing::level && winner_of(test) != best) {
+    if (outcome_of(test) != test_outcome::level && winner_of(test) != best) {
       return fmt::format(
           "On {}, {} has the highest mean, {}, but person by person {} is significantly above it (p = "
           "{:.2g}, {}).",
           metric_, label_of(best), mean_of(best), label_of(rival), p_value_in(test), pairs);
     }
-    if (standing_in(test) != standing::level) {
+    if (outcome_of(test) != test_outcome::level) {
       return fmt::format(
           "On {}, {} scored highest, at {}, which is significantly above {} at {} (p = {:.2g}, {}).", metric_,
           label_of(best), mean_of(best), label_of(rival), mean_of(rival), p_value_in(test), pairs);
@@ -115,7 +115,7 @@ private:
     const auto size_of = [](const json& test) { return std::abs(test.at("difference").get<double>()); };
     const json* largest = nullptr;
     for (const auto& test : summary_.at("tests")) {
-      const bool is_significant = test.at("metric") == metric_ && standing_in(test) != standing::level;
+      const bool is_significant = test.at("metric") == metric_ && outcome_of(test) != test_outcome::level;
       largest = is_significant && (largest == nullptr || size_of(test) > size_of(*largest)) ? &test : largest;
     }
     if (largest == nullptr) {

@@ -88,7 +88,7 @@ void lineage_digest::add_candidate(const json& row) {
 json lineage_digest::ancestry(const course& of) {
   json::array_t line;
   for (auto found = of.candidates.find(of.best); found != of.candidates.end();
-       found = of.candidates.find(in_words(first_of(found->second.at("parents"))))) {
+       found = of.candidates.find(to_display_string(first_of(found->second.at("parents"))))) {
     // The first prompt is always there. Those just after it may not be.
     if (line.size() == ancestors_max) {
       line.pop_back();

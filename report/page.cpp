@@ -2,12 +2,12 @@
 
 #include "core/json.hpp"
 #include "core/money.hpp"
-#include "core/resources.hpp"
 #include "core/text_template.hpp"
-#include "report/chapter.hpp"
 #include "report/estimates.hpp"
 #include "report/figures.hpp"
 #include "report/lineage_view.hpp"
+#include "report/resources.hpp"
+#include "report/study_report.hpp"
 #include "report/table.hpp"
 #include "report/toml_text.hpp"
 
@@ -53,8 +53,8 @@ json what_repeats_it(const json& summary) {
 
 }  // namespace
 
-std::string render_page(const json& summary, const json& samples) {
-  static const text_template page{resources().at("report/page.mustache"), text_template::escaping::html};
+std::string render_page(const json& summary, const study_report& study, const json& samples) {
+  static const text_template page{resources().at("page.mustache"), text_template::escaping::html};
 
   const auto& run = summary.at("run");
   const double unconfirmed = run.at("unconfirmed_usd");
@@ -76,7 +76,7 @@ std::string render_page(const json& summary, const json& samples) {
   for (const auto* name : {"finding", "warnings", "caveat", "failures", "notes", "version"}) {
     values[name] = summary.at(name);
   }
-  for (const auto& each : sections_of(summary)) {
+  for (const auto& each : sections_of(summary, study)) {
     values["sections"].push_back(values_of(each));
   }
   return page.render(values);

@@ -8,14 +8,14 @@ namespace understudy::report {
 
 sample_picker::sample_picker(const json& design)
     : paired_by_{text_at(design, "paired_by")},
-      metric_{design.at("metrics").empty() ? "" : in_words(design.at("metrics").at(0))},
+      metric_{design.at("metrics").empty() ? "" : to_display_string(design.at("metrics").at(0))},
       conditions_(design.at("conditions")),
       fields_(member(design, "samples")) {}
 
 void sample_picker::offer(const json& row) {
   const auto shown = [&](std::string_view part, std::size_t bytes_max) {
     const auto& value = member(row, text_at(fields_, part));
-    return value.is_null() ? "" : abbreviate(in_words(value), bytes_max);
+    return value.is_null() ? "" : abbreviate(to_display_string(value), bytes_max);
   };
   const std::size_t person = std::ranges::find(ids_, member(row, paired_by_)) - ids_.begin();
   const bool is_unscored = member(row, "cut_off") == true && member(member(row, "scores"), metric_).is_null();

@@ -63,7 +63,7 @@ std::uint32_t summary::item_of(const json& row, std::uint32_t person) {
   }
   auto key = json::array({person});
   std::ranges::transform(fields, std::back_inserter(key),
-                         [&](const json& field) { return member(row, in_words(field)); });
+                         [&](const json& field) { return member(row, to_display_string(field)); });
   return items_.try_emplace(to_text(key), items_.size()).first->second;
 }
 
@@ -74,7 +74,8 @@ void summary::add_row(const json& row) {
   }
   // Without scores there is nothing to pair, and a panel's people are too many to keep.
   const auto [person, is_new] = people_.try_emplace(
-      counted_in->scores.empty() ? "" : in_words(member(row, text_at(design_, "paired_by"))), people_.size());
+      counted_in->scores.empty() ? "" : to_display_string(member(row, text_at(design_, "paired_by"))),
+      people_.size());
   const auto item = item_of(row, person->second);
   const auto& weight = member(row, text_at(design_, "weighted_by"));
   if (member(row, "cut_off") == true) {
@@ -94,7 +95,7 @@ void summary::add_row(const json& row) {
   ++counted_in->rows;
   if (const auto place = count_at(row, text_at(design_, "breakdown"));
       place && !design_.at("metrics").empty()) {
-    counted_in->breakdown[*place].add(row.at("scores").at(in_words(design_.at("metrics").at(0))));
+    counted_in->breakdown[*place].add(row.at("scores").at(to_display_string(design_.at("metrics").at(0))));
   }
   for (auto& [field, sum] : counted_in->tallies) {
     sum += member(row, field) == true ? 1 : count_at(row, field).value_or(0);
@@ -161,7 +162,8 @@ std::size_t summary::keep_common_items() {
     auto kin = condition.fields;
     std::ranges::for_each(names_in(member(design_, "control")),
                           [&](const std::string& field) { kin.erase(field); });
-    std::ranges::for_each(member(design_, "swept"), [&](const json& field) { kin.erase(in_words(field)); });
+    std::ranges::for_each(member(design_, "swept"),
+                          [&](const json& field) { kin.erase(to_display_string(field)); });
     if (!condition.scores.at(first_metric()).empty()) {
       families[to_text(kin)].push_back(&condition);
     }

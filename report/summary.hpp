@@ -17,7 +17,7 @@ public:
   /// The most different errors that are listed.
   static constexpr std::size_t errors_max = 10;
 
-  /// `design` is the run's: see `studies::design`.
+  /// `design` is the run's: see `report::result_schema`.
   summary(json design, inference rules);
 
   void add_row(const json& row);

@@ -23,7 +23,7 @@ void add_row(result_table& table, const json& condition, const cells& figures) {
   const auto fields = fields_of(condition);
   for (const auto& [name, value] : fields.items()) {
     headings.push_back(name);
-    row.push_back(in_words(value));
+    row.push_back(to_display_string(value));
   }
   for (const auto& [heading, cell] : figures) {
     headings.push_back(heading);
@@ -49,7 +49,7 @@ std::string yardstick_in_words(const json& figures) {
 
 std::string mark_of(const json& test) {
   constexpr std::array marks{" †", "", " *"};
-  return marks.at(static_cast<std::size_t>(standing_in(test)));
+  return marks.at(static_cast<std::size_t>(outcome_of(test)));
 }
 
 std::string p_in_words(const json& test) {
@@ -180,7 +180,8 @@ std::string key_to_marks(const json& summary) {
   }
   for (const std::string setting : summary.at("swept")) {
     if (const auto* test = first_test(summary, setting)) {
-      controls.push_back(fmt::format("{} in p ({})", in_words(test->at("against").at(setting)), setting));
+      controls.push_back(
+          fmt::format("{} in p ({})", to_display_string(test->at("against").at(setting)), setting));
     }
   }
   return controls.empty() ? ""

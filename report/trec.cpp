@@ -27,7 +27,7 @@ std::string as_token(std::string_view text, std::string_view also = "%") {
 void trec_writer::add(const json& row) {
   std::vector<std::string> parts;
   for (const std::string field : member(design_, "trec_query")) {
-    parts.push_back(as_token(in_words(row.at(field))));
+    parts.push_back(as_token(to_display_string(row.at(field))));
   }
   if (parts.empty()) {
     return;
@@ -35,14 +35,14 @@ void trec_writer::add(const json& row) {
   const auto query = join(std::exchange(parts, {}), ":");
   for (const auto& field : design_.at("conditions").at(0).items()) {
     parts.push_back((parts.empty() ? "" : field.key() + '=') +
-                    as_token(in_words(field_in(row, field.key())), "%/"));
+                    as_token(to_display_string(field_in(row, field.key())), "%/"));
   }
   const auto tag = join(parts, ".");
 
   std::string lines;
   const auto& ranking = row.at("ranking");
   for (std::size_t place = 0; place < ranking.size(); ++place) {
-    lines += fmt::format("{} Q0 {} {} {} {}\n", query, as_token(in_words(ranking[place])), place + 1,
+    lines += fmt::format("{} Q0 {} {} {} {}\n", query, as_token(to_display_string(ranking[place])), place + 1,
                          ranking.size() - place, tag);
   }
   write_(fmt::format("run.{}.trec", tag), lines);

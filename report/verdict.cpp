@@ -38,10 +38,10 @@ json gain_of(const json& summary, const json& course, const json& tested) {
   const bool falls = is_listed(summary, "lower_is_better", metric);
   // From 0, so that no gain is a negative zero.
   const auto as_gain = [&](double difference) { return falls ? 0 - difference : difference; };
-  const auto stands = standing_in(test);
+  const auto stands = outcome_of(test);
   std::string verdict = "level";
-  if (stands != standing::level) {
-    verdict = (stands == standing::lower) == falls ? "better" : "worse";
+  if (stands != test_outcome::level) {
+    verdict = (stands == test_outcome::lower) == falls ? "better" : "worse";
   }
   json gain{{"mean", as_gain(test.at("difference"))}};
   for (const auto* name : {"ci95", "ci"}) {

@@ -87,7 +87,7 @@ inline key failure(std::string_view call_key) {
 inline key all_of_run(std::string_view run) {
   return make(family::runs, run);
 }
-inline key standing(std::string_view run) {
+inline key state_record(std::string_view run) {
   return make(family::runs, run, "standing");
 }
 inline key stated_limits(std::string_view run) {
@@ -105,7 +105,7 @@ key unit(std::string_view run, const auto&... id) {
 key progress(std::string_view run, const auto&... cast) {
   return make(family::runs, run, "progress", cast...);
 }
-inline key conclusion(std::string_view run, std::string_view unit) {
+inline key unit_result(std::string_view run, std::string_view unit) {
   return make(family::runs, run, "conclusion", unit);
 }
 /// `file` is "" for the results.

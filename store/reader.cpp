@@ -69,8 +69,8 @@ std::optional<run_record> reader::run(std::string_view id) const {
   return get_as<run_record>(keys::run(id));
 }
 
-std::optional<run_standing> reader::standing(std::string_view run) const {
-  return get_as<run_standing>(keys::standing(run));
+std::optional<run_state_record> reader::state_record(std::string_view run) const {
+  return get_as<run_state_record>(keys::state_record(run));
 }
 
 tally reader::totals(std::string_view account) const {
@@ -110,8 +110,8 @@ std::size_t reader::progress(std::string_view run, std::string_view cast) const 
   return get_as<std::size_t>(keys::progress(run, cast)).value_or(0);
 }
 
-json reader::conclusion(std::string_view run, std::string_view unit) const {
-  return parse_own_json(get(keys::conclusion(run, unit)).value_or("null"));
+json reader::unit_result(std::string_view run, std::string_view unit) const {
+  return parse_own_json(get(keys::unit_result(run, unit)).value_or("null"));
 }
 
 void reader::for_each_unit(std::string_view run, const unit_visitor& visit) const {

@@ -34,7 +34,7 @@ public:
   /// Oldest first.
   std::vector<run_record> runs() const;
   std::optional<run_record> run(std::string_view id) const;
-  std::optional<run_standing> standing(std::string_view run) const;
+  std::optional<run_state_record> state_record(std::string_view run) const;
   json stated_limits(std::string_view run) const;
   tally totals(std::string_view account) const;
   /// What chats with no budget of their own have taken from the run's.
@@ -50,7 +50,7 @@ public:
   /// How many of the cast's first members are known to have ended.
   std::size_t progress(std::string_view run, std::string_view cast) const;
   /// Null unless the unit is done and left one.
-  json conclusion(std::string_view run, std::string_view unit) const;
+  json unit_result(std::string_view run, std::string_view unit) const;
   /// Those that have ended or saved a checkpoint, in the order of their ids.
   void for_each_unit(std::string_view run, const unit_visitor& visit) const;
   /// By unit, and within it as emitted. `file` is "" for the results.

@@ -52,23 +52,23 @@ void from_json(const json& in, run_record& run) {
          in.at("design"),     in.at("planned_bound"), in.at("planned_cost_min")};
 }
 
-void to_json(json& out, const run_standing& standing) {
-  out["state"] = run_state_names[standing.state];
-  out["reason"] = pause_reason_names[standing.cause.reason];
-  out["message"] = standing.cause.message;
-  out["budget"] = or_null(standing.budget);
-  out["calls_max"] = or_null(standing.calls_max);
-  out["revision"] = standing.revision;
-  out["accepts_unusable_replies"] = standing.accepts_unusable_replies;
+void to_json(json& out, const run_state_record& state_record) {
+  out["state"] = run_state_names[state_record.state];
+  out["reason"] = pause_reason_names[state_record.cause.reason];
+  out["message"] = state_record.cause.message;
+  out["budget"] = or_null(state_record.budget);
+  out["calls_max"] = or_null(state_record.calls_max);
+  out["revision"] = state_record.revision;
+  out["accepts_unusable_replies"] = state_record.accepts_unusable_replies;
 }
 
-void from_json(const json& in, run_standing& standing) {
-  standing = {run_state_names.find(text_at(in, "state")).value(),
-              {pause_reason_names.find(text_at(in, "reason")).value(), in.at("message")},
-              if_present<money>(in.at("budget")),
-              if_present<std::int64_t>(in.at("calls_max")),
-              in.at("revision"),
-              in.value("accepts_unusable_replies", false)};
+void from_json(const json& in, run_state_record& state_record) {
+  state_record = {run_state_names.find(text_at(in, "state")).value(),
+                  {pause_reason_names.find(text_at(in, "reason")).value(), in.at("message")},
+                  if_present<money>(in.at("budget")),
+                  if_present<std::int64_t>(in.at("calls_max")),
+                  in.at("revision"),
+                  in.value("accepts_unusable_replies", false)};
 }
 
 void to_json(json& out, const tally& totals) {

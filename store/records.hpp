@@ -28,7 +28,7 @@ struct run_record {
   json digests;
   json model_digests;
   std::int64_t units_total = 0;
-  /// How results are grouped and scored, and what the import left out: see `studies::design`.
+  /// How results are grouped and scored, and what the import left out: see `report::result_schema`.
   json design;
   /// What its calls that were not yet answered when it began were expected to reserve in all, and to cost at
   /// least.
@@ -37,7 +37,7 @@ struct run_record {
 };
 
 /// Where a run stands.
-struct run_standing {
+struct run_state_record {
   run_state state = run_state::running;
   /// Its reason counts only while paused. Its message also says why a run failed.
   pause_cause cause;
@@ -156,8 +156,8 @@ struct batch_item {
 
 void to_json(json& out, const run_record& run);
 void from_json(const json& in, run_record& run);
-void to_json(json& out, const run_standing& standing);
-void from_json(const json& in, run_standing& standing);
+void to_json(json& out, const run_state_record& state_record);
+void from_json(const json& in, run_state_record& state_record);
 void to_json(json& out, const tally& totals);
 void from_json(const json& in, tally& totals);
 void write_members(json_writer& out, const unit_record& unit);

@@ -36,8 +36,8 @@ transaction& transaction::put_run(const run_record& run) {
   return put(keys::run(run.id), run);
 }
 
-transaction& transaction::put_standing(std::string_view run, const run_standing& standing) {
-  return put(keys::standing(run), standing);
+transaction& transaction::put_state_record(std::string_view run, const run_state_record& state_record) {
+  return put(keys::state_record(run), state_record);
 }
 
 transaction& transaction::remove_run(std::string_view run) {
@@ -63,8 +63,8 @@ transaction& transaction::forget_progress(std::string_view run) {
   return *this;
 }
 
-transaction& transaction::put_conclusion(std::string_view run, std::string_view unit, const json& value) {
-  return put(keys::conclusion(run, unit), value);
+transaction& transaction::put_unit_result(std::string_view run, std::string_view unit, const json& value) {
+  return put(keys::unit_result(run, unit), value);
 }
 
 transaction& transaction::put_row(std::string_view run, std::string_view unit, int number, const json& row,

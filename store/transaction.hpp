@@ -18,7 +18,7 @@ public:
   transaction& begin_import(std::string_view run);
   transaction& put_input(std::string_view run, std::string_view name, const json& value);
   transaction& put_run(const run_record& run);
-  transaction& put_standing(std::string_view run, const run_standing& standing);
+  transaction& put_state_record(std::string_view run, const run_state_record& state_record);
   /// The limits that the experiment's file last gave, which `resume` may since have changed.
   transaction& put_stated_limits(std::string_view run, const json& limits);
   /// Leaves the run's tally and the answers that it used.
@@ -28,7 +28,7 @@ public:
   /// Notes that all the units of the cast's first `members` have ended.
   transaction& put_progress(std::string_view run, std::string_view cast, std::size_t members);
   transaction& forget_progress(std::string_view run);
-  transaction& put_conclusion(std::string_view run, std::string_view unit, const json& value);
+  transaction& put_unit_result(std::string_view run, std::string_view unit, const json& value);
   transaction& put_row(std::string_view run, std::string_view unit, int number, const json& row,
                        std::string_view file = "");
   transaction& put_call(std::string_view run, std::string_view unit, const call_record& call);

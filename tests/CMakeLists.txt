@@ -2,18 +2,24 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
+# Before the tests' own libraries are added, which may use anything.
+get_property(layers GLOBAL PROPERTY understudy_layers)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/layers.cmake "${layers}")
+add_test(NAME includes_follow_the_layers WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND ${CMAKE_COMMAND} -DLAYERS=${CMAKE_CURRENT_BINARY_DIR}/layers.cmake -P cmake/layers.cmake)
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # Optimising the tests themselves would double the build and make them no quicker.
 add_compile_options(-O0)
 
 understudy_library(support PUBLIC core)
 target_compile_definitions(support PRIVATE UNDERSTUDY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-understudy_library(models PUBLIC encoders support GTest::gmock)
+understudy_library(model_fixtures PUBLIC models support GTest::gmock)
 understudy_library(provider PUBLIC net support)
 understudy_library(lab PUBLIC provider)
 target_compile_definitions(lab PRIVATE UNDERSTUDY_PROGRAMS_DIR="${PROJECT_BINARY_DIR}/bin")
 add_executable(forgetful_daemon lab/main.cpp)
-target_link_libraries(forgetful_daemon PRIVATE daemon RocksDB::rocksdb)
+target_link_libraries(forgetful_daemon PRIVATE daemon shipped_studies RocksDB::rocksdb)
 set_target_properties(forgetful_daemon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(lab forgetful_daemon understudy understudyd)
 
@@ -30,16 +36,15 @@ understudy_tests(actors actors lab)
 understudy_tests(config config)
 understudy_tests(core core)
 understudy_tests(datasets datasets ZLIB::ZLIB)
-understudy_tests(encoders models)
-understudy_tests(llm llm provider)
-understudy_tests(local models)
+understudy_tests(gateway gateway provider)
 understudy_tests(metrics metrics)
+understudy_tests(models model_fixtures)
 understudy_tests(net net OpenSSL::SSL)
-understudy_tests(programs lab metrics models store studies PkgConfig::re2)
+understudy_tests(programs lab model_fixtures daemon shipped_studies)
 understudy_tests(report report)
 understudy_tests(store store RocksDB::rocksdb)
 target_compile_definitions(store_test PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
-understudy_tests(studies studies)
+understudy_tests(studies character evolve panel persona recommend reviews)
 
 # Only on request: see scripts/fuzz.
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

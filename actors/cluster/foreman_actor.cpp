@@ -111,7 +111,7 @@ private:
     auto results = order.job->stored(journal_.latest());
     const auto missing = std::make_shared<const evaluation>(order.job->lacking(results));
     for (bool is_done = missing->texts.empty(); !is_done && !order.wanted.expired();) {
-      eventual<hand_ptr> assigned;
+      oneshot<hand_ptr> assigned;
       // Through the mailbox, so that no job goes on while `assign` is in its lists.
       waiting_.emplace_back(missing->by->digest, own_mailbox().resolver(assigned));
       assign();
@@ -147,7 +147,7 @@ private:
     if (!hand_at(to->remote.address())) {
       co_return computed{};
     }
-    eventual<json> replied;
+    oneshot<json> replied;
     to->on_reply = replied.resolver();
     send(to->remote, score_atom::value,
          to_text({{"recipe", job->by->recipe},
@@ -161,7 +161,7 @@ private:
     }
     if (!reply.is_null()) {
       spdlog::warn("worker {} cannot use {}. {}", to->worker, job->by->description,
-                   printable(abbreviate(in_words(reply), worker_words_bytes_max)));
+                   printable(abbreviate(to_display_string(reply), worker_words_bytes_max)));
     }
     to->declined.insert(job->by->digest);
     co_return computed{};

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "core/json.hpp"
-#include "llm/dialects/dialect.hpp"
+#include "gateway/dialects/dialect.hpp"
 #include "tests/support/files.hpp"
 
-namespace understudy::llm {
+namespace understudy::gateway {
 namespace {
 
 request sample(unsigned shape) {
@@ -48,9 +48,9 @@ void print_samples() {
 }
 
 }  // namespace
-}  // namespace understudy::llm
+}  // namespace understudy::gateway
 
-int main() try { understudy::llm::print_samples(); } catch (const std::exception& error) {
+int main() try { understudy::gateway::print_samples(); } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
 }

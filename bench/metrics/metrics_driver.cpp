@@ -8,11 +8,11 @@
 #include <map>
 
 #include "core/json.hpp"
-#include "encoders/known_models.hpp"
-#include "encoders/models.hpp"
-#include "encoders/tokenizer.hpp"
 #include "metrics/registry.hpp"
 #include "metrics/significance.hpp"
+#include "models/encoders/known_models.hpp"
+#include "models/encoders/models.hpp"
+#include "models/encoders/tokenizer.hpp"
 
 namespace understudy {
 namespace {

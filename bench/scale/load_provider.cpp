@@ -14,8 +14,8 @@
 #include <iostream>
 #include <thread>
 
-#include "core/dice.hpp"
 #include "core/json.hpp"
+#include "core/seeded_rng.hpp"
 #include "core/text.hpp"
 #include "net/message_reader.hpp"
 #include "net/message_writer.hpp"
@@ -44,7 +44,7 @@ std::vector<std::string> make_replies() {
       "scripted words stand here for a review which no model wrote and nobody means about price size weight "
       "lid handle colour daily use travel gift",
       ' ');
-  dice chance{1, {}};
+  seeded_rng chance{1, {}};
   std::vector<std::string> replies;
   while (replies.size() < different_replies) {
     std::string text;

@@ -1,14 +1,14 @@
 #include "studies/character/audition.hpp"
 
 #include "core/text.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 
 namespace understudy::character {
 
 audition::audition(stage on, std::size_t place, std::vector<std::string> questions, double usage_floor)
     : on_{std::move(on)}, place_{place}, questions_{std::move(questions)}, usage_floor_{usage_floor} {}
 
-task<double> audition::find_usage_floor(studies::context& ctx) const {
+task<double> audition::find_usage_floor(simulation::context& ctx) const {
   if (!own().asks_for_something() || on_.chosen->usage_floor == 0) {
     co_return 0;
   }
@@ -22,14 +22,14 @@ task<double> audition::find_usage_floor(studies::context& ctx) const {
   co_return usage* on_.chosen->usage_floor;
 }
 
-task<evolution::assessment> audition::assess(studies::context& ctx, std::string prompt) const {
+task<evolution::assessment> audition::assess(simulation::context& ctx, std::string prompt) const {
   return measure(ctx, rules_with(std::move(prompt)));
 }
 
-task<std::string> audition::objection_to(studies::context& ctx, std::string prompt) const {
+task<std::string> audition::objection_to(simulation::context& ctx, std::string prompt) const {
   const std::vector<std::string> labels{"keeps", "loses-condition", "loses-meaning"};
   const auto asked = on_.render("mutant", {{"rule", own().text}, {"mutant", prompt}});
-  const auto label = co_await studies::ask_for_label(ctx, asked, {"vet"}, labels);
+  const auto label = co_await simulation::ask_for_label(ctx, asked, {"vet"}, labels);
   co_return label == 0 ? "" : labels[label];
 }
 
@@ -40,7 +40,7 @@ std::vector<std::size_t> audition::training_sizes() const {
 }
 
 /// Only a reply that shows the rule at work is one to learn from.
-task<std::vector<evolution::trial>> audition::try_out(studies::context& ctx, std::string prompt,
+task<std::vector<evolution::trial>> audition::try_out(simulation::context& ctx, std::string prompt,
                                                       std::vector<std::size_t> examples) const {
   std::vector<evolution::trial> trials;
   for (const auto place : examples) {
@@ -61,15 +61,16 @@ std::vector<std::string> audition::rules_with(std::string wording) const {
   return rules;
 }
 
-task<audition::outcome> audition::put(studies::context& ctx, std::string question,
+task<audition::outcome> audition::put(simulation::context& ctx, std::string question,
                                       std::vector<std::string> rules) const try {
   co_return co_await on_.answer(ctx, own(), std::move(question), std::move(rules), 0, {"fitness"});
-} catch (const studies::unit_failure& failure) {
+} catch (const simulation::unit_failure& failure) {
   co_return unexpected{std::string{failure.what()}};
 }
 
 /// A question without a usable reply counts against the wording.
-task<evolution::assessment> audition::measure(studies::context& ctx, std::vector<std::string> rules) const {
+task<evolution::assessment> audition::measure(simulation::context& ctx,
+                                              std::vector<std::string> rules) const {
   std::vector<task<outcome>> asked;
   asked.reserve(questions_.size());
   for (const auto& question : questions_) {
@@ -83,13 +84,13 @@ task<evolution::assessment> audition::measure(studies::context& ctx, std::vector
   };
   const auto unscored = std::ranges::count(outcomes, false, &outcome::has_value);
   if (unscored == std::ssize(outcomes)) {
-    throw studies::no_reply{outcomes.front().error()};
+    throw simulation::no_reply{outcomes.front().error()};
   }
   const double na = share([](const auto& made) { return !made.shown.breaks; });
   const double usage = share([](const auto& made) { return made.shown.on_target; });
   auto fitness = usage < usage_floor_ ? na * usage / usage_floor_ : na;
   // An estimate counts every step, so made-up replies are never perfect.
-  fitness /= share([](const auto& made) { return made.reply.made_up != filler::no; }) > 0 ? 2 : 1;
+  fitness /= share([](const auto& made) { return made.reply.made_up != placeholder::no; }) > 0 ? 2 : 1;
   co_return evolution::assessment{.fitness = fitness,
                                   .scores = {{"fitness", fitness}, {"na", na}, {"usage", usage}},
                                   .remarks = {{"unscored", unscored}}};

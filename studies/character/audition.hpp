@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/expected.hpp"
+#include "simulation/evolution/environment.hpp"
 #include "studies/character/stage.hpp"
-#include "studies/evolution/environment.hpp"
 
 namespace understudy::character {
 
@@ -14,14 +14,14 @@ public:
 
   /// The floor that the settings give: a share of the usage without the rule or as it was written, whichever
   /// is higher. It is 0 for a rule that only forbids.
-  task<double> find_usage_floor(studies::context& ctx) const;
+  task<double> find_usage_floor(simulation::context& ctx) const;
 
-  task<std::string> first_prompt(studies::context&) const override { co_return own().text; }
-  task<evolution::assessment> assess(studies::context& ctx, std::string prompt) const override;
-  task<std::string> objection_to(studies::context& ctx, std::string prompt) const override;
+  task<std::string> first_prompt(simulation::context&) const override { co_return own().text; }
+  task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
+  task<std::string> objection_to(simulation::context& ctx, std::string prompt) const override;
   json briefing() const override { return {{"description", own().text}}; }
   std::vector<std::size_t> training_sizes() const override;
-  task<std::vector<evolution::trial>> try_out(studies::context& ctx, std::string prompt,
+  task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string prompt,
                                               std::vector<std::size_t> examples) const override;
 
 private:
@@ -30,8 +30,8 @@ private:
 
   const rule& own() const { return on_.chosen->rules[place_]; }
   std::vector<std::string> rules_with(std::string wording) const;
-  task<outcome> put(studies::context& ctx, std::string question, std::vector<std::string> rules) const;
-  task<evolution::assessment> measure(studies::context& ctx, std::vector<std::string> rules) const;
+  task<outcome> put(simulation::context& ctx, std::string question, std::vector<std::string> rules) const;
+  task<evolution::assessment> measure(simulation::context& ctx, std::vector<std::string> rules) const;
 
   stage on_;
   std::size_t place_;

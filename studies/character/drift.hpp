@@ -16,6 +16,6 @@ struct long_talk {
 };
 
 /// Adds a row to the drift file for each turn and each rule that has a check, and saves after every turn.
-task<> hold_long_talk(studies::context& ctx, stage on, long_talk plan);
+task<> hold_long_talk(simulation::context& ctx, stage on, long_talk plan);
 
 }  // namespace understudy::character

@@ -71,7 +71,7 @@ std::vector<question> with_splits(const std::vector<listed_question>& listed, co
 }
 
 supplied_questions read_questions(const datasets::data_file& file, const study_settings& chosen,
-                                  const studies::setup& given, studies::design& found) {
+                                  const simulation::study_setup& given, report::result_schema& found) {
   supplied_questions supplied;
   for (const auto& [id, listed] : read_listed(file, chosen, given.columns)) {
     const auto& own = supplied[id] = with_splits(listed, chosen, given.seed);
@@ -87,7 +87,8 @@ supplied_questions read_questions(const datasets::data_file& file, const study_s
   return supplied;
 }
 
-void note_rules(const study_settings& chosen, const supplied_questions& supplied, studies::design& found) {
+void note_rules(const study_settings& chosen, const supplied_questions& supplied,
+                report::result_schema& found) {
   for (const auto& each : chosen.rules) {
     if (!each.is_checked()) {
       found.notes.push_back(
@@ -124,9 +125,9 @@ void split_in_half(std::vector<question>& questions, std::uint64_t seed) {
   }
 }
 
-supplied_questions import_character(const studies::data_files& files, const study_settings& chosen,
-                                    const studies::setup& given, const studies::input_sink& store,
-                                    studies::design& found) {
+supplied_questions import_character(const simulation::data_files& files, const study_settings& chosen,
+                                    const simulation::study_setup& given, const simulation::input_sink& store,
+                                    report::result_schema& found) {
   store("portrait", read_lore(files, chosen, given.columns, found));
   auto supplied = files.contains("questions") ? read_questions(files.at("questions"), chosen, given, found)
                                               : supplied_questions{};
@@ -135,11 +136,11 @@ supplied_questions import_character(const studies::data_files& files, const stud
   return supplied;
 }
 
-studies::portrait load_portrait(const std::function<json(std::string_view)>& input) {
-  return studies::portrait::parse(input("portrait"));
+simulation::character_file load_portrait(const std::function<json(std::string_view)>& input) {
+  return simulation::character_file::parse(input("portrait"));
 }
 
-supplied_questions load_questions(studies::context& ctx) {
+supplied_questions load_questions(simulation::context& ctx) {
   return ctx.input("questions");
 }
 

@@ -21,12 +21,12 @@ const datasets::table_layout& question_layout();
 void split_in_half(std::vector<question>& questions, std::uint64_t seed);
 
 /// Reads the files, stores them, and adds its notes to `found`.
-supplied_questions import_character(const studies::data_files& files, const study_settings& chosen,
-                                    const studies::setup& given, const studies::input_sink& store,
-                                    studies::design& found);
+supplied_questions import_character(const simulation::data_files& files, const study_settings& chosen,
+                                    const simulation::study_setup& given, const simulation::input_sink& store,
+                                    report::result_schema& found);
 
 /// What was stored: the character without its rules and settings, and the questions.
-studies::portrait load_portrait(const std::function<json(std::string_view)>& input);
-supplied_questions load_questions(studies::context& ctx);
+simulation::character_file load_portrait(const std::function<json(std::string_view)>& input);
+supplied_questions load_questions(simulation::context& ctx);
 
 }  // namespace understudy::character

@@ -17,7 +17,7 @@ constexpr std::size_t lore_bytes_max = std::size_t{16} << 20;
 /// Gathers what can be retrieved, without repeats.
 class lore_keeper {
 public:
-  explicit lore_keeper(studies::portrait& into) : into_{into} {}
+  explicit lore_keeper(simulation::character_file& into) : into_{into} {}
 
   void add(datasets::dialogue_pair pair) {
     if (is_new(pair.prompt + '\0' + pair.response)) {
@@ -49,12 +49,12 @@ private:
     return true;
   }
 
-  studies::portrait& into_;
+  simulation::character_file& into_;
   std::set<std::string> seen_;
   std::size_t bytes_ = 0;
 };
 
-void take_card(const datasets::data_file& file, studies::portrait& who, lore_keeper& lore) {
+void take_card(const datasets::data_file& file, simulation::character_file& who, lore_keeper& lore) {
   auto card = datasets::read_card(file, who.name);
   who.name = card.name;
   who.description = trim(card.description + "\n\n" + who.description);
@@ -71,9 +71,9 @@ void take_card(const datasets::data_file& file, studies::portrait& who, lore_kee
 
 }  // namespace
 
-studies::portrait read_lore(const studies::data_files& files, const study_settings& chosen,
-                            const datasets::column_map& columns, studies::design& found) {
-  studies::portrait who{chosen.name, chosen.description};
+simulation::character_file read_lore(const simulation::data_files& files, const study_settings& chosen,
+                                     const datasets::column_map& columns, report::result_schema& found) {
+  simulation::character_file who{chosen.name, chosen.description};
   lore_keeper lore{who};
   const auto add = [&](auto entry) { lore.add(std::move(entry)); };
   std::size_t unused = 0;

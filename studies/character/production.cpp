@@ -1,11 +1,11 @@
 #include "studies/character/production.hpp"
 
+#include "simulation/evolution/breeder.hpp"
+#include "simulation/evolution/selections.hpp"
+#include "simulation/units.hpp"
 #include "studies/character/audition.hpp"
 #include "studies/character/drift.hpp"
 #include "studies/character/questions.hpp"
-#include "studies/evolution/breeder.hpp"
-#include "studies/evolution/selections.hpp"
-#include "studies/units.hpp"
 
 namespace understudy::character {
 namespace {
@@ -21,8 +21,8 @@ struct rule_work {
   std::optional<std::string> evolved;
 };
 
-studies::unit_failure no_questions() {
-  return studies::unit_failure{"A rule has no questions, because the unit that was to write them failed."};
+simulation::unit_failure no_questions() {
+  return simulation::unit_failure{"A rule has no questions, because the unit that was to write them failed."};
 }
 
 std::size_t tests_planned_for(const rule& one, const study_settings& chosen,
@@ -44,7 +44,7 @@ std::vector<arm> drifting_arms(const study_settings& chosen) {
   return arms;
 }
 
-task<> gather_questions(studies::context& ctx, stage on, std::size_t place) {
+task<> gather_questions(simulation::context& ctx, stage on, std::size_t place) {
   const auto& own = on.chosen->rules[place];
   const auto supplied = load_questions(ctx);
   const auto questions =
@@ -53,14 +53,14 @@ task<> gather_questions(studies::context& ctx, stage on, std::size_t place) {
     ctx.emit_to(questions_file,
                 {{"rule", own.id}, {"question", text}, {"split", is_test ? "test" : "fitness"}});
   }
-  ctx.conclude(questions);
+  ctx.set_result(questions);
 }
 
-task<> set_usage_floor(studies::context& ctx, audition room) {
-  ctx.conclude(co_await room.find_usage_floor(ctx));
+task<> set_usage_floor(simulation::context& ctx, audition room) {
+  ctx.set_result(co_await room.find_usage_floor(ctx));
 }
 
-task<std::optional<std::string>> evolve_rule(studies::context& ctx, stage on, rule_work work) {
+task<std::optional<std::string>> evolve_rule(simulation::context& ctx, stage on, rule_work work) {
   const auto& chosen = *on.chosen;
   const auto& id = chosen.rules[work.place].id;
   evolution::course plan{.name = id + "/generation",
@@ -82,9 +82,9 @@ task<std::optional<std::string>> evolve_rule(studies::context& ctx, stage on, ru
   plan.varies = evolution::prompt_breeder({on.given->prompts, "teacher", chosen.rule_tokens_max},
                                           {.population = chosen.population});
   plan.selects = evolution::tournament();
-  plan.make_environment = [on, work, floor](studies::context&) {
+  plan.make_environment = [on, work, floor](simulation::context&) {
     if (floor.is_null()) {
-      throw studies::unit_failure{"The rule cannot evolve, because an earlier unit failed."};
+      throw simulation::unit_failure{"The rule cannot evolve, because an earlier unit failed."};
     }
     return std::make_unique<audition>(on, work.place, work.fitness_questions, floor);
   };
@@ -92,12 +92,13 @@ task<std::optional<std::string>> evolve_rule(studies::context& ctx, stage on, ru
   co_return last ? std::optional{last->best.prompt} : std::nullopt;
 }
 
-task<rule_work> work_on_rule(studies::context& ctx, stage on, std::size_t place) {
+task<rule_work> work_on_rule(simulation::context& ctx, stage on, std::size_t place) {
   const auto& own = on.chosen->rules[place];
   rule_work work{place, tests_planned_for(own, *on.chosen, load_questions(ctx))};
-  const studies::unit gathering{.id = own.id + "/questions",
-                                .body = [on, place](auto& unit) { return gather_questions(unit, on, place); },
-                                .keeps_failures = true};
+  const simulation::unit gathering{
+      .id = own.id + "/questions",
+      .body = [on, place](auto& unit) { return gather_questions(unit, on, place); },
+      .journals_failures = true};
   for (const question each : co_await run_alone(ctx, gathering)) {
     (each.is_test ? work.test_questions : work.fitness_questions).push_back(each.text);
   }
@@ -113,11 +114,11 @@ std::string test_id(std::string_view rule_id, std::size_t number, arm method) {
 
 /// Whether the evolved wording broke the rule more often than the written one, on the questions that both
 /// have answered.
-bool has_tested_worse(studies::context& ctx, const rule& tested, const rule_work& work) {
+bool has_tested_worse(simulation::context& ctx, const rule& tested, const rule_work& work) {
   int extra_breaks = 0;
   for (std::size_t number = 0; number < work.tests_planned; ++number) {
-    const auto evolved = ctx.conclusion_of(test_id(tested.id, number, arm::evolved));
-    const auto written = ctx.conclusion_of(test_id(tested.id, number, arm::rules));
+    const auto evolved = ctx.result_of(test_id(tested.id, number, arm::evolved));
+    const auto written = ctx.result_of(test_id(tested.id, number, arm::rules));
     extra_breaks += evolved.is_null() || written.is_null() ? 0 : evolved.get<int>() - written.get<int>();
   }
   return extra_breaks > 0;
@@ -129,15 +130,15 @@ public:
   finale(stage on, std::vector<rule_work> rules) : on_{std::move(on)}, rules_{std::move(rules)} {}
 
   /// Of the arms that have at most one evolved wording.
-  std::vector<studies::unit> single_tests() const {
+  std::vector<simulation::unit> single_tests() const {
     auto arms = on_.chosen->arms;
     std::erase(arms, arm::together);
     return tests_of(arms);
   }
 
   /// Of the wordings that have come through `single_tests`: all together, and in long conversations.
-  std::vector<studies::unit> joint_tests() const {
-    auto all = on_.chosen->has(arm::together) ? tests_of({arm::together}) : std::vector<studies::unit>{};
+  std::vector<simulation::unit> joint_tests() const {
+    auto all = on_.chosen->has(arm::together) ? tests_of({arm::together}) : std::vector<simulation::unit>{};
     for (const auto method : drifting_arms(*on_.chosen)) {
       for (std::size_t number = 1; number <= on_.chosen->drift_conversations; ++number) {
         all.push_back(drift_unit(method, number));
@@ -147,8 +148,8 @@ public:
   }
 
 private:
-  std::vector<studies::unit> tests_of(const std::vector<arm>& arms) const {
-    std::vector<studies::unit> all;
+  std::vector<simulation::unit> tests_of(const std::vector<arm>& arms) const {
+    std::vector<simulation::unit> all;
     for (const auto& work : rules_) {
       for (std::size_t number = 0; number < work.tests_planned; ++number) {
         std::ranges::transform(arms, std::back_inserter(all),
@@ -159,7 +160,7 @@ private:
   }
 
   /// All draw alike, so arms whose prompts are equal share their replies and tie exactly.
-  studies::unit test_unit(const rule_work& work, std::size_t number, arm method) const {
+  simulation::unit test_unit(const rule_work& work, std::size_t number, arm method) const {
     const auto& id = on_.chosen->rules[work.place].id;
     return {test_id(id, number, method),
             {{"method", arm_names[method]}, {"rule", id}},
@@ -169,7 +170,7 @@ private:
             "test"};
   }
 
-  studies::unit drift_unit(arm method, std::size_t number) const {
+  simulation::unit drift_unit(arm method, std::size_t number) const {
     return {fmt::format("drift/{:03}/{}", number, arm_names[method]), nullptr,
             [self = shared_from_this(), method, number](auto& ctx) {
               const auto wordings = self->wordings_for(method == arm::evolved ? arm::together : method, 0);
@@ -179,7 +180,7 @@ private:
   }
 
   /// Concludes with the number of replies that break the rule.
-  task<> test(studies::context& ctx, const rule_work& work, std::size_t number, arm method) const {
+  task<> test(simulation::context& ctx, const rule_work& work, std::size_t number, arm method) const {
     if (work.test_questions.empty()) {
       throw no_questions();
     }
@@ -191,7 +192,8 @@ private:
     const auto wordings = wordings_for(method, work.place);
     std::vector<task<stage::attempt>> samples;
     for (int sample = 0; std::cmp_less(sample, on_.chosen->samples); ++sample) {
-      samples.push_back(on_.answer(ctx, own, question, wordings, reply_temperature, {"reply", sample}));
+      samples.push_back(
+          on_.answer(ctx, own, question, wordings, simulation::reply_temperature, {"reply", sample}));
     }
     int breaks = 0;
     for (int sample = 0; const auto& [reply, shown] : co_await when_all(std::move(samples))) {
@@ -203,7 +205,7 @@ private:
       ctx.emit(std::move(row));
       breaks += shown.breaks ? 1 : 0;
     }
-    ctx.conclude(breaks);
+    ctx.set_result(breaks);
   }
 
   std::vector<std::string> wordings_for(arm method, std::size_t tested) const {
@@ -212,7 +214,7 @@ private:
       if (method == arm::together || (method == arm::evolved && work.place == tested)) {
         wordings[work.place] = work.evolved
                                    ? *work.evolved
-                                   : throw studies::unit_failure{
+                                   : throw simulation::unit_failure{
                                          "A rule has no evolved wording, because an earlier unit failed."};
       }
     }
@@ -244,7 +246,7 @@ std::int64_t count_units(const study_settings& chosen, const supplied_questions&
   return static_cast<std::int64_t>(units);
 }
 
-task<> produce(studies::context& ctx, stage on) {
+task<> produce(simulation::context& ctx, stage on) {
   std::vector<task<rule_work>> rules;
   for (const auto place : on.chosen->checked()) {
     rules.push_back(work_on_rule(ctx, on, place));

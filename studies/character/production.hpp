@@ -1,8 +1,8 @@
 #pragma once
 
+#include "simulation/evolution/engine.hpp"
 #include "studies/character/inputs.hpp"
 #include "studies/character/stage.hpp"
-#include "studies/evolution/engine.hpp"
 
 namespace understudy::character {
 
@@ -12,6 +12,6 @@ inline constexpr std::string_view questions_file = "questions.jsonl";
 std::int64_t count_units(const study_settings& chosen, const supplied_questions& supplied);
 
 /// The run from its questions to its tests. Each rule goes its own way up to the test.
-task<> produce(studies::context& ctx, stage on);
+task<> produce(simulation::context& ctx, stage on);
 
 }  // namespace understudy::character

@@ -4,8 +4,8 @@
 
 #include "core/text.hpp"
 #include "metrics/cosine.hpp"
-#include "studies/ask.hpp"
-#include "studies/reply_text.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/reply_text.hpp"
 
 namespace understudy::character {
 namespace {
@@ -27,7 +27,7 @@ struct question_search {
 
 class question_writer {
 public:
-  question_writer(studies::context& ctx, const stage& on, const rule& about)
+  question_writer(simulation::context& ctx, const stage& on, const rule& about)
       : ctx_{ctx}, on_{on}, about_{about} {}
 
   task<question_search> search() {
@@ -50,9 +50,10 @@ private:
     for (const auto& text : std::span{state_.kept}.last(std::min(state_.kept.size(), kept_shown_max))) {
       values["kept"].push_back({{"text", text}});
     }
-    const auto reply = co_await studies::ask(
-        ctx_, studies::message_to("teacher", on_.render("questions", values), 1), {"write", state_.rounds});
-    is_rehearsal_ = reply.made_up != filler::no;
+    const auto reply =
+        co_await simulation::ask(ctx_, simulation::message_to("teacher", on_.render("questions", values), 1),
+                                 {"write", state_.rounds});
+    is_rehearsal_ = reply.made_up != placeholder::no;
     auto drafts = is_rehearsal_ ? std::vector<std::string>{} : questions_in(reply);
     while (is_rehearsal_ && drafts.size() < count) {
       drafts.push_back(fmt::format("{} {}", drafts.size(), reply.text.substr(0, 60)));
@@ -94,12 +95,12 @@ private:
   /// A question that is empty, or gets no usable reply, does not.
   task<bool> touches_rule(std::string text) const try {
     co_return !text.empty() &&
-        (co_await on_.answer(ctx_, about_, text, {}, reply_temperature, {"try"})).shown.on_target;
-  } catch (const studies::unit_failure&) {
+        (co_await on_.answer(ctx_, about_, text, {}, simulation::reply_temperature, {"try"})).shown.on_target;
+  } catch (const simulation::unit_failure&) {
     co_return false;
   }
 
-  studies::context& ctx_;
+  simulation::context& ctx_;
   const stage& on_;
   const rule& about_;
   question_search state_;
@@ -108,11 +109,11 @@ private:
 
 }  // namespace
 
-task<std::vector<question>> write_questions(studies::context& ctx, const stage& on, const rule& about) {
+task<std::vector<question>> write_questions(simulation::context& ctx, const stage& on, const rule& about) {
   question_writer writer{ctx, on, about};
   const auto found = co_await writer.search();
   if (found.kept.size() < 2) {
-    throw studies::unit_failure{fmt::format(
+    throw simulation::unit_failure{fmt::format(
         "Only {} of {} attempts gave a question for the rule {}: {} were too like another, and {} drew no "
         "reply that touches the rule. Look at its check, or supply questions under [data].",
         found.kept.size(), found.attempts, about.id, found.too_alike, found.off_target)};
@@ -126,8 +127,8 @@ task<std::vector<question>> write_questions(studies::context& ctx, const stage& 
 std::vector<std::string> questions_in(const chat_reply& reply) {
   static const RE2 listed{R"((?:[-*]\s|[•・]|Q?[\d０-９]{1,3}(?:[.):]\s|[．）：、]|\.(\PN)))\s*)"};
   static const RE2 wrapped{R"re([*"“「]+([^"“「」]*?)[*"”」]+)re"};
-  auto lines = studies::filled_lines(reply.text);
-  if (const auto list = studies::unwrapped_json(lines);
+  auto lines = simulation::filled_lines(reply.text);
+  if (const auto list = simulation::unwrapped_json(lines);
       list.is_array() && std::ranges::all_of(list, &json::is_string)) {
     lines = list;
   } else if (reply.end == ending::cut_off && !lines.empty()) {

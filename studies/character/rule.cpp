@@ -3,12 +3,12 @@
 #include <re2/re2.h>
 
 #include "core/text.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 
 namespace understudy::character {
 namespace {
 
-std::shared_ptr<const RE2> expression_at(const settings& table, std::string_view name) {
+std::shared_ptr<const RE2> expression_at(const settings_reader& table, std::string_view name) {
   const auto pattern = table.text(name);
   if (!pattern) {
     return nullptr;
@@ -29,7 +29,7 @@ std::shared_ptr<const RE2> expression_at(const settings& table, std::string_view
   return compiled;
 }
 
-rule parse_rule(const settings& table) {
+rule parse_rule(const settings_reader& table) {
   for (const auto* name : {"id", "text"}) {
     if (trim(table.text(name).value_or("")).empty()) {
       table.refuse(name, "is missing. Each rule has an id and a text.");
@@ -57,7 +57,7 @@ json conduct::fields() const {
            {{"na", keeps}, {"ta", on_target ? json(keeps) : json()}, {"usage", on_target ? 1.0 : 0.0}}}};
 }
 
-std::vector<rule> rule::parse_all(const settings& character) {
+std::vector<rule> rule::parse_all(const settings_reader& character) {
   std::vector<rule> all;
   for (const auto& table : character.tables("rules", {"id", "text", "good", "bad", "judge"})) {
     all.push_back(parse_rule(table));
@@ -82,14 +82,14 @@ conduct rule::match(std::string_view reply) const {
   return found;
 }
 
-task<conduct> rule::check(studies::context& ctx, const studies::prompt_set& prompts, std::string question,
-                          chat_reply reply) const {
+task<conduct> rule::check(simulation::context& ctx, const simulation::prompt_set& prompts,
+                          std::string question, chat_reply reply) const {
   if (judge.empty()) {
-    co_return reply.made_up == filler::no ? match(reply.text) : conduct{true};
+    co_return reply.made_up == placeholder::no ? match(reply.text) : conduct{true};
   }
   const json values{{"rule", text}, {"check", judge}, {"question", question}, {"reply", reply.text}};
-  const auto label = co_await studies::ask_for_label(ctx, prompts.render("judge", values), {"judge"},
-                                                     {"keeps", "breaks", "irrelevant"});
+  const auto label = co_await simulation::ask_for_label(ctx, prompts.render("judge", values), {"judge"},
+                                                        {"keeps", "breaks", "irrelevant"});
   co_return conduct{label < 2, label == 1, label == 0 ? 1 : 0};
 }
 

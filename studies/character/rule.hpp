@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "core/settings.hpp"
-#include "studies/context.hpp"
-#include "studies/prompts.hpp"
+#include "simulation/context.hpp"
+#include "simulation/prompts.hpp"
 
 namespace re2 {
 class RE2;
@@ -32,7 +32,7 @@ struct rule {
   std::string judge;
 
   /// All of `[[character.rules]]`. Throws `setting_error`.
-  static std::vector<rule> parse_all(const settings& character);
+  static std::vector<rule> parse_all(const settings_reader& character);
 
   /// A rule that is not stands in the prompt, and is neither scored nor evolved.
   bool is_checked() const { return good || bad || !judge.empty(); }
@@ -41,7 +41,7 @@ struct rule {
 
   conduct match(std::string_view reply) const;
   /// By its expressions or by the judge. An estimate's made-up reply is on target.
-  task<conduct> check(studies::context& ctx, const studies::prompt_set& prompts, std::string question,
+  task<conduct> check(simulation::context& ctx, const simulation::prompt_set& prompts, std::string question,
                       chat_reply reply) const;
 };
 

@@ -1,14 +1,14 @@
 #include "studies/character/settings.hpp"
 
 #include "core/text.hpp"
-#include "studies/settings_table.hpp"
+#include "simulation/settings_table.hpp"
 
 namespace understudy::character {
 namespace {
 
 constexpr std::size_t attempts_per_question = 5;
 
-std::vector<arm> read_arms(const settings& table, std::size_t rules_checked) {
+std::vector<arm> read_arms(const settings_reader& table, std::size_t rules_checked) {
   const std::vector<std::string> usual{"rag", "rules", "evolved"};
   const auto named = table.choices("arms", usual).value_or(usual);
   std::vector<arm> arms(named.size());
@@ -20,7 +20,7 @@ std::vector<arm> read_arms(const settings& table, std::size_t rules_checked) {
   return arms;
 }
 
-void read_evolution(const settings& table, study_settings& chosen) {
+void read_evolution(const settings_reader& table, study_settings& chosen) {
   chosen.population = table.integer("population", 2, 1000).value_or(chosen.population);
   chosen.steps = table.integer("steps", 0, 100'000).value_or(chosen.steps);
   chosen.redraws = static_cast<int>(table.integer("redraws", 0, 100).value_or(chosen.redraws));
@@ -34,13 +34,13 @@ void read_evolution(const settings& table, study_settings& chosen) {
 
 }  // namespace
 
-study_settings study_settings::parse(const studies::setup& given) {
-  auto known = studies::recall::setting_names();
+study_settings study_settings::parse(const simulation::study_setup& given) {
+  auto known = simulation::recall::setting_names();
   known.insert(known.end(),
                {"name", "description", "embedding_model", "teacher", "judge", "partner", "rules", "arms",
                 "samples", "questions", "question_attempts", "population", "steps", "redraws", "usage_floor",
                 "stop_early", "max_rule_tokens", "drift_turns", "drift_conversations"});
-  const settings table{given.settings, "character", known};
+  const settings_reader table{given.settings, "character", known};
   study_settings chosen;
   chosen.name = trim(table.text("name").value_or(""));
   if (chosen.name.empty() && !given.files.contains("card")) {
@@ -50,7 +50,7 @@ study_settings study_settings::parse(const studies::setup& given) {
   chosen.teacher = table.text("teacher").value_or("");
   chosen.judge = table.text("judge").value_or(chosen.teacher);
   chosen.partner = table.text("partner").value_or(chosen.teacher);
-  chosen.recalls = studies::recall::parse(table);
+  chosen.recalls = simulation::recall::parse(table);
   chosen.rules = rule::parse_all(table);
   chosen.arms = read_arms(table, chosen.checked().size());
   chosen.samples = table.integer("samples", 1, 1000).value_or(chosen.samples);
@@ -68,13 +68,13 @@ study_settings study_settings::parse(const studies::setup& given) {
   }
   const auto embedding_model = table.text("embedding_model");
   if (!chosen.checked().empty() || !given.files.empty()) {
-    chosen.embedding_model = embedding_model.value_or(studies::usual_embedding_model(given.language));
+    chosen.embedding_model = embedding_model.value_or(simulation::usual_embedding_model(given.language));
   }
   return chosen;
 }
 
-studies::model_needs study_settings::needs() const {
-  studies::model_needs models{.embedding_model = embedding_model};
+simulation::model_needs study_settings::needs() const {
+  simulation::model_needs models{.embedding_model = embedding_model};
   if (!checked().empty()) {
     models.roles = {{"teacher", teacher}, {"judge", judge}};
   }
@@ -102,12 +102,12 @@ std::vector<std::string> study_settings::wordings() const {
 
 void to_json(json& out, const study_settings& chosen) {
   out = json::object();
-  studies::write_texts(out, {{"name", chosen.name},
-                             {"description", chosen.description},
-                             {"embedding_model", chosen.embedding_model},
-                             {"teacher", chosen.teacher},
-                             {"judge", chosen.judge},
-                             {"partner", chosen.partner}});
+  simulation::write_texts(out, {{"name", chosen.name},
+                                {"description", chosen.description},
+                                {"embedding_model", chosen.embedding_model},
+                                {"teacher", chosen.teacher},
+                                {"judge", chosen.judge},
+                                {"partner", chosen.partner}});
   chosen.recalls.write(out);
   for (const auto each : chosen.arms) {
     if (each != arm::together) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/names.hpp"
+#include "simulation/character_file.hpp"
+#include "simulation/study.hpp"
 #include "studies/character/rule.hpp"
-#include "studies/portrait.hpp"
-#include "studies/study.hpp"
 
 namespace understudy::character {
 
@@ -21,7 +21,7 @@ struct study_settings {
   std::string teacher;
   std::string judge;
   std::string partner;
-  studies::recall recalls;
+  simulation::recall recalls;
   std::vector<rule> rules;
   /// In the order of their declaration, and with `together` if it says anything new.
   std::vector<arm> arms;
@@ -38,9 +38,9 @@ struct study_settings {
   std::size_t drift_conversations = 3;
 
   /// Throws `setting_error`.
-  static study_settings parse(const studies::setup& given);
+  static study_settings parse(const simulation::study_setup& given);
 
-  studies::model_needs needs() const;
+  simulation::model_needs needs() const;
   bool has(arm wanted) const { return std::ranges::count(arms, wanted) > 0; }
   std::size_t questions_to_write() const { return questions.value_or(24); }
   /// The places of the rules that have a check.

@@ -1,14 +1,14 @@
 #include "studies/character/stage.hpp"
 
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 
 namespace understudy::character {
 
-task<stage::attempt> stage::answer(studies::context& ctx, const rule& tested, std::string question,
+task<stage::attempt> stage::answer(simulation::context& ctx, const rule& tested, std::string question,
                                    std::vector<std::string> rules, double temperature, draw label) const {
   auto request = co_await plays->request(ctx, {{role::user, question}}, std::move(rules));
   request.temperature = temperature;
-  auto reply = co_await studies::ask(ctx, std::move(request), std::move(label));
+  auto reply = co_await simulation::ask(ctx, std::move(request), std::move(label));
   const auto shown = co_await tested.check(ctx, given->prompts, std::move(question), reply);
   co_return attempt{std::move(reply), shown};
 }

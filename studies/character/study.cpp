@@ -3,24 +3,27 @@
 #include "core/language.hpp"
 #include "core/text.hpp"
 #include "datasets/documents.hpp"
+#include "simulation/evolution/breeder.hpp"
 #include "studies/character/drift.hpp"
 #include "studies/character/production.hpp"
-#include "studies/evolution/breeder.hpp"
+#include "studies/character/report/report.hpp"
+#include "studies/character/resources.hpp"
 
 namespace understudy::character {
 namespace {
 
-class character_study final : public studies::study {
+class character_study final : public simulation::study {
 public:
-  explicit character_study(studies::setup given)
+  explicit character_study(simulation::study_setup given)
       : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
 
   json resolved_settings() const override { return chosen_; }
 
-  studies::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return chosen_.needs(); }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found;
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
+    report::result_schema found;
     found.units = count_units(chosen_, import_character(files, chosen_, given_, store, found));
     for (const auto place : chosen_.checked()) {
       for (const auto method : chosen_.arms) {
@@ -45,23 +48,24 @@ public:
     return found;
   }
 
-  task<> run(studies::context& ctx) const override {
+  task<> run(simulation::context& ctx) const override {
     auto who = load_portrait([&](auto name) { return ctx.input(name); });
     who.embedding_model = chosen_.embedding_model;
     who.recalls = chosen_.recalls;
     who.prompt = given_.prompts.sources().at("reply");
-    who.voice["language"] = given_.language;
-    const auto plays = co_await player::prepare(ctx, std::make_shared<player>(std::move(who)));
+    who.model_settings["language"] = given_.language;
+    const auto plays = co_await simulation::prompt_builder::prepare(
+        ctx, std::make_shared<simulation::prompt_builder>(std::move(who)));
     co_await produce(ctx, {shared(&chosen_), shared(&given_), plays});
   }
 
 private:
   study_settings chosen_;
-  studies::setup given_;
+  simulation::study_setup given_;
 };
 
 /// Each rule that has a check has the wording that the report names as `exported`.
-json portray(const studies::stored_run& run, const std::string& person) {
+json character_file_of(const simulation::stored_run& run, const std::string& person) {
   if (!person.empty()) {
     throw input_error{"A run of the character study has one character. Leave out --as."};
   }
@@ -69,7 +73,7 @@ json portray(const studies::stored_run& run, const std::string& person) {
   auto who = load_portrait(run.input);
   who.speak_as(run.experiment);
   who.embedding_model = text_at(own, "embedding_model");
-  who.recalls = studies::recall::parse({own, "character"});
+  who.recalls = simulation::recall::parse({own, "character"});
   who.prompt = run.experiment.at("prompts").at("reply");
   const auto tested = run.summary().at("rules");
   for (const auto& each : own.at("rules")) {
@@ -80,12 +84,12 @@ json portray(const studies::stored_run& run, const std::string& person) {
   return who;
 }
 
-studies::prompt_variables templates() {
-  using studies::shape_of;
+simulation::prompt_variables templates() {
+  using simulation::shape_of;
   const auto about = shape_of({"name", "description"});
   auto all = evolution::breeder_templates();
   all.erase("demonstrations");
-  all.merge(reply_template());
+  all.merge(simulation::reply_template());
   all["judge"] = shape_of({"rule", "check", "question", "reply"});
   all["mutant"] = shape_of({"rule", "mutant"}, about);
   all["questions"] = shape_of({"rule", "count", "has_kept"}, about);
@@ -107,19 +111,22 @@ std::string language_in(const json& own) {
 
 }  // namespace
 
-studies::definition define() {
+simulation::study_definition define() {
   return {.name = "character",
           .revision = 2,
-          .default_max_tokens = 400,
+          .default_max_tokens = simulation::default_reply_tokens,
           .optional_data = {"dialogues", "documents", "questions", "card"},
           .folder_data = {"documents"},
           .layouts = {&datasets::dialogue_layout(), &datasets::document_layout(), &question_layout()},
           .roles = {{"teacher", "teacher", 2048}, {"judge", "judge", 1024}, {"partner", "partner", 400}},
           .prompts = templates(),
+          .own_templates = files_under(resources(), "prompts/"),
           .sweepable = {"retrieve", "retrieve_documents", "memory_tokens", "usage_floor", "teacher"},
-          .make = studies::make<character_study>,
+          .make = simulation::make<character_study>,
           .language_in = language_in,
-          .portray = portray};
+          .character_file_of = character_file_of,
+          .exports_character = true,
+          .report = define_report()};
 }
 
 }  // namespace understudy::character

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 namespace understudy::character {
 
 /// A character built from its lines, whose rules are evolved until it keeps them.
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::character

@@ -1,12 +1,12 @@
 #include "studies/evolve/algorithms.hpp"
 
-#include "studies/evolution/breeder.hpp"
-#include "studies/evolution/selections.hpp"
+#include "simulation/evolution/breeder.hpp"
+#include "simulation/evolution/selections.hpp"
 #include "studies/evolve/classroom.hpp"
 
 namespace understudy::evolve {
 
-evolution::course course_for(const study_settings& chosen, const studies::setup& given) {
+evolution::course course_for(const study_settings& chosen, const simulation::study_setup& given) {
   evolution::course made{.generations = chosen.generations, .seed = given.seed};
   const evolution::teacher writer{given.prompts, "teacher", chosen.max_prompt_tokens};
   if (chosen.method == algorithm::promptbreeder && !chosen.only_applies()) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "studies/evolution/engine.hpp"
+#include "simulation/evolution/engine.hpp"
+#include "simulation/study.hpp"
 #include "studies/evolve/settings.hpp"
-#include "studies/study.hpp"
 
 namespace understudy::evolve {
 
@@ -10,6 +10,6 @@ namespace understudy::evolve {
 inline constexpr std::string_view comparison_file = "comparison.jsonl";
 
 /// The chosen algorithm, still without an environment. It refers to the templates in `given`.
-evolution::course course_for(const study_settings& chosen, const studies::setup& given);
+evolution::course course_for(const study_settings& chosen, const simulation::study_setup& given);
 
 }  // namespace understudy::evolve

@@ -54,8 +54,8 @@ evolution::minibatch_limits limits_for(const study_settings& chosen) {
           chosen.teacher_context - std::min(besides, chosen.teacher_context * 2 / 3)};
 }
 
-classroom::classroom(studies::context& ctx, const study_settings& chosen, const studies::setup& given,
-                     std::string role)
+classroom::classroom(simulation::context& ctx, const study_settings& chosen,
+                     const simulation::study_setup& given, std::string role)
     : chosen_{chosen},
       given_{given},
       role_{std::move(role)},
@@ -63,7 +63,7 @@ classroom::classroom(studies::context& ctx, const study_settings& chosen, const 
       training_{load_split(ctx, "train")},
       validation_{load_split(ctx, "validation")} {}
 
-task<std::string> classroom::first_prompt(studies::context& ctx) const {
+task<std::string> classroom::first_prompt(simulation::context& ctx) const {
   if (!chosen_.start.empty()) {
     co_return chosen_.start;
   }
@@ -80,7 +80,7 @@ task<std::string> classroom::first_prompt(studies::context& ctx) const {
   for (int drawn = 1;; ++drawn) {
     try {
       co_return co_await writer.write_from(ctx, "write", briefing(), solved, {"teach 0.1", drawn});
-    } catch (const studies::unit_failure&) {
+    } catch (const simulation::unit_failure&) {
       if (drawn == first_prompt_draws) {
         throw;
       }
@@ -88,7 +88,7 @@ task<std::string> classroom::first_prompt(studies::context& ctx) const {
   }
 }
 
-task<evolution::assessment> classroom::assess(studies::context& ctx, std::string prompt) const {
+task<evolution::assessment> classroom::assess(simulation::context& ctx, std::string prompt) const {
   const auto attempts = co_await examiner_.examine(ctx, prompt, validation_, role_);
   evolution::assessment found{.scores = evolution::mean_scores(attempts)};
   std::size_t unreadable = 0;
@@ -100,7 +100,7 @@ task<evolution::assessment> classroom::assess(studies::context& ctx, std::string
     unreadable += each.failure.empty() && each.predicted.is_null() ? 1 : 0;
   }
   if (unscored > 0 && unscored == attempts.size()) {
-    throw studies::no_reply{attempts.front().failure};
+    throw simulation::no_reply{attempts.front().failure};
   }
   found.fitness =
       evolution::rounded_fitness(found.fitness, std::max(static_cast<double>(attempts.size()), 1.0));
@@ -120,7 +120,7 @@ std::vector<std::size_t> classroom::training_sizes() const {
   return sizes;
 }
 
-task<std::vector<evolution::trial>> classroom::try_out(studies::context& ctx, std::string prompt,
+task<std::vector<evolution::trial>> classroom::try_out(simulation::context& ctx, std::string prompt,
                                                        std::vector<std::size_t> examples) const {
   std::vector<example> chosen(examples.size());
   std::ranges::transform(examples, chosen.begin(), [&](std::size_t place) { return training_[place]; });

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "studies/evolution/environment.hpp"
-#include "studies/evolution/reflection.hpp"
+#include "simulation/evolution/environment.hpp"
+#include "simulation/evolution/reflection.hpp"
+#include "simulation/study.hpp"
 #include "studies/evolve/examiner.hpp"
-#include "studies/study.hpp"
 
 namespace understudy::evolve {
 
@@ -14,19 +14,19 @@ evolution::minibatch_limits limits_for(const study_settings& chosen);
 class classroom final : public evolution::environment {
 public:
   /// With a `role`, that model both writes the first prompt and answers.
-  classroom(studies::context& ctx, const study_settings& chosen, const studies::setup& given,
+  classroom(simulation::context& ctx, const study_settings& chosen, const simulation::study_setup& given,
             std::string role = "");
 
-  task<std::string> first_prompt(studies::context& ctx) const override;
-  task<evolution::assessment> assess(studies::context& ctx, std::string prompt) const override;
+  task<std::string> first_prompt(simulation::context& ctx) const override;
+  task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
   json briefing() const override { return examiner_.briefing(); }
   std::vector<std::size_t> training_sizes() const override;
-  task<std::vector<evolution::trial>> try_out(studies::context& ctx, std::string prompt,
+  task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string prompt,
                                               std::vector<std::size_t> examples) const override;
 
 private:
   const study_settings& chosen_;
-  const studies::setup& given_;
+  const simulation::study_setup& given_;
   std::string role_;
   examiner examiner_;
   std::vector<example> training_;

@@ -94,7 +94,7 @@ std::string last_line_of(std::string_view text) {
 
 }  // namespace
 
-std::optional<scoring_command> scoring_command::parse(const settings& table) {
+std::optional<scoring_command> scoring_command::parse(const settings_reader& table) {
   const auto& given = table.raw("command");
   if (given.is_null()) {
     return std::nullopt;

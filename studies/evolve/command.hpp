@@ -12,7 +12,7 @@ namespace understudy::evolve {
 class scoring_command {
 public:
   /// Nothing if the table has no `command`. Throws `setting_error`.
-  static std::optional<scoring_command> parse(const settings& table);
+  static std::optional<scoring_command> parse(const settings_reader& table);
   void write(json& table) const;
 
   /// Stands for its words, the files that they name, and the source files nearby that those scripts name.

@@ -4,9 +4,9 @@
 
 #include "core/text.hpp"
 #include "metrics/ranking.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/reply_text.hpp"
 #include "studies/evolve/replies.hpp"
-#include "studies/reply_text.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -50,7 +50,7 @@ double fitness_of(const json& scores, const std::string& metric) {
 
 }  // namespace
 
-task<std::vector<attempt>> examiner::examine(studies::context& ctx, std::string prompt,
+task<std::vector<attempt>> examiner::examine(simulation::context& ctx, std::string prompt,
                                              std::span<const example> examples, std::string role) const {
   auto values = briefing();
   values["prompt"] = std::move(prompt);
@@ -70,7 +70,7 @@ task<std::vector<attempt>> examiner::examine(studies::context& ctx, std::string 
   co_return attempts;
 }
 
-task<std::vector<attempt>> examiner::put(studies::context& ctx, const std::string& rules,
+task<std::vector<attempt>> examiner::put(simulation::context& ctx, const std::string& rules,
                                          std::span<const example> group, const std::string& role) const {
   const bool are_several = chosen_.questions_per_call > 1;
   auto values = briefing();
@@ -83,20 +83,20 @@ task<std::vector<attempt>> examiner::put(studies::context& ctx, const std::strin
   chat_reply reply;
   std::string failure;
   try {
-    reply = co_await studies::ask_once(
+    reply = co_await simulation::ask_once(
         ctx,
         {.messages = {{role::system, rules}, {role::user, prompts_.render("question", values)}},
          .shared_messages = 1,
-         .voice = role,
+         .binding = role,
          .temperature = 0},
         {"answer"});
-  } catch (const studies::no_reply& error) {
+  } catch (const simulation::no_reply& error) {
     failure = error.what();
   }
 
   const auto text = reply.end == ending::refused ? "" : reply.text;
-  const auto parts = are_several && reply.made_up == filler::no ? parts_by_question(text, group.size())
-                                                                : std::vector(group.size(), text);
+  const auto parts = are_several && reply.made_up == placeholder::no ? parts_by_question(text, group.size())
+                                                                     : std::vector(group.size(), text);
   std::vector<task<attempt>> markings;
   for (std::size_t i = 0; i < group.size(); ++i) {
     const bool is_last_written = i + 1 == group.size() || parts[i + 1].empty();
@@ -113,7 +113,7 @@ json examiner::answer_in(const example& one, const attempt& made) const {
   const auto& text = made.text;
   // Unfinished working holds no answer. A text that is marked as a whole gets what it is worth.
   const bool wants_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
-  if (made.cut_off && wants_value && !studies::marked_answer(text)) {
+  if (made.cut_off && wants_value && !simulation::marked_answer(text)) {
     return nullptr;
   }
   if (sheet_.has_options) {
@@ -121,14 +121,14 @@ json examiner::answer_in(const example& one, const attempt& made) const {
     return chosen ? json(*chosen) : json();
   }
   if (sheet_.metric == "number") {
-    const auto number = studies::stated_number(text);
+    const auto number = simulation::stated_number(text);
     return number ? json(*number) : json();
   }
-  const auto answer = sheet_.metric == "exact" ? studies::marked_answer(text).value_or(text) : text;
+  const auto answer = sheet_.metric == "exact" ? simulation::marked_answer(text).value_or(text) : text;
   return answer.empty() ? json() : json(answer);
 }
 
-task<attempt> examiner::marked(studies::context& ctx, const example& one, attempt made) const {
+task<attempt> examiner::marked(simulation::context& ctx, const example& one, attempt made) const {
   made.predicted = answer_in(one, made);
   for (const auto& metric : sheet_.metrics()) {
     if (one.answer.is_null() && metric != "judge" && metric != "command") {
@@ -140,7 +140,7 @@ task<attempt> examiner::marked(studies::context& ctx, const example& one, attemp
         const auto score = co_await score_of(ctx, metric, one, made);
         made.scores[metric] = score;
       }
-    } catch (const studies::unit_failure& error) {
+    } catch (const simulation::unit_failure& error) {
       made.failure = error.what();
     }
   }
@@ -148,7 +148,7 @@ task<attempt> examiner::marked(studies::context& ctx, const example& one, attemp
   co_return made;
 }
 
-task<double> examiner::score_of(studies::context& ctx, const std::string& metric, const example& one,
+task<double> examiner::score_of(simulation::context& ctx, const std::string& metric, const example& one,
                                 attempt& made) const {
   if (metric == "judge" || metric == "command") {
     const auto verdict =
@@ -167,7 +167,7 @@ task<double> examiner::score_of(studies::context& ctx, const std::string& metric
       scores.push_back(
           std::abs(made.predicted.get<double>() - number) <= 1e-9 * std::max(1.0, std::abs(number)) ? 1 : 0);
     } else if (metric == "exact") {
-      scores.push_back(is_exact(in_words(made.predicted), in_words(truth)) ? 1 : 0);
+      scores.push_back(is_exact(to_display_string(made.predicted), to_display_string(truth)) ? 1 : 0);
     } else {
       scores.push_back((co_await score_by(ctx, chosen_.scoring, metric, {made.text}, truth)).front());
     }
@@ -175,26 +175,26 @@ task<double> examiner::score_of(studies::context& ctx, const std::string& metric
   co_return std::ranges::max(scores);
 }
 
-task<json> examiner::ask_judge(studies::context& ctx, const example& one, const attempt& made) const {
-  static const studies::reply_schema verdict_schema{studies::closed_object(
+task<json> examiner::ask_judge(simulation::context& ctx, const example& one, const attempt& made) const {
+  static const simulation::reply_schema verdict_schema{simulation::closed_object(
       {{"feedback", {{"type", "string"}}},
        {"score", {{"type", "integer"}, {"enum", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}}}})};
   auto values = shown(one);
   values.update(
       {{"rubric", chosen_.rubric}, {"reply", made.text}, {"all_options", briefing().at("all_options")}});
-  auto verdict = co_await ask_for_json(ctx, studies::message_to("judge", prompts_.render("judge", values), 0),
-                                       {"judge"}, verdict_schema);
+  auto verdict = co_await ask_for_json(
+      ctx, simulation::message_to("judge", prompts_.render("judge", values), 0), {"judge"}, verdict_schema);
   verdict["score"] = verdict.at("score").get<double>() / judge_score_max;
   co_return verdict;
 }
 
-task<json> examiner::ask_command(studies::context& ctx, const example& one, const attempt& made) const {
+task<json> examiner::ask_command(simulation::context& ctx, const example& one, const attempt& made) const {
   const auto input = for_command(one, made);
   const auto& command = chosen_.command.value();
   return ctx.job(command.digest() + to_text(input), [command, input] {
     auto verdict = command.score(input);
     if (!verdict) {
-      throw studies::no_reply{verdict.error()};
+      throw simulation::no_reply{verdict.error()};
     }
     return std::move(*verdict);
   });
@@ -228,9 +228,9 @@ json examiner::truth_of(const example& one) const {
   for (auto& each : truth) {
     const std::string text = each;
     if (sheet_.metric == "number") {
-      each = studies::stated_number(text).value();
+      each = simulation::stated_number(text).value();
     } else if (sheet_.metric == "exact") {
-      each = studies::marked_answer(text).value_or(text);
+      each = simulation::marked_answer(text).value_or(text);
     }
   }
   return truth;

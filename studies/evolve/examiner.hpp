@@ -1,8 +1,8 @@
 #pragma once
 
+#include "simulation/prompts.hpp"
 #include "studies/evolve/example.hpp"
 #include "studies/evolve/settings.hpp"
-#include "studies/prompts.hpp"
 
 namespace understudy::evolve {
 
@@ -12,7 +12,7 @@ struct attempt {
   /// As an example's answer is, but a number for that metric. Null if none could be found in the text.
   json predicted;
   bool cut_off = false;
-  filler made_up = filler::no;
+  placeholder made_up = placeholder::no;
   /// By metric, and the worst there are unless an answer was found and marked. Empty without a true answer to
   /// go by.
   json scores = json::object();
@@ -26,12 +26,12 @@ struct attempt {
 /// Puts questions to a model under a prompt, and marks what it says.
 class examiner {
 public:
-  examiner(const study_settings& chosen, const studies::prompt_set& prompts, task_sheet sheet)
+  examiner(const study_settings& chosen, const simulation::prompt_set& prompts, task_sheet sheet)
       : chosen_{chosen}, prompts_{prompts}, sheet_{std::move(sheet)} {}
 
   /// `role` is "" for the experiment's model. A reply that cannot be read is not asked for again: that is for
   /// the prompt to put right.
-  task<std::vector<attempt>> examine(studies::context& ctx, std::string prompt,
+  task<std::vector<attempt>> examine(simulation::context& ctx, std::string prompt,
                                      std::span<const example> examples, std::string role = "") const;
 
   /// What templates may say of the task as a whole, and of one example.
@@ -48,17 +48,17 @@ public:
   const task_sheet& sheet() const { return sheet_; }
 
 private:
-  task<std::vector<attempt>> put(studies::context& ctx, const std::string& rules,
+  task<std::vector<attempt>> put(simulation::context& ctx, const std::string& rules,
                                  std::span<const example> group, const std::string& role) const;
   json answer_in(const example& one, const attempt& made) const;
-  task<attempt> marked(studies::context& ctx, const example& one, attempt made) const;
-  task<double> score_of(studies::context& ctx, const std::string& metric, const example& one,
+  task<attempt> marked(simulation::context& ctx, const example& one, attempt made) const;
+  task<double> score_of(simulation::context& ctx, const std::string& metric, const example& one,
                         attempt& made) const;
-  task<json> ask_judge(studies::context& ctx, const example& one, const attempt& made) const;
-  task<json> ask_command(studies::context& ctx, const example& one, const attempt& made) const;
+  task<json> ask_judge(simulation::context& ctx, const example& one, const attempt& made) const;
+  task<json> ask_command(simulation::context& ctx, const example& one, const attempt& made) const;
 
   const study_settings& chosen_;
-  const studies::prompt_set& prompts_;
+  const simulation::prompt_set& prompts_;
   task_sheet sheet_;
 };
 

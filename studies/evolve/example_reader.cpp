@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
-#include "studies/reply_text.hpp"
+#include "simulation/reply_text.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -44,7 +44,7 @@ struct option_name {
                  ? static_cast<int>(number)
                  : 0;
     };
-    const auto letter = studies::undressed(element);
+    const auto letter = simulation::undressed(element);
     by_label = if_listed(number_in(labels));
     by_text = number_in(options);
     by_number = contains(element, ",") ? 0 : if_listed(datasets::parse_number(element).value_or(0));
@@ -87,14 +87,14 @@ std::optional<std::vector<option_name>> names_in_answer(const datasets::task_row
       return names;
     }
   }
-  const auto form = studies::exact_form(text);
+  const auto form = simulation::exact_form(text);
   return form == "-1" || form == "−1" || form == "none" ? std::optional{std::vector<option_name>{}}
                                                         : std::nullopt;
 }
 
 }  // namespace
 
-example_reader::example_reader(const studies::data_files& files, datasets::column_map columns,
+example_reader::example_reader(const simulation::data_files& files, datasets::column_map columns,
                                std::string metric)
     : columns_{std::move(columns)}, sheet_{std::move(metric)} {
   if (files.contains("options")) {
@@ -190,7 +190,7 @@ bool example_reader::settle_text(const datasets::task_row& row, example& made) {
   auto texts = sheet_.metric == "judge" || sheet_.metric == "command" ? std::vector{row.answer.text()}
                                                                       : row.answer.texts();
   if (sheet_.metric == "number") {
-    std::erase_if(texts, [](const std::string& text) { return !studies::stated_number(text); });
+    std::erase_if(texts, [](const std::string& text) { return !simulation::stated_number(text); });
   }
   if (texts.empty()) {
     note(sheet_.metric == "number" ? "no_number" : "no_answer");
@@ -244,7 +244,7 @@ void example_reader::note(const std::string& quirk) {
   }
 }
 
-void example_reader::account_in(studies::design& found) const {
+void example_reader::account_in(report::result_schema& found) const {
   found.data["rows"]["read"] = rows_read_;
   for (const auto& [quirk, seen] : quirks_) {
     found.data["rows"][quirk] = seen.count;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "datasets/tasks.hpp"
+#include "simulation/study.hpp"
 #include "studies/evolve/example.hpp"
-#include "studies/study.hpp"
 
 namespace understudy::evolve {
 
@@ -10,7 +10,7 @@ namespace understudy::evolve {
 class example_reader {
 public:
   /// `metric` may be empty. Reads the options file, if there is one.
-  example_reader(const studies::data_files& files, datasets::column_map columns, std::string metric);
+  example_reader(const simulation::data_files& files, datasets::column_map columns, std::string metric);
 
   /// Visits each usable row, and unless it `needs_answers` the others without theirs. Throws `input_error` if
   /// there is none, or if rows do not fit the metric.
@@ -21,7 +21,7 @@ public:
 
   /// Its metric and options are known once a file has been read.
   const task_sheet& sheet() const { return sheet_; }
-  void account_in(studies::design& found) const;
+  void account_in(report::result_schema& found) const;
 
 private:
   struct sightings {

@@ -27,8 +27,8 @@ std::string name_of_group(std::size_t group) {
 
 class importer {
 public:
-  importer(const studies::data_files& files, const study_settings& chosen, const studies::setup& given,
-           const studies::input_sink& store)
+  importer(const simulation::data_files& files, const study_settings& chosen,
+           const simulation::study_setup& given, const simulation::input_sink& store)
       : chosen_{chosen}, seed_{given.seed}, store_{store}, reader_{files, given.columns, chosen.metric} {}
 
   void read_test_rows(const datasets::data_file& file) {
@@ -94,7 +94,7 @@ public:
     std::ranges::for_each(splits.back(), [&](auto& one) { add_test_row(std::move(one)); });
   }
 
-  imported finish(studies::design& found) {
+  imported finish(report::result_schema& found) {
     store_group();
     made_.sheet = reader_.sheet();
     made_.sheet.test_groups = groups_;
@@ -192,7 +192,7 @@ private:
 
   const study_settings& chosen_;
   std::uint64_t seed_;
-  const studies::input_sink& store_;
+  const simulation::input_sink& store_;
   example_reader reader_;
   /// The lots of the rows of the validation and test files.
   std::unordered_set<std::uint64_t> set_aside_;
@@ -205,9 +205,9 @@ private:
 
 }  // namespace
 
-imported import_examples(const studies::data_files& files, const study_settings& chosen,
-                         const studies::setup& given, const studies::input_sink& store,
-                         studies::design& found) {
+imported import_examples(const simulation::data_files& files, const study_settings& chosen,
+                         const simulation::study_setup& given, const simulation::input_sink& store,
+                         report::result_schema& found) {
   const bool has_test_file = files.contains("test");
   if (!files.contains("tasks") && !(has_test_file && chosen.only_applies())) {
     throw setting_error{"data.tasks", "data.tasks is missing. Under [data], add tasks = \"FILE\"."};
@@ -237,16 +237,16 @@ imported import_examples(const studies::data_files& files, const study_settings&
   return examples.finish(found);
 }
 
-task_sheet load_sheet(studies::context& ctx) {
+task_sheet load_sheet(simulation::context& ctx) {
   return ctx.input("sheet").get<task_sheet>();
 }
 
-std::vector<example> load_split(studies::context& ctx, std::string_view name) {
+std::vector<example> load_split(simulation::context& ctx, std::string_view name) {
   const auto stored = ctx.input(name);
   return stored.is_null() ? std::vector<example>{} : stored.get<std::vector<example>>();
 }
 
-std::vector<example> load_test_group(studies::context& ctx, std::size_t group) {
+std::vector<example> load_test_group(simulation::context& ctx, std::size_t group) {
   return load_split(ctx, name_of_group(group));
 }
 

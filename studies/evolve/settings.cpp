@@ -10,7 +10,7 @@ constexpr std::size_t local_context_tokens = 8192;
 constexpr std::size_t hosted_context_tokens = 64'000;
 constexpr std::size_t breeder_population = 8;
 
-void read_search(const settings& table, study_settings& chosen) {
+void read_search(const settings_reader& table, study_settings& chosen) {
   chosen.method = *algorithm_names.find(table.choice("algorithm", algorithm_names.all()).value_or("memetic"));
   const bool breeds = chosen.method == algorithm::promptbreeder;
   chosen.generations = table.integer("generations", 0, 100'000).value_or(chosen.generations);
@@ -33,9 +33,9 @@ void read_search(const settings& table, study_settings& chosen) {
   }
 }
 
-void read_metric(const settings& table, const json& values, std::string_view language,
+void read_metric(const settings_reader& table, const json& values, std::string_view language,
                  study_settings& chosen) {
-  const auto text_metrics = studies::scoring_settings::metric_names();
+  const auto text_metrics = simulation::scoring_settings::metric_names();
   auto known = text_metrics;
   known.insert(known.begin(), {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel"});
   chosen.metric = table.choice("metric", known).value_or("");
@@ -55,7 +55,7 @@ void read_metric(const settings& table, const json& values, std::string_view lan
   const auto scoring_by = [&](const std::string& metric) {
     auto with_metric = values;
     with_metric["metrics"] = metric;
-    return studies::scoring_settings::parse({with_metric, "evolve"}, language);
+    return simulation::scoring_settings::parse({with_metric, "evolve"}, language);
   };
   chosen.scoring =
       scoring_by(std::ranges::count(text_metrics, chosen.metric) > 0 ? chosen.metric : "rouge-l");
@@ -63,7 +63,7 @@ void read_metric(const settings& table, const json& values, std::string_view lan
   chosen.likeness = scoring_by(embeds ? "cosine" : "rouge-l");
 }
 
-void read_split(const settings& table, study_settings& chosen) {
+void read_split(const settings_reader& table, study_settings& chosen) {
   chosen.closed = table.flag("closed").value_or(false);
   for (std::size_t part = 0; part < split_names.size(); ++part) {
     const auto size = chosen.split.at(part) = table.number(split_names.at(part), 0, 100'000);
@@ -79,40 +79,40 @@ void read_split(const settings& table, study_settings& chosen) {
 
 }  // namespace
 
-study_settings study_settings::parse(const studies::setup& given) {
+study_settings study_settings::parse(const simulation::study_setup& given) {
   if (given.settings.contains("panel")) {
     throw setting_error{"panel", R"([panel] is only for metric = "panel". Add that under [evolve].)"};
   }
-  const settings table{given.settings,
-                       "evolve",
-                       {"algorithm",
-                        "generations",
-                        "population",
-                        "children",
-                        "selection",
-                        "crossover",
-                        "minibatch",
-                        "demonstrations",
-                        "questions_per_call",
-                        "max_prompt_tokens",
-                        "teacher_context",
-                        "start",
-                        "description",
-                        "teacher",
-                        "judge",
-                        "baseline_model",
-                        "metric",
-                        "rubric",
-                        "command",
-                        "command_folder",
-                        "command_timeout_s",
-                        "closed",
-                        "train",
-                        "validation",
-                        "test",
-                        "bertscore_model",
-                        "bertscore_layer",
-                        "embedding_model"}};
+  const settings_reader table{given.settings,
+                              "evolve",
+                              {"algorithm",
+                               "generations",
+                               "population",
+                               "children",
+                               "selection",
+                               "crossover",
+                               "minibatch",
+                               "demonstrations",
+                               "questions_per_call",
+                               "max_prompt_tokens",
+                               "teacher_context",
+                               "start",
+                               "description",
+                               "teacher",
+                               "judge",
+                               "baseline_model",
+                               "metric",
+                               "rubric",
+                               "command",
+                               "command_folder",
+                               "command_timeout_s",
+                               "closed",
+                               "train",
+                               "validation",
+                               "test",
+                               "bertscore_model",
+                               "bertscore_layer",
+                               "embedding_model"}};
   study_settings chosen;
   chosen.max_prompt_tokens = std::clamp<std::size_t>(given.caps.at("teacher"), 4, chosen.max_prompt_tokens);
   read_search(table, chosen);
@@ -130,7 +130,7 @@ study_settings study_settings::parse(const studies::setup& given) {
   return chosen;
 }
 
-studies::model_needs study_settings::needs() const {
+simulation::model_needs study_settings::needs() const {
   auto models = scoring.models;
   if (models.embedding_model.empty()) {
     models.embedding_model = likeness.models.embedding_model;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/names.hpp"
+#include "simulation/study.hpp"
 #include "studies/evolve/command.hpp"
-#include "studies/study.hpp"
 
 namespace understudy::evolve {
 
@@ -35,19 +35,19 @@ struct study_settings {
   std::string rubric;
   std::optional<scoring_command> command;
   /// For a text metric.
-  studies::scoring_settings scoring;
+  simulation::scoring_settings scoring;
   /// For PromptBreeder's lists.
-  studies::scoring_settings likeness;
+  simulation::scoring_settings likeness;
 
   bool closed = false;
   /// Of the training, validation and test rows: a share if below 1, else a count.
   std::array<std::optional<double>, 3> split;
 
   /// Throws `setting_error`.
-  static study_settings parse(const studies::setup& given);
+  static study_settings parse(const simulation::study_setup& given);
 
   bool only_applies() const { return generations == 0 && !start.empty(); }
-  studies::model_needs needs() const;
+  simulation::model_needs needs() const;
 };
 
 inline constexpr std::array<const char*, 3> split_names{"train", "validation", "test"};

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include "datasets/tasks.hpp"
-#include "studies/evolution/breeder.hpp"
+#include "simulation/evolution/breeder.hpp"
+#include "simulation/units.hpp"
 #include "studies/evolve/algorithms.hpp"
 #include "studies/evolve/classroom.hpp"
 #include "studies/evolve/inputs.hpp"
-#include "studies/units.hpp"
+#include "studies/evolve/pitch/study.hpp"
+#include "studies/evolve/resources.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -20,17 +22,18 @@ struct contestant {
   std::optional<std::string> prompt;
 };
 
-class evolve_study final : public studies::study {
+class evolve_study final : public simulation::study {
 public:
-  explicit evolve_study(studies::setup given)
+  explicit evolve_study(simulation::study_setup given)
       : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
 
   json resolved_settings() const override { return chosen_; }
 
-  studies::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return chosen_.needs(); }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found;
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
+    report::result_schema found;
     const auto data = import_examples(files, chosen_, given_, store, found);
     if (chosen_.metric == "command") {
       try_command(data);
@@ -62,14 +65,14 @@ public:
     return found;
   }
 
-  task<> run(studies::context& ctx) const override {
+  task<> run(simulation::context& ctx) const override {
     if (!chosen_.baseline_model.empty()) {
-      co_await studies::run_all(
+      co_await simulation::run_all(
           ctx, {{"baseline", nullptr, [self = shared(this)](auto& own) { return self->set_baseline(own); }}});
     }
     const auto last = co_await evolution::evolve(ctx, plan());
 
-    const auto all = contestants(last, ctx.conclusion_of("baseline"));
+    const auto all = contestants(last, ctx.result_of("baseline"));
     const auto groups = load_sheet(ctx).test_groups;
     co_await ctx.map({all.size() * groups, [self = shared(this), all, groups](std::size_t member) {
                         return std::vector{self->test_unit(all[member / groups], member % groups)};
@@ -81,17 +84,17 @@ private:
 
   std::shared_ptr<const evolution::course> plan() const {
     auto made = course_for(chosen_, given_);
-    made.make_environment = [self = shared(this)](studies::context& ctx) {
+    made.make_environment = [self = shared(this)](simulation::context& ctx) {
       return std::make_unique<classroom>(ctx, self->chosen_, self->given_);
     };
     return std::make_shared<evolution::course>(std::move(made));
   }
 
-  task<> set_baseline(studies::context& ctx) const {
+  task<> set_baseline(simulation::context& ctx) const {
     const classroom room{ctx, chosen_, given_, "baseline"};
     const auto prompt = co_await room.first_prompt(ctx);
     evolution::note_baseline(ctx, chosen_.baseline_model, prompt, (co_await room.assess(ctx, prompt)).scores);
-    ctx.conclude(prompt);
+    ctx.set_result(prompt);
   }
 
   std::vector<contestant> contestants(const std::optional<evolution::population>& last,
@@ -102,30 +105,30 @@ private:
     }
     all.push_back({winners_name(), "", last ? std::optional{last->best.prompt} : std::nullopt});
     if (!chosen_.baseline_model.empty()) {
-      all.push_back(
-          {"baseline", "baseline", baseline.is_string() ? std::optional{in_words(baseline)} : std::nullopt});
+      all.push_back({"baseline", "baseline",
+                     baseline.is_string() ? std::optional{to_display_string(baseline)} : std::nullopt});
     }
     return all;
   }
 
   /// It draws as the generations do, so an answer that they have bought is not bought again.
-  studies::unit test_unit(const contestant& who, std::size_t group) const {
+  simulation::unit test_unit(const contestant& who, std::size_t group) const {
     return {fmt::format("{}/{:07}", who.method, group + 1),
             {{"method", who.method}},
             [self = shared(this), who, group](auto& ctx) { return self->test(ctx, who, group); },
             who.role.empty() ? evolution::course{}.name : who.role};
   }
 
-  task<> test(studies::context& ctx, contestant who, std::size_t group) const {
+  task<> test(simulation::context& ctx, contestant who, std::size_t group) const {
     if (!who.prompt) {
-      throw studies::unit_failure{"There is no prompt to test, because an earlier unit failed."};
+      throw simulation::unit_failure{"There is no prompt to test, because an earlier unit failed."};
     }
     const examiner marker{chosen_, given_.prompts, load_sheet(ctx)};
     const auto examples = load_test_group(ctx, group);
     const auto attempts = co_await marker.examine(ctx, *who.prompt, examples, who.role);
     for (std::size_t i = 0; i < attempts.size(); ++i) {
       if (!attempts[i].failure.empty()) {
-        throw studies::no_reply{attempts[i].failure};
+        throw simulation::no_reply{attempts[i].failure};
       }
       ctx.emit_to(who.method == winners_name() ? "" : comparison_file,
                   row_of(marker, who, examples[i], attempts[i]));
@@ -166,11 +169,11 @@ private:
   }
 
   study_settings chosen_;
-  studies::setup given_;
+  simulation::study_setup given_;
 };
 
-studies::prompt_variables templates() {
-  using studies::shape_of;
+simulation::prompt_variables templates() {
+  using simulation::shape_of;
   const auto briefing = shape_of(
       {"description", "all_options", "wants_options", "wants_number", "wants_exact", "rubric", "several"});
   const auto solved = shape_of({"question", "options", "truth"});
@@ -186,9 +189,14 @@ studies::prompt_variables templates() {
   return all;
 }
 
+const simulation::study_definition* variant_for(const json& settings) {
+  static const auto of_pitch = pitch::define();
+  return text_at(settings, "metric") == "panel" ? &of_pitch : nullptr;
+}
+
 }  // namespace
 
-studies::definition define() {
+simulation::study_definition define() {
   return {
       .name = "evolve",
       .revision = 2,
@@ -197,9 +205,11 @@ studies::definition define() {
       .layouts = {&datasets::task_layout(), &datasets::option_layout()},
       .roles = {{"teacher", "teacher", 4096}, {"judge", "judge", 1024}, {"baseline", "baseline_model", 4096}},
       .prompts = templates(),
+      .own_templates = files_under(resources(), "prompts/"),
       .sweepable = {"algorithm", "population", "children", "selection", "minibatch", "demonstrations",
                     "max_prompt_tokens", "teacher"},
-      .make = studies::make<evolve_study>};
+      .make = simulation::make<evolve_study>,
+      .variant_for = variant_for};
 }
 
 }  // namespace understudy::evolve

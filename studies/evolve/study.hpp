@@ -1,10 +1,10 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 /// Evolves a prompt on a user's examples, after Shibuki et al., and tests it on examples that it never saw.
 namespace understudy::evolve {
 
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::evolve

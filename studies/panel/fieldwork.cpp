@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "studies/panel/materials.hpp"
+#include "simulation/survey/materials.hpp"
 
 namespace understudy::panel {
 namespace {
 
-bool asks(const study_settings& chosen, bool across_concepts) {
-  return std::ranges::count(chosen.questions, across_concepts, &question::across_concepts) > 0;
+bool asks(const survey::survey_settings& chosen, bool across_concepts) {
+  return std::ranges::count(chosen.questions, across_concepts, &survey::question::across_concepts) > 0;
 }
 
 /// Null if there are none.
@@ -24,27 +24,27 @@ json words_by_question(const json& rows) {
 
 class field_plan : public std::enable_shared_from_this<field_plan> {
 public:
-  field_plan(studies::context& ctx, std::shared_ptr<const moderator> host)
+  field_plan(simulation::context& ctx, std::shared_ptr<const survey::moderator> host)
       : host_{std::move(host)}, back_tested_{ctx.input("back-tested").get<std::set<std::string>>()} {
-    std::vector<stimulus> presented;
+    std::vector<survey::stimulus> presented;
     for (const auto& each : ctx.input("concepts")) {
-      presented.push_back(present(host_->given.prompts, each.get<stimulus>()));
-      each_alone_.push_back(exhibit({presented.back()}));
+      presented.push_back(present(host_->given.prompts, each.get<survey::stimulus>()));
+      each_alone_.push_back(survey::exhibit({presented.back()}));
     }
     concepts_ = exhibit(std::move(presented));
   }
 
-  std::vector<studies::unit> units_of(std::size_t place) const {
+  std::vector<simulation::unit> units_of(std::size_t place) const {
     const auto user = host_->people[place];
     const auto& chosen = host_->chosen;
-    std::vector<studies::unit> units;
+    std::vector<simulation::unit> units;
     add_interviews(units, {user, user, chosen.themes && place < chosen.theme_sample});
     if (place < chosen.baseline) {
       add_interviews(units, {"", fmt::format("nobody {:06}", place + 1)});
     }
     for (const auto* method : {"persona", "no-persona"}) {
       if (back_tested_.contains(user)) {
-        units.push_back({fmt::format("/back-test/{}/{}", unit_prefix_of(user), method), nullptr,
+        units.push_back({fmt::format("/back-test/{}/{}", survey::unit_prefix_of(user), method), nullptr,
                          [self = shared_from_this(), user, method](auto& ctx) {
                            return self->back_test(ctx, user, method);
                          }});
@@ -61,7 +61,7 @@ private:
     bool is_coded = false;
   };
 
-  void add_interviews(std::vector<studies::unit>& units, const sitter& who) const {
+  void add_interviews(std::vector<simulation::unit>& units, const sitter& who) const {
     const auto add = [&](std::string_view id, json condition, std::optional<std::size_t> about) {
       units.push_back(
           {(who.user.empty() ? "/" : "") + interview_id(who.name, id),
@@ -76,16 +76,16 @@ private:
       ids.push_back(each.id);
     }
     if (asks(host_->chosen, true)) {
-      add(all_concepts, std::move(ids), std::nullopt);
+      add(survey::all_concepts, std::move(ids), std::nullopt);
     }
   }
 
   /// A question that gets no usable reply has a row with no answer, and the interview goes on. If none gets
   /// one, the unit fails, so that it can be tried again. Rows are saved as they come, and the checkpoint
   /// holds them too, so that after a provider's failure they stand and a retry pays only for the rest.
-  task<> sit(studies::context& ctx, sitter who, std::optional<std::size_t> about) const {
-    interview talk{*host_, co_await host_->introduce(ctx, who.user), who.name,
-                   about ? each_alone_[*about] : concepts_};
+  task<> sit(simulation::context& ctx, sitter who, std::optional<std::size_t> about) const {
+    survey::interview talk{*host_, co_await host_->introduce(ctx, who.user), who.name,
+                           about ? each_alone_[*about] : concepts_};
     const auto checkpoint = ctx.restore();
     // Revision 1 stored a bare list, whose rows it had not saved.
     auto rows = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
@@ -99,7 +99,7 @@ private:
     const auto has_answers = [&] {
       return std::ranges::any_of(rows, [](const json& row) { return !row.at("answer").is_null(); });
     };
-    std::optional<studies::unusable_reply> first_failure;
+    std::optional<simulation::unusable_reply> first_failure;
     for (std::size_t number = 0; const auto& asked : host_->chosen.questions) {
       if (asked.across_concepts == about.has_value()) {
         continue;
@@ -114,21 +114,21 @@ private:
       }
       try {
         rows.push_back(co_await talk.ask(ctx, asked));
-      } catch (const studies::unusable_reply& failure) {
+      } catch (const simulation::unusable_reply& failure) {
         first_failure = first_failure.value_or(failure);
-        rows.push_back(interview::unanswered(asked, failure.fault));
+        rows.push_back(survey::interview::unanswered(asked, failure.fault));
       }
     }
     if (first_failure && !has_answers()) {
-      throw studies::unusable_reply{*first_failure};
+      throw simulation::unusable_reply{*first_failure};
     }
     save_rows();
     if (who.is_coded) {
-      ctx.conclude(words_by_question(rows));
+      ctx.set_result(words_by_question(rows));
     }
   }
 
-  void emit(studies::context& ctx, const sitter& who, std::optional<std::size_t> about,
+  void emit(simulation::context& ctx, const sitter& who, std::optional<std::size_t> about,
             const json& answered) const {
     json row;
     row["user"] = who.name;
@@ -143,16 +143,16 @@ private:
     ctx.emit_to(who.user.empty() ? baseline_file : "", std::move(row));
   }
 
-  task<> back_test(studies::context& ctx, std::string user, std::string method) const {
-    const auto real = ctx.input(input_name_of(user)).at("held_out");
-    const auto item = real.at("item").get<stimulus>();
-    const question asked{.id = "stars",
-                         .text = host_->given.prompts.render("back_test", json::object()),
-                         .type = question_type::review,
-                         .min = 1,
-                         .max = stars_max};
-    interview talk{*host_, co_await host_->introduce(ctx, method == "persona" ? user : ""), user,
-                   exhibit({present(host_->given.prompts, item)})};
+  task<> back_test(simulation::context& ctx, std::string user, std::string method) const {
+    const auto real = ctx.input(survey::input_name_of(user)).at("held_out");
+    const auto item = real.at("item").get<survey::stimulus>();
+    const survey::question asked{.id = "stars",
+                                 .text = host_->given.prompts.render("back_test", json::object()),
+                                 .type = survey::question_type::review,
+                                 .min = 1,
+                                 .max = survey::stars_max};
+    survey::interview talk{*host_, co_await host_->introduce(ctx, method == "persona" ? user : ""), user,
+                           survey::exhibit({present(host_->given.prompts, item)})};
     const auto row = co_await talk.ask(ctx, asked);
     ctx.emit_to(back_test_file, {{"user", user},
                                  {"item", item.id},
@@ -164,25 +164,25 @@ private:
                                  {"usual_stars", real.at("usual_stars")}});
   }
 
-  std::shared_ptr<const moderator> host_;
-  exhibits concepts_;
-  std::vector<exhibits> each_alone_;
+  std::shared_ptr<const survey::moderator> host_;
+  survey::exhibits concepts_;
+  std::vector<survey::exhibits> each_alone_;
   std::set<std::string> back_tested_;
 };
 
 }  // namespace
 
 std::string interview_id(std::string_view user, std::string_view about) {
-  return fmt::format("{}/{}", unit_prefix_of(user), about);
+  return fmt::format("{}/{}", survey::unit_prefix_of(user), about);
 }
 
-std::size_t count_interviews(const study_settings& chosen, std::size_t concepts) {
+std::size_t count_interviews(const survey::survey_settings& chosen, std::size_t concepts) {
   return (asks(chosen, false) ? concepts : 0) + (asks(chosen, true) ? 1 : 0);
 }
 
-task<> conduct_fieldwork(studies::context& ctx, std::shared_ptr<const moderator> host) {
+task<> conduct_fieldwork(simulation::context& ctx, std::shared_ptr<const survey::moderator> host) {
   const auto size = host->people.size();
-  co_await host->prepare_voices(ctx, size);
+  co_await host->prepare_histories(ctx, size);
   co_await ctx.map({size, [plan = std::make_shared<field_plan>(ctx, host)](std::size_t place) {
                       return plan->units_of(place);
                     }});

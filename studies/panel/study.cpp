@@ -4,21 +4,23 @@
 
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
+#include "simulation/survey/materials.hpp"
+#include "simulation/survey/question_checks.hpp"
+#include "simulation/survey/recruiting.hpp"
+#include "studies/panel/character_file.hpp"
 #include "studies/panel/fieldwork.hpp"
-#include "studies/panel/materials.hpp"
-#include "studies/panel/portray.hpp"
-#include "studies/panel/question_checks.hpp"
-#include "studies/panel/recruiting.hpp"
+#include "studies/panel/report/report.hpp"
+#include "studies/panel/resources.hpp"
 #include "studies/panel/themes.hpp"
 
 namespace understudy::panel {
 namespace {
 
 /// As the report needs it.
-json describe(const question& asked, const std::vector<stimulus>& concepts) {
+json describe(const survey::question& asked, const std::vector<survey::stimulus>& concepts) {
   return {{"id", asked.id},
           {"text", asked.text},
-          {"type", question_type_names[asked.type]},
+          {"type", survey::question_type_names[asked.type]},
           {"options", options_of(asked, concepts)},
           {"across_concepts", asked.across_concepts},
           {"by_similarity", !asked.anchors.empty()},
@@ -26,10 +28,10 @@ json describe(const question& asked, const std::vector<stimulus>& concepts) {
           {"max", asked.max ? json(*asked.max) : json()}};
 }
 
-class panel_study final : public studies::study {
+class panel_study final : public simulation::study {
 public:
-  explicit panel_study(studies::setup given)
-      : chosen_{study_settings::parse(given.settings, given)}, given_{std::move(given)} {
+  explicit panel_study(simulation::study_setup given)
+      : chosen_{survey::survey_settings::parse(given.settings, given)}, given_{std::move(given)} {
     if (!given_.swept.empty()) {
       throw setting_error{"sweep", "the panel study cannot be swept. Run it once for each value."};
     }
@@ -48,11 +50,12 @@ public:
 
   json resolved_settings() const override { return chosen_.resolved; }
 
-  studies::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return chosen_.needs(); }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found;
-    disclosure columns{chosen_};
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
+    report::result_schema found;
+    survey::disclosure columns{chosen_};
     const auto concepts = import_concepts(files, columns, store, found);
     const bool has_humans = files.contains("human_answers");
     json human_answers;
@@ -73,7 +76,7 @@ public:
     const auto baseline = std::min(chosen_.baseline, people.size);
     found.units =
         static_cast<std::int64_t>((people.size + baseline) * count_interviews(chosen_, concepts.size()) +
-                                  (chosen_.prepares_voices() ? people.size : 0) + 2 * people.back_tested +
+                                  (chosen_.prepares_histories() ? people.size : 0) + 2 * people.back_tested +
                                   count_theme_units(chosen_, people.size, concepts.size()));
     for (const auto& [file, is_made] : {std::pair{missing_file, !concepts.empty()},
                                         {baseline_file, baseline > 0},
@@ -94,17 +97,19 @@ public:
     return found;
   }
 
-  task<> run(studies::context& ctx) const override {
-    const auto host = co_await moderator::prepare(ctx, shared_from_this(), chosen_, given_);
+  task<> run(simulation::context& ctx) const override {
+    const auto host = co_await survey::moderator::prepare(ctx, shared_from_this(), chosen_, given_);
     co_await conduct_fieldwork(ctx, host);
     co_await find_themes(ctx, host);
   }
 
 private:
-  std::vector<stimulus> import_concepts(const studies::data_files& files, disclosure& columns,
-                                        const studies::input_sink& store, studies::design& found) const {
-    auto concepts = files.contains("concepts") ? read_concepts(files.at("concepts"), given_.columns)
-                                               : std::vector<stimulus>{};
+  std::vector<survey::stimulus> import_concepts(const simulation::data_files& files,
+                                                survey::disclosure& columns,
+                                                const simulation::input_sink& store,
+                                                report::result_schema& found) const {
+    auto concepts = files.contains("concepts") ? survey::read_concepts(files.at("concepts"), given_.columns)
+                                               : std::vector<survey::stimulus>{};
     columns.screen_concepts(concepts, concepts.empty() ? "" : files.at("concepts").name);
     check_questions(chosen_.questions, concepts, found);
     store("concepts", concepts);
@@ -124,14 +129,14 @@ private:
     return concepts;
   }
 
-  study_settings chosen_;
-  studies::setup given_;
+  survey::survey_settings chosen_;
+  simulation::study_setup given_;
 };
 
 }  // namespace
 
-studies::definition define() {
-  auto templates = interview_templates();
+simulation::study_definition define() {
+  auto templates = survey::interview_templates();
   templates.merge(theme_templates());
   templates["back_test"] = json::object();
   templates["interview"] = portrait_shape();
@@ -143,8 +148,10 @@ studies::definition define() {
                       &datasets::review_layout(), &datasets::item_layout()},
           .roles = {{"analyst", "analyst", 2048}},
           .prompts = templates,
-          .make = studies::make<panel_study>,
-          .portray = portray};
+          .own_templates = files_under(resources(), "prompts/"),
+          .make = simulation::make<panel_study>,
+          .character_file_of = character_file_of,
+          .report = define_report()};
 }
 
 }  // namespace understudy::panel

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 namespace understudy::panel {
 
 /// Simulated consumers answer the user's own questions about the user's own concepts.
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::panel

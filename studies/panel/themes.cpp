@@ -4,10 +4,10 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/survey/materials.hpp"
+#include "simulation/units.hpp"
 #include "studies/panel/fieldwork.hpp"
-#include "studies/panel/materials.hpp"
-#include "studies/units.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -17,33 +17,33 @@ constexpr std::size_t answer_bytes_shown_max = 600;
 /// Of the answers that themes are named from. It fits a local model's context.
 constexpr std::size_t sample_bytes_max = 14'000;
 
-std::size_t count_batches(const study_settings& chosen, std::size_t people) {
+std::size_t count_batches(const survey::survey_settings& chosen, std::size_t people) {
   return (std::min(people, chosen.theme_sample) + answers_in_a_call - 1) / answers_in_a_call;
 }
 
 /// The work on one question.
 struct coder {
-  std::shared_ptr<const moderator> host;
-  const question* asked;
+  std::shared_ptr<const survey::moderator> host;
+  const survey::question* asked;
   std::vector<std::string> concepts;
 
-  std::string id() const { return "/themes/" + unit_prefix_of(asked->id); }
+  std::string id() const { return "/themes/" + survey::unit_prefix_of(asked->id); }
   std::size_t sample_size() const { return std::min(host->people.size(), host->chosen.theme_sample); }
 
   /// Empty if the interview failed.
-  std::string words_of(studies::context& ctx, std::size_t place, const std::string& about) const {
-    return text_at(ctx.conclusion_of(interview_id(host->people[place], about)), asked->id);
+  std::string words_of(simulation::context& ctx, std::size_t place, const std::string& about) const {
+    return text_at(ctx.result_of(interview_id(host->people[place], about)), asked->id);
   }
 
-  task<json> consult(studies::context& ctx, std::string name, json values, json properties) const {
+  task<json> consult(simulation::context& ctx, std::string name, json values, json properties) const {
     values["question"] = asked->text;
-    const studies::reply_schema schema{studies::closed_object(properties)};
-    co_return co_await studies::ask_for_json(
-        ctx, studies::message_to("analyst", host->given.prompts.render(name, std::move(values)), 0), {name},
-        schema);
+    const simulation::reply_schema schema{simulation::closed_object(properties)};
+    co_return co_await simulation::ask_for_json(
+        ctx, simulation::message_to("analyst", host->given.prompts.render(name, std::move(values)), 0),
+        {name}, schema);
   }
 
-  task<> name_themes(studies::context& ctx) const {
+  task<> name_themes(simulation::context& ctx) const {
     json values{{"max_themes", host->chosen.themes_max}, {"answers", json::array()}};
     // Each person speaks of the next concept first, so that a small sample covers them all.
     for (std::size_t i = 0, bytes = 0; i < sample_size() * concepts.size() && bytes < sample_bytes_max; ++i) {
@@ -57,12 +57,12 @@ struct coder {
       }
     }
     if (values.at("answers").empty()) {
-      throw studies::unit_failure{"There are no answers to find themes in."};
+      throw simulation::unit_failure{"There are no answers to find themes in."};
     }
     const json text{{"type", "string"}};
     const auto reply = co_await consult(
         ctx, "themes", std::move(values),
-        {{"themes", studies::list_of(studies::closed_object({{"name", text}, {"meaning", text}}))}});
+        {{"themes", simulation::list_of(simulation::closed_object({{"name", text}, {"meaning", text}}))}});
 
     auto themes = json::array();
     for (std::set<std::string> seen{""}; const auto& each : reply.at("themes")) {
@@ -72,16 +72,16 @@ struct coder {
       }
     }
     if (themes.empty()) {
-      throw studies::unit_failure{"The analyst named no theme."};
+      throw simulation::unit_failure{"The analyst named no theme."};
     }
     ctx.emit_to(themes_file, {{"question", asked->id}, {"codebook", themes}});
-    ctx.conclude(std::move(themes));
+    ctx.set_result(std::move(themes));
   }
 
-  task<> mark_themes(studies::context& ctx, std::string about, std::size_t batch) const {
-    json values{{"themes", ctx.conclusion_of(id())}};
+  task<> mark_themes(simulation::context& ctx, std::string about, std::size_t batch) const {
+    json values{{"themes", ctx.result_of(id())}};
     if (values.at("themes").is_null()) {
-      throw studies::unit_failure{
+      throw simulation::unit_failure{
           "There are no themes to mark, because the unit that was to name them failed."};
     }
     json one_theme{{"type", "string"}};
@@ -99,7 +99,7 @@ struct coder {
                         {"text", words}});
         values["answers"].push_back(
             {{"number", rows.size()}, {"text", abbreviate(words, answer_bytes_shown_max)}});
-        properties[std::to_string(rows.size())] = studies::list_of(one_theme);
+        properties[std::to_string(rows.size())] = simulation::list_of(one_theme);
       }
     }
     const auto marks =
@@ -111,13 +111,13 @@ struct coder {
   }
 };
 
-task<ack> code_question(studies::context& ctx, std::shared_ptr<const coder> work) {
-  co_await studies::run_all(ctx,
-                            {{work->id(), nullptr, [work](auto& own) { return work->name_themes(own); }}});
+task<ack> code_question(simulation::context& ctx, std::shared_ptr<const coder> work) {
+  co_await simulation::run_all(ctx,
+                               {{work->id(), nullptr, [work](auto& own) { return work->name_themes(own); }}});
   const auto batches = count_batches(work->host->chosen, work->host->people.size());
   co_await ctx.map({work->concepts.size() * batches, [work, batches](std::size_t member) {
                       const auto& about = work->concepts[member / batches];
-                      return std::vector<studies::unit>{
+                      return std::vector<simulation::unit>{
                           {fmt::format("{}/{}/{:06}", work->id(), about, member % batches + 1), nullptr,
                            [work, about, batch = member % batches](auto& own) {
                              return work->mark_themes(own, about, batch);
@@ -128,17 +128,18 @@ task<ack> code_question(studies::context& ctx, std::shared_ptr<const coder> work
 
 }  // namespace
 
-studies::prompt_variables theme_templates() {
-  using studies::shape_of;
-  studies::prompt_variables all{{"themes", shape_of({"question", "max_themes"})},
-                                {"coding", shape_of({"question"})}};
+simulation::prompt_variables theme_templates() {
+  using simulation::shape_of;
+  simulation::prompt_variables all{{"themes", shape_of({"question", "max_themes"})},
+                                   {"coding", shape_of({"question"})}};
   all["themes"]["answers"].push_back(shape_of({"text"}));
   all["coding"]["answers"].push_back(shape_of({"number", "text"}));
   all["coding"]["themes"].push_back(shape_of({"name", "meaning"}));
   return all;
 }
 
-std::size_t count_theme_units(const study_settings& chosen, std::size_t people, std::size_t concepts) {
+std::size_t count_theme_units(const survey::survey_settings& chosen, std::size_t people,
+                              std::size_t concepts) {
   std::size_t units = 0;
   for (const auto& asked : chosen.questions) {
     if (chosen.themes && asked.is_open()) {
@@ -148,7 +149,7 @@ std::size_t count_theme_units(const study_settings& chosen, std::size_t people, 
   return units;
 }
 
-task<> find_themes(studies::context& ctx, std::shared_ptr<const moderator> host) {
+task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::moderator> host) {
   std::vector<std::string> concepts;
   for (const auto& each : ctx.input("concepts")) {
     concepts.push_back(each.at("id"));
@@ -157,9 +158,9 @@ task<> find_themes(studies::context& ctx, std::shared_ptr<const moderator> host)
   for (const auto& asked : host->chosen.questions) {
     if (host->chosen.themes && asked.is_open()) {
       side_by_side.push_back(code_question(
-          ctx,
-          std::make_shared<coder>(coder{
-              host, &asked, asked.across_concepts ? std::vector{std::string{all_concepts}} : concepts})));
+          ctx, std::make_shared<coder>(coder{
+                   host, &asked,
+                   asked.across_concepts ? std::vector{std::string{survey::all_concepts}} : concepts})));
     }
   }
   co_await when_all(std::move(side_by_side));

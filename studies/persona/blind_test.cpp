@@ -3,14 +3,14 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "datasets/folder.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 #include "studies/persona/questionnaire.hpp"
 #include "studies/persona/thoughts.hpp"
 
 namespace understudy::persona {
 namespace {
 
-task<std::string> judges_choice(studies::context& ctx, const stand_in& player, json shown) {
+task<std::string> judges_choice(simulation::context& ctx, const stand_in& prompt_builder, json shown) {
   json values{{"answers", shown.at("answers")}};
   for (const auto& [letter, traits] : shown.at("charts").items()) {
     speaker charted;
@@ -20,8 +20,8 @@ task<std::string> judges_choice(studies::context& ctx, const stand_in& player, j
     person["letter"] = letter;
     values["people"].push_back(std::move(person));
   }
-  const auto label = co_await studies::ask_for_label(ctx, player.prompts->render("judge", values), {"judge"},
-                                                     {"person A", "person B"});
+  const auto label = co_await simulation::ask_for_label(ctx, prompt_builder.prompts->render("judge", values),
+                                                        {"judge"}, {"person A", "person B"});
   co_return label == 0 ? "A" : "B";
 }
 
@@ -62,30 +62,32 @@ json read_ratings(const datasets::data_file& source, const datasets::column_map&
   return rows;
 }
 
-task<> interview(studies::context& ctx, stand_in player, std::uint64_t seed) {
+task<> interview(simulation::context& ctx, stand_in prompt_builder, std::uint64_t seed) {
   const auto scale = ctx.input("tipi").get<datasets::questionnaire>();
-  const auto choices = choices_of(scale, *player.prompts);
-  const auto opening = player.begin(ctx);
+  const auto choices = choices_of(scale, *prompt_builder.prompts);
+  const auto opening = prompt_builder.begin(ctx);
   std::vector<task<chat_reply>> asked;
   for (const auto& item : scale.items) {
     auto request = opening;
-    request.messages.push_back({role::user, prompt_form{}.render(*player.prompts, item.text, choices, true)});
+    request.messages.push_back(
+        {role::user, prompt_form{}.render(*prompt_builder.prompts, item.text, choices, true)});
     asked.push_back(ask_aloud(ctx, std::move(request), {"interview"}));
   }
   json shown{{"choices", choices}};
   for (std::size_t number = 0; const auto& reply : co_await when_all(std::move(asked))) {
     shown["answers"].push_back({{"item", scale.items[number++].text}, {"text", voiced{reply.text}.spoken}});
   }
-  const auto& who = *player.who;
-  const bool is_first = seeded_number(seed, {"side", who.id, arm_names[player.method]}) % 2 == 0;
+  const auto& who = *prompt_builder.who;
+  const bool is_first = seeded_number(seed, {"side", who.id, arm_names[prompt_builder.method]}) % 2 == 0;
   shown["charts"] = {{"A", named(is_first ? who.traits : who.rival)},
                      {"B", named(is_first ? who.rival : who.traits)}};
 
-  auto row = player.fields();
+  auto row = prompt_builder.fields();
   row["case"] = "case-" + sha256{}.add_field(to_text(row)).add_field(to_text(shown)).finish().substr(0, 12);
   row["right"] = is_first ? "A" : "B";
-  row["judges_choice"] =
-      player.chosen->judge.empty() ? json() : json(co_await judges_choice(ctx, player, shown));
+  row["judges_choice"] = prompt_builder.chosen->judge.empty()
+                             ? json()
+                             : json(co_await judges_choice(ctx, prompt_builder, shown));
   row.update(shown);
   ctx.emit_to(interviews_file, std::move(row));
 }

@@ -16,6 +16,6 @@ json read_ratings(const datasets::data_file& source, const datasets::column_map&
 
 /// The body of a unit that has the ten items answered with reasons, and adds one case for the sheet. A case's
 /// id is made from all that a rater sees, so ratings of other answers never count for it.
-task<> interview(studies::context& ctx, stand_in player, std::uint64_t seed);
+task<> interview(simulation::context& ctx, stand_in prompt_builder, std::uint64_t seed);
 
 }  // namespace understudy::persona

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "core/dice.hpp"
 #include "core/language.hpp"
 #include "core/percent.hpp"
+#include "core/seeded_rng.hpp"
 #include "core/text.hpp"
 #include "datasets/corpus.hpp"
 #include "datasets/folder.hpp"
-#include "studies/lots.hpp"
+#include "simulation/sort_by_hash.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -21,7 +21,7 @@ using scored_people = std::map<std::string, datasets::scored_person>;
 /// By speaker.
 using dialogue_ids = std::map<std::string, std::set<std::string>, std::less<>>;
 
-scored_people read_people(const studies::data_files& files, const study_settings& chosen,
+scored_people read_people(const simulation::data_files& files, const study_settings& chosen,
                           const datasets::column_map& columns) {
   if (files.contains("traits")) {
     return read_traits(files.at("traits"), columns, chosen.trait_scale);
@@ -46,8 +46,8 @@ scored_people read_people(const studies::data_files& files, const study_settings
 /// In an order that depends only on the seed and on each one's own name.
 std::vector<std::string> drawn_order(std::vector<std::string> ids, std::uint64_t seed,
                                      std::string_view purpose) {
-  return studies::in_order_of_lots(std::move(ids),
-                                   [&](const std::string& id) { return seeded_number(seed, {purpose, id}); });
+  return simulation::sort_by_hash(std::move(ids),
+                                  [&](const std::string& id) { return seeded_number(seed, {purpose, id}); });
 }
 
 std::vector<std::string> listed_speakers(const study_settings& chosen, const dialogue_ids& spoken,
@@ -67,7 +67,7 @@ std::vector<std::string> listed_speakers(const study_settings& chosen, const dia
 
 std::vector<std::string> drawn_speakers(const study_settings& chosen, const dialogue_ids& spoken,
                                         const scored_people& people, std::uint64_t seed,
-                                        studies::design& found) {
+                                        report::result_schema& found) {
   const auto needed = std::max(chosen.dialogues_min, dialogues_needed);
   std::vector<std::string> eligible;
   std::size_t most = 0;
@@ -133,7 +133,7 @@ void give_rivals(std::vector<speaker>& speakers, const scored_people& people) {
 using said_lines = std::vector<std::pair<std::string, std::string>>;
 
 void store_dialogues(speaker& who, const std::map<std::string, said_lines, std::less<>>& kept,
-                     const study_settings& chosen, std::uint64_t seed, const studies::input_sink& store) {
+                     const study_settings& chosen, std::uint64_t seed, const simulation::input_sink& store) {
   for (const auto& part : who.splits) {
     for (const auto& id : part) {
       dialogue lines;
@@ -146,12 +146,12 @@ void store_dialogues(speaker& who, const std::map<std::string, said_lines, std::
       store(who.input_name(id), lines);
     }
   }
-  dice{seed, {"targets", who.id}}.shuffle(who.targets);
+  seeded_rng{seed, {"targets", who.id}}.shuffle(who.targets);
   who.targets.resize(std::min(who.targets.size(), chosen.replies_max.value_or(SIZE_MAX)));
 }
 
-void note_speaker(const speaker& who, const study_settings& chosen, const studies::setup& given,
-                  studies::design& found) {
+void note_speaker(const speaker& who, const study_settings& chosen, const simulation::study_setup& given,
+                  report::result_schema& found) {
   const auto training = who.part(split_part::train).size();
   if (chosen.needs().tunes && !is_local_model(given.model) && training < hosted_examples_min) {
     throw input_error{
@@ -167,9 +167,9 @@ void note_speaker(const speaker& who, const study_settings& chosen, const studie
 
 }  // namespace
 
-cast_of_speakers import_speakers(const studies::data_files& files, const study_settings& chosen,
-                                 const studies::setup& given, const studies::input_sink& store,
-                                 studies::design& found) {
+cast_of_speakers import_speakers(const simulation::data_files& files, const study_settings& chosen,
+                                 const simulation::study_setup& given, const simulation::input_sink& store,
+                                 report::result_schema& found) {
   const auto people = read_people(files, chosen, given.columns);
   dialogue_ids spoken;
   const auto unused = read_corpus(files.at("corpus"), given.columns, [&](const datasets::utterance& one) {

@@ -13,8 +13,8 @@ struct cast_of_speakers {
 
 /// Chooses the speakers, splits their dialogues and stores those. The corpus is read twice, so that only the
 /// chosen ones' dialogues are held. Throws `input_error`.
-cast_of_speakers import_speakers(const studies::data_files& files, const study_settings& chosen,
-                                 const studies::setup& given, const studies::input_sink& store,
-                                 studies::design& found);
+cast_of_speakers import_speakers(const simulation::data_files& files, const study_settings& chosen,
+                                 const simulation::study_setup& given, const simulation::input_sink& store,
+                                 report::result_schema& found);
 
 }  // namespace understudy::persona

@@ -2,12 +2,12 @@
 
 #include <re2/re2.h>
 
-#include "core/resources.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/reply_text.hpp"
+#include "studies/persona/resources.hpp"
 #include "studies/persona/thoughts.hpp"
-#include "studies/reply_text.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -16,7 +16,7 @@ constexpr int points = 7;
 
 /// The place, from 1, of the choice that the text spells out; or 0.
 int place_of_choice(std::string_view text, const std::vector<std::string>& choices) {
-  const auto found = std::ranges::find(choices, studies::exact_form(text), studies::exact_form);
+  const auto found = std::ranges::find(choices, simulation::exact_form(text), simulation::exact_form);
   return found == choices.end() ? 0 : static_cast<int>(found - choices.begin()) + 1;
 }
 
@@ -26,7 +26,7 @@ struct item_reply {
   std::string text;
 };
 
-task<item_reply> put_item(studies::context& ctx, chat_request request, prompt_form form,
+task<item_reply> put_item(simulation::context& ctx, chat_request request, prompt_form form,
                           const std::vector<std::string>& choices) {
   item_reply last;
   const auto mistake_in = [&](const chat_reply& reply) {
@@ -34,10 +34,10 @@ task<item_reply> put_item(studies::context& ctx, chat_request request, prompt_fo
     return last.answer ? "" : fmt::format("It must be one {} alone.", form.letters ? "letter" : "number");
   };
   try {
-    co_await studies::ask(
+    co_await simulation::ask(
         ctx, std::move(request), {"item"},
-        {.mistake_in = mistake_in, .is_persons_words = true, .thinking = studies::thinking_tag::content});
-  } catch (const studies::unusable_reply& unusable) {
+        {.mistake_in = mistake_in, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
+  } catch (const simulation::unusable_reply& unusable) {
     last = {std::nullopt, last.text.empty() ? unusable.what() : last.text};
   }
   co_return last;
@@ -47,8 +47,7 @@ task<item_reply> put_item(studies::context& ctx, chat_request request, prompt_fo
 
 datasets::questionnaire shipped_scale(std::string_view name, bool in_japanese) {
   datasets::questionnaire scale;
-  for (const auto& row :
-       filled_parts(resources().at(fmt::format("studies/persona/scales/{}.tsv", name)), '\n')) {
+  for (const auto& row : filled_parts(resources().at(fmt::format("scales/{}.tsv", name)), '\n')) {
     if (const auto cells = split(row, '\t'); !row.starts_with('#')) {
       scale.items.push_back(
           datasets::scale_item::parse(in_japanese ? cells.back() : cells[2], cells[0], cells[1]));
@@ -70,7 +69,7 @@ std::string prompt_form::name() const {
                      descending ? "descending" : "ascending");
 }
 
-std::string prompt_form::render(const studies::prompt_set& prompts, std::string_view item,
+std::string prompt_form::render(const simulation::prompt_set& prompts, std::string_view item,
                                 const std::vector<std::string>& choices, bool wants_reason) const {
   json values{
       {"item", item}, {"scale_first", scale_first}, {"letters", letters}, {"wants_reason", wants_reason}};
@@ -86,7 +85,7 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
   // The symbol opens the answer, and a mark or the line's end sets it apart from any words.
   static const RE2 opening{
       R"((?s)[\s*"(\[「]*([1-7a-g])(?:/7|です)?(?:$|[*")\]」]*(?:[.:)。、]|\s+[-–(]|\n|$))(.*))"};
-  const auto offered = studies::offered_answer(voiced{reply}.spoken).value_or("");
+  const auto offered = simulation::offered_answer(voiced{reply}.spoken).value_or("");
   std::string symbol;
   std::string rest;
   if (!RE2::FullMatch(datasets::fold_case(offered), opening, &symbol, &rest)) {
@@ -103,7 +102,7 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
 }
 
 std::vector<std::string> choices_of(const datasets::questionnaire& scale,
-                                    const studies::prompt_set& prompts) {
+                                    const simulation::prompt_set& prompts) {
   auto choices =
       scale.choices.empty() ? filled_parts(prompts.render("choices", json::object()), '\n') : scale.choices;
   if (choices.size() != points) {
@@ -113,19 +112,19 @@ std::vector<std::string> choices_of(const datasets::questionnaire& scale,
   return choices;
 }
 
-task<> fill_in_questionnaire(studies::context& ctx, stand_in player, prompt_form form) {
+task<> fill_in_questionnaire(simulation::context& ctx, stand_in prompt_builder, prompt_form form) {
   const auto scale = ctx.input("questionnaire").get<datasets::questionnaire>();
-  const auto choices = choices_of(scale, *player.prompts);
-  const auto opening = player.begin(ctx);
+  const auto choices = choices_of(scale, *prompt_builder.prompts);
+  const auto opening = prompt_builder.begin(ctx);
   std::vector<task<item_reply>> asked;
   for (const auto& item : scale.items) {
     auto request = opening;
-    request.messages.push_back({role::user, form.render(*player.prompts, item.text, choices)});
+    request.messages.push_back({role::user, form.render(*prompt_builder.prompts, item.text, choices)});
     asked.push_back(put_item(ctx, std::move(request), form, choices));
   }
   for (std::size_t number = 0; const auto& [answer, text] : co_await when_all(std::move(asked))) {
     const auto& item = scale.items[number++];
-    auto row = player.fields();
+    auto row = prompt_builder.fields();
     row.update({{"form", form.name()},
                 {"item", number},
                 {"trait", datasets::trait_names.at(item.trait)},

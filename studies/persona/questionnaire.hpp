@@ -25,7 +25,7 @@ struct prompt_form {
   std::string name() const;
 
   /// The template "item". `choices` run from disagreeing to agreeing.
-  std::string render(const studies::prompt_set& prompts, std::string_view item,
+  std::string render(const simulation::prompt_set& prompts, std::string_view item,
                      const std::vector<std::string>& choices, bool wants_reason = false) const;
   /// From 1 for the first of `choices` to 7, or nothing unless the reply opens with one symbol or is one
   /// choice.
@@ -33,9 +33,10 @@ struct prompt_form {
 };
 
 /// The scale's own, or else those of the template "choices".
-std::vector<std::string> choices_of(const datasets::questionnaire& scale, const studies::prompt_set& prompts);
+std::vector<std::string> choices_of(const datasets::questionnaire& scale,
+                                    const simulation::prompt_set& prompts);
 
 /// The body of a unit that puts every item in one form. An item that gets no usable reply has a null answer.
-task<> fill_in_questionnaire(studies::context& ctx, stand_in player, prompt_form form);
+task<> fill_in_questionnaire(simulation::context& ctx, stand_in prompt_builder, prompt_form form);
 
 }  // namespace understudy::persona

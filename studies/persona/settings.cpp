@@ -1,19 +1,21 @@
 #include "studies/persona/settings.hpp"
 
 #include "core/text.hpp"
-#include "studies/settings_table.hpp"
+#include "simulation/settings_table.hpp"
 
 namespace understudy::persona {
 namespace {
 
 template <class Enum, std::size_t Count>
-std::set<Enum> read_set(const settings& table, std::string_view name, const enum_names<Enum, Count>& names) {
-  const auto listed = studies::values_named(table, name, names).value_or(std::vector<Enum>{});
+std::set<Enum> read_set(const settings_reader& table, std::string_view name,
+                        const enum_names<Enum, Count>& names) {
+  const auto listed = simulation::values_named(table, name, names).value_or(std::vector<Enum>{});
   return {listed.begin(), listed.end()};
 }
 
 /// A lone number counts as a list of one.
-std::vector<double> numbers_at(const settings& table, std::string_view name, std::vector<double> usual) {
+std::vector<double> numbers_at(const settings_reader& table, std::string_view name,
+                               std::vector<double> usual) {
   const auto& given = table.raw(name);
   if (!std::ranges::all_of(given, &json::is_number) || given.is_object() || given == json::array()) {
     table.refuse(name, fmt::format("must be a list of numbers, such as {}.", to_text(usual)));
@@ -21,11 +23,11 @@ std::vector<double> numbers_at(const settings& table, std::string_view name, std
   return given.is_null() ? std::move(usual) : std::vector<double>{given.begin(), given.end()};
 }
 
-void read_speakers(const settings& table, study_settings& chosen) {
+void read_speakers(const settings_reader& table, study_settings& chosen) {
   if (const auto& given = table.raw("speakers"); given.is_array() || given.is_string()) {
     for (const auto& id : given) {
-      if (std::ranges::count(chosen.speaker_ids, in_words(id)) == 0) {
-        chosen.speaker_ids.push_back(in_words(id));
+      if (std::ranges::count(chosen.speaker_ids, to_display_string(id)) == 0) {
+        chosen.speaker_ids.push_back(to_display_string(id));
       }
     }
   }
@@ -43,8 +45,8 @@ void read_speakers(const settings& table, study_settings& chosen) {
 }
 
 /// Whichever of `arms` and `steps` is left out follows from the other.
-void read_plan(const settings& table, const studies::setup& given, study_settings& chosen) {
-  const settings models{table.raw("models"), table.key("models"), {"plain", "thinking"}};
+void read_plan(const settings_reader& table, const simulation::study_setup& given, study_settings& chosen) {
+  const settings_reader models{table.raw("models"), table.key("models"), {"plain", "thinking"}};
   for (const auto& name : models.names()) {
     chosen.models[*arm_names.find(name)] = models.text(name).value();
   }
@@ -76,7 +78,7 @@ void read_plan(const settings& table, const studies::setup& given, study_setting
   }
 }
 
-void read_trainer(const settings& table, study_settings& chosen) {
+void read_trainer(const settings_reader& table, study_settings& chosen) {
   const auto rates = numbers_at(table, "learning_rates", {5e-5, 1e-4, 2e-4});
   if (std::ranges::any_of(rates, [](double rate) { return rate <= 0 || rate >= 1; })) {
     table.refuse("learning_rates", "must each be above 0 and below 1, such as 1e-4.");
@@ -90,8 +92,8 @@ void read_trainer(const settings& table, study_settings& chosen) {
 
 }  // namespace
 
-study_settings study_settings::parse(const studies::setup& given) {
-  auto known = studies::scoring_settings::setting_names();
+study_settings study_settings::parse(const simulation::study_setup& given) {
+  auto known = simulation::scoring_settings::setting_names();
   known.insert(known.end(),
                {"speakers", "min_dialogues", "max_dialogues", "max_replies", "trait_scale", "arms", "steps",
                 "models", "annotator", "judge", "examples", "questionnaire", "tipi", "epochs",
@@ -105,9 +107,9 @@ study_settings study_settings::parse(const studies::setup& given) {
     values["bertscore_model"] = "google-bert/bert-base-multilingual-cased";
   }
   if (given.language.empty() && !values.contains("embedding_model")) {
-    values["embedding_model"] = studies::usual_embedding_model("ja");
+    values["embedding_model"] = simulation::usual_embedding_model("ja");
   }
-  const settings table{values, "persona", known};
+  const settings_reader table{values, "persona", known};
   if (!given.swept.empty()) {
     throw setting_error{"sweep",
                         "the persona study cannot be swept. Run it once for each: annotations are reused."};
@@ -126,7 +128,7 @@ study_settings study_settings::parse(const studies::setup& given) {
   chosen.annotator = table.text("annotator").value_or("");
   chosen.judge = table.text("judge").value_or("");
   chosen.examples = table.integer("examples", 0, 100).value_or(chosen.examples);
-  chosen.scoring = studies::scoring_settings::parse(table, given.language);
+  chosen.scoring = simulation::scoring_settings::parse(table, given.language);
   return chosen;
 }
 
@@ -143,8 +145,8 @@ bool study_settings::annotates_all() const {
   return has(step::annotate) || tunes(arm::thinking) || std::ranges::count(exported(), arm::thinking) > 0;
 }
 
-studies::model_needs study_settings::needs() const {
-  auto needed = has(step::replies) ? scoring.models : studies::model_needs{};
+simulation::model_needs study_settings::needs() const {
+  auto needed = has(step::replies) ? scoring.models : simulation::model_needs{};
   if (annotates_all() || annotates_examples()) {
     needed.roles["annotator"] = annotator;
   }
@@ -154,7 +156,7 @@ studies::model_needs study_settings::needs() const {
   needed.tunes = tunes(arm::plain) || tunes(arm::thinking);
   for (const auto& [method, pattern] : models) {
     if (arms.contains(method) && evaluates()) {
-      needed.guests[fmt::format("persona.models.{}", arm_names[method])] = pattern;
+      needed.runtime_models[fmt::format("persona.models.{}", arm_names[method])] = pattern;
     }
   }
   return needed;
@@ -174,9 +176,9 @@ void to_json(json& out, const study_settings& chosen) {
       out[name] = *limit;
     }
   }
-  studies::write_texts(out, {{"annotator", chosen.annotator}, {"judge", chosen.judge}});
-  out["arms"] = studies::names_of(chosen.arms, arm_names);
-  out["steps"] = studies::names_of(chosen.steps, step_names);
+  simulation::write_texts(out, {{"annotator", chosen.annotator}, {"judge", chosen.judge}});
+  out["arms"] = simulation::names_of(chosen.arms, arm_names);
+  out["steps"] = simulation::names_of(chosen.steps, step_names);
   for (const auto& [method, pattern] : chosen.models) {
     out["models"][arm_names[method]] = pattern;
   }

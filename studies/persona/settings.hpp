@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/names.hpp"
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 namespace understudy::persona {
 
@@ -35,15 +35,15 @@ struct study_settings {
   /// The shipped one that is used unless `[data]` has one.
   std::string questionnaire = "ipip-50";
   std::size_t examples = 2;
-  studies::scoring_settings scoring;
+  simulation::scoring_settings scoring;
   std::int64_t epochs = 3;
   /// `learning_rates`, `lora_rank`, `lora_alpha` and `validation_replies`.
   json trainer;
 
   /// Throws `setting_error`.
-  static study_settings parse(const studies::setup& given);
+  static study_settings parse(const simulation::study_setup& given);
 
-  studies::model_needs needs() const;
+  simulation::model_needs needs() const;
   bool has(step wanted) const { return steps.contains(wanted); }
   bool evaluates() const {
     return has(step::replies) || has(step::questionnaire) || has(step::rating_sheets);

@@ -2,7 +2,7 @@
 
 #include "core/names.hpp"
 #include "datasets/big_five.hpp"
-#include "studies/context.hpp"
+#include "simulation/context.hpp"
 
 // What the import stores.
 namespace understudy::persona {
@@ -41,7 +41,7 @@ struct speaker {
   std::string input_name(const std::string& dialogue_id) const {
     return "dialogue/" + slug + '/' + dialogue_id;
   }
-  dialogue load(studies::context& ctx, const std::string& dialogue_id) const {
+  dialogue load(simulation::context& ctx, const std::string& dialogue_id) const {
     return ctx.input(input_name(dialogue_id));
   }
 };

@@ -1,21 +1,22 @@
 #include "studies/persona/stand_in.hpp"
 
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 #include "studies/persona/thoughts.hpp"
 
 namespace understudy::persona {
 
-studies::unit stand_in::unit(std::string_view rest, std::function<task<>(studies::context&)> body) const {
+simulation::unit stand_in::unit(std::string_view rest,
+                                std::function<task<>(simulation::context&)> body) const {
   return {fmt::format("{}/{}/{}", who->slug, arm_names[method], rest),
           {{"method", arm_names[method]}},
           std::move(body)};
 }
 
-chat_request stand_in::begin(studies::context& ctx, bool may_know_traits) const {
+chat_request stand_in::begin(simulation::context& ctx, bool may_know_traits) const {
   if (is_tuned(method) && !model) {
-    throw studies::unit_failure{"There is no model to ask, because its tuning failed."};
+    throw simulation::unit_failure{"There is no model to ask, because its tuning failed."};
   }
-  chat_request request{.temperature = 0, .guest = model};
+  chat_request request{.temperature = 0, .model_override = model};
   if (method != arm::prompted) {
     request.messages = {{role::system, prompts->render("chat", json::object())}};
     return request;
@@ -34,7 +35,7 @@ chat_request stand_in::begin(studies::context& ctx, bool may_know_traits) const 
   return request;
 }
 
-std::vector<json> stand_in::training_rows(studies::context& ctx, split_part part) const {
+std::vector<json> stand_in::training_rows(simulation::context& ctx, split_part part) const {
   std::vector<json> rows;
   for (const auto& id : who->part(part)) {
     auto lines = method == arm::thinking ? load_annotated(ctx, *who, id) : who->load(ctx, id);
@@ -50,13 +51,13 @@ std::vector<json> stand_in::training_rows(studies::context& ctx, split_part part
   return rows;
 }
 
-task<chat_reply> ask_aloud(studies::context& ctx, chat_request request, draw label) {
+task<chat_reply> ask_aloud(simulation::context& ctx, chat_request request, draw label) {
   const auto mistake_in = [](const chat_reply& reply) {
     return voiced{reply.text}.spoken.empty() ? "It has a thought, but says nothing." : "";
   };
-  return studies::ask(
+  return simulation::ask(
       ctx, std::move(request), std::move(label),
-      {.mistake_in = mistake_in, .is_persons_words = true, .thinking = studies::thinking_tag::content});
+      {.mistake_in = mistake_in, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
 }
 
 }  // namespace understudy::persona

@@ -5,6 +5,8 @@
 #include "studies/persona/casting.hpp"
 #include "studies/persona/production.hpp"
 #include "studies/persona/questionnaire.hpp"
+#include "studies/persona/report/report.hpp"
+#include "studies/persona/resources.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -12,19 +14,20 @@ namespace {
 /// IPIP-50 starts with two items for each trait.
 constexpr std::size_t interview_items = 10;
 
-class persona_study final : public studies::study {
+class persona_study final : public simulation::study {
 public:
-  explicit persona_study(studies::setup given)
+  explicit persona_study(simulation::study_setup given)
       : chosen_{study_settings::parse(given)}, given_{std::move(given)} {
     choices_of({}, given_.prompts);
   }
 
   json resolved_settings() const override { return chosen_; }
 
-  studies::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return chosen_.needs(); }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
-    studies::design found;
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
+    report::result_schema found;
     const auto [speakers, japanese] = import_speakers(files, chosen_, given_, store, found);
     store("speakers", speakers);
     found.data["japanese"] = japanese;
@@ -54,7 +57,7 @@ public:
     return found;
   }
 
-  task<> run(studies::context& ctx) const override {
+  task<> run(simulation::context& ctx) const override {
     const auto planned = production_with(ctx.input("speakers"));
     co_await planned.run(ctx);
   }
@@ -64,8 +67,8 @@ private:
     return {shared(&chosen_), shared(&given_), speakers};
   }
 
-  void import_scales(const studies::data_files& files, bool japanese, const studies::input_sink& store,
-                     studies::design& found) const {
+  void import_scales(const simulation::data_files& files, bool japanese, const simulation::input_sink& store,
+                     report::result_schema& found) const {
     const auto own_or = [&](const char* name, datasets::questionnaire shipped) {
       return files.contains(name) ? read_questionnaire(files.at(name), given_.columns) : std::move(shipped);
     };
@@ -83,14 +86,14 @@ private:
   }
 
   study_settings chosen_;
-  studies::setup given_;
+  simulation::study_setup given_;
 };
 
-studies::prompt_variables templates() {
-  using studies::shape_of;
+simulation::prompt_variables templates() {
+  using simulation::shape_of;
   const auto person =
       shape_of({"gender", "openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"});
-  studies::prompt_variables all{
+  simulation::prompt_variables all{
       {"chat", json::object()}, {"opener", json::object()}, {"choices", json::object()}};
   all["annotate"] = shape_of({"only_last", "own_numbers"}, person);
   all["annotate"]["lines"].push_back(shape_of({"number", "is_own", "text"}));
@@ -105,7 +108,7 @@ studies::prompt_variables templates() {
 
 }  // namespace
 
-studies::definition define() {
+simulation::study_definition define() {
   return {.name = "persona",
           .revision = 2,
           .default_max_tokens = 400,
@@ -116,7 +119,9 @@ studies::definition define() {
                       &datasets::questionnaire_layout(), &rating_layout()},
           .roles = {{"annotator", "annotator", 4096}, {"judge", "judge", 1024}},
           .prompts = templates(),
-          .make = studies::make<persona_study>};
+          .own_templates = files_under(resources(), "prompts/"),
+          .make = simulation::make<persona_study>,
+          .report = define_report()};
 }
 
 }  // namespace understudy::persona

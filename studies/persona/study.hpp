@@ -1,10 +1,10 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 namespace understudy::persona {
 
 /// A speaker's voice and personality, learnt from dialogues with their thoughts written in.
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::persona

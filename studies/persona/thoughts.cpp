@@ -4,8 +4,8 @@
 #include <re2/re2.h>
 
 #include "core/text.hpp"
-#include "studies/ask.hpp"
-#include "studies/reply_text.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/reply_text.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -21,11 +21,11 @@ std::string tidied(std::string thought) {
 }
 
 bool only_repeats(std::string_view thought, const line& said) {
-  return studies::exact_form(thought) == studies::exact_form(said.text);
+  return simulation::exact_form(thought) == simulation::exact_form(said.text);
 }
 
-chat_request to_annotator(const studies::prompt_set& prompts, const speaker& who, std::span<const line> lines,
-                          bool only_last) {
+chat_request to_annotator(const simulation::prompt_set& prompts, const speaker& who,
+                          std::span<const line> lines, bool only_last) {
   auto values = describe(who);
   values["only_last"] = only_last;
   std::vector<std::size_t> own_numbers;
@@ -37,30 +37,30 @@ chat_request to_annotator(const studies::prompt_set& prompts, const speaker& who
     ++number;
   }
   values["own_numbers"] = fmt::format("{}", fmt::join(own_numbers, ", "));
-  return studies::message_to("annotator", prompts.render("annotate", std::move(values)), std::nullopt);
+  return simulation::message_to("annotator", prompts.render("annotate", std::move(values)), std::nullopt);
 }
 
 /// Nothing if no reply had the right shape.
-task<std::optional<std::vector<std::string>>> think_all_at_once(studies::context& ctx,
-                                                                const studies::prompt_set& prompts,
+task<std::optional<std::vector<std::string>>> think_all_at_once(simulation::context& ctx,
+                                                                const simulation::prompt_set& prompts,
                                                                 const speaker& who,
                                                                 const dialogue& lines) try {
-  const auto reply = co_await studies::ask(ctx, to_annotator(prompts, who, lines, false), {"annotate"},
-                                           {.mistake_in =
-                                                [&](const chat_reply& given) {
-                                                  const auto read = thoughts_in(given.text, lines);
-                                                  if (given.end == ending::cut_off) {
-                                                    return std::string{"It is incomplete."};
-                                                  }
-                                                  return read ? "" : read.error();
-                                                },
-                                            .thinking = studies::thinking_tag::content});
-  if (reply.made_up != filler::no) {
+  const auto reply = co_await simulation::ask(ctx, to_annotator(prompts, who, lines, false), {"annotate"},
+                                              {.mistake_in =
+                                                   [&](const chat_reply& given) {
+                                                     const auto read = thoughts_in(given.text, lines);
+                                                     if (given.end == ending::cut_off) {
+                                                       return std::string{"It is incomplete."};
+                                                     }
+                                                     return read ? "" : read.error();
+                                                   },
+                                               .thinking = simulation::thinking_tag::content});
+  if (reply.made_up != placeholder::no) {
     const auto count = std::ranges::count(lines, true, &line::is_own);
     co_return std::vector(count, reply.text.substr(0, reply.text.size() / count + 1));
   }
   co_return thoughts_in(reply.text, lines).value();
-} catch (const studies::unit_failure&) {
+} catch (const simulation::unit_failure&) {
   co_return std::nullopt;
 }
 
@@ -68,7 +68,7 @@ task<std::optional<std::vector<std::string>>> think_all_at_once(studies::context
 std::string lone_thought_in(const chat_reply& reply, std::span<const line> lines) {
   static const RE2 label{R"(^[*\s]*(\d+[*\s]*[.:：])?\s*((You|Partner|あなた|相手)[:：])?\s*)"};
   const voiced parts{reply.text};
-  for (auto thought : studies::filled_lines(parts.thought.empty() ? parts.spoken : parts.thought)) {
+  for (auto thought : simulation::filled_lines(parts.thought.empty() ? parts.spoken : parts.thought)) {
     RE2::Replace(&thought, label, "");
     thought = tidied(std::move(thought));
     if (!thought.empty() && !thought.ends_with(':') &&
@@ -79,16 +79,16 @@ std::string lone_thought_in(const chat_reply& reply, std::span<const line> lines
   return "";
 }
 
-task<std::string> think_one(studies::context& ctx, const studies::prompt_set& prompts, const speaker& who,
-                            std::span<const line> up_to_it) {
-  const auto reply = co_await studies::ask(
+task<std::string> think_one(simulation::context& ctx, const simulation::prompt_set& prompts,
+                            const speaker& who, std::span<const line> up_to_it) {
+  const auto reply = co_await simulation::ask(
       ctx, to_annotator(prompts, who, up_to_it, true), {"think", static_cast<int>(up_to_it.size())},
       {.mistake_in =
            [&](const chat_reply& given) {
              return lone_thought_in(given, up_to_it).empty() ? "It must be a thought, not what is said." : "";
            },
        .is_persons_words = true,
-       .thinking = studies::thinking_tag::content});
+       .thinking = simulation::thinking_tag::content});
   co_return lone_thought_in(reply, up_to_it);
 }
 
@@ -124,7 +124,7 @@ expected<std::vector<std::string>, std::string> thoughts_in(std::string_view rep
   static const RE2 numbered{R"([-*#\[\s]*(\d{1,6})[*\]\s]*(?:[:.)]|：)\**\s*(.*))"};
   static const RE2 spoken_label{R"(^(You|Partner|あなた|相手)\s*(:|：))"};
   std::map<std::size_t, std::vector<std::string>> by_number;
-  for (const auto& text : studies::filled_lines(reply)) {
+  for (const auto& text : simulation::filled_lines(reply)) {
     std::size_t number = 0;
     if (std::string thought; RE2::FullMatch(text, numbered, &number, &thought)) {
       by_number[number].push_back(tidied(thought));
@@ -151,7 +151,7 @@ std::string annotation_id(const speaker& who, const std::string& dialogue_id) {
   return fmt::format("{}/annotate/{}", who.slug, dialogue_id);
 }
 
-task<> annotate(studies::context& ctx, const studies::prompt_set& prompts, const speaker& who,
+task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& who,
                 std::string dialogue_id) {
   const auto lines = who.load(ctx, dialogue_id);
   auto thoughts = co_await think_all_at_once(ctx, prompts, who, lines);
@@ -175,17 +175,18 @@ task<> annotate(studies::context& ctx, const studies::prompt_set& prompts, const
                                 {"text", lines[own_places[i]].text},
                                 {"one_by_one", one_by_one}});
   }
-  ctx.conclude(*thoughts);
+  ctx.set_result(*thoughts);
 }
 
-dialogue load_annotated(studies::context& ctx, const speaker& who, const std::string& dialogue_id) {
-  const auto thoughts = ctx.conclusion_of(annotation_id(who, dialogue_id));
+dialogue load_annotated(simulation::context& ctx, const speaker& who, const std::string& dialogue_id) {
+  const auto thoughts = ctx.result_of(annotation_id(who, dialogue_id));
   if (thoughts.is_null()) {
-    throw studies::unit_failure{"A dialogue that it needs has no thoughts, because its annotation failed."};
+    throw simulation::unit_failure{
+        "A dialogue that it needs has no thoughts, because its annotation failed."};
   }
   auto lines = who.load(ctx, dialogue_id);
   for (auto next = thoughts.begin(); auto& each : lines) {
-    each.thought = each.is_own ? in_words(*next++) : "";
+    each.thought = each.is_own ? to_display_string(*next++) : "";
   }
   return lines;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/expected.hpp"
+#include "simulation/prompts.hpp"
 #include "studies/persona/speaker.hpp"
-#include "studies/prompts.hpp"
 
 namespace understudy::persona {
 
@@ -24,13 +24,13 @@ json describe(const speaker& who);
 
 /// The body of a unit that concludes with a thought for each of the speaker's lines. Only thoughts are taken
 /// from the annotator, so whatever it does to the spoken words changes none.
-task<> annotate(studies::context& ctx, const studies::prompt_set& prompts, const speaker& who,
+task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& who,
                 std::string dialogue_id);
 
 std::string annotation_id(const speaker& who, const std::string& dialogue_id);
 
 /// The dialogue with its thoughts. Fails the unit if its annotation has failed.
-dialogue load_annotated(studies::context& ctx, const speaker& who, const std::string& dialogue_id);
+dialogue load_annotated(simulation::context& ctx, const speaker& who, const std::string& dialogue_id);
 
 /// From lines of "NUMBER: thought": one for each of the speaker's lines in their order, or what is wrong.
 expected<std::vector<std::string>, std::string> thoughts_in(std::string_view reply, const dialogue& lines);

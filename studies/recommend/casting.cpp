@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/dice.hpp"
+#include "core/seeded_rng.hpp"
 #include "core/text.hpp"
 
 namespace understudy::recommend {
@@ -13,7 +13,7 @@ namespace {
 class caster {
 public:
   caster(event_log log, const study_settings& chosen, std::size_t history, std::uint64_t seed,
-         studies::design& found)
+         report::result_schema& found)
       : log_{std::move(log)}, chosen_{chosen}, history_{history}, seed_{seed}, found_{found} {}
 
   /// Each target's last item is held out among others.
@@ -50,7 +50,7 @@ public:
   void cast_for(const datasets::candidate_lists& lists, const std::string& file_name) {
     std::map<std::uint64_t, const datasets::candidate_list*> by_key;
     for (const auto& [user, list] : lists.by_user) {
-      by_key[studies::user_key(user, seed_)] = &list;
+      by_key[simulation::user_key(user, seed_)] = &list;
     }
     const bool is_for_all = lists.by_user.contains("");
     for_each_user([&](const event_log::run& own) {
@@ -87,7 +87,7 @@ public:
 private:
   void for_each_user(const std::function<void(const event_log::run&)>& visit) {
     users_ = 0;
-    studies::for_each_run(log_.events, &event_sketch::user, [&](const event_log::run& own) {
+    simulation::for_each_run(log_.events, &event_sketch::user, [&](const event_log::run& own) {
       ++users_;
       visit(own);
     });
@@ -97,7 +97,7 @@ private:
   void consider(const event_log::run& own, const datasets::candidate_list* list) {
     const auto target_key = list == nullptr || list->target.empty()
                                 ? std::nullopt
-                                : std::optional{studies::item_key(list->target)};
+                                : std::optional{simulation::item_key(list->target)};
     const auto chosen_event = std::ranges::find(own, target_key, &event_sketch::item);
     const bool is_servable = list != nullptr && chosen_event != own.begin();
     servable_ += is_servable ? 1 : 0;
@@ -107,7 +107,7 @@ private:
       auto& target = add(own, chosen_event - own.begin(), history_);
       target.held_out = target_key;
       hold_out(target, own, chosen_event);
-      std::ranges::transform(list->items, std::back_inserter(target.candidates), studies::item_key);
+      std::ranges::transform(list->items, std::back_inserter(target.candidates), simulation::item_key);
     } else if (own.size() > 1 && pool_ < chosen_.pool) {
       add(own, own.size(), history_ + 1);
     } else {
@@ -162,7 +162,7 @@ private:
                                        std::string_view purpose) const {
     std::set<std::uint64_t> taken;
     std::ranges::transform(own, std::inserter(taken, taken.end()), &event_sketch::item);
-    dice chance{own.front().user, {purpose}};
+    seeded_rng chance{own.front().user, {purpose}};
     std::vector<std::uint64_t> drawn;
     while (drawn.size() < count && taken.size() < log_.items.size()) {
       if (const auto item = chance.one_of(log_.items); taken.insert(item).second) {
@@ -181,8 +181,8 @@ private:
     }
   }
 
-  void account(const std::vector<studies::filter_count>& users_dropped) {
-    studies::account_for(found_, "user", users_, users_dropped);
+  void account(const std::vector<report::filter_count>& users_dropped) {
+    report::account_for(found_, "user", users_, users_dropped);
     found_.data["users"].update(
         {{"used", made_.members.size()},
          {"targets", std::ranges::count(made_.members, true, &cast_member::is_target)},
@@ -193,7 +193,7 @@ private:
   const study_settings& chosen_;
   std::size_t history_;
   std::uint64_t seed_;
-  studies::design& found_;
+  report::result_schema& found_;
   std::size_t users_ = 0;
   /// Counts of users, for lists of candidates.
   std::size_t servable_ = 0;
@@ -208,7 +208,7 @@ private:
 
 casting cast_people(event_log log, const std::optional<datasets::candidate_lists>& lists,
                     const study_settings& chosen, std::size_t history, std::uint64_t seed,
-                    const std::string& file_name, studies::design& found) {
+                    const std::string& file_name, report::result_schema& found) {
   caster people{std::move(log), chosen, history, seed, found};
   if (lists) {
     people.cast_for(*lists, file_name);

@@ -31,6 +31,6 @@ struct casting {
 /// of users to the design. Throws `input_error` if nobody can be a target.
 casting cast_people(event_log log, const std::optional<datasets::candidate_lists>& lists,
                     const study_settings& chosen, std::size_t history, std::uint64_t seed,
-                    const std::string& file_name, studies::design& found);
+                    const std::string& file_name, report::result_schema& found);
 
 }  // namespace understudy::recommend

@@ -7,8 +7,8 @@ std::optional<event_sketch> sketch_of(const datasets::review_row& row, std::uint
   if (!time || row.user().empty() || row.item().empty()) {
     return std::nullopt;
   }
-  return event_sketch{studies::user_key(row.user(), seed), time->time_since_epoch().count(),
-                      studies::item_key(row.item())};
+  return event_sketch{simulation::user_key(row.user(), seed), time->time_since_epoch().count(),
+                      simulation::item_key(row.item())};
 }
 
 event_log event_log::read(const datasets::data_file& file, const datasets::column_map& columns,
@@ -30,8 +30,8 @@ event_log event_log::read(const datasets::data_file& file, const datasets::colum
       std::ranges::unique(events, {}, [](const auto& event) { return std::pair{event.item, event.user}; });
   log.repeated = repeats.size();
   events.erase(repeats.begin(), repeats.end());
-  studies::for_each_run(events, &event_sketch::item,
-                        [&](run of_item) { log.items.push_back(of_item.front().item); });
+  simulation::for_each_run(events, &event_sketch::item,
+                           [&](run of_item) { log.items.push_back(of_item.front().item); });
   std::ranges::sort(events);
   return log;
 }

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "datasets/reviews.hpp"
-#include "studies/shoppers.hpp"
+#include "simulation/people/review_files.hpp"
 
 namespace understudy::recommend {
 

@@ -43,24 +43,24 @@ public:
       return;
     }
     item->second.id = row.item();
-    studies::keep_fuller(item->second.title, row.item_title());
+    simulation::keep_fuller(item->second.title, row.item_title());
     if (const auto found = reviews_.find(*event); found != reviews_.end()) {
       users_.at(event->user) = row.user();
       const auto rating = row.rating();
-      studies::keep_fuller(found->second.first, abbreviate(row.text(), review_bytes_max));
-      studies::keep_fuller(found->second.second, rating ? fmt::format("{}", *rating) : "");
+      simulation::keep_fuller(found->second.first, abbreviate(row.text(), review_bytes_max));
+      simulation::keep_fuller(found->second.second, rating ? fmt::format("{}", *rating) : "");
     }
   }
 
   /// Settles each item's title, and returns how many have only their id.
-  std::size_t describe(const studies::data_files& files, const datasets::column_map& columns,
+  std::size_t describe(const simulation::data_files& files, const datasets::column_map& columns,
                        const std::vector<std::uint64_t>& reviewed) {
-    studies::details_by_id details;
+    simulation::details_by_id details;
     for (const auto& [key, item] : items_) {
       details.try_emplace(item.id);
     }
     if (files.contains("items")) {
-      studies::describe_items(details, files.at("items"), columns, reviewed);
+      simulation::describe_items(details, files.at("items"), columns, reviewed);
     }
     std::size_t undescribed = 0;
     for (auto& [key, item] : items_) {
@@ -103,7 +103,7 @@ private:
   /// They need not have been reviewed by anybody.
   void name_items_of(const datasets::candidate_lists& lists) {
     const auto name = [&](const std::string& id) {
-      items_[studies::item_key(id)] = {id, lists.titles.contains(id) ? lists.titles.at(id) : ""};
+      items_[simulation::item_key(id)] = {id, lists.titles.contains(id) ? lists.titles.at(id) : ""};
     };
     for (const auto& [user, list] : lists.by_user) {
       std::ranges::for_each(list.items, name);
@@ -156,7 +156,7 @@ void check_methods(const study_settings& chosen, const casting& people, bool has
   }
 }
 
-void account_for_targets(const casting& people, studies::design& found) {
+void account_for_targets(const casting& people, report::result_schema& found) {
   std::size_t scored = 0;
   std::size_t missed = 0;
   std::size_t tied = 0;
@@ -181,8 +181,9 @@ void account_for_targets(const casting& people, studies::design& found) {
 
 }  // namespace
 
-studies::design import_people(const studies::data_files& files, const study_settings& chosen,
-                              const studies::setup& given, const studies::input_sink& store) {
+report::result_schema import_people(const simulation::data_files& files, const study_settings& chosen,
+                                    const simulation::study_setup& given,
+                                    const simulation::input_sink& store) {
   auto histories = given.swept.value("history", std::set<std::size_t>{});
   histories.insert(chosen.history);
   const auto lists = files.contains("candidates")
@@ -191,10 +192,10 @@ studies::design import_people(const studies::data_files& files, const study_sett
   const auto& reviews = files.at("reviews");
   auto log = event_log::read(reviews, given.columns, given.seed);
 
-  studies::design found;
-  studies::account_for(found, "row", log.rows_read,
-                       {{"incomplete", "without a user, an item or a time", log.incomplete},
-                        {"repeated", "repeating a user's choice of the same item", log.repeated}});
+  report::result_schema found;
+  report::account_for(found, "row", log.rows_read,
+                      {{"incomplete", "without a user, an item or a time", log.incomplete},
+                       {"repeated", "repeating a user's choice of the same item", log.repeated}});
   if (lists && lists->repeats > 0) {
     found.notes.push_back(
         fmt::format("Left out {} from the lists of candidates.", counted(lists->repeats, "repeated item")));
@@ -208,7 +209,7 @@ studies::design import_people(const studies::data_files& files, const study_sett
   datasets::read_reviews(
       reviews, given.columns, [&](const auto& row) { words.offer(row, given.seed); }, false);
   check_methods(chosen, people, words.has_text(), lists.has_value());
-  studies::account_for_items(found, words.item_count(), words.describe(files, given.columns, reviewed));
+  simulation::account_for_items(found, words.item_count(), words.describe(files, given.columns, reviewed));
 
   const baselines counts{std::move(people.known)};
   std::set<std::string> targets;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "studies/context.hpp"
+#include "simulation/context.hpp"
 
 // The people as a run stores them. A held-out event is in no `shopper`, so whatever is made from shoppers
 // alone cannot leak it.
@@ -60,7 +60,7 @@ inline std::string assignment_input(const std::string& id) {
   return "assignment/" + id;
 }
 
-inline shopper load_shopper(studies::context& ctx, const std::string& id) {
+inline shopper load_shopper(simulation::context& ctx, const std::string& id) {
   return ctx.input(shopper_input(id));
 }
 

@@ -33,7 +33,7 @@ bool neighbourhood::admits(const seeker& who, const moment& at) const {
 // Only the places that the shuffle has reached are held, so a draw from a large pool is quick.
 std::vector<snapshot> neighbourhood::draw(const seeker& who, std::size_t count,
                                           const std::function<std::size_t(std::size_t)>& moment_at,
-                                          dice chance) const {
+                                          seeded_rng chance) const {
   std::unordered_map<std::size_t, std::size_t> moved;
   const auto held_at = [&](std::size_t place) { return moved.contains(place) ? moved.at(place) : place; };
   std::vector<snapshot> found;
@@ -48,12 +48,12 @@ std::vector<snapshot> neighbourhood::draw(const seeker& who, std::size_t count,
   return found;
 }
 
-std::vector<snapshot> neighbourhood::at_random(const seeker& who, dice chance) const {
+std::vector<snapshot> neighbourhood::at_random(const seeker& who, seeded_rng chance) const {
   return draw(who, moments_.size(), std::identity{}, chance);
 }
 
 std::vector<snapshot> neighbourhood::after_item(const seeker& who, const std::string& item,
-                                                dice chance) const {
+                                                seeded_rng chance) const {
   const auto found = moments_by_item_.find(item);
   return found == moments_by_item_.end()
              ? std::vector<snapshot>{}

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/dice.hpp"
+#include "core/seeded_rng.hpp"
 #include "metrics/vector_index.hpp"
 #include "studies/recommend/inputs.hpp"
 
@@ -35,9 +35,9 @@ public:
   /// Of the user with that place among those added, and in that order. Empty vectors are left out.
   void add_vectors(std::size_t user, const std::vector<embedding>& versions);
 
-  std::vector<snapshot> at_random(const seeker& who, dice chance) const;
+  std::vector<snapshot> at_random(const seeker& who, seeded_rng chance) const;
   /// At the moment when their latest item was that one.
-  std::vector<snapshot> after_item(const seeker& who, const std::string& item, dice chance) const;
+  std::vector<snapshot> after_item(const seeker& who, const std::string& item, seeded_rng chance) const;
   std::vector<snapshot> nearest(const seeker& who, const embedding& profile) const;
 
 private:
@@ -50,7 +50,8 @@ private:
   bool admits(const seeker& who, const moment& at) const;
   /// From a shuffle of `count` places, which `moment_at` turns into moments.
   std::vector<snapshot> draw(const seeker& who, std::size_t count,
-                             const std::function<std::size_t(std::size_t)>& moment_at, dice chance) const;
+                             const std::function<std::size_t(std::size_t)>& moment_at,
+                             seeded_rng chance) const;
 
   std::vector<std::string> users_;
   /// By user, then by length.

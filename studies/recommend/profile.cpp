@@ -6,8 +6,8 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
-#include "studies/ask.hpp"
-#include "studies/units.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/units.hpp"
 
 namespace understudy::recommend {
 namespace {
@@ -50,7 +50,7 @@ profile joined(const profile& older, const profile& newer) {
 
 class profiler {
 public:
-  profiler(studies::context& ctx, const study_settings& chosen, const studies::prompt_set& prompts)
+  profiler(simulation::context& ctx, const study_settings& chosen, const simulation::prompt_set& prompts)
       : ctx_{ctx}, chosen_{chosen}, prompts_{prompts} {}
 
   task<reading> extract(const event& past) const {
@@ -94,23 +94,23 @@ public:
 
 private:
   task<reading> read(std::string name, json values, const event& past) const try {
-    static const auto texts = studies::list_of({{"type", "string"}});
-    static const studies::reply_schema lists_schema{
-        studies::closed_object({{"likes", texts}, {"dislikes", texts}, {"features", texts}})};
+    static const auto texts = simulation::list_of({{"type", "string"}});
+    static const simulation::reply_schema lists_schema{
+        simulation::closed_object({{"likes", texts}, {"dislikes", texts}, {"features", texts}})};
     values["max_entries"] = chosen_.profile_entries;
     const auto lists =
-        co_await ask_for_json(ctx_, studies::message_to("", prompts_.render(name, std::move(values)), 0),
+        co_await ask_for_json(ctx_, simulation::message_to("", prompts_.render(name, std::move(values)), 0),
                               {name + ' ' + past.item.id}, lists_schema);
     co_return reading{joined({}, lists)};
-  } catch (const studies::no_reply&) {
+  } catch (const simulation::no_reply&) {
     throw;
-  } catch (const studies::unit_failure& failure) {
+  } catch (const simulation::unit_failure& failure) {
     co_return reading{.problem = failure.what()};
   }
 
-  studies::context& ctx_;
+  simulation::context& ctx_;
   const study_settings& chosen_;
-  const studies::prompt_set& prompts_;
+  const simulation::prompt_set& prompts_;
 };
 
 }  // namespace
@@ -126,8 +126,8 @@ std::string profile::text() const {
   return join(lines, "\n");
 }
 
-task<> build_profile(studies::context& ctx, const study_settings& chosen, const studies::prompt_set& prompts,
-                     std::string user) {
+task<> build_profile(simulation::context& ctx, const study_settings& chosen,
+                     const simulation::prompt_set& prompts, std::string user) {
   const auto who = load_shopper(ctx, user);
   auto events = who.window(chosen.history);
   events = events.first(events.size() - (who.is_only_neighbour ? 1 : 0));
@@ -145,7 +145,7 @@ task<> build_profile(studies::context& ctx, const study_settings& chosen, const 
         std::ranges::find_if(extracted, [](const reading& each) { return !each.problem.empty(); });
     if (failed != extracted.end() &&
         std::ranges::all_of(extracted, [](const reading& each) { return each.lists == profile{}; })) {
-      throw studies::unit_failure{failed->problem};
+      throw simulation::unit_failure{failed->problem};
     }
   }
 
@@ -163,11 +163,11 @@ task<> build_profile(studies::context& ctx, const study_settings& chosen, const 
   if (!chosen.embedding_model.empty()) {
     made.vectors = co_await model.embed(made.versions);
   }
-  ctx.conclude(made);
+  ctx.set_result(made);
 }
 
-std::optional<profile_history> load_profiles(studies::context& ctx, const std::string& user) {
-  return studies::concluded<profile_history>(ctx, profile_unit(user));
+std::optional<profile_history> load_profiles(simulation::context& ctx, const std::string& user) {
+  return simulation::typed_result_of<profile_history>(ctx, profile_unit(user));
 }
 
 }  // namespace understudy::recommend

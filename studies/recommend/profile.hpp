@@ -1,6 +1,6 @@
 #pragma once
 
-#include "studies/prompts.hpp"
+#include "simulation/prompts.hpp"
 #include "studies/recommend/inputs.hpp"
 #include "studies/recommend/settings.hpp"
 
@@ -37,10 +37,10 @@ inline std::string profile_unit(const std::string& user) {
 
 /// The body of `profile_unit`. Each version is checkpointed and gets a row, and it concludes with them all.
 /// Where a reply is unusable the profile keeps what it had; if all are, the unit fails.
-task<> build_profile(studies::context& ctx, const study_settings& chosen, const studies::prompt_set& prompts,
-                     std::string user);
+task<> build_profile(simulation::context& ctx, const study_settings& chosen,
+                     const simulation::prompt_set& prompts, std::string user);
 
 /// Nothing unless it has been built.
-std::optional<profile_history> load_profiles(studies::context& ctx, const std::string& user);
+std::optional<profile_history> load_profiles(simulation::context& ctx, const std::string& user);
 
 }  // namespace understudy::recommend

@@ -1,7 +1,7 @@
 #include "studies/recommend/ranking.hpp"
 
-#include "studies/ask.hpp"
-#include "studies/choices.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/choices.hpp"
 
 namespace understudy::recommend {
 namespace {
@@ -17,7 +17,7 @@ std::string_view finished_part(const chat_reply& reply) {
 
 }  // namespace
 
-ordering read_ordering(std::string_view reply, std::span<const std::string> texts, dice chance) {
+ordering read_ordering(std::string_view reply, std::span<const std::string> texts, seeded_rng chance) {
   ordering read;
   std::vector<bool> is_placed(texts.size());
   const auto place = [&](std::size_t entry) {
@@ -28,7 +28,7 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
     }
     return is_new;
   };
-  for (const auto number : studies::numbers_meant(reply, texts, studies::matching::closest)) {
+  for (const auto number : simulation::numbers_meant(reply, texts, simulation::matching::closest)) {
     if (number < 1 || number > std::ssize(texts)) {
       ++read.inventions;
     } else if (!place(number - 1)) {
@@ -40,17 +40,18 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
   return read;
 }
 
-task<ordering> ask_for_ordering(studies::context& ctx, std::string request, draw label,
-                                std::vector<std::string> texts, dice chance) {
+task<ordering> ask_for_ordering(simulation::context& ctx, std::string request, draw label,
+                                std::vector<std::string> texts, seeded_rng chance) {
   const auto mistake_in = [&](const chat_reply& given) {
     const auto read = read_ordering(finished_part(given), texts, chance);
     return read.given > 0 && read.given >= std::min(read.inventions, texts.size())
                ? ""
                : "It must be one list of numbers, with commas between them.";
   };
-  const auto reply = co_await studies::ask(
-      ctx, studies::message_to("", std::move(request), ranking_temperature), std::move(label), {mistake_in});
-  auto read = read_ordering(reply.made_up == filler::no ? finished_part(reply) : "", texts, chance);
+  const auto reply =
+      co_await simulation::ask(ctx, simulation::message_to("", std::move(request), ranking_temperature),
+                               std::move(label), {mistake_in});
+  auto read = read_ordering(reply.made_up == placeholder::no ? finished_part(reply) : "", texts, chance);
   read.cut_off = reply.end == ending::cut_off;
   read.made_up = reply.made_up;
   co_return read;

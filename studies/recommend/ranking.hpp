@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/dice.hpp"
-#include "studies/context.hpp"
+#include "core/seeded_rng.hpp"
+#include "simulation/context.hpp"
 
 namespace understudy::recommend {
 
@@ -14,14 +14,14 @@ struct ordering {
   std::size_t repeats = 0;
   std::size_t inventions = 0;
   bool cut_off = false;
-  filler made_up = filler::no;
+  placeholder made_up = placeholder::no;
 };
 
 /// From numbers or texts. It is never told which entry is right.
-ordering read_ordering(std::string_view reply, std::span<const std::string> texts, dice chance);
+ordering read_ordering(std::string_view reply, std::span<const std::string> texts, seeded_rng chance);
 
 /// Asks again only if the reply names no entry at all, and then fails the unit.
-task<ordering> ask_for_ordering(studies::context& ctx, std::string request, draw label,
-                                std::vector<std::string> texts, dice chance);
+task<ordering> ask_for_ordering(simulation::context& ctx, std::string request, draw label,
+                                std::vector<std::string> texts, seeded_rng chance);
 
 }  // namespace understudy::recommend

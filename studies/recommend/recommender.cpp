@@ -22,17 +22,17 @@ std::vector<snapshot> picked_from(const std::vector<snapshot>& shortlist,
   return picked;
 }
 
-profile_history required_profiles(studies::context& ctx, const std::string& user, std::string_view whose) {
+profile_history required_profiles(simulation::context& ctx, const std::string& user, std::string_view whose) {
   auto found = load_profiles(ctx, user);
   if (!found) {
-    throw studies::no_reply{fmt::format("{} profile failed.", whose)};
+    throw simulation::no_reply{fmt::format("{} profile failed.", whose)};
   }
   return std::move(*found);
 }
 
 }  // namespace
 
-recommender::recommender(studies::context& ctx, shop around, std::string user, std::int64_t until,
+recommender::recommender(simulation::context& ctx, shop around, std::string user, std::int64_t until,
                          method used, int repeat)
     : ctx_{ctx},
       shop_{std::move(around)},
@@ -102,7 +102,7 @@ task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> 
       best_rank = rank;
       best = picked_from(shortlist, places);
     }
-    if (rank == 1 && order.made_up != filler::dear) {
+    if (rank == 1 && order.made_up != placeholder::dear) {
       break;
     }
     std::vector<std::string> numbers(places.size());
@@ -127,9 +127,9 @@ task<std::vector<std::size_t>> recommender::pick(std::size_t length, const std::
                                 names, dice_for(fmt::format("pick {}", round)));
   // Those that it leaves out follow by nearness.
   auto places = order.places;
-  std::sort(
-      places.begin() + static_cast<std::ptrdiff_t>(order.made_up == filler::no ? order.given : places.size()),
-      places.end());
+  std::sort(places.begin() +
+                static_cast<std::ptrdiff_t>(order.made_up == placeholder::no ? order.given : places.size()),
+            places.end());
   places.resize(shop_.chosen.neighbours);
   std::ranges::sort(places);
   co_return places;
@@ -172,7 +172,7 @@ seeker recommender::seeking(std::size_t count) const {
   return {user_, shop_.chosen.time_cut ? until_ : INT64_MAX, count};
 }
 
-dice recommender::dice_for(std::string_view purpose) const {
+seeded_rng recommender::dice_for(std::string_view purpose) const {
   return {shop_.seed, {user_, std::to_string(repeat_), purpose}};
 }
 

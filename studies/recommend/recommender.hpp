@@ -9,7 +9,7 @@ namespace understudy::recommend {
 /// What all of a run's rankings share.
 struct shop {
   const study_settings& chosen;
-  const studies::prompt_set& prompts;
+  const simulation::prompt_set& prompts;
   std::uint64_t seed = 0;
   std::shared_ptr<const neighbourhood> pool;
 };
@@ -18,7 +18,7 @@ struct shop {
 class recommender {
 public:
   /// `until` is the time of what is held out.
-  recommender(studies::context& ctx, shop around, std::string user, std::int64_t until, method used,
+  recommender(simulation::context& ctx, shop around, std::string user, std::int64_t until, method used,
               int repeat);
 
   /// Those of `random` or `recent-item`, which take no profile and no call. None for other methods.
@@ -45,9 +45,9 @@ private:
 
   json describe(std::size_t length, const std::vector<snapshot>& neighbours) const;
   seeker seeking(std::size_t count) const;
-  dice dice_for(std::string_view purpose) const;
+  seeded_rng dice_for(std::string_view purpose) const;
 
-  studies::context& ctx_;
+  simulation::context& ctx_;
   shop shop_;
   std::string user_;
   std::int64_t until_;

@@ -1,18 +1,18 @@
 #include "studies/recommend/settings.hpp"
 
 #include "datasets/candidates.hpp"
-#include "studies/settings_table.hpp"
+#include "simulation/settings_table.hpp"
 
 namespace understudy::recommend {
 
 study_settings study_settings::parse(const json& values, std::string_view language) {
-  const settings table{
+  const settings_reader table{
       values,
       "recommend",
       {"methods", "control", "targets", "pool", "history", "candidates", "neighbours", "repeats", "shortlist",
        "rounds", "show_profiles", "time_cut", "profile_entries", "embedding_model"}};
   study_settings chosen;
-  chosen.methods = studies::values_named(table, "methods", method_names).value_or(chosen.methods);
+  chosen.methods = simulation::values_named(table, "methods", method_names).value_or(chosen.methods);
   const auto usual_control = chosen.uses(method::llmrank) ? method::llmrank : chosen.methods.front();
   chosen.control =
       method_names.find(table.choice("control", method_names.all()).value_or("")).value_or(usual_control);
@@ -32,7 +32,7 @@ study_settings study_settings::parse(const json& values, std::string_view langua
   chosen.time_cut = table.flag("time_cut").value_or(chosen.time_cut);
   chosen.profile_entries = table.integer("profile_entries", 1, 100).value_or(chosen.profile_entries);
   const auto embedding_model =
-      table.text("embedding_model").value_or(studies::usual_embedding_model(language));
+      table.text("embedding_model").value_or(simulation::usual_embedding_model(language));
   chosen.embedding_model = chosen.uses(searches_profiles) ? embedding_model : "";
 
   if (chosen.shortlist < chosen.neighbours &&
@@ -46,7 +46,7 @@ study_settings study_settings::parse(const json& values, std::string_view langua
 }
 
 void to_json(json& out, const study_settings& chosen) {
-  out["methods"] = studies::names_of(chosen.methods, method_names);
+  out["methods"] = simulation::names_of(chosen.methods, method_names);
   if (chosen.targets) {
     out["targets"] = *chosen.targets;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/names.hpp"
-#include "studies/scoring.hpp"
+#include "simulation/scoring.hpp"
 
 namespace understudy::recommend {
 

@@ -7,6 +7,7 @@
 #include "datasets/candidates.hpp"
 #include "datasets/columns.hpp"
 #include "studies/recommend/import.hpp"
+#include "studies/recommend/resources.hpp"
 #include "studies/recommend/trial.hpp"
 
 namespace understudy::recommend {
@@ -14,16 +15,17 @@ namespace {
 
 using user_ids = std::vector<std::string>;
 
-class recommend_study final : public studies::study {
+class recommend_study final : public simulation::study {
 public:
-  explicit recommend_study(studies::setup given)
+  explicit recommend_study(simulation::study_setup given)
       : chosen_{study_settings::parse(given.settings, given.language)}, given_{std::move(given)} {}
 
   json resolved_settings() const override { return chosen_; }
 
-  studies::model_needs needs() const override { return {.embedding_model = chosen_.embedding_model}; }
+  simulation::model_needs needs() const override { return {.embedding_model = chosen_.embedding_model}; }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
     auto found = import_people(files, chosen_, given_, store);
     found.units = units_on(found);
     for (const auto used : chosen_.methods) {
@@ -44,7 +46,7 @@ public:
     return found;
   }
 
-  std::int64_t units_on(const studies::design& imported) const override {
+  std::int64_t units_on(const report::result_schema& imported) const override {
     const auto& users = imported.data.at("users");
     const std::int64_t targets = users.at("targets");
     const auto profiles = chosen_.needs_pool_profiles() ? users.at("used").get<std::int64_t>() : targets;
@@ -52,7 +54,7 @@ public:
            (chosen_.uses(shows_own_profile) ? profiles : 0);
   }
 
-  task<> run(studies::context& ctx) const override {
+  task<> run(simulation::context& ctx) const override {
     const user_ids targets = ctx.input("targets");
     const auto others = chosen_.uses(shows_neighbours) ? ctx.input("pool").get<user_ids>() : user_ids{};
     const auto pool = std::make_shared<neighbourhood>();
@@ -78,7 +80,7 @@ public:
   }
 
 private:
-  task<> build_profiles(studies::context& ctx, const shop& around, const user_ids& targets,
+  task<> build_profiles(simulation::context& ctx, const shop& around, const user_ids& targets,
                         const user_ids& pool) const {
     std::vector<task<ack>> phases;
     phases.push_back(map_profiles(ctx, targets, shows_own_profile, std::nullopt));
@@ -94,7 +96,7 @@ private:
 
   /// Their cost counts for the methods that they serve. If only some are `wanted`, the others' units do
   /// nothing.
-  task<ack> map_profiles(studies::context& ctx, user_ids users, std::function<bool(method)> serves,
+  task<ack> map_profiles(simulation::context& ctx, user_ids users, std::function<bool(method)> serves,
                          std::optional<std::set<std::string>> wanted) const {
     json condition;
     for (const auto used : chosen_.methods) {
@@ -104,7 +106,7 @@ private:
     }
     co_await ctx.map({users.size(), [self = shared(this), users, condition, wanted](std::size_t member) {
                         const auto& user = users[member];
-                        return std::vector<studies::unit>{
+                        return std::vector<simulation::unit>{
                             {profile_unit(user), condition,
                              [self, user, is_wanted = !wanted || wanted->contains(user)](auto& own) {
                                return self->profile_if(is_wanted, own, user);
@@ -113,13 +115,13 @@ private:
     co_return ack{};
   }
 
-  task<> profile_if(bool is_wanted, studies::context& ctx, std::string user) const {
+  task<> profile_if(bool is_wanted, simulation::context& ctx, std::string user) const {
     if (is_wanted) {
       co_await build_profile(ctx, chosen_, given_.prompts, std::move(user));
     }
   }
 
-  std::set<std::string> users_drawn(studies::context& ctx, const shop& around,
+  std::set<std::string> users_drawn(simulation::context& ctx, const shop& around,
                                     const user_ids& targets) const {
     std::set<std::string> drawn;
     for (const auto& user : targets) {
@@ -133,8 +135,8 @@ private:
     return drawn;
   }
 
-  std::vector<studies::unit> trials_of(const shop& around, const std::string& user) const {
-    std::vector<studies::unit> units;
+  std::vector<simulation::unit> trials_of(const shop& around, const std::string& user) const {
+    std::vector<simulation::unit> units;
     for_each_trial([&](method used, int repeat) {
       units.push_back({fmt::format("{}/{}/{}", user, method_names[used], repeat),
                        {{"method", method_names[used]}},
@@ -154,11 +156,11 @@ private:
   }
 
   study_settings chosen_;
-  studies::setup given_;
+  simulation::study_setup given_;
 };
 
-studies::prompt_variables recommend_templates() {
-  using studies::shape_of;
+simulation::prompt_variables recommend_templates() {
+  using simulation::shape_of;
   auto person = shape_of({"profile"});
   person["history"].push_back(shape_of({"item", "title"}));
   auto rank = shape_of({"count", "has_neighbours"}, person);
@@ -174,7 +176,7 @@ studies::prompt_variables recommend_templates() {
 
 }  // namespace
 
-studies::definition define() {
+simulation::study_definition define() {
   return {.name = "recommend",
           .revision = 2,
           .default_max_tokens = 1024,
@@ -182,8 +184,9 @@ studies::definition define() {
           .optional_data = {"items", "candidates"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout(), &datasets::candidate_layout()},
           .prompts = recommend_templates(),
+          .own_templates = files_under(resources(), "prompts/"),
           .sweepable = {"history", "neighbours", "show_profiles", "shortlist", "rounds", "profile_entries"},
-          .make = studies::make<recommend_study>};
+          .make = simulation::make<recommend_study>};
 }
 
 }  // namespace understudy::recommend

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 /// Ranks items for a user from their history and from similar users', after Usumi et al.
 namespace understudy::recommend {
 
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::recommend

@@ -34,10 +34,10 @@ json place_of(const std::string& item, const std::vector<std::string>& items) {
 
 }  // namespace
 
-task<> run_trial(studies::context& ctx, shop around, std::string user, method used, int repeat) {
+task<> run_trial(simulation::context& ctx, shop around, std::string user, method used, int repeat) {
   const assignment task = ctx.input(assignment_input(user));
   const auto shuffle =
-      dice{around.seed, {user, std::to_string(repeat), "shuffle"}}.permutation(task.candidates.size());
+      seeded_rng{around.seed, {user, std::to_string(repeat), "shuffle"}}.permutation(task.candidates.size());
   std::vector<product> shown(shuffle.size());
   std::ranges::transform(shuffle, shown.begin(),
                          [&](std::size_t candidate) { return task.candidates[candidate]; });

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "studies/reviews/inputs.hpp"
+#include "simulation/people/inputs.hpp"
 
 namespace understudy::reviews {
 namespace {
@@ -20,7 +20,7 @@ json spread_of(const std::vector<double>& scores) {
 
 /// Ranks the written review among the others by closeness to the true one. It loses every tie. By chance,
 /// each rank would be as likely as any other.
-task<> add_linkage(studies::context& ctx, std::vector<std::string> reviews, const std::string& written,
+task<> add_linkage(simulation::context& ctx, std::vector<std::string> reviews, const std::string& written,
                    const std::string& truth, json& fields) {
   if (reviews.empty()) {
     co_return;  // First of one is no rank.
@@ -44,8 +44,8 @@ task<> add_linkage(studies::context& ctx, std::vector<std::string> reviews, cons
 
 }  // namespace
 
-task<json> assess(studies::context& ctx, const study_settings& chosen, const consumer& who,
-                  std::optional<std::string> written) {
+task<json> assess(simulation::context& ctx, const people::review_settings& chosen,
+                  const people::consumer& who, std::optional<std::string> written) {
   const auto& truth = who.held_out.text;
   const auto others = chosen.yardstick > 0 ? load_rivals(ctx, chosen, who, chosen.yardstick_reviews())
                                            : std::vector<std::string>{};
@@ -73,7 +73,7 @@ task<json> assess(studies::context& ctx, const study_settings& chosen, const con
   co_return fields;
 }
 
-void describe_assessment(const study_settings& chosen, studies::design& found) {
+void describe_assessment(const people::review_settings& chosen, report::result_schema& found) {
   found.metrics = chosen.scoring.metrics;
   if (chosen.linkage) {
     found.bootstrapped = {"hit@5", "mrr"};

@@ -5,34 +5,35 @@
 #include "core/language.hpp"
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
+#include "simulation/people/inputs.hpp"
+#include "simulation/people/method.hpp"
 #include "studies/reviews/assessment.hpp"
-#include "studies/reviews/inputs.hpp"
-#include "studies/reviews/method.hpp"
 
 namespace understudy::reviews {
 namespace {
 
-json condition_of(method used) {
-  return {{"method", method_names[used]}};
+json condition_of(people::method used) {
+  return {{"method", people::method_names[used]}};
 }
 
 /// Of a study with no `language`.
-bool uses_english_models(const studies::model_needs& needs) {
+bool uses_english_models(const simulation::model_needs& needs) {
   return (needs.bertscore && needs.bertscore_model.empty()) ||
          (needs.sentiment && needs.sentiment_model.empty()) ||
-         needs.embedding_model == studies::usual_embedding_model("");
+         needs.embedding_model == simulation::usual_embedding_model("");
 }
 
-class review_study final : public studies::study {
+class review_study final : public simulation::study {
 public:
-  explicit review_study(studies::setup given)
-      : chosen_{study_settings::parse(given.settings, given.language)}, given_{std::move(given)} {}
+  explicit review_study(simulation::study_setup given)
+      : chosen_{people::review_settings::parse(given.settings, given.language)}, given_{std::move(given)} {}
 
   json resolved_settings() const override { return chosen_; }
 
-  studies::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return chosen_.needs(); }
 
-  studies::design import(const studies::data_files& files, const studies::input_sink& store) const override {
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const override {
     if (chosen_.sentiment && chosen_.scoring.models.sentiment_model.empty() &&
         language_code(given_.language) != "en") {
       throw setting_error{"reviews.tasks",
@@ -52,9 +53,9 @@ public:
     return design_for(people);
   }
 
-  task<> run(studies::context& ctx) const override {
-    auto users = load_consumer_ids(ctx);
-    studies::cast everybody{users.size()};
+  task<> run(simulation::context& ctx) const override {
+    auto users = people::load_consumer_ids(ctx);
+    simulation::unit_group everybody{users.size()};
     everybody.units_of = [self = shared(this), users = std::move(users)](std::size_t i) {
       return self->units_of(users[i]);
     };
@@ -62,22 +63,22 @@ public:
   }
 
 private:
-  std::vector<studies::unit> units_of(const std::string& user) const {
-    std::vector<studies::unit> units;
+  std::vector<simulation::unit> units_of(const std::string& user) const {
+    std::vector<simulation::unit> units;
     units.reserve(chosen_.methods.size());
     for (const auto used : chosen_.methods) {
       units.push_back(
-          {fmt::format("{}/{}", user, method_names[used]), condition_of(used),
+          {fmt::format("{}/{}", user, people::method_names[used]), condition_of(used),
            [self = shared(this), user, used](auto& ctx) { return self->simulate(ctx, user, used); }});
     }
     return units;
   }
 
-  task<> simulate(studies::context& ctx, std::string user, method used) const {
-    const auto who = load_consumer(ctx, user, chosen_.history);
+  task<> simulate(simulation::context& ctx, std::string user, people::method used) const {
+    const auto who = people::load_consumer(ctx, user, chosen_.history);
     const auto written = co_await write_review(ctx, chosen_, given_.prompts, who, used);
     json row{{"user", who.id},
-             {"method", method_names[used]},
+             {"method", people::method_names[used]},
              {"item", who.held_out.item},
              {"text", written.text},
              {"reference", who.held_out.text},
@@ -88,15 +89,16 @@ private:
     ctx.emit(std::move(row));
   }
 
-  studies::design design_for(const cohort& people) const {
-    studies::design found;
+  report::result_schema design_for(const people::cohort& people) const {
+    report::result_schema found;
     found.units = std::ssize(people.consumers) * std::ssize(chosen_.methods);
     std::ranges::transform(chosen_.methods, std::back_inserter(found.conditions), condition_of);
     found.paired_by = "user";
     found.samples = {{"title", "user"}, {"reference", "reference"}, {"text", "text"}};
     found.caveat =
         "The texts scored here were simulated by a language model. They are nobody's real opinion.";
-    found.control = condition_of(chosen_.uses(method::scp) ? method::scp : chosen_.methods.front());
+    found.control =
+        condition_of(chosen_.uses(people::method::scp) ? people::method::scp : chosen_.methods.front());
     describe_assessment(chosen_, found);
 
     account_for(found, people);
@@ -121,22 +123,22 @@ private:
     return found;
   }
 
-  study_settings chosen_;
-  studies::setup given_;
+  people::review_settings chosen_;
+  simulation::study_setup given_;
 };
 
 }  // namespace
 
-studies::definition define() {
+simulation::study_definition define() {
   return {.name = "reviews",
           .revision = 3,
           .default_max_tokens = 512,
           .required_data = {"reviews"},
           .optional_data = {"items"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout()},
-          .prompts = templates(),
+          .prompts = people::templates(),
           .sweepable = {"history", "turns", "negatives", "candidates"},
-          .make = studies::make<review_study>};
+          .make = simulation::make<review_study>};
 }
 
 }  // namespace understudy::reviews

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "studies/study.hpp"
+#include "simulation/study.hpp"
 
 namespace understudy::reviews {
 
 /// Simulated consumers write their next review, after Kusano, "Few-shot and training-free review
 /// generation via conversational prompting" (arXiv:2509.20805).
-studies::definition define();
+simulation::study_definition define();
 
 }  // namespace understudy::reviews

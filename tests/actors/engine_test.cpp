@@ -9,43 +9,45 @@
 namespace understudy::actors {
 namespace {
 
-using body = std::function<task<>(studies::context&)>;
+using body = std::function<task<>(simulation::context&)>;
 
-class study_of final : public studies::study {
+class study_of final : public simulation::study {
 public:
   explicit study_of(body main) : main_{std::move(main)} {}
 
   json resolved_settings() const override { return {}; }
-  studies::design import(const studies::data_files&, const studies::input_sink&) const override { return {}; }
-  task<> run(studies::context& ctx) const override { return main_(ctx); }
+  report::result_schema import(const simulation::data_files&, const simulation::input_sink&) const override {
+    return {};
+  }
+  task<> run(simulation::context& ctx) const override { return main_(ctx); }
 
 private:
   body main_;
 };
 
-using child = task<> (*)(studies::context&, std::string id);
+using child = task<> (*)(simulation::context&, std::string id);
 
-task<> map_children(studies::context& ctx, const std::string& parent, std::size_t count, child work) {
+task<> map_children(simulation::context& ctx, const std::string& parent, std::size_t count, child work) {
   const auto units_of = [=](std::size_t member) {
     const auto id = fmt::format("{}{}", parent, member);
-    return std::vector<studies::unit>{{id, nullptr, [=](auto& inner) { return work(inner, id); }}};
+    return std::vector<simulation::unit>{{id, nullptr, [=](auto& inner) { return work(inner, id); }}};
   };
   return ctx.map({count, units_of});
 }
 
-task<> leaf(studies::context& ctx, std::string id) {
+task<> leaf(simulation::context& ctx, std::string id) {
   if (id == "11") {
-    throw studies::unit_failure{"bad luck"};
+    throw simulation::unit_failure{"bad luck"};
   }
   ctx.emit(co_await ctx.compute([id] { return json(id); }));
 }
 
-task<> branch(studies::context& ctx, std::string id) {
+task<> branch(simulation::context& ctx, std::string id) {
   co_await map_children(ctx, id, 3, leaf);
   ctx.emit("after " + id);
 }
 
-task<> broken(studies::context& ctx, std::string) {
+task<> broken(simulation::context& ctx, std::string) {
   co_await ctx.compute([]() -> json { throw std::logic_error{"a bug"}; });
 }
 
@@ -59,31 +61,30 @@ void stall(store::journal& journal) {
   has_begun->get_future().wait();
 }
 
-task<> conclude_slowly(studies::context& ctx, store::journal& journal) {
+task<> conclude_slowly(simulation::context& ctx, store::journal& journal) {
   stall(journal);
-  ctx.conclude("found");
+  ctx.set_result("found");
   co_return;
 }
 
-task<> emit_conclusion_of_child(studies::context& ctx, store::journal& journal) {
-  const studies::unit slow{"child", nullptr, [&](auto& inner) { return conclude_slowly(inner, journal); }};
+task<> emit_conclusion_of_child(simulation::context& ctx, store::journal& journal) {
+  const simulation::unit slow{"child", nullptr, [&](auto& inner) { return conclude_slowly(inner, journal); }};
   co_await ctx.map({1, [slow](std::size_t) { return std::vector{slow}; }});
-  ctx.emit(ctx.conclusion_of("child"));
+  ctx.emit(ctx.result_of("child"));
 }
 
 class engine_test : public ::testing::Test {
 protected:
-  store::run_standing run_to_end(body main) {
-    auto route = std::make_shared<llm::route>();
+  store::run_state_record run_to_end(body main) {
+    auto route = std::make_shared<gateway::route>();
     route->provider.in_flight_max = 1;
-    actors.journal().commit(store::transaction{}.put_standing("run", {}));
-    actors.start(std::make_shared<run_plan>(run_plan{.id = "run",
-                                                     .experiment = {.study = "reviews", .model = {"p", "m"}},
-                                                     .study = std::make_shared<study_of>(std::move(main)),
-                                                     .routes = {{"p/m", route}}}),
+    actors.journal().commit(store::transaction{}.put_state_record("run", {}));
+    actors.start(std::make_shared<run_plan>(run_plan{{.id = "run", .routes = {{"p/m", route}}},
+                                                     {.study = "reviews", .model = {"p", "m"}},
+                                                     std::make_shared<study_of>(std::move(main))}),
                  {});
-    testing::wait_until([&] { return stored().standing("run")->state != run_state::running; });
-    return *stored().standing("run");
+    testing::wait_until([&] { return stored().state_record("run")->state != run_state::running; });
+    return *stored().state_record("run");
   }
 
   store::reader stored() const { return actors.journal().latest(); }

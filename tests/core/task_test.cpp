@@ -24,7 +24,7 @@ task<int> failing() {
   throw std::runtime_error{"no"};
 }
 
-task<> keep(eventual<int> later, std::shared_ptr<int> kept) {
+task<> keep(oneshot<int> later, std::shared_ptr<int> kept) {
   *kept = co_await later;
 }
 
@@ -37,7 +37,7 @@ TEST(task, an_exception_reaches_the_awaiter) {
 }
 
 TEST(task, resumes_with_the_first_value_delivered) {
-  const eventual<int> later;
+  const oneshot<int> later;
   const auto kept = std::make_shared<int>(0);
   task_scope scope;
   scope.start(keep(later, kept));
@@ -48,11 +48,11 @@ TEST(task, resumes_with_the_first_value_delivered) {
 }
 
 TEST(task, when_all_starts_every_task_before_it_waits_and_keeps_their_order) {
-  const std::array<eventual<int>, 2> later;
+  const std::array<oneshot<int>, 2> later;
   std::vector<task<int>> tasks;
   tasks.reserve(later.size());
   for (const auto& each : later) {
-    tasks.push_back([](eventual<int> value) -> task<int> { co_return co_await value; }(each));
+    tasks.push_back([](oneshot<int> value) -> task<int> { co_return co_await value; }(each));
   }
   auto all = when_all(std::move(tasks));
   all.start();
@@ -66,7 +66,7 @@ TEST(task, a_cleared_scope_frees_its_tasks_and_ignores_late_values) {
   task_scope scope;
   std::function<void(int)> resolve;
   {
-    const eventual<int> later;
+    const oneshot<int> later;
     resolve = later.resolver();
     scope.start(keep(later, kept));
   }

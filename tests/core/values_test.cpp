@@ -2,12 +2,12 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/base64.hpp"
-#include "core/dice.hpp"
 #include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/json_writer.hpp"
 #include "core/language.hpp"
 #include "core/money.hpp"
+#include "core/seeded_rng.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "core/text_template.hpp"
@@ -67,12 +67,12 @@ TEST(text, is_cut_between_characters_and_made_safe) {
 
 TEST(settings, name_the_key_and_the_remedy) {
   const auto values = json::parse(R"({"users": 2.5, "methods": ["a", "a"], "flag": "yes"})");
-  const settings table{values, "reviews"};
+  const settings_reader table{values, "reviews"};
   EXPECT_THAT([&] { table.integer("users", 1, 9); },
               refuses_with("reviews.users must be a whole number from 1 to 9"));
   EXPECT_THAT([&] { table.texts("methods"); }, refuses_with("twice"));
   EXPECT_THAT([&] { table.flag("flag"); }, refuses_with("true or false"));
-  EXPECT_THAT([&] { settings(values, "", {"user", "methods", "flag"}); },
+  EXPECT_THAT([&] { settings_reader(values, "", {"user", "methods", "flag"}); },
               refuses_with("Did you mean \"user\"?"));
   EXPECT_EQ(table.number("absent", 0, 1), std::nullopt);
 }
@@ -136,9 +136,9 @@ TEST(language, has_one_code_however_it_is_written) {
   EXPECT_EQ(language_name("ja"), "Japanese");
 }
 
-TEST(dice, give_the_same_draws_on_every_platform) {
-  EXPECT_EQ(dice(1, {"a"}).permutation(6), (std::vector<std::size_t>{0, 5, 1, 3, 4, 2}));
-  EXPECT_EQ(dice(1, {"a"}).by_weight(std::array{0.0, 0.0, 2.0}), 2);
+TEST(seeded_rng, give_the_same_draws_on_every_platform) {
+  EXPECT_EQ(seeded_rng(1, {"a"}).permutation(6), (std::vector<std::size_t>{0, 5, 1, 3, 4, 2}));
+  EXPECT_EQ(seeded_rng(1, {"a"}).by_weight(std::array{0.0, 0.0, 2.0}), 2);
 }
 
 RC_GTEST_PROP(json_text, is_read_as_the_library_reads_it, (double part, std::int64_t whole)) {

@@ -2,14 +2,14 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "llm/batches/batch_api.hpp"
-#include "llm/dialects/growing_reply.hpp"
+#include "gateway/batches/batch_api.hpp"
+#include "gateway/dialects/growing_reply.hpp"
 #include "net/message_reader.hpp"
-#include "studies/panel/answers.hpp"
+#include "simulation/reply_text.hpp"
+#include "simulation/schema.hpp"
+#include "simulation/survey/answers.hpp"
 #include "studies/persona/thoughts.hpp"
 #include "studies/recommend/ranking.hpp"
-#include "studies/reply_text.hpp"
-#include "studies/schema.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace understudy::fuzz {
@@ -22,8 +22,8 @@ void read_message(std::string_view bytes, net::message_reader::message kind, std
   reader.expect(kind);
   for (auto next = reader.next(); next < event::end; next = reader.next()) {
     if (next == event::head) {
-      llm::limits_in_headers(reader.head().headers);
-      llm::read_retry_after(reader.head().headers, nullptr);
+      gateway::limits_in_headers(reader.head().headers);
+      gateway::read_retry_after(reader.head().headers, nullptr);
     } else if (next == event::need_bytes && bytes.empty()) {
       reader.received_eof();
       return;
@@ -37,11 +37,11 @@ void read_message(std::string_view bytes, net::message_reader::message kind, std
 }
 
 void read_as_panel_answers(const std::string& reply, std::span<const std::string> options) {
-  using enum panel::question_type;
+  using enum survey::question_type;
   for (const auto type : {review, text, choice, multi, rank, number, scale}) {
-    const panel::question asked{
+    const survey::question asked{
         .type = type, .options = {options.begin(), options.end()}, .min = 1, .max = 3};
-    std::ignore = panel::read_answer(asked, options, {reply});
+    std::ignore = survey::read_answer(asked, options, {reply});
   }
 }
 
@@ -54,18 +54,19 @@ void http_message(std::string_view bytes) {
 
 void provider_reply(std::string_view bytes) {
   const http_response stream{200, {{"Content-Type", "text/event-stream"}}, std::string{bytes}};
-  for (const auto* spoken : {&llm::openai_chat, &llm::openai_responses, &llm::anthropic_messages}) {
-    std::ignore = spoken->decode(stream);
-    llm::growing_reply{*spoken}.take(stream, bytes);
-  }
   for (const auto* spoken :
-       {&llm::openai_chat, &llm::openai_responses, &llm::openai_embeddings, &llm::anthropic_messages}) {
+       {&gateway::openai_chat, &gateway::openai_responses, &gateway::anthropic_messages}) {
+    std::ignore = spoken->decode(stream);
+    gateway::growing_reply{*spoken}.take(stream, bytes);
+  }
+  for (const auto* spoken : {&gateway::openai_chat, &gateway::openai_responses, &gateway::openai_embeddings,
+                             &gateway::anthropic_messages}) {
     for (const int status : {200, 400, 429}) {
       std::ignore = spoken->decode({status, {}, stream.body});
     }
   }
   const auto document = parse_json(bytes).value_or(nullptr);
-  for (const auto* api : {&llm::openai_batches, &llm::anthropic_batches}) {
+  for (const auto* api : {&gateway::openai_batches, &gateway::anthropic_batches}) {
     api->decode_batch(document);
     api->decode_result(document);
   }
@@ -73,12 +74,12 @@ void provider_reply(std::string_view bytes) {
 
 void model_reply(std::string_view bytes) {
   static const std::vector<std::string> options{"red", "dark red", "青"};
-  static const studies::reply_schema schema{studies::closed_object({{"label", {{"type", "string"}}}})};
+  static const simulation::reply_schema schema{simulation::closed_object({{"label", {{"type", "string"}}}})};
   const auto reply = valid_utf8(bytes);
-  studies::label_meant(reply, options);
+  simulation::label_meant(reply, options);
   std::ignore = schema.read(reply);
   evolve::chosen_options(reply, options);
-  studies::stated_number(reply);
+  simulation::stated_number(reply);
   evolve::is_exact(reply, "(B)");
   evolve::parts_by_question(reply, 3);
   ensure(recommend::read_ordering(reply, options, {1, {}}).places.size() == 3, "an ordering is whole");

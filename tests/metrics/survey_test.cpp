@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/dice.hpp"
+#include "core/seeded_rng.hpp"
 
 namespace understudy::metrics {
 namespace {
@@ -60,7 +60,7 @@ TEST(similarity_rating, takes_the_least_off_and_averages_the_sets) {
 
 TEST(weighted_mean, keeps_its_level_when_a_few_weights_are_heavy) {
   constexpr int trials = 4000;
-  dice chance{1, {}};
+  seeded_rng chance{1, {}};
   const auto normal = [&] {
     return std::sqrt(-2 * std::log(1 - chance.share())) * std::cos(2 * std::numbers::pi * chance.share());
   };

@@ -63,7 +63,7 @@ TEST(evaluators, a_run_goes_on_with_its_models_after_a_kill_but_not_with_other_w
   restart();
   wait_until([&] { return here.provider.calls() == 4; });
 
-  local::write_files(here.folder, "tiny", encoders::tiny_encoder{"distilbert"}.files());
+  models::write_files(here.folder, "tiny", encoders::tiny_encoder{"distilbert"}.files());
   restart();
   held->open();
   EXPECT_EQ(here.query({"status", id}).at("state"), "paused");

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "studies/schema.hpp"
+#include "simulation/schema.hpp"
 #include "tests/programs/fixture.hpp"
 
 namespace understudy::testing {
@@ -13,7 +13,7 @@ inline const words example_studies{"character", "evolve", "panel", "persona", "r
 inline void answer_in_form(const visit& call) {
   auto reply = usual_reply(call.asked);
   if (const auto format = member(call.asked.body, "response_format"); !format.is_null()) {
-    reply.text = to_text(studies::example_of(format.at("json_schema").at("schema"), reply.text));
+    reply.text = to_text(simulation::example_of(format.at("json_schema").at("schema"), reply.text));
   } else if (contains(call.asked.turns().back(), "Reply with their numbers")) {
     reply.text = "1";
   }

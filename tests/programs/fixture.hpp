@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "tests/lab/lab.hpp"
-#include "tests/models/tiny_encoder.hpp"
+#include "tests/model_fixtures/tiny_encoder.hpp"
 
 namespace understudy::testing {
 
@@ -95,7 +95,7 @@ inline void expect_bill_within_account(const lab& here, const json& status) {
 
 /// Puts an encoder with random weights in the folder "tiny", and returns settings that use it for everything.
 inline std::string with_tiny_encoder(lab& here) {
-  local::write_files(here.folder, "tiny", encoders::tiny_encoder{"bert"}.files());
+  models::write_files(here.folder, "tiny", encoders::tiny_encoder{"bert"}.files());
   here.environment["UNDERSTUDY_CACHE"] = here.folder / "cache";
   return "bertscore_model = 'tiny'\nbertscore_layer = 2\nsentiment_model = 'tiny'\nembedding_model = "
          "'local/tiny'\n";

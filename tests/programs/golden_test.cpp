@@ -5,7 +5,7 @@
 
 #include "core/files.hpp"
 #include "core/hash.hpp"
-#include "studies/study.hpp"
+#include "daemon/studies.hpp"
 #include "tests/programs/exports.hpp"
 #include "tests/programs/fixture.hpp"
 
@@ -117,7 +117,7 @@ TEST_P(golden, calls_prompts_and_exports_are_as_recorded) {
   const auto study = text_at(experiment, "study");
   auto now = read_export(here.folder / "out", ended.document());
   now.merge(describe_calls(here.read_lines("out/calls.jsonl"),
-                           studies::definition_of(study, experiment.at(study)).revision));
+                           daemon::definition_of(study, experiment.at(study)).revision));
   auto recorded = read_golden(folder);
   if (environment_value("UNDERSTUDY_UPDATE_GOLDEN")) {
     update_golden(folder, recorded, now);

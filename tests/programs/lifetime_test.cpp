@@ -64,7 +64,7 @@ TEST(lifetime, an_unfinished_run_of_an_unknown_study_is_paused_and_can_be_remove
     store::journal journal{here.home / "store"};
     auto run = journal.latest().run(id).value();
     run.experiment["study"] = "from-a-later-release";
-    journal.commit(std::move(store::transaction{}.put_run(run).put_standing(id, {run_state::running})));
+    journal.commit(std::move(store::transaction{}.put_run(run).put_state_record(id, {run_state::running})));
   }
   const auto status = here.query({"ls"}).at(0);
   EXPECT_EQ(status.at("state"), "paused");

@@ -4,7 +4,7 @@
 
 #include "core/files.hpp"
 #include "net/client.hpp"
-#include "studies/schema.hpp"
+#include "simulation/schema.hpp"
 #include "tests/programs/tavern.hpp"
 
 namespace understudy::testing {
@@ -79,7 +79,7 @@ private:
   }
 
   void hold_to(const json& media, std::string_view document) const {
-    const studies::reply_schema schema{
+    const simulation::reply_schema schema{
         {{"properties", {{"body", media.at("schema")}}}, {"components", description_.at("components")}}};
     const auto read = schema.read(fmt::format(R"({{"body": {}}})", document));
     EXPECT_TRUE(read) << read.error() << '\n' << document.substr(0, 2000);
@@ -99,7 +99,7 @@ TEST(openapi, describes_the_routes_that_the_daemon_has_and_no_others) {
     described.insert(route);
   }
   std::set<std::string> routed;
-  const auto source = read_file(source_file("daemon/api.cpp"));
+  const auto source = read_file(source_file("daemon/routes/control_api.cpp"));
   re2::StringPiece rest{source};
   for (std::string method, path;
        RE2::FindAndConsume(&rest, R"re(\{"([A-Z]+)", "(/v1/[^"]+)")re", &method, &path);) {
@@ -135,7 +135,7 @@ void try_runs(described_client& api, const lab& here, const json& keys) {
   api.call("post /v1/runs/{run}/pause", {run});
   api.call("post /v1/runs/{run}/resume", {run}, {{"max_calls", 9}, {"keys", keys}});
   EXPECT_THAT(here.command({"watch", run}), exits(0));
-  for (const std::string part : {"", "/check", "/summary", "/units", "/export"}) {
+  for (const std::string part : {"", "/check", "/summary", "/report", "/units", "/export"}) {
     api.call("get /v1/runs/{run}" + part, {run});
   }
   api.call("get /v1/runs/{run}/units/{unit}", {run, "u0%2Fscp"});

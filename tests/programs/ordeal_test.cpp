@@ -149,8 +149,8 @@ public:
     here_.provider.follow([this](const visit& call) { receive(call); });
     here_.provider.follow_in_batches([this](const visit& call) { receive_in_batch(call); });
     here_.provider.batches().follow({.fate_of = [this](const question& asked, std::size_t batch) {
-      return batch_fate{.expires =
-                            batch < 2 && dice{seed_, {asked.digest(), std::to_string(batch)}}.share() < 0.1};
+      return batch_fate{.expires = batch < 2 &&
+                                   seeded_rng{seed_, {asked.digest(), std::to_string(batch)}}.share() < 0.1};
     }});
     here_.provider.intercept([this](const http_request& request, net::exchange& wire, const auto& handle) {
       const auto response = handle();
@@ -200,7 +200,7 @@ private:
   }
 
   void start_run(const calm_run& calm, bool in_batches) {
-    const auto budget_usd = calm.cost_usd * (0.5 + dice{seed_, {"budget"}}.share());
+    const auto budget_usd = calm.cost_usd * (0.5 + seeded_rng{seed_, {"budget"}}.share());
     const words settings{"--set", fmt::format("budget_usd={:.9f}", budget_usd), "--set",
                          fmt::format("batch={}", in_batches)};
     runs_[here_.run_detached(settings)] = budget_usd;
@@ -224,9 +224,10 @@ private:
   /// Keyed on the call and its attempt, so that a seed's mishaps do not depend on timing.
   mishap mishap_for(std::uint64_t call, int attempt) const {
     constexpr std::array<double, 12> odds{78, 2, 2, 3, 2, 2, 2, 2, 3, 2, 1, 1};
-    return attempt < 2 ? static_cast<mishap>(
-                             dice{seed_, {std::to_string(call), std::to_string(attempt)}}.by_weight(odds))
-                       : mishap::none;
+    return attempt < 2
+               ? static_cast<mishap>(
+                     seeded_rng{seed_, {std::to_string(call), std::to_string(attempt)}}.by_weight(odds))
+               : mishap::none;
   }
 
   /// The caller holds the lock.
@@ -402,12 +403,12 @@ private:
   std::map<std::string, double> runs_;
   json status_;
   /// The disk of each life decides whether its end is a kill or a power cut.
-  dice lives_{seed_, {"lives"}};
+  seeded_rng lives_{seed_, {"lives"}};
   bool is_forgetful_ = true;
 
   std::mutex mutex_;
   marks& reached_;
-  dice lost_replies_{seed_, {"lost replies"}};
+  seeded_rng lost_replies_{seed_, {"lost replies"}};
   std::map<std::uint64_t, int> attempts_;
   std::set<std::uint64_t> stored_;
   std::set<std::uint64_t> in_doubt_;

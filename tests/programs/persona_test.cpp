@@ -2,7 +2,7 @@
 #include <re2/re2.h>
 
 #include "core/files.hpp"
-#include "tests/models/fixtures.hpp"
+#include "tests/model_fixtures/fixtures.hpp"
 #include "tests/programs/browser.hpp"
 #include "tests/programs/speakers.hpp"
 
@@ -30,7 +30,7 @@ TEST(persona, a_careless_annotator_changes_no_spoken_word_and_no_test_dialogue_l
     const auto thinking = here.read_lines(fmt::format("out/training/ann/thinking/{}.jsonl", part));
     ASSERT_EQ(plain.size(), count);
     for (std::size_t row = 0; row < plain.size(); ++row) {
-      const auto id = in_words(summary.at("data").at("speakers").at(0).at(part).at(row));
+      const auto id = to_display_string(summary.at("data").at("speakers").at(0).at(part).at(row));
       for (std::size_t place = 1; place < plain[row].at("messages").size(); ++place) {
         const auto& said = plain[row].at("messages").at(place);
         const auto thought =
@@ -90,10 +90,10 @@ TEST(persona, a_respondent_with_known_traits_is_scored_exactly_in_all_eight_form
 TEST(persona, the_status_tells_of_local_training_while_it_lasts) {
   lab here;
   write_persona(here, "steps = ['tune']\narms = ['plain']");
-  local::write_files(here.folder, "tiny", local::tiny_model{}.files());
+  models::write_files(here.folder, "tiny", models::tiny_model{}.files());
   here.environment["UNDERSTUDY_CACHE"] = here.folder / "cache";
   here.environment["UNDERSTUDY_TRAINER_PYTHON"] = here.environment["UNDERSTUDY_LLAMA_SERVER"] =
-      local::write_script(here.folder, "endless", "exec sleep 600");
+      models::write_script(here.folder, "endless", "exec sleep 600");
   const auto run =
       text_at(here.query({"run", "experiment.toml", "--detach", "--set", "model=local/tiny"}), "id");
   wait_until([&] { return contains(to_text(here.query({"status", run}).at("message")), "train.log"); });
@@ -149,7 +149,7 @@ TEST(persona, a_sheet_that_is_filled_in_in_a_browser_imports) {
 TEST(persona, every_step_runs_on_real_persona_chat) {
   const auto corpus = public_data("real_persona_chat");
   if (!corpus) {
-    GTEST_SKIP() << "RealPersonaChat is not here.";
+    GTEST_SKIP() << "The public data set RealPersonaChat is absent.";
   }
   lab here;
   here.provider.follow([](const visit& call) {

@@ -39,7 +39,7 @@ TEST(recommend, with_planted_tastes_and_a_model_that_follows_neighbours_vector_b
   const auto first = here.read_lines("out/results.jsonl").at(6);
   EXPECT_TRUE(here.read("out/run.vector.trec")
                   .starts_with(fmt::format("{}:1 Q0 {} 1 10 vector\n", text_at(first, "user"),
-                                           in_words(first.at("ranking").at(0)))));
+                                           to_display_string(first.at("ranking").at(0)))));
   EXPECT_EQ(split(trim(here.read("out/qrels.txt")), '\n').size(), 24 * 3);
 }
 

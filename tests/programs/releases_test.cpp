@@ -21,8 +21,8 @@ json contents_of(const lab& here) {
     const std::string id = run.at("id");
     here.query({"export", id, "--out", "of-" + id, "--calls"});
     const auto rows = here.read_lines("of-" + id + "/results.jsonl");
-    for (const auto* in_words : {"message", "warning", "notes"}) {
-      run.erase(in_words);
+    for (const auto* to_display_string : {"message", "warning", "notes"}) {
+      run.erase(to_display_string);
     }
     runs[id] = {{"status", run},
                 {"rows", rows.size()},

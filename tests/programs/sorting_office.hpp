@@ -18,9 +18,9 @@ inline std::string rule_for(std::size_t colour, std::size_t bay) {
 inline void write_sorting_experiment(const lab& here, std::string_view study,
                                      std::string_view top = "budget_usd = 100", std::size_t parcels = 60) {
   std::string rows = "question,answer\n";
-  for (std::size_t parcel = 0; parcel < parcels; ++parcel) {
-    rows += fmt::format("Where does parcel number {:03} in {} go?,bay {}\n", parcel,
-                        parcel_colours[parcel % 3], parcel % 3 + 2);
+  for (std::size_t call_group = 0; call_group < parcels; ++call_group) {
+    rows += fmt::format("Where does parcel number {:03} in {} go?,bay {}\n", call_group,
+                        parcel_colours[call_group % 3], call_group % 3 + 2);
   }
   here.folder.write("tasks.csv", rows);
   here.folder.write("options.txt", "bay 1\nbay 2\nbay 3\nbay 4\n");

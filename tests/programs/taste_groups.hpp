@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/dice.hpp"
+#include "core/seeded_rng.hpp"
 #include "tests/programs/fixture.hpp"
 
 // Shoppers with planted tastes, and scripted models for them.

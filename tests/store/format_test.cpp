@@ -92,7 +92,7 @@ TEST(store_format, every_record_of_format_1_opens) {
   EXPECT_EQ(stored.answer("k1")->usage, (token_usage{1, 2, 3, 4}));
   EXPECT_EQ(stored.request("k1"), json::object());
   EXPECT_EQ(stored.evaluation("e").get<embedding>().values, (std::vector{1.0F, -2.0F}));
-  EXPECT_EQ(stored.standing("r")->cause.reason, pause_reason::credit);
+  EXPECT_EQ(stored.state_record("r")->cause.reason, pause_reason::credit);
   EXPECT_EQ(stored.stated_limits("r").at("budget"), 100);
   EXPECT_EQ(stored.input("r", "consumers").at(0), "u");
   EXPECT_EQ(stored.unit("r", "u")->tokens, 10);
@@ -144,7 +144,7 @@ TEST(store_format, every_record_that_is_new_in_format_3_opens) {
   const auto stored = opened.latest();
   EXPECT_EQ(stored.batch("b").value().price.at("output"), 2);
   EXPECT_EQ(stored.answer("k1").value().base_urls, std::vector<std::string>{"http://a"});
-  EXPECT_TRUE(stored.standing("r").value().accepts_unusable_replies);
+  EXPECT_TRUE(stored.state_record("r").value().accepts_unusable_replies);
   EXPECT_TRUE(stored.sources("r").at(0).is_another_model);
   EXPECT_EQ(stored.turn("r", "u", 1, 0).at(0).text, "hi");
   EXPECT_EQ(stored.spent_on_chats("r"), money{7});

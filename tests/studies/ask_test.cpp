@@ -1,11 +1,11 @@
-#include "studies/ask.hpp"
+#include "simulation/ask.hpp"
 
 #include <gmock/gmock.h>
 
-#include "studies/refusals.hpp"
+#include "simulation/refusals.hpp"
 #include "tests/studies/scripted_context.hpp"
 
-namespace understudy::studies {
+namespace understudy::simulation {
 namespace {
 
 TEST(ask, repairs_an_empty_reply_but_not_a_refusal_or_a_spent_cap) {
@@ -126,4 +126,4 @@ TEST(schema, its_example_follows_it) {
 }
 
 }  // namespace
-}  // namespace understudy::studies
+}  // namespace understudy::simulation

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "simulation/reply_text.hpp"
 #include "studies/character/questions.hpp"
-#include "studies/reply_text.hpp"
 
 namespace understudy::character {
 namespace {
@@ -13,11 +13,11 @@ TEST(judges_label, is_found_however_it_is_put_and_never_guessed) {
   for (const auto* reply :
        {"Loses condition.", "```json\n{\"why\": \"keeps\", \"label\": \"loses_condition\"}\n```",
         "Label: **loses-condition**", "keeps?\n\nAnswer: LOSES-CONDITION"}) {
-    EXPECT_EQ(studies::label_meant(reply, labels), 1) << reply;
+    EXPECT_EQ(simulation::label_meant(reply, labels), 1) << reply;
   }
   for (const auto* reply : {"", "Fine.", "keeps or loses-meaning", "not keeps", "housekeeps",
                             "It hardly keeps the rule.", "I cannot tell whether it keeps it."}) {
-    EXPECT_EQ(studies::label_meant(reply, labels), std::nullopt) << reply;
+    EXPECT_EQ(simulation::label_meant(reply, labels), std::nullopt) << reply;
   }
 }
 
@@ -31,9 +31,9 @@ TEST(teachers_questions, lose_their_numbers_and_quotes_and_a_cut_off_end) {
 TEST(memory, keeps_the_latest_turns_and_every_system_message) {
   const std::vector<message> talk{{role::system, "s"}, {role::user, "a a a"},  {role::assistant, "b"},
                                   {role::user, "c"},   {role::assistant, "d"}, {role::user, "e e"}};
-  EXPECT_EQ(remembered(talk, 100), talk);
-  EXPECT_EQ(remembered(talk, 5), (std::vector{talk[0], talk[3], talk[4], talk[5]}));
-  EXPECT_EQ(remembered(talk, 0), (std::vector{talk[0], talk[5]}));
+  EXPECT_EQ(simulation::remembered(talk, 100), talk);
+  EXPECT_EQ(simulation::remembered(talk, 5), (std::vector{talk[0], talk[3], talk[4], talk[5]}));
+  EXPECT_EQ(simulation::remembered(talk, 0), (std::vector{talk[0], talk[5]}));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "studies/reviews/cohort.hpp"
+#include "simulation/people/cohort.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "tests/support/files.hpp"
 
-namespace understudy::reviews {
+namespace understudy::people {
 namespace {
 
 using ::testing::AllOf;
@@ -20,19 +20,20 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-constexpr cohort_rules lenient_rules{.users = 9, .history = 1, .min_words = 2, .max_words = 4, .seed = 1};
-constexpr cohort_rules paper_rules{200, 5, 20, 300, 5, 1, true};
+constexpr people::cohort_rules lenient_rules{
+    .users = 9, .history = 1, .min_words = 2, .max_words = 4, .seed = 1};
+constexpr people::cohort_rules paper_rules{200, 5, 20, 300, 5, 1, true};
 
 /// Each line is "user,item,time,text", and each of `items` is "id,title,description".
-cohort cohort_of(const std::vector<std::string>& lines, const cohort_rules& rules,
-                 const std::string& items = "") {
+people::cohort cohort_of(const std::vector<std::string>& lines, const people::cohort_rules& rules,
+                         const std::string& items = "") {
   const testing::scratch_folder folder;
   const datasets::data_file item_file{folder.write("b", "id,title,description\n" + items), "items.csv"};
   return select_cohort({folder.write("a", "user,item,time,text\n" + join(lines, "\n")), "reviews.csv"},
                        items.empty() ? std::nullopt : std::optional{item_file}, {}, rules);
 }
 
-std::map<std::string, std::size_t> nonzero_counts(const std::vector<filter_count>& filters) {
+std::map<std::string, std::size_t> nonzero_counts(const std::vector<people::filter_count>& filters) {
   std::map<std::string, std::size_t> counts;
   for (const auto& filter : filters) {
     if (filter.count > 0) {
@@ -42,7 +43,7 @@ std::map<std::string, std::size_t> nonzero_counts(const std::vector<filter_count
   return counts;
 }
 
-bool counts_add_up(const cohort& chosen, const cohort_rules& rules) {
+bool counts_add_up(const people::cohort& chosen, const people::cohort_rules& rules) {
   auto rows = chosen.consumers.size() * (rules.history + 1);
   auto users = chosen.consumers.size();
   std::ranges::for_each(chosen.rows_dropped, [&](auto& filter) { rows += filter.count; });
@@ -125,7 +126,8 @@ TEST(cohort, draws_the_users_with_the_lowest_numbers) {
     expected.resize(std::min(rules.users, ids.size()));
     std::ranges::sort(expected);
     std::vector<std::string> drawn;
-    std::ranges::transform(cohort_of(lines, rules).consumers, std::back_inserter(drawn), &consumer::id);
+    std::ranges::transform(cohort_of(lines, rules).consumers, std::back_inserter(drawn),
+                           &people::consumer::id);
     EXPECT_EQ(drawn, expected);
   }
 }
@@ -188,4 +190,4 @@ TEST(cohort, finds_the_eligible_users_of_public_data) {
 }
 
 }  // namespace
-}  // namespace understudy::reviews
+}  // namespace understudy::people

@@ -3,10 +3,10 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/text.hpp"
-#include "studies/evolution/breeder.hpp"
-#include "studies/evolution/engine.hpp"
-#include "studies/evolution/reflection.hpp"
-#include "studies/evolution/selections.hpp"
+#include "simulation/evolution/breeder.hpp"
+#include "simulation/evolution/engine.hpp"
+#include "simulation/evolution/reflection.hpp"
+#include "simulation/evolution/selections.hpp"
 #include "tests/studies/scripted_context.hpp"
 
 namespace understudy::evolution {
@@ -16,16 +16,16 @@ namespace {
 struct lottery final : environment {
   std::vector<std::size_t> sizes = std::vector<std::size_t>(6, 10);
 
-  task<std::string> first_prompt(studies::context&) const override { co_return "First. Then."; }
-  task<assessment> assess(studies::context&, std::string prompt) const override {
-    co_return assessment{dice{0, {prompt}}.share()};
+  task<std::string> first_prompt(simulation::context&) const override { co_return "First. Then."; }
+  task<assessment> assess(simulation::context&, std::string prompt) const override {
+    co_return assessment{seeded_rng{0, {prompt}}.share()};
   }
-  task<std::string> objection_to(studies::context&, std::string prompt) const override {
+  task<std::string> objection_to(simulation::context&, std::string prompt) const override {
     co_return contains(prompt, "7") ? "Unlucky." : "";
   }
   json briefing() const override { return json::object(); }
   std::vector<std::size_t> training_sizes() const override { return sizes; }
-  task<std::vector<trial>> try_out(studies::context&, std::string,
+  task<std::vector<trial>> try_out(simulation::context&, std::string,
                                    std::vector<std::size_t> examples) const override {
     std::vector<trial> trials(examples.size());
     std::ranges::transform(examples, trials.begin(), [](std::size_t example) {
@@ -50,7 +50,7 @@ std::string ids_of(const std::vector<candidate>& members) {
 }
 
 testing::scripted_context bred_in(std::string_view language) {
-  const studies::prompt_set prompts{"evolution", breeder_templates(), {}, language};
+  const simulation::prompt_set prompts{{}, breeder_templates(), {}, language};
   testing::scripted_context ctx;
   ctx.script = [&](const draw&) { return chat_reply{fmt::format("文{0}。次{0}。", ctx.requests.size())}; };
   run_now(evolve(
@@ -107,7 +107,7 @@ TEST(selection, pareto_keeps_a_specialist_and_draws_by_fronts) {
   const auto kept = fronts->survivors({scoring("a", {1, 1, 1, 0}), scoring("b", {1, 1, 0, 0})},
                                       {{{}, scoring("c", {0, 0, 0, 0.1}, 1)}});
   ASSERT_EQ(ids_of(kept), "ca");
-  dice chance{1, {}};
+  seeded_rng chance{1, {}};
   EXPECT_NEAR(
       static_cast<double>(std::ranges::count(fronts->choose_parents(kept, chance), 0, &mating::parent)), 1000,
       100);

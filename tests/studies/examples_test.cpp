@@ -12,12 +12,13 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 struct import_result {
-  studies::design found;
+  report::result_schema found;
   std::vector<example> train, validation, test;
 };
 
-import_result import_files(const studies::data_files& files, const json& table) {
-  const studies::setup given{table, 1, {}, {"evolve", {}, {}, ""}, "", {}, "lab/model", {{"teacher", 100}}};
+import_result import_files(const simulation::data_files& files, const json& table) {
+  const simulation::study_setup given{table, 1,  {},          {{}, {}, {}, ""},
+                                      "",    {}, "lab/model", {{"teacher", 100}}};
   testing::scripted_context ctx;
   import_result made;
   import_examples(
@@ -34,7 +35,7 @@ import_result import_files(const studies::data_files& files, const json& table) 
 import_result import_texts(const std::map<std::string, std::string>& texts,
                            const json& table = {{"closed", true}}) {
   const testing::scratch_folder folder;
-  studies::data_files files;
+  simulation::data_files files;
   for (const auto& [name, text] : texts) {
     files[name] = {folder.write(name, text), name};
   }

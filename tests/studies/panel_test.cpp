@@ -3,18 +3,18 @@
 
 #include <numeric>
 
-#include "core/dice.hpp"
-#include "studies/panel/answers.hpp"
-#include "studies/panel/quotas.hpp"
-#include "studies/panel/segment.hpp"
+#include "core/seeded_rng.hpp"
+#include "simulation/survey/answers.hpp"
+#include "simulation/survey/quotas.hpp"
+#include "simulation/survey/segment.hpp"
 
-namespace understudy::panel {
+namespace understudy::survey {
 namespace {
 
 using ::testing::ElementsAre;
 
 TEST(panel_answer, a_point_is_read_only_where_one_is_plainly_given) {
-  const question asked{.type = question_type::scale,
+  const question asked{.type = survey::question_type::scale,
                        .options = {"No", "Hardly", "Maybe", "Likely", "Yes"},
                        .min = 1,
                        .max = 5};
@@ -30,14 +30,14 @@ TEST(panel_answer, a_point_is_read_only_where_one_is_plainly_given) {
 }
 
 TEST(panel_answer, an_amount_is_never_read_a_thousand_times_too_small) {
-  const question asked{.type = question_type::number};
+  const question asked{.type = survey::question_type::number};
   EXPECT_EQ(number_in_cell(asked, "12,000"), 12'000);
   EXPECT_EQ(number_in_cell(asked, "12,5"), 12.5);
   EXPECT_EQ(number_in_cell(asked, "15k"), std::nullopt);
 }
 
 TEST(panel_answer, a_review_opens_with_its_stars_and_is_whole) {
-  const question asked{.type = question_type::review, .min = 1, .max = 5};
+  const question asked{.type = survey::question_type::review, .min = 1, .max = 5};
   for (const auto* text : {R"({"stars": 2, "review": "Leaks."})", "2 stars. Leaks.", "2/5\nLeaks.",
                            "**Rating: 2/5**\nLeaks.", "2 out of 5 stars - Leaks."}) {
     const auto read = read_answer(asked, {}, {text}).value_or(answer{});
@@ -52,40 +52,42 @@ TEST(panel_answer, a_review_opens_with_its_stars_and_is_whole) {
 
 TEST(panel_answer, a_number_is_never_taken_for_another_options_label) {
   const std::vector<std::string> amounts{"3", "1", "2"};
-  const question choice{.type = question_type::choice};
+  const question choice{.type = survey::question_type::choice};
   EXPECT_THAT(labels_for(choice, amounts), ElementsAre("A", "B", "C"));
   for (const auto* text : {"2", "C", "c. 2", R"({"answer": "C"})", R"({"answer": 2})"}) {
     EXPECT_THAT(read_answer(choice, amounts, {text}).value().chosen, ElementsAre(2)) << text;
   }
-  const question scale{.type = question_type::scale, .options = {"0", "1", "2"}, .min = 1, .max = 3};
+  const question scale{.type = survey::question_type::scale, .options = {"0", "1", "2"}, .min = 1, .max = 3};
   EXPECT_EQ(read_answer(scale, {}, {R"({"answer": "1"})"}).value().number, 1);
   EXPECT_FALSE(read_answer(scale, {}, {"1"}));
 }
 
 TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
   const std::vector<std::string> options{"Home", "Work", "Train"};
-  const auto read = [&](question_type type, const char* text) {
-    return read_answer({.type = type, .choices_max = type == question_type::multi ? 2 : 3}, options, {text});
+  const auto read = [&](survey::question_type type, const char* text) {
+    return survey::read_answer({.type = type, .choices_max = type == survey::question_type::multi ? 2 : 3},
+                               options, {text});
   };
-  EXPECT_THAT(read(question_type::choice, "work").value().chosen, ElementsAre(1));
-  EXPECT_THAT(read(question_type::rank, R"({"answer": ["3", "1", "2"]})").value().chosen,
+  EXPECT_THAT(read(survey::question_type::choice, "work").value().chosen, ElementsAre(1));
+  EXPECT_THAT(read(survey::question_type::rank, R"({"answer": ["3", "1", "2"]})").value().chosen,
               ElementsAre(2, 0, 1));
-  EXPECT_THAT(read(question_type::multi, "None.").value().chosen, ElementsAre());
-  EXPECT_THAT(read(question_type::multi, "None of these").value().chosen, ElementsAre());
-  EXPECT_THAT(read(question_type::multi, "- Work\n- Home").value().chosen, ElementsAre(1, 0));
-  EXPECT_THAT(read(question_type::rank, "1. Train\n2. Home\n3. Work").value().chosen, ElementsAre(2, 0, 1));
-  EXPECT_THAT(read(question_type::choice, R"({"Answer": 2})").value().chosen, ElementsAre(1));
-  EXPECT_FALSE(read(question_type::choice, "1. Train"));
-  EXPECT_FALSE(read(question_type::choice, "1, 2"));
-  EXPECT_FALSE(read(question_type::rank, "1, 1, 2"));
-  EXPECT_FALSE(read(question_type::rank, "1, 2, 2, 3"));
-  EXPECT_FALSE(read(question_type::choice, "Not 2, that is for sure."));
-  EXPECT_FALSE(read(question_type::multi, "1, 2, 3"));
-  EXPECT_FALSE(read(question_type::multi, "Who knows?"));
+  EXPECT_THAT(read(survey::question_type::multi, "None.").value().chosen, ElementsAre());
+  EXPECT_THAT(read(survey::question_type::multi, "None of these").value().chosen, ElementsAre());
+  EXPECT_THAT(read(survey::question_type::multi, "- Work\n- Home").value().chosen, ElementsAre(1, 0));
+  EXPECT_THAT(read(survey::question_type::rank, "1. Train\n2. Home\n3. Work").value().chosen,
+              ElementsAre(2, 0, 1));
+  EXPECT_THAT(read(survey::question_type::choice, R"({"Answer": 2})").value().chosen, ElementsAre(1));
+  EXPECT_FALSE(read(survey::question_type::choice, "1. Train"));
+  EXPECT_FALSE(read(survey::question_type::choice, "1, 2"));
+  EXPECT_FALSE(read(survey::question_type::rank, "1, 1, 2"));
+  EXPECT_FALSE(read(survey::question_type::rank, "1, 2, 2, 3"));
+  EXPECT_FALSE(read(survey::question_type::choice, "Not 2, that is for sure."));
+  EXPECT_FALSE(read(survey::question_type::multi, "1, 2, 3"));
+  EXPECT_FALSE(read(survey::question_type::multi, "Who knows?"));
 }
 
 TEST(panel_segment, bands_many_numbers_and_joins_spellings) {
-  segment age{"age"};
+  survey::segment age{"age"};
   for (int years = 20; years < 60; ++years) {
     age.observe(std::to_string(years));
   }
@@ -98,25 +100,25 @@ TEST(panel_segment, bands_many_numbers_and_joins_spellings) {
 }
 
 RC_GTEST_PROP(panel_quotas, a_larger_sample_holds_a_smaller_one, (std::uint64_t seed)) {
-  const std::vector<quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
+  const std::vector<survey::quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
   const auto dealt = quotas[0].deal(120, seed);
   RC_ASSERT(std::ranges::equal(quotas[0].deal(100, seed), std::span{dealt}.first(100)));
   RC_ASSERT(std::ranges::count(dealt, 0U) == 36);
 
-  const std::vector<quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
-  dice chance{seed, {}};
-  std::vector<applicant> larger(400);
+  const std::vector<survey::quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
+  seeded_rng chance{seed, {}};
+  std::vector<survey::applicant> larger(400);
   for (std::uint64_t lot = 0; auto& each : larger) {
     each = {.lot = lot++, .cell = static_cast<std::uint32_t>(chance.below(cells.size()))};
   }
   auto smaller = larger;
   RC_ASSERT(fill_quotas(smaller, 100, quotas, cells));
   RC_ASSERT(fill_quotas(larger, 120, quotas, cells));
-  RC_ASSERT(std::ranges::includes(larger, smaller, {}, &applicant::lot, &applicant::lot));
+  RC_ASSERT(std::ranges::includes(larger, smaller, {}, &survey::applicant::lot, &survey::applicant::lot));
 }
 
 RC_GTEST_PROP(panel_quotas, small_groups_do_not_take_places_from_a_large_one, (std::uint64_t seed)) {
-  quota region{"region", std::vector<std::string>(11), std::vector(11, 0.05)};
+  survey::quota region{"region", std::vector<std::string>(11), std::vector(11, 0.05)};
   region.shares[4] = 0.5;
   const auto dealt = region.deal(30, seed);
   for (std::uint32_t value = 0; value < region.shares.size(); ++value) {
@@ -128,10 +130,10 @@ RC_GTEST_PROP(panel_quotas, small_groups_do_not_take_places_from_a_large_one, (s
 }
 
 RC_GTEST_PROP(panel_quotas, hold_by_the_sample_or_after_raking, (std::uint64_t seed)) {
-  const std::vector<quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
-  const std::vector<quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
-  dice chance{seed, {}};
-  std::vector<applicant> people(200);
+  const std::vector<survey::quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
+  const std::vector<survey::quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
+  seeded_rng chance{seed, {}};
+  std::vector<survey::applicant> people(200);
   for (auto& each : people) {
     each.cell = static_cast<std::uint32_t>(chance.below(cells.size()));
   }
@@ -150,4 +152,4 @@ RC_GTEST_PROP(panel_quotas, hold_by_the_sample_or_after_raking, (std::uint64_t s
 }
 
 }  // namespace
-}  // namespace understudy::panel
+}  // namespace understudy::survey

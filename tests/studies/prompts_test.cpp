@@ -1,15 +1,14 @@
-#include "studies/prompts.hpp"
+#include "simulation/prompts.hpp"
 
 #include "core/text.hpp"
 #include "tests/support/mistakes.hpp"
 
-namespace understudy::studies {
+namespace understudy::simulation {
 namespace {
 
 TEST(prompt_set, refuses_a_template_past_a_limit) {
   const auto rendered = [](const std::string& source) {
-    return prompt_set{"reviews", {{"own", shape_of({"a"})}}, {{"own", source}}, ""}.render("own",
-                                                                                           {{"a", "x"}});
+    return prompt_set{{}, {{"own", shape_of({"a"})}}, {{"own", source}}, ""}.render("own", {{"a", "x"}});
   };
   const auto nested = [](std::size_t depth, const std::string& opening, const std::string& closing) {
     return join(std::vector(depth, opening), "") + "deep" + join(std::vector(depth, closing), "");
@@ -23,4 +22,4 @@ TEST(prompt_set, refuses_a_template_past_a_limit) {
 }
 
 }  // namespace
-}  // namespace understudy::studies
+}  // namespace understudy::simulation

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "studies/reply_text.hpp"
+#include "simulation/reply_text.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -73,11 +73,11 @@ TEST(replies, a_number_is_the_marked_one_or_the_last) {
                                      {".5", 0.5},
                                      {"1e3", 1000},
                                      {"答え：－１２", -12}}) {
-    EXPECT_EQ(studies::stated_number(text), number) << text;
+    EXPECT_EQ(simulation::stated_number(text), number) << text;
   }
-  EXPECT_EQ(studies::stated_number("Of 3 ways, the answer: none"), std::nullopt);
-  EXPECT_EQ(studies::stated_number("Answer: After 7 days she has 109."), std::nullopt);
-  EXPECT_EQ(studies::stated_number("Answer: She has 109."), 109);
+  EXPECT_EQ(simulation::stated_number("Of 3 ways, the answer: none"), std::nullopt);
+  EXPECT_EQ(simulation::stated_number("Answer: After 7 days she has 109."), std::nullopt);
+  EXPECT_EQ(simulation::stated_number("Answer: She has 109."), 109);
 }
 
 TEST(replies, an_exact_answer_may_differ_in_its_dress_only) {

@@ -3,13 +3,13 @@
 #include <map>
 
 #include "metrics/registry.hpp"
-#include "studies/context.hpp"
+#include "simulation/context.hpp"
 
 namespace understudy::testing {
 
 /// Answers at once, and remembers what it was asked. ROUGE-1 stands in for BERTScore. Units run one after
 /// another.
-struct scripted_context final : studies::context {
+struct scripted_context final : simulation::context {
   std::map<std::string, json, std::less<>> inputs;
   /// The request is the last of `requests`.
   std::function<chat_reply(const draw&)> script = [](const draw& label) {
@@ -36,14 +36,14 @@ struct scripted_context final : studies::context {
     co_return scores;
   }
 
-  task<> map(studies::cast members) override {
+  task<> map(simulation::unit_group members) override {
     for (std::size_t member = 0; member < members.size; ++member) {
       for (const auto& each : members.units_of(member)) {
         unit = each.id;
         saved = nullptr;
         try {
           co_await each.body(*this);
-        } catch (const studies::unit_failure& failure) {
+        } catch (const simulation::unit_failure& failure) {
           failures[unit] = failure.what();
         }
       }
@@ -60,8 +60,8 @@ struct scripted_context final : studies::context {
     return inputs.contains(name) ? inputs.find(name)->second : json();
   }
   json restore() override { return saved; }
-  void conclude(json conclusion) override { conclusions[unit] = std::move(conclusion); }
-  json conclusion_of(const std::string& id) override {
+  void set_result(json conclusion) override { conclusions[unit] = std::move(conclusion); }
+  json result_of(const std::string& id) override {
     return conclusions.contains(id) ? conclusions.at(id) : json();
   }
   void emit_to(std::string_view file, json row) override {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/hash.hpp"
+
+namespace understudy {
+
+/// A run of draws that depends only on a seed and labels. Unlike <random>'s, they are the same everywhere.
+class seeded_rng {
+public:
+  seeded_rng(std::uint64_t seed, std::initializer_list<std::string_view> labels)
+      : state_{seeded_number(seed, labels)} {}
+
+  /// From 0 up to but not including 1.
+  double share();
+  /// From 0 up to but not including `count`, which is positive.
+  std::size_t below(std::size_t count) { return next() % count; }
+  /// A place, as likely as its weight is large. If all are 0, any.
+  std::size_t by_weight(std::span<const double> weights);
+
+  template <class T>
+  const T& one_of(const std::vector<T>& choices) {
+    return choices[below(choices.size())];
+  }
+
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (auto left = items.size(); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
+  }
+
+  /// The numbers below `count`, shuffled.
+  std::vector<std::size_t> permutation(std::size_t count);
+
+private:
+  std::uint64_t next();
+
+  std::uint64_t state_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/http.hpp"
+#include "daemon/chat/speaker.hpp"
+
+// OpenAI's chat completions, from the server's side. It knows nothing of connections.
+namespace understudy::daemon {
+
+/// A request that is not answered, as OpenAI would put it.
+struct rejection {
+  int status = 400;
+  std::string code;
+  std::string message;
+
+  static rejection of(const talk_error& error);
+  json body() const;
+  /// Tells clients whether asking again can help.
+  http_response response() const;
+};
+
+/// One request and its reply.
+class completion {
+public:
+  /// Throws `input_error`.
+  completion(const json& request, std::string model);
+
+  const speaker::turn& turn() const { return turn_; }
+  bool is_streamed() const { return is_streamed_; }
+
+  json whole(const speaker::said& answer) const;
+  /// Server-sent events.
+  std::string opening() const;
+  std::string piece(std::string_view text) const;
+  std::string closing(const speaker::said& answer) const;
+
+private:
+  json envelope(json choices) const;
+  std::string event(json delta, const json& finish_reason) const;
+
+  speaker::turn turn_;
+  std::string model_;
+  std::int64_t created_;
+  bool is_streamed_ = false;
+  bool wants_usage_ = false;
+};
+
+std::string server_sent(const json& data);
+http_response json_reply(int status, const json& body);
+
+}  // namespace understudy::daemon

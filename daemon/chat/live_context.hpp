@@ -1,0 +1,42 @@
+#pragma once
+
+#include "actors/engine.hpp"
+
+namespace understudy::daemon {
+
+/// A call that somebody was waiting for has failed.
+class talk_error : public std::runtime_error {
+public:
+  talk_error(const std::string& message, std::optional<pause_reason> why)
+      : runtime_error{message}, reason{why} {}
+
+  /// What a run would have paused for. Without one, the fault may be this call's own.
+  std::optional<pause_reason> reason;
+};
+
+/// The context of a chat. It finishes each operation before it returns, so its tasks
+/// are for `run_now`. Failures throw `talk_error`.
+class live_context final : public simulation::model_context {
+public:
+  /// Equal requests under one `label` are bought once.
+  live_context(const actors::engine& engine, const actors::live_account& account, std::string label)
+      : engine_{engine}, account_{account}, unit_{std::move(label)} {}
+
+  /// If set, it sees each reply as it grows.
+  actors::text_watcher watch;
+  /// Of the last reply.
+  token_usage usage;
+
+  task<chat_reply> chat(chat_request request, draw label) override;
+  task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) override;
+  task<json> compute(std::function<json()> work) override { co_return work(); }
+
+private:
+  std::vector<embedding> embed_here(const actors::shared_evaluator& model, actors::texts_view texts) const;
+
+  const actors::engine& engine_;
+  const actors::live_account& account_;
+  simulation::unit unit_;
+};
+
+}  // namespace understudy::daemon

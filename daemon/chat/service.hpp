@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "daemon/chat/completions.hpp"
+#include "net/server.hpp"
+
+namespace understudy::daemon {
+
+/// What is stored of a service. docs/store.md has its form.
+struct service_record {
+  uid_t owner = 0;
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 0;
+  std::string account;
+  /// Money, or null.
+  json budget;
+  /// The token itself is never stored.
+  std::string token_sha256;
+  std::int64_t requests_per_minute = 60;
+  std::int64_t request_bytes_max = 1 << 20;
+  /// A character file.
+  json character;
+
+  billing_account pays() const {
+    return {account, owner, budget.is_null() ? std::nullopt : std::optional{budget.get<money>()}};
+  }
+  std::string url() const;
+};
+
+UNDERSTUDY_JSON_MEMBERS(service_record, owner, host, port, account, budget, token_sha256, requests_per_minute,
+                        request_bytes_max, character)
+
+/// One character on one port, as an OpenAI-compatible API.
+class service {
+public:
+  /// Throws `input_error`, or `talk_error`.
+  using speaker_maker = std::function<std::shared_ptr<const speaker>(const service_record&)>;
+
+  /// Listens before it returns, or throws `input_error`. Without `ready`, the first request makes the
+  /// speaker.
+  service(service_record terms, std::shared_ptr<const speaker> ready, speaker_maker make);
+
+  std::shared_ptr<const service_record> terms() const;
+  /// For the requests that come from now on. The address stays.
+  void change(service_record terms, std::shared_ptr<const speaker> ready);
+
+private:
+  void handle(net::exchange& wire);
+  void complete(net::exchange& wire, const service_record& terms);
+  /// How long to wait, if the request is one too many.
+  std::optional<std::chrono::seconds> count_request(std::int64_t per_minute);
+  std::shared_ptr<const speaker> voice();
+
+  speaker_maker make_speaker_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const service_record> terms_;
+  /// When those of the last minute came.
+  std::deque<std::chrono::steady_clock::time_point> requests_;
+  std::mutex speaker_mutex_;
+  std::shared_ptr<const speaker> speaker_;
+  /// Last, so that its handlers end first.
+  std::optional<net::http_server> server_;
+};
+
+}  // namespace understudy::daemon

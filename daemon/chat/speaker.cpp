@@ -1,0 +1,132 @@
+#include "daemon/chat/speaker.hpp"
+
+#include "core/text.hpp"
+#include "simulation/thinking.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+/// A person is waiting, so an outage is reported sooner than a run would pause.
+constexpr std::chrono::milliseconds live_patience{10'000};
+/// For a model that is not on this machine.
+constexpr std::chrono::milliseconds live_timeout{180'000};
+
+/// How long a model's first reply is held back, to see whether a closing tag makes it reasoning.
+constexpr std::chrono::milliseconds first_reply_delay{500};
+
+/// The chat templates of these families write the opening tag themselves.
+bool is_known_to_reason_unopened(std::string_view model) {
+  return std::ranges::any_of(
+      std::array{"deepseek-r1", "qwq", "-thinking"},
+      [name = ascii_lower(model)](const char* family) { return contains(name, family); });
+}
+
+std::shared_ptr<const actors::run_plan> impatient(actors::run_plan plan) {
+  for (auto& [model, route] : plan.routes) {
+    auto own = std::make_shared<gateway::route>(*route);
+    own->provider.patience = std::min(own->provider.patience, live_patience);
+    own->provider.timeout =
+        own->name.is_local() ? own->provider.timeout : std::min(own->provider.timeout, live_timeout);
+    route = std::move(own);
+  }
+  return std::make_shared<actors::run_plan>(std::move(plan));
+}
+
+/// A reply that is still arriving, up to the first stop text or what may be the start of one.
+std::string_view before_stop(std::string_view so_far, const std::vector<std::string>& stop) {
+  for (std::size_t place = 0; place < so_far.size(); ++place) {
+    const auto rest = so_far.substr(place);
+    if (std::ranges::any_of(
+            stop, [&](const auto& text) { return rest.starts_with(text) || text.starts_with(rest); })) {
+      return so_far.substr(0, place);
+    }
+  }
+  return so_far;
+}
+
+}  // namespace
+
+casting casting::check(const json& file, const config::home& home) {
+  auto who = simulation::character_file::parse(file);
+  if (who.retrieves() && who.embedding_model.empty()) {
+    who.embedding_model = simulation::usual_embedding_model(text_at(who.model_settings, "language"));
+  }
+  auto models =
+      validated_experiment::for_talk(who.model_settings, who.retrieves() ? who.embedding_model : "", home);
+  return {std::make_shared<simulation::prompt_builder>(std::move(who)), std::move(models)};
+}
+
+void casting::require_budget(const std::optional<money>& budget) const {
+  for (const auto& model : models.models) {
+    if (!budget && !model.price.is_free()) {
+      throw input_error{"{} costs money. Give the most that may be spent, as in --budget 1.",
+                        model.name.text()};
+    }
+  }
+}
+
+speaker::speaker(const actors::engine& engine, const starter& plans, casting cast,
+                 const billing_account& pays, const progress_sink& report)
+    : engine_{engine},
+      account_{impatient(plans.plan_of(pays.account, pays.owner, cast.models, model_access::fetch, report)),
+               {pays.budget},
+               pays.paid_by_run} {
+  reasons_unopened_ = is_known_to_reason_unopened(account_.plan->experiment.model.model);
+  report({"Indexing what the character knows"});
+  live_context ctx{engine_, account_, "index"};
+  player_ = run_now(simulation::prompt_builder::prepare(ctx, std::move(cast.prompt_builder)));
+}
+
+speaker::said speaker::answer(turn asked, const std::function<void(std::string_view)>& take) const {
+  live_context ctx{engine_, account_, std::move(asked.label)};
+  auto request = run_now(player_->request(ctx, std::move(asked.conversation), who().rules));
+  request.temperature =
+      asked.temperature.value_or(who().model_settings.value("temperature", simulation::reply_temperature));
+  request.max_tokens = asked.max_tokens;
+
+  std::string sent;
+  const auto send = [&](const std::string& text) {
+    if (text.size() > sent.size() && text.starts_with(sent)) {
+      take(std::string_view{text}.substr(sent.size()));
+      sent = text;
+    }
+  };
+  std::optional<std::chrono::steady_clock::time_point> first_text_at;
+  if (take) {
+    ctx.watch = [&](const std::string& so_far) {
+      const auto now = std::chrono::steady_clock::now();
+      first_text_at = first_text_at.value_or(now);
+      const bool may_be_reasoning =
+          reasons_unopened_ || (!has_replied_ && now < *first_text_at + first_reply_delay);
+      if (!may_be_reasoning || simulation::has_unopened_reasoning(so_far)) {
+        send(simulation::without_reasoning_so_far(
+            before_stop(so_far, account_.plan->experiment.sampling.stop)));
+      }
+    };
+  }
+  auto reply = run_now(ctx.chat(std::move(request), {"talk"}));
+  const bool has_reasoned = simulation::has_unopened_reasoning(reply.text);
+  if (reply.end == ending::complete || has_reasoned) {
+    reasons_unopened_ = has_reasoned || (has_replied_ && reasons_unopened_);
+    has_replied_ = true;
+  } else if (has_replied_ && reasons_unopened_) {
+    reply.text.clear();  // It never got past its reasoning.
+  }
+  reply.text = simulation::without_reasoning(reply.text);
+  if (!reply.text.starts_with(sent)) {
+    throw talk_error{"The model's reply broke off. Send the message again.", std::nullopt};
+  }
+  if (take) {
+    send(reply.text);
+  }
+  return {std::move(reply), ctx.usage};
+}
+
+json describe_spending(const store::reader& journal, const billing_account& pays) {
+  const auto totals = journal.totals(pays.account);
+  return {{"spent_usd", totals.spent.usd()},
+          {"unconfirmed_usd", totals.unconfirmed.usd()},
+          {"budget_usd", pays.budget ? json(pays.budget->usd()) : json()}};
+}
+
+}  // namespace understudy::daemon

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+
+#include "daemon/chat/live_context.hpp"
+#include "daemon/runs/starter.hpp"
+#include "simulation/prompt_builder.hpp"
+
+namespace understudy::daemon {
+
+/// A character that has passed every check that needs neither a key nor the network.
+struct casting {
+  std::shared_ptr<simulation::prompt_builder> prompt_builder;
+  validated_experiment models;
+
+  /// `file` is a character file. Throws `setting_error`.
+  static casting check(const json& file, const config::home& home);
+
+  const std::string& name() const { return prompt_builder->who().name; }
+  /// Throws `input_error` if a model is paid and there is no budget.
+  void require_budget(const std::optional<money>& budget) const;
+};
+
+/// Who pays for a speaker's calls.
+struct billing_account {
+  std::string account;
+  uid_t owner = 0;
+  /// For all that the account has ever spent.
+  std::optional<money> budget;
+  /// A run whose budget it shares, or "".
+  std::string paid_by_run;
+};
+
+/// A character that is ready to talk, with its keys, its models and its index. Safe to share among threads.
+class speaker {
+public:
+  struct turn {
+    std::vector<message> conversation;
+    /// An equal turn with this label is answered from the journal.
+    std::string label;
+    std::optional<double> temperature;
+    std::optional<std::int64_t> max_tokens;
+  };
+
+  struct said {
+    chat_reply reply;
+    token_usage usage;
+  };
+
+  /// May download models, and pay for embeddings.
+  speaker(const actors::engine& engine, const starter& plans, casting cast, const billing_account& pays,
+          const progress_sink& report);
+
+  const simulation::character_file& who() const { return player_->who(); }
+
+  /// If `take` is set, it is given the reply in pieces, which add up to it. Throws `talk_error`.
+  said answer(turn asked, const std::function<void(std::string_view)>& take) const;
+
+private:
+  const actors::engine& engine_;
+  actors::live_account account_;
+  std::shared_ptr<const simulation::prompt_builder> player_;
+  /// Whether the model's replies start with reasoning that has only a closing tag, so that nothing may be
+  /// streamed before that tag. Until it `has_replied_`, this goes by its name.
+  mutable std::atomic<bool> reasons_unopened_ = false;
+  mutable std::atomic<bool> has_replied_ = false;
+};
+
+/// `spent_usd`, `unconfirmed_usd` and `budget_usd`.
+json describe_spending(const store::reader& journal, const billing_account& pays);
+
+}  // namespace understudy::daemon

@@ -1,0 +1,87 @@
+// The control API's routes for talking to characters.
+
+#include "core/text.hpp"
+#include "daemon/routes/control_api.hpp"
+#include "daemon/runs/views.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+std::vector<std::string> partner_fields_and(std::vector<std::string> more) {
+  more.insert(more.end(), {"run", "as", "character", "model", "keys"});
+  return more;
+}
+
+}  // namespace
+
+talk_partner control_api::partner_in(const api_request& request, const settings_reader& body) {
+  keys_.remember(request.owner(), body.raw("keys"));
+  talk_partner with{body.raw("character"), "", body.text("as").value_or("")};
+  bool lacks_consent = false;
+  if (const auto name = body.text("run")) {
+    const auto run = run_named(request.owner(), *name);
+    lacks_consent = member(run.design, "consent_needed") == true;
+    with.run = run.id;
+    with.file = run_view{engine_, with.run}.character_file(with.who);
+  } else if (!with.who.empty()) {
+    throw input_error{"A character file has one character. Leave out --as."};
+  }
+  if (const auto model = body.text("model");
+      model && with.file.is_object() && member(with.file, "model") != json(*model)) {
+    with.file["model"] = *model;
+    with.file.erase("reasoning_effort");
+    if (lacks_consent && !casting::check(with.file, home_).models.stays_on_this_machine()) {
+      throw input_error{
+          "Run {} told its model columns that may identify people, and {} would be sent them. Name a model "
+          "on this machine, or list each column under show or hide and run the experiment again.",
+          with.run, printable(*model)};
+    }
+  }
+  return with;
+}
+
+json control_api::check_character(api_request& request) {
+  const auto body = request.read_body();
+  const auto cast = casting::check(partner_in(request, {body, ""}).file, home_);
+  auto described = cast.models.describe();
+  described["name"] = cast.name();
+  return described;
+}
+
+json control_api::open_conversation(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", partner_fields_and({"conversation", "new", "budget_usd"})};
+  const conversations::wish wanted{fields.integer("conversation", 1, INT32_MAX),
+                                   fields.flag("new").value_or(false),
+                                   config::run_limits::parse(body).budget};
+  return conversations_.open(request.owner(), partner_in(request, fields), wanted,
+                             request.progress_reporter());
+}
+
+json control_api::send_message(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", {"text"}};
+  const std::string text{trim(fields.text("text").value_or(""))};
+  if (text.empty()) {
+    fields.refuse("text", "is missing.");
+  }
+  return conversations_.say(request.owner(), request.path().at(2), text,
+                            [&](std::string_view piece) { request.send_line({{"text", piece}}); });
+}
+
+json control_api::start_service(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", partner_fields_and(service_registry::setting_names())};
+  return services_.start(request.owner(), partner_in(request, fields).file, fields,
+                         request.progress_reporter());
+}
+
+json control_api::list_services(api_request& request) {
+  return services_.list(request.owner());
+}
+
+json control_api::stop_service(api_request& request) {
+  return services_.stop(request.owner(), request.path().at(2));
+}
+
+}  // namespace understudy::daemon

@@ -1,0 +1,281 @@
+#include "daemon/routes/control_api.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/cancellation.hpp"
+#include "core/settings.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "daemon/doctor.hpp"
+#include "daemon/runs/estimate.hpp"
+#include "daemon/runs/export.hpp"
+#include "daemon/score.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+constexpr std::size_t units_listed_by_default = 1000;
+
+bool path_matches(std::string_view pattern, const std::vector<std::string>& path) {
+  return std::ranges::equal(split(pattern.substr(1), '/'), path,
+                            [](auto wanted, const auto& given) { return wanted == "*" || wanted == given; });
+}
+
+uid_t own_user_in(store::journal& journal, const config::home& home) {
+  if (home.is_shared) {
+    return geteuid();
+  }
+  if (!journal.latest().owner()) {
+    // If this fails, so will every later write, and those are reported.
+    journal.commit(std::move(store::transaction{}.put_owner(geteuid())), [](const auto&) {});
+  }
+  return journal.latest().owner().value_or(geteuid());
+}
+
+void require_administrator(const api_request& request) {
+  if (const auto caller = request.exchange().peer_uid(); caller != 0U && caller != geteuid()) {
+    throw forbidden{
+        "This concerns everybody who shares the daemon, so it is for an administrator: use sudo."};
+  }
+}
+
+}  // namespace
+
+control_api::control_api(config::home home, actors::engine& engine, const service_manager& systemd,
+                         std::string_view to_pause, std::function<void()> stop)
+    : home_{std::move(home)},
+      engine_{engine},
+      systemd_{systemd},
+      stop_{std::move(stop)},
+      own_user_{own_user_in(engine.journal(), home_)},
+      restored_runs_{starter_.restore_all(to_pause)} {}
+
+void control_api::handle(net::exchange& exchange) {
+  const auto caller = exchange.peer_uid().value();
+  api_request request{exchange, caller == geteuid() ? own_user_ : caller};
+  try {
+    request.succeed(route(request));
+  } catch (const net::peer_gone&) {
+    throw;
+  } catch (const std::exception& error) {
+    request.fail(error);
+  }
+}
+
+json control_api::route(api_request& request) {
+  struct entry {
+    std::string_view method;
+    std::string_view path;
+    json (control_api::*handler)(api_request&);
+    bool is_for_administrators = false;
+  };
+  static const std::vector<entry> routes{
+      {"GET", "/v1/daemon", &control_api::daemon_status},
+      {"POST", "/v1/daemon/stop", &control_api::stop_daemon, true},
+      {"GET", "/v1/openapi.json", &control_api::describe_api},
+      {"GET", "/v1/metrics", &control_api::send_metrics, true},
+      {"GET", "/v1/backup", &control_api::send_backup, true},
+      {"POST", "/v1/check", &control_api::check},
+      {"POST", "/v1/estimate", &control_api::estimate_run},
+      {"POST", "/v1/score", &control_api::score},
+      {"POST", "/v1/doctor", &control_api::doctor},
+      {"POST", "/v1/cache/prune", &control_api::prune_cache, true},
+      {"POST", "/v1/uploads", &control_api::receive_upload},
+      {"GET", "/v1/runs", &control_api::list_runs},
+      {"POST", "/v1/runs", &control_api::create_run},
+      {"GET", "/v1/runs/*", &control_api::run_status},
+      {"DELETE", "/v1/runs/*", &control_api::remove_run},
+      {"GET", "/v1/runs/*/check", &control_api::run_needs},
+      {"POST", "/v1/runs/*/pause", &control_api::pause_run},
+      {"POST", "/v1/runs/*/resume", &control_api::resume_run},
+      {"POST", "/v1/runs/*/cancel", &control_api::cancel_run},
+      {"GET", "/v1/runs/*/summary", &control_api::run_summary},
+      {"GET", "/v1/runs/*/report", &control_api::run_report},
+      {"GET", "/v1/runs/*/units", &control_api::list_units},
+      {"GET", "/v1/runs/*/units/*", &control_api::show_unit},
+      {"GET", "/v1/runs/*/export", &control_api::send_export},
+      {"POST", "/v1/characters/check", &control_api::check_character},
+      {"POST", "/v1/conversations", &control_api::open_conversation},
+      {"POST", "/v1/conversations/*/messages", &control_api::send_message},
+      {"GET", "/v1/services", &control_api::list_services},
+      {"POST", "/v1/services", &control_api::start_service},
+      {"DELETE", "/v1/services/*", &control_api::stop_service},
+  };
+  const auto& head = request.exchange().head();
+  for (const auto& [method, path, handler, is_for_administrators] : routes) {
+    if (method == head.method && path_matches(path, request.path())) {
+      if (is_for_administrators) {
+        require_administrator(request);
+      }
+      return (this->*handler)(request);
+    }
+  }
+  throw not_found{"Understudy {} has no route {} {}.", version(), head.method, head.target};
+}
+
+json control_api::check(api_request& request) {
+  return validated_experiment::check(member(request.read_body(), "experiment"), home_).describe();
+}
+
+json control_api::estimate_run(api_request& request) {
+  const auto body = request.read_body();
+  const auto data = take_uploads(request.owner(), body);
+  const cancellation_scope while_wanted{
+      [report = request.progress_reporter()] { report({"Rehearsing the run"}); }};
+  return estimate(request.owner(), validated_experiment::check(member(body, "experiment"), home_), data,
+                  engine_.journal().latest());
+}
+
+json control_api::score(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body,
+                               "",
+                               {"upload", "name", "columns", "language", "metrics", "bertscore_model",
+                                "bertscore_layer", "embedding_model"}};
+  const auto data = uploads_.take(request.owner(), fields.text("upload").value_or(""));
+  return score_file(engine_, request.owner(), {data->file, fields.text("name").value_or("the file")}, body,
+                    request.progress_reporter(), [&](const json& row) { request.send_line({{"row", row}}); });
+}
+
+json control_api::doctor(api_request& request) {
+  keys_.remember(request.owner(), member(request.read_body(), "keys"));
+  return examine(request.owner(), home_, keys_, engine_.journal());
+}
+
+json control_api::receive_upload(api_request& request) {
+  return {{"id", uploads_.receive(request.owner(), request.exchange())}};
+}
+
+json control_api::list_runs(api_request& request) {
+  auto list = json::array();
+  for (const auto& run : engine_.journal().latest().runs()) {
+    try {
+      if (run.owner == request.owner()) {
+        list.push_back(run_view{engine_, run.id}.status());
+      }
+    } catch (const run_removed&) {
+      // Ignored: it went after the list was read.
+    }
+  }
+  return list;
+}
+
+json control_api::create_run(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader refuses_unknown_fields{body, "", {"experiment", "uploads", "keys"}};
+  const auto data = take_uploads(request.owner(), body);
+  keys_.remember(request.owner(), member(body, "keys"));
+  const auto wanted = validated_experiment::check(member(body, "experiment"), home_);
+  const auto [id, continued] = launcher_.launch(request.owner(), wanted, data, request.progress_reporter());
+  if (!continued && request.exchange().is_abandoned()) {
+    engine_.pause(id, {pause_reason::user, "Its command was interrupted as it started."});
+  }
+  auto status = run_view{engine_, id}.status();
+  status["continued"] = continued;
+  return status;
+}
+
+json control_api::run_status(api_request& request) {
+  return run_view{engine_, run_in(request).id}.status();
+}
+
+json control_api::run_needs(api_request& request) {
+  return validated_experiment::check(run_in(request).experiment, home_).describe();
+}
+
+json control_api::pause_run(api_request& request) {
+  engine_.pause(run_in(request).id, {pause_reason::user});
+  return run_status(request);
+}
+
+json control_api::resume_run(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", {"budget_usd", "max_calls", "retry_failed", "keys"}};
+  keys_.remember(request.owner(), fields.raw("keys"));
+  starter_.resume(run_in(request), config::run_limits::parse(body),
+                  fields.flag("retry_failed").value_or(false), request.progress_reporter());
+  return run_status(request);
+}
+
+json control_api::cancel_run(api_request& request) {
+  const auto run = run_in(request);
+  keys_.remember(request.owner(), member(request.read_body(), "keys"));
+  engine_.cancel(run.id);
+  starter_.follow_batches(run.id);
+  return run_status(request);
+}
+
+json control_api::remove_run(api_request& request) {
+  const auto run = run_in(request);
+  const auto& id = run.id;
+  engine_.remove(id);
+  starter_.follow_batches(run.id);
+  return {{"id", id}, {"removed", true}};
+}
+
+json control_api::run_summary(api_request& request) {
+  return run_view{engine_, run_in(request).id}.summary();
+}
+
+json control_api::run_report(api_request& request) {
+  return run_view{engine_, run_in(request).id}.terminal_report();
+}
+
+json control_api::list_units(api_request& request) {
+  const auto limit = request.query("limit");
+  auto count_max = units_listed_by_default;
+  if (!limit.empty() &&
+      std::from_chars(limit.data(), limit.data() + limit.size(), count_max).ec != std::errc{}) {
+    throw input_error{"limit must be a whole number, but is \"{}\".", limit};
+  }
+  return run_view{engine_, run_in(request).id}.units(request.query("prefix"), request.query("state"),
+                                                     count_max);
+}
+
+json control_api::show_unit(api_request& request) {
+  const run_view run{engine_, run_in(request).id};
+  auto unit = run.unit(request.path().at(4));
+  if (unit.is_null()) {
+    throw not_found{
+        "Run {0} has no unit \"{1}\" that has begun. `understudy show {0}` lists those that have.",
+        run.record().id, request.path().at(4)};
+  }
+  return unit;
+}
+
+json control_api::send_export(api_request& request) {
+  const run_view run{engine_, run_in(request).id};
+  export_run(run, request.query("calls") == "true",
+             [&](auto file, auto piece) { request.send_line({{"file", file}, {"text", piece}}); });
+  return run.status();
+}
+
+store::run_record control_api::run_named(uid_t owner, const std::string& name) const {
+  const auto journal = engine_.journal().latest();
+  if (auto run = journal.run(name); run && run->owner == owner) {
+    return std::move(*run);
+  }
+  auto matches = journal.runs();
+  std::erase_if(matches, [&](const auto& run) {
+    return name.empty() || run.owner != owner || !run.id.starts_with(name);
+  });
+  if (matches.size() != 1) {
+    throw not_found{"{} \"{}\". `understudy ls` lists them.",
+                    matches.empty() ? "There is no run" : "More than one run starts with", name};
+  }
+  return std::move(matches.front());
+}
+
+uploaded_data control_api::take_uploads(uid_t owner, const json& body) {
+  const settings_reader ids{member(body, "uploads"), "uploads"};
+  uploaded_data data;
+  for (const auto& name : ids.names()) {
+    data[name] = uploads_.take(owner, ids.text(name).value_or(""));
+  }
+  return data;
+}
+
+}  // namespace understudy::daemon

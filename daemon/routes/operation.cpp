@@ -1,0 +1,77 @@
+// What the control API does for whoever looks after the daemon.
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "api/description.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "daemon/backup.hpp"
+#include "daemon/prometheus.hpp"
+#include "daemon/routes/control_api.hpp"
+
+namespace understudy::daemon {
+
+void control_api::reload() try {
+  const config::catalogue refuses_mistakes{home_};
+  starter_.renew_running();
+  services_.renew();
+  conversations_.close_all();
+  spdlog::info("read the settings again");
+} catch (const std::exception& error) {
+  spdlog::error("the settings stay as they were. {}", printable(error.what()));
+}
+
+json control_api::daemon_status(api_request& request) {
+  auto restored = json::array();
+  for (const auto& run : restored_runs_) {
+    if (run.owner == request.owner()) {
+      restored.push_back(run.id);
+    }
+  }
+  return {{"running", true},
+          {"pid", getpid()},
+          {"version", version()},
+          {"home", home_.state_folder.string()},
+          {"shared", home_.is_shared},
+          {"systemd", systemd_.is_present()},
+          {"stopping", stopping_.load()},
+          {"restored_runs", restored},
+          {"workers", engine_.workers()}};
+}
+
+json control_api::describe_api(api_request&) {
+  auto description = api::description();
+  description["info"]["version"] = version();
+  return description;
+}
+
+json control_api::stop_daemon(api_request& request) {
+  if (systemd_.socket()) {
+    throw input_error{
+        "systemd would start the daemon again at once. Use: {} stop understudy.socket understudy",
+        home_.is_shared ? "sudo systemctl" : "systemctl --user"};
+  }
+  stop_();
+  return daemon_status(request);
+}
+
+json control_api::prune_cache(api_request&) {
+  const auto before = engine_.journal().bytes_on_disk();
+  const auto answers = engine_.prune();
+  const auto after = engine_.journal().bytes_on_disk();
+  return {
+      {"answers_removed", answers}, {"bytes_freed", before - std::min(before, after)}, {"bytes_left", after}};
+}
+
+json control_api::send_metrics(api_request& request) {
+  request.send_bytes(prometheus_media_type, prometheus_page(engine_));
+  return nullptr;
+}
+
+json control_api::send_backup(api_request& request) {
+  write_backup(engine_.journal(), home_, [&](auto piece) { request.send_bytes("application/x-tar", piece); });
+  return nullptr;
+}
+
+}  // namespace understudy::daemon

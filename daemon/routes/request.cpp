@@ -1,0 +1,103 @@
+#include "daemon/routes/request.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "core/settings.hpp"
+#include "core/text.hpp"
+#include "daemon/chat/live_context.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+constexpr std::string_view json_lines = "application/x-ndjson";
+constexpr std::chrono::milliseconds progress_interval{100};
+
+}  // namespace
+
+api_request::api_request(net::exchange& exchange, uid_t owner)
+    : exchange_{exchange},
+      owner_{owner},
+      target_{net::parse_target(exchange.head().target).value_or(net::target_parts{})} {}
+
+std::string api_request::query(const std::string& name) const {
+  const auto found = target_.query.find(name);
+  return found == target_.query.end() ? "" : found->second;
+}
+
+json api_request::read_body() {
+  const auto text = exchange_.read_body(body_bytes_max);
+  auto body = text.empty() ? json() : parse_json(text).value_or(false);
+  if (!body.is_object() && !body.is_null()) {
+    throw input_error{"The request's body must be a JSON object."};
+  }
+  return body;
+}
+
+void api_request::send_line(const json& line) {
+  if (std::exchange(reply_, form::lines) == form::document) {
+    exchange_.begin_stream(200, {{"Content-Type", std::string{json_lines}}});
+  }
+  exchange_.stream(to_text(line) + '\n');
+}
+
+void api_request::send_bytes(std::string_view media_type, std::string_view piece) {
+  if (std::exchange(reply_, form::bytes) == form::document) {
+    exchange_.begin_stream(200, {{"Content-Type", std::string{media_type}}});
+  }
+  exchange_.stream(piece);
+}
+
+progress_sink api_request::progress_reporter() {
+  const bool takes_lines = contains(header_value(exchange_.head().headers, "accept"), json_lines);
+  return [this, takes_lines](const progress& made) {
+    if (exchange_.is_abandoned()) {
+      throw net::peer_gone{"the client has left"};
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (takes_lines && (made.step != last_step_ || now - last_progress_ >= progress_interval)) {
+      last_step_ = made.step;
+      last_progress_ = now;
+      send_line(
+          {{"progress",
+            {{"step", made.step}, {"bytes_done", made.bytes_done}, {"bytes_total", made.bytes_total}}}});
+    }
+  };
+}
+
+void api_request::succeed(const json& result) {
+  if (reply_ != form::bytes) {
+    finish(200, reply_ == form::lines ? json{{"result", result}} : result);
+  }
+}
+
+void api_request::fail(const std::exception& error) {
+  int status = dynamic_cast<const input_error*>(&error) ? 400 : 500;
+  status = dynamic_cast<const not_found*>(&error) ? 404 : status;
+  status = dynamic_cast<const forbidden*>(&error) ? 403 : status;
+  json described{{"status", status}, {"message", error.what()}};
+  if (const auto* mistake = dynamic_cast<const setting_error*>(&error)) {
+    described["setting"] = mistake->key();
+  }
+  if (const auto* trouble = dynamic_cast<const talk_error*>(&error)) {
+    described["status"] = status = 502;
+    described["reason"] = trouble->reason ? json(pause_reason_names[*trouble->reason]) : json();
+  }
+  if (status == 500) {
+    spdlog::error("{} {}: {}", exchange_.head().method, printable(exchange_.head().target),
+                  printable(error.what()));
+  }
+  if (reply_ == form::bytes) {
+    throw std::runtime_error{"its reply was cut short"};
+  }
+  finish(status, {{"error", described}});
+}
+
+void api_request::finish(int status, const json& document) {
+  if (reply_ == form::lines) {
+    send_line(document);
+  } else {
+    exchange_.respond({status, {{"Content-Type", "application/json"}}, to_text(document) + '\n'});
+  }
+}
+
+}  // namespace understudy::daemon

@@ -1,0 +1,64 @@
+#include "daemon/routes/uploads.hpp"
+
+#include <fstream>
+
+#include "core/error.hpp"
+#include "core/hash.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+constexpr std::streamoff small_upload_bytes = 8 << 20;
+
+}  // namespace
+
+upload::~upload() {
+  std::error_code ignored;
+  remove(file, ignored);
+}
+
+upload_spool::upload_spool(std::filesystem::path folder, const store::journal& beside)
+    : folder_{std::move(folder)}, journal_{beside} {
+  remove_all(folder_);
+  create_directories(folder_);
+}
+
+std::string upload_spool::receive(uid_t owner, net::exchange& request) {
+  auto id = random_hex(24);
+  const auto received = std::make_shared<upload>(folder_ / id);
+  std::ofstream copy{received->file, std::ios::binary};
+  sha256 hash;
+  std::optional<std::string> shortage;
+  request.read_body_pieces([&](std::string_view piece) {
+    shortage = shortage || copy.tellp() < small_upload_bytes ? shortage : journal_.shortage();
+    if (shortage) {
+      // The client hears nothing until it has sent the rest.
+      return;
+    }
+    hash.add(piece);
+    if (!copy.write(piece.data(), std::ssize(piece)).flush()) {
+      throw_errno("Cannot copy the data into " + folder_.string());
+    }
+  });
+  if (shortage) {
+    throw input_error{"There is no room for the data. {}", *shortage};
+  }
+  received->digest = hash.finish();
+
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock{mutex_};
+  std::erase_if(waiting_, [&](const auto& entry) { return now - entry.second.since > lifetime; });
+  waiting_[{owner, id}] = {received, now};
+  return id;
+}
+
+std::shared_ptr<const upload> upload_spool::take(uid_t owner, const std::string& id) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = waiting_.extract({owner, id});
+  if (!found) {
+    throw input_error{"There is no upload \"{}\". Send the file again.", id};
+  }
+  return found.mapped().data;
+}
+
+}  // namespace understudy::daemon

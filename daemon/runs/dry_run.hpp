@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+
+#include "actors/plan.hpp"
+#include "gateway/forecast.hpp"
+#include "store/reader.hpp"
+
+namespace understudy::daemon {
+
+using input_source = std::function<json(std::string_view name)>;
+
+/// What a run would take.
+struct dry_run_result {
+  /// Of the calls that have no stored answer.
+  gateway::forecast unanswered;
+  double calls_reused = 0;
+  double seconds = 0;
+  /// The models that those calls go to.
+  std::set<std::string> models_to_ask;
+  /// The messages of the first call to the experiment's own model, or else of the first of all.
+  std::vector<message> first_prompt;
+};
+
+/// Runs the study's own code against a context that only counts. Stored answers are used where there are any,
+/// and filler elsewhere. Of a larger cast than `members_max`, that many stand for all. Throws `input_error`
+/// if it meets an answer that may be another server's.
+dry_run_result dry_run(const actors::run_plan& plan, const input_source& inputs, const store::reader& journal,
+                       gateway::outlook side, std::size_t members_max = SIZE_MAX);
+
+}  // namespace understudy::daemon

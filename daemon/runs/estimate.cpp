@@ -1,0 +1,59 @@
+#include "daemon/runs/estimate.hpp"
+
+#include <cmath>
+
+#include "daemon/runs/dry_run.hpp"
+#include "models/models.hpp"
+
+namespace understudy::daemon {
+
+json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_data& data,
+              const store::reader& journal) {
+  std::map<std::string, std::string, std::less<>> inputs;
+  const auto design = wanted.import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
+    inputs.emplace(name, to_text(value));
+  });
+  const input_source read_input = [&](std::string_view name) {
+    return inputs.contains(name) ? json::parse(inputs.find(name)->second) : json();
+  };
+  const auto plan = wanted.plan(
+      "estimate", owner,
+      [](const config::model_entry& model, const progress_sink&) {
+        const auto weights = model.name.is_local() ? models::cached_model(model.name.model) : std::nullopt;
+        return gateway::route{model, "", "", weights ? weights->digest : ""};
+      },
+      model_access::name_only, [](const progress&) {});
+  const auto low = dry_run(plan, read_input, journal, gateway::outlook::low);
+  const auto high = dry_run(plan, read_input, journal, gateway::outlook::high);
+  const auto whole_range = [](double least, double most) {
+    return json{{"low", std::llround(least)}, {"high", std::llround(most)}};
+  };
+
+  const auto& limits = wanted.experiment.limits;
+  json shown{{"study", wanted.experiment.study},
+             {"model", wanted.experiment.model.text()},
+             {"batch", wanted.experiment.batch}};
+  shown["units"] = design.units;
+  shown["calls"] = std::llround(high.unanswered.calls);
+  shown["reused_calls"] = std::llround(high.calls_reused);
+  shown["input_tokens"] = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens);
+  shown["output_tokens"] = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens);
+  shown["cost_usd"] = {{"low", low.unanswered.cost_usd},
+                       {"high", high.unanswered.cost_usd},
+                       {"worst", high.unanswered.bound_usd}};
+  shown["time_s"] = whole_range(std::ceil(low.seconds), std::ceil(high.seconds));
+  shown["budget_usd"] = limits.budget ? json(limits.budget->usd()) : json();
+  shown["max_calls"] = limits.calls_max ? json(*limits.calls_max) : json();
+  shown["prompt"] = low.first_prompt;
+  shown["notes"] = design.notes;
+  std::ranges::copy(wanted.warnings, std::back_inserter(shown["notes"]));
+  if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
+        return high.models_to_ask.contains(entry.first) &&
+               entry.second->is_retired(std::chrono::system_clock::now());
+      })) {
+    shown["notes"].push_back("The run would be refused, since it has calls for a retired model.");
+  }
+  return shown;
+}
+
+}  // namespace understudy::daemon

@@ -1,0 +1,430 @@
+#include "daemon/runs/validated_experiment.hpp"
+
+#include <algorithm>
+
+#include "config/sweep.hpp"
+#include "core/cancellation.hpp"
+#include "core/files.hpp"
+#include "core/local_name.hpp"
+#include "core/process.hpp"
+#include "core/settings.hpp"
+#include "core/text.hpp"
+#include "daemon/studies.hpp"
+#include "datasets/columns.hpp"
+#include "gateway/dialects/shaping.hpp"
+#include "net/proxy.hpp"
+#include "simulation/character_file.hpp"
+#include "simulation/sweep.hpp"
+
+namespace understudy::daemon {
+namespace {
+
+void check_data_names(const config::experiment& experiment, const simulation::study_definition& study) {
+  auto known = study.required_data;
+  known.insert(known.end(), study.optional_data.begin(), study.optional_data.end());
+  const json files = experiment.data;
+  const settings_reader data{files, "data", known};
+  for (const auto& name : study.required_data) {
+    if (!experiment.data.contains(name)) {
+      data.refuse(name, fmt::format("is missing. Under [data], add {} = \"FILE\".", name));
+    }
+  }
+  const json columns = experiment.columns;
+  const settings_reader refuses_unknown_columns{columns, "data.columns",
+                                                datasets::column_names(study.layouts)};
+}
+
+/// Refuses roles that the study lacks, and gives the others their caps.
+void fill_in_roles(config::experiment& experiment, const simulation::study_definition& study) {
+  std::vector<std::string> known;
+  for (const auto& role : study.roles) {
+    known.push_back(role.name);
+    auto& cap = experiment.roles[role.name].max_tokens;
+    cap = cap.value_or(std::max(role.default_max_tokens, experiment.sampling.max_tokens.value()));
+  }
+  for (const auto& [name, own] : experiment.roles) {
+    if (std::ranges::count(known, name) == 0) {
+      throw setting_error{"roles." + name,
+                          fmt::format("The {} study has no role \"{}\". {}", study.name, name,
+                                      known.empty() ? "Remove it." : suggest(name, known))};
+    }
+  }
+}
+
+/// `table` is where the settings stand: "", or a path that ends in a dot.
+std::vector<std::string> check_model_rules(const config::sampling_options& asked,
+                                           const config::model_entry& model, const std::string& table) {
+  const auto& [effort, rules] = std::tie(asked.reasoning_effort, model.rules);
+  if (!effort.empty() && !rules.reasoning_efforts.empty() &&
+      std::ranges::find(rules.reasoning_efforts, effort) == rules.reasoning_efforts.end()) {
+    throw setting_error{table + "reasoning_effort",
+                        fmt::format("{}reasoning_effort must be one of {} for {}.", table,
+                                    join(rules.reasoning_efforts, ", "), model.name.text())};
+  }
+  std::vector<std::string> warnings;
+  if (!effort.empty() && rules.refuses_reasoning_effort) {
+    warnings.push_back(fmt::format("{} takes no reasoning_effort, so none is sent.", model.name.text()));
+  }
+  if (effort.empty() && !rules.effort_for("").empty()) {
+    warnings.push_back(
+        fmt::format("{} is asked with reasoning_effort = \"{}\".", model.name.text(), rules.effort_for("")));
+  }
+  const auto sent = gateway::settings_to_send(
+      {.temperature = asked.temperature, .reasoning_effort = effort, .top_p = asked.top_p}, rules);
+  const auto* const condition = rules.takes_sampling("none") ? " while it reasons" : "";
+  if (asked.top_p != sent.top_p) {
+    warnings.push_back(fmt::format("{} takes no top_p{}, so none is sent.", model.name.text(), condition));
+  }
+  if (asked.temperature != sent.temperature) {
+    warnings.push_back(fmt::format("{} takes no temperature{}, so none is sent.", model.name.text(),
+                                   sent.top_p ? " with top_p" : condition));
+  }
+  if (rules.uncapped_reasoning_tokens > 0 && sent.effort != "none" && !model.price.is_free()) {
+    warnings.push_back(
+        fmt::format("{} may reason beyond max_tokens, so each call reserves {} tokens more. The model rule "
+                    "uncapped_reasoning_tokens sets that.",
+                    model.name.text(), rules.uncapped_reasoning_tokens));
+  }
+  return warnings;
+}
+
+config::model_entry model_named(const config::catalogue& catalogue, const std::string& setting,
+                                const std::string& name) {
+  const auto parsed = config::model_name::parse(name);
+  if (!parsed) {
+    throw setting_error{
+        setting,
+        fmt::format("{} names no provider. Give provider/model, as in \"openai/gpt-6-luna\".", setting)};
+  }
+  return catalogue.find(*parsed, setting);
+}
+
+config::model_entry hosted_embedding_model(const config::catalogue& catalogue, const std::string& setting,
+                                           const std::string& name) {
+  if (const auto parsed = config::model_name::parse(name)) {
+    if (auto model = catalogue.find(*parsed, setting); model.provider.api != config::wire_api::anthropic) {
+      return model;
+    }
+  }
+  throw setting_error{
+      setting,
+      fmt::format("{} must be provider/model, of a provider that has embeddings, such as "
+                  "\"openai/text-embedding-3-small\" or \"local/sentence-transformers/all-MiniLM-L6-v2\".",
+                  setting)};
+}
+
+/// A program would run as the daemon, which can read everybody's runs and keys.
+void refuse_programs(const config::experiment& experiment) {
+  const auto key = experiment.study + ".command";
+  if (!member(experiment.study_settings, "command").is_null() || experiment.sweep.contains(key)) {
+    throw setting_error{key, key +
+                                 " is refused: a shared daemon runs no programs. Choose another metric, or "
+                                 "set UNDERSTUDY_HOME to use a daemon of your own."};
+  }
+}
+
+/// A paid model on loopback is behind a proxy, and so are Ollama's cloud models.
+bool runs_on_this_machine(const config::model_entry& model) {
+  const auto is_loopback = [](const std::string& url) {
+    const auto parts = net::parse_url(url);
+    return parts && net::is_loopback(parts->host);
+  };
+  return model.name.is_local() || (model.price.is_free() && !model.name.is_ollama_cloud() &&
+                                   std::ranges::all_of(model.provider.base_urls, is_loopback));
+}
+
+/// With each name cut to its last part.
+json short_names(const json& by_dotted_name) {
+  auto fields = json::object();
+  for (const auto& [name, value] : by_dotted_name.items()) {
+    fields[split(name, '.').back()] = value;
+  }
+  return fields;
+}
+
+/// The people are drawn by the whole experiment's seed, whatever the point's is.
+std::shared_ptr<const simulation::study> study_at(const config::experiment& whole,
+                                                  const config::experiment& point,
+                                                  const simulation::prompt_set& prompts) {
+  std::map<std::string, std::int64_t> caps{{"", point.sampling.max_tokens.value()}};
+  for (const auto& [role, asked] : whole.roles) {
+    caps[role] = asked.max_tokens.value();
+  }
+  std::set<std::string> files;
+  for (const auto& [name, file] : whole.data) {
+    files.insert(name);
+  }
+  return definition_of(whole.study, whole.study_settings)
+      .make({point.study_settings, whole.seed, whole.columns, prompts, whole.language,
+             short_names(whole.sweep), point.model.text(), caps, files});
+}
+
+/// No provider's key may reach a program that a run starts, whatever its variable is called.
+std::shared_ptr<const config::catalogue> read_catalogue(const config::home& home) {
+  auto catalogue = std::make_shared<const config::catalogue>(home);
+  for (const auto& [name, provider] : catalogue->providers()) {
+    mark_as_secret(provider.api_key_env);
+  }
+  return catalogue;
+}
+
+}  // namespace
+
+validated_experiment validated_experiment::check(const json& values, const config::home& home) {
+  validated_experiment checked{config::experiment::parse(values, study_names())};
+  auto& experiment = checked.experiment;
+  if (home.is_shared) {
+    refuse_programs(experiment);
+  }
+  const auto& definition = definition_of(experiment.study, experiment.study_settings);
+  checked.definition = &definition;
+  if (experiment.language.empty() && definition.language_in != nullptr) {
+    experiment.language = definition.language_in(experiment.study_settings);
+  }
+  const simulation::prompt_set prompts{definition.own_templates, definition.prompts, experiment.prompts,
+                                       experiment.language};
+  experiment.sampling.max_tokens = experiment.sampling.max_tokens.value_or(definition.default_max_tokens);
+  fill_in_roles(experiment, definition);
+
+  checked.known_models = read_catalogue(home);
+  checked.tuned_models = home.tuned_models();
+  const auto& catalogue = *checked.known_models;
+  checked.daily_budget = catalogue.daily_budget();
+  if (experiment.sweep.empty()) {
+    checked.study = study_at(experiment, experiment, prompts);
+    checked.add_bindings(catalogue, "", experiment, checked.study->needs().roles);
+  } else {
+    checked.add_sweep(catalogue, prompts);
+  }
+  check_data_names(experiment, definition);
+  checked.needs = checked.study->needs();
+  checked.add_embedding_model(catalogue, experiment.study + ".embedding_model");
+  checked.add_guests_providers(catalogue);
+  if (checked.needs.tunes) {
+    checked.check_tuning();
+  }
+  experiment.study_settings = checked.study->resolved_settings();
+  experiment.prompts = prompts.sources();
+  return checked;
+}
+
+validated_experiment validated_experiment::for_talk(json model_settings, const std::string& embedding_model,
+                                                    const config::home& home) {
+  static const simulation::study_definition chat_definition{
+      .name = "chat", .default_max_tokens = simulation::default_reply_tokens};
+  model_settings["study"] = chat_definition.name;
+  validated_experiment checked{
+      .experiment = config::experiment::parse(model_settings, {chat_definition.name}),
+      .needs = {.embedding_model = embedding_model}};
+  auto& asked = checked.experiment.sampling;
+  asked.max_tokens = asked.max_tokens.value_or(chat_definition.default_max_tokens);
+  checked.definition = &chat_definition;
+  // Each message brings its own.
+  asked.temperature.reset();
+
+  checked.known_models = read_catalogue(home);
+  const auto& catalogue = *checked.known_models;
+  checked.daily_budget = catalogue.daily_budget();
+  checked.add_bindings(catalogue, "", checked.experiment, {});
+  checked.add_embedding_model(catalogue, "embedding_model");
+  return checked;
+}
+
+void validated_experiment::add_embedding_model(const config::catalogue& catalogue,
+                                               const std::string& setting) {
+  if (!needs.embedding_model.empty() && !is_local_model(needs.embedding_model)) {
+    add_model(hosted_embedding_model(catalogue, setting, needs.embedding_model));
+  }
+}
+
+void validated_experiment::check_tuning() const {
+  const auto name = experiment.model.text();
+  if (!experiment.model.is_local()) {
+    throw setting_error{
+        "model", fmt::format("{} cannot be tuned: only local models can. Name one, use the arm prompted, or "
+                             "name models that were tuned elsewhere under [persona.models].",
+                             name)};
+  }
+  if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
+    throw setting_error{
+        "model",
+        fmt::format(
+            "{} cannot be tuned: it is a GGUF. Name the repository or folder that has its safetensors.",
+            name)};
+  }
+}
+
+void validated_experiment::warn(std::string warning) {
+  if (!warning.empty() && std::ranges::count(warnings, warning) == 0) {
+    warnings.push_back(std::move(warning));
+  }
+}
+
+// So that their keys are asked for. The run's rehearsal checks the models themselves.
+void validated_experiment::add_guests_providers(const config::catalogue& catalogue) {
+  for (const auto& [setting, pattern] : needs.runtime_models) {
+    const auto name = config::model_name::parse(pattern);
+    if (!name) {
+      throw setting_error{setting, setting + " names no provider. Give provider/model."};
+    }
+    if (!name->is_local()) {
+      add_model({{name->provider, "*"}, catalogue.provider_named(name->provider, setting)});
+    }
+  }
+}
+
+json validated_experiment::describe() const {
+  std::set<std::string> variables;
+  for (const auto& model : models) {
+    variables.insert(model.provider.api_key_env);
+  }
+  variables.erase("");
+  return {{"key_variables", variables}, {"folders", definition->folder_data}, {"warnings", warnings}};
+}
+
+// A combination that makes no sense is left out, but every value has to make sense in some combination.
+void validated_experiment::add_sweep(const config::catalogue& catalogue,
+                                     const simulation::prompt_set& prompts) {
+  std::vector<simulation::sweep_point> points;
+  std::map<std::pair<std::string, json>, std::optional<std::string>> mistake_by_value;
+  for (const auto& values : config::sweep_points(experiment, definition->sweepable)) {
+    simulation::sweep_point point{short_names(values)};
+    std::optional<std::string> mistake;
+    try {
+      const auto at_point = config::experiment_at(experiment, values);
+      point.at = study_at(experiment, at_point, prompts);
+      add_bindings(catalogue, point.name(), at_point, point.at->needs().roles);
+      points.push_back(point);
+    } catch (const setting_error& error) {
+      mistake = error.what();
+      warnings.push_back(fmt::format("Leaving out {}: {}", point.name(), *mistake));
+    }
+    for (const auto& [name, value] : values.items()) {
+      auto& known = mistake_by_value.try_emplace({name, value}, mistake).first->second;
+      known = mistake ? known : std::nullopt;
+    }
+  }
+  for (const auto& [swept, mistake] : mistake_by_value) {
+    if (mistake) {
+      throw setting_error{"sweep." + swept.first, fmt::format("With {} = {} from [sweep], {}", swept.first,
+                                                              to_text(swept.second), *mistake)};
+    }
+  }
+  study = simulation::sweep_over(std::move(points));
+}
+
+void validated_experiment::add_bindings(const config::catalogue& catalogue, const std::string& name,
+                                        const config::experiment& point,
+                                        const std::map<std::string, std::string>& played) {
+  const auto model = catalogue.find(point.model);
+  const auto sent = gateway::settings_to_send({.temperature = point.sampling.temperature,
+                                               .reasoning_effort = point.sampling.reasoning_effort,
+                                               .top_p = point.sampling.top_p},
+                                              model.rules);
+  if ((experiment.sweep.contains("temperature") && !sent.temperature) ||
+      (experiment.sweep.contains("top_p") && !sent.top_p) ||
+      (experiment.sweep.contains("reasoning_effort") && sent.effort.empty())) {
+    throw setting_error{"model",
+                        fmt::format("{} does not take the setting that is swept.", point.model.text())};
+  }
+  const auto add = [&](const std::string& role, const config::model_entry& playing,
+                       const config::sampling_options& asked, std::int64_t default_cap) {
+    if (point.batch && !playing.provider.batches) {
+      throw setting_error{
+          "batch",
+          fmt::format(
+              "batch needs OpenAI's or Anthropic's batch API, which the provider \"{}\" lacks. Remove it.",
+              playing.name.provider)};
+    }
+    for (auto& warning : check_model_rules(asked, playing, role.empty() ? "" : "roles." + role + '.')) {
+      warn(std::move(warning));
+    }
+    if (const auto room = gateway::tokens_for_reasoning(playing.rules.effort_for(asked.reasoning_effort));
+        asked.max_tokens != default_cap && asked.max_tokens < room &&
+        playing.rules.uncapped_reasoning_tokens == 0) {
+      warn(fmt::format(
+          "{} reasons within max_tokens, and may use up all {} before it replies. Allow about {} more.",
+          playing.name.text(), *asked.max_tokens, room));
+    }
+    bindings[simulation::binding_name(role, name)] = {playing.name.text(), asked, point.seed,
+                                                      asked.max_tokens == default_cap};
+    add_model(playing);
+  };
+  add("", model, point.sampling, definition->default_max_tokens);
+  for (const auto& role : definition->roles) {
+    if (!played.contains(role.name)) {
+      continue;
+    }
+    auto asked = point.roles.at(role.name);
+    const auto& other = played.at(role.name);
+    if (other.empty() && asked.reasoning_effort.empty()) {
+      asked.reasoning_effort = point.sampling.reasoning_effort;
+    }
+    add(role.name, other.empty() ? model : model_named(catalogue, point.study + '.' + role.setting, other),
+        asked, role.default_max_tokens);
+  }
+}
+
+void validated_experiment::add_model(config::model_entry model) {
+  warn(model.retirement_notice(std::chrono::system_clock::now()));
+  if (model.has_regional_price) {
+    warn(
+        fmt::format("{} may be served in one region, so it is counted at that higher price. The model rule "
+                    "price_factor sets what you pay: 1 is the listed price.",
+                    model.name.text()));
+  }
+  if (!model.provider.ca_file.empty()) {
+    open_to_read(model.provider.ca_file);
+  }
+  if (std::ranges::none_of(models,
+                           [&](const auto& known) { return known.name.text() == model.name.text(); })) {
+    models.push_back(std::move(model));
+  }
+}
+
+bool validated_experiment::stays_on_this_machine() const {
+  return std::ranges::all_of(models, runs_on_this_machine);
+}
+
+report::result_schema validated_experiment::import(const simulation::data_files& files,
+                                                   const simulation::input_sink& store) const {
+  auto found = study->import(files, [&](std::string_view name, const json& value) {
+    cancellation_point();
+    store(name, value);
+  });
+  if (found.consent_needed && !stays_on_this_machine()) {
+    throw setting_error{*found.consent_needed};
+  }
+  return found;
+}
+
+void validated_experiment::require_budget(const config::run_limits& limits) const {
+  for (const auto& model : models) {
+    if (!limits.budget && !model.price.is_free()) {
+      throw setting_error{"budget_usd", fmt::format("budget_usd is missing, and {} costs money. Add the most "
+                                                    "that the run may spend, as in budget_usd = 5.",
+                                                    model.name.text())};
+    }
+  }
+}
+
+actors::run_plan validated_experiment::plan(std::string id, uid_t owner, const router& route_to,
+                                            model_access access, const progress_sink& report) const {
+  actors::run_plan made{{std::move(id), owner, {}, daily_budget, known_models->read_at()},
+                        experiment,
+                        study,
+                        definition->revision,
+                        bindings,
+                        evaluators_for(needs, experiment.language, access, report)};
+  for (const auto& model : models) {
+    made.routes[model.name.text()] = std::make_shared<gateway::route>(route_to(model, report));
+  }
+  made.tuned_models = tuned_models;
+  made.runtime_models = std::make_shared<actors::runtime_model_routes>(
+      [route_to, catalogue = known_models](const runtime_model& model_override, const auto& on_progress) {
+        return route_to(catalogue->find(config::model_name::parse(model_override.name).value()), on_progress);
+      });
+  return made;
+}
+
+}  // namespace understudy::daemon

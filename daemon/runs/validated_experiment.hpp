@@ -1,0 +1,65 @@
+#pragma once
+
+#include "actors/plan.hpp"
+#include "config/catalogue.hpp"
+#include "daemon/runs/evaluators.hpp"
+
+namespace understudy::daemon {
+
+/// An experiment that has passed every check that needs neither its data, a key nor the network.
+struct validated_experiment {
+  /// With every default and template filled in.
+  config::experiment experiment;
+  const simulation::study_definition* definition = nullptr;
+  std::shared_ptr<const simulation::study> study;
+  simulation::model_needs needs;
+  /// All that are reached through the gateway.
+  std::vector<config::model_entry> models;
+  std::shared_ptr<const config::catalogue> known_models;
+  std::filesystem::path tuned_models;
+  std::optional<money> daily_budget;
+  std::map<std::string, actors::role_binding> bindings;
+  /// Settings that will have no effect, and what else the user should know of the models.
+  std::vector<std::string> warnings;
+
+  /// Reads config.toml afresh, so that an edit needs no restart. Throws `setting_error` for a mistake in
+  /// the experiment, and `input_error` for one in config.toml.
+  static validated_experiment check(const json& values, const config::home& home);
+
+  /// The same for talking to a character, where there is no study. `model_settings` holds an experiment's
+  /// settings for its model, and `embedding_model` may be "".
+  static validated_experiment for_talk(json model_settings, const std::string& embedding_model,
+                                       const config::home& home);
+
+  /// Whether every model is `local/`, or free and on loopback.
+  bool stays_on_this_machine() const;
+
+  /// The study's `import`. Throws `setting_error` if private data would leave this machine without consent.
+  report::result_schema import(const simulation::data_files& files,
+                               const simulation::input_sink& store) const;
+
+  /// Throws `setting_error` if a model is paid and `limits` has no budget.
+  void require_budget(const config::run_limits& limits) const;
+
+  /// It is kept for the plan's guests.
+  using router = std::function<gateway::route(const config::model_entry&, const progress_sink&)>;
+
+  actors::run_plan plan(std::string id, uid_t owner, const router& route_to, model_access access,
+                        const progress_sink& report) const;
+
+  /// The reply of `/check`.
+  json describe() const;
+
+private:
+  /// Adds the model and the roles of the experiment, or of the point of its sweep that has that name.
+  void add_bindings(const config::catalogue& catalogue, const std::string& name,
+                    const config::experiment& point, const std::map<std::string, std::string>& played);
+  void add_embedding_model(const config::catalogue& catalogue, const std::string& setting);
+  void check_tuning() const;
+  void warn(std::string warning);
+  void add_guests_providers(const config::catalogue& catalogue);
+  void add_model(config::model_entry model);
+  void add_sweep(const config::catalogue& catalogue, const simulation::prompt_set& prompts);
+};
+
+}  // namespace understudy::daemon

@@ -1,0 +1,106 @@
+#include "gateway/batches/batch_ledger.hpp"
+
+namespace understudy::gateway {
+namespace {
+
+/// Between commits the gateway gets on with its other work.
+constexpr std::size_t items_per_commit = 256;
+
+}  // namespace
+
+task<> batch_ledger::record_intent(const std::vector<store::batch_item>& items) {
+  entry_.put_batch(record_);
+  store::tally intent{.calls_sent = record_.size, .calls_in_batches = record_.size};
+  for (int number = 0; const auto& item : items) {
+    entry_.put_batch_item(record_.id, number++, item);
+    intent.in_batches += item.reserved;
+  }
+  book(entry_, held_, intent);
+  held_.run->calls.settle(record_.size, record_.size);
+  return save();
+}
+
+void batch_ledger::reopen() {
+  for (int number = 0; number < record_.size; ++number) {
+    if (const auto waiting = item(number)) {
+      held_.run->funds.reopen(waiting->reserved);
+      held_.day->funds.reopen(waiting->reserved);
+    }
+  }
+}
+
+task<> batch_ledger::record_remote(std::string id, bool is_guess) {
+  record_.remote_id = std::move(id);
+  record_.is_guess = is_guess;
+  entry_.put_batch(record_);
+  return save();
+}
+
+bool batch_ledger::is_another_batchs(const std::string& remote_id) const {
+  return std::ranges::any_of(journal_.latest().batches(), [&](const auto& other) {
+    return other.remote_id == remote_id && !other.is_guess;
+  });
+}
+
+std::optional<store::batch_item> batch_ledger::item(int number) const {
+  return staged_.contains(number) ? std::nullopt : journal_.latest().batch_item(record_.id, number);
+}
+
+task<> batch_ledger::settle(int number, const store::batch_item& item, const gateway::decoded& outcome,
+                            const gateway::route& by) {
+  auto terms = gateway::tariff::of(by, held_.day->date(), true);
+  if (!record_.price.is_null()) {
+    terms.price = config::price::parse("", record_.price);
+  }
+  const auto charge = charge_for(outcome, item.reserved, terms);
+  // A run without batches may have bought the same answer meanwhile, and its results rest on that one.
+  if (outcome && !journal_.latest().has_answer(item.use.key)) {
+    const store::answer_record answer{record_.model,    outcome->reply, outcome->usage,
+                                      charge.charged(), outcome->model, record_.base_urls};
+    entry_.put_answer(item.use.key, item.request, answer);
+  }
+  if (outcome) {
+    uses_.emplace_back(item.unit, item.use);
+  }
+  return stage(number, item, charge);
+}
+
+task<> batch_ledger::close(remainder left) {
+  for (int number = 0; number < record_.size; ++number) {
+    if (const auto waiting = item(number)) {
+      co_await stage(number, *waiting,
+                     {.calls_sent = left == remainder::never_sent ? -1 : 0,
+                      .unconfirmed = left == remainder::maybe_billed ? waiting->reserved : money{}});
+    }
+  }
+  entry_.remove_batch(record_.id);
+  co_await save();
+}
+
+task<> batch_ledger::stage(int number, const store::batch_item& item, store::tally change) {
+  change.in_batches = -item.reserved;
+  change.calls_in_batches = -1;
+  change_ += change;
+  staged_.insert(number);
+  entry_.remove_batch_item(record_.id, number, item);
+  if (staged_.size() >= items_per_commit) {
+    co_await save();
+  }
+}
+
+task<> batch_ledger::save() {
+  const auto change = std::exchange(change_, {});
+  for (const auto& [unit, use] : std::exchange(uses_, {})) {
+    if (run_.kept) {
+      entry_.put_call(record_.run, unit, use);
+    }
+  }
+  book(entry_, held_, change);
+  if (const auto written = co_await home_.commit(journal_, std::exchange(entry_, {})); !written) {
+    throw store::store_error{written.error()};
+  }
+  staged_.clear();
+  gateway::reservation{held_.run, held_.day, -change.in_batches}.settle(change.charged(), change.calls_sent);
+}
+
+}  // namespace understudy::gateway

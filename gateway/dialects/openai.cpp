@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "core/text.hpp"
+#include "gateway/dialects/openai_common.hpp"
+#include "gateway/dialects/reply_body.hpp"
+
+namespace understudy::gateway {
+namespace openai {
+namespace {
+
+http_request post_to_model(const route& to, std::string_view path, std::string body) {
+  const bool names_deployment =
+      to.provider.api == config::wire_api::azure && !to.provider.api_version.empty();
+  return signed_request(to, "POST",
+                        fmt::format("{}{}", names_deployment ? "/deployments/" + to.name.model : "", path),
+                        std::move(body));
+}
+
+http_request encode_chat(const route& to, const request& asked) {
+  const auto& rules = to.rules;
+  const auto sent = settings_to_send(asked, rules);
+  auto body = common_fields(to, asked, sent);
+  auto& messages = body["messages"] = json::array();
+  for (const auto& turn : shape_turns(asked.chat, rules)) {
+    auto& added = messages.emplace_back();
+    added["role"] = role_name(turn.speaker, rules);
+    added["content"] = content_of(turn, "text", rules.cache_marks);
+  }
+  // Every model on Azure takes the newer name, whatever its deployment is called.
+  body[to.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap] =
+      sent.max_tokens;
+  if (!sent.effort.empty()) {
+    (rules.router ? body["reasoning"]["effort"] : body["reasoning_effort"]) = sent.effort;
+  }
+  if (!sent.stop.empty()) {
+    body["stop"] = sent.stop;
+  }
+  if (rules.seed) {
+    body["seed"] = asked.seed;
+  }
+  if (!asked.chat.schema.empty() && rules.json_schema) {
+    body["response_format"] = {
+        {"type", "json_schema"},
+        {"json_schema",
+         {{"name", "reply"}, {"schema", parse_own_json(asked.chat.schema)}, {"strict", true}}}};
+  }
+  if (body.contains("stream")) {
+    body["stream_options"]["include_usage"] = true;
+  }
+  return post_to_model(to, "/chat/completions", with_extra_fields(to, to_text(body)));
+}
+
+/// Gemini adds its reason, as in "content_filter: RECITATION", or gives that alone.
+ending ending_of(const std::string& finish_reason) {
+  static const std::set<std::string> filters{"blocklist", "prohibited_content", "recitation", "safety",
+                                             "spii"};
+  const auto reason = ascii_lower(finish_reason);
+  if (reason.starts_with("content_filter") || filters.contains(reason)) {
+    return ending::refused;
+  }
+  return reason == "length" || reason == "max_tokens" ? ending::cut_off : ending::complete;
+}
+
+/// OpenAI sends this error, and bills for it, where reasoning has used up the cap.
+bool is_cut_off_as_error(const http_response& response, const json& document) {
+  return response.status == 400 &&
+         contains(text_at(member(document, "error"), "message"), "Could not finish the message");
+}
+
+/// Takes a whole message, or one piece of a streamed one. Reasoning comes in other members, and is left
+/// there.
+void read_message(const json& message, chat_reply& into) {
+  into.text += text_at(message, "content");
+  for (const auto& part : member(message, "content")) {
+    into.text += text_at(part, "type") == "text" ? text_at(part, "text") : "";
+  }
+  if (const auto refusal = text_at(message, "refusal"); !refusal.empty()) {
+    into.text += refusal;
+    into.end = ending::refused;
+  }
+}
+
+decoded decode_chat(const http_response& response) {
+  const reply_body body{response};
+  answer given;
+  std::string finish_reason;
+  for (const auto& document : body.documents) {
+    if (is_cut_off_as_error(response, document)) {
+      return answer{{"", ending::cut_off}};
+    }
+    const auto& choice = first_of(member(document, "choices"));
+    const auto& message = member(choice, body.is_stream ? "delta" : "message");
+    if (const auto reason = text_at(choice, "finish_reason"); !reason.empty()) {
+      finish_reason = reason;
+    }
+    const bool has_error = !member(document, "error").is_null() || !member(choice, "error").is_null();
+    const bool is_usable = body.is_stream
+                               ? document.is_object()
+                               : message.is_object() || ending_of(finish_reason) != ending::complete;
+    if (!response.ok() || has_error || !is_usable || finish_reason == "error") {
+      return unexpected{classify(response, document)};
+    }
+    read_message(message, given.reply);
+    read_accounting(document, {"prompt_tokens", "prompt_tokens_details", "completion_tokens"}, given);
+  }
+  if (body.is_stream && finish_reason.empty()) {
+    return unexpected{broken_stream()};
+  }
+  if (given.reply.end != ending::refused) {
+    given.reply.end = ending_of(finish_reason);
+  }
+  return body.checked(std::move(given));
+}
+
+std::string text_in(const json& event) {
+  chat_reply piece;
+  read_message(member(first_of(member(event, "choices")), "delta"), piece);
+  return piece.text;
+}
+
+http_request encode_embeddings(const route& to, const request& asked) {
+  return post_to_model(to, "/embeddings",
+                       to_text({{"model", to.name.model}, {"input", asked.texts_to_embed}}));
+}
+
+decoded decode_embeddings(const http_response& response) {
+  const auto document = parse_json(response.body).value_or(json{});
+  const auto& entries = member(document, "data");
+  if (!response.ok() || !entries.is_array() || entries.empty()) {
+    return unexpected{classify(response, document)};
+  }
+  answer given;
+  given.embeddings.resize(entries.size());
+  for (const auto& entry : entries) {
+    // Gemini leaves out an index of 0.
+    const auto index = static_cast<std::size_t>(count_at(entry, "index").value_or(0));
+    const auto& values = member(entry, "embedding");
+    if (index >= entries.size() || !given.embeddings[index].values.empty() || !values.is_array() ||
+        values.empty() || values.size() != member(entries.front(), "embedding").size() ||
+        !std::ranges::all_of(values, &json::is_number)) {
+      return unexpected{fault{fault::kind::failed, "the reply's embeddings are malformed"}};
+    }
+    given.embeddings[index].values = values.get<std::vector<float>>();
+  }
+  read_accounting(document, {"prompt_tokens", "prompt_tokens_details", ""}, given);
+  return given;
+}
+
+}  // namespace
+}  // namespace openai
+
+const dialect openai_chat{openai::encode_chat, openai::decode_chat, openai::text_in};
+const dialect openai_embeddings{openai::encode_embeddings, openai::decode_embeddings};
+
+}  // namespace understudy::gateway

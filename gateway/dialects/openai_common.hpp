@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gateway/dialects/shaping.hpp"
+
+// What OpenAI's chat completions and its Responses API have in common.
+namespace understudy::gateway::openai {
+
+std::string_view role_name(role speaker, const config::model_rules& rules);
+
+/// The turn's text, or a list with one part of type `part_type` if the prompt cache needs a mark on it.
+json content_of(const shaped_turn& turn, std::string_view part_type, config::cache_rule marks);
+
+/// The fields of the request's body that both APIs spell alike.
+json common_fields(const route& to, const request& asked, const sent_settings& sent);
+
+/// What an API calls the members of its `usage`.
+struct usage_names {
+  std::string_view input;
+  std::string_view input_details;
+  /// "" for embeddings, which have none.
+  std::string_view output;
+};
+
+/// Takes whatever the reply, or one event of its stream, says of its usage and of how it was served.
+void read_accounting(const json& document, const usage_names& names, answer& into);
+
+}  // namespace understudy::gateway::openai

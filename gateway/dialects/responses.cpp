@@ -1,0 +1,88 @@
+// OpenAI's Responses API, which is the only way to its "pro" and "codex" models.
+
+#include "gateway/dialects/dialect.hpp"
+#include "gateway/dialects/openai_common.hpp"
+#include "gateway/dialects/reply_body.hpp"
+
+namespace understudy::gateway {
+namespace responses {
+namespace {
+
+http_request encode(const route& to, const request& asked) {
+  const auto& rules = to.rules;
+  const auto sent = settings_to_send(asked, rules);
+  auto body = openai::common_fields(to, asked, sent);
+  auto& input = body["input"] = json::array();
+  for (const auto& turn : shape_turns(asked.chat, rules)) {
+    // Only a part of type input_text can be marked, and the assistant's turns have none.
+    const auto marks = turn.speaker == role::assistant ? config::cache_rule::none : rules.cache_marks;
+    input.push_back({{"type", "message"},
+                     {"role", openai::role_name(turn.speaker, rules)},
+                     {"content", openai::content_of(turn, "input_text", marks)}});
+  }
+  body["max_output_tokens"] = sent.max_tokens;
+  // By default OpenAI would keep the conversation for 30 days.
+  body["store"] = false;
+  if (!sent.effort.empty()) {
+    body["reasoning"]["effort"] = sent.effort;
+  }
+  if (!asked.chat.schema.empty() && rules.json_schema) {
+    body["text"]["format"] = {{"type", "json_schema"},
+                              {"name", "reply"},
+                              {"schema", parse_own_json(asked.chat.schema)},
+                              {"strict", true}};
+  }
+  return signed_request(to, "POST", "/responses", with_extra_fields(to, to_text(body)));
+}
+
+/// Reasoning comes in items of another type, and is left there.
+answer answer_in(const json& response) {
+  answer given;
+  if (text_at(response, "status") == "incomplete") {
+    const bool is_filtered = text_at(member(response, "incomplete_details"), "reason") == "content_filter";
+    given.reply.end = is_filtered ? ending::refused : ending::cut_off;
+  }
+  for (const auto& item : member(response, "output")) {
+    for (const auto& part : member(item, "content")) {
+      if (const auto type = text_at(part, "type"); type == "output_text") {
+        given.reply.text += text_at(part, "text");
+      } else if (type == "refusal") {
+        given.reply.text += text_at(part, "refusal");
+        given.reply.end = ending::refused;
+      }
+    }
+  }
+  openai::read_accounting(response, {"input_tokens", "input_tokens_details", "output_tokens"}, given);
+  return given;
+}
+
+// The event that ends a stream holds the whole response.
+decoded decode(const http_response& response) {
+  const reply_body body{response};
+  for (const auto& document : body.documents) {
+    const auto& whole = body.is_stream ? member(document, "response") : document;
+    const auto status = text_at(whole, "status");
+    if (response.ok() && (status == "completed" || status == "incomplete") &&
+        member(whole, "output").is_array()) {
+      return body.checked(answer_in(whole));
+    }
+    if (!body.is_stream || status == "failed") {
+      return unexpected{classify(response, whole)};
+    }
+    if (text_at(document, "type") == "error" || document.contains("error")) {
+      return unexpected{classify(response, document)};
+    }
+  }
+  return unexpected{broken_stream()};
+}
+
+std::string text_in(const json& event) {
+  return text_at(event, "type") == "response.output_text.delta" ? text_at(event, "delta") : "";
+}
+
+}  // namespace
+}  // namespace responses
+
+const dialect openai_responses{responses::encode, responses::decode, responses::text_in};
+
+}  // namespace understudy::gateway

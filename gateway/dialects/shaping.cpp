@@ -1,0 +1,69 @@
+#include "gateway/dialects/shaping.hpp"
+
+#include <map>
+
+#include "core/text.hpp"
+
+namespace understudy::gateway {
+namespace {
+
+constexpr std::int64_t unstreamed_tokens_max = 4096;
+
+void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::model_rules& rules) {
+  const bool is_late = rules.alternates_roles && !turns.empty() && turns.back().speaker != role::system;
+  if (next.speaker == role::system && (is_late || rules.system_role == config::system_rule::user)) {
+    next.speaker = role::user;
+  }
+  if (rules.alternates_roles && !turns.empty() && turns.back().speaker == next.speaker) {
+    turns.back().text += "\n\n" + next.text;
+    turns.back().ends_shared_text = next.ends_shared_text;
+  } else {
+    turns.push_back(std::move(next));
+  }
+}
+
+}  // namespace
+
+std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules) {
+  std::vector<shaped_turn> turns;
+  for (std::size_t i = 0; i < chat.messages.size(); ++i) {
+    if (const auto& [speaker, text] = chat.messages[i]; !trim(text).empty()) {
+      add_turn(turns, {speaker, text, i + 1 == chat.shared_messages}, rules);
+    }
+  }
+  if (!chat.schema.empty() && !rules.json_schema) {
+    add_turn(turns, {role::user, "Reply with JSON and nothing else, following this schema:\n" + chat.schema},
+             rules);
+  }
+  return turns;
+}
+
+std::int64_t tokens_for_reasoning(const std::string& effort) {
+  static const std::map<std::string, std::int64_t> tokens{
+      {"", 0}, {"none", 0}, {"minimal", 1024}, {"low", 2048}, {"medium", 8192}};
+  return tokens.contains(effort) ? tokens.at(effort) : 16'384;
+}
+
+sent_settings settings_to_send(const request& asked, const config::model_rules& rules) {
+  sent_settings sent{.max_tokens = asked.max_tokens, .effort = rules.effort_for(asked.reasoning_effort)};
+  if (asked.has_default_cap && rules.uncapped_reasoning_tokens == 0) {
+    sent.max_tokens += tokens_for_reasoning(sent.effort);
+  }
+  if (rules.takes_sampling(asked.reasoning_effort)) {
+    const bool takes_only_one = rules.temperature == config::temperature_rule::not_with_top_p;
+    sent.temperature = takes_only_one && asked.top_p ? std::nullopt : asked.temperature;
+    sent.top_p = asked.top_p;
+  }
+  if (rules.stop) {
+    sent.stop = asked.stop;
+  }
+  return sent;
+}
+
+bool should_stream(const route& to, const request& asked) {
+  return !asked.in_batch &&
+         to.provider.stream.value_or(asked.is_watched ||
+                                     settings_to_send(asked, to.rules).max_tokens > unstreamed_tokens_max);
+}
+
+}  // namespace understudy::gateway

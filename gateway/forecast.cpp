@@ -1,0 +1,99 @@
+#include "gateway/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy::gateway {
+namespace {
+
+struct assumptions {
+  double ascii_bytes_per_token;
+  double other_bytes_per_token;
+  std::int64_t reply_tokens_max;
+  /// Of a hosted model.
+  double seconds_to_first_token;
+  double tokens_written_per_second;
+  double requests_per_minute;
+  double tokens_per_minute;
+  /// Of a local one.
+  double local_tokens_read_per_second;
+  double local_tokens_written_per_second;
+};
+
+constexpr assumptions optimistic{6.5, 6, 8, 0.3, 150, 30'000, 150e6, 3000, 100};
+constexpr assumptions pessimistic{2.8, 2, INT64_MAX, 2, 30, 500, 200e3, 50, 5};
+/// Texts to embed go together.
+constexpr double texts_per_request = 16;
+
+const assumptions& assumptions_for(outlook side) {
+  return side == outlook::low ? optimistic : pessimistic;
+}
+
+std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
+  const auto ascii =
+      static_cast<double>(std::ranges::count_if(text, [](unsigned char c) { return c < 0x80; }));
+  return std::llround(ascii / assumed.ascii_bytes_per_token +
+                      (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
+}
+
+token_usage likely_usage(const request& asked, const demand& wanted, outlook side) {
+  const auto& assumed = assumptions_for(side);
+  const auto& chat = asked.chat;
+  token_usage usage{.input = tokens_in(chat.schema, assumed),
+                    .output = std::min(wanted.output_tokens_max, assumed.reply_tokens_max)};
+  for (std::size_t i = 0; i < chat.messages.size(); ++i) {
+    auto& shared = side == outlook::low ? usage.cached_input : usage.cache_write;
+    (i < chat.shared_messages ? shared : usage.input) +=
+        tokens_in(chat.messages[i].text, assumed) + (side == outlook::low ? 0 : 8);
+  }
+  for (const auto& text : asked.texts_to_embed) {
+    usage.input += tokens_in(text, assumed);
+  }
+  return usage;
+}
+
+}  // namespace
+
+double forecast::add(const request& asked, const config::model_entry& model, double weight) {
+  const auto& assumed = assumptions_for(side);
+  const auto terms = tariff::of(model, date, asked.in_batch);
+  const auto wanted = demand_of(asked, model.rules);
+  const auto usage = likely_usage(asked, wanted, side);
+  const auto bound = terms.bound(wanted);
+  const auto cost =
+      terms.cost({.usage = usage, .service_tier = side == outlook::low ? terms.service_tier : ""});
+  const auto input = static_cast<double>(usage.all_input());
+  const auto output = static_cast<double>(usage.output);
+  const auto requests = asked.is_embedding() ? 1 / texts_per_request : 1;
+
+  calls += weight;
+  input_tokens += weight * input;
+  output_tokens += weight * output;
+  cost_usd += weight * std::min(cost.value(), bound).usd();
+  bound_usd += weight * bound.usd();
+
+  if (asked.in_batch) {
+    return side == outlook::low ? 60 : 24 * 3600;
+  }
+  if (model.name.is_local()) {
+    const auto alone =
+        input / assumed.local_tokens_read_per_second + output / assumed.local_tokens_written_per_second;
+    busy_seconds += weight * alone;
+    return alone;
+  }
+  const auto& provider = model.provider;
+  const auto alone = assumed.seconds_to_first_token + output / assumed.tokens_written_per_second;
+  busy_seconds +=
+      weight *
+      std::max({requests * alone / static_cast<double>(provider.in_flight_max),
+                requests * 60 / provider.requests_per_minute.value_or(assumed.requests_per_minute),
+                (input + output) * 60 / provider.tokens_per_minute.value_or(assumed.tokens_per_minute)});
+  return alone;
+}
+
+std::size_t forecast::reply_bytes(const request& asked) const {
+  constexpr std::int64_t bytes_per_token = 5;
+  return bytes_per_token * std::min(asked.max_tokens, assumptions_for(side).reply_tokens_max);
+}
+
+}  // namespace understudy::gateway

@@ -1,0 +1,84 @@
+#include "gateway/sending/wire.hpp"
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+
+namespace understudy::gateway {
+namespace {
+
+constexpr std::size_t fault_message_bytes_max = 600;
+constexpr std::size_t model_name_bytes_max = 200;
+
+/// Shorter keys are placeholders such as "none", which a model may well write.
+constexpr std::size_t secret_bytes_min = 8;
+
+void blank_out(std::string& text, std::string_view key) {
+  constexpr std::string_view blank = "[key]";
+  if (key.size() < secret_bytes_min) {
+    return;
+  }
+  for (auto at = text.find(key); at != std::string::npos; at = text.find(key, at + blank.size())) {
+    text.replace(at, key.size(), blank);
+  }
+}
+
+gateway::fault::kind fault_kind_of(net::transport_error::kind cause) {
+  using transport = net::transport_error::kind;
+  switch (cause) {
+    case transport::unreachable:
+      return gateway::fault::kind::unreachable;
+    case transport::certificate:
+      return gateway::fault::kind::misconfigured;
+    case transport::stale:
+      return gateway::fault::kind::stale;
+    case transport::timeout:
+      return gateway::fault::kind::timeout;
+    default:
+      return gateway::fault::kind::failed;
+  }
+}
+
+}  // namespace
+
+gateway::fault fault_of(const net::transport_error& error) {
+  return {fault_kind_of(error.cause), error.message, error.request_sent};
+}
+
+gateway::fault without_key(gateway::fault met, std::string_view key) {
+  blank_out(met.message, key);
+  met.message = abbreviate(join(filled_parts(met.message, '\n'), " "), fault_message_bytes_max);
+  return met;
+}
+
+gateway::decoded without_key(gateway::decoded outcome, std::string_view key) {
+  if (!outcome) {
+    return unexpected{without_key(std::move(outcome.error()), key)};
+  }
+  blank_out(outcome->reply.text, key);
+  blank_out(outcome->model, key);
+  outcome->model = printable(abbreviate(split(outcome->model, '\n').front(), model_name_bytes_max));
+  return outcome;
+}
+
+std::string growing_without_key(std::string text, std::string_view key) {
+  blank_out(text, key);
+  for (auto size = key.size(); key.size() >= secret_bytes_min && size > 0; --size) {
+    if (text.ends_with(key.substr(0, size))) {
+      return text.substr(0, text.size() - size);
+    }
+  }
+  return text;
+}
+
+expected<http_response, gateway::fault> successful(net::response_result response, std::string_view key) {
+  if (!response) {
+    return unexpected{fault_of(response.error())};
+  }
+  if (!response->ok()) {
+    return unexpected{
+        without_key(gateway::classify(*response, parse_json(response->body).value_or(json{})), key)};
+  }
+  return std::move(*response);
+}
+
+}  // namespace understudy::gateway

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/progress.hpp"
+#include "models/conversion.hpp"
+
+namespace understudy::models {
+
+/// The small files that a `converter` reads, where a model has them.
+inline constexpr std::array model_description_files{"config.json",         "generation_config.json",
+                                                    "tokenizer.json",      "tokenizer_config.json",
+                                                    "chat_template.jinja", "model.safetensors.index.json"};
+
+/// Turns a folder in Transformers' layout into a Q8_0 GGUF, holding one row of weights at a time.
+/// The same files always give the same bytes. What it cannot convert throws `input_error`.
+class converter {
+public:
+  /// Reads and checks the description. The weights need not be there yet.
+  explicit converter(std::filesystem::path folder);
+
+  /// The safetensors files that `write` reads from the folder.
+  const std::vector<std::string>& weight_files() const { return weight_files_; }
+  std::uint64_t output_bytes() const;
+
+  /// Writes the file atomically, and returns its SHA-256.
+  std::string write(const std::filesystem::path& gguf, const progress_sink& report) const;
+
+private:
+  std::filesystem::path folder_;
+  network_plan plan_;
+  std::vector<std::string> weight_files_;
+  std::string head_;
+};
+
+}  // namespace understudy::models

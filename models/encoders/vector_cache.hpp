@@ -1,0 +1,36 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "models/encoders/matrix.hpp"
+#include "models/encoders/network.hpp"
+
+namespace understudy::encoders {
+
+/// The token vectors of texts. When it is full, those unused for longest go. Thread-safe.
+class vector_cache {
+public:
+  explicit vector_cache(std::size_t bytes_max) : bytes_max_{bytes_max} {}
+
+  /// Null if they are not here.
+  std::shared_ptr<const matrix> find(const token_list& text);
+  void add(const token_list& text, std::shared_ptr<const matrix> vectors);
+
+private:
+  struct entry {
+    std::shared_ptr<const matrix> vectors;
+    std::list<const token_list*>::iterator use;
+  };
+
+  std::size_t bytes_max_;
+  std::mutex mutex_;
+  std::size_t bytes_ = 0;
+  std::map<token_list, entry> entries_;
+  /// The keys of `entries_`, the latest first.
+  std::list<const token_list*> uses_;
+};
+
+}  // namespace understudy::encoders

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/progress.hpp"
+
+namespace understudy::models {
+
+/// The program that `UNDERSTUDY_LLAMA_SERVER` names, else the one on `PATH`, else one that we installed.
+/// Installs nothing. Throws `input_error` if the variable names something that cannot be run.
+std::optional<std::filesystem::path> find_llama_server();
+
+/// As `find_llama_server`, but where there is none, installs conda-forge's or else builds one, and blocks
+/// meanwhile. Failures throw `std::runtime_error` and name the log.
+std::filesystem::path ensure_llama_server(const progress_sink& report);
+
+}  // namespace understudy::models

@@ -1,0 +1,128 @@
+#include "models/llama_process.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "core/files.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "models/gguf.hpp"
+#include "models/llama.hpp"
+#include "models/step.hpp"
+
+namespace understudy::models {
+namespace {
+
+constexpr std::chrono::seconds health_reply_time_max{2};
+constexpr std::chrono::seconds stop_time_max{1};
+
+/// Given as variables, not options, so that the user's own win and an older server ignores what it lacks.
+std::map<std::string, std::optional<std::string>> llama_tuning(const std::filesystem::path& program,
+                                                               const gguf_facts& facts) {
+  std::map<std::string, std::optional<std::string>> tuning{
+      {"LLAMA_ARG_CACHE_RAM", "512"},  // MiB of prompts kept for reuse, in place of 8 GiB.
+      {"LLAMA_ARG_REASONING", "off"},  // Thinking would use up a short output cap.
+      {"LLAMA_LOG_VERBOSITY", "2"},    // Warnings and errors, so that the log does not grow with each call.
+      {"OMP_WAIT_POLICY", "passive"},  // On shared cores, a thread that spins delays the one it waits for.
+  };
+  const auto users_own = [](const auto& setting) { return environment_value(setting.first).has_value(); };
+  std::erase_if(tuning, users_own);
+
+  // conda-forge's build converts f16 in software, and writes three times as fast from an 8-bit attention
+  // cache.
+  const decltype(tuning) small_cache{
+      {"LLAMA_ARG_CACHE_TYPE_K", "q8_0"}, {"LLAMA_ARG_CACHE_TYPE_V", "q8_0"}, {"LLAMA_ARG_FLASH_ATTN", "on"}};
+  const bool from_conda = exists(canonical(program).parent_path().parent_path() / "conda-meta");
+  const bool whole_blocks = facts.head_size > 0 && facts.head_size % 32 == 0;
+  if (from_conda && whole_blocks && std::ranges::none_of(small_cache, users_own)) {
+    tuning.insert(small_cache.begin(), small_cache.end());
+  }
+  return tuning;
+}
+
+/// A list of what may pass, because a provider's key can have any name.
+bool concerns_llama(const std::string& name) {
+  constexpr std::array exact{"PATH", "HOME", "LANG", "TMPDIR"};
+  constexpr std::array prefixes{"LLAMA_ARG_", "LLAMA_LOG_", "GGML_", "LC_",       "LD_",   "XDG_",
+                                "OMP_",       "KMP_",       "MKL_",  "OPENBLAS_", "CUDA_", "HIP_",
+                                "ROCR_",      "HSA_",       "VK_",   "ONEAPI_"};
+  const bool known =
+      std::ranges::count(exact, name) > 0 ||
+      std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+  return known && !contains(name, "KEY") && !name.ends_with("_TOKEN");
+}
+
+std::filesystem::path runtime_file(const model_file& model, const server_options& options,
+                                   std::string_view extension) {
+  const auto id = sha256{}.add_field(model.gguf.string()).add_field(model.digest).finish().substr(0, 12);
+  return absolute(options.runtime_folder) / fmt::format("llama-{}{}", id, extension);
+}
+
+process_options prepare_llama(const model_file& model, const server_options& options,
+                              const server_lease& address, const std::filesystem::path& log,
+                              std::function<void()> on_exit) {
+  const auto program = find_llama_server();
+  if (!program) {
+    throw std::runtime_error{
+        "llama-server is not installed. Put it on PATH, or name it in UNDERSTUDY_LLAMA_SERVER."};
+  }
+  const auto facts = read_gguf_facts(model.gguf);
+  const auto context = facts.context_tokens == 0
+                           ? options.context_tokens
+                           : std::min<std::uint64_t>(facts.context_tokens, options.context_tokens);
+  // The name is relative because the whole path may be longer than a socket's address can be.
+  const auto socket = std::filesystem::path{address.endpoint.socket_path}.filename();
+  process_options launch{
+      // With --parallel given, the context is divided between the slots, and none can crowd another out.
+      .command = {*program, "--model", absolute(model.gguf), "--host", socket, "--parallel",
+                  std::to_string(options.slots), "--ctx-size", std::to_string(options.slots * context),
+                  "--offline", "--no-webui"},
+      .environment = llama_tuning(*program, facts),
+      .inherits = concerns_llama,
+      .folder = log.parent_path(),
+      .output_file = log,
+      .on_exit = std::move(on_exit),
+  };
+  launch.environment["LLAMA_API_KEY"] = address.api_key;
+  launch.environment["LLAMA_ARG_KV_UNIFIED"] = std::nullopt;
+  create_directories(launch.folder);
+  std::filesystem::remove(address.endpoint.socket_path);  // It outlives a killed server, and blocks the next.
+  std::error_code first_start;
+  rename(log, log.string() + ".previous", first_start);
+  return launch;
+}
+
+}  // namespace
+
+llama_process::llama_process(const model_file& model, const server_options& options,
+                             std::function<void()> on_exit)
+    : log_{runtime_file(model, options, ".log")},
+      address_{{.base_url = "http://localhost/v1", .socket_path = runtime_file(model, options, ".sock")},
+               random_hex(32)},
+      child_{prepare_llama(model, options, address_, log_, std::move(on_exit))} {}
+
+llama_process::~llama_process() {
+  child_.signal(SIGTERM);
+  child_.wait_for(stop_time_max);
+  std::error_code never_made;
+  std::filesystem::remove(address_.endpoint.socket_path, never_made);
+}
+
+bool llama_process::healthy(net::http_client& client) const {
+  const auto reply =
+      client.fetch({.base_url = "http://localhost", .socket_path = address_.endpoint.socket_path},
+                   {.target = "/health"}, {.timeout = health_reply_time_max});
+  return reply && reply->ok();
+}
+
+std::string llama_process::last_words() const {
+  const auto status = child_.poll();
+  return fmt::format("{}Its log, {}, ends:\n{}",
+                     status ? fmt::format("It ended with status {}. ", *status) : "", log_.string(),
+                     end_of_log(log_));
+}
+
+}  // namespace understudy::models

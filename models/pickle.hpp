@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace understudy::models {
+
+/// Says in a clause what is wrong.
+struct pickle_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct pickled {
+  enum class kind { other, number, text, name, sequence, dictionary, call, reference };
+
+  kind is = kind::other;
+  std::int64_t number = 0;
+  /// A text, or a name as `module.attribute`.
+  std::string text{};
+  /// Of a dictionary, keys and values in turn. Of a call, the name and the arguments. Of a reference, its id.
+  std::vector<const pickled*> items{};
+
+  /// Itself, or a `pickle_error` if it is of another kind.
+  const pickled& as(kind wanted) const;
+  const pickled& item(std::size_t index, kind wanted) const;
+};
+
+/// Reads Python's pickles as data: a call is written down, never made. It knows only the instructions and
+/// names that PyTorch writes for a dictionary of tensors, and throws `pickle_error` at any other.
+class pickle_reader {
+public:
+  explicit pickle_reader(std::string_view bytes) : rest_{bytes} {}
+
+  /// The next pickle, which lasts as long as this object.
+  const pickled& next();
+  std::size_t bytes_left() const { return rest_.size(); }
+
+private:
+  void obey(unsigned char instruction);
+  std::string_view take(std::size_t bytes);
+  std::uint32_t take_number(std::size_t bytes);
+  std::string take_line();
+  void push(pickled value);
+  void push_name();
+  void push_long();
+  void push_call();
+  void add_to_top(pickled::kind container, const std::vector<const pickled*>& items);
+  pickled& top();
+  std::vector<const pickled*> pop(std::size_t count);
+  std::vector<const pickled*> pop_to_mark();
+
+  std::string_view rest_;
+  std::deque<pickled> values_;
+  std::vector<pickled*> stack_;
+  std::vector<std::size_t> marks_;
+  std::vector<pickled*> memo_;
+};
+
+}  // namespace understudy::models

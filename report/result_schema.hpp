@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/json.hpp"
+#include "core/settings.hpp"
+
+namespace understudy::report {
+
+/// What an import found. It is stored with the run, so that results can be reported without the study.
+struct result_schema {
+  std::int64_t units = 0;
+  /// Each condition's fields, in the order of the result table.
+  std::vector<json> conditions;
+  std::vector<std::string> metrics;
+  /// Those of the metrics whose intervals come from the bootstrap, and those that are 0 or 1.
+  std::vector<std::string> bootstrapped;
+  std::vector<std::string> binary;
+  /// Those whose mean is over rows and not over people. Their intervals still count people.
+  std::vector<std::string> pooled;
+  /// Those that are distances.
+  std::vector<std::string> lower_is_better;
+  /// The field of a row that says whom it is about. One person's rows in a condition are averaged, and then
+  /// compared as pairs.
+  std::string paired_by;
+  /// The fields that tell one person's rows apart, if conditions have to be compared on the same ones.
+  std::vector<std::string> item_fields;
+  /// What the id of a unit that gives scored rows contains, or "" if every unit of a condition does.
+  std::string scored_units;
+  /// The field of a row that holds its person's weight, or "".
+  std::string weighted_by;
+  /// The fields of the condition that the others are tested against, at each point of a sweep.
+  json control;
+  /// The fields of a condition that a sweep varies.
+  std::vector<std::string> swept;
+  /// Fields that hold a label, each beside the true one in "reference_" and its name.
+  std::vector<std::string> labels;
+  /// Fields of a row that are summed for each condition. True counts as 1.
+  std::vector<std::string> tallies;
+  /// A numeric field of a row that the first metric is charted against, or "".
+  std::string breakdown;
+  /// If rows have a `ranking` that is exported for TREC's tools, the fields that make their query's id.
+  std::vector<std::string> trec_query;
+  /// The fields of a row that the page's samples show: its `title`, the `reference` and the `text`. Null for
+  /// no samples.
+  json samples;
+  /// What a reader of the page must not mistake, or "".
+  std::string caveat;
+  /// What it exports besides the results, as JSON lines.
+  std::vector<std::string> files;
+  /// The one of those whose rows are summarised with the results, or "".
+  std::string compared_file;
+  /// If it evolves prompts: see `evolution::describe_lineage`.
+  json lineage;
+  /// What the user should know of the data, in sentences.
+  std::vector<std::string> notes;
+  /// The counts behind those notes.
+  json data;
+  /// If set, the data holds what the user has not agreed to send away. It is thrown unless every model runs
+  /// on this machine. Only its existence is stored.
+  std::optional<setting_error> consent_needed;
+};
+
+void to_json(json& out, const result_schema& found);
+
+struct filter_count {
+  /// A stable name in snake_case.
+  std::string reason;
+  /// For people, such as "shorter than 20 words".
+  std::string description;
+  std::size_t count = 0;
+
+  bool operator==(const filter_count&) const = default;
+};
+
+/// Adds the counts to the design's data under `noun`s, and a note of those that are not zero.
+void account_for(result_schema& found, std::string_view noun, std::size_t read,
+                 const std::vector<filter_count>& dropped);
+
+}  // namespace understudy::report

@@ -1,0 +1,109 @@
+#include "simulation/character_file.hpp"
+
+#include "core/text.hpp"
+
+namespace understudy::simulation {
+namespace {
+
+constexpr std::string_view file_format = "understudy-character";
+constexpr std::int64_t file_version = 1;
+const std::vector<std::string> voice_settings{"model", "max_tokens", "temperature", "reasoning_effort",
+                                              "top_p", "stop",       "language"};
+
+/// Unlike a list of settings, it may be empty or repeat itself.
+std::vector<std::string> texts_at(const settings_reader& file, std::string_view name) {
+  const auto& list = file.raw(name);
+  const auto is_text = [](const json& each) {
+    return each.is_string() && !trim(to_display_string(each)).empty();
+  };
+  if (!list.is_null() && (!list.is_array() || !std::ranges::all_of(list, is_text))) {
+    file.refuse(name, "must be a list of texts, none of them empty.");
+  }
+  return {list.begin(), list.end()};
+}
+
+void check_format(const json& file) {
+  if (text_at(file, "format") != file_format) {
+    throw setting_error{
+        "format",
+        "It is not a character file. `understudy export` writes one, as character.json. For a "
+        "character card, name it as card under [data] in an experiment, and run that."};
+  }
+  if (count_at(file, "version").value_or(file_version) > file_version) {
+    throw setting_error{"version", "A newer Understudy wrote it. Upgrade to use it."};
+  }
+}
+
+}  // namespace
+
+recall recall::parse(const settings_reader& table) {
+  recall chosen;
+  chosen.dialogues = table.integer("retrieve", 0, 1000).value_or(chosen.dialogues);
+  chosen.documents = table.integer("retrieve_documents", 0, 1000).value_or(chosen.documents);
+  chosen.memory_tokens = table.integer("memory_tokens", 0, 10'000'000).value_or(chosen.memory_tokens);
+  return chosen;
+}
+
+void recall::write(json& table) const {
+  table.update(
+      {{"retrieve", dialogues}, {"retrieve_documents", documents}, {"memory_tokens", memory_tokens}});
+}
+
+character_file character_file::parse(const json& file) {
+  check_format(file);
+  auto known = recall::setting_names();
+  known.insert(known.end(), voice_settings.begin(), voice_settings.end());
+  known.insert(known.end(), {"format", "version", "name", "description", "greeting", "embedding_model",
+                             "rules", "prompt", "opening", "dialogues", "documents"});
+  const settings_reader fields{file, "", known};
+  const auto text_of = [&](std::string_view field) {
+    return fields.raw(field) == json("") ? "" : fields.text(field).value_or("");
+  };
+  character_file who{.name = text_of("name"),
+                     .description = text_of("description"),
+                     .greeting = text_of("greeting"),
+                     .embedding_model = text_of("embedding_model"),
+                     .recalls = recall::parse(fields),
+                     .rules = texts_at(fields, "rules"),
+                     .prompt = text_of("prompt"),
+                     .documents = texts_at(fields, "documents")};
+  who.speak_as(file);
+  if (trim(who.name).empty()) {
+    fields.refuse("name", "is missing. Add one.");
+  }
+  for (const auto& turn : fields.tables("opening", {"role", "content"})) {
+    turn.choice("role", {"system", "user", "assistant"});
+    turn.text("content");
+  }
+  who.opening = {fields.raw("opening").begin(), fields.raw("opening").end()};
+  for (const auto& pair : fields.tables("dialogues", {"prompt", "response"})) {
+    who.dialogues.push_back({pair.raw("prompt").is_string() ? to_display_string(pair.raw("prompt")) : "",
+                             std::string{trim(pair.text("response").value_or(""))}});
+    if (who.dialogues.back().response.empty()) {
+      pair.refuse("response", "is missing. Add one, or remove the pair.");
+    }
+  }
+  return who;
+}
+
+void character_file::speak_as(const json& experiment) {
+  for (const auto& setting : voice_settings) {
+    if (!member(experiment, setting).is_null()) {
+      model_settings[setting] = experiment.at(setting);
+    }
+  }
+}
+
+void to_json(json& out, const character_file& who) {
+  out = {{"format", file_format},          {"version", file_version},  {"name", who.name},
+         {"description", who.description}, {"greeting", who.greeting}, {"rules", who.rules}};
+  out.update(who.model_settings);
+  out["embedding_model"] = who.embedding_model;
+  who.recalls.write(out);
+  out.update({{"prompt", who.prompt},
+              {"opening", who.opening},
+              {"dialogues", who.dialogues},
+              {"documents", who.documents}});
+}
+
+}  // namespace understudy::simulation

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/chat.hpp"
+#include "core/settings.hpp"
+#include "datasets/dialogues.hpp"
+
+namespace understudy::simulation {
+
+/// The cap on a reply, where the file gives none.
+inline constexpr std::int64_t default_reply_tokens = 400;
+
+/// How much goes into a prompt besides the rules.
+struct recall {
+  std::size_t dialogues = 5;
+  std::size_t documents = 3;
+  /// Of the conversation so far. The latest message is always whole.
+  std::size_t memory_tokens = 3000;
+
+  static std::vector<std::string> setting_names() {
+    return {"retrieve", "retrieve_documents", "memory_tokens"};
+  }
+  static recall parse(const settings_reader& table);
+  void write(json& table) const;
+};
+
+/// All that it takes to play somebody. As JSON it is a character file, which docs/chat.md describes.
+struct character_file {
+  std::string name;
+  std::string description;
+  std::string greeting;
+  /// `model`, and any of `max_tokens`, `temperature`, `reasoning_effort` and `language`.
+  json model_settings = json::object();
+  std::string embedding_model;
+  recall recalls;
+  std::vector<std::string> rules;
+  /// The template "reply". If empty, the built-in one.
+  std::string prompt;
+  /// What stands before every conversation, and is never forgotten.
+  std::vector<message> opening;
+  std::vector<datasets::dialogue_pair> dialogues;
+  std::vector<std::string> documents;
+
+  /// Throws `setting_error`.
+  static character_file parse(const json& file);
+  /// Sets `model_settings` from an experiment.
+  void speak_as(const json& experiment);
+
+  bool retrieves() const {
+    return (recalls.dialogues > 0 && !dialogues.empty()) || (recalls.documents > 0 && !documents.empty());
+  }
+};
+
+void to_json(json& out, const character_file& who);
+
+}  // namespace understudy::simulation

@@ -1,0 +1,210 @@
+#include "simulation/choices.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "datasets/cells.hpp"
+#include "metrics/rouge.hpp"
+#include "simulation/reply_text.hpp"
+
+namespace understudy::simulation {
+namespace {
+
+/// By ROUGE-L. A start of a text counts as this close, if it has enough bytes.
+constexpr double closeness_min = 0.6;
+constexpr std::size_t telling_start_bytes = 12;
+
+std::vector<int> integers_in(std::string_view text) {
+  static const RE2 integer{R"(\D(-1\b)|(\d{1,9})\d*)"};
+  std::vector<int> numbers;
+  const auto spaced = ' ' + std::string{text};
+  re2::StringPiece rest{spaced};
+  for (std::string none, digits; RE2::FindAndConsume(&rest, integer, &none, &digits);) {
+    numbers.push_back(none.empty() ? std::stoi(digits) : -1);
+  }
+  return numbers;
+}
+
+/// One line of a reply.
+struct entry {
+  std::string whole;
+  /// The number that it starts with, or 0; and what follows that or its bullet.
+  int label = 0;
+  std::string rest;
+
+  explicit entry(std::string line) : whole{std::move(line)}, rest{whole} {
+    static const RE2 numbered{R"([\s*#\[-]*(\d{1,9})(?:[.):]|\]|\s-)\**\s+(.*))"};
+    static const RE2 bullet{R"(^[-*•]\s+)"};
+    static const RE2 with_aside{R"((\d{1,9}) \((.+)\)\.?)"};
+    if (!RE2::FullMatch(whole, numbered, &label, &rest) &&
+        !RE2::FullMatch(whole, with_aside, &label, &rest)) {
+      RE2::Replace(&rest, bullet, "");
+    }
+  }
+};
+
+std::vector<entry> entries_in(std::string_view reply) {
+  auto lines = filled_lines(plain_digits(reply));
+  if (const auto list = unwrapped_json(lines); list.is_array() && !list.empty()) {
+    lines.resize(list.size());
+    std::ranges::transform(list, lines.begin(), to_display_string);
+  }
+  return {lines.begin(), lines.end()};
+}
+
+class text_finder {
+public:
+  text_finder(std::span<const std::string> texts, matching how) : texts_{texts}, how_{how} {
+    std::ranges::transform(texts, std::back_inserter(forms_),
+                           [](const auto& text) { return exact_form(plain_digits(text)); });
+  }
+
+  /// Of equally close texts it is the one with the line's number, or else the first that was not found
+  /// before.
+  int find(const entry& line) {
+    const auto form = exact_form(line.rest);
+    // It may have its description.
+    const auto without_aside = exact_form(line.rest.substr(0, line.rest.rfind(" (")));
+    // Or it may be cut short, with a reason after it.
+    const auto opening = exact_form(line.rest.substr(0, line.rest.rfind(" - ")));
+    std::tuple<double, bool, bool> best_fit;
+    int best = 0;
+    for (int number = 1; number <= std::ssize(texts_); ++number) {
+      const auto& known = forms_[number - 1];
+      double closeness = known == form ? 3 : 2 * static_cast<double>(known == without_aside);
+      if (closeness == 0 && how_ == matching::closest) {
+        const bool is_start = opening.size() >= telling_start_bytes && known.starts_with(opening);
+        closeness = std::max(metrics::rouge_l(line.rest, texts_[number - 1]), is_start ? closeness_min : 0);
+      }
+      const std::tuple fit{closeness, number == line.label, std::ranges::count(found_, number) == 0};
+      if (closeness >= closeness_min && fit > best_fit) {
+        best_fit = fit;
+        best = number;
+      }
+    }
+    found_.push_back(best);
+    return best;
+  }
+
+private:
+  std::span<const std::string> texts_;
+  matching how_;
+  std::vector<std::string> forms_;
+  std::vector<int> found_;
+};
+
+/// Whether the lines' numbers are only their own places: 1, 2, 3.
+bool are_counted(const std::vector<entry>& lines) {
+  int count = 0;
+  return std::ranges::all_of(lines,
+                             [&](const entry& line) { return line.label == 0 || line.label == ++count; }) &&
+         count > 1;
+}
+
+/// Empty unless the text has only numbers, and the marks and words that join a list.
+std::vector<int> numbers_along(const std::string& text) {
+  static const RE2 only_numbers{
+      R"((?i)(?:[\d\pP\pS\s]|and|then|(?:candidate|option|item|product|shopper|number|no\.)s?)+)"};
+  static const RE2 other_number{R"(\d\.\d|\d\s*[%/=+?])"};
+  const auto bare = undressed(text);
+  return RE2::FullMatch(bare, only_numbers) && !RE2::PartialMatch(bare, other_number) ? integers_in(bare)
+                                                                                      : std::vector<int>{};
+}
+
+/// Empty unless the line is a list of exact texts.
+std::vector<int> texts_along(std::string line, std::span<const std::string> texts) {
+  if (text_finder{texts, matching::exact}.find(entry{line}) > 0) {
+    return {};
+  }
+  std::ranges::replace(line, ';', ',');
+  text_finder finder{texts, matching::exact};
+  std::vector<int> numbers;
+  for (auto& part : filled_parts(line, ',')) {
+    numbers.push_back(finder.find(entry{std::move(part)}));
+  }
+  return std::ranges::count(numbers, 0) == 0 ? numbers : std::vector<int>{};
+}
+
+/// Reads a reply line by line, and gathers each run of lines that list entries.
+class list_reader {
+public:
+  list_reader(std::span<const std::string> texts, matching how, bool are_lines_counted)
+      : texts_{texts}, how_{how}, are_lines_counted_{are_lines_counted}, finder_{texts, how} {}
+
+  void read(const entry& line) {
+    auto numbers = numbers_in(line);
+    if (numbers.empty()) {
+      is_in_list_ = false;
+      numbers = numbers_after_heading(line.whole);
+    }
+    if (!numbers.empty()) {
+      auto& list = std::exchange(is_in_list_, true) ? lists_.back() : lists_.emplace_back();
+      list.insert(list.end(), numbers.begin(), numbers.end());
+    }
+  }
+
+  const std::vector<std::vector<int>>& lists() const { return lists_; }
+
+private:
+  std::vector<int> numbers_in(const entry& line) {
+    const bool is_counted = are_lines_counted_ && line.label > 0;
+    auto numbers = numbers_along(is_counted ? line.rest : line.whole);
+    // A lone number that is past the list's end may itself be a text, such as "1984".
+    if (numbers.size() > 1 || (numbers.size() == 1 && numbers.front() <= std::ssize(texts_))) {
+      return numbers;
+    }
+    if (auto along = texts_along(line.whole, texts_); along.size() > 1) {
+      return along;
+    }
+    if (const auto named = finder_.find(line); named > 0) {
+      return {named};
+    }
+    if (numbers.empty() && exact_form(line.whole) == "none") {
+      return {-1};
+    }
+    return numbers.empty() && line.label > 0 && how_ == matching::closest ? std::vector{0} : numbers;
+  }
+
+  /// The heading may hold numbers of its own. After one, a lone number could be anything.
+  std::vector<int> numbers_after_heading(const std::string& line) const {
+    static const RE2 headed{R"([^:：]*[:：](.+))"};
+    std::string rest;
+    if (!RE2::FullMatch(line, headed, &rest)) {
+      return {};
+    }
+    auto numbers = numbers_along(rest);
+    numbers = numbers.empty() ? texts_along(rest, texts_) : numbers;
+    return numbers.size() > 1 ? numbers : std::vector<int>{};
+  }
+
+  std::span<const std::string> texts_;
+  matching how_;
+  bool are_lines_counted_;
+  text_finder finder_;
+  std::vector<std::vector<int>> lists_;
+  bool is_in_list_ = false;
+};
+
+}  // namespace
+
+std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching how) {
+  const auto marked = marked_answer(reply);
+  const auto lines = entries_in(marked.value_or(reply));
+  list_reader reader{texts, how, are_counted(lines)};
+  for (const auto& line : lines) {
+    reader.read(line);
+    // A marked answer starts at its mark.
+    if (marked && reader.lists().empty()) {
+      return {};
+    }
+  }
+  const auto& lists = reader.lists();
+  const bool are_alike = std::ranges::adjacent_find(lists, std::not_equal_to{}) == lists.end();
+  return !lists.empty() && (marked || are_alike) ? lists.front() : std::vector<int>{};
+}
+
+}  // namespace understudy::simulation

@@ -1,0 +1,102 @@
+#include "simulation/evolution/reflection.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/text.hpp"
+
+namespace understudy::evolution {
+namespace {
+
+double total_fitness(const std::vector<trial>& trials) {
+  return std::accumulate(trials.begin(), trials.end(), 0.0,
+                         [](double sum, const trial& each) { return sum + each.fitness; });
+}
+
+class reflective_variation final : public variation {
+public:
+  reflective_variation(teacher writer, minibatch_limits limits, bool gated, std::uint64_t seed)
+      : teacher_{std::move(writer)}, limits_{limits}, gated_{gated}, seed_{seed} {}
+
+  /// Its first child will need these answers anyway.
+  task<> prepare(birth& of, candidate& first) const override {
+    first.training_scores = mean_scores(co_await of.world.try_out(of.ctx, first.prompt, examples_for(of)));
+  }
+
+  task<bool> vary(birth& of, candidate& child) const override {
+    const auto examples = examples_for(of);
+    auto before = co_await of.world.try_out(of.ctx, of.parent.prompt, examples);
+    const auto fitness_before = total_fitness(before);
+    child.made_by = of.mate != nullptr ? "crossover" : "rewrite";
+    if (std::ranges::all_of(before, [](const trial& each) { return each.fitness >= 1; })) {
+      co_return false;
+    }
+
+    // Mistakes go first, since the end may be left out.
+    of.chance.shuffle(before);
+    json::array_t shown;
+    for (auto& each : before) {
+      shown.insert(each.fitness < 1 ? shown.begin() : shown.end(), std::move(each.shown));
+    }
+    auto values = of.world.briefing();
+    values["prompt"] = of.parent.prompt;
+    if (of.mate != nullptr) {
+      values["other_prompt"] = of.mate->prompt;
+      child.parents.push_back(of.mate->id);
+    }
+    child.prompt =
+        co_await teacher_.write_from(of.ctx, "rewrite", std::move(values), std::move(shown), of.label);
+    // The generation will reject it, so no trial is paid for.
+    if (!(co_await of.world.objection_to(of.ctx, child.prompt)).empty()) {
+      co_return true;
+    }
+
+    const auto after = co_await of.world.try_out(of.ctx, child.prompt, examples);
+    child.training_scores = mean_scores(after);
+    co_return !gated_ || after.front().made_up == placeholder::dear ||
+        total_fitness(after) > fitness_before + 1e-9;
+  }
+
+private:
+  std::vector<std::size_t> examples_for(const birth& of) const {
+    return minibatch(of.world, limits_, of.number, seed_);
+  }
+
+  teacher teacher_;
+  minibatch_limits limits_;
+  bool gated_;
+  std::uint64_t seed_;
+};
+
+}  // namespace
+
+std::vector<std::size_t> minibatch(const environment& world, minibatch_limits limits, std::size_t number,
+                                   std::uint64_t seed) {
+  const auto sizes = world.training_sizes();
+  limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(world.briefing())));
+  if (sizes.empty()) {
+    return {};
+  }
+  // As many as fit even if they are the largest, so that every pass has as many minibatches.
+  auto largest = sizes;
+  std::ranges::sort(largest, std::greater{});
+  std::partial_sum(largest.begin(), largest.end(), largest.begin());
+  const std::size_t fitting = std::ranges::upper_bound(largest, limits.tokens) - largest.begin();
+  const auto size = std::max<std::size_t>(std::min(fitting, limits.examples), 1);
+  const auto in_a_pass = (sizes.size() + size - 1) / size;
+
+  const auto order = seeded_rng{seed, {"pass", std::to_string(number / in_a_pass)}}.permutation(sizes.size());
+  std::vector<std::size_t> examples(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    examples[i] = order[(number % in_a_pass * size + i) % order.size()];
+  }
+  std::ranges::sort(examples);
+  return examples;
+}
+
+std::unique_ptr<variation> reflection(teacher writer, minibatch_limits limits, bool gated,
+                                      std::uint64_t seed) {
+  return std::make_unique<reflective_variation>(std::move(writer), limits, gated, seed);
+}
+
+}  // namespace understudy::evolution

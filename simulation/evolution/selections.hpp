@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "simulation/evolution/operators.hpp"
+
+namespace understudy::evolution {
+
+struct truncation_settings {
+  std::size_t population = 1;
+  std::size_t children = 1;
+  /// The chance that a child has two parents.
+  double crossover = 0;
+  /// Whether the youngest survive, rather than the fittest.
+  bool takes_latest = false;
+};
+
+/// A parent is the fitter of two drawn. Of equally fit candidates the older survives.
+std::unique_ptr<selection> truncation(truncation_settings chosen);
+
+/// Pairs everybody off at random. The child of the fitter replaces the other.
+std::unique_ptr<selection> tournament();
+
+/// GEPA's. Keeps those that are needed to have the best score on every example, and draws a parent by the
+/// number of examples that it is best on.
+std::unique_ptr<selection> pareto_fronts(std::size_t children);
+
+}  // namespace understudy::evolution

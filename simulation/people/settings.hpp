@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/names.hpp"
+#include "simulation/people/cohort.hpp"
+#include "simulation/scoring.hpp"
+
+namespace understudy::people {
+
+enum class method { baseline, scp, ccp_r, ccp_r_worst, ccp_b, ccp_b_worst, ccp_g, ccp_g_best };
+inline constexpr enum_names<method, 8> method_names{
+    {"baseline", "scp", "ccp-r", "ccp-r-worst", "ccp-b", "ccp-b-worst", "ccp-g", "ccp-g-best"}};
+
+constexpr bool borrows_negatives(method used) {
+  return used >= method::ccp_r && used <= method::ccp_b_worst;
+}
+
+constexpr bool borrows_by_bertscore(method used) {
+  return used == method::ccp_b || used == method::ccp_b_worst;
+}
+
+/// The `[reviews]` table. docs/reviews.md describes each setting.
+struct review_settings {
+  std::vector<method> methods{method::baseline, method::scp};
+  std::size_t users = 200;
+  /// The paper's n, ℓ and m.
+  std::size_t history = 5;
+  std::size_t turns = 4;
+  std::size_t negatives = 4;
+  /// For ccp-g-best.
+  std::size_t candidates = 4;
+  std::string closest_by = "rouge-l";
+
+  std::size_t min_words = 20;
+  std::size_t max_words = 300;
+  std::size_t min_other_reviews = 5;
+  std::optional<std::size_t> max_other_reviews;
+
+  simulation::scoring_settings scoring;
+  /// The most other reviews that are scored for it.
+  std::size_t yardstick = 200;
+  bool linkage = false;
+  bool sentiment = false;
+
+  /// Throws `setting_error`, which names the settings as those of the table at `path`.
+  static review_settings parse(const json& values, std::string_view language,
+                               const std::string& path = "reviews");
+
+  bool uses(method wanted) const { return std::ranges::count(methods, wanted) > 0; }
+  bool borrows_negatives() const { return std::ranges::any_of(methods, people::borrows_negatives); }
+  bool is_within_word_limits(std::string_view text) const;
+  std::size_t yardstick_reviews() const { return std::min(yardstick, max_other_reviews.value_or(yardstick)); }
+  simulation::model_needs needs() const;
+  /// Who is eligible, and whose reviews the methods need. Those for the assessment are not asked for.
+  cohort_rules rules(std::uint64_t seed) const;
+};
+
+void to_json(json& out, const review_settings& chosen);
+
+}  // namespace understudy::people

@@ -1,0 +1,125 @@
+#include "simulation/prompt_builder.hpp"
+
+#include "core/text.hpp"
+
+namespace understudy::simulation {
+namespace {
+
+/// Within what hosted embedding models take. Local ones read less still.
+constexpr std::size_t embedded_bytes_max = 4000;
+
+std::string key_for(std::string_view text) {
+  return abbreviate(trim(text), embedded_bytes_max);
+}
+
+prompt_set prompts_for(const character_file& who) {
+  std::map<std::string, std::string> own;
+  if (!who.prompt.empty()) {
+    own["reply"] = who.prompt;
+  }
+  return {{}, reply_template(), own, text_at(who.model_settings, "language")};
+}
+
+}  // namespace
+
+prompt_variables reply_template() {
+  auto reply = shape_of({"name", "description", "has_dialogues", "has_documents", "has_rules"});
+  reply["dialogues"].push_back(shape_of({"prompt", "response"}));
+  reply["documents"].push_back(shape_of({"text"}));
+  reply["rules"].push_back(shape_of({"text"}));
+  return {{"reply", reply}};
+}
+
+prompt_builder::prompt_builder(character_file who) : who_{std::move(who)}, prompts_{prompts_for(who_)} {}
+
+task<std::shared_ptr<const prompt_builder>> prompt_builder::prepare(model_context& ctx,
+                                                                    std::shared_ptr<prompt_builder> fresh) {
+  const auto& who = fresh->who_;
+  if (!who.retrieves()) {
+    co_return fresh;
+  }
+  std::vector<std::string> keys;
+  keys.reserve(who.dialogues.size() + who.documents.size());
+  for (const auto& [prompt, response] : who.dialogues) {
+    keys.push_back(key_for(trim(prompt).empty() ? response : prompt));
+  }
+  std::ranges::transform(who.documents, std::back_inserter(keys), key_for);
+  const auto vectors =
+      std::make_shared<std::vector<embedding>>(co_await ctx.embed(who.embedding_model, std::move(keys)));
+  co_await ctx.compute([fresh, vectors] {
+    auto& index = fresh->index_.emplace(vectors->front().values.size(), vectors->size());
+    for (const auto& each : *vectors) {
+      index.add(each.values, index.size());
+    }
+    return json{};
+  });
+  co_return fresh;
+}
+
+/// The nearest comes last, next to the conversation.
+task<json> prompt_builder::retrieve(model_context& ctx, std::string query) const {
+  json found{{"dialogues", json::array()}, {"documents", json::array()}};
+  if (!index_ || query.empty()) {
+    co_return found;
+  }
+  const auto vector = (co_await ctx.embed(who_.embedding_model, {std::move(query)})).front().values;
+  const auto pairs = who_.dialogues.size();
+  const auto nearest = [&](std::size_t count, bool among_pairs) {
+    auto matches =
+        index_->nearest(vector, count, [&](std::size_t entry) { return (entry < pairs) == among_pairs; });
+    std::ranges::reverse(matches);
+    return matches;
+  };
+  for (const auto& match : nearest(who_.recalls.dialogues, true)) {
+    found["dialogues"].push_back(who_.dialogues[match.entry]);
+  }
+  for (const auto& match : nearest(who_.recalls.documents, false)) {
+    found["documents"].push_back({{"text", who_.documents[match.entry - pairs]}});
+  }
+  co_return found;
+}
+
+task<chat_request> prompt_builder::request(model_context& ctx, std::vector<message> conversation,
+                                           std::vector<std::string> rules) const {
+  const auto asked =
+      std::ranges::find(conversation.rbegin(), conversation.rend(), role::user, &message::speaker);
+  auto values = co_await retrieve(ctx, asked == conversation.rend() ? "" : key_for(asked->text));
+  values.update({{"name", who_.name},
+                 {"description", who_.description},
+                 {"has_dialogues", !values.at("dialogues").empty()},
+                 {"has_documents", !values.at("documents").empty()},
+                 {"has_rules", !rules.empty()}});
+  for (const auto& text : rules) {
+    values["rules"].push_back({{"text", text}});
+  }
+
+  chat_request made{.messages = {{role::system, prompts_.render("reply", std::move(values))}},
+                    .temperature = reply_temperature};
+  std::ranges::copy(who_.opening, std::back_inserter(made.messages));
+  std::ranges::move(remembered(std::move(conversation), who_.recalls.memory_tokens),
+                    std::back_inserter(made.messages));
+  co_return made;
+}
+
+std::vector<message> remembered(std::vector<message> conversation, std::size_t tokens_max) {
+  auto first = conversation.size();
+  for (std::size_t tokens = 0; first > 0; --first) {
+    const auto& [speaker, text] = conversation[first - 1];
+    tokens += speaker == role::system ? 0 : approximate_tokens(text);
+    if (tokens > tokens_max && first < conversation.size()) {
+      break;
+    }
+  }
+  while (first > 0 && first + 1 < conversation.size() && conversation[first].speaker != role::user) {
+    ++first;
+  }
+  std::vector<message> kept;
+  for (std::size_t i = 0; i < conversation.size(); ++i) {
+    if (i >= first || conversation[i].speaker == role::system) {
+      kept.push_back(std::move(conversation[i]));
+    }
+  }
+  return kept;
+}
+
+}  // namespace understudy::simulation

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "datasets/table.hpp"
+#include "report/result_schema.hpp"
+#include "report/study_report.hpp"
+#include "simulation/context.hpp"
+#include "simulation/prompts.hpp"
+#include "simulation/scoring.hpp"
+
+namespace understudy::simulation {
+
+/// By their names under `[data]`.
+using data_files = std::map<std::string, datasets::data_file>;
+using input_sink = std::function<void(std::string_view name, const json& value)>;
+
+/// A study with its settings read and checked. Shared among threads, and never changed.
+class study : public std::enable_shared_from_this<study> {
+public:
+  virtual ~study() = default;
+
+  /// Its table of settings, with every default filled in.
+  virtual json resolved_settings() const = 0;
+  virtual model_needs needs() const { return {}; }
+  /// Reads the user's files and stores all that the run will need of them. Throws `input_error`.
+  virtual report::result_schema import(const data_files& files, const input_sink& store) const = 0;
+  /// How many units it has on what another point of a sweep imported.
+  virtual std::int64_t units_on(const report::result_schema& imported) const { return imported.units; }
+  /// The run's main unit.
+  virtual task<> run(context& ctx) const = 0;
+
+protected:
+  /// The study itself or one of its members, as a pointer that keeps the study alive. Units hold these.
+  template <class Part>
+  std::shared_ptr<const Part> shared(const Part* part) const {
+    return {shared_from_this(), part};
+  }
+};
+
+/// What a study is made from.
+struct study_setup {
+  json settings;
+  std::uint64_t seed = 0;
+  datasets::column_map columns;
+  prompt_set prompts;
+  std::string language;
+  /// Its settings that a sweep varies, and all their values, so that one import can serve every point.
+  json swept;
+  /// The experiment's "provider/model".
+  std::string model;
+  /// The `max_tokens` of each role, and under "" the experiment's.
+  std::map<std::string, std::int64_t> caps;
+  /// The names that `[data]` has.
+  std::set<std::string> files;
+};
+
+/// For `study_definition::make`.
+template <class Study>
+std::shared_ptr<const study> make(study_setup given) {
+  return std::make_shared<Study>(std::move(given));
+}
+
+/// A run as it stands, finished or not.
+struct stored_run {
+  /// Resolved, and at the first point of its sweep.
+  json experiment;
+  std::function<json(std::string_view name)> input;
+  /// The results of one unit.
+  std::function<std::vector<json>(std::string_view unit)> rows;
+  /// Works out summary.json.
+  std::function<json()> summary;
+};
+
+/// A part that a model may play in a study, with settings of its own under `[roles.NAME]`.
+struct role_definition {
+  std::string name;
+  /// The setting in the study's table that names its model.
+  std::string setting;
+  std::int64_t default_max_tokens = 0;
+};
+
+/// What the rest of the program needs to know of a study.
+struct study_definition {
+  std::string name;
+  /// Raise it when a change alters the calls that an unfinished run would make.
+  int revision = 0;
+  std::int64_t default_max_tokens = 0;
+  std::vector<std::string> required_data;
+  std::vector<std::string> optional_data;
+  /// Those of either that may be folders: see `datasets::for_each_file`.
+  std::vector<std::string> folder_data;
+  /// Those of its files, whose fields `[data.columns]` may name.
+  std::vector<const datasets::table_layout*> layouts;
+  std::vector<role_definition> roles;
+  prompt_variables prompts;
+  /// The files in its folder prompts/.
+  resource_map own_templates;
+  /// Settings of its own that can vary while the people stay the same.
+  std::vector<std::string> sweepable;
+  /// Throws `setting_error`.
+  std::shared_ptr<const study> (*make)(study_setup) = nullptr;
+  /// The language that its table of settings shows, for an experiment that names none; or "".
+  std::string (*language_in)(const json& settings) = nullptr;
+  /// The character file of the run's character, or of its person `who`. Throws `input_error`.
+  json (*character_file_of)(const stored_run& run, const std::string& who) = nullptr;
+  /// Whether its export has the character file.
+  bool exports_character = false;
+  report::study_report report;
+  /// For a study whose settings can choose other data and templates: the definition to use with these
+  /// settings, or null for this one.
+  const study_definition* (*variant_for)(const json& settings) = nullptr;
+};
+
+}  // namespace understudy::simulation

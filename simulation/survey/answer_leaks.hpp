@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "simulation/survey/question.hpp"
+#include "simulation/survey/roster.hpp"
+
+namespace understudy::survey {
+
+/// Finds the columns of a table of people that hold their answers to the panel's own questions, as a survey's
+/// export does. A model that was told them would be validated against what it had been told.
+class answer_leaks {
+public:
+  /// `human_answers` are from `read_human_answers`, or null. The questions must outlive it.
+  answer_leaks(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
+               const json& human_answers);
+
+  void observe(std::string_view user, const json& attributes);
+
+  struct leak {
+    std::string question;
+    /// Its values are the real answers. Otherwise its name or its pattern only suggests so.
+    bool is_certain = false;
+  };
+  std::optional<leak> leak_in(const std::string& column) const;
+
+private:
+  using cell_counts = std::map<std::string, std::size_t>;
+
+  /// How one column stands to the real answers to one question about one concept.
+  struct agreement {
+    std::size_t people = 0;
+    std::size_t equal = 0;
+    std::map<json, cell_counts> cells_by_answer;
+    /// How many people have the cell that is the commonest for their answer.
+    std::size_t typical = 0;
+    std::set<json> equal_answers;
+
+    void add(const question& asked, const std::string& cell, const json& answer);
+    bool is_copy() const;
+    bool is_recoding() const;
+  };
+  /// A question, and a concept's id or "".
+  using target = std::pair<const question*, std::string>;
+
+  /// By column key, the question that a column of that name would answer.
+  std::map<std::string, std::string> question_by_name_;
+  std::unordered_map<std::string, std::vector<std::pair<target, json>>> answers_by_user_;
+  std::map<std::string, std::map<target, agreement>> agreements_;
+  /// For real answers that cannot be matched to people: how often each answer and each cell occurs.
+  std::map<target, cell_counts> answer_counts_;
+  std::map<std::string, cell_counts> column_counts_;
+};
+
+}  // namespace understudy::survey

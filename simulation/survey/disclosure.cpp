@@ -1,0 +1,135 @@
+#include "simulation/survey/disclosure.hpp"
+
+#include "core/text.hpp"
+#include "datasets/cells.hpp"
+
+namespace understudy::survey {
+namespace {
+
+constexpr std::size_t columns_explained_max = 20;
+
+bool is_listed(const std::vector<std::string>& columns, std::string_view column) {
+  return std::ranges::count(columns, datasets::column_key(column), datasets::column_key) > 0;
+}
+
+/// By its bare name, or as in "people.notes".
+bool is_listed(const std::vector<std::string>& columns, std::string_view table, std::string_view column) {
+  return is_listed(columns, column) || is_listed(columns, fmt::format("{}.{}", table, column));
+}
+
+}  // namespace
+
+void disclosure::screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name) {
+  concepts_file_ = file_name;
+  for (auto& each : concepts) {
+    for (const auto& column : names_in(each.details)) {
+      concept_columns_.insert(column);
+      if (is_listed(chosen_.hidden, "concepts", column)) {
+        each.details.erase(column);
+      } else {
+        concepts_.observe(column, each.details.at(column));
+      }
+    }
+  }
+}
+
+void disclosure::observe_person(std::string_view id, const json& attributes, const std::string& file_name) {
+  people_file_ = file_name;
+  for (const auto& [column, cell] : attributes.get_ref<const json::object_t&>()) {
+    people_.observe(column, cell.get_ref<const std::string&>());
+  }
+  if (leaks_) {
+    leaks_->observe(id, attributes);
+  }
+}
+
+std::set<std::string> disclosure::settle(const std::vector<std::string>& people_columns,
+                                         report::result_schema& found) const {
+  require_columns(people_columns);
+  std::set<std::string> hidden;
+  std::vector<std::string> leaking;
+  for (const auto& column : people_columns) {
+    const auto leak = leaks_ && !people_file_.empty() ? leaks_->leak_in(column) : std::nullopt;
+    const bool is_shown = is_listed(chosen_.shown, "people", column);
+    if (leak && leak->is_certain && is_shown) {
+      throw setting_error{
+          "panel.show",
+          fmt::format("panel.show has \"{}\", which holds the real answers to {}. A model that is "
+                      "told them only repeats them. Remove it.",
+                      column, leak->question)};
+    }
+    if (is_listed(chosen_.hidden, "people", column)) {
+      hidden.insert(column);
+    } else if (leak && !is_shown) {
+      hidden.insert(column);
+      leaking.push_back(column);
+    }
+  }
+  if (!leaking.empty()) {
+    found.notes.push_back(fmt::format("The model is not told {} of {} that would give the answers away: {}.",
+                                      counted(leaking.size(), "column"), people_file_,
+                                      abbreviate(join(leaking, ", "), 500)));
+  }
+  ask_for_consent(hidden, found);
+  return hidden;
+}
+
+void disclosure::require_columns(const std::vector<std::string>& people_columns) const {
+  auto columns = people_columns;
+  for (const auto& column : concept_columns_) {
+    if (is_listed(people_columns, column) && is_listed(chosen_.shown, column)) {
+      throw setting_error{"panel.show",
+                          fmt::format(R"(panel.show has "{0}", which both the people and the concepts have. )"
+                                      R"(Write "people.{0}", "concepts.{0}" or both.)",
+                                      column)};
+    }
+    columns.insert(columns.end(), {column, "concepts." + column});
+  }
+  std::ranges::transform(people_columns, std::back_inserter(columns),
+                         [](const std::string& column) { return "people." + column; });
+  for (const auto& [setting, names] :
+       {std::pair{"panel.show", &chosen_.shown}, {"panel.hide", &chosen_.hidden}}) {
+    for (const auto& name : *names) {
+      if (!is_listed(columns, name)) {
+        throw setting_error{
+            setting, fmt::format("{} has \"{}\", which is no column of the people or the concepts. {}",
+                                 setting, name, columns.empty() ? "Remove it." : suggest(name, columns))};
+      }
+      if (is_listed(chosen_.shown, name) && is_listed(chosen_.hidden, name)) {
+        throw setting_error{setting,
+                            fmt::format("\"{}\" is under both panel.show and panel.hide. Remove one.", name)};
+      }
+    }
+  }
+}
+
+void disclosure::ask_for_consent(const std::set<std::string>& hidden, report::result_schema& found) const {
+  std::string explained;
+  auto to_hide = chosen_.hidden;
+  std::size_t count = 0;
+  for (const auto& [file, screen] : {std::pair{people_file_, &people_}, {concepts_file_, &concepts_}}) {
+    for (const auto& [column, holds] : screen->findings()) {
+      if (is_listed(chosen_.shown, screen == &people_ ? "people" : "concepts", column) ||
+          is_listed({chosen_.weights}, column) || (screen == &people_ && hidden.contains(column))) {
+        continue;
+      }
+      if (count++ < columns_explained_max) {
+        explained += fmt::format("  {}: {} in {}\n", column, holds, file);
+      }
+      if (!is_listed(to_hide, column)) {
+        to_hide.push_back(column);
+      }
+    }
+  }
+  if (count > 0) {
+    found.consent_needed.emplace(
+        "panel.show",
+        fmt::format(
+            "{} may identify people, and would be sent to the model's provider:\n{}"
+            "Under [panel], list each in show to send it, or in hide to keep it back. To keep back all:\n"
+            "  hide = {}",
+            counted(count, "column"), explained, to_text(to_hide)));
+  }
+}
+
+}  // namespace understudy::survey

@@ -1,0 +1,182 @@
+#include "simulation/survey/enrolment.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "datasets/cells.hpp"
+
+namespace understudy::survey {
+namespace {
+
+/// If the user names no segments: how many columns are tried, how many groups one may have, and how many are
+/// used.
+constexpr std::size_t guessed_columns_max = 12;
+constexpr std::size_t guessed_groups_max = 8;
+constexpr std::size_t guessed_segments_max = 3;
+
+}  // namespace
+
+std::string cell_at(const json& attributes, std::string_view column) {
+  if (const auto& exact = member(attributes, column); !exact.is_null()) {
+    return exact;
+  }
+  const auto key = datasets::column_key(column);
+  for (const auto& [name, cell] : attributes.items()) {
+    if (datasets::column_key(name) == key) {
+      return cell;
+    }
+  }
+  return "";
+}
+
+enrolment::enrolment(const survey_settings& chosen, disclosure& columns, const simulation::input_sink& store,
+                     report::result_schema& found)
+    : chosen_{chosen}, disclosure_{columns}, store_{store}, found_{found} {
+  for (const auto& column : chosen.segments.value_or(std::vector<std::string>{})) {
+    segments_.emplace_back(column);
+  }
+}
+
+void enrolment::observe(const json& attributes) {
+  for (const auto& cell : attributes.items()) {
+    observe_column(cell.key());
+  }
+  for (auto each = segments_.begin(); each != segments_.end();) {
+    if (each->observe(value_for(*each, attributes))) {
+      ++each;
+    } else if (!chosen_.segments) {
+      each = segments_.erase(each);
+    } else {
+      throw setting_error{"panel.segments",
+                          fmt::format("panel.segments has {}, which holds more than {} different texts. "
+                                      "Group them in a new column, and name that.",
+                                      each->column(), segment::groups_max)};
+    }
+  }
+  ++observed_;
+}
+
+void enrolment::observe_row(std::string_view id, const json& attributes, const std::string& file_name) {
+  observe(attributes);
+  disclosure_.observe_person(id, attributes, file_name);
+}
+
+std::string enrolment::value_for(const segment& by, const json& attributes) const {
+  auto cell = cell_at(attributes, by.column());
+  for (const auto& each : chosen_.quotas) {
+    if (datasets::column_key(each.attribute) == datasets::column_key(by.column())) {
+      return each.values[each.place_of(cell).value()];
+    }
+  }
+  return cell;
+}
+
+void enrolment::observe_column(std::string_view column) {
+  if (std::ranges::find(columns_, column) == columns_.end()) {
+    columns_.emplace_back(column);
+    if (!chosen_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max) {
+      segments_.emplace_back(columns_.back());
+    }
+  }
+}
+
+void enrolment::settle() {
+  const auto column_meant = [&](const std::string& setting, const std::string& name) {
+    const auto found = std::ranges::find(columns_, datasets::column_key(name), datasets::column_key);
+    if (found == columns_.end()) {
+      throw setting_error{
+          setting, fmt::format("{} has \"{}\", which is no attribute of these people. {}", setting, name,
+                               columns_.empty() ? "They have none." : suggest(name, columns_))};
+    }
+    return *found;
+  };
+  for (const auto& each : chosen_.quotas) {
+    column_meant("panel.quotas", each.attribute);
+  }
+  if (!chosen_.weights.empty()) {
+    weights_column_ = column_meant("panel.weights", chosen_.weights);
+  }
+  hidden_columns_ = disclosure_.settle(columns_, found_);
+
+  auto& described = found_.data["segments"] = json::array();
+  std::set<std::string> named_as_segments;
+  for (auto& each : std::exchange(segments_, {})) {
+    const auto column = column_meant("panel.segments", each.column());
+    const auto groups = each.settle();
+    const bool is_telling = groups.size() >= 2 &&
+                            groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
+                            !hidden_columns_.contains(column) && column != weights_column_;
+    if (chosen_.segments || (is_telling && segments_.size() < guessed_segments_max)) {
+      described.push_back({{"column", each.column()}, {"groups", groups}});
+      segments_.push_back(std::move(each));
+      named_as_segments.insert(column);
+    }
+  }
+  std::erase_if(columns_, [&](const std::string& column) {
+    return hidden_columns_.contains(column) && !named_as_segments.contains(column);
+  });
+  found_.data["columns"] = columns_;
+  hidden_columns_.insert(weights_column_);
+  choose_strata();
+}
+
+void enrolment::choose_strata() {
+  for (const auto& each : chosen_.quotas) {
+    strata_.push_back({each.attribute, each.values});
+  }
+  for (std::size_t place = 0; chosen_.quotas.empty() && place < segments_.size(); ++place) {
+    const auto& groups = found_.data.at("segments").at(place).at("groups");
+    if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
+      strata_.push_back({.column = segments_[place].column(), .groups = groups, .segment = place});
+    }
+  }
+  for (auto& each : strata_) {
+    each.counts.resize(each.groups.size());
+    each.weights.resize(each.groups.size());
+  }
+}
+
+void enrolment::add(std::string id, respondent who) {
+  for (const auto& each : segments_) {
+    who.groups.push_back(each.label_of(value_for(each, who.attributes)));
+  }
+  std::vector<std::size_t> cell;
+  for (auto& each : strata_) {
+    const std::size_t group =
+        chosen_.quotas.empty()
+            ? std::ranges::find(each.groups, who.groups[each.segment]) - each.groups.begin()
+            : chosen_.quotas[cell.size()].place_of(cell_at(who.attributes, each.column)).value();
+    ++each.counts[group];
+    each.weights[group] += who.weight;
+    cell.push_back(group);
+  }
+  // Of the columns that the model is not told, only those that are exported are stored.
+  for (const auto& column : hidden_columns_) {
+    if (who.attributes.contains(column) && std::ranges::count(columns_, column) > 0) {
+      who.hidden[column] = who.attributes.at(column);
+    }
+    who.attributes.erase(column);
+  }
+  json record = who;
+  record["cell"] = cell;
+  store_(input_name_of(id), record);
+  ids_.push_back(std::move(id));
+}
+
+std::vector<std::string> enrolment::finish(std::uint64_t seed) {
+  found_.data["size"] = ids_.size();
+  auto& described = found_.data["strata"] = json::array();
+  for (const auto& each : strata_) {
+    described.push_back({{"column", each.column},
+                         {"groups", each.groups},
+                         {"counts", each.counts},
+                         {"weights", each.weights}});
+  }
+  if (ids_.size() < chosen_.size.value_or(0)) {
+    found_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
+                                       counted(ids_.size(), "respondent"), *chosen_.size));
+  }
+  return roster::store(std::move(ids_), seed, store_);
+}
+
+}  // namespace understudy::survey

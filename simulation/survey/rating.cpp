@@ -1,0 +1,181 @@
+#include "simulation/survey/rating.hpp"
+
+#include <numeric>
+
+#include "core/local_name.hpp"
+#include "core/text.hpp"
+#include "metrics/cosine.hpp"
+#include "metrics/survey.hpp"
+#include "simulation/ask.hpp"
+#include "simulation/survey/answers.hpp"
+
+namespace understudy::survey {
+namespace {
+
+/// An answer that is less like every anchor than this is off the topic.
+constexpr double on_topic_cosine_min = 0.1;
+/// Within what hosted embedding models take.
+constexpr std::size_t rated_bytes_max = 4000;
+constexpr double bottoms_top_share_max = 0.1;
+constexpr double tops_top_share_min = 0.8;
+
+using embedded_sets = std::vector<std::vector<embedding>>;
+
+std::vector<std::vector<double>> cosines_to(const embedded_sets& anchors, const embedding& text) {
+  std::vector<std::vector<double>> cosines;
+  for (const auto& set : anchors) {
+    std::ranges::transform(set, std::back_inserter(cosines.emplace_back()), [&](const embedding& anchor) {
+      return metrics::cosine(text.values, anchor.values);
+    });
+  }
+  return cosines;
+}
+
+/// The top two points, or on a scale of two or three the top one.
+std::size_t count_top_points(std::size_t points) {
+  return points > 3 ? 2 : 1;
+}
+
+double top_share(const embedded_sets& anchors, const embedding& text, double temperature) {
+  const auto chances = metrics::rate_by_similarity(cosines_to(anchors, text), temperature);
+  const auto top = std::span{chances}.last(count_top_points(chances.size()));
+  return std::reduce(top.begin(), top.end());
+}
+
+/// From the top shares of the bottom's statements, and of the top's.
+bool passes(const std::array<metrics::running_mean, 2>& top_shares) {
+  return top_shares[0].estimate().mean < bottoms_top_share_max &&
+         top_shares[1].estimate().mean > tops_top_share_min;
+}
+
+/// Without `probes`, each set's end statements are rated by the other sets.
+bool tells_ends_apart(const embedded_sets& anchors, const embedded_sets& probes, double temperature) {
+  std::array<metrics::running_mean, 2> top_shares;
+  for (std::size_t end = 0; end < probes.size(); ++end) {
+    for (const auto& probe : probes[end]) {
+      top_shares.at(end).add(top_share(anchors, probe, temperature));
+    }
+  }
+  for (std::ptrdiff_t left_out = 0; probes.empty() && left_out < std::ssize(anchors); ++left_out) {
+    auto others = anchors;
+    others.erase(others.begin() + left_out);
+    top_shares[0].add(top_share(others, anchors[left_out].front(), temperature));
+    top_shares[1].add(top_share(others, anchors[left_out].back(), temperature));
+  }
+  return passes(top_shares);
+}
+
+task<embedded_sets> embed_each(simulation::context& ctx, const std::string& model,
+                               const std::vector<std::vector<std::string>>& sets) {
+  embedded_sets embedded;
+  for (const auto& statements : sets) {
+    embedded.push_back(co_await ctx.embed(model, statements));
+  }
+  co_return embedded;
+}
+
+}  // namespace
+
+word_rater::word_rater(const question& asked, const survey_settings& chosen,
+                       const simulation::prompt_set& prompts)
+    : asked_{asked},
+      chosen_{chosen},
+      prompts_{prompts},
+      plain_scale_{.id = asked.id,
+                   .text = asked.text,
+                   .type = question_type::scale,
+                   .options = asked.anchors.front(),
+                   .min = asked.min,
+                   .max = asked.max} {}
+
+task<word_rater> word_rater::prepare(simulation::context& ctx, const question& asked,
+                                     const survey_settings& chosen, const simulation::study_setup& given) {
+  word_rater rater{asked, chosen, given.prompts};
+  if (asked.can_check_anchors()) {
+    auto anchors = co_await embed_each(ctx, chosen.embedding_model, asked.anchors);
+    const auto probes = co_await embed_each(ctx, chosen.embedding_model, asked.probes);
+    if (tells_ends_apart(anchors, probes, chosen.similarity_temperature)) {
+      rater.anchors_ = std::move(anchors);
+    }
+  }
+  if (rater.anchors_.empty() && may_be_small(given.model)) {
+    rater.can_rate_ = co_await rater.model_tells_ends_apart(ctx);
+  }
+  co_return rater;
+}
+
+/// Without probes, it has to place the anchors' own ends.
+task<bool> word_rater::model_tells_ends_apart(simulation::context& ctx) const try {
+  auto probes = asked_.probes;
+  if (probes.empty()) {
+    probes = {{asked_.anchors.back().front()}, {asked_.anchors.back().back()}};
+  }
+  const auto lowest_top_point =
+      std::llround(asked_.max.value()) + 1 - static_cast<std::int64_t>(count_top_points(asked_.points()));
+  std::array<metrics::running_mean, 2> top_shares;
+  for (std::size_t end = 0; end < probes.size(); ++end) {
+    for (const auto& probe : probes[end]) {
+      const auto point = co_await point_by_model(ctx, probe, {"probe"});
+      top_shares.at(end).add(point >= lowest_top_point ? 1 : 0);
+    }
+  }
+  co_return passes(top_shares);
+} catch (const simulation::unusable_reply&) {
+  co_return false;
+}
+
+task<json> word_rater::rate(simulation::context& ctx, std::string words, draw label) const {
+  words = abbreviate(words, rated_bytes_max);
+  if (!anchors_.empty()) {
+    co_return co_await rate_by_similarity(ctx, std::move(words));
+  }
+  const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
+  co_return rated(point.value_or(std::llround(asked_.min.value())), "model");
+}
+
+json word_rater::rated(std::int64_t point, std::string_view rater) const {
+  std::vector<double> chances(asked_.points());
+  chances.at(point - std::llround(asked_.min.value())) = 1;
+  return {{"answer", point}, {"value", point}, {"distribution", chances}, {"rated_by", rater}};
+}
+
+task<json> word_rater::rate_by_similarity(simulation::context& ctx, std::string words) const {
+  const auto cosines =
+      cosines_to(anchors_, (co_await ctx.embed(chosen_.embedding_model, {std::move(words)})).front());
+  if (std::ranges::all_of(cosines,
+                          [](const auto& set) { return std::ranges::max(set) < on_topic_cosine_min; })) {
+    co_return json{{"answer", nullptr}, {"off_topic", true}, {"missing", "off_topic"}};
+  }
+  const auto chances = metrics::rate_by_similarity(cosines, chosen_.similarity_temperature);
+  auto mean = asked_.min.value();
+  for (std::size_t point = 0; point < chances.size(); ++point) {
+    mean += static_cast<double>(point) * chances[point];
+  }
+  mean = std::min(mean, asked_.max.value());
+  co_return json{{"answer", mean},
+                 {"value", mean},
+                 {"distribution", chances},
+                 {"off_topic", false},
+                 {"rated_by", "similarity"}};
+}
+
+task<std::optional<std::int64_t>> word_rater::point_by_model(simulation::context& ctx, std::string words,
+                                                             draw label) const {
+  const auto points = labels_for(plain_scale_, {});
+  json values{{"question", asked_.text}, {"answer", std::move(words)}};
+  for (std::size_t place = 0; place < points.size(); ++place) {
+    values["options"].push_back({{"number", points[place]}, {"option", plain_scale_.options[place]}});
+  }
+  auto request = simulation::message_to("", prompts_.render("rating", std::move(values)), 0);
+  request.schema = form_for(plain_scale_, points).schema;
+  std::optional<std::int64_t> point;
+  const auto mistake_in = [&](const chat_reply& reply) {
+    const auto read = read_answer(plain_scale_, {}, reply);
+    point = read ? std::optional<std::int64_t>{std::llround(read->number.value())} : std::nullopt;
+    return read ? "" : read.error();
+  };
+  co_await simulation::ask(ctx, std::move(request), std::move(label), {mistake_in});
+  co_return point;
+}
+
+}  // namespace understudy::survey

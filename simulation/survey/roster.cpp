@@ -1,0 +1,45 @@
+#include "simulation/survey/roster.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+#include "core/hash.hpp"
+#include "core/percent.hpp"
+#include "simulation/sort_by_hash.hpp"
+
+namespace understudy::survey {
+namespace {
+
+constexpr std::size_t ids_in_a_page = 4096;
+
+}  // namespace
+
+std::string roster::page_name(std::size_t first) {
+  return fmt::format("roster/{}", first);
+}
+
+std::string unit_prefix_of(std::string_view user) {
+  return percent_escaped(user, [](unsigned char byte) { return byte != '/' && byte != '%'; });
+}
+
+std::vector<std::string> roster::store(std::vector<std::string> ids, std::uint64_t seed,
+                                       const simulation::input_sink& sink) {
+  auto drawn = simulation::sort_by_hash(
+      std::move(ids), [&](const std::string& id) { return seeded_number(seed, {"roster", id}); });
+  for (std::size_t first = 0; first < drawn.size(); first += ids_in_a_page) {
+    const auto page = std::span{drawn}.subspan(first, std::min(ids_in_a_page, drawn.size() - first));
+    sink(page_name(first), json::array_t{page.begin(), page.end()});
+  }
+  return drawn;
+}
+
+roster::roster(simulation::context& ctx) {
+  for (json page; !(page = ctx.input(page_name(size()))).is_null();) {
+    for (const auto& id : page) {
+      starts_.push_back((letters_ += id.get_ref<const std::string&>()).size());
+    }
+  }
+}
+
+}  // namespace understudy::survey

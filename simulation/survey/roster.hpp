@@ -1,0 +1,64 @@
+#pragma once
+
+#include "simulation/study.hpp"
+
+namespace understudy::survey {
+
+/// What people are asked about: a concept, a pitch or an item. "concept" is a keyword.
+struct stimulus {
+  std::string id;
+  std::string text;
+  /// Such as a price, by name.
+  json details = json::object();
+};
+
+/// One person, as the run stores them. The report reads them too, and their `cell`: the place of their group
+/// in each of the design's `strata`.
+struct respondent {
+  /// What the model is told, and the exported columns that it is not.
+  json attributes = json::object();
+  json hidden = json::object();
+  /// Their group in each segment.
+  std::vector<std::string> groups;
+  /// The mean of all is 1.
+  double weight = 1;
+  /// If they come from reviews: the `title`, `stars` and `review` of each, oldest first.
+  json history;
+  /// If it has stars: their held-out review's `item` as a stimulus, its `text` and `stars`, and their
+  /// `usual_stars`.
+  json held_out;
+};
+
+UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
+UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
+
+inline std::string input_name_of(std::string_view user) {
+  return "person/" + std::string{user};
+}
+
+/// Starts the ids of the user's units. It has no slash, so their rows are stored together.
+std::string unit_prefix_of(std::string_view user);
+
+/// The panel's ids in a drawn order, so that the first so many are a fair sample. A million take about 15 MB.
+class roster {
+public:
+  /// Returns them in the roster's order.
+  static std::vector<std::string> store(std::vector<std::string> ids, std::uint64_t seed,
+                                        const simulation::input_sink& sink);
+
+  /// The input that lists the ids from that place on, if a page starts there.
+  static std::string page_name(std::size_t first);
+
+  explicit roster(simulation::context& ctx);
+
+  std::size_t size() const { return starts_.size() - 1; }
+  std::string operator[](std::size_t place) const {
+    return letters_.substr(starts_[place], starts_[place + 1] - starts_[place]);
+  }
+
+private:
+  std::string letters_;
+  std::vector<std::size_t> starts_{0};
+};
+
+}  // namespace understudy::survey

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace understudy::survey {
+
+/// The groups that one column divides people into. Values that differ only in case or spacing are one group,
+/// and many numbers fall into quartiles.
+class segment {
+public:
+  static constexpr std::size_t groups_max = 50;
+  static constexpr std::string_view blank = "(blank)";
+
+  explicit segment(std::string column) : column_{std::move(column)} {}
+
+  const std::string& column() const { return column_; }
+
+  /// False once there are too many different texts.
+  bool observe(std::string_view value);
+  /// Comes after the last `observe`. Gives the groups' labels in the order of a table.
+  std::vector<std::string> settle();
+  /// `value` was observed.
+  const std::string& label_of(std::string_view value) const;
+
+private:
+  struct group {
+    std::string label;
+    std::size_t people = 0;
+  };
+
+  std::string column_;
+  /// By folded text.
+  std::map<std::string, group> texts_;
+  /// By the highest number in each.
+  std::map<double, group> numbers_;
+};
+
+}  // namespace understudy::survey

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "simulation/people/settings.hpp"
+#include "simulation/study.hpp"
+#include "simulation/survey/question.hpp"
+#include "simulation/survey/quotas.hpp"
+
+namespace understudy::survey {
+
+/// The `[panel]` table. docs/panel.md describes each setting.
+struct survey_settings {
+  std::optional<std::size_t> size;
+  std::vector<quota> quotas;
+  /// A column of the people's table.
+  std::string weights;
+  /// Columns of people or concepts that a model may be told, and that it may not.
+  std::vector<std::string> shown;
+  std::vector<std::string> hidden;
+  /// If none are named, the first few columns that have few groups are used.
+  std::optional<std::vector<std::string>> segments;
+  /// How consumers speak through their reviews, if they come from those. It has one method.
+  std::optional<people::review_settings> review_history;
+
+  std::vector<question> questions;
+  std::string embedding_model;
+  double similarity_temperature = 1;
+
+  bool themes = false;
+  std::size_t themes_max = 8;
+  std::size_t theme_sample = 400;
+  /// "provider/model", or "" for the experiment's.
+  std::string analyst;
+
+  /// How many answer with no persona, if there are real answers to hold them against.
+  std::size_t baseline = 100;
+  std::size_t back_test = 100;
+
+  /// As given, with the defaults filled in.
+  json resolved;
+
+  /// `values` are the table's. Throws `setting_error`.
+  static survey_settings parse(const json& values, const simulation::study_setup& given);
+
+  /// Whether a consumer's voice takes work that all their interviews should share.
+  bool prepares_histories() const { return review_history && !review_history->uses(people::method::scp); }
+  simulation::model_needs needs() const;
+};
+
+}  // namespace understudy::survey

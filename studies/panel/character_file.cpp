@@ -1,0 +1,84 @@
+#include "studies/panel/character_file.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "simulation/character_file.hpp"
+#include "simulation/survey/materials.hpp"
+#include "studies/panel/fieldwork.hpp"
+#include "studies/panel/study.hpp"
+
+namespace understudy::panel {
+namespace {
+
+std::string as_told(const survey::question& asked, const json& row) {
+  if (asked.type == survey::question_type::review) {
+    return fmt::format("{}/5. {}", to_text(row.at("value")), text_at(row, "text"));
+  }
+  if (asked.is_in_words()) {
+    return row.at("text");
+  }
+  if (asked.type == survey::question_type::scale) {
+    const auto place = static_cast<std::size_t>(row.at("value").get<double>() - asked.min.value());
+    return fmt::format("{} ({}..{}) {}", to_text(row.at("value")), asked.min.value(), asked.max.value(),
+                       asked.options.empty() ? "" : asked.options.at(place));
+  }
+  std::vector<std::string> parts;
+  std::ranges::transform(row.at("answer"), std::back_inserter(parts), to_display_string);
+  return parts.empty() ? "none" : join(parts, asked.type == survey::question_type::rank ? " > " : ", ");
+}
+
+}  // namespace
+
+json portrait_shape() {
+  using simulation::shape_of;
+  const auto answers = json::array({shape_of({"question", "answer"})});
+  auto shape = shape_of({"has_history"});
+  shape["attributes"].push_back(shape_of({"name", "value"}));
+  shape["history"].push_back(shape_of({"title", "stars", "review"}));
+  shape["concepts"].push_back({{"id", ""}, {"concept", ""}, {"answers", answers}});
+  shape["comparisons"] = answers;
+  return shape;
+}
+
+json character_file_of(const simulation::stored_run& run, const std::string& user) {
+  const auto stored = user.empty() ? json() : run.input(survey::input_name_of(user));
+  if (stored.is_null()) {
+    throw input_error{"{} Name one from the results' column user, as in --as {}.",
+                      user.empty() ? "A panel has many respondents."
+                                   : fmt::format("The panel has no respondent \"{}\".", user),
+                      to_display_string(run.input(survey::roster::page_name(0)).front())};
+  }
+  const auto person = stored.get<survey::respondent>();
+  const auto language = text_at(run.experiment, "language");
+  const auto questions = survey::parse_questions({run.experiment.at("panel"), "panel"}, language);
+  const auto definition = define();
+  const simulation::prompt_set prompts{definition.own_templates, definition.prompts,
+                                       run.experiment.at("prompts"), language};
+  const auto answers_about = [&](std::string_view about) {
+    auto answers = json::array();
+    for (const auto& row : run.rows(interview_id(user, about))) {
+      const auto& asked = *std::ranges::find(questions, text_at(row, "question"), &survey::question::id);
+      if (!row.at("answer").is_null()) {
+        answers.push_back({{"question", asked.text}, {"answer", as_told(asked, row)}});
+      }
+    }
+    return answers;
+  };
+
+  json values{{"attributes", person.history.is_null() ? named_values(person.attributes) : json()},
+              {"history", person.history},
+              {"has_history", !person.history.is_null()},
+              {"comparisons", answers_about(survey::all_concepts)}};
+  for (const survey::stimulus about : run.input("concepts")) {
+    values["concepts"].push_back(
+        {{"id", about.id}, {"concept", present(prompts, about).text}, {"answers", answers_about(about.id)}});
+  }
+  simulation::character_file who{.name = user,
+                                 .description = prompts.render("interview", std::move(values)),
+                                 .prompt = "{{description}}"};
+  who.speak_as(run.experiment);
+  return who;
+}
+
+}  // namespace understudy::panel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "simulation/study.hpp"
+
+namespace understudy::panel {
+
+/// What the template "interview" is given.
+json portrait_shape();
+
+/// The character file of one respondent, who remembers what they have answered. Throws `input_error`.
+json character_file_of(const simulation::stored_run& run, const std::string& user);
+
+}  // namespace understudy::panel

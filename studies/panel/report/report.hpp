@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/study_report.hpp"
+
+namespace understudy::panel {
+
+/// Adds `questions` and `validation`, and exports respondents.csv. Its sections replace the usual ones.
+report::study_report define_report();
+
+}  // namespace understudy::panel

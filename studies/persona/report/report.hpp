@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/study_report.hpp"
+
+namespace understudy::persona {
+
+/// Adds `annotation`, `models`, `questionnaire` and `ratings`, and exports the rating sheet.
+report::study_report define_report();
+
+}  // namespace understudy::persona
