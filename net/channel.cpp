@@ -11,9 +11,9 @@
 
 namespace understudy::net {
 
-bool channel::polls(short events, std::chrono::milliseconds patience) {
+bool channel::wait_for(short events, std::chrono::milliseconds timeout) {
   pollfd watched{.fd = socket.native_handle(), .events = events};
-  return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
+  return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 error_code open_socket(stream_socket& socket, const socket_address& address) {
@@ -33,11 +33,11 @@ error_code open_socket(stream_socket& socket, const socket_address& address) {
 }
 
 void set_socket_option(stream_socket& socket, int level, int name, int value) {
-  // The options we set only tune a socket, and a Unix socket has none of TCP's, so failure is no matter.
+  // Errors are ignored: these options are only tuning, and a Unix socket rejects the TCP ones.
   setsockopt(socket.native_handle(), level, name, &value, sizeof value);
 }
 
-std::string reason_of(const std::exception_ptr& thrown) {
+std::string exception_message(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const std::exception& error) {

@@ -13,7 +13,7 @@
 
 #include "core/files.hpp"
 
-// What the client and the server share of sockets.
+// Socket helpers shared by the HTTP client and server.
 namespace understudy::net {
 
 namespace asio = boost::asio;
@@ -34,29 +34,29 @@ struct channel {
     return tls ? use(*tls) : use(socket);
   }
 
-  /// Whether any of `poll`'s `events`, or a failure, comes about within `patience`.
-  bool polls(short events, std::chrono::milliseconds patience = {});
+  /// Polls the socket. True if one of `events`, or an error, occurs within `timeout`.
+  bool wait_for(short events, std::chrono::milliseconds timeout = {});
 
   stream_socket socket;
   std::optional<asio::ssl::stream<stream_socket&>> tls;
 };
 
-/// Opens a socket that child processes do not inherit, which Asio's own `open` would let them.
+/// Opens a socket with close-on-exec set. Asio's `open` would let child processes inherit it.
 error_code open_socket(stream_socket& socket, const socket_address& address);
 
 void set_socket_option(stream_socket& socket, int level, int name, int value);
 
-/// Parts to send in one write, without joining them first.
-inline std::array<asio::const_buffer, 3> gathered(std::string_view a, std::string_view b,
-                                                  std::string_view c) {
+/// A buffer sequence that sends three strings in one write, without copying them.
+inline std::array<asio::const_buffer, 3> gather_buffers(std::string_view a, std::string_view b,
+                                                        std::string_view c) {
   return {asio::buffer(a), asio::buffer(b), asio::buffer(c)};
 }
 
-/// What an exception says of itself.
-std::string reason_of(const std::exception_ptr& thrown);
+/// The exception's `what()`, or a generic text if it is not a `std::exception`.
+std::string exception_message(const std::exception_ptr& thrown);
 
-/// The address of a Unix socket, good while this object lives. The path may be longer than the 107 bytes
-/// that an address holds. Throws `std::runtime_error` if it cannot be reached even so.
+/// The address of a Unix socket, valid while this object lives. A path over the limit of 107 bytes is
+/// shortened through /proc/self/fd. Throws `std::runtime_error` if that fails.
 class unix_address {
 public:
   explicit unix_address(const std::filesystem::path& path);

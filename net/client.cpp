@@ -18,42 +18,42 @@
 namespace understudy::net {
 namespace {
 
-/// Connections being opened to one endpoint. Further callers wait their turn: one thread makes every
-/// handshake, and in a burst of thousands they would all run out of time together.
+/// The most connections being opened to one endpoint at once. Further callers queue: one thread does every
+/// handshake, so a burst of thousands would all time out together.
 constexpr std::size_t dials_max = 64;
 
-unexpected<transport_error> unsent(transport_error::kind cause, std::string message) {
+unexpected<transport_error> unsent_error(transport_error::kind cause, std::string message) {
   return unexpected{transport_error{cause, false, std::move(message)}};
 }
 
 unexpected<transport_error> client_stopped() {
-  return unsent(transport_error::kind::unreachable, "the HTTP client has stopped");
+  return unsent_error(transport_error::kind::unreachable, "the HTTP client has stopped");
 }
 
 expected<route, transport_error> route_to(const endpoint& to, const proxy_settings& proxies) {
   auto url = parse_base_url(to.base_url);
   if (!url) {
-    return unsent(transport_error::kind::unreachable, "the base URL is no use: " + url.error());
+    return unsent_error(transport_error::kind::unreachable, "the base URL is not valid: " + url.error());
   }
   auto via = to.socket_path.empty() ? choose_proxy(proxies, *url) : std::nullopt;
   if (!via) {
-    return unsent(transport_error::kind::unreachable,
-                  fmt::format("cannot connect to {}: {}", url->authority(), via.error()));
+    return unsent_error(transport_error::kind::unreachable,
+                        fmt::format("cannot connect to {}: {}", url->authority(), via.error()));
   }
   return route{std::move(*url), to.ca_file, to.socket_path, std::move(*via)};
 }
 
-/// One caller's fault must not cost the others their answers.
+/// Logs and swallows what a callback throws, so that the other callers still get their results.
 template <class Result>
-void call_back(const std::function<void(Result)>& done, std::type_identity_t<Result> result) {
+void invoke_callback(const std::function<void(Result)>& done, std::type_identity_t<Result> result) {
   try {
     done(std::move(result));
   } catch (...) {
-    spdlog::error("a callback of the HTTP client failed: {}", reason_of(std::current_exception()));
+    spdlog::error("a callback of the HTTP client failed: {}", exception_message(std::current_exception()));
   }
 }
 
-/// Makes `callback` leave what it throws in `thrown`, on its way out.
+/// Wraps `callback` so that an exception from it is saved in `thrown` and aborts the exchange.
 template <class Callback>
 void record_exceptions(Callback& callback, std::exception_ptr& thrown) {
   if (callback) {
@@ -70,7 +70,7 @@ void record_exceptions(Callback& callback, std::exception_ptr& thrown) {
 
 }  // namespace
 
-/// Its state belongs to the loop's thread.
+/// Opens, leases and reuses connections. Only the loop's thread touches its state.
 class http_client::pool : public std::enable_shared_from_this<pool> {
 public:
   using on_connected = std::function<void(connect_result)>;
@@ -80,29 +80,29 @@ public:
 
   void connect(expected<route, transport_error> to, on_connected done) {
     if (loop_->stopped()) {
-      call_back(done, client_stopped());
+      invoke_callback(done, client_stopped());
     } else if (!to) {
-      call_back(done, unexpected{std::move(to.error())});
+      invoke_callback(done, unexpected{std::move(to.error())});
     } else if (auto link = idle_->take(*to)) {
       link->to = std::move(*to);
-      call_back(done, lend(std::move(link)));
-    } else if (auto& queue = dials_[to->key()]; queue.under_way == dials_max) {
+      invoke_callback(done, make_lease(std::move(link)));
+    } else if (auto& queue = dials_[to->key()]; queue.in_progress == dials_max) {
       queue.waiting.emplace_back(std::move(*to), std::move(done));
     } else {
-      ++queue.under_way;
+      ++queue.in_progress;
       dial(std::make_shared<client_link>(loop_, std::move(*to)), std::move(done));
     }
   }
 
-  /// Most calls go where the last one went.
-  expected<route, transport_error> way_to(const endpoint& to) {
+  /// Caches the latest route, since consecutive calls usually have the same endpoint.
+  expected<route, transport_error> cached_route(const endpoint& to) {
     if (loop_->stopped()) {
       return client_stopped();
     }
-    if (!last_way_ || last_way_->first != to) {
-      last_way_.emplace(to, route_to(to, proxies_));
+    if (!last_route_ || last_route_->first != to) {
+      last_route_.emplace(to, route_to(to, proxies_));
     }
-    return last_way_->second;
+    return last_route_->second;
   }
 
   void cancel_all() {
@@ -120,7 +120,7 @@ private:
     // NOLINTNEXTLINE(bugprone-exception-escape): posting throws only when memory has run out.
     ~lease() override {
       if (link_) {
-        owner_->loop().run([owner = owner_, link = std::move(link_)] { owner->take_back(link); });
+        owner_->loop().run([owner = owner_, link = std::move(link_)] { owner->release(link); });
       }
     }
 
@@ -137,11 +137,11 @@ private:
   };
 
   struct dial_queue {
-    std::size_t under_way = 0;
+    std::size_t in_progress = 0;
     std::deque<std::pair<route, on_connected>> waiting;
   };
 
-  std::shared_ptr<connection> lend(link_ptr link) {
+  std::shared_ptr<connection> make_lease(link_ptr link) {
     in_use_.insert(link);
     return std::make_shared<lease>(shared_from_this(), std::move(link));
   }
@@ -149,90 +149,94 @@ private:
   void dial(const link_ptr& link, on_connected done) {
     in_use_.insert(link);
     auto finish = [self = shared_from_this(), link, done = std::move(done)](const std::exception_ptr& thrown,
-                                                                            dialer::outcome opened) {
+                                                                            dialer::outcome dial_result) {
       self->in_use_.erase(link);
       if (self->loop_->stopped()) {
-        opened = client_stopped();
+        dial_result = client_stopped();
       } else if (thrown) {
-        opened = unsent(transport_error::kind::unreachable,
-                        fmt::format("cannot connect to {}: {}", link->to.name(), reason_of(thrown)));
+        dial_result =
+            unsent_error(transport_error::kind::unreachable,
+                         fmt::format("cannot connect to {}: {}", link->to.name(), exception_message(thrown)));
       }
-      self->pass_turn(link->to.key(), opened);
-      call_back(done, std::move(opened).map([&] { return self->lend(link); }));
+      self->start_queued_dials(link->to.key(), dial_result);
+      invoke_callback(done, std::move(dial_result).map([&] { return self->make_lease(link); }));
     };
     asio::co_spawn(loop_->io(), dialer_.open(*link), std::move(finish));
   }
 
-  /// Those who wait share a failure, so that a dead host costs them one timeout and not one for each turn.
-  void pass_turn(const std::string& key, const dialer::outcome& ended) {
+  /// Starts the queued callers after a dial has ended. If it failed they all get its error, so that an
+  /// unreachable host costs one timeout in total.
+  void start_queued_dials(const std::string& key, const dialer::outcome& dial_result) {
     auto& queue = dials_[key];
-    --queue.under_way;
-    while (!queue.waiting.empty() && queue.under_way < dials_max) {
+    --queue.in_progress;
+    while (!queue.waiting.empty() && queue.in_progress < dials_max) {
       auto [to, done] = std::move(queue.waiting.front());
       queue.waiting.pop_front();
-      connect(ended.map([&] { return std::move(to); }), std::move(done));
+      connect(dial_result.map([&] { return std::move(to); }), std::move(done));
     }
-    if (queue.under_way == 0) {
+    if (queue.in_progress == 0) {
       dials_.erase(key);
     }
   }
 
-  std::optional<response_result> reason_not_to_send(const link_ptr& link, const http_request& request) const {
+  std::optional<response_result> check_sendable(const link_ptr& link, const http_request& request) const {
     using enum transport_error::kind;
     if (loop_->stopped()) {
       return client_stopped();
     }
     if (!link) {
-      return unsent(broken, "a leased connection serves only one exchange");
+      return unsent_error(broken, "a leased connection serves only one exchange");
     }
     if (const auto problem = request_problem(request)) {
-      return unsent(broken, fmt::format("a request to {} was not sent: {}", link->to.name(), *problem));
+      return unsent_error(broken, fmt::format("a request to {} was not sent: {}", link->to.name(), *problem));
     }
-    // The lease may have been held for long, and only now can it be known that nothing left.
-    if (link->is_spoilt()) {
+    // The server may have closed the connection while it was leased. Checking before the write lets us report
+    // that nothing was sent.
+    if (link->is_unusable()) {
       link->abort();
-      return unsent(link->was_pooled || idle_links::has_expired(link) ? stale : broken,
-                    fmt::format("{} closed the connection before the request was sent", link->to.name()));
+      return unsent_error(
+          link->was_pooled || idle_links::has_expired(link) ? stale : broken,
+          fmt::format("{} closed the connection before the request was sent", link->to.name()));
     }
     return std::nullopt;
   }
 
   void send(const link_ptr& link, http_request request, send_options options, on_reply done) {
-    if (auto refusal = reason_not_to_send(link, request)) {
-      take_back(link);
-      call_back(done, std::move(*refusal));
+    if (auto refusal = check_sendable(link, request)) {
+      release(link);
+      invoke_callback(done, std::move(*refusal));
       return;
     }
     auto finish = [self = shared_from_this(), link, done = std::move(done), is_first = !link->has_had_reply](
                       const std::exception_ptr& thrown, response_result result) {
       if (is_first) {
-        self->dialer_.keep_session(*link);
+        self->dialer_.save_session(*link);
       }
       if (thrown) {
         link->abort();
-        result = unexpected{transport_error{
-            transport_error::kind::broken, true,
-            fmt::format("the exchange with {} was abandoned: {}", link->to.name(), reason_of(thrown))}};
+        result = unexpected{transport_error{transport_error::kind::broken, true,
+                                            fmt::format("the exchange with {} was abandoned: {}",
+                                                        link->to.name(), exception_message(thrown))}};
       }
-      self->take_back(link);
-      call_back(done, std::move(result));
+      self->release(link);
+      invoke_callback(done, std::move(result));
     };
     asio::co_spawn(loop_->io(), transfer(*link, std::move(request), std::move(options)), std::move(finish));
   }
 
-  void take_back(const link_ptr& link) {
+  void release(const link_ptr& link) {
     if (!loop_->stopped() && in_use_.erase(link) > 0 && link->wire.socket.is_open()) {
       idle_->put(link);
     }
   }
 
   const proxy_settings proxies_ = proxy_settings::from_environment();
-  std::optional<std::pair<endpoint, expected<route, transport_error>>> last_way_;
+  std::optional<std::pair<endpoint, expected<route, transport_error>>> last_route_;
   std::shared_ptr<event_loop> loop_ = event_loop::start();
   dialer dialer_;
   std::unordered_set<link_ptr> in_use_;
   std::shared_ptr<idle_links> idle_ = std::make_shared<idle_links>(loop_);
-  /// By the route's key.
+  /// By `route::key`.
   std::map<std::string, dial_queue> dials_;
 };
 
@@ -245,7 +249,7 @@ http_client::~http_client() {
 
 void http_client::connect(const endpoint& to, std::function<void(connect_result)> done) {
   pool_->loop().run([owner = pool_, to = to, done = std::move(done)]() mutable {
-    owner->connect(owner->way_to(to), std::move(done));
+    owner->connect(owner->cached_route(to), std::move(done));
   });
 }
 

@@ -7,15 +7,16 @@ namespace understudy::net {
 
 asio::awaitable<error_code> client_link::receive() {
   const auto room = reader.room();
-  const auto [error, bytes] = co_await wire.with_stream(
-      [&](auto& stream) { return stream.async_read_some(asio::buffer(room.data(), room.size()), awaited); });
+  const auto [error, bytes] = co_await wire.with_stream([&](auto& stream) {
+    return stream.async_read_some(asio::buffer(room.data(), room.size()), await_tuple);
+  });
   reader.received(bytes);
   co_return error;
 }
 
 client_link::io_result client_link::write(std::string_view a, std::string_view b, std::string_view c) {
   return wire.with_stream(
-      [&](auto& stream) { return asio::async_write(stream, gathered(a, b, c), awaited); });
+      [&](auto& stream) { return asio::async_write(stream, gather_buffers(a, b, c), await_tuple); });
 }
 
 void client_link::set_deadline(steady_clock::time_point deadline) {
@@ -41,10 +42,10 @@ void client_link::abort() {
   timer.cancel();
 }
 
-bool client_link::is_spoilt() {
-  // TLS 1.3 sends session tickets after the handshake, and they lie unread until the first reply.
+bool client_link::is_unusable() {
+  // TLS 1.3 sends session tickets after the handshake, so unread bytes are normal before the first reply.
   const bool may_have_tickets = wire.tls && !has_had_reply;
-  return !wire.socket.is_open() || wire.polls(may_have_tickets ? POLLRDHUP : POLLRDHUP | POLLIN);
+  return !wire.socket.is_open() || wire.wait_for(may_have_tickets ? POLLRDHUP : POLLRDHUP | POLLIN);
 }
 
 }  // namespace understudy::net

@@ -18,8 +18,8 @@
 
 namespace understudy::net {
 
-/// Makes an operation awaitable, with its error as a value.
-inline constexpr auto awaited = asio::as_tuple(asio::use_awaitable);
+/// A completion token that makes an operation awaitable and returns its error instead of throwing.
+inline constexpr auto await_tuple = asio::as_tuple(asio::use_awaitable);
 
 /// How an endpoint is reached.
 struct route {
@@ -28,7 +28,7 @@ struct route {
   std::string socket_path;
   std::optional<proxy> via;
 
-  /// The far end, for messages.
+  /// The destination, for messages.
   std::string name() const { return socket_path.empty() ? url.authority() : socket_path; }
   /// Routes with the same key may use each other's connections.
   std::string key() const { return url.origin() + '\0' + ca_file + '\0' + socket_path; }
@@ -38,28 +38,29 @@ struct route {
 struct client_link : std::enable_shared_from_this<client_link> {
   using io_result = asio::awaitable<std::tuple<error_code, std::size_t>>;
 
-  client_link(std::shared_ptr<event_loop> owner, route way) : loop{std::move(owner)}, to{std::move(way)} {}
+  client_link(std::shared_ptr<event_loop> owner, route destination)
+      : loop{std::move(owner)}, to{std::move(destination)} {}
 
-  /// Adds what arrives to `reader`.
+  /// Reads once from the socket into `reader`.
   asio::awaitable<error_code> receive();
   io_result write(std::string_view a, std::string_view b = {}, std::string_view c = {});
 
-  /// At that time the socket closes, which fails whatever waits on it, and `timed_out` is set.
+  /// At the deadline the socket is closed, which fails its pending operations, and `timed_out` is set.
   void set_deadline(steady_clock::time_point deadline);
   void clear_deadline();
-  /// Fails every wait on the socket or the timer.
+  /// Closes the socket and cancels the timer, which fails their pending operations.
   void abort();
 
-  /// Whether, between exchanges, the peer has hung up or spoken out of turn.
-  bool is_spoilt();
+  /// Whether the peer has closed the connection or sent unexpected bytes. Call it between exchanges.
+  bool is_unusable();
 
   std::shared_ptr<event_loop> loop;
   route to;
   channel wire{loop->io()};
   asio::steady_timer timer{loop->io()};
   message_reader reader;
-  /// Since when the server has seen nothing on this connection.
-  steady_clock::time_point quiet_since;
+  /// When the connection was opened or last finished an exchange.
+  steady_clock::time_point idle_since;
   bool timed_out = false;
   bool was_pooled = false;
   bool has_had_reply = false;

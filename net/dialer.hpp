@@ -14,9 +14,9 @@ public:
   using outcome = expected<void, transport_error>;
 
   asio::awaitable<outcome> open(client_link& link);
-  /// Lets later connections on the link's route resume its TLS session, which spares them the certificates.
-  /// The server's ticket has come by the first reply.
-  void keep_session(client_link& link);
+  /// Saves the link's TLS session, so that later connections on its route skip the full handshake. Call it
+  /// after the first reply, by when the server's ticket has arrived.
+  void save_session(client_link& link);
 
 private:
   expected<asio::ssl::context*, transport_error> context_for(const route& to);
@@ -25,7 +25,7 @@ private:
   host_cache hosts_;
   /// By CA file.
   std::map<std::string, asio::ssl::context> contexts_;
-  /// By the route's key, since a resumed session is not checked against the host's name again.
+  /// By `route::key`, because a resumed session is not verified against the host name again.
   std::map<std::string, std::shared_ptr<SSL_SESSION>> sessions_;
 };
 

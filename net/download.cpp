@@ -53,31 +53,32 @@ response_result fetch_hop(http_client& client, const url_parts& url, const http_
 response_result fetch_following_redirects(http_client& client, std::string_view url, http_headers headers,
                                           send_options options) {
   using enum transport_error::kind;
-  auto place = parse_url(url).and_then(without_credentials);
-  if (!place) {
-    return unexpected{transport_error{unreachable, false, "the URL is no use: " + place.error()}};
+  auto current = parse_url(url).and_then(without_credentials);
+  if (!current) {
+    return unexpected{transport_error{unreachable, false, "the URL is not valid: " + current.error()}};
   }
-  // Each hop copies the options, and must not get its own copy of what the callback remembers.
+  // Each hop copies the options. A reference keeps the callback's state shared between hops.
   auto on_body = std::move(options.on_body);
   options.on_body = on_body ? decltype(on_body){std::ref(on_body)} : nullptr;
 
-  for (int followed = 0;; ++followed) {
+  for (int redirects = 0;; ++redirects) {
     const auto start = std::chrono::steady_clock::now();
-    auto result = fetch_hop(client, *place, headers, options);
+    auto result = fetch_hop(client, *current, headers, options);
     if (!result || !is_redirect(*result)) {
       return result;
     }
-    auto next = followed < redirects_max
-                    ? next_hop(*place, *result)
+    auto next = redirects < redirects_max
+                    ? next_hop(*current, *result)
                     : unexpected{fmt::format("there were {} before it already", redirects_max)};
     if (!next) {
       return unexpected{transport_error{
-          broken, true, fmt::format("a redirect from {} was refused: {}", place->authority(), next.error())}};
+          broken, true,
+          fmt::format("a redirect from {} was refused: {}", current->authority(), next.error())}};
     }
-    if (next->origin() != place->origin()) {
+    if (next->origin() != current->origin()) {
       std::erase_if(headers, is_bound_to_origin);
     }
-    place = std::move(next);
+    current = std::move(next);
     options.timeout -= duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
   }
 }

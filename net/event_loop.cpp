@@ -9,21 +9,21 @@ std::shared_ptr<event_loop> event_loop::start() {
 }
 
 event_loop::~event_loop() {
-  // Only when it was stopped from its own thread, which has since let go of it.
+  // Still joinable only if `stop` was called on the loop's thread, which is now finishing.
   if (thread_.joinable()) {
     thread_.detach();
   }
 }
 
 void event_loop::stop(std::function<void()> cancel_all) {
-  if (const std::scoped_lock lock{posting_}; !stopped_.exchange(true)) {
+  if (const std::scoped_lock lock{post_mutex_}; !stopped_.exchange(true)) {
     boost::asio::post(io_, std::move(cancel_all));
-    keep_running_.reset();
+    work_guard_.reset();
   }
   if (is_this_thread()) {
     return;
   }
-  if (const std::scoped_lock lock{joining_}; thread_.joinable()) {
+  if (const std::scoped_lock lock{join_mutex_}; thread_.joinable()) {
     thread_.join();
   }
 }

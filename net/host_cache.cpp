@@ -12,28 +12,28 @@ namespace {
 
 constexpr std::chrono::seconds address_lifetime{10};
 
-host_cache::answer ask_system(const std::string& host) {
-  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), nullptr, &wanted, &found); error != 0) {
+host_cache::lookup_result resolve_host(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* entries = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), nullptr, &hints, &entries); error != 0) {
     return unexpected{fmt::format("looking up {} failed: {}", host, gai_strerror(error))};
   }
   std::vector<asio::ip::address> addresses;
-  for (const auto* entry = found; entry; entry = entry->ai_next) {
-    asio::ip::tcp::endpoint place;
-    std::memcpy(place.data(), entry->ai_addr, entry->ai_addrlen);
-    addresses.push_back(place.address());
+  for (const auto* entry = entries; entry; entry = entry->ai_next) {
+    asio::ip::tcp::endpoint tcp_endpoint;
+    std::memcpy(tcp_endpoint.data(), entry->ai_addr, entry->ai_addrlen);
+    addresses.push_back(tcp_endpoint.address());
   }
-  freeaddrinfo(found);
+  freeaddrinfo(entries);
   return addresses;
 }
 
 }  // namespace
 
 struct host_cache::lookup {
-  void finish(answer found) {
-    expiry = steady_clock::now() + (found ? address_lifetime : std::chrono::seconds{0});
-    result = std::move(found);
+  void finish(lookup_result addresses) {
+    expiry = steady_clock::now() + (addresses ? address_lifetime : std::chrono::seconds{0});
+    result = std::move(addresses);
     for (const auto& waiter : std::exchange(waiters, {})) {
       if (const auto link = waiter.lock()) {
         link->timer.cancel();
@@ -41,43 +41,44 @@ struct host_cache::lookup {
     }
   }
 
-  std::optional<answer> result;
+  std::optional<lookup_result> result;
   steady_clock::time_point expiry = steady_clock::time_point::max();
   std::vector<std::weak_ptr<client_link>> waiters;
 };
 
-asio::awaitable<host_cache::answer> host_cache::find(client_link& waiter, std::string host,
-                                                     steady_clock::time_point deadline) {
-  error_code is_name;
-  if (const auto address = asio::ip::make_address(host, is_name); !is_name) {
+asio::awaitable<host_cache::lookup_result> host_cache::find(client_link& waiter, std::string host,
+                                                            steady_clock::time_point deadline) {
+  error_code parse_error;
+  if (const auto address = asio::ip::make_address(host, parse_error); !parse_error) {
     co_return std::vector{address};
   }
-  const auto shared = lookup_of(host, waiter.loop);
-  if (!shared->result && !waiter.loop->stopped()) {
-    shared->waiters.push_back(waiter.weak_from_this());
+  const auto pending = lookup_of(host, waiter.loop);
+  if (!pending->result && !waiter.loop->stopped()) {
+    pending->waiters.push_back(waiter.weak_from_this());
     waiter.timer.expires_at(deadline);
-    co_await waiter.timer.async_wait(awaited);
+    co_await waiter.timer.async_wait(await_tuple);
   }
-  co_return shared->result ? *shared->result : unexpected{fmt::format("looking up {} took too long", host)};
+  co_return pending->result ? *pending->result : unexpected{fmt::format("looking up {} took too long", host)};
 }
 
 std::shared_ptr<host_cache::lookup> host_cache::lookup_of(const std::string& host,
                                                           const std::shared_ptr<event_loop>& loop) {
   std::erase_if(lookups_,
                 [now = steady_clock::now()](const auto& entry) { return entry.second->expiry <= now; });
-  if (const auto known = lookups_.find(host); known != lookups_.end()) {
-    return known->second;
+  if (const auto cached = lookups_.find(host); cached != lookups_.end()) {
+    return cached->second;
   }
-  auto fresh = std::make_shared<lookup>();
-  // A lookup cannot be cancelled. With Asio's resolver, one that hung would hold up all others, and `stop`.
-  std::thread{[host, loop, fresh] {
-    loop->run([loop, fresh, found = ask_system(host)] {
+  auto new_lookup = std::make_shared<lookup>();
+  // `getaddrinfo` cannot be cancelled, so each lookup has a detached thread. With Asio's resolver, one hung
+  // lookup would block all the others and `stop`.
+  std::thread{[host, loop, new_lookup] {
+    loop->run([loop, new_lookup, addresses = resolve_host(host)] {
       if (!loop->stopped()) {
-        fresh->finish(found);
+        new_lookup->finish(addresses);
       }
     });
   }}.detach();
-  return lookups_[host] = fresh;
+  return lookups_[host] = new_lookup;
 }
 
 }  // namespace understudy::net

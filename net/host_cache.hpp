@@ -12,13 +12,15 @@
 
 namespace understudy::net {
 
-/// Looks host names up, once for a whole burst of connections. For the loop's thread only.
+/// Resolves host names and caches them briefly, so that a burst of connections needs one lookup. For the
+/// loop's thread only.
 class host_cache {
 public:
-  using answer = expected<std::vector<asio::ip::address>, std::string>;
+  using lookup_result = expected<std::vector<asio::ip::address>, std::string>;
 
   /// Waits on `waiter`'s timer, so aborting that link ends the wait.
-  asio::awaitable<answer> find(client_link& waiter, std::string host, steady_clock::time_point deadline);
+  asio::awaitable<lookup_result> find(client_link& waiter, std::string host,
+                                      steady_clock::time_point deadline);
 
 private:
   struct lookup;

@@ -7,35 +7,36 @@ namespace {
 
 /// vLLM closes a connection that has been idle for five seconds.
 constexpr std::chrono::seconds idle_time_max{4};
-/// Well within every common server's patience. Gunicorn's is two seconds.
+/// Below the keep-alive timeout of every common server. Gunicorn's is two seconds.
 constexpr std::chrono::milliseconds fresh_time_max{1500};
 constexpr std::chrono::seconds sweep_interval{1};
 
 }  // namespace
 
 bool idle_links::has_expired(const link_ptr& link) {
-  return steady_clock::now() - link->quiet_since >= idle_time_max;
+  return steady_clock::now() - link->idle_since >= idle_time_max;
 }
 
 void idle_links::put(const link_ptr& link) {
   if (links_.empty()) {
-    sweep_soon();
+    schedule_sweep();
   }
   link->was_pooled = true;
-  auto& peers = links_[link->to.key()];
-  peers.insert(std::ranges::upper_bound(peers, link->quiet_since, {}, &client_link::quiet_since), link);
+  auto& route_links = links_[link->to.key()];
+  route_links.insert(std::ranges::upper_bound(route_links, link->idle_since, {}, &client_link::idle_since),
+                     link);
 }
 
 link_ptr idle_links::take(const route& to) {
-  const auto found = links_.find(to.key());
-  while (found != links_.end() && !found->second.empty()) {
-    auto& peers = found->second;
-    const auto first_fresh =
-        std::ranges::upper_bound(peers, steady_clock::now() - fresh_time_max, {}, &client_link::quiet_since);
-    const auto chosen = std::min(first_fresh, std::prev(peers.end()));
-    auto link = std::move(*chosen);
-    peers.erase(chosen);
-    if (!has_expired(link) && !link->is_spoilt()) {
+  const auto route_entry = links_.find(to.key());
+  while (route_entry != links_.end() && !route_entry->second.empty()) {
+    auto& route_links = route_entry->second;
+    const auto first_fresh = std::ranges::upper_bound(route_links, steady_clock::now() - fresh_time_max, {},
+                                                      &client_link::idle_since);
+    const auto position = std::min(first_fresh, std::prev(route_links.end()));
+    auto link = std::move(*position);
+    route_links.erase(position);
+    if (!has_expired(link) && !link->is_unusable()) {
       return link;
     }
   }
@@ -47,16 +48,16 @@ void idle_links::clear() {
   links_.clear();
 }
 
-// The timer runs only while `links_` has an entry, so a client at rest never wakes.
-void idle_links::sweep_soon() {
+// The timer runs only while `links_` has an entry, so an idle client never wakes.
+void idle_links::schedule_sweep() {
   sweeper_.expires_after(sweep_interval);
   sweeper_.async_wait([self = shared_from_this()](error_code) {
-    for (auto& [key, peers] : self->links_) {
-      peers.erase(peers.begin(), std::ranges::partition_point(peers, has_expired));
+    for (auto& [key, route_links] : self->links_) {
+      route_links.erase(route_links.begin(), std::ranges::partition_point(route_links, has_expired));
     }
     std::erase_if(self->links_, [](const auto& entry) { return entry.second.empty(); });
     if (!self->links_.empty()) {
-      self->sweep_soon();
+      self->schedule_sweep();
     }
   });
 }

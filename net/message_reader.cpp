@@ -11,20 +11,20 @@ namespace {
 
 namespace beast = boost::beast;
 
-/// One TLS record.
+/// The size of one TLS record.
 constexpr std::size_t read_bytes_max = std::size_t{16} << 10;
 
-struct findings {
+struct parser_output {
   message_head head;
   std::size_t head_bytes = 0;
   std::string_view piece;
 };
 
-// Beast's own parser would copy the fields and the body into its containers, and we into ours.
+// Writes straight into `parser_output`. Beast's own parser would copy the headers and the body once more.
 template <bool is_request>
 class plain_parser final : public beast::http::basic_parser<is_request> {
 public:
-  explicit plain_parser(findings& found) : found_{found} {
+  explicit plain_parser(parser_output& output) : output_{output} {
     this->header_limit(head_bytes_max);
     this->body_limit(std::numeric_limits<std::uint64_t>::max());
   }
@@ -34,28 +34,28 @@ private:
   using error = beast::error_code;
 
   void on_request_impl(beast::http::verb, text method, text target, int version, error&) override {
-    found_.head = {.method = method, .target = target, .is_http_1_0 = version == 10};
+    output_.head = {.method = method, .target = target, .is_http_1_0 = version == 10};
   }
 
   void on_response_impl(int status, text, int version, error&) override {
-    found_.head = {.status = status, .is_http_1_0 = version == 10};
+    output_.head = {.status = status, .is_http_1_0 = version == 10};
   }
 
   void on_field_impl(beast::http::field, text name, text value, error&) override {
     if (!this->is_header_done()) {
-      found_.head.headers.emplace_back(name, value);
+      output_.head.headers.emplace_back(name, value);
     }
   }
 
   void on_header_impl(error&) override {
-    found_.head.keep_alive = this->keep_alive();
+    output_.head.keep_alive = this->keep_alive();
     if (const auto length = this->content_length()) {
-      found_.head.content_length = *length;
+      output_.head.content_length = *length;
     }
   }
 
   std::size_t on_body_impl(text body, error&) override {
-    found_.piece = body;
+    output_.piece = body;
     return body.size();
   }
 
@@ -67,12 +67,13 @@ private:
   void on_chunk_header_impl(std::uint64_t, text, error&) override {}
   void on_finish_impl(error&) override {}
 
-  findings& found_;
+  parser_output& output_;
 };
 
 // One step of the parser, which stops after the head and after each part of the body.
 template <class Parser>
-std::optional<message_reader::event> parse_step(Parser& parser, beast::flat_buffer& unread, findings& found) {
+std::optional<message_reader::event> parse_step(Parser& parser, beast::flat_buffer& unread,
+                                                parser_output& output) {
   using enum message_reader::event;
   if (parser.is_done()) {
     return end;
@@ -84,32 +85,32 @@ std::optional<message_reader::event> parse_step(Parser& parser, beast::flat_buff
     return need_bytes;
   }
   beast::error_code error;
-  found.piece = {};
+  output.piece = {};
   const auto used = parser.put(boost::asio::buffer(bytes), error);
   unread.consume(used);
-  found.head_bytes += in_head ? used : 0;
+  output.head_bytes += in_head ? used : 0;
 
-  // Beast bounds neither a head that comes line by line nor a chunk's framing.
-  const bool starved = error == beast::http::error::need_more;
-  if (error == beast::http::error::header_limit || found.head_bytes > head_bytes_max ||
-      (starved && unread.size() > head_bytes_max)) {
+  // Beast's limit covers neither a head that arrives line by line nor a chunk's framing.
+  const bool needs_more = error == beast::http::error::need_more;
+  if (error == beast::http::error::header_limit || output.head_bytes > head_bytes_max ||
+      (needs_more && unread.size() > head_bytes_max)) {
     return oversized;
   }
   if (error) {
-    return starved ? need_bytes : malformed;
+    return needs_more ? need_bytes : malformed;
   }
   if (in_head) {
     return head;
   }
-  return found.piece.empty() ? std::nullopt : std::optional{piece};
+  return output.piece.empty() ? std::nullopt : std::optional{piece};
 }
 
 }  // namespace
 
 struct message_reader::state {
   beast::flat_buffer unread;
-  findings found;
-  std::variant<plain_parser<true>, plain_parser<false>> parser{std::in_place_index<0>, found};
+  parser_output output;
+  std::variant<plain_parser<true>, plain_parser<false>> parser{std::in_place_index<0>, output};
 };
 
 message_reader::message_reader() : state_{std::make_unique<state>()} {}
@@ -117,19 +118,19 @@ message_reader::message_reader() : state_{std::make_unique<state>()} {}
 message_reader::~message_reader() = default;
 
 void message_reader::expect(message kind) {
-  state_->found = {};
+  state_->output = {};
   if (kind == message::request) {
-    state_->parser.emplace<plain_parser<true>>(state_->found);
+    state_->parser.emplace<plain_parser<true>>(state_->output);
   } else {
-    state_->parser.emplace<plain_parser<false>>(state_->found).skip(kind == message::reply_without_body);
+    state_->parser.emplace<plain_parser<false>>(state_->output).skip(kind == message::reply_without_body);
   }
 }
 
 message_reader::event message_reader::next() {
-  const auto step = [&](auto& parser) { return parse_step(parser, state_->unread, state_->found); };
+  const auto step = [&](auto& parser) { return parse_step(parser, state_->unread, state_->output); };
   while (true) {
-    if (const auto happened = std::visit(step, state_->parser)) {
-      return *happened;
+    if (const auto next_event = std::visit(step, state_->parser)) {
+      return *next_event;
     }
   }
 }
@@ -155,11 +156,11 @@ bool message_reader::received_eof() {
 }
 
 message_head& message_reader::head() {
-  return state_->found.head;
+  return state_->output.head;
 }
 
 std::string_view message_reader::piece() const {
-  return state_->found.piece;
+  return state_->output.piece;
 }
 
 bool message_reader::at_end() const {

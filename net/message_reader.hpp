@@ -13,7 +13,7 @@ namespace understudy::net {
 
 inline constexpr std::size_t head_bytes_max = std::size_t{64} << 10;
 
-/// All that comes before the body of a request or a reply.
+/// The start line and headers of a request or a reply.
 struct message_head {
   std::string method;
   std::string target;
@@ -24,7 +24,7 @@ struct message_head {
   std::optional<std::uint64_t> content_length;
 };
 
-/// Finds HTTP/1.1 messages in the bytes of one connection, however those are split. It does no I/O.
+/// An incremental parser for the HTTP/1.1 messages of one connection. It does no I/O.
 class message_reader {
 public:
   enum class message { request, reply, reply_without_body };
@@ -45,9 +45,10 @@ public:
   void expect(message kind);
   event next();
 
+  /// The buffer to read new bytes into. Call `received` with the number read.
   std::span<char> room();
   void received(std::size_t bytes);
-  /// Takes note that no more bytes will come. True if that is a proper end for this message.
+  /// Signals the end of the stream. True if that completes the current message.
   bool received_eof();
 
   /// The caller may move from it.

@@ -28,7 +28,7 @@ void add_header(std::string& head, std::string_view name, std::string_view value
   head.append(name).append(": ").append(value).append("\r\n");
 }
 
-void add_given_headers(std::string& head, const http_headers& headers) {
+void add_caller_headers(std::string& head, const http_headers& headers) {
   using boost::beast::iequals;
   for (const auto& [name, value] : headers) {
     if (!iequals(name, "Content-Length") && !iequals(name, "Transfer-Encoding")) {
@@ -37,19 +37,19 @@ void add_given_headers(std::string& head, const http_headers& headers) {
   }
 }
 
-void add_client_headers(std::string& head, const http_headers& given, std::string_view host,
+void add_client_headers(std::string& head, const http_headers& headers, std::string_view host,
                         const proxy* via) {
   static const auto user_agent = fmt::format("understudy/{}", version());
-  if (header_value(given, "Host").empty()) {
+  if (header_value(headers, "Host").empty()) {
     add_header(head, "Host", host);
   }
-  if (header_value(given, "User-Agent").empty()) {
+  if (header_value(headers, "User-Agent").empty()) {
     add_header(head, "User-Agent", user_agent);
   }
   if (via && !via->authorization.empty()) {
     add_header(head, "Proxy-Authorization", via->authorization);
   }
-  add_given_headers(head, given);
+  add_caller_headers(head, headers);
 }
 
 }  // namespace
@@ -99,16 +99,16 @@ std::string request_head(const http_request& request, const url_parts& base, con
   return head;
 }
 
-std::string tunnel_request(const url_parts& destination, const proxy& through) {
+std::string tunnel_request(const url_parts& destination, const proxy& via) {
   auto head = fmt::format("CONNECT {} HTTP/1.1\r\n", destination.host_and_port());
-  add_client_headers(head, {}, destination.host_and_port(), &through);
+  add_client_headers(head, {}, destination.host_and_port(), &via);
   return head + "\r\n";
 }
 
-std::string reply_head(int status, const http_headers& headers, std::string_view own_headers) {
+std::string reply_head(int status, const http_headers& headers, std::string_view framing_headers) {
   const std::string_view reason = obsolete_reason(boost::beast::http::int_to_status(status));
-  auto head = fmt::format("HTTP/1.1 {} {}\r\n{}", status, reason, own_headers);
-  add_given_headers(head, headers);
+  auto head = fmt::format("HTTP/1.1 {} {}\r\n{}", status, reason, framing_headers);
+  add_caller_headers(head, headers);
   head += "\r\n";
   return head;
 }

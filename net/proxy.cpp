@@ -67,18 +67,19 @@ proxy_settings proxy_settings::from_environment() {
 
 expected<std::optional<proxy>, std::string> choose_proxy(const proxy_settings& settings,
                                                          const url_parts& destination) {
-  const auto& own = destination.tls ? settings.https_proxy : settings.http_proxy;
-  const auto& setting = own.empty() ? settings.all_proxy : own;
+  const auto& scheme_proxy = destination.tls ? settings.https_proxy : settings.http_proxy;
+  const auto& setting = scheme_proxy.empty() ? settings.all_proxy : scheme_proxy;
   if (setting.empty() || is_loopback(destination.host) || is_exempt(destination, settings.no_proxy)) {
     return std::nullopt;
   }
-  auto chosen = parse_proxy(setting);
-  if (!chosen) {
-    const auto* own_name = destination.tls ? "https_proxy" : "http_proxy";
-    return unexpected{fmt::format("the variable {} is no use: {}. Change it, or add {} to no_proxy",
-                                  own.empty() ? "all_proxy" : own_name, chosen.error(), destination.host)};
+  auto parsed = parse_proxy(setting);
+  if (!parsed) {
+    const auto* scheme_variable = destination.tls ? "https_proxy" : "http_proxy";
+    return unexpected{fmt::format("the variable {} is not valid: {}. Change it, or add {} to no_proxy",
+                                  scheme_proxy.empty() ? "all_proxy" : scheme_variable, parsed.error(),
+                                  destination.host)};
   }
-  return std::move(*chosen);
+  return std::move(*parsed);
 }
 
 }  // namespace understudy::net

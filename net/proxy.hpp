@@ -11,7 +11,7 @@ namespace understudy::net {
 /// Whether the name or address stands for this machine.
 bool is_loopback(const std::string& host);
 
-/// The conventional variables, with "" for one that is not set.
+/// The conventional proxy environment variables, with "" for one that is not set.
 struct proxy_settings {
   std::string http_proxy;
   std::string https_proxy;
@@ -31,7 +31,7 @@ struct proxy {
   std::string authorization;
 };
 
-/// The proxy for `destination`, nothing for a direct connection, or why the setting is no use.
+/// The proxy for `destination`, nothing for a direct connection, or an error if the setting is invalid.
 /// Loopback hosts are always reached directly.
 expected<std::optional<proxy>, std::string> choose_proxy(const proxy_settings& settings,
                                                          const url_parts& destination);

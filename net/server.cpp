@@ -23,8 +23,8 @@ namespace {
 
 /// The kernel lowers this to its own limit.
 constexpr int backlog_max = 65535;
-/// Out of descriptors or threads, connections wait in the backlog until some are free.
-constexpr std::chrono::milliseconds shortage_pause{20};
+/// The pause after `accept` fails, usually for lack of descriptors. Connections wait in the backlog.
+constexpr std::chrono::milliseconds accept_retry_delay{20};
 
 asio::ssl::context server_context(const tcp_port& address) {
   asio::ssl::context context{asio::ssl::context::tls_server};
@@ -69,19 +69,19 @@ std::optional<uid_t> uid_of_peer(stream_socket& socket) {
 class http_server::listener {
 public:
   listener(const unix_socket& address, handler handle) : handle_{std::move(handle)}, path_{address.path} {
-    const unix_address place{path_};
+    const unix_address socket_file{path_};
     remove_old_socket(path_);
-    check_listening(open_socket(socket_, place.get()), path_);
-    // Linux gives the file the mode of the socket, so it is never wider.
+    check_listening(open_socket(socket_, socket_file.get()), path_);
+    // Linux creates the file with the socket's mode, so other users never have a moment's access.
     fchmod(socket_.native_handle(), S_IRUSR | S_IWUSR);
     error_code error;
-    check_listening(socket_.bind(place.get(), error), path_);
+    check_listening(socket_.bind(socket_file.get(), error), path_);
     permissions(path_, std::filesystem::perms{address.is_for_group ? 0660U : 0600U});
     start(path_);
   }
 
-  listener(inherited_socket given, handler handle) : handle_{std::move(handle)} {
-    socket_.assign({AF_UNIX, 0}, given.descriptor);
+  listener(inherited_socket inherited, handler handle) : handle_{std::move(handle)} {
+    socket_.assign({AF_UNIX, 0}, inherited.descriptor);
     start("the socket that was handed over");
   }
 
@@ -90,29 +90,29 @@ public:
       tls_ = server_context(address);
     }
     error_code error;
-    asio::ip::tcp::endpoint place{asio::ip::make_address(address.host, error), address.port};
+    asio::ip::tcp::endpoint local{asio::ip::make_address(address.host, error), address.port};
     const auto name = fmt::format("{}:{}", address.host, address.port);
     check_listening(error, name);
-    check_listening(open_socket(socket_, place), name);
+    check_listening(open_socket(socket_, local), name);
     set_socket_option(socket_, SOL_SOCKET, SO_REUSEADDR, 1);
-    check_listening(socket_.bind(place, error), name);
-    std::memcpy(place.data(), socket_.local_endpoint().data(), place.size());
-    port_ = place.port();
+    check_listening(socket_.bind(local, error), name);
+    std::memcpy(local.data(), socket_.local_endpoint().data(), local.size());
+    port_ = local.port();
     start(name);
   }
 
   ~listener() {
     eventfd_write(stop_.native_handle(), 1);
     acceptor_.join();
-    error_code closed_anyway;
-    socket_.close(closed_anyway);  // NOLINT(bugprone-unused-return-value)
+    error_code close_error;
+    socket_.close(close_error);  // NOLINT(bugprone-unused-return-value)
     if (std::error_code ignored; !path_.empty()) {
       remove(path_, ignored);
     }
     std::unique_lock lock{mutex_};
     // Shutting a socket down ends any call that is blocked on it.
-    for (auto& open : sessions_) {
-      shutdown(open.wire.socket.native_handle(), SHUT_RDWR);
+    for (auto& active : sessions_) {
+      shutdown(active.wire.socket.native_handle(), SHUT_RDWR);
     }
     session_ended_.wait(lock, [&] { return sessions_.empty(); });
     lock.unlock();
@@ -138,8 +138,8 @@ private:
     acceptor_ = std::thread{[this, protocol = socket_.local_endpoint().protocol()] { accept_all(protocol); }};
   }
 
-  /// False once the server is stopping. Shutting the socket down would end the wait too, but would spoil an
-  /// inherited one.
+  /// Returns false once the server is stopping. It waits on an eventfd, because shutting the socket down
+  /// would break an inherited socket for its owner.
   bool wait_for_connection() {
     std::array<pollfd, 2> watched{{{socket_.native_handle(), POLLIN}, {stop_.native_handle(), POLLIN}}};
     poll(watched.data(), watched.size(), -1);
@@ -150,51 +150,51 @@ private:
     while (wait_for_connection()) {
       const int descriptor = accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
       if (descriptor >= 0) {
-        admit(protocol, descriptor);
+        start_session(protocol, descriptor);
       } else if (errno != EAGAIN) {
-        std::this_thread::sleep_for(shortage_pause);
+        std::this_thread::sleep_for(accept_retry_delay);
       }
     }
   }
 
-  void admit(asio::generic::stream_protocol protocol, int descriptor) {
+  void start_session(asio::generic::stream_protocol protocol, int descriptor) {
     const std::scoped_lock lock{mutex_};
-    const auto fresh = sessions_.emplace(sessions_.end(), io_);
+    const auto new_session = sessions_.emplace(sessions_.end(), io_);
     if (error_code error; sessions_.size() > limits_.connections_max ||
                           !descriptor_shares::of_process().has_room_for_socket(descriptor) ||
-                          fresh->wire.socket.assign(protocol, descriptor, error)) {
+                          new_session->wire.socket.assign(protocol, descriptor, error)) {
       close(descriptor);
-      sessions_.erase(fresh);
+      sessions_.erase(new_session);
       return;
     }
     ++accepted_;
     try {
-      fresh->thread = std::jthread{[this, fresh] { serve(fresh); }};
+      new_session->thread = std::jthread{[this, new_session] { serve(new_session); }};
     } catch (const std::system_error& error) {
-      spdlog::warn("a connection was closed for want of a thread: {}", error.what());
-      sessions_.erase(fresh);
+      spdlog::warn("a connection was closed because no thread could be started: {}", error.what());
+      sessions_.erase(new_session);
     }
   }
 
-  void serve(std::list<session>::iterator own) {
-    auto& socket = own->wire.socket;
+  void serve(std::list<session>::iterator current) {
+    auto& socket = current->wire.socket;
     set_socket_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
     if (limits_.patience) {
       set_socket_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(limits_.patience->count()));
     }
-    serve_connection(own->wire, tls_ ? &*tls_ : nullptr, port_ == 0 ? uid_of_peer(socket) : std::nullopt,
+    serve_connection(current->wire, tls_ ? &*tls_ : nullptr, port_ == 0 ? uid_of_peer(socket) : std::nullopt,
                      limits_.patience, handle_);
 
     // A thread cannot join itself, so each joins the one that finished before it, once the lock is free.
     std::jthread previous;
     const std::scoped_lock lock{mutex_};
-    previous = std::exchange(last_finished_, std::move(own->thread));
-    sessions_.erase(own);
+    previous = std::exchange(last_finished_, std::move(current->thread));
+    sessions_.erase(current);
     session_ended_.notify_all();
   }
 
   handler handle_;
-  /// A Unix socket has the default ones.
+  /// The connection limit and timeout. A Unix socket uses the defaults.
   tcp_port limits_;
   /// Empty unless the socket's file is ours to remove.
   std::filesystem::path path_;
@@ -217,8 +217,8 @@ private:
 http_server::http_server(const unix_socket& address, handler handle)
     : listener_{std::make_unique<listener>(address, std::move(handle))} {}
 
-http_server::http_server(inherited_socket given, handler handle)
-    : listener_{std::make_unique<listener>(given, std::move(handle))} {}
+http_server::http_server(inherited_socket inherited, handler handle)
+    : listener_{std::make_unique<listener>(inherited, std::move(handle))} {}
 
 http_server::http_server(const tcp_port& address, handler handle)
     : listener_{std::make_unique<listener>(address, std::move(handle))} {}

@@ -29,14 +29,14 @@ public:
 
   /// The request without its body.
   virtual const http_request& head() const = 0;
-  /// Who is at the other end of a Unix socket, as the kernel tells it.
+  /// The user id of a Unix socket's peer, from the kernel.
   virtual std::optional<uid_t> peer_uid() const = 0;
 
   /// Whether the peer of a Unix socket has closed it, or the server is stopping.
   virtual bool is_abandoned() const = 0;
 
-  /// Passes the body to `take` in pieces.
-  virtual void read_body_pieces(const std::function<void(std::string_view)>& take) = 0;
+  /// Passes the body to `on_piece` in pieces.
+  virtual void read_body_pieces(const std::function<void(std::string_view)>& on_piece) = 0;
   /// The whole body. Throws `input_error` if it is longer than `bytes_max`.
   std::string read_body(std::size_t bytes_max);
 
@@ -46,25 +46,24 @@ public:
   virtual void begin_stream(int status, const http_headers& headers) = 0;
   virtual void stream(std::string_view piece) = 0;
 
-  /// Writes bytes as they are, which may be none. The connection closes when the handler returns.
+  /// Writes bytes with no HTTP framing, possibly none. The connection closes when the handler returns.
   virtual void write_raw(std::string_view bytes) = 0;
 };
 
 struct unix_socket {
-  /// Made with mode 0600, in place of any socket already there, and removed when the server stops.
+  /// Created with mode 0600, replacing any socket already there, and removed when the server stops.
   std::filesystem::path path;
   /// Makes the mode 0660.
   bool is_for_group = false;
 };
 
-/// A Unix socket that somebody else has made and listens on. It goes on taking connections for them when the
-/// server has stopped.
+/// A listening Unix socket that another process created. It keeps listening after the server has stopped.
 struct inherited_socket {
   int descriptor = -1;
 };
 
 struct tcp_port {
-  /// 0 picks a free one.
+  /// 0 picks a free port.
   std::uint16_t port = 0;
   /// PEM files. Without them the server speaks plain HTTP.
   std::filesystem::path certificate_file;
@@ -73,8 +72,7 @@ struct tcp_port {
   std::string host = "127.0.0.1";
   /// Further connections are closed at once.
   std::size_t connections_max = 2048;
-  /// How long a plain connection may take over each request, the wait for it included, or leave a reply
-  /// unread.
+  /// Without TLS: the longest time to wait for and read each request, or for the peer to accept a reply.
   std::optional<std::chrono::milliseconds> patience;
 };
 
@@ -85,7 +83,7 @@ public:
 
   /// Listens before it returns, or throws.
   http_server(const unix_socket& address, handler handle);
-  http_server(inherited_socket given, handler handle);
+  http_server(inherited_socket inherited, handler handle);
   http_server(const tcp_port& address, handler handle);
   /// Closes every connection and waits for the handlers.
   ~http_server();

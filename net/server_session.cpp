@@ -12,7 +12,7 @@
 namespace understudy::net {
 namespace {
 
-/// How much of a body that the handler left unread is skipped, to keep the connection.
+/// The most unread body bytes that are discarded to keep the connection alive.
 constexpr std::size_t skipped_bytes_max = std::size_t{1} << 20;
 /// How long a peer that is still sending gets to notice the reply.
 constexpr std::chrono::milliseconds linger_time_max{1000};
@@ -24,13 +24,13 @@ http_response plain_reply(int status, std::string_view text) {
 class served_exchange final : public exchange {
 public:
   served_exchange(channel& wire, message_reader& reader, std::optional<uid_t> peer_uid,
-                  std::optional<std::chrono::milliseconds> patience)
+                  std::optional<std::chrono::milliseconds> timeout)
       : wire_{wire},
         reader_{reader},
         peer_uid_{peer_uid},
-        deadline_{patience && !wire.tls ? std::optional{steady_clock::now() + *patience} : std::nullopt} {}
+        deadline_{timeout && !wire.tls ? std::optional{steady_clock::now() + *timeout} : std::nullopt} {}
 
-  /// Reads one request and has it answered. True if the connection can take another.
+  /// Reads one request and calls the handler. True if the connection can take another request.
   bool run(const http_server::handler& handle) {
     read_head();
     if (!call(handle)) {
@@ -49,27 +49,27 @@ public:
   const http_request& head() const override { return request_; }
   std::optional<uid_t> peer_uid() const override { return peer_uid_; }
 
-  bool is_abandoned() const override { return wire_.polls(POLLHUP, {}); }
+  bool is_abandoned() const override { return wire_.wait_for(POLLHUP, {}); }
 
-  void read_body_pieces(const std::function<void(std::string_view)>& take) override {
+  void read_body_pieces(const std::function<void(std::string_view)>& on_piece) override {
     if (std::exchange(awaits_continue_, false) && stage_ == stage::unanswered) {
       write("HTTP/1.1 100 Continue\r\n\r\n");
     }
     while (next_event() == message_reader::event::piece) {
-      take(reader_.piece());
+      on_piece(reader_.piece());
     }
   }
 
   void respond(const http_response& response) override {
     skip_body();
-    send_whole(response);
+    send_response(response);
   }
 
   void begin_stream(int status, const http_headers& headers) override {
-    // HTTP/1.0 knows no chunks, so there the body ends with the connection.
+    // HTTP/1.0 has no chunked encoding, so there the body ends when the connection closes.
     const bool chunked = !is_http_1_0_ && wants_body();
     keep_alive_ &= chunked;
-    write(start_reply(chunked ? stage::chunking : stage::pouring, status, headers,
+    write(start_reply(chunked ? stage::chunking : stage::unframed, status, headers,
                       std::string{chunked ? chunked_header : ""}));
   }
 
@@ -87,22 +87,22 @@ public:
 
   void write_raw(std::string_view bytes) override {
     keep_alive_ = false;
-    stage_ = stage_ == stage::gone ? stage::gone : stage::pouring;
+    stage_ = stage_ == stage::gone ? stage::gone : stage::unframed;
     write(bytes);
   }
 
 private:
-  enum class stage { unanswered, answered, chunking, pouring, gone };
+  enum class stage { unanswered, answered, chunking, unframed, gone };
 
   bool wants_body() const { return request_.method != "HEAD"; }
 
   void read_head() {
     reader_.expect(message_reader::message::request);
     next_event();
-    auto& found = reader_.head();
-    request_ = {std::move(found.method), std::move(found.target), std::move(found.headers)};
-    keep_alive_ = found.keep_alive && !found.is_http_1_0;
-    is_http_1_0_ = found.is_http_1_0;
+    auto& parsed = reader_.head();
+    request_ = {std::move(parsed.method), std::move(parsed.target), std::move(parsed.headers)};
+    keep_alive_ = parsed.keep_alive && !parsed.is_http_1_0;
+    is_http_1_0_ = parsed.is_http_1_0;
     awaits_continue_ =
         !reader_.at_end() && ascii_lower(header_value(request_.headers, "Expect")) == "100-continue";
   }
@@ -118,13 +118,13 @@ private:
     } catch (const peer_gone&) {
       throw;
     } catch (...) {
-      fault = reason_of(std::current_exception());
+      fault = exception_message(std::current_exception());
     }
     spdlog::error("{} {}: {}", request_.method, printable(split(request_.target, '?').front()), fault);
     return false;
   }
 
-  /// A head, a piece or the end.
+  /// Blocks until the reader has a head, a piece of the body, or the end of the request.
   message_reader::event next_event() {
     using enum message_reader::event;
     auto event = reader_.next();
@@ -142,19 +142,19 @@ private:
   [[noreturn]] void refuse(int status, const std::string& reason) {
     keep_alive_ = false;
     if (stage_ == stage::unanswered) {
-      send_whole(plain_reply(status, reason));
+      send_response(plain_reply(status, reason));
     }
-    give_up(reason);
+    disconnect(reason);
   }
 
-  [[noreturn]] void give_up(const std::string& reason) {
+  [[noreturn]] void disconnect(const std::string& reason) {
     stage_ = stage::gone;
     keep_alive_ = false;
     throw peer_gone{reason};
   }
 
   void skip_body() {
-    // A client that awaits leave to send its body is spared the sending.
+    // A client that is waiting for "100 Continue" has sent no body, so there is none to skip.
     const bool can_skip = !awaits_continue_ && stage_ != stage::gone;
     for (std::size_t skipped = 0; can_skip && skipped < skipped_bytes_max && !reader_.at_end();) {
       next_event();
@@ -163,14 +163,14 @@ private:
     keep_alive_ &= reader_.at_end();
   }
 
-  void send_whole(const http_response& response) {
+  void send_response(const http_response& response) {
     const bool has_body = response.status != 204 && response.status != 304;
     const auto head = start_reply(stage::answered, response.status, response.headers,
                                   has_body ? length_header(response.body.size()) : "");
     write(head, has_body && wants_body() ? response.body : std::string_view{});
   }
 
-  std::string start_reply(stage next, int status, const http_headers& headers, std::string own_headers) {
+  std::string start_reply(stage next, int status, const http_headers& headers, std::string framing_headers) {
     check_peer();
     if (stage_ != stage::unanswered) {
       throw std::logic_error{"a request was answered twice"};
@@ -181,10 +181,10 @@ private:
     if (ascii_lower(header_value(headers, "Connection")) == "close") {
       keep_alive_ = false;
     } else if (!keep_alive_) {
-      own_headers += "Connection: close\r\n";
+      framing_headers += "Connection: close\r\n";
     }
     stage_ = next;
-    return reply_head(status, headers, own_headers);
+    return reply_head(status, headers, framing_headers);
   }
 
   void check_peer() const {
@@ -197,8 +197,8 @@ private:
     check_peer();
     if (deadline_) {
       const auto left = ceil<std::chrono::milliseconds>(*deadline_ - steady_clock::now());
-      if (left.count() <= 0 || !wire_.polls(POLLIN, left)) {
-        give_up("the request took too long");
+      if (left.count() <= 0 || !wire_.wait_for(POLLIN, left)) {
+        disconnect("the request took too long");
       }
     }
     const auto room = reader_.room();
@@ -206,16 +206,16 @@ private:
     reader_.received(wire_.with_stream(
         [&](auto& stream) { return stream.read_some(asio::buffer(room.data(), room.size()), error); }));
     if (error && error != asio::error::interrupted) {
-      give_up(error.message());
+      disconnect(error.message());
     }
   }
 
   void write(std::string_view a, std::string_view b = {}, std::string_view c = {}) {
     check_peer();
     error_code error;
-    wire_.with_stream([&](auto& stream) { return asio::write(stream, gathered(a, b, c), error); });
+    wire_.with_stream([&](auto& stream) { return asio::write(stream, gather_buffers(a, b, c), error); });
     if (error) {
-      give_up(error.message());
+      disconnect(error.message());
     }
   }
 
@@ -230,11 +230,11 @@ private:
   bool awaits_continue_ = false;
 };
 
-// Closing with bytes unread resets the connection, which can take the reply with it.
-void close_gently(channel& wire) {
+// Drains the socket first: closing with unread bytes sends a reset, which can discard the reply.
+void close_gracefully(channel& wire) {
   error_code ignored;
   if (wire.tls) {
-    // Says goodbye without waiting for the peer to.
+    // Sends close_notify without waiting for the peer's.
     SSL_set_shutdown(wire.tls->native_handle(), SSL_RECEIVED_SHUTDOWN);
     std::ignore = wire.tls->shutdown(ignored);
   }
@@ -242,7 +242,7 @@ void close_gently(channel& wire) {
   shutdown(descriptor, SHUT_WR);
   const auto deadline = steady_clock::now() + linger_time_max;
   std::array<char, 16384> discarded{};
-  while (steady_clock::now() < deadline && wire.polls(POLLIN, linger_time_max) &&
+  while (steady_clock::now() < deadline && wire.wait_for(POLLIN, linger_time_max) &&
          recv(descriptor, discarded.data(), discarded.size(), MSG_DONTWAIT) > 0) {
   }
 }
@@ -261,18 +261,18 @@ std::string exchange::read_body(std::size_t bytes_max) {
 }
 
 void serve_connection(channel& wire, asio::ssl::context* tls, std::optional<uid_t> peer_uid,
-                      std::optional<std::chrono::milliseconds> patience, const http_server::handler& handle) {
+                      std::optional<std::chrono::milliseconds> timeout, const http_server::handler& handle) {
   try {
     if (tls) {
       wire.tls.emplace(wire.socket, *tls).handshake(asio::ssl::stream_base::server);
     }
     message_reader reader;
-    while (served_exchange{wire, reader, peer_uid, patience}.run(handle)) {
+    while (served_exchange{wire, reader, peer_uid, timeout}.run(handle)) {
     }
   } catch (const std::exception& error) {
     spdlog::trace("a connection ended: {}", error.what());
   }
-  close_gently(wire);
+  close_gracefully(wire);
 }
 
 }  // namespace understudy::net

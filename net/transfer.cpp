@@ -11,7 +11,7 @@ namespace {
 
 /// Longer timeouts mean "never", and would overflow the clock.
 constexpr std::chrono::milliseconds timeout_max = std::chrono::years{10};
-/// How far a Content-Length is believed before the bytes have come.
+/// The most memory reserved on the strength of a Content-Length alone.
 constexpr std::uint64_t reserved_bytes_max = std::uint64_t{1} << 20;
 
 class round_trip {
@@ -21,14 +21,15 @@ public:
 
   asio::awaitable<response_result> run() {
     link_.set_deadline(steady_clock::now() + std::clamp(options_.timeout, {}, timeout_max));
-    // A server may refuse a request and hang up before it is all written, so a reply is looked for anyway.
+    // A server may reject a request and close before it is fully written, so read the reply even after an
+    // error.
     const auto write_error = co_await write_request();
     expect_reply();
-    while (!digest()) {
+    while (!parse_received()) {
       const auto error = co_await link_.receive();
-      heard_reply_ |= !error;
+      has_reply_bytes_ |= !error;
       if (error && !completes_reply(error)) {
-        result_ = lost(error);
+        result_ = connection_failure(error);
         break;
       }
     }
@@ -38,7 +39,7 @@ public:
       link_.abort();
     }
     link_.has_had_reply = true;
-    link_.quiet_since = steady_clock::now();
+    link_.idle_since = steady_clock::now();
     co_return std::move(result_);
   }
 
@@ -49,7 +50,7 @@ private:
     const bool chunked = options_.next_body_piece != nullptr;
     const auto* forwarder = link_.to.via && !link_.to.url.tls ? &*link_.to.via : nullptr;
     const auto head = request_head(request_, link_.to.url, forwarder, chunked);
-    // Taken from the request so that it is freed now, not after the minutes that a reply can take.
+    // Moved out of the request so that it is freed now, not after the minutes that a reply can take.
     const auto body = chunked ? std::string{} : std::move(request_.body);
     auto error = std::get<error_code>(co_await link_.write(head, body));
     // The empty piece at the end makes the last chunk.
@@ -67,17 +68,17 @@ private:
     link_.reader.expect(request_.method == "HEAD" ? reply_without_body : reply);
   }
 
-  /// Takes in what has arrived. True once the result is settled.
-  bool digest() {
+  /// Parses the bytes received so far. True once the result is final.
+  bool parse_received() {
     for (bool wants_more = true; wants_more;) {
       switch (link_.reader.next()) {
         case message_reader::event::need_bytes:
           return false;
         case message_reader::event::head:
-          wants_more = take_head(link_.reader.head());
+          wants_more = on_head(link_.reader.head());
           break;
         case message_reader::event::piece:
-          wants_more = take_piece(link_.reader.piece());
+          wants_more = on_piece(link_.reader.piece());
           break;
         case message_reader::event::end:
           return true;
@@ -92,7 +93,7 @@ private:
     return true;
   }
 
-  bool take_head(message_head& head) {
+  bool on_head(message_head& head) {
     if (head.status / 100 == 1) {
       expect_reply();
       return true;
@@ -107,7 +108,7 @@ private:
     return has_room_for(length);
   }
 
-  bool take_piece(std::string_view piece) {
+  bool on_piece(std::string_view piece) {
     if (is_streamed()) {
       return options_.on_body(*result_, piece);
     }
@@ -127,13 +128,13 @@ private:
     return result_.has_value();
   }
 
-  // Many servers close without ending TLS first. Only a reply that states no length can end that way.
+  // Whether `error` is the close that ends a reply with no length. Many servers skip the TLS shutdown.
   bool completes_reply(error_code error) {
     return (error == asio::error::eof || error == asio::ssl::error::stream_truncated) &&
            link_.reader.received_eof();
   }
 
-  response_result lost(error_code error) const {
+  response_result connection_failure(error_code error) const {
     if (link_.timed_out) {
       const std::chrono::duration<double> limit = options_.timeout;
       return failure(timeout, fmt::format("was not complete after {:g} s", limit.count()));
@@ -141,7 +142,7 @@ private:
     if (link_.loop->stopped()) {
       return failure(broken, "was not awaited, because the client is stopping");
     }
-    if (heard_reply_) {
+    if (has_reply_bytes_) {
       return failure(broken, "was cut short: " + error.message());
     }
     return failure(link_.was_pooled ? stale : broken,
@@ -157,7 +158,7 @@ private:
   http_request& request_;
   send_options& options_;
   response_result result_;
-  bool heard_reply_ = false;
+  bool has_reply_bytes_ = false;
   bool keep_alive_ = false;
 };
 

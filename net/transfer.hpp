@@ -4,7 +4,7 @@
 
 namespace understudy::net {
 
-/// Sends one request and reads its reply. It leaves the socket open only if that is fit for another.
+/// Sends one request and reads its reply. Leaves the socket open only if it can be reused.
 asio::awaitable<response_result> transfer(client_link& link, http_request request, send_options options);
 
 }  // namespace understudy::net

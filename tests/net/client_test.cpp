@@ -38,14 +38,14 @@ TEST(client, checks_names_and_addresses) {
                  "hostname mismatch");
 }
 
-TEST(client, names_the_host_in_its_greeting) {
-  std::string greeting;
+TEST(client, sends_the_host_name_as_sni) {
+  std::string client_hello;
   {
-    const raw_server server{[&](const raw_socket& peer) { greeting = peer.read_until("localhost"); }};
+    const raw_server server{[&](const raw_socket& peer) { client_hello = peer.read_until("localhost"); }};
     EXPECT_FALSE(
         http_client{}.fetch({"https://localhost" + server.url().substr(server.url().rfind(':'))}, {}));
   }
-  EXPECT_THAT(greeting, EndsWith("localhost"));
+  EXPECT_THAT(client_hello, EndsWith("localhost"));
 }
 
 TEST(client, trusts_what_the_environment_names_unless_given_a_file) {
@@ -69,13 +69,13 @@ TEST(client, names_a_bad_ca_file) {
 }
 
 TEST(client, says_what_it_could_not_reach) {
-  const raw_socket deaf;
-  const auto place = fmt::format("127.0.0.1:{}", deaf.bind());
+  const raw_socket not_listening;
+  const auto authority = fmt::format("127.0.0.1:{}", not_listening.bind());
   const testing::scratch_folder folder;
   http_client client;
-  expect_failure(client.fetch({"http://" + place}, {}), cause::unreachable, false,
-                 place + ": Connection refused");
-  expect_failure(client.fetch({place}, {}), cause::unreachable, false, "must start with http");
+  expect_failure(client.fetch({"http://" + authority}, {}), cause::unreachable, false,
+                 authority + ": Connection refused");
+  expect_failure(client.fetch({authority}, {}), cause::unreachable, false, "must start with http");
   expect_failure(client.fetch({"http://localhost", "", folder / "none"}, {}), cause::unreachable, false,
                  "No such file");
   expect_failure(client.fetch({"http://localhost", "", folder / std::string(120, 'x') / "none"}, {}),
@@ -91,7 +91,7 @@ TEST(client, does_not_take_a_plain_server_for_a_bad_certificate) {
                  "the TLS handshake failed");
 }
 
-TEST(client, refuses_what_would_make_a_second_request) {
+TEST(client, refuses_header_injection) {
   const tls_site site{say_hello};
   http_client client;
   for (const auto& request : std::vector<http_request>{{"GET", "/", {{"X-Key", "secret\r\nEvil: 1"}}},
@@ -125,7 +125,7 @@ TEST(client, tells_a_cut_reply_from_one_that_ends_with_the_connection) {
   expect_failure(fetch_raw(status + "A: " + std::string(70'000, 'x')), cause::too_large, true, "headers");
 }
 
-TEST(client, gives_up_on_a_reply_that_drips) {
+TEST(client, times_out_on_a_reply_that_trickles_in) {
   const tls_site site{[](exchange& call) {
     call.begin_stream(200, {});
     while (true) {
@@ -169,12 +169,12 @@ TEST(client, streams_both_ways) {
     sent += piece;
     return std::string{piece};
   };
-  const auto take = [&](const http_response& head, std::string_view piece) {
+  const auto on_body = [&](const http_response& head, std::string_view piece) {
     received += piece;
     return head.status == 201 && header_value(head.headers, "x-kind") == "echo";
   };
   const auto reply = http_client{}.fetch(
-      site.address(), {"PUT", "/"}, {.body_bytes_max = 1, .next_body_piece = next_piece, .on_body = take});
+      site.address(), {"PUT", "/"}, {.body_bytes_max = 1, .next_body_piece = next_piece, .on_body = on_body});
   EXPECT_EQ(text_of(reply), "");
   EXPECT_EQ(sent.size(), 26U * 400'001);
   EXPECT_TRUE(received == sent);

@@ -52,11 +52,11 @@ TEST_F(download, drops_keys_for_good_on_leaving_the_origin) {
 
 TEST_F(download, streams_only_the_final_body) {
   std::string received;
-  const auto take = [&](const http_response&, std::string_view piece) {
+  const auto on_body = [&](const http_response&, std::string_view piece) {
     received += piece;
     return true;
   };
-  EXPECT_EQ(text_of(get(redirecting(hub.url(), "/blob"), {.on_body = take})), "");
+  EXPECT_EQ(text_of(get(redirecting(hub.url(), "/blob"), {.on_body = on_body})), "");
   EXPECT_THAT(received, StartsWith("GET /blob\n"));
 }
 
@@ -69,11 +69,11 @@ TEST_F(download, goes_from_http_to_https_but_not_back) {
 
 TEST_F(download, gives_up_on_a_loop) {
   std::atomic<int> requests = 0;
-  const http_server circle{tcp_port{}, [&](exchange& call) {
-                             ++requests;
-                             call.respond({307, {{"Location", "/again"}}});
-                           }};
-  expect_failure(get(plain_url(circle)), cause::broken, true, "there were 10 before it");
+  const http_server looping{tcp_port{}, [&](exchange& call) {
+                              ++requests;
+                              call.respond({307, {{"Location", "/again"}}});
+                            }};
+  expect_failure(get(plain_url(looping)), cause::broken, true, "there were 10 before it");
   EXPECT_EQ(requests, 1 + redirects_max);
 }
 

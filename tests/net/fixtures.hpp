@@ -25,7 +25,7 @@ using ::testing::Not;
 using ::testing::StartsWith;
 using cause = transport_error::kind;
 
-/// An HTTPS server on loopback with a certificate of its own.
+/// An HTTPS server on loopback, with a newly made certificate.
 class tls_site {
 public:
   explicit tls_site(http_server::handler handle, std::string_view names = "IP:127.0.0.1,DNS:localhost");
@@ -54,7 +54,7 @@ std::string text_of(const response_result& result);
 void expect_failure(const response_result& result, cause expected_cause, bool request_sent,
                     std::string_view part);
 
-/// Sets a variable for as long as it lives.
+/// Sets an environment variable for as long as it lives.
 class scoped_variable {
 public:
   scoped_variable(std::string name, const std::string& value);
@@ -65,7 +65,7 @@ private:
   std::optional<std::string> before_;
 };
 
-/// A blocking TCP socket on loopback, for saying what our own client and server never would.
+/// A blocking TCP socket on loopback, for sending bytes that our client and server never would.
 class raw_socket {
 public:
   /// Not yet connected.
@@ -78,7 +78,7 @@ public:
   /// Returns the port.
   std::uint16_t bind() const;
   void send(std::string_view bytes) const;
-  /// Up to and with `ending`, or to the end of the connection.
+  /// Reads up to and including `ending`, or until the connection closes.
   std::string read_until(std::string_view ending = {}) const;
   int descriptor() const { return descriptor_; }
 

@@ -11,16 +11,16 @@ namespace {
 
 using event = message_reader::event;
 
-struct reading {
+struct parsed_reply {
   event last = event::need_bytes;
   std::string body;
   http_headers headers;
 };
 
-reading read_reply(std::string_view bytes, const std::function<std::size_t()>& next_size) {
+parsed_reply read_reply(std::string_view bytes, const std::function<std::size_t()>& next_size) {
   message_reader reader;
   reader.expect(message_reader::message::reply);
-  for (reading result;;) {
+  for (parsed_reply result;;) {
     result.last = reader.next();
     if (result.last == event::need_bytes && !bytes.empty()) {
       const auto room = reader.room();
@@ -51,10 +51,10 @@ TEST(message_reader, does_not_care_how_bytes_are_split) {
     }
     bytes += with_trailer ? "0\r\nChecksum: 1\r\nOther: 2\r\n\r\n" : "0\r\n\r\n";
     const auto size_max = *rc::gen::element<std::size_t>(2, 4, 9, 300);
-    const auto read = read_reply(bytes, [&] { return *rc::gen::inRange<std::size_t>(1, size_max); });
-    RC_ASSERT(read.last == event::end);
-    RC_ASSERT(read.body == body);
-    RC_ASSERT(read.headers.size() == 1U);
+    const auto reply = read_reply(bytes, [&] { return *rc::gen::inRange<std::size_t>(1, size_max); });
+    RC_ASSERT(reply.last == event::end);
+    RC_ASSERT(reply.body == body);
+    RC_ASSERT(reply.headers.size() == 1U);
   }));
 }
 

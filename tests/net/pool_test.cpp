@@ -25,7 +25,7 @@ TEST(pool, reuses_a_connection) {
   EXPECT_EQ(site.server.connections_accepted(), 1U);
 }
 
-TEST(pool, gives_its_spare_connections_turns) {
+TEST(pool, rotates_idle_connections) {
   // The server has a thread for each connection.
   const tls_site site{[](exchange& call) { call.respond({200, {}, std::to_string(gettid())}); }};
   http_client client;
@@ -34,8 +34,8 @@ TEST(pool, gives_its_spare_connections_turns) {
   const auto first = text_of(send_on(*one).get());
   const auto second = text_of(send_on(*other).get());
   ASSERT_NE(first, second);
-  for (const auto& whose_turn : {first, second, first}) {
-    EXPECT_EQ(text_of(client.fetch(site.address(), {})), whose_turn);
+  for (const auto& expected_thread : {first, second, first}) {
+    EXPECT_EQ(text_of(client.fetch(site.address(), {})), expected_thread);
   }
 }
 
@@ -43,7 +43,7 @@ TEST(pool, takes_back_a_lease_that_was_never_used) {
   const tls_site site{say_hello};
   http_client client;
   auto leased = lease_from(client, site.address());
-  // Lets the session tickets arrive, which must not pass for the server's goodbye.
+  // Lets the session tickets arrive. The pool must not mistake them for a closed connection.
   std::this_thread::sleep_for(std::chrono::milliseconds{50});
   leased.reset();
   EXPECT_EQ(text_of(client.fetch(site.address(), {})), "hello");
@@ -108,7 +108,7 @@ TEST(pool, does_not_lend_a_connection_that_the_server_closed) {
   }
 }
 
-TEST(pool, knows_that_nothing_left_on_a_lease_that_went_stale) {
+TEST(pool, reports_that_nothing_was_sent_on_a_stale_lease) {
   const testing::scratch_folder folder;
   const endpoint to{"http://localhost", "", folder / "socket"};
   std::optional<http_server> server{std::in_place, unix_socket{to.socket_path}, say_hello};
@@ -119,7 +119,7 @@ TEST(pool, knows_that_nothing_left_on_a_lease_that_went_stale) {
   expect_failure(send_on(*leased).get(), cause::stale, false, "before the request was sent");
 }
 
-TEST(pool, calls_a_reused_connection_stale_if_it_ends_without_a_word) {
+TEST(pool, reports_a_reused_connection_as_stale_if_it_closes_before_replying) {
   const tls_site site{
       [](exchange& call) { call.head().target == "/drop" ? call.write_raw("") : say_hello(call); }};
   http_client client;
@@ -164,8 +164,8 @@ TEST(pool, carries_hundreds_of_calls_at_once) {
 
 TEST(pool, answers_a_whole_burst_that_cannot_connect) {
   constexpr int calls = 1000;
-  const raw_socket deaf;
-  const endpoint to{fmt::format("http://127.0.0.1:{}", deaf.bind())};
+  const raw_socket not_listening;
+  const endpoint to{fmt::format("http://127.0.0.1:{}", not_listening.bind())};
   std::latch answered{calls};
   http_client client;
   // From the client's own thread, so that all are made before the first can fail.
@@ -192,18 +192,18 @@ TEST(pool, stopping_ends_exchanges_and_handshakes) {
   const raw_server before_handshake{stay_silent};
   http_client client;
   auto reply = send_on(*lease_from(client, {before_reply.url()}));
-  std::vector<std::string> endings;
+  std::vector<std::string> errors;
   client.connect({"https" + before_handshake.url().substr(4)},
-                 [&](const connect_result& result) { endings.push_back(result.error().message); });
+                 [&](const connect_result& result) { errors.push_back(result.error().message); });
   arrived.wait();
 
   client.stop();
-  EXPECT_EQ(endings, std::vector<std::string>{"the HTTP client has stopped"});
+  EXPECT_EQ(errors, std::vector<std::string>{"the HTTP client has stopped"});
   expect_failure(reply.get(), cause::broken, true, "stopping");
   expect_failure(client.fetch({before_reply.url()}, {}), cause::unreachable, false, "stopped");
 }
 
-TEST(pool, answers_every_call_once_though_stopped_in_their_midst) {
+TEST(pool, answers_every_call_once_when_stopped_partway) {
   const http_server server{tcp_port{}, say_hello};
   const endpoint to{fmt::format("http://localhost:{}", server.port())};
   for (int round = 0; round < 30; ++round) {

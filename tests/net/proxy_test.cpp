@@ -10,7 +10,7 @@
 namespace understudy::net {
 namespace {
 
-std::string chosen_for(std::string_view url, const proxy_settings& settings) {
+std::string proxy_for(std::string_view url, const proxy_settings& settings) {
   const auto choice = choose_proxy(settings, parse_url(url).value());
   if (!choice) {
     return choice.error();
@@ -26,7 +26,7 @@ void relay(const raw_socket& from, const raw_socket& to) {
   shutdown(to.descriptor(), SHUT_WR);
 }
 
-/// A proxy's script that takes any host to be `site`.
+/// A script for a proxy that tunnels every host to `site`.
 auto tunnel_to(const tls_site& site, std::string& request) {
   return [&](const raw_socket& client) {
     request = client.read_until("\r\n\r\n");
@@ -50,31 +50,31 @@ response_result fetch_through(const std::string& proxy_url, const endpoint& to, 
 TEST(proxy, is_chosen_by_scheme) {
   const proxy_settings both{
       .http_proxy = "plain.test:1", .https_proxy = "http://tls.test:2/", .all_proxy = "all.test"};
-  EXPECT_EQ(chosen_for("http://a.test", both), "plain.test:1");
-  EXPECT_EQ(chosen_for("https://a.test", both), "tls.test:2");
-  EXPECT_EQ(chosen_for("https://a.test", {.http_proxy = "plain.test:1"}), "direct");
-  EXPECT_EQ(chosen_for("https://a.test", {.all_proxy = "all.test"}), "all.test:80");
+  EXPECT_EQ(proxy_for("http://a.test", both), "plain.test:1");
+  EXPECT_EQ(proxy_for("https://a.test", both), "tls.test:2");
+  EXPECT_EQ(proxy_for("https://a.test", {.http_proxy = "plain.test:1"}), "direct");
+  EXPECT_EQ(proxy_for("https://a.test", {.all_proxy = "all.test"}), "all.test:80");
 }
 
-TEST(proxy, is_passed_by_for_loopback_and_exempt_hosts) {
+TEST(proxy, is_bypassed_for_loopback_and_exempt_hosts) {
   const proxy_settings settings{
       .all_proxy = "p.test:1",
       .no_proxy = "Lab.test, .dot.test,*.star.test,,port.test:8443,192.0.2.1,2001:db8::1"};
   for (const auto* host : {"localhost", "127.0.0.2:81", "[::1]", "lab.test", "gpu.lab.test:1", "dot.test",
                            "a.star.test", "a.port.test:8443", "192.0.2.1", "[2001:db8::1]"}) {
-    EXPECT_EQ(chosen_for(fmt::format("https://{}", host), settings), "direct") << host;
+    EXPECT_EQ(proxy_for(fmt::format("https://{}", host), settings), "direct") << host;
   }
   for (const auto* host : {"slab.test", "port.test", "127.0.0.1.test", "notlocalhost", "192.0.2.11"}) {
-    EXPECT_EQ(chosen_for(fmt::format("https://{}", host), settings), "p.test:1") << host;
+    EXPECT_EQ(proxy_for(fmt::format("https://{}", host), settings), "p.test:1") << host;
   }
-  EXPECT_EQ(chosen_for("https://a.test", {.all_proxy = "p.test:1", .no_proxy = "*"}), "direct");
+  EXPECT_EQ(proxy_for("https://a.test", {.all_proxy = "p.test:1", .no_proxy = "*"}), "direct");
 }
 
 TEST(proxy, of_another_kind_is_a_clear_error) {
   const proxy_settings socks{.all_proxy = "socks5://me:secret@p.test:1080"};
-  EXPECT_THAT(chosen_for("https://a.test", socks),
+  EXPECT_THAT(proxy_for("https://a.test", socks),
               AllOf(HasSubstr("all_proxy"), HasSubstr("not socks5://"), Not(HasSubstr("secret"))));
-  EXPECT_EQ(chosen_for("https://localhost", socks), "direct");
+  EXPECT_EQ(proxy_for("https://localhost", socks), "direct");
 }
 
 TEST(proxy, variables_in_lower_case_win) {

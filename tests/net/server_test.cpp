@@ -14,8 +14,8 @@
 namespace understudy::net {
 namespace {
 
-/// All that the server says in reply to `bytes`, until it closes.
-std::string converse(const http_server& server, std::string_view bytes) {
+/// Sends `bytes`, and returns all that the server sends until it closes.
+std::string send_raw(const http_server& server, std::string_view bytes) {
   const raw_socket peer;
   peer.connect(server.port());
   peer.send(bytes);
@@ -68,7 +68,7 @@ TEST(server, throws_if_it_cannot_listen) {
 TEST(server, answers_requests_that_came_together) {
   const http_server server{tcp_port{}, say_hello};
   EXPECT_EQ(
-      converse(
+      send_raw(
           server,
           "POST / HTTP/1.1\r\nContent-Length: 6\r\n\r\nunreadGET / HTTP/1.1\r\nConnection: close\r\n\r\n"),
       "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello"
@@ -86,16 +86,16 @@ TEST(server, asks_for_a_body_only_if_the_handler_wants_it) {
   EXPECT_THAT(peer.read_until("body"), StartsWith("HTTP/1.1 200"));
 
   const http_server ignoring{tcp_port{}, say_hello};
-  EXPECT_THAT(converse(ignoring, head), AllOf(StartsWith("HTTP/1.1 200"), HasSubstr("Connection: close")));
+  EXPECT_THAT(send_raw(ignoring, head), AllOf(StartsWith("HTTP/1.1 200"), HasSubstr("Connection: close")));
 }
 
 TEST(server, refuses_what_is_not_http) {
   const http_server server{tcp_port{}, echo_body};
   for (const auto* bytes : {"what is this\r\n\r\n", "PUT / HTTP/1.1\r\nContent-Length: -1\r\n\r\n",
                             "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nxyz\r\n"}) {
-    EXPECT_THAT(converse(server, bytes), StartsWith("HTTP/1.1 400")) << bytes;
+    EXPECT_THAT(send_raw(server, bytes), StartsWith("HTTP/1.1 400")) << bytes;
   }
-  EXPECT_THAT(converse(server, "GET / HTTP/1.1\r\nA: " + std::string(100'000, 'x')),
+  EXPECT_THAT(send_raw(server, "GET / HTTP/1.1\r\nA: " + std::string(100'000, 'x')),
               StartsWith("HTTP/1.1 431"));
 }
 
@@ -123,7 +123,7 @@ TEST(server, streams_to_an_old_client_without_chunks) {
                              call.begin_stream(200, {});
                              call.stream("text");
                            }};
-  EXPECT_EQ(converse(server, "GET / HTTP/1.0\r\n\r\n"), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\ntext");
+  EXPECT_EQ(send_raw(server, "GET / HTTP/1.0\r\n\r\n"), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\ntext");
 }
 
 TEST(server, stopping_frees_handlers_that_are_reading_or_writing) {
@@ -140,13 +140,13 @@ TEST(server, stopping_frees_handlers_that_are_reading_or_writing) {
     }
   };
   const raw_socket silent;
-  const raw_socket deaf;
+  const raw_socket never_reads;
   {
     const http_server server{tcp_port{}, block};
     silent.connect(server.port());
     silent.send("PUT / HTTP/1.1\r\nContent-Length: 5\r\n\r\n");
-    deaf.connect(server.port());
-    deaf.send("GET / HTTP/1.1\r\n\r\n");
+    never_reads.connect(server.port());
+    never_reads.send("GET / HTTP/1.1\r\n\r\n");
     started.wait();
   }
   EXPECT_EQ(freed, 2);
@@ -158,9 +158,9 @@ TEST(server, outlasts_a_shortage_of_descriptors) {
 #endif
   const http_server server{tcp_port{}, say_hello};
   const std::array<raw_socket, 3> peers;
-  rlimit usual{};
-  getrlimit(RLIMIT_NOFILE, &usual);
-  const rlimit none{3, usual.rlim_max};
+  rlimit original_limit{};
+  getrlimit(RLIMIT_NOFILE, &original_limit);
+  const rlimit none{3, original_limit.rlim_max};
   setrlimit(RLIMIT_NOFILE, &none);
   for (const auto& peer : peers) {
     peer.connect(server.port());
@@ -168,7 +168,7 @@ TEST(server, outlasts_a_shortage_of_descriptors) {
   std::this_thread::sleep_for(std::chrono::milliseconds{50});
   // A call to accept that was already waiting has a descriptor set aside.
   const auto accepted_meanwhile = server.connections_accepted();
-  setrlimit(RLIMIT_NOFILE, &usual);
+  setrlimit(RLIMIT_NOFILE, &original_limit);
 
   EXPECT_LE(accepted_meanwhile, 1U);
   for (const auto& peer : peers) {
