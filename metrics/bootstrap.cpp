@@ -14,7 +14,8 @@
 namespace understudy::metrics {
 namespace {
 
-constexpr std::size_t drawn_singly_max = 5000;
+/// Above this many values, resampling draws a count for each range of values instead of each value.
+constexpr std::size_t exact_resampling_max = 5000;
 constexpr std::size_t bootstrap_ranges = 128;
 
 struct value_range {
@@ -27,7 +28,8 @@ double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-/// Of equal width, so that an outlier or one of a few distinct values has a range to itself. None is empty.
+/// Splits sorted values into non-empty ranges of equal width. An outlier, or each of a few distinct values,
+/// thus gets its own range.
 std::vector<value_range> divide_into_ranges(std::span<const double> sorted) {
   const auto width = (sorted.back() - sorted.front()) / bootstrap_ranges;
   std::vector<value_range> ranges;
@@ -46,7 +48,7 @@ std::vector<value_range> divide_into_ranges(std::span<const double> sorted) {
 }
 
 double resampled_sum(std::span<const double> values, boost::random::mt19937& random) {
-  // The high half of a product, which is even to within one part in a million for so few values.
+  // Picks an index by multiply-and-shift. Its bias is about one part in a million for so few values.
   double sum = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     sum += values[std::uint64_t{random()} * values.size() >> 32];
@@ -72,11 +74,12 @@ double resampled_sum(std::span<const value_range> ranges, std::int64_t size, boo
   return sum + std::sqrt(variance) * boost::random::normal_distribution<>{}(random);
 }
 
-/// Interpolated, as NumPy does by default.
+/// The quantile with linear interpolation, as NumPy computes it by default.
 double quantile_of(std::span<const double> sorted, double share) {
-  const auto place = share * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
-  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
+  const auto position = share * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
+                   position - std::floor(position));
 }
 
 }  // namespace
@@ -91,7 +94,7 @@ mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed,
   std::vector<double> sorted{values.begin(), values.end()};
   std::ranges::sort(sorted);
   const auto ranges =
-      sorted.size() > drawn_singly_max ? divide_into_ranges(sorted) : std::vector<value_range>{};
+      sorted.size() > exact_resampling_max ? divide_into_ranges(sorted) : std::vector<value_range>{};
   boost::random::mt19937 random{static_cast<std::uint32_t>(seeded_number(seed, {"bootstrap"}))};
   std::vector<double> means(resamples);
   for (auto& mean : means) {

@@ -4,7 +4,8 @@
 
 namespace understudy::metrics {
 
-/// From -1 to 1. It is 0 if either vector is all zeros. Vectors of different lengths are an `input_error`.
+/// Cosine similarity, from -1 to 1. It is 0 if either vector is all zeros. Throws `input_error` if the
+/// vectors differ in size.
 double cosine(std::span<const float> left, std::span<const float> right);
 
 }  // namespace understudy::metrics

@@ -12,24 +12,24 @@
 namespace understudy::metrics {
 namespace {
 
-/// An item's place in each of two lists. One that is not listed comes after all that are.
-using list_places = std::array<std::size_t, 2>;
+/// An item's position in each of two lists. An item that a list lacks ranks after all of that list's items.
+using list_positions = std::array<std::size_t, 2>;
 constexpr auto unlisted = std::numeric_limits<std::size_t>::max();
 
-std::vector<list_places> places_in(const std::array<std::span<const int>, 2>& lists) {
-  auto by_item = std::map<int, list_places>{};
+std::vector<list_positions> positions_in(const std::array<std::span<const int>, 2>& lists) {
+  auto by_item = std::map<int, list_positions>{};
   for (std::size_t list = 0; list < lists.size(); ++list) {
-    for (std::size_t place = 0; place < lists[list].size(); ++place) {
+    for (std::size_t position = 0; position < lists[list].size(); ++position) {
       auto& first =
-          by_item.try_emplace(lists[list][place], list_places{unlisted, unlisted}).first->second[list];
-      first = std::min(first, place);
+          by_item.try_emplace(lists[list][position], list_positions{unlisted, unlisted}).first->second[list];
+      first = std::min(first, position);
     }
   }
-  auto places = std::vector<list_places>{};
+  auto positions = std::vector<list_positions>{};
   for (const auto& [item, both] : by_item) {
-    places.push_back(both);
+    positions.push_back(both);
   }
-  return places;
+  return positions;
 }
 
 }  // namespace
@@ -42,36 +42,37 @@ double kendall_distance(std::span<const int> a, std::span<const int> b, double p
   if (a.empty() || b.empty()) {
     return a.empty() && b.empty() ? 0 : 1;
   }
-  const auto places = places_in({a, b});
-  auto opposed = 0.0;
+  const auto positions = positions_in({a, b});
+  auto discordant = 0.0;
   auto unknown = 0.0;
   auto in_a = 0.0;
   auto in_b = 0.0;
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const auto& x = places[i];
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    const auto& x = positions[i];
     in_a += x[0] == unlisted ? 0 : 1;
     in_b += x[1] == unlisted ? 0 : 1;
-    for (const auto& y : std::span{places}.first(i)) {
+    for (const auto& y : std::span{positions}.first(i)) {
       if (x[0] == y[0] || x[1] == y[1]) {
         ++unknown;
       } else if ((x[0] < y[0]) != (x[1] < y[1])) {
-        ++opposed;
+        ++discordant;
       }
     }
   }
-  return (opposed + p * unknown) / (in_a * in_b + p * (in_a * (in_a - 1) + in_b * (in_b - 1)) / 2);
+  return (discordant + p * unknown) / (in_a * in_b + p * (in_a * (in_a - 1) + in_b * (in_b - 1)) / 2);
 }
 
 double lcs_similarity(std::span<const int> a, std::span<const int> b) {
   if (a.empty() && b.empty()) {
     return 1;
   }
-  // For each start of `b`, its longest subsequence in common with the items of `a` so far.
+  // For each prefix of `b`, the length of its longest common subsequence with the items of `a` so far.
   std::vector<int> lengths(b.size() + 1);
   for (const auto item : a) {
-    for (int diagonal = 0, place = 0; place < std::ssize(b); ++place) {
-      const auto longest = item == b[place] ? diagonal + 1 : std::max(lengths[place], lengths[place + 1]);
-      diagonal = std::exchange(lengths[place + 1], longest);
+    for (int diagonal = 0, position = 0; position < std::ssize(b); ++position) {
+      const auto longest =
+          item == b[position] ? diagonal + 1 : std::max(lengths[position], lengths[position + 1]);
+      diagonal = std::exchange(lengths[position + 1], longest);
     }
   }
   return lengths.back() / static_cast<double>(std::max(a.size(), b.size()));

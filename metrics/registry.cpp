@@ -27,11 +27,11 @@ std::vector<std::string> metric_names() {
 }
 
 double score(std::string_view metric, std::string_view text, std::string_view reference) {
-  const auto found = std::ranges::find(known_metrics, metric, &named_metric::name);
-  if (found == known_metrics.end()) {
+  const auto entry = std::ranges::find(known_metrics, metric, &named_metric::name);
+  if (entry == known_metrics.end()) {
     throw input_error{"There is no metric \"{}\". {}", metric, suggest(metric, metric_names())};
   }
-  return found->measure(text, reference);
+  return entry->measure(text, reference);
 }
 
 }  // namespace understudy::metrics

@@ -11,21 +11,21 @@
 namespace understudy::metrics {
 namespace {
 
-/// Hyyrö's bit-parallel method, 64 of `columns` at a time, so that memory stays linear.
+/// Hyyrö's bit-parallel algorithm. It takes 64 columns at a time, so that memory stays linear.
 std::size_t common_subsequence_length(std::span<const std::uint32_t> rows,
                                       std::span<const std::uint32_t> columns, std::size_t symbols) {
-  std::vector<std::uint64_t> places(symbols);
+  std::vector<std::uint64_t> match_masks(symbols);
   std::vector<std::uint8_t> carries(rows.size());
   std::size_t length = 0;
   while (!columns.empty()) {
     const auto block = columns.first(std::min<std::size_t>(64, columns.size()));
     columns = columns.subspan(block.size());
     for (std::size_t i = 0; i < block.size(); ++i) {
-      places[block[i]] |= std::uint64_t{1} << i;
+      match_masks[block[i]] |= std::uint64_t{1} << i;
     }
     auto unmatched = ~std::uint64_t{0};
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      const auto matches = unmatched & places[rows[i]];
+      const auto matches = unmatched & match_masks[rows[i]];
       const auto partial = unmatched + matches;
       const auto sum = partial + carries[i];
       carries[i] = partial < unmatched || sum < partial ? 1 : 0;
@@ -33,13 +33,13 @@ std::size_t common_subsequence_length(std::span<const std::uint32_t> rows,
     }
     length += std::popcount(~unmatched);
     for (const auto symbol : block) {
-      places[symbol] = 0;
+      match_masks[symbol] = 0;
     }
   }
   return length;
 }
 
-/// Each symbol counts as often as the text that has fewer of it has it.
+/// The clipped overlap: each symbol counts the lesser of its counts in the two texts.
 std::size_t overlap(const symbol_texts& texts) {
   std::vector<std::int32_t> unmatched(texts.symbols);
   for (const auto symbol : texts.reference) {

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t exact_untied_pairs_max = 50;
 constexpr std::size_t exact_tied_pairs_max = 13;
 
-/// The chances of a statistic at least as high as the one seen, and at least as low.
+/// The probabilities of a statistic at least as high as the observed one, and at least as low.
 struct tails {
   double upper = 1;
   double lower = 1;
@@ -40,7 +40,7 @@ std::vector<double> nonzero_by_magnitude(std::span<const double> differences) {
   return sorted;
 }
 
-/// Twice each rank, which keeps the mean rank of a tie whole.
+/// Twice each rank, so that the mean rank of a tie is an integer.
 std::vector<std::size_t> doubled_ranks(std::span<const double> sorted) {
   std::vector<std::size_t> ranks;
   while (ranks.size() < sorted.size()) {
@@ -53,7 +53,7 @@ std::vector<std::size_t> doubled_ranks(std::span<const double> sorted) {
   return ranks;
 }
 
-tails exact_rank_tails(std::span<const std::size_t> ranks, std::size_t seen) {
+tails exact_rank_tails(std::span<const std::size_t> ranks, std::size_t observed) {
   std::vector<double> ways(ranks.size() * (ranks.size() + 1) + 1);
   ways.front() = 1;
   for (const auto rank : ranks) {
@@ -61,23 +61,24 @@ tails exact_rank_tails(std::span<const std::size_t> ranks, std::size_t seen) {
       ways[sum] += ways[sum - rank];
     }
   }
-  const auto chance = [&](std::span<const double> part) {
+  const auto probability = [&](std::span<const double> part) {
     return std::ldexp(std::accumulate(part.begin(), part.end(), 0.0), -static_cast<int>(ranks.size()));
   };
-  return {chance(std::span{ways}.subspan(seen)), chance(std::span{ways}.first(seen + 1))};
+  return {probability(std::span{ways}.subspan(observed)), probability(std::span{ways}.first(observed + 1))};
 }
 
-tails normal_rank_tails(std::span<const std::size_t> ranks, std::size_t seen) {
+tails normal_rank_tails(std::span<const std::size_t> ranks, std::size_t observed) {
   long double squares = 0;
   for (const auto rank : ranks) {
     squares += static_cast<long double>(rank) * rank;
   }
   const auto n = static_cast<double>(ranks.size());
-  const auto z = (static_cast<double>(seen) - n * (n + 1) / 2) / std::sqrt(static_cast<double>(squares) / 4);
+  const auto z =
+      (static_cast<double>(observed) - n * (n + 1) / 2) / std::sqrt(static_cast<double>(squares) / 4);
   return {std::erfc(z / std::numbers::sqrt2) / 2, std::erfc(-z / std::numbers::sqrt2) / 2};
 }
 
-/// The sum of each subset of the values, by the bits of its index.
+/// The sum of each subset of the values. The bits of an index say which values its subset has.
 std::vector<double> subset_sums(std::span<const double> values) {
   std::vector<double> sums(std::size_t{1} << values.size());
   for (std::size_t bit = 0; bit < values.size(); ++bit) {
@@ -88,7 +89,8 @@ std::vector<double> subset_sums(std::span<const double> values) {
   return sums;
 }
 
-/// Eight values at a time, from a table, and eight resamples from each random number.
+/// The sums of `count` random subsets. For speed it looks up eight values at a time in a table, and takes
+/// eight resamples from each random number.
 std::vector<double> random_subset_sums(std::span<const double> values, std::size_t count,
                                        std::uint64_t seed) {
   boost::random::mt19937_64 random{seeded_number(seed, {"permutation"})};
@@ -107,7 +109,7 @@ std::vector<double> random_subset_sums(std::span<const double> values, std::size
   return sums;
 }
 
-double chance_of_at_least(std::uint64_t heads, std::uint64_t tosses) {
+double binomial_upper_tail(std::uint64_t heads, std::uint64_t tosses) {
   return heads == 0
              ? 1
              : boost::math::ibeta(static_cast<double>(heads), static_cast<double>(tosses - heads + 1), 0.5);
@@ -138,28 +140,29 @@ test_result paired_permutation(std::span<const double> differences, std::uint64_
   if (sorted.empty()) {
     return {};
   }
-  // Changing the signs of a subset raises the mean just when the subset's sum is negative.
+  // Flipping the signs of a subset raises the mean if and only if the subset's sum is negative.
   const bool exact = sorted.size() < 32 && std::size_t{1} << sorted.size() <= resamples;
   auto sums = exact ? subset_sums(sorted) : random_subset_sums(sorted, resamples, seed);
   if (!exact) {
-    sums.push_back(0);  // What was seen counts as one more draw.
+    sums.push_back(0);  // The observed data count as one more resample.
   }
   const auto magnitude = std::accumulate(sorted.begin(), sorted.end(), 0.0,
                                          [](double sum, double x) { return sum + std::abs(x); });
   const auto rounding = 100 * std::numeric_limits<double>::epsilon() * magnitude;
-  const auto share = [&](auto holds) {
-    return static_cast<double>(std::ranges::count_if(sums, holds)) / static_cast<double>(sums.size());
+  const auto share = [&](auto predicate) {
+    return static_cast<double>(std::ranges::count_if(sums, predicate)) / static_cast<double>(sums.size());
   };
-  const tails found{share([&](double sum) { return sum <= rounding; }),
-                    share([&](double sum) { return sum >= -rounding; })};
+  const tails tail_probabilities{share([&](double sum) { return sum <= rounding; }),
+                                 share([&](double sum) { return sum >= -rounding; })};
   return {std::accumulate(sorted.begin(), sorted.end(), 0.0) / static_cast<double>(differences.size()),
-          found.p_value(side)};
+          tail_probabilities.p_value(side)};
 }
 
 test_result mcnemar(std::uint64_t only_first, std::uint64_t only_second, alternative side) {
   const auto pairs = only_first + only_second;
-  const tails found{chance_of_at_least(only_first, pairs), chance_of_at_least(only_second, pairs)};
-  return {static_cast<double>(only_first), found.p_value(side)};
+  const tails tail_probabilities{binomial_upper_tail(only_first, pairs),
+                                 binomial_upper_tail(only_second, pairs)};
+  return {static_cast<double>(only_first), tail_probabilities.p_value(side)};
 }
 
 std::vector<double> holm_correction(std::span<const double> p_values) {

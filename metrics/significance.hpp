@@ -6,12 +6,11 @@
 
 #include "metrics/statistics.hpp"
 
-// Tests of paired results, equal to SciPy's. `differences` are one condition's finite scores minus the
-// other's, in any order. Where there is no evidence at all, such as no pairs, the p-value is 1 rather than
-// NaN.
+// Paired significance tests, with the same results as SciPy's. `differences` are one condition's finite
+// scores minus the other's, in any order. With no evidence, such as no pairs, the p-value is 1, not NaN.
 namespace understudy::metrics {
 
-/// `greater` asks whether the first condition scores higher.
+/// The alternative hypothesis. `greater` is that the first condition scores higher.
 enum class alternative { greater, less, two_sided };
 
 struct test_result {
@@ -19,18 +18,18 @@ struct test_result {
   double p_value = 1;
 };
 
-/// `scipy.stats.wilcoxon` with its defaults: zeros are dropped, and the test is exact for up to 50 pairs with
-/// no zeros or ties and for any 13. The statistic is the sum of the positive ranks, or if two-sided the
-/// lesser sum.
+/// `scipy.stats.wilcoxon` with its defaults. Zeros are dropped. The test is exact for up to 50 pairs, or up
+/// to 13 if there are zeros or ties. The statistic is the sum of the positive ranks; in a two-sided test it
+/// is the lesser of the positive and negative sums.
 test_result wilcoxon_signed_rank(std::span<const double> differences,
                                  alternative side = alternative::greater);
 
-/// Of the mean difference, by changing signs. Exact if there are no more ways to do that than `resamples`.
+/// A sign-flip test of the mean difference. It is exact if there are at most `resamples` sign patterns.
 test_result paired_permutation(std::span<const double> differences, std::uint64_t seed,
                                alternative side = alternative::greater,
                                std::size_t resamples = default_resamples);
 
-/// The exact test, from the counts of pairs in which only one condition succeeded. The statistic is
+/// McNemar's exact test, from the counts of pairs in which only one condition succeeded. The statistic is
 /// `only_first`.
 test_result mcnemar(std::uint64_t only_first, std::uint64_t only_second,
                     alternative side = alternative::two_sided);

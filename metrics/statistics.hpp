@@ -8,21 +8,22 @@
 
 namespace understudy::metrics {
 
-/// The confidence level of the interval that every estimate has.
+/// The default confidence level, which is that of `mean_estimate::ci95`.
 inline constexpr double usual_level = 0.95;
 
+/// A sample mean with its confidence intervals.
 struct mean_estimate {
   /// 0 if there are no values.
   double mean = 0;
-  /// Fewer than two values have none.
+  /// The 95% interval. Absent for fewer than two values.
   std::optional<std::pair<double, double>> ci95;
   std::size_t n = 0;
-  /// At the `level` that was asked for.
+  /// The interval at `level`.
   std::optional<std::pair<double, double>> ci;
   double level = usual_level;
 };
 
-/// With Student's intervals. There are none without `degrees_of_freedom`.
+/// An estimate with Student's t intervals, or with none if `degrees_of_freedom` is not positive.
 mean_estimate student_estimate(double mean, std::size_t n, double standard_error, double degrees_of_freedom,
                                double level);
 
@@ -44,14 +45,15 @@ private:
 /// SciPy's default.
 inline constexpr std::size_t default_resamples = 9999;
 
-/// The mean of finite values, with a percentile bootstrap interval. Their order does not matter.
-/// Beyond 5,000 values the time stops growing: each resample then draws how many come from each of 128 equal
-/// ranges, and only the spread within a range is taken as normal.
+/// The mean of finite values, with a percentile bootstrap interval. Their order does not matter. Above 5,000
+/// values it approximates, to bound the time: each resample draws a count for each of 128 ranges of equal
+/// width, and treats the spread within a range as normal.
 mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed,
                              std::size_t resamples = default_resamples, double level = usual_level);
 
-/// In nats, as `scipy.stats.entropy(p, q)`. Both are scaled to sum to 1, so counts will do. It is infinite if
-/// `q` is 0 where `p` is not, and NaN if either is all 0. They must be equally long.
+/// The Kullback-Leibler divergence in nats, as `scipy.stats.entropy(p, q)`. `p` and `q` must have the same
+/// size, and are normalised, so they may be counts. It is infinite if `q` is 0 where `p` is not, and NaN if
+/// either is all 0.
 double kl_divergence(std::span<const double> p, std::span<const double> q);
 
 }  // namespace understudy::metrics

@@ -10,8 +10,8 @@
 namespace understudy::metrics {
 namespace {
 
-/// The left's share less the right's, at each value that either has.
-distribution gaps_between(const distribution& left, const distribution& right) {
+/// The share in `left` minus the share in `right`, at each value that either has.
+distribution share_differences(const distribution& left, const distribution& right) {
   distribution gaps;
   for (const auto& [side, sign] : {std::pair{&left, 1.0}, {&right, -1.0}}) {
     const auto total = std::accumulate(side->begin(), side->end(), 0.0,
@@ -23,7 +23,7 @@ distribution gaps_between(const distribution& left, const distribution& right) {
   return gaps;
 }
 
-/// From their mean. Ties share a rank.
+/// Each value's rank minus the mean rank. Ties share a rank.
 std::vector<double> centred_ranks(std::span<const double> values) {
   std::vector sorted(values.begin(), values.end());
   std::ranges::sort(sorted);
@@ -35,7 +35,7 @@ std::vector<double> centred_ranks(std::span<const double> values) {
   return ranks;
 }
 
-void scale_to_one(std::vector<double>& weights) {
+void normalise_weights(std::vector<double>& weights) {
   const auto total = std::accumulate(weights.begin(), weights.end(), 0.0);
   for (auto& each : weights) {
     each = total > 0 ? each / total : 1 / static_cast<double>(weights.size());
@@ -55,8 +55,8 @@ void weighted_mean::add(double value, double weight) {
   squared_weight_squares_ += weight * weight * value * value;
 }
 
-// The linearised variance is too small when a heavy weight happens to fall near the mean, which it pulls
-// towards itself. So it is never taken to be less than if every value had the spread of all.
+// The linearised variance is too small when a heavily weighted value lies near the mean, which that value
+// pulls towards itself. So the pooled variance is used as a lower bound.
 double weighted_mean::standard_error() const {
   const auto mean = sum_ / weights_;
   const auto linearised =
@@ -65,7 +65,7 @@ double weighted_mean::standard_error() const {
   return std::sqrt(std::max({linearised, pooled, 0.0}) * effective_count() / degrees_of_freedom()) / weights_;
 }
 
-/// Below one, the t distribution's quantiles are too large to mean anything.
+/// 0, meaning no interval, if there would be less than one: the t quantiles are then uselessly large.
 double weighted_mean::degrees_of_freedom() const {
   constexpr double rounding = 1e-9;
   return effective_count() > 2 - rounding ? effective_count() - 1 : 0;
@@ -90,9 +90,9 @@ double weighted_mean::p_value() const {
 std::pair<double, double> share_interval(double share, double count, double level) {
   const auto z = quantile(boost::math::normal{}, (1 + level) / 2);
   share = std::clamp(share, 0.0, 1.0);
-  const auto pull = z * z / count;
-  const auto centre = (share + pull / 2) / (1 + pull);
-  const auto margin = z * std::sqrt((share * (1 - share) + pull / 4) / count) / (1 + pull);
+  const auto z2_per_count = z * z / count;
+  const auto centre = (share + z2_per_count / 2) / (1 + z2_per_count);
+  const auto margin = z * std::sqrt((share * (1 - share) + z2_per_count / 4) / count) / (1 + z2_per_count);
   return {std::clamp(centre - margin, 0.0, share), std::clamp(centre + margin, share, 1.0)};
 }
 
@@ -122,16 +122,16 @@ raking rake(std::span<const double> weights, std::span<const std::vector<std::si
 
 double ks_similarity(const distribution& left, const distribution& right) {
   double largest = 0;
-  for (double so_far = 0; const auto& [value, gap] : gaps_between(left, right)) {
-    so_far += gap;
-    largest = std::max(largest, std::abs(so_far));
+  for (double cumulative = 0; const auto& [value, gap] : share_differences(left, right)) {
+    cumulative += gap;
+    largest = std::max(largest, std::abs(cumulative));
   }
   return std::max(1 - largest, 0.0);
 }
 
 double overlap(const distribution& left, const distribution& right) {
   double common = 1;
-  for (const auto& [value, gap] : gaps_between(left, right)) {
+  for (const auto& [value, gap] : share_differences(left, right)) {
     common -= std::abs(gap) / 2;
   }
   return std::max(common, 0.0);
@@ -148,20 +148,20 @@ std::optional<double> rank_correlation(std::span<const double> left, std::span<c
 }
 
 std::vector<double> rate_by_similarity(const std::vector<std::vector<double>>& cosines, double temperature) {
-  std::vector<double> chances(cosines.front().size());
+  std::vector<double> probabilities(cosines.front().size());
   for (auto weights : cosines) {
     // The paper first maps cosines to 0..1, which cancels out here.
     for (const auto least = std::ranges::min(weights); auto& each : weights) {
       each -= least;
     }
-    scale_to_one(weights);
-    std::ranges::transform(chances, weights, chances.begin(), std::plus{});
+    normalise_weights(weights);
+    std::ranges::transform(probabilities, weights, probabilities.begin(), std::plus{});
   }
-  for (const auto peak = std::ranges::max(chances); auto& each : chances) {
+  for (const auto peak = std::ranges::max(probabilities); auto& each : probabilities) {
     each = temperature > 0 ? std::pow(each / peak, 1 / temperature) : std::floor(each / peak);
   }
-  scale_to_one(chances);
-  return chances;
+  normalise_weights(probabilities);
+  return probabilities;
 }
 
 }  // namespace understudy::metrics

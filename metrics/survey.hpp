@@ -5,21 +5,21 @@
 
 #include "metrics/statistics.hpp"
 
-// Statistics of weighted answers, and of how two samples of them agree.
+// Statistics of weighted survey answers, and measures of agreement between two samples.
 namespace understudy::metrics {
 
-/// Summarises any number of values, each with a positive weight, in constant space. With equal weights its
-/// interval is Student's. With unequal ones it has the degrees of freedom of the effective count.
+/// A running mean of values with positive weights, in constant space. With equal weights the interval is
+/// Student's; otherwise its degrees of freedom come from `effective_count`.
 class weighted_mean {
 public:
   void add(double value, double weight);
 
   mean_estimate estimate(double level = usual_level) const;
-  /// Two-sided, that the mean is not 0. It is never below what the sign test could give.
+  /// The two-sided p-value against a mean of 0. It is never below the least that a sign test could give.
   double p_value() const;
   std::size_t count() const { return count_; }
   double total_weight() const { return weights_; }
-  /// Kish's: how many equal weights would be as precise.
+  /// Kish's effective sample size: the number of equally weighted values that would be as precise.
   double effective_count() const { return count_ == 0 ? 0 : weights_ * weights_ / squared_weights_; }
 
 private:
@@ -27,7 +27,7 @@ private:
   double degrees_of_freedom() const;
 
   std::size_t count_ = 0;
-  /// The sums are of differences from the first value, which keeps their digits.
+  /// The first value. It is subtracted from every value before summing, to preserve precision.
   double origin_ = 0;
   double weights_ = 0;
   double sum_ = 0;
@@ -37,35 +37,35 @@ private:
   double squared_weight_squares_ = 0;
 };
 
-/// Wilson's interval for a share of `count`, which is positive.
+/// Wilson's score interval for a proportion `share` of `count` observations. `count` must be positive.
 std::pair<double, double> share_interval(double share, double count, double level = usual_level);
 
 struct raking {
-  /// What each cell's weight is multiplied by, so that the groups' weights are their shares.
+  /// The factor for each cell's weight that brings the groups' totals to their target shares.
   std::vector<double> factors;
-  /// Between any group's share and its target.
+  /// The largest remaining difference between a group's share and its target.
   double largest_gap = 0;
 };
 
-/// Iterative proportional fitting. A cell is the place of a group in each of the `targets`, whose shares each
-/// sum to 1. A group that no cell with any weight has stays empty.
+/// Raking (iterative proportional fitting). Each of `targets` is one margin's shares, which sum to 1. Each of
+/// `cells` lists its group's index in every margin. A group whose cells have no weight stays empty.
 raking rake(std::span<const double> weights, std::span<const std::vector<std::size_t>> cells,
             std::span<const std::vector<double>> targets);
 
-/// The weight at each value. It need not sum to 1, but is not empty.
+/// The weight at each value. The weights need not sum to 1, but there must be at least one.
 using distribution = std::map<double, double>;
 
-/// 1 less the largest gap between the two cumulative distributions.
+/// 1 minus the Kolmogorov-Smirnov distance, the largest gap between the two cumulative distributions.
 double ks_similarity(const distribution& left, const distribution& right);
-/// For values that have no order: the share that the two have in common.
+/// 1 minus the total variation distance. Use it for values that have no order.
 double overlap(const distribution& left, const distribution& right);
 
-/// Spearman's. Nothing if either side has fewer than two different values.
+/// Spearman's correlation. Nothing if either side has fewer than two distinct values.
 std::optional<double> rank_correlation(std::span<const double> left, std::span<const double> right);
 
-/// Semantic similarity rating (Maier et al., 2025): the chance of each point of a scale. Each of the
-/// `cosines` is a set of anchors, with a text's cosine to each point's. A `temperature` of 0 keeps only the
-/// peak.
+/// Semantic similarity rating (Maier et al., 2025): the probability of each point of a scale. `cosines` has a
+/// row for each set of anchor texts, with the answer's cosine to each point's anchor. A `temperature` of 0
+/// keeps only the likeliest points.
 std::vector<double> rate_by_similarity(const std::vector<std::vector<double>>& cosines, double temperature);
 
 }  // namespace understudy::metrics

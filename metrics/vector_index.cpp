@@ -11,7 +11,7 @@
 #include <string_view>
 #include <unordered_map>
 
-// Its own kernels sum in an order that depends on the CPU, and its prefetching reads past the end of a list.
+// hnswlib's SIMD kernels sum in an order that depends on the CPU, and its prefetch reads out of bounds.
 #define NO_MANUAL_VECTORIZATION
 #include <hnswlib/hnswlib.h>
 
@@ -21,14 +21,14 @@ namespace {
 constexpr std::size_t links_per_node = 16;
 constexpr std::size_t building_breadth = 200;
 constexpr std::size_t graph_seed = 1;
-/// An entry joins its group's latest node if it is this like the node's first entry, and there is room.
+/// An entry joins its group's latest node if that has room and its first entry is at least this similar.
 constexpr float joining_cosine_min = 0.85f;
 constexpr std::size_t joined_entries_max = 8;
 constexpr std::size_t candidates_per_match = 8;
 /// A candidate from the graph takes about as long as this many entries of an exact search.
 constexpr std::size_t candidate_cost = 64;
 
-/// Keeps sixteen running sums, so that the order is the same on any CPU and yet it can use vector registers.
+/// A dot product with sixteen running sums. It vectorises, yet sums in the same order on every CPU.
 float dot_in_lanes(const float* left, const float* right, std::size_t size) {
 #pragma STDC FP_CONTRACT OFF
   constexpr std::size_t width = 16;
@@ -73,10 +73,10 @@ bool ranks_before(const vector_match& a, const vector_match& b) {
   return a.cosine != b.cosine ? a.cosine > b.cosine : a.entry < b.entry;
 }
 
-/// Has hnswlib keep the address of each unit vector, and not a copy.
-class address_space : public hnswlib::SpaceInterface<float> {
+/// Makes hnswlib store a pointer to each unit vector instead of a copy.
+class pointer_space : public hnswlib::SpaceInterface<float> {
 public:
-  /// Four bytes more than an address, or the label that hnswlib puts after it would be misaligned.
+  /// A pointer and four bytes of padding, which align the label that hnswlib stores after it.
   using point = std::array<std::byte, sizeof(const float*) + 4>;
 
   static point point_at(const float* address) {
@@ -85,7 +85,7 @@ public:
     return bytes;
   }
 
-  explicit address_space(std::size_t dimension) : dimension_{dimension} {}
+  explicit pointer_space(std::size_t dimension) : dimension_{dimension} {}
 
   std::size_t get_data_size() override { return sizeof(point); }
   hnswlib::DISTFUNC<float> get_dist_func() override { return distance; }
@@ -107,8 +107,8 @@ private:
 
 }  // namespace
 
-/// Copies of a vector would link only to each other and trap a search, and near copies would crowd other
-/// groups out of it. So a node stands for several entries, and lies where the first of them does.
+/// The HNSW graph. A node holds several similar entries and uses the first one's vector: duplicates would
+/// link only to each other and trap a search, and near duplicates would crowd out other groups.
 class vector_index::graph {
 public:
   graph(std::size_t dimension, std::size_t capacity)
@@ -116,24 +116,24 @@ public:
     hnsw_.setEf(1);
   }
 
-  /// The numbers of `unit` must stay where they are.
+  /// `unit` is not copied, so its storage must outlive the graph.
   void add(std::size_t entry, std::span<const float> unit, std::size_t group) {
     const auto bytes = std::string_view{reinterpret_cast<const char*>(unit.data()), unit.size_bytes()};
-    auto known = node_of_vector_.find(bytes);
-    if (known == node_of_vector_.end()) {
-      known = node_of_vector_.emplace(bytes, node_for(unit, group)).first;
+    auto node_entry = node_of_vector_.find(bytes);
+    if (node_entry == node_of_vector_.end()) {
+      node_entry = node_of_vector_.emplace(bytes, node_for(unit, group)).first;
     }
-    nodes_[known->second].entries.push_back(entry);
+    nodes_[node_entry->second].entries.push_back(entry);
   }
 
-  /// The entries of each of about the `count` nearest nodes.
+  /// The entries of each of the `count` nearest nodes, found approximately.
   std::vector<std::span<const std::size_t>> near(const float* unit, std::size_t count) const {
-    auto found = std::vector<std::span<const std::size_t>>{};
-    const auto point = address_space::point_at(unit);
+    auto node_entries = std::vector<std::span<const std::size_t>>{};
+    const auto point = pointer_space::point_at(unit);
     for (const auto& [distance, label] : hnsw_.searchKnnCloserFirst(point.data(), count)) {
-      found.emplace_back(nodes_[label].entries);
+      node_entries.emplace_back(nodes_[label].entries);
     }
-    return found;
+    return node_entries;
   }
 
 private:
@@ -155,12 +155,12 @@ private:
       hnsw_.resizeIndex(2 * label);
     }
     nodes_.push_back({unit.data()});
-    hnsw_.addPoint(address_space::point_at(unit.data()).data(), label);
+    hnsw_.addPoint(pointer_space::point_at(unit.data()).data(), label);
     latest_node_of_group_[group] = label;
     return label;
   }
 
-  address_space space_;
+  pointer_space space_;
   hnswlib::HierarchicalNSW<float> hnsw_;
   std::vector<node> nodes_;
   std::unordered_map<std::string_view, std::size_t> node_of_vector_;
@@ -195,25 +195,25 @@ std::size_t vector_index::size() const {
 std::vector<vector_match> vector_index::nearest(std::span<const float> query, std::size_t count,
                                                 const filter& admits, std::size_t breadth) const {
   const auto unit = unit_vector(query, dimension_);
-  const auto wanted = std::max(breadth, std::min(count, size()) * candidates_per_match);
-  for (auto asked = wanted; graph_ && count > 0 && asked <= size() / candidate_cost;) {
+  const auto candidates_min = std::max(breadth, std::min(count, size()) * candidates_per_match);
+  for (auto candidates = candidates_min; graph_ && count > 0 && candidates <= size() / candidate_cost;) {
     auto best = std::vector<vector_match>{};
     std::size_t admitted_nodes = 0;
-    for (const auto node : graph_->near(unit.data(), asked)) {
+    for (const auto node : graph_->near(unit.data(), candidates)) {
       auto admitted = false;
       for (const auto entry : node) {
         if (!admits || admits(entry)) {
-          consider(entry, unit, count, best);
+          update_best(entry, unit, count, best);
           admitted = true;
         }
       }
       admitted_nodes += admitted ? 1 : 0;
     }
-    // The graph cannot lead to what ties at 0, as zero vectors do.
-    if (best.size() == count && best.back().cosine > 0 && 2 * admitted_nodes >= wanted) {
+    // The graph cannot find entries that tie at a cosine of 0, as zero vectors do.
+    if (best.size() == count && best.back().cosine > 0 && 2 * admitted_nodes >= candidates_min) {
       return best;
     }
-    asked *= std::max<std::size_t>(2, wanted / (admitted_nodes + 1));
+    candidates *= std::max<std::size_t>(2, candidates_min / (admitted_nodes + 1));
   }
   return nearest_exactly(query, count, admits);
 }
@@ -224,25 +224,26 @@ std::vector<vector_match> vector_index::nearest_exactly(std::span<const float> q
   auto best = std::vector<vector_match>{};
   for (std::size_t entry = 0; count > 0 && entry < size(); ++entry) {
     if (!admits || admits(entry)) {
-      consider(entry, unit, count, best);
+      update_best(entry, unit, count, best);
     }
   }
   return best;
 }
 
-void vector_index::consider(std::size_t entry, std::span<const float> unit_query, std::size_t count,
-                            std::vector<vector_match>& best) const {
+void vector_index::update_best(std::size_t entry, std::span<const float> unit_query, std::size_t count,
+                               std::vector<vector_match>& best) const {
   const auto& [unit, group] = entries_[entry];
   const auto product = dot_in_lanes(unit_query.data(), unit.data(), dimension_);
   const auto match = vector_match{entry, group, std::clamp(product, -1.0f, 1.0f)};
   if (best.size() == count && !ranks_before(match, best.back())) {
     return;
   }
-  if (const auto rival = std::ranges::find(best, group, &vector_match::group); rival != best.end()) {
-    if (!ranks_before(match, *rival)) {
+  if (const auto same_group = std::ranges::find(best, group, &vector_match::group);
+      same_group != best.end()) {
+    if (!ranks_before(match, *same_group)) {
       return;
     }
-    best.erase(rival);
+    best.erase(same_group);
   } else if (best.size() == count) {
     best.pop_back();
   }

@@ -8,21 +8,23 @@
 
 namespace understudy::metrics {
 
+/// One result of a search.
 struct vector_match {
   std::size_t entry = 0;
   std::size_t group = 0;
-  /// In single precision. It is 0 if either vector is all zeros.
+  /// Computed in single precision. It is 0 if either vector is all zeros.
   double cosine = 0;
 
   bool operator==(const vector_match&) const = default;
 };
 
-/// Finds the vectors nearest to a query by cosine. The same additions in the same order give the same
-/// results. Any number of threads may search at once, while none adds. A vector of another dimension, or with
-/// a number that is not finite, is a `std::invalid_argument`.
+/// A nearest-neighbour index by cosine similarity. The same additions in the same order give the same
+/// results. Any number of threads may search at once, while none adds. A vector of the wrong dimension, or
+/// with a number that is not finite, throws `std::invalid_argument`.
 class vector_index {
 public:
-  /// Is given an entry's number, perhaps more than once. An empty one admits all.
+  /// Whether an entry may be returned. It may be called more than once for an entry. An empty filter admits
+  /// all.
   using filter = std::function<bool(std::size_t entry)>;
 
   static constexpr std::size_t exact_size_max = 50'000;
@@ -39,9 +41,9 @@ public:
   std::size_t add(std::span<const float> vector, std::size_t group);
   std::size_t size() const;
 
-  /// The best admitted entry of each of the `count` nearest groups, best first, and the earlier entry on a
-  /// tie. There are fewer only if fewer groups are admitted. A graph is searched for `breadth` candidates,
-  /// then for more if few are admitted, and is given up for exact search once that would be as quick.
+  /// The best admitted entry of each of the `count` nearest groups, best first; the earlier entry wins a tie.
+  /// There are fewer only if fewer groups are admitted. A graph search starts with `breadth` candidates,
+  /// widens if few are admitted, and falls back to exact search once that would be as quick.
   std::vector<vector_match> nearest(std::span<const float> query, std::size_t count,
                                     const filter& admits = {}, std::size_t breadth = default_breadth) const;
 
@@ -52,18 +54,18 @@ public:
 private:
   class graph;
 
-  struct stored {
+  struct stored_vector {
     /// Of length 1, or all zeros.
     std::vector<float> unit;
     std::size_t group = 0;
   };
 
-  /// Puts the entry among the `count` best, if it belongs there.
-  void consider(std::size_t entry, std::span<const float> unit_query, std::size_t count,
-                std::vector<vector_match>& best) const;
+  /// Inserts the entry into `best` if it ranks in the top `count`.
+  void update_best(std::size_t entry, std::span<const float> unit_query, std::size_t count,
+                   std::vector<vector_match>& best) const;
 
   std::size_t dimension_;
-  std::vector<stored> entries_;
+  std::vector<stored_vector> entries_;
   std::unique_ptr<graph> graph_;
 };
 

@@ -15,7 +15,7 @@
 namespace understudy::metrics {
 namespace {
 
-/// Numbers keys other than 0 in the order in which they come.
+/// An open-addressing hash table that numbers non-zero keys in order of first appearance.
 class symbol_table {
 public:
   explicit symbol_table(std::size_t keys_max)
@@ -26,7 +26,7 @@ public:
   std::uint32_t symbol_of(std::uint64_t key) {
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     auto slot = (key * golden_ratio) >> (64 - std::countr_zero(keys_.size()));
-    // One test for "neither this key nor empty", since which of those two it is cannot be predicted.
+    // One branch for "neither this key nor empty". Two separate branches would be mispredicted.
     while (std::min(keys_[slot], keys_[slot] ^ key) != 0) {
       slot = (slot + 1) & (keys_.size() - 1);
     }
@@ -43,12 +43,12 @@ private:
   std::uint32_t size_ = 0;
 };
 
-/// Sets a key that is made from a symbol apart from one that is a word's first bytes.
+/// A key for a symbol followed by more data. Its top bit distinguishes it from a word's first bytes.
 std::uint64_t continued_key(std::uint32_t symbol, std::uint64_t next) {
   return std::uint64_t{1} << 63 | std::uint64_t{symbol} << 32 | next;
 }
 
-/// Words with zeros between them, and so many after that eight bytes can be read from any of their letters.
+/// Words separated by NUL bytes, padded so that eight bytes can be read from any letter.
 class spaced_words {
 public:
   explicit spaced_words(std::string letters) : letters_{std::move(letters)}, edges_(letters_.size() + 2) {
@@ -67,15 +67,16 @@ public:
 
   std::size_t keys_max() const { return edges_.size() / 2 + letters_.size() / tail_bytes; }
 
-  /// A long word is the symbol of its start, continued by a few bytes at a time. So no strings are compared.
+  /// A symbol for each word. A long word extends its prefix's symbol a few bytes at a time, so no strings are
+  /// compared.
   std::vector<std::uint32_t> symbols(symbol_table& table) const {
     std::vector<std::uint32_t> sequence(edges_.size() / 2);
     for (std::size_t word = 0; word < sequence.size(); ++word) {
       const std::size_t start = edges_[2 * word];
       const std::size_t end = edges_[2 * word + 1];
       auto symbol = table.symbol_of(packed(start, std::min(head_bytes, end - start)));
-      for (auto place = start + head_bytes; place < end; place += tail_bytes) {
-        symbol = table.symbol_of(continued_key(symbol, packed(place, std::min(tail_bytes, end - place))));
+      for (auto offset = start + head_bytes; offset < end; offset += tail_bytes) {
+        symbol = table.symbol_of(continued_key(symbol, packed(offset, std::min(tail_bytes, end - offset))));
       }
       sequence[word] = symbol;
     }
@@ -106,8 +107,8 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
-/// Brand names can fill most of a short Japanese text, so its other letters are weighed against Latin words.
-/// English has the odd foreign letter, as in an emoticon, but no grammar in hiragana.
+/// Compares non-Latin letters with Latin words, because brand names can fill most of a short Japanese text.
+/// English may have a few foreign letters, as in an emoticon, but not several hiragana.
 bool is_mostly_not_latin(const icu::UnicodeString& text) {
   int latin_words = 0;
   int other_letters = 0;
@@ -162,12 +163,14 @@ symbol_texts word_symbols(std::string_view text, std::string_view reference) {
   if (is_ascii(text) && is_ascii(reference)) {
     return number_words(ascii_words(std::string{text}), ascii_words(std::string{reference}));
   }
-  const auto ours = icu::UnicodeString::fromUTF8(text);
-  const auto theirs = icu::UnicodeString::fromUTF8(reference);
-  if (is_mostly_not_latin(theirs)) {
-    return number_words(words_of_any_script(unicode_lower(ours)), words_of_any_script(unicode_lower(theirs)));
+  const auto unicode_text = icu::UnicodeString::fromUTF8(text);
+  const auto unicode_reference = icu::UnicodeString::fromUTF8(reference);
+  if (is_mostly_not_latin(unicode_reference)) {
+    return number_words(words_of_any_script(unicode_lower(unicode_text)),
+                        words_of_any_script(unicode_lower(unicode_reference)));
   }
-  return number_words(ascii_words(unicode_lower(ours)), ascii_words(unicode_lower(theirs)));
+  return number_words(ascii_words(unicode_lower(unicode_text)),
+                      ascii_words(unicode_lower(unicode_reference)));
 }
 
 symbol_texts bigram_symbols(const symbol_texts& words) {

@@ -6,17 +6,17 @@
 
 namespace understudy::metrics {
 
-/// Two texts as numbers below `symbols`, which are equal where the words are.
+/// Two texts with each word replaced by a number below `symbols`. Equal words have equal numbers.
 struct symbol_texts {
   std::vector<std::uint32_t> text;
   std::vector<std::uint32_t> reference;
   std::size_t symbols = 0;
 };
 
-/// The words that ROUGE compares, in lower case. Thread-safe.
+/// Splits both texts into the lower-case words that ROUGE compares. Thread-safe.
 symbol_texts word_symbols(std::string_view text, std::string_view reference);
 
-/// A symbol for each word with the one after it.
+/// A symbol for each pair of adjacent words.
 symbol_texts bigram_symbols(const symbol_texts& words);
 
 }  // namespace understudy::metrics

@@ -28,14 +28,14 @@ bool is_white_space(UChar32 code) {
   return code < 0x80 ? code == ' ' || (code >= '\t' && code <= '\r') : u_isUWhiteSpace(code) != 0;
 }
 
-/// Making one costs far more than dividing a text.
-icu::BreakIterator& this_threads_word_breaker() {
+/// Cached for each thread, because creating one costs far more than splitting a text.
+icu::BreakIterator& thread_word_breaker() {
   thread_local const auto breaker = [] {
     auto status = U_ZERO_ERROR;
-    std::unique_ptr<icu::BreakIterator> made{
+    std::unique_ptr<icu::BreakIterator> iterator{
         icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status)};
     ensure(U_SUCCESS(status) != 0, "ICU has rules for word breaks");
-    return made;
+    return iterator;
   }();
   return *breaker;
 }
@@ -65,7 +65,7 @@ std::size_t count_words(std::string_view text) {
 
 std::vector<std::string> unicode_words(std::string_view text) {
   const auto unicode = icu::UnicodeString::fromUTF8(text);
-  auto& breaker = this_threads_word_breaker();
+  auto& breaker = thread_word_breaker();
   breaker.setText(unicode);
   std::vector<std::string> words;
   auto start = breaker.first();

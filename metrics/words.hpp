@@ -7,8 +7,8 @@
 
 namespace understudy::metrics {
 
-/// Counts what white space separates, but for scripts written without spaces (Japanese, Chinese, Thai and
-/// the like), which a dictionary divides. Thread-safe.
+/// Counts the words between white space. Scripts written without spaces, such as Japanese, Chinese and Thai,
+/// are split with ICU's dictionaries. Thread-safe.
 std::size_t count_words(std::string_view text);
 
 /// The words and numbers of a text in any script, by Unicode's rules, without punctuation. Thread-safe.

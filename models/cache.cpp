@@ -48,12 +48,12 @@ void require_room(const std::filesystem::path& folder, std::uint64_t bytes) {
 }
 
 std::string hash_file(const std::filesystem::path& file, const progress_sink& report) {
-  progress now{"Checking " + file.filename().string(), 0, file_size(file)};
+  progress status{"Checking " + file.filename().string(), 0, file_size(file)};
   sha256 hash;
   read_pieces(file, [&](std::string_view piece) {
     hash.add(piece);
-    now.bytes_done += piece.size();
-    report(now);
+    status.bytes_done += piece.size();
+    report(status);
   });
   return hash.finish();
 }

@@ -10,13 +10,13 @@
 
 namespace understudy::models {
 
-/// How often work that only waits calls its progress sink, so that the sink can abandon it.
+/// How often a waiting task calls its progress sink, which can cancel the task by throwing.
 inline constexpr std::chrono::milliseconds report_interval{100};
 
 /// `$UNDERSTUDY_CACHE`, else `$XDG_CACHE_HOME/understudy`, else `~/.cache/understudy`. It may not exist yet.
 std::filesystem::path cache_folder();
 
-/// Makes the folder, and waits until no other thread or process works in it.
+/// Creates the folder and locks it, waiting while another thread or process holds the lock.
 file_lock lock_folder(const std::filesystem::path& folder, const progress_sink& report);
 
 /// Throws unless the disk that holds `folder` has that much free.

@@ -8,7 +8,7 @@
 #include "core/json_fwd.hpp"
 #include "models/gguf.hpp"
 
-// What the parts of the converter share.
+// Shared by the parts of the converter from Transformers' layout to GGUF.
 namespace understudy::models {
 
 /// Throws the `input_error` for a model that we do not convert.
@@ -17,6 +17,7 @@ namespace understudy::models {
 /// The JSON object in a small file.
 json read_model_json(const std::filesystem::path& file);
 
+/// One tensor of the output, and where its values come from.
 struct planned_tensor {
   gguf_tensor target;
   /// Its name in the safetensors files.
@@ -24,20 +25,21 @@ struct planned_tensor {
   /// If not 0, each head of this many rows has its two halves interleaved: Transformers rotates element
   /// `i` of a head with `i + size / 2`, and llama.cpp's Llama rotates neighbours.
   std::uint64_t interleaved_head_size = 0;
-  /// The values of a vector that has no source.
+  /// The values of a tensor that is computed from the configuration, and so has no `source`.
   std::vector<float> computed;
 };
 
+/// The metadata and tensors that a model's GGUF will have.
 struct network_plan {
   gguf_metadata metadata;
   std::vector<planned_tensor> tensors;
   std::uint32_t vocabulary_size = 0;
 };
 
-/// From the folder's config.json alone.
+/// Plans the conversion from the folder's config.json alone.
 network_plan plan_network(const std::filesystem::path& folder);
 
-/// The tokeniser and the chat template, from the folder's small files.
+/// GGUF metadata for the tokeniser and the chat template, from the folder's tokeniser files.
 gguf_metadata describe_tokenizer(const std::filesystem::path& folder, std::uint32_t vocabulary_size);
 
 }  // namespace understudy::models

@@ -37,19 +37,19 @@ std::vector<std::string> list_weight_files(const std::filesystem::path& folder) 
   return {shards.begin(), shards.end()};
 }
 
-/// A tensor that we had no place for would change the model without a word, so it is refused too.
+/// Refuses missing tensors, and unknown ones too: dropping one would silently change the model.
 void check_against_plan(stored_tensors stored, const network_plan& plan,
                         const std::filesystem::path& folder) {
   for (const auto& tensor : plan.tensors) {
-    const auto found = stored.extract(tensor.source);
-    if (tensor.computed.empty() && (found.empty() || found.mapped().shape != tensor.target.shape)) {
+    const auto node = stored.extract(tensor.source);
+    if (tensor.computed.empty() && (node.empty() || node.mapped().shape != tensor.target.shape)) {
       refuse_conversion(folder,
                         fmt::format("config.json calls for a tensor {} of shape {}, and there is none",
                                     tensor.source, fmt::join(tensor.target.shape, " x ")));
     }
   }
   for (const auto& [name, unused] : stored) {
-    // These two repeat the tied embeddings and the rotation settings.
+    // These two only duplicate the tied embeddings and the RoPE settings.
     if (name != "lm_head.weight" && !name.ends_with(".rotary_emb.inv_freq")) {
       refuse_conversion(folder, "it has an unknown tensor, " + name);
     }
@@ -62,8 +62,8 @@ std::vector<float> planned_row(const planned_tensor& tensor, std::uint64_t row,
     return tensor.computed;
   }
   if (const auto head = tensor.interleaved_head_size; head != 0) {
-    const auto place = row % head;
-    row = row - place + place / 2 + place % 2 * (head / 2);
+    const auto row_in_head = row % head;
+    row = row - row_in_head + row_in_head / 2 + row_in_head % 2 * (head / 2);
   }
   return stored.at(tensor.source).read_row(row);
 }
@@ -109,11 +109,11 @@ std::string converter::write(const std::filesystem::path& gguf, const progress_s
 
   atomic_file file{gguf};
   sha256 hash;
-  progress now{"Converting to GGUF", 0, output_bytes()};
+  progress status{"Converting to GGUF", 0, output_bytes()};
   const auto append = [&](std::string_view bytes) {
     file.write(bytes);
     hash.add(bytes);
-    now.bytes_done += bytes.size();
+    status.bytes_done += bytes.size();
   };
   append(head_);
   for (const auto& tensor : plan_.tensors) {
@@ -125,12 +125,12 @@ std::string converter::write(const std::filesystem::path& gguf, const progress_s
       }
       append(encode_gguf_row(tensor.target, values));
       if (row % rows_per_report == 0) {
-        report(now);
+        report(status);
       }
     }
     append(gguf_padding(tensor.target.bytes()));
   }
-  report(now);
+  report(status);
   file.commit();
   return hash.finish();
 }

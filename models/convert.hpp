@@ -16,11 +16,11 @@ inline constexpr std::array model_description_files{"config.json",         "gene
                                                     "tokenizer.json",      "tokenizer_config.json",
                                                     "chat_template.jinja", "model.safetensors.index.json"};
 
-/// Turns a folder in Transformers' layout into a Q8_0 GGUF, holding one row of weights at a time.
-/// The same files always give the same bytes. What it cannot convert throws `input_error`.
+/// Converts a folder in Transformers' layout to a Q8_0 GGUF, with one row of weights in memory at a time. The
+/// same files always give the same bytes. An unsupported model throws `input_error`.
 class converter {
 public:
-  /// Reads and checks the description. The weights need not be there yet.
+  /// Reads and checks the `model_description_files`. The weights need not be there yet.
   explicit converter(std::filesystem::path folder);
 
   /// The safetensors files that `write` reads from the folder.

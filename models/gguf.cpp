@@ -38,12 +38,12 @@ constexpr std::array<std::size_t, 13> value_bytes{1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 
 
 enum class tensor_type : std::uint32_t { f32 = 0, q8_0 = 8 };
 
-/// Each value is `scale * steps[i]`.
+/// Each value is `scale * quants[i]`.
 struct q8_block {
   static constexpr std::size_t values = 32;
 
   _Float16 scale;
-  std::array<std::int8_t, values> steps;
+  std::array<std::int8_t, values> quants;
 };
 
 q8_block quantise_block(const float* values) {
@@ -55,7 +55,7 @@ q8_block quantise_block(const float* values) {
   const float inverse = std::isnormal(scale) ? 1 / scale : 0;
   q8_block block{static_cast<_Float16>(scale), {}};
   for (std::size_t i = 0; i < q8_block::values; ++i) {
-    block.steps[i] = static_cast<std::int8_t>(std::round(values[i] * inverse));
+    block.quants[i] = static_cast<std::int8_t>(std::round(values[i] * inverse));
   }
   return block;
 }
@@ -64,8 +64,8 @@ class metadata_reader {
 public:
   explicit metadata_reader(const std::filesystem::path& path) : path_{path}, file_{open_to_read(path)} {}
 
-  void require(bool holds) const {
-    if (!holds) {
+  void require(bool condition) const {
+    if (!condition) {
       throw input_error{"{} is not a GGUF file, or is damaged. Download it again, or name another model.",
                         path_.string()};
     }
@@ -80,7 +80,7 @@ public:
 
   std::string text() { return bytes(number<std::uint64_t>()); }
 
-  /// The bytes of a single value. An array is passed over.
+  /// The bytes of a scalar or a string. An array is skipped, and gives "".
   std::string value(value_type type) {
     if (type != value_type::array) {
       return single(type);
@@ -100,10 +100,10 @@ private:
 
   std::string bytes(std::uint64_t count) {
     require(count < bytes_left_);
-    bytes_left_ -= count + 1;  // So that even empty strings use the allowance up.
-    std::string read(count, '\0');
-    require(std::fread(read.data(), 1, count, file_.get()) == count);
-    return read;
+    bytes_left_ -= count + 1;  // The 1 makes even empty strings count towards the limit.
+    std::string data(count, '\0');
+    require(std::fread(data.data(), 1, count, file_.get()) == count);
+    return data;
   }
 
   std::filesystem::path path_;
@@ -166,9 +166,9 @@ gguf_facts read_gguf_facts(const std::filesystem::path& file) {
   };
   facts.context_tokens = count(".context_length", 0);
   const auto heads = count(".attention.head_count", 0);
-  const auto share = heads == 0 ? 0 : count(".embedding_length", 0) / heads;
-  const auto keys = count(".attention.key_length", share);
-  facts.head_size = keys == count(".attention.value_length", share) ? keys : 0;
+  const auto width_per_head = heads == 0 ? 0 : count(".embedding_length", 0) / heads;
+  const auto keys = count(".attention.key_length", width_per_head);
+  facts.head_size = keys == count(".attention.value_length", width_per_head) ? keys : 0;
   return facts;
 }
 

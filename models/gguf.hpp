@@ -11,11 +11,12 @@
 // llama.cpp's file format, version 3: metadata, a table of tensors, and then their data.
 namespace understudy::models {
 
+/// What the daemon needs to know from a GGUF's metadata.
 struct gguf_facts {
   std::string architecture;
-  /// What the model was trained for, or 0 if the file does not say.
+  /// The context length that the model was trained for, or 0 if the file does not say.
   std::uint64_t context_tokens = 0;
-  /// The length of an attention head's keys, or 0 if the file does not say or its values have another.
+  /// The size of an attention head. It is 0 if the file does not say, or if keys and values differ in size.
   std::uint64_t head_size = 0;
   std::string chat_template;
 };
@@ -39,12 +40,12 @@ struct gguf_tensor {
   std::uint64_t bytes() const;
 };
 
-/// All that comes before the tensors' data, padded.
+/// The header, metadata and tensor table, padded to where the tensors' data starts.
 std::string encode_gguf_head(const gguf_metadata& metadata, std::span<const gguf_tensor> tensors);
 
 std::string encode_gguf_row(const gguf_tensor& tensor, std::span<const float> values);
 
-/// What follows a tensor's data, of that many bytes.
+/// The alignment padding that follows `bytes` of data.
 std::string gguf_padding(std::uint64_t bytes);
 
 }  // namespace understudy::models

@@ -9,7 +9,7 @@
 namespace understudy::models {
 namespace {
 
-/// Small models lose the most to four bits, and cost little at eight.
+/// Q8_0 is preferred up to this size: small models suffer most from four bits, and are cheap at eight.
 constexpr std::uint64_t small_q8_bytes_max = std::uint64_t{2} << 30;
 constexpr std::array preferred_quantisations{"q4_k_m", "q5_k_m", "q4_k_s", "q4_0", "mxfp4",
                                              "q6_k",   "q8_0",   "bf16",   "f16"};
@@ -23,8 +23,8 @@ std::string_view model_stem(std::string_view path) {
   return path.substr(0, std::ranges::equal(path.substr(start), part_suffix, fits) ? start : path.rfind('.'));
 }
 
-/// A vision adapter, quantisation statistics, or a draft head for speculative decoding. A whole model that
-/// includes its head may have "MTP" within its name.
+/// Whether the GGUF is not a model but a vision adapter, quantisation statistics, or a draft head for
+/// speculative decoding. "MTP" in the middle of a name can mark a whole model, so it does not count.
 bool is_companion_file(std::string_view path) {
   const auto name = '/' + ascii_lower(path);
   return std::ranges::any_of(std::array{"mmproj", "/imatrix", "/mtp/", "/mtp-", "/eagle3-", "/dflash-"},
@@ -44,7 +44,7 @@ std::vector<std::string> list_gguf_models(const std::map<std::string, std::uint6
   return models;
 }
 
-/// "Q4_K" must not find "Q4_K_M", nor "F16" find "BF16".
+/// Keeps the models with that quantisation as a whole word: "Q4_K" must not match "Q4_K_M", nor "F16" "BF16".
 std::vector<std::string> with_quantisation(std::vector<std::string> models, const std::string& quantisation) {
   std::erase_if(models, [&](const std::string& path) {
     const auto name = '/' + ascii_lower(path);
@@ -55,16 +55,16 @@ std::vector<std::string> with_quantisation(std::vector<std::string> models, cons
   return models;
 }
 
-std::vector<std::string> our_choice(const std::vector<std::string>& models,
-                                    const std::map<std::string, std::uint64_t>& files) {
-  auto fine = with_quantisation(models, "q8_0");
-  if (fine.size() == 1 && gguf_parts(fine[0]).size() == 1 && files.contains(fine[0]) &&
-      files.at(fine[0]) <= small_q8_bytes_max) {
-    return fine;
+std::vector<std::string> default_choice(const std::vector<std::string>& models,
+                                        const std::map<std::string, std::uint64_t>& files) {
+  auto eight_bit = with_quantisation(models, "q8_0");
+  if (eight_bit.size() == 1 && gguf_parts(eight_bit[0]).size() == 1 && files.contains(eight_bit[0]) &&
+      files.at(eight_bit[0]) <= small_q8_bytes_max) {
+    return eight_bit;
   }
   for (const auto* quantisation : preferred_quantisations) {
-    if (auto found = with_quantisation(models, quantisation); !found.empty()) {
-      return found;
+    if (auto matches = with_quantisation(models, quantisation); !matches.empty()) {
+      return matches;
     }
   }
   return models;
@@ -84,27 +84,29 @@ std::vector<std::string> gguf_parts(const std::string& path) {
 }
 
 std::vector<std::string> choose_gguf(const std::map<std::string, std::uint64_t>& files,
-                                     const std::string& wanted, const std::string& place) {
+                                     const std::string& selector, const std::string& source) {
   const auto models = list_gguf_models(files);
   if (models.empty()) {
-    if (!wanted.empty()) {
-      throw input_error{"{} has no GGUF files. Leave out \"{}\", or name a GGUF repository.", place, wanted};
+    if (!selector.empty()) {
+      throw input_error{"{} has no GGUF files. Leave out \"{}\", or name a GGUF repository.", source,
+                        selector};
     }
     return {};
   }
-  auto found = wanted.empty() ? our_choice(models, files) : with_quantisation(models, wanted);
-  if (wanted.ends_with(".gguf") && files.contains(wanted)) {
-    found = {wanted};
+  auto matches = selector.empty() ? default_choice(models, files) : with_quantisation(models, selector);
+  if (selector.ends_with(".gguf") && files.contains(selector)) {
+    matches = {selector};
   }
-  if (found.size() != 1) {
-    throw input_error{"{} has {}. Add a slash and one of these to the model's name: {}", place,
-                      found.empty() ? fmt::format("no GGUF \"{}\"", wanted) : "several GGUF files that fit",
-                      printable(abbreviate(join(found.empty() ? models : found, ", "), 2000))};
+  if (matches.size() != 1) {
+    throw input_error{
+        "{} has {}. Add a slash and one of these to the model's name: {}", source,
+        matches.empty() ? fmt::format("no GGUF \"{}\"", selector) : "several GGUF files that fit",
+        printable(abbreviate(join(matches.empty() ? models : matches, ", "), 2000))};
   }
-  auto parts = gguf_parts(found.front());
+  auto parts = gguf_parts(matches.front());
   for (const auto& part : parts) {
     if (!files.contains(part)) {
-      throw input_error{"{} lacks {}, a part of the model. Add it, or name another model.", place,
+      throw input_error{"{} lacks {}, a part of the model. Add it, or name another model.", source,
                         printable(part)};
     }
   }

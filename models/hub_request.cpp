@@ -18,12 +18,12 @@
 namespace understudy::models {
 namespace {
 
-/// Tries in a row that bring no new byte.
-constexpr int fruitless_tries_max = 5;
+/// The most consecutive attempts that may fail without downloading a new byte.
+constexpr int failures_max = 5;
 constexpr std::chrono::milliseconds first_retry_delay{250};
-/// The hub counts requests over this long.
+/// The window of the hub's rate limit.
 constexpr std::chrono::seconds rate_window{300};
-constexpr std::chrono::minutes silence_max{2};
+constexpr std::chrono::minutes stall_time_max{2};
 constexpr std::chrono::hours transfer_time_max{24};
 
 std::string hub_url() {
@@ -56,15 +56,15 @@ http_headers hub_headers(const hub_request& request) {
   return headers;
 }
 
-/// The exchange runs on another thread, so that this one can report, and give up on a silent server.
+/// The exchange runs on another thread, so that this one can report progress and time out a silent server.
 net::response_result try_hub_once(const hub_request& request, const progress_sink& report) {
   using clock = std::chrono::steady_clock;
-  std::atomic<clock::time_point> last_heard = clock::now();
+  std::atomic<clock::time_point> last_received = clock::now();
   net::send_options options{.timeout = transfer_time_max};
   if (request.on_body) {
     options.on_body = [&](const http_response& head, std::string_view piece) {
       request.on_body(head, piece);
-      last_heard = clock::now();
+      last_received = clock::now();
       return true;
     };
   }
@@ -72,14 +72,14 @@ net::response_result try_hub_once(const hub_request& request, const progress_sin
   auto reply = std::async(std::launch::async, [&, headers = hub_headers(request)] {
     return net::fetch_following_redirects(client, hub_url() + request.target, headers, options);
   });
-  // Whichever way we leave, the exchange has to end before `reply` waits for it.
-  const std::unique_ptr<net::http_client, void (*)(net::http_client*)> hang_up{
-      &client, [](net::http_client* open) { open->stop(); }};
+  // Stops the client on every exit, before the destructor of `reply` waits for the exchange.
+  const std::unique_ptr<net::http_client, void (*)(net::http_client*)> stop_guard{
+      &client, [](net::http_client* running) { running->stop(); }};
   do {
     report(request.status());
-    if (clock::now() - last_heard.load() > silence_max) {
+    if (clock::now() - last_received.load() > stall_time_max) {
       return unexpected{
-          net::transport_error{net::transport_error::kind::timeout, true, "The hub fell silent"}};
+          net::transport_error{net::transport_error::kind::timeout, true, "The hub stopped responding"}};
     }
   } while (reply.wait_for(report_interval) != std::future_status::ready);
   return reply.get();
@@ -100,33 +100,33 @@ void throw_if_refused(const http_response& reply, const std::string& repository)
   }
 }
 
-bool may_pass(const net::response_result& reply) {
+bool is_transient(const net::response_result& reply) {
   if (!reply) {
     return reply.error().cause != net::transport_error::kind::certificate;
   }
   return reply->status >= 500 || reply->status == 408 || reply->status == 429;
 }
 
-/// How long a 429 says that the hub's window has left to run: `RateLimit: "api";r=0;t=123`, or Retry-After.
+/// How long a 429 asks us to wait, from `RateLimit: "api";r=0;t=123` or else Retry-After.
 std::chrono::milliseconds requested_wait(const net::response_result& reply) {
   if (!reply || reply->status != 429) {
     return {};
   }
   const auto limit = header_value(reply->headers, "RateLimit");
-  const auto place = limit.find(";t=");
-  const auto figure =
-      place == std::string_view::npos ? header_value(reply->headers, "Retry-After") : limit.substr(place + 3);
+  const auto position = limit.find(";t=");
+  const auto digits = position == std::string_view::npos ? header_value(reply->headers, "Retry-After")
+                                                         : limit.substr(position + 3);
   int seconds = -1;
-  std::from_chars(figure.data(), figure.data() + figure.size(), seconds);
-  return seconds < 0 ? rate_window / (fruitless_tries_max - 1)
+  std::from_chars(digits.data(), digits.data() + digits.size(), seconds);
+  return seconds < 0 ? rate_window / (failures_max - 1)
                      : std::min(std::chrono::seconds{seconds}, rate_window);
 }
 
 }  // namespace
 
-http_response ask_hub(const hub_request& request, const progress_sink& report) {
+http_response send_hub_request(const hub_request& request, const progress_sink& report) {
   auto furthest = request.status().bytes_done;
-  for (int fruitless = 0;;) {
+  for (int failures = 0;;) {
     auto reply = try_hub_once(request, report);
     if (reply && reply->ok()) {
       return std::move(*reply);
@@ -134,21 +134,21 @@ http_response ask_hub(const hub_request& request, const progress_sink& report) {
     if (reply) {
       throw_if_refused(*reply, request.repository);
     }
-    auto now = request.status();
-    fruitless = now.bytes_done > furthest ? 0 : fruitless + 1;
-    furthest = std::max(furthest, now.bytes_done);
-    if (fruitless == fruitless_tries_max || !may_pass(reply)) {
+    auto status = request.status();
+    failures = status.bytes_done > furthest ? 0 : failures + 1;
+    furthest = std::max(furthest, status.bytes_done);
+    if (failures == failures_max || !is_transient(reply)) {
       throw std::runtime_error{fmt::format(
           "Cannot fetch {} ({}). Check the network and HF_ENDPOINT, and try again: what has arrived is kept.",
           request.repository, reply ? fmt::format("HTTP {}", reply->status) : reply.error().message)};
     }
     const auto wait = requested_wait(reply);
     if (wait.count() > 0) {
-      now.step = fmt::format("Waiting {} for the hub's rate limit", format_duration(wait));
+      status.step = fmt::format("Waiting {} for the hub's rate limit", format_duration(wait));
     }
-    for (auto left = std::max(wait, first_retry_delay * (1 << fruitless)); left.count() > 0;
+    for (auto left = std::max(wait, first_retry_delay * (1 << failures)); left.count() > 0;
          left -= report_interval) {
-      report(now);
+      report(status);
       std::this_thread::sleep_for(report_interval);
     }
   }

@@ -12,7 +12,7 @@ std::vector<std::string> cached_repositories() {
   std::error_code absent;
   for (const auto& owner : std::filesystem::directory_iterator{models, absent}) {
     for (const auto& repository : std::filesystem::directory_iterator{owner, absent}) {
-      // A failed attempt leaves only its lock.
+      // A failed download leaves only the lock file.
       if (std::distance(std::filesystem::directory_iterator{repository, absent}, {}) > 1) {
         names.push_back(repository.path().lexically_relative(models));
       }

@@ -21,8 +21,8 @@ std::filesystem::path llama_folder() {
   return cache_folder() / fmt::format("llama.cpp-b{}", llama_build);
 }
 
-/// One try at installing. It has a prefix of its own, because the compilers that a killed try started may
-/// still be writing to theirs, and because a conda prefix cannot be renamed.
+/// One attempt to install llama.cpp. Each has a new prefix, because the compilers of a killed attempt may
+/// still be writing to the old one, and because a conda prefix cannot be renamed.
 class installation {
 public:
   installation(std::filesystem::path log, const progress_sink& report)
@@ -59,7 +59,7 @@ private:
         install_step_time_max, report_);
   }
 
-  /// The note is written last, so an installation that it names is whole.
+  /// Checks the program and then writes the "installed" marker, so the marker never names a partial install.
   bool publish() const {
     const auto program = find_program(prefix_ / "bin/llama-server");
     if (!program || !run("Checking llama-server", {*program, "--version"})) {
@@ -76,8 +76,8 @@ private:
 
 void remove_unfinished_installations() {
   for (const auto& entry : std::filesystem::directory_iterator{llama_folder()}) {
-    if (std::error_code still_in_use; entry.path().filename().string().starts_with("prefix-")) {
-      remove_all(entry.path(), still_in_use);
+    if (std::error_code ignored; entry.path().filename().string().starts_with("prefix-")) {
+      remove_all(entry.path(), ignored);
     }
   }
 }
@@ -116,26 +116,22 @@ void install_llama_server(const progress_sink& report) {
 }  // namespace
 
 std::optional<std::filesystem::path> find_llama_server() {
-  if (const auto named = environment_value("UNDERSTUDY_LLAMA_SERVER")) {
-    if (auto program = find_program(*named)) {
-      return program;
-    }
-    throw input_error{"UNDERSTUDY_LLAMA_SERVER names {}, which is not a program. Correct it, or unset it.",
-                      *named};
+  if (auto program = program_named_by("UNDERSTUDY_LLAMA_SERVER")) {
+    return program;
   }
   if (auto program = find_program("llama-server")) {
     return program;
   }
-  const auto note = llama_folder() / "installed";
+  const auto marker = llama_folder() / "installed";
   std::error_code absent;
-  return exists(note, absent) ? find_program(llama_folder() / read_file(note) / "bin/llama-server")
-                              : std::nullopt;
+  return exists(marker, absent) ? find_program(llama_folder() / read_file(marker) / "bin/llama-server")
+                                : std::nullopt;
 }
 
 std::filesystem::path ensure_llama_server(const progress_sink& report) {
   if (!find_llama_server()) {
     const auto lock = lock_folder(llama_folder(), report);
-    if (!find_llama_server()) {  // Whoever held the lock may have done the work.
+    if (!find_llama_server()) {  // The lock's last holder may have finished it.
       install_llama_server(report);
     }
   }

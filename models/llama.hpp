@@ -11,8 +11,8 @@ namespace understudy::models {
 /// Installs nothing. Throws `input_error` if the variable names something that cannot be run.
 std::optional<std::filesystem::path> find_llama_server();
 
-/// As `find_llama_server`, but where there is none, installs conda-forge's or else builds one, and blocks
-/// meanwhile. Failures throw `std::runtime_error` and name the log.
+/// As `find_llama_server`, but if there is none, installs it from conda-forge or builds it from source.
+/// Blocks. Failures throw `std::runtime_error` and name the log.
 std::filesystem::path ensure_llama_server(const progress_sink& report);
 
 }  // namespace understudy::models

@@ -19,7 +19,8 @@ namespace {
 constexpr std::chrono::seconds health_reply_time_max{2};
 constexpr std::chrono::seconds stop_time_max{1};
 
-/// Given as variables, not options, so that the user's own win and an older server ignores what it lacks.
+/// Default settings. They are environment variables, not options, so that the user's variables take
+/// precedence and an older server ignores those that it does not know.
 std::map<std::string, std::optional<std::string>> llama_tuning(const std::filesystem::path& program,
                                                                const gguf_facts& facts) {
   std::map<std::string, std::optional<std::string>> tuning{
@@ -28,23 +29,24 @@ std::map<std::string, std::optional<std::string>> llama_tuning(const std::filesy
       {"LLAMA_LOG_VERBOSITY", "2"},    // Warnings and errors, so that the log does not grow with each call.
       {"OMP_WAIT_POLICY", "passive"},  // On shared cores, a thread that spins delays the one it waits for.
   };
-  const auto users_own = [](const auto& setting) { return environment_value(setting.first).has_value(); };
-  std::erase_if(tuning, users_own);
+  const auto is_set_by_user = [](const auto& setting) {
+    return environment_value(setting.first).has_value();
+  };
+  std::erase_if(tuning, is_set_by_user);
 
-  // conda-forge's build converts f16 in software, and writes three times as fast from an 8-bit attention
-  // cache.
-  const decltype(tuning) small_cache{
+  // conda-forge's build converts f16 in software, so it generates three times as fast with an 8-bit KV cache.
+  const decltype(tuning) quantised_cache{
       {"LLAMA_ARG_CACHE_TYPE_K", "q8_0"}, {"LLAMA_ARG_CACHE_TYPE_V", "q8_0"}, {"LLAMA_ARG_FLASH_ATTN", "on"}};
   const bool from_conda = exists(canonical(program).parent_path().parent_path() / "conda-meta");
   const bool whole_blocks = facts.head_size > 0 && facts.head_size % 32 == 0;
-  if (from_conda && whole_blocks && std::ranges::none_of(small_cache, users_own)) {
-    tuning.insert(small_cache.begin(), small_cache.end());
+  if (from_conda && whole_blocks && std::ranges::none_of(quantised_cache, is_set_by_user)) {
+    tuning.insert(quantised_cache.begin(), quantised_cache.end());
   }
   return tuning;
 }
 
-/// A list of what may pass, because a provider's key can have any name.
-bool concerns_llama(const std::string& name) {
+/// Whether llama-server inherits the variable. This is an allow-list, because an API key can have any name.
+bool is_llama_variable(const std::string& name) {
   constexpr std::array exact{"PATH", "HOME", "LANG", "TMPDIR"};
   constexpr std::array prefixes{"LLAMA_ARG_", "LLAMA_LOG_", "GGML_", "LC_",       "LD_",   "XDG_",
                                 "OMP_",       "KMP_",       "MKL_",  "OPENBLAS_", "CUDA_", "HIP_",
@@ -81,7 +83,7 @@ process_options prepare_llama(const model_file& model, const server_options& opt
                   std::to_string(options.slots), "--ctx-size", std::to_string(options.slots * context),
                   "--offline", "--no-webui"},
       .environment = llama_tuning(*program, facts),
-      .inherits = concerns_llama,
+      .inherits = is_llama_variable,
       .folder = log.parent_path(),
       .output_file = log,
       .on_exit = std::move(on_exit),
@@ -89,9 +91,9 @@ process_options prepare_llama(const model_file& model, const server_options& opt
   launch.environment["LLAMA_API_KEY"] = address.api_key;
   launch.environment["LLAMA_ARG_KV_UNIFIED"] = std::nullopt;
   create_directories(launch.folder);
-  std::filesystem::remove(address.endpoint.socket_path);  // It outlives a killed server, and blocks the next.
-  std::error_code first_start;
-  rename(log, log.string() + ".previous", first_start);
+  std::filesystem::remove(address.endpoint.socket_path);  // A killed server leaves its socket.
+  std::error_code ignored;
+  rename(log, log.string() + ".previous", ignored);
   return launch;
 }
 
@@ -107,8 +109,8 @@ llama_process::llama_process(const model_file& model, const server_options& opti
 llama_process::~llama_process() {
   child_.signal(SIGTERM);
   child_.wait_for(stop_time_max);
-  std::error_code never_made;
-  std::filesystem::remove(address_.endpoint.socket_path, never_made);
+  std::error_code ignored;
+  std::filesystem::remove(address_.endpoint.socket_path, ignored);
 }
 
 bool llama_process::healthy(net::http_client& client) const {
@@ -118,11 +120,11 @@ bool llama_process::healthy(net::http_client& client) const {
   return reply && reply->ok();
 }
 
-std::string llama_process::last_words() const {
+std::string llama_process::diagnostics() const {
   const auto status = child_.poll();
   return fmt::format("{}Its log, {}, ends:\n{}",
                      status ? fmt::format("It ended with status {}. ", *status) : "", log_.string(),
-                     end_of_log(log_));
+                     log_tail(log_));
 }
 
 }  // namespace understudy::models

@@ -9,20 +9,20 @@
 
 namespace understudy::models {
 
-/// One life of one llama-server.
+/// One llama-server child process, from its start to its exit.
 class llama_process {
 public:
-  /// Starts it, and does not wait for the model to load. `on_exit` is called on another thread.
+  /// Starts the server, without waiting for the model to load. `on_exit` is called on another thread.
   llama_process(const model_file& model, const server_options& options, std::function<void()> on_exit);
-  /// Asks it to stop, and soon afterwards kills it.
+  /// Sends SIGTERM, and kills the server if it has not exited soon afterwards.
   ~llama_process();
 
   const server_lease& address() const { return address_; }
   bool ended() const { return child_.poll().has_value(); }
-  /// Asks the server, and waits briefly for its answer.
+  /// Calls /health, with a short timeout.
   bool healthy(net::http_client& client) const;
-  /// For a message: how it ended, if it has, and its log's name and last lines.
-  std::string last_words() const;
+  /// For error messages: the exit status, if any, and the log's path and last lines.
+  std::string diagnostics() const;
 
 private:
   std::filesystem::path log_;

@@ -12,13 +12,13 @@ namespace {
 
 using file_digests = std::map<std::string, std::string>;
 
-std::filesystem::path folder_note(const model_name& name) {
+std::filesystem::path folder_marker(const model_name& name) {
   return name.folder / "ready-folder.json";
 }
 
-/// Down to one level of subfolders, where sentence-transformers keeps some settings.
+/// The folder's files, and each subfolder's config.json, where sentence-transformers keeps some settings.
 file_sizes list_with_subfolders(const std::filesystem::path& folder) {
-  auto files = list_own_folder(folder);
+  auto files = list_user_folder(folder);
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator{folder, unreadable}) {
     if (std::filesystem::exists(entry.path() / "config.json", unreadable)) {
@@ -28,26 +28,27 @@ file_sizes list_with_subfolders(const std::filesystem::path& folder) {
   return files;
 }
 
-/// Of the user's folder, every file, since a new one may change the choice. Of a download, sizes alone, so
-/// that a cache which was copied or restored still counts.
+/// A string that changes when the folder does. For the user's folder it has every file's size and time. For a
+/// download it has only sizes, so that a copied or restored cache stays valid.
 std::string folder_stamp(const model_name& name, const std::filesystem::path& folder) {
   std::string stamp;
   for (const auto& [file, size] : list_with_subfolders(folder)) {
-    stamp += name.own_path.empty() ? fmt::format("{} {}\n", valid_utf8(file), size)
-                                   : own_file_stamp(folder / file);
+    stamp += name.user_path.empty() ? fmt::format("{} {}\n", valid_utf8(file), size)
+                                    : user_file_stamp(folder / file);
   }
   return stamp;
 }
 
-model_folder write_folder_note(const model_name& name, const std::filesystem::path& folder,
-                               const file_digests& digests, const std::string& stamp) {
+model_folder write_folder_marker(const model_name& name, const std::filesystem::path& folder,
+                                 const file_digests& digests, const std::string& stamp) {
   sha256 hash;
   for (const auto& [file, digest] : digests) {
     hash.add_field(file).add_field(digest);
   }
   model_folder model{folder, hash.finish()};
-  const auto commit = name.own_path.empty() ? folder.filename().string() : "";
-  write_file(folder_note(name), to_text({{"commit", commit}, {"digest", model.digest}, {"stamp", stamp}}, 2));
+  const auto commit = name.user_path.empty() ? folder.filename().string() : "";
+  write_file(folder_marker(name),
+             to_text({{"commit", commit}, {"digest", model.digest}, {"stamp", stamp}}, 2));
   return model;
 }
 
@@ -62,50 +63,52 @@ model_folder download_folder(const model_name& name, const file_chooser& choose,
     }
     return hub.folder();
   });
-  return write_folder_note(name, hub.folder(), digests, folder_stamp(name, hub.folder()));
+  return write_folder_marker(name, hub.folder(), digests, folder_stamp(name, hub.folder()));
 }
 
-model_folder adopt_folder(const model_name& name, const file_chooser& choose, const progress_sink& report) {
-  // Taken first, so that a change made meanwhile is noticed later.
-  const auto stamp = folder_stamp(name, name.own_path);
+model_folder hash_user_folder(const model_name& name, const file_chooser& choose,
+                              const progress_sink& report) {
+  // Taken before hashing, so that a change made meanwhile is detected next time.
+  const auto stamp = folder_stamp(name, name.user_path);
   file_digests digests;
-  choose(list_with_subfolders(name.own_path), [&](const std::vector<std::string>& files) {
+  choose(list_with_subfolders(name.user_path), [&](const std::vector<std::string>& files) {
     for (const auto& file : files) {
-      digests[file] = hash_file(name.own_path / file, report);
+      digests[file] = hash_file(name.user_path / file, report);
     }
-    return name.own_path;
+    return name.user_path;
   });
-  return write_folder_note(name, name.own_path, digests, stamp);
+  return write_folder_marker(name, name.user_path, digests, stamp);
 }
 
 }  // namespace
 
 std::optional<model_folder> cached_folder(const model_name& name) {
-  if (std::error_code absent; !exists(folder_note(name), absent)) {
+  if (std::error_code absent; !exists(folder_marker(name), absent)) {
     return std::nullopt;
   }
-  const auto note = parse_json(read_file(folder_note(name))).value_or(json{});
-  model_folder model{name.own_path.empty() ? name.folder / text_at(note, "commit") : name.own_path,
-                     text_at(note, "digest")};
-  if (model.digest.empty() || text_at(note, "stamp") != folder_stamp(name, model.path)) {
+  const auto marker = parse_json(read_file(folder_marker(name))).value_or(json{});
+  model_folder model{name.user_path.empty() ? name.folder / text_at(marker, "commit") : name.user_path,
+                     text_at(marker, "digest")};
+  if (model.digest.empty() || text_at(marker, "stamp") != folder_stamp(name, model.path)) {
     return std::nullopt;
   }
   return model;
 }
 
 model_folder fetch_folder(const model_name& name, const file_chooser& choose, const progress_sink& report) {
-  if (std::error_code absent; !name.own_path.empty() && !is_directory(name.own_path, absent)) {
+  if (std::error_code absent; !name.user_path.empty() && !is_directory(name.user_path, absent)) {
     throw input_error{"There is no folder {}. Name the folder that holds the model's config.json.",
-                      name.own_path.string()};
+                      name.user_path.string()};
   }
   if (auto model = cached_folder(name)) {
     return *model;
   }
   const auto lock = lock_folder(name.folder, report);
-  if (auto model = cached_folder(name)) {  // Whoever held the lock may have done the work.
+  if (auto model = cached_folder(name)) {  // The lock's last holder may have finished it.
     return *model;
   }
-  return name.own_path.empty() ? download_folder(name, choose, report) : adopt_folder(name, choose, report);
+  return name.user_path.empty() ? download_folder(name, choose, report)
+                                : hash_user_folder(name, choose, report);
 }
 
 }  // namespace understudy::models

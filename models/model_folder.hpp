@@ -11,18 +11,19 @@
 
 namespace understudy::models {
 
-/// A model whose files are used as they are published.
+/// A model that is used as published, without conversion to GGUF.
 struct model_folder {
   std::filesystem::path path;
   /// SHA-256 of the chosen files' names and contents, wherever they came from.
   std::string digest;
 };
 
-/// Makes listed files present, and returns the folder that they are in.
-using file_taker = std::function<std::filesystem::path(const std::vector<std::string>& files)>;
+/// Downloads or hashes some of the listed files, and returns the folder that holds them.
+using file_fetcher = std::function<std::filesystem::path(const std::vector<std::string>& files)>;
 
-/// Takes the files that make the model. It may look at the small ones before it takes the large.
-using file_chooser = std::function<void(const file_sizes& listed, const file_taker& take)>;
+/// Calls `fetch_files` for the files that make up the model. It may inspect small files before it fetches
+/// large ones.
+using file_chooser = std::function<void(const file_sizes& listed, const file_fetcher& fetch_files)>;
 
 /// As `fetch_model`, for a repository or a folder of the user's.
 model_folder fetch_folder(const model_name& name, const file_chooser& choose, const progress_sink& report);

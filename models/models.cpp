@@ -17,25 +17,25 @@ namespace {
 
 constexpr std::string_view converted_name = "converted-q8_0.gguf";
 
-/// Changes when any of the user's own files that make the model does. Empty for a model from the hub.
+/// A string that changes when any of the user's model files does. Empty for a model from the hub.
 std::string source_stamp(const model_name& name) {
   std::error_code absent;
   std::string stamp;
-  const auto add = [&](const std::filesystem::path& file) { stamp += own_file_stamp(file); };
-  if (is_directory(name.own_path, absent)) {
-    for (const auto& [file, size] : list_own_folder(name.own_path)) {
+  const auto add = [&](const std::filesystem::path& file) { stamp += user_file_stamp(file); };
+  if (is_directory(name.user_path, absent)) {
+    for (const auto& [file, size] : list_user_folder(name.user_path)) {
       if (file.ends_with(".gguf") || file.ends_with(".safetensors") ||
           std::ranges::count(model_description_files, file) > 0) {
-        add(name.own_path / file);
+        add(name.user_path / file);
       }
     }
-  } else if (!name.own_path.empty()) {
-    std::ranges::for_each(gguf_parts(name.own_path), add);
+  } else if (!name.user_path.empty()) {
+    std::ranges::for_each(gguf_parts(name.user_path), add);
   }
   return stamp;
 }
 
-/// Sizes alone, so that a cache which was copied or restored still counts.
+/// The sizes of the GGUF's parts. Times are left out, so that a copied or restored cache stays valid.
 std::string served_stamp(const std::filesystem::path& gguf) {
   std::error_code absent;
   std::string stamp;
@@ -45,25 +45,26 @@ std::string served_stamp(const std::filesystem::path& gguf) {
   return stamp;
 }
 
-std::optional<model_file> read_ready_note(const model_name& name) {
-  if (std::error_code absent; !exists(name.note, absent)) {
+std::optional<model_file> read_ready_marker(const model_name& name) {
+  if (std::error_code absent; !exists(name.marker, absent)) {
     return std::nullopt;
   }
-  const auto note = parse_json(read_file(name.note)).value_or(json{});
-  model_file model{name.folder / text_at(note, "gguf"), text_at(note, "digest")};
-  if (text_at(note, "sources") != source_stamp(name) || text_at(note, "served") != served_stamp(model.gguf)) {
+  const auto marker = parse_json(read_file(name.marker)).value_or(json{});
+  model_file model{name.folder / text_at(marker, "gguf"), text_at(marker, "digest")};
+  if (text_at(marker, "sources") != source_stamp(name) ||
+      text_at(marker, "served") != served_stamp(model.gguf)) {
     return std::nullopt;
   }
   return model;
 }
 
-void write_ready_note(const model_name& name, const model_file& model, const std::string& sources) {
+void write_ready_marker(const model_name& name, const model_file& model, const std::string& sources) {
   const auto inside = model.gguf.lexically_relative(name.folder);
-  write_file(name.note, to_text({{"gguf", *inside.begin() == ".." ? model.gguf : inside},
-                                 {"digest", model.digest},
-                                 {"sources", sources},
-                                 {"served", served_stamp(model.gguf)}},
-                                2));
+  write_file(name.marker, to_text({{"gguf", *inside.begin() == ".." ? model.gguf : inside},
+                                   {"digest", model.digest},
+                                   {"sources", sources},
+                                   {"served", served_stamp(model.gguf)}},
+                                  2));
 }
 
 void require_chat_model(const std::filesystem::path& gguf) {
@@ -83,7 +84,7 @@ std::string digest_of_parts(const std::vector<std::string>& parts,
   return parts.size() == 1 ? digests : sha256{}.add(digests).finish();
 }
 
-/// Removes an earlier conversion, and the draft of one that was killed.
+/// Removes an earlier conversion, and the temporary file of one that was killed.
 void clear_conversions(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (entry.path().filename().string().starts_with(converted_name)) {
@@ -101,7 +102,7 @@ model_file convert_from_hub(const hub_repository& hub, const model_name& name, c
   };
   require_listed("config.json");
   hub.download("config.json");
-  plan_network(hub.folder());  // The likeliest refusal comes before anything larger is fetched.
+  plan_network(hub.folder());  // Refuses an unsupported model before large downloads.
   for (const auto* file : model_description_files) {
     if (files.contains(file)) {
       hub.download(file);
@@ -122,7 +123,7 @@ model_file convert_from_hub(const hub_repository& hub, const model_name& name, c
 
 model_file prepare_hub_model(const model_name& name, const progress_sink& report) {
   const hub_repository hub{name.repository, name.folder, report};
-  const auto parts = choose_gguf(hub.files(), name.wanted, name.repository);
+  const auto parts = choose_gguf(hub.files(), name.selector, name.repository);
   if (parts.empty()) {
     return convert_from_hub(hub, name, report);
   }
@@ -133,21 +134,21 @@ model_file prepare_hub_model(const model_name& name, const progress_sink& report
   return model;
 }
 
-model_file adopt_own_gguf(const std::filesystem::path& gguf, const progress_sink& report) {
+model_file hash_user_gguf(const std::filesystem::path& gguf, const progress_sink& report) {
   const auto parts = gguf_parts(gguf);
   std::ranges::for_each(parts, open_to_read);
   require_chat_model(parts.front());
   return {parts.front(), digest_of_parts(parts, [&](const auto& part) { return hash_file(part, report); })};
 }
 
-model_file prepare_own_model(const model_name& name, const progress_sink& report) {
-  if (std::error_code absent; !is_directory(name.own_path, absent)) {
-    return adopt_own_gguf(name.own_path, report);
+model_file prepare_user_model(const model_name& name, const progress_sink& report) {
+  if (std::error_code absent; !is_directory(name.user_path, absent)) {
+    return hash_user_gguf(name.user_path, report);
   }
-  if (const auto parts = choose_gguf(list_own_folder(name.own_path), "", name.own_path); !parts.empty()) {
-    return adopt_own_gguf(name.own_path / parts.front(), report);
+  if (const auto parts = choose_gguf(list_user_folder(name.user_path), "", name.user_path); !parts.empty()) {
+    return hash_user_gguf(name.user_path / parts.front(), report);
   }
-  const converter conversion{name.own_path};
+  const converter conversion{name.user_path};
   clear_conversions(name.folder);
   require_room(name.folder, conversion.output_bytes());
   const auto gguf = name.folder / converted_name;
@@ -157,24 +158,23 @@ model_file prepare_own_model(const model_name& name, const progress_sink& report
 }  // namespace
 
 std::optional<model_file> cached_model(const std::string& name) {
-  return read_ready_note(parse_model_name(name));
+  return read_ready_marker(parse_model_name(name));
 }
 
 model_file fetch_model(const std::string& name, const progress_sink& report) {
   const auto parsed = parse_model_name(name);
-  if (auto model = read_ready_note(parsed)) {
+  if (auto model = read_ready_marker(parsed)) {
     return *model;
   }
   const auto lock = lock_folder(parsed.folder, report);
-  if (auto model = read_ready_note(parsed)) {  // Whoever held the lock may have done the work.
+  if (auto model = read_ready_marker(parsed)) {  // The lock's last holder may have finished it.
     return *model;
   }
-  remove(parsed.note);
-  const auto sources =
-      source_stamp(parsed);  // Taken first, so that a change made meanwhile is noticed later.
+  remove(parsed.marker);
+  const auto sources = source_stamp(parsed);  // Taken first, so that a later change is detected.
   auto model =
-      parsed.own_path.empty() ? prepare_hub_model(parsed, report) : prepare_own_model(parsed, report);
-  write_ready_note(parsed, model, sources);
+      parsed.user_path.empty() ? prepare_hub_model(parsed, report) : prepare_user_model(parsed, report);
+  write_ready_marker(parsed, model, sources);
   return model;
 }
 

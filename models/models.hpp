@@ -8,10 +8,11 @@
 
 namespace understudy::models {
 
+/// A local chat model that is ready to serve.
 struct model_file {
-  /// Of a split model, the first part.
+  /// For a split model, the first part.
   std::filesystem::path gguf;
-  /// SHA-256 of the weights as served. Of a split model, that of its parts' digests.
+  /// SHA-256 of the GGUF. For a split model, the SHA-256 of its parts' digests.
   std::string digest;
 };
 

@@ -19,15 +19,15 @@ public:
   explicit model_config(const std::filesystem::path& folder)
       : file_{folder / "config.json"}, values_(read_model_json(file_)) {}
 
-  void require(bool holds, std::string_view why_not) const {
-    if (!holds) {
-      refuse_conversion(file_, why_not);
+  void require(bool condition, std::string_view reason) const {
+    if (!condition) {
+      refuse_conversion(file_, reason);
     }
   }
 
   const json& operator[](std::string_view name) const { return member(values_, name); }
 
-  /// Rotation settings are at the top or in one of two objects, by the version of Transformers.
+  /// RoPE settings are at the top level or in one of two objects, depending on the version of Transformers.
   const json& rope(std::string_view name) const {
     for (const auto* group : {"rope_parameters", "rope_scaling"}) {
       if (const auto& value = member((*this)[group], name); !value.is_null()) {
@@ -58,7 +58,7 @@ private:
   json values_;
 };
 
-/// llama.cpp's name for it.
+/// llama.cpp's name for the model's architecture. Throws if we cannot convert it.
 std::string supported_architecture(const model_config& config) {
   const auto& type = config["model_type"];
   config.require(type == "llama" || type == "qwen2" || type == "qwen3",
@@ -95,7 +95,7 @@ double rope_base(const model_config& config) {
   return config.positive("rope_theta", 10'000);
 }
 
-/// What Llama 3 divides each rotation's frequency by: 1 for fast ones, `factor` for slow ones, and a blend
+/// Llama 3's divisor for each RoPE frequency: 1 for high frequencies, `factor` for low ones, and a blend
 /// between.
 std::vector<float> llama3_rope_divisors(const model_config& config, std::uint32_t head) {
   const auto factor = config.positive("factor");

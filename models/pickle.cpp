@@ -27,14 +27,14 @@ void require_pickle(bool well_formed) {
 
 }  // namespace
 
-const pickled& pickled::as(kind wanted) const {
-  require_pickle(is == wanted);
+const pickled& pickled::as(kind expected_kind) const {
+  require_pickle(is == expected_kind);
   return *this;
 }
 
-const pickled& pickled::item(std::size_t index, kind wanted) const {
+const pickled& pickled::item(std::size_t index, kind expected_kind) const {
   require_pickle(index < items.size());
-  return items[index]->as(wanted);
+  return items[index]->as(expected_kind);
 }
 
 const pickled& pickle_reader::next() {
@@ -42,13 +42,13 @@ const pickled& pickle_reader::next() {
   marks_.clear();
   memo_.clear();
   for (auto instruction = take(1)[0]; instruction != '.'; instruction = take(1)[0]) {
-    obey(instruction);
+    read_opcode(instruction);
   }
   return top();
 }
 
 // The comments give each instruction's name in Python's pickletools.
-void pickle_reader::obey(unsigned char instruction) {
+void pickle_reader::read_opcode(unsigned char instruction) {
   switch (instruction) {
     case 0x80:  // PROTO
       take(1);
@@ -103,17 +103,17 @@ void pickle_reader::obey(unsigned char instruction) {
       break;
     case 'q':    // BINPUT
     case 'r': {  // LONG_BINPUT
-      const auto place = take_number(instruction == 'q' ? 1 : 4);
-      require_pickle(place <= values_.size());
-      memo_.resize(std::max<std::size_t>(memo_.size(), place + 1));
-      memo_[place] = &top();
+      const auto slot = take_number(instruction == 'q' ? 1 : 4);
+      require_pickle(slot <= values_.size());
+      memo_.resize(std::max<std::size_t>(memo_.size(), slot + 1));
+      memo_[slot] = &top();
       break;
     }
     case 'h':    // BINGET
     case 'j': {  // LONG_BINGET
-      const auto place = take_number(instruction == 'h' ? 1 : 4);
-      require_pickle(place < memo_.size() && memo_[place] != nullptr);
-      stack_.push_back(memo_[place]);
+      const auto slot = take_number(instruction == 'h' ? 1 : 4);
+      require_pickle(slot < memo_.size() && memo_[slot] != nullptr);
+      stack_.push_back(memo_[slot]);
       break;
     }
     case 'Q':  // BINPERSID
@@ -122,7 +122,7 @@ void pickle_reader::obey(unsigned char instruction) {
     case 'R':  // REDUCE
       push_call();
       break;
-    case 'b':  // BUILD, which only gives the dictionary its notes on versions.
+    case 'b':  // BUILD. It only attaches version metadata to the dictionary.
       pop(1);
       break;
     default:
@@ -163,7 +163,7 @@ void pickle_reader::push_name() {
   push({.is = pickled_kind::name, .text = std::move(name)});
 }
 
-/// One that is negative or too large has no use but to be skipped.
+/// A negative or oversized integer is never needed, so it becomes `kind::other`.
 void pickle_reader::push_long() {
   const auto bytes = take(take_number(1));
   pickled value;

@@ -9,11 +9,12 @@
 
 namespace understudy::models {
 
-/// Says in a clause what is wrong.
+/// Its message is a clause, to be quoted in a longer one.
 struct pickle_error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A value read from a pickle. Its `items` point into the `pickle_reader`.
 struct pickled {
   enum class kind { other, number, text, name, sequence, dictionary, call, reference };
 
@@ -21,26 +22,26 @@ struct pickled {
   std::int64_t number = 0;
   /// A text, or a name as `module.attribute`.
   std::string text{};
-  /// Of a dictionary, keys and values in turn. Of a call, the name and the arguments. Of a reference, its id.
+  /// A dictionary's keys and values in turn, a call's name and arguments, or a reference's id.
   std::vector<const pickled*> items{};
 
-  /// Itself, or a `pickle_error` if it is of another kind.
-  const pickled& as(kind wanted) const;
-  const pickled& item(std::size_t index, kind wanted) const;
+  /// Returns this value, or throws `pickle_error` if it is of another kind.
+  const pickled& as(kind expected_kind) const;
+  const pickled& item(std::size_t index, kind expected_kind) const;
 };
 
-/// Reads Python's pickles as data: a call is written down, never made. It knows only the instructions and
-/// names that PyTorch writes for a dictionary of tensors, and throws `pickle_error` at any other.
+/// Reads Python's pickles as data: a call is recorded, never executed. It knows only the opcodes and names
+/// that PyTorch writes for a dictionary of tensors, and throws `pickle_error` at any other.
 class pickle_reader {
 public:
   explicit pickle_reader(std::string_view bytes) : rest_{bytes} {}
 
-  /// The next pickle, which lasts as long as this object.
+  /// Parses the next pickle. The result lives as long as this reader.
   const pickled& next();
   std::size_t bytes_left() const { return rest_.size(); }
 
 private:
-  void obey(unsigned char instruction);
+  void read_opcode(unsigned char instruction);
   std::string_view take(std::size_t bytes);
   std::uint32_t take_number(std::size_t bytes);
   std::string take_line();

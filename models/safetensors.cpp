@@ -67,7 +67,7 @@ std::map<std::string, stored_tensor> open_safetensors(const std::filesystem::pat
 
   std::map<std::string, stored_tensor> tensors;
   for (const auto& [name, entry] : header->items()) {
-    if (name == "__metadata__" || is_position_count(name)) {
+    if (name == "__metadata__" || is_position_ids(name)) {
       continue;
     }
     const auto type = parse_number_type(text_at(entry, "dtype"), path);

@@ -16,15 +16,15 @@ using server_clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds health_interval{50};
 constexpr std::chrono::minutes loading_time_max{15};
-/// A death is quick if it comes before the server has been healthy for this long.
-constexpr std::chrono::seconds quick_death_time{10};
-constexpr int quick_deaths_max = 3;
-/// When a server starts, the idle ones beyond these give back their memory. A study may have dozens of
-/// models.
+/// An exit counts as a crash at startup if the server was healthy for less than this.
+constexpr std::chrono::seconds startup_crash_window{10};
+constexpr int startup_crashes_max = 3;
+/// Starting a server stops all but this many idle ones, to free memory. A study may use dozens of models.
 constexpr std::size_t idle_servers_kept_max = 2;
 
-/// What callers tell a supervisor's thread. Leases share it, because they may outlive the supervisor.
-struct server_demand {
+/// The state shared by callers and a supervisor's thread. Leases own it too, as they may outlive the
+/// supervisor.
+struct supervisor_state {
   std::mutex mutex;
   std::condition_variable changed;
   std::vector<std::function<void(lease_result)>> waiting;
@@ -42,33 +42,33 @@ struct server_demand {
 
 }  // namespace
 
-/// The thread that starts, watches and stops one model's server. It sleeps unless one of those is due.
+/// Starts, watches and stops one model's server, on its own thread.
 class model_servers::supervisor {
 public:
   supervisor(model_file model, server_options options)
       : model_{std::move(model)}, options_{std::move(options)}, thread_{[this] { run(); }} {}
 
   ~supervisor() {
-    demand_->update([&] { demand_->stopping = true; });
+    state_->update([&] { state_->stopping = true; });
     thread_.join();
   }
 
   void request(std::function<void(lease_result)> done) {
-    demand_->update([&] { demand_->waiting.push_back(std::move(done)); });
+    state_->update([&] { state_->waiting.push_back(std::move(done)); });
   }
 
   /// When its server was last used, if it runs and nobody has a lease on it.
   std::optional<server_clock::time_point> idle_since() const {
-    const std::scoped_lock lock{demand_->mutex};
-    const bool is_idle = demand_->is_up && demand_->leases == 0 && demand_->waiting.empty();
-    return is_idle ? std::optional{demand_->last_used} : std::nullopt;
+    const std::scoped_lock lock{state_->mutex};
+    const bool is_idle = state_->is_up && state_->leases == 0 && state_->waiting.empty();
+    return is_idle ? std::optional{state_->last_used} : std::nullopt;
   }
 
-  bool is_up() const { return demand_->is_up; }
+  bool is_up() const { return state_->is_up; }
 
-  /// Has the server stopped, unless it is used first.
-  void retire() {
-    demand_->update([&] { demand_->last_used -= options_.idle_max; });
+  /// Makes the idle timeout expire now, unless the server is used first.
+  void expire_idle() {
+    state_->update([&] { state_->last_used -= options_.idle_max; });
   }
 
 private:
@@ -80,32 +80,32 @@ private:
         serve();
         continue;
       }
-      if (next == event::died && server_clock::now() - healthy_since_ < quick_death_time) {
-        count_quick_death();
+      if (next == event::died && server_clock::now() - healthy_since_ < startup_crash_window) {
+        count_startup_crash();
       } else {
-        quick_deaths_ = 0;
+        startup_crashes_ = 0;
       }
       server_.reset();
     }
-    refuse("The daemon is stopping.");
+    fail_waiting("The daemon is stopping.");
     server_.reset();
   }
 
   event await_event() {
-    std::unique_lock lock{demand_->mutex};
-    while (!demand_->stopping) {
-      demand_->is_up = server_.has_value();
+    std::unique_lock lock{state_->mutex};
+    while (!state_->stopping) {
+      state_->is_up = server_.has_value();
       if (server_ && server_->ended()) {
         return event::died;
       }
-      if (!demand_->waiting.empty()) {
+      if (!state_->waiting.empty()) {
         return event::requested;
       }
-      const auto idle_at = demand_->last_used + options_.idle_max;
-      if (!server_ || demand_->leases > 0) {
-        demand_->changed.wait(lock);
+      const auto idle_at = state_->last_used + options_.idle_max;
+      if (!server_ || state_->leases > 0) {
+        state_->changed.wait(lock);
       } else if (server_clock::now() < idle_at) {
-        demand_->changed.wait_until(lock, idle_at);
+        state_->changed.wait_until(lock, idle_at);
       } else {
         return event::idle;
       }
@@ -122,29 +122,29 @@ private:
       }
     } catch (const std::exception& error) {
       server_.reset();
-      quick_deaths_ = 0;  // A later request tries afresh, as the cause may have been put right.
-      refuse(error.what());
+      startup_crashes_ = 0;  // A later request starts again, as the cause may have been fixed.
+      fail_waiting(error.what());
     }
   }
 
   /// False if the server died while loading, or if we are stopping.
   bool start() {
-    if (quick_deaths_ >= quick_deaths_max) {
-      fail(fmt::format("died {} times in a row", quick_deaths_), last_words_);
+    if (startup_crashes_ >= startup_crashes_max) {
+      fail(fmt::format("died {} times in a row", startup_crashes_), last_diagnostics_);
     }
-    server_.emplace(model_, options_, [demand = demand_] { demand->update([] {}); });
+    server_.emplace(model_, options_, [state = state_] { state->update([] {}); });
     net::http_client client;
     for (const auto deadline = server_clock::now() + loading_time_max; !server_->healthy(client);) {
       if (server_->ended()) {
-        count_quick_death();
+        count_startup_crash();
         server_.reset();
         return false;
       }
       if (server_clock::now() > deadline) {
-        fail(fmt::format("was not ready in {} minutes", loading_time_max.count()), server_->last_words());
+        fail(fmt::format("was not ready in {} minutes", loading_time_max.count()), server_->diagnostics());
       }
-      std::unique_lock lock{demand_->mutex};
-      if (demand_->changed.wait_for(lock, health_interval, [&] { return demand_->stopping; })) {
+      std::unique_lock lock{state_->mutex};
+      if (state_->changed.wait_for(lock, health_interval, [&] { return state_->stopping; })) {
         return false;
       }
     }
@@ -152,34 +152,34 @@ private:
     return true;
   }
 
-  void count_quick_death() {
-    ++quick_deaths_;
-    last_words_ = server_->last_words();
+  void count_startup_crash() {
+    ++startup_crashes_;
+    last_diagnostics_ = server_->diagnostics();
   }
 
-  [[noreturn]] void fail(std::string_view how, std::string_view last_words) const {
+  [[noreturn]] void fail(std::string_view how, std::string_view diagnostics) const {
     throw std::runtime_error{
         fmt::format("llama-server {} with {}. The model may need more memory, or a newer llama-server. {}",
-                    how, model_.gguf.string(), last_words)};
+                    how, model_.gguf.string(), diagnostics)};
   }
 
   std::shared_ptr<const server_lease> new_lease() {
-    demand_->update([&] { ++demand_->leases; });
-    return {new server_lease{server_->address()}, [demand = demand_](const server_lease* lease) {
+    state_->update([&] { ++state_->leases; });
+    return {new server_lease{server_->address()}, [state = state_](const server_lease* lease) {
               delete lease;
-              demand->update([&] {
-                --demand->leases;
-                demand->last_used = server_clock::now();
+              state->update([&] {
+                --state->leases;
+                state->last_used = server_clock::now();
               });
             }};
   }
 
   std::vector<std::function<void(lease_result)>> take_waiting() {
-    const std::scoped_lock lock{demand_->mutex};
-    return std::exchange(demand_->waiting, {});
+    const std::scoped_lock lock{state_->mutex};
+    return std::exchange(state_->waiting, {});
   }
 
-  void refuse(const std::string& why) {
+  void fail_waiting(const std::string& why) {
     for (const auto& done : take_waiting()) {
       done(unexpected{why});
     }
@@ -187,13 +187,13 @@ private:
 
   const model_file model_;
   const server_options options_;
-  const std::shared_ptr<server_demand> demand_ = std::make_shared<server_demand>();
+  const std::shared_ptr<supervisor_state> state_ = std::make_shared<supervisor_state>();
 
   // Only the thread uses these.
   std::optional<llama_process> server_;
   server_clock::time_point healthy_since_;
-  int quick_deaths_ = 0;
-  std::string last_words_;
+  int startup_crashes_ = 0;
+  std::string last_diagnostics_;
 
   std::thread thread_;
 };
@@ -203,11 +203,11 @@ model_servers::model_servers(server_options options) : options_{std::move(option
 }
 
 model_servers::~model_servers() {
-  // The requests that now fail may ask again, so the map must stay usable meanwhile.
-  decltype(supervisors_) ending;
+  // The supervisors are destroyed after the lock is released, because their callbacks may call `lease` again.
+  decltype(supervisors_) to_destroy;
   const std::scoped_lock lock{mutex_};
   stopping_ = true;
-  ending.swap(supervisors_);
+  to_destroy.swap(supervisors_);
 }
 
 void model_servers::lease(const model_file& model, std::function<void(lease_result)> done) {
@@ -228,9 +228,9 @@ void model_servers::lease(const model_file& model, std::function<void(lease_resu
         idle.emplace(*since, other.get());
       }
     }
-    for (std::size_t place = 0; const auto& [since, other] : idle) {
-      if (++place > idle_servers_kept_max) {
-        other->retire();
+    for (std::size_t rank = 0; const auto& [since, other] : idle) {
+      if (++rank > idle_servers_kept_max) {
+        other->expire_idle();
       }
     }
   }

@@ -14,7 +14,7 @@
 
 namespace understudy::models {
 
-/// The use of a running llama-server, which is not stopped for idleness while a lease on it exists.
+/// The address and key of a running llama-server. It is not stopped for idleness while a lease exists.
 struct server_lease {
   net::endpoint endpoint;
   std::string api_key;
@@ -27,7 +27,7 @@ struct server_options {
   std::filesystem::path runtime_folder;
   /// How many calls a server works on at once. It queues the others.
   std::size_t slots = 2;
-  /// For each slot, and at most what the model was trained for.
+  /// The context of each slot. It is lowered to what the model was trained for.
   std::size_t context_tokens = 8192;
   /// A server with no lease for this long is stopped.
   std::chrono::milliseconds idle_max = std::chrono::minutes{5};

@@ -2,10 +2,21 @@
 
 #include <fstream>
 
+#include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "models/cache.hpp"
 
 namespace understudy::models {
+
+std::optional<std::filesystem::path> program_named_by(const std::string& variable) {
+  const auto name = environment_value(variable);
+  auto program = name ? find_program(*name) : std::nullopt;
+  if (name && !program) {
+    throw input_error{"{} names {}, which is not a program. Correct it, or unset it.", variable, *name};
+  }
+  return program;
+}
 
 bool run_step(const std::string& step, const process_options& program, std::chrono::hours time_max,
               const progress_sink& report) {
@@ -19,7 +30,7 @@ bool run_step(const std::string& step, const process_options& program, std::chro
   return false;
 }
 
-std::string end_of_log(const std::filesystem::path& log) {
+std::string log_tail(const std::filesystem::path& log) {
   constexpr std::streamoff bytes_max = 1500;
   std::ifstream file{log, std::ios::ate};
   const auto start = std::max<std::streamoff>(0, file.tellg() - bytes_max);

@@ -16,20 +16,20 @@ struct stored_tensor {
   number_type type = number_type::f32;
   std::vector<std::uint64_t> shape;
   std::uint64_t offset = 0;
-  /// Whether `shape` and the numbers are those of the model's matrix transposed. Never so in safetensors.
+  /// Whether the stored shape and values are the transpose of the model's matrix. Never true in safetensors.
   bool transposed = false;
 
   static std::uint64_t number_bytes(number_type of) { return of == number_type::f32 ? 4 : 2; }
 
   /// The values along the last dimension.
   std::vector<float> read_row(std::uint64_t row) const;
-  /// The bytes where they lie, perhaps unaligned, or null if the system cannot map them. Reading them stops
-  /// the process if the file has been cut short meanwhile.
+  /// Maps the tensor's bytes, which may be unaligned, or returns null. If the file is truncated later,
+  /// reading them raises SIGBUS.
   std::shared_ptr<const void> map() const;
 };
 
-/// Older encoders store 0, 1, 2... among their weights. It is not one, and the readers leave it out.
-inline bool is_position_count(std::string_view tensor) {
+/// Older encoders store the positions 0, 1, 2... as a tensor. It is not a weight, so the readers skip it.
+inline bool is_position_ids(std::string_view tensor) {
   return tensor.ends_with("position_ids");
 }
 

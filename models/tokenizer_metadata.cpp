@@ -19,7 +19,7 @@ std::string splitting_pattern(std::string_view digits) {
                      digits);
 }
 
-/// llama.cpp does not read a description of the splitting. It has a name for each that it knows.
+/// llama.cpp's name for the pre-tokeniser. It supports a fixed set by name, and cannot read a description.
 std::string pre_tokenizer_name(const vocabulary& tokenizer, const std::filesystem::path& file) {
   static const std::map<std::vector<std::string>, std::string> names{
       {{"gpt-2 bytes"}, "gpt-2"},
@@ -54,7 +54,7 @@ token_table read_token_table(const std::filesystem::path& file, std::uint32_t si
     table.texts.push_back(fmt::format("[PAD{}]", id));
     table.types.push_back(unused_token);
   }
-  const auto place = [&](std::uint64_t id, const std::string& text, token_type type) {
+  const auto set_token = [&](std::uint64_t id, const std::string& text, token_type type) {
     if (id >= size) {
       refuse_conversion(file, fmt::format("token {} is beyond the vocab_size in config.json", id));
     }
@@ -62,10 +62,10 @@ token_table read_token_table(const std::filesystem::path& file, std::uint32_t si
     table.types[id] = type;
   };
   for (const auto& [text, id] : tokenizer->ids) {
-    place(id, text, normal_token);
+    set_token(id, text, normal_token);
   }
   for (const auto& token : tokenizer->literals) {
-    place(token.id, token.text, token.special ? control_token : added_token);
+    set_token(token.id, token.text, token.special ? control_token : added_token);
   }
   return table;
 }
@@ -86,7 +86,7 @@ std::string read_chat_template(const std::filesystem::path& folder, const json& 
   return text_at(settings, "chat_template");
 }
 
-/// The ids in a role, "bos" or "eos": the tokeniser's own first, then those that the model's settings add.
+/// The token ids for a role, "bos" or "eos": first the tokeniser's, then any more in the model's settings.
 std::vector<std::uint32_t> special_ids(const std::string& role, const std::filesystem::path& folder,
                                        const json& settings, const std::vector<std::string>& texts) {
   std::vector<std::uint32_t> ids;
@@ -134,7 +134,7 @@ gguf_metadata describe_tokenizer(const std::filesystem::path& folder, std::uint3
       // As in Transformers, a conversation has a start token only if its template writes one.
       {"tokenizer.ggml.add_bos_token", false},
   };
-  // GGUF has three places for tokens that end a reply. llama.cpp knows the usual others by their text.
+  // GGUF has three keys for tokens that end a reply. llama.cpp recognises other common ones by their text.
   constexpr std::array end_roles{"eos", "eot", "eom"};
   for (std::size_t i = 0; i < std::min(ends.size(), end_roles.size()); ++i) {
     metadata.emplace_back(fmt::format("tokenizer.ggml.{}_token_id", end_roles[i]), ends[i]);

@@ -67,11 +67,11 @@ std::string pickled_key(const pickled& key) {
 std::map<std::string, torch_tensor> list_torch_tensors(const pickled& state) {
   std::map<std::string, torch_tensor> tensors;
   for (std::size_t i = 0; i < state.as(torch_part::dictionary).items.size(); i += 2) {
-    const auto* made = &state.item(i + 1, torch_part::call);
-    if (made->item(0, torch_part::name).text.ends_with("parameter")) {
-      made = &made->item(1, torch_part::sequence).item(0, torch_part::call);
+    const auto* call = &state.item(i + 1, torch_part::call);
+    if (call->item(0, torch_part::name).text.ends_with("parameter")) {
+      call = &call->item(1, torch_part::sequence).item(0, torch_part::call);
     }
-    const auto& view = made->item(1, torch_part::sequence);
+    const auto& view = call->item(1, torch_part::sequence);
     const auto& storage = view.item(0, torch_part::reference).item(0, torch_part::sequence);
     tensors[pickled_key(*state.items[i])] = {
         pickled_key(storage.item(2, torch_part::text)), storage.item(1, torch_part::name).text,
@@ -82,7 +82,7 @@ std::map<std::string, torch_tensor> list_torch_tensors(const pickled& state) {
   return tensors;
 }
 
-/// By name within the archive's one folder. PyTorch does not compress them.
+/// The archive's entries, by name within its single folder. PyTorch stores them uncompressed.
 std::map<std::string, byte_range> list_zip_entries(const std::filesystem::path& path) {
   const std::unique_ptr<void, int (*)(unzFile)> zip{unzOpen64(path.c_str()), unzClose};
   std::map<std::string, byte_range> entries;
@@ -130,8 +130,8 @@ std::uint64_t storage_number_bytes(std::string_view type) {
   return type == "torch.FloatStorage" ? 4 : 2;
 }
 
-/// Three pickles about the format, one of the tensors, one of the storages' keys, and then each storage after
-/// its count of numbers.
+/// The format before zip: three header pickles, a pickle of the tensors, a pickle of the storages' keys, and
+/// then each storage, preceded by its element count.
 torch_contents read_older_format(std::FILE* file, std::uint64_t file_bytes) {
   const auto bytes = read_range(file, {0, std::min(file_bytes, pickle_bytes_max)});
   pickle_reader pickles{bytes};
@@ -159,7 +159,7 @@ torch_contents read_older_format(std::FILE* file, std::uint64_t file_bytes) {
   return contents;
 }
 
-/// How many numbers it has, if they follow each other row by row.
+/// The number of elements, if the tensor is contiguous in row-major order.
 std::optional<std::uint64_t> contiguous_count(const torch_tensor& tensor) {
   std::uint64_t count = 1;
   for (auto i = tensor.shape.size(); i-- > 0;) {
@@ -176,7 +176,7 @@ stored_tensor locate_tensor(const std::string& key, torch_tensor tensor, byte_ra
   using enum stored_tensor::number_type;
   static const std::map<std::string, stored_tensor::number_type> types{
       {"torch.FloatStorage", f32}, {"torch.HalfStorage", f16}, {"torch.BFloat16Storage", bf16}};
-  // Models that came from TensorFlow have their matrices so.
+  // Models converted from TensorFlow store their matrices transposed.
   const bool transposed = tensor.shape.size() == 2 && !contiguous_count(tensor);
   if (transposed) {
     std::ranges::reverse(tensor.shape);
@@ -205,7 +205,7 @@ std::map<std::string, stored_tensor> open_torch_file(const std::filesystem::path
                                                            : read_older_format(file.get(), file_bytes);
     std::map<std::string, stored_tensor> tensors;
     for (const auto& [key, tensor] : contents.tensors) {
-      if (!is_position_count(key)) {
+      if (!is_position_ids(key)) {
         tensors[key] = locate_tensor(key, tensor, contents.storages[tensor.storage], file_bytes);
         tensors[key].file = file;
       }

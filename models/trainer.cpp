@@ -43,15 +43,15 @@ void install_trainer(const progress_sink& report) {
   if (!python || !step("Making a Python environment", {*python, "-m", "venv", "--clear", folder / "venv"}) ||
       !step("Installing the trainer, which takes several GB", pip)) {
     throw input_error{
-        "Cannot install the trainer, which needs python3 with venv and pip. Put that right, or name a Python "
+        "Cannot install the trainer, which needs python3 with venv and pip. Install those, or name a Python "
         "that has trl and peft in UNDERSTUDY_TRAINER_PYTHON.\n{}",
-        end_of_log(log)};
+        log_tail(log)};
   }
   write_file(folder / "installed", "");
 }
 
-/// The hub's token is the one secret that it needs.
-bool may_reach_trainer(const std::string& variable) {
+/// Whether the trainer inherits the variable. The hub's token is the only secret that it needs.
+bool is_trainer_variable(const std::string& variable) {
   return is_no_secret(variable) || variable == "HF_TOKEN";
 }
 
@@ -66,24 +66,20 @@ void run_trainer(const training_job& job, const progress_sink& report) {
   const auto log = job.folder / "train.log";
   const process_options trainer{.command = {ensure_trainer(report), "train.py"},
                                 .environment = {{"HF_HUB_DISABLE_TELEMETRY", "1"}, {"PYTHONUNBUFFERED", "1"}},
-                                .inherits = may_reach_trainer,
+                                .inherits = is_trainer_variable,
                                 .folder = job.folder,
                                 .output_file = log};
   spdlog::info("training: see {}", log.string());
   if (!run_step("Training", trainer, training_time_max, report) || !exists(job.folder / "trained.json")) {
-    throw training_failure{fmt::format("The trainer failed. {} ends:\n{}", log.string(), end_of_log(log))};
+    throw training_failure{fmt::format("The trainer failed. {} ends:\n{}", log.string(), log_tail(log))};
   }
 }
 
 }  // namespace
 
 std::optional<std::filesystem::path> find_trainer() {
-  if (const auto named = environment_value("UNDERSTUDY_TRAINER_PYTHON")) {
-    if (auto program = find_program(*named)) {
-      return program;
-    }
-    throw input_error{"UNDERSTUDY_TRAINER_PYTHON names {}, which is not a program. Correct it, or unset it.",
-                      *named};
+  if (auto program = program_named_by("UNDERSTUDY_TRAINER_PYTHON")) {
+    return program;
   }
   std::error_code absent;
   return exists(trainer_folder() / "installed", absent) ? find_program(trainer_folder() / "venv/bin/python")
@@ -93,7 +89,7 @@ std::optional<std::filesystem::path> find_trainer() {
 std::filesystem::path ensure_trainer(const progress_sink& report) {
   if (!find_trainer()) {
     const auto lock = lock_folder(trainer_folder(), report);
-    if (!find_trainer()) {  // Whoever held the lock may have done the work.
+    if (!find_trainer()) {  // The lock's last holder may have finished it.
       install_trainer(report);
     }
   }

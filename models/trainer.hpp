@@ -15,7 +15,7 @@ namespace understudy::models {
 /// installed.
 std::optional<std::filesystem::path> find_trainer();
 
-/// Installs the packages into the cache if need be. Throws `input_error`.
+/// As `find_trainer`, but installs the packages into the cache if needed. Throws `input_error`.
 std::filesystem::path ensure_trainer(const progress_sink& report);
 
 class training_failure : public std::runtime_error {
@@ -23,18 +23,19 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// One fine-tuning of a base model.
 struct training_job {
-  /// Its own. It keeps the data, the log, checkpoints, and at the end the adapter and the model.
+  /// The job's own folder, for its data, log and checkpoints, and finally the adapter and the model.
   std::filesystem::path folder;
   /// A hub repository or a folder, in Transformers' layout.
   std::string base;
   tuning_order order;
 
   std::filesystem::path model_file() const { return folder / "model.gguf"; }
-  /// What the trainer said of its work, or null unless the model is ready.
+  /// The trainer's summary (trained.json), or null until the model is ready.
   json result() const;
-  /// Waits until no other job beside it trains, and then goes on from the last checkpoint, unless the model
-  /// is ready. It blocks, and throws `training_failure`.
+  /// Trains from the last checkpoint, unless the model is ready, and returns `result`. Jobs with the same
+  /// parent folder run one at a time. Blocks, and throws `training_failure`.
   json carry_out(const progress_sink& report) const;
 };
 

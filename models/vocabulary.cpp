@@ -9,10 +9,10 @@
 namespace understudy::models {
 namespace {
 
-/// Unlike our own `json`, it finds a member of a large object quickly.
+/// Unlike our ordered `json`, this type finds a member of a large object quickly.
 using sorted_json = nlohmann::json;
 
-/// One step of cutting text into words, in short.
+/// A short name for one pre-tokeniser step.
 std::string splitting_step(const sorted_json& step) {
   const auto type = step.at("type").get<std::string>();
   if (type == "ByteLevel" && !step.value("add_prefix_space", true)) {
@@ -54,26 +54,26 @@ literal_token parse_literal(const sorted_json& token, std::uint64_t id) {
 vocabulary parse_vocabulary(const sorted_json& tokenizer) {
   const auto& model = tokenizer.at("model");
   const auto* likely_kind = model.at("vocab").is_array() ? "Unigram" : "WordPiece";
-  vocabulary read{.kind = model.value("type", model.contains("merges") ? "BPE" : likely_kind),
-                  .splitting = splitting_steps(tokenizer)};
+  vocabulary parsed{.kind = model.value("type", model.contains("merges") ? "BPE" : likely_kind),
+                    .splitting = splitting_steps(tokenizer)};
   if (const auto& normalizer = tokenizer.at("normalizer"); !normalizer.is_null()) {
-    read.normalizer = normalizer.at("type");
-    read.lower_case = normalizer.value("lowercase", false);
+    parsed.normalizer = normalizer.at("type");
+    parsed.lower_case = normalizer.value("lowercase", false);
   }
   if (model.at("vocab").is_object()) {
-    model.at("vocab").get_to(read.ids);
+    model.at("vocab").get_to(parsed.ids);
   }
   for (const auto& token : tokenizer.at("added_tokens")) {
-    read.literals.push_back(parse_literal(token, token.at("id")));
+    parsed.literals.push_back(parse_literal(token, token.at("id")));
   }
-  if (read.kind == "BPE") {
+  if (parsed.kind == "BPE") {
     for (const auto& merge : model.at("merges")) {
-      read.merges.push_back(merge.is_array()
-                                ? merge.at(0).get<std::string>() + ' ' + merge.at(1).get<std::string>()
-                                : merge.get<std::string>());
+      parsed.merges.push_back(merge.is_array()
+                                  ? merge.at(0).get<std::string>() + ' ' + merge.at(1).get<std::string>()
+                                  : merge.get<std::string>());
     }
   }
-  return read;
+  return parsed;
 }
 
 template <class Parse>

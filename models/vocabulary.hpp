@@ -13,39 +13,40 @@ namespace understudy::models {
 
 using token_ids = std::unordered_map<std::string, std::uint64_t>;
 
-/// A token that is looked for in the text before that is cut into words.
+/// An added or special token, which is matched in the text before pre-tokenisation.
 struct literal_token {
   std::string text;
   std::uint64_t id = 0;
   bool special = false;
-  /// Whether it swallows the white space beside it.
+  /// Whether the match also consumes the white space before it, and after it.
   bool strips_before = false;
   bool strips_after = false;
-  /// Whether it is looked for only after normalisation, and only between words.
+  /// Whether it is matched only after normalisation, and whether only as a whole word.
   bool normalized = false;
   bool whole_word = false;
 };
 
+/// The parts of a tokenizer.json that we use.
 struct vocabulary {
   /// "BPE", "WordPiece" or "Unigram". The last has no `ids`.
   std::string kind;
-  /// Its type, or "" if there is none.
+  /// The normaliser's type, or "" if there is none.
   std::string normalizer;
   bool lower_case = false;
-  /// The steps of cutting text into words, in short, such as "gpt-2 bytes".
+  /// Short names of the pre-tokeniser's steps, such as "gpt-2 bytes".
   std::vector<std::string> splitting;
   token_ids ids;
   std::vector<literal_token> literals;
-  /// Two tokens with a space between, the first to be merged first.
+  /// BPE merges in order of priority. Each is two tokens with a space between.
   std::vector<std::string> merges;
 };
 
 expected<vocabulary, std::string> read_tokenizer_json(const std::filesystem::path& file);
 
-/// A vocab.json or an added_tokens.json.
+/// Reads a vocab.json or an added_tokens.json.
 expected<token_ids, std::string> read_token_ids(const std::filesystem::path& file);
 
-/// Those that a tokenizer_config.json lists.
+/// Reads the added tokens that a tokenizer_config.json lists.
 expected<std::vector<literal_token>, std::string> read_configured_literals(const std::filesystem::path& file);
 
 }  // namespace understudy::models

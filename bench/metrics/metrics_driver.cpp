@@ -1,5 +1,4 @@
-// Answers each line of JSON on standard input with one on standard output: the results and the time they
-// took.
+// Reads a JSON job from each line of standard input, and prints a line with its results and timing.
 
 #include <chrono>
 #include <ctime>
@@ -35,15 +34,16 @@ encoders::encoder_files fetch(const encoders::encoder_name& name) {
 }
 
 /// The threads share one model and take a few pairs at a time, as the daemon's evaluators do.
-numbers score_on_threads(const encoders::bertscorer& scorer, std::span<const std::string> written,
+numbers score_on_threads(const encoders::bertscorer& scorer, std::span<const std::string> candidates,
                          std::span<const std::string> references, int threads) {
   constexpr std::size_t pairs_at_once = 16;
-  numbers scores(3 * written.size());
+  numbers scores(3 * candidates.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (auto i = next.fetch_add(pairs_at_once); i < written.size(); i = next.fetch_add(pairs_at_once)) {
-      const auto count = std::min(pairs_at_once, written.size() - i);
-      for (const auto& score : scorer.score_pairs(written.subspan(i, count), references.subspan(i, count))) {
+    for (auto i = next.fetch_add(pairs_at_once); i < candidates.size(); i = next.fetch_add(pairs_at_once)) {
+      const auto count = std::min(pairs_at_once, candidates.size() - i);
+      for (const auto& score :
+           scorer.score_pairs(candidates.subspan(i, count), references.subspan(i, count))) {
         std::ranges::copy(std::array{score.precision, score.recall, score.f1}, &scores[3 * i++]);
       }
     }
@@ -57,9 +57,9 @@ numbers score_on_threads(const encoders::bertscorer& scorer, std::span<const std
 json run_bertscore(const json& job) {
   const encoders::bertscorer scorer{
       fetch(encoders::bertscore_model(text_at(job, "model"), count_at(job, "layer")))};
-  const texts written = job.at("texts");
+  const texts candidates = job.at("texts");
   const texts references = job.at("references");
-  const auto work = [&] { return score_on_threads(scorer, written, references, job.at("threads")); };
+  const auto work = [&] { return score_on_threads(scorer, candidates, references, job.at("threads")); };
   auto reply = timed(work);
   reply["again_cpu_s"] = timed(work)["cpu_s"];
   return reply;
@@ -91,13 +91,13 @@ json run_tokenize(const json& job) {
 
 json run_metric(const json& job) {
   const auto metric = text_at(job, "metric");
-  const texts written = job.at("texts");
+  const texts candidates = job.at("texts");
   const texts references = job.at("references");
   return timed([&] {
-    numbers scores(written.size());
-    std::ranges::transform(written, references, scores.begin(), [&](const auto& text, const auto& reference) {
-      return metrics::score(metric, text, reference);
-    });
+    numbers scores(candidates.size());
+    std::ranges::transform(
+        candidates, references, scores.begin(),
+        [&](const auto& text, const auto& reference) { return metrics::score(metric, text, reference); });
     return scores;
   });
 }

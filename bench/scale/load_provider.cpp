@@ -38,22 +38,21 @@ std::string whole_reply(const json& document) {
   return net::reply_head(200, {{"Content-Type", "application/json"}}, net::length_header(body.size())) + body;
 }
 
-/// Each is a review, so that a panel can count its stars.
+/// Each reply is a review, so that a panel can count its stars.
 std::vector<std::string> make_replies() {
   const auto words = split(
       "scripted words stand here for a review which no model wrote and nobody means about price size weight "
       "lid handle colour daily use travel gift",
       ' ');
-  seeded_rng chance{1, {}};
+  seeded_rng rng{1, {}};
   std::vector<std::string> replies;
   while (replies.size() < different_replies) {
     std::string text;
     while (text.size() < text_bytes) {
-      text.append(chance.one_of(words)).append(std::to_string(chance.below(100))).append(" ");
+      text.append(rng.one_of(words)).append(std::to_string(rng.below(100))).append(" ");
     }
-    const json message{
-        {"role", "assistant"},
-        {"content", to_text({{"stars", std::to_string(1 + chance.below(5))}, {"review", text}})}};
+    const json message{{"role", "assistant"},
+                       {"content", to_text({{"stars", std::to_string(1 + rng.below(5))}, {"review", text}})}};
     replies.push_back(whole_reply(
         {{"id", "scripted"},
          {"object", "chat.completion"},
@@ -65,7 +64,8 @@ std::vector<std::string> make_replies() {
   return replies;
 }
 
-/// The daemon's own server has a thread for each connection, and ten thousand would be what is measured.
+/// An asynchronous server. `net::http_server` has a thread for each connection, and the cost of ten thousand
+/// threads would dominate the measurement.
 class load_provider {
 public:
   load_provider(const test_certificate& certificate, std::chrono::milliseconds latency) : latency_{latency} {
@@ -97,7 +97,7 @@ private:
       } else if (event == piece) {
         body_bytes += reader.piece().size();
       } else if (event != head) {
-        throw std::runtime_error{"that is no request"};
+        throw std::runtime_error{"malformed request"};
       }
     }
     co_return body_bytes;

@@ -62,8 +62,8 @@ public:
     auto versions = std::vector<embedding>{};
     while (versions.size() < versions_per_user) {
       personal = mix(persistence, personal, std::sqrt(1 - persistence * persistence), direction());
-      const auto own = mix(std::sqrt(personal_share), personal, std::sqrt(wording_share), direction());
-      versions.push_back(mix(1, lasting, 1, own));
+      const auto varying = mix(std::sqrt(personal_share), personal, std::sqrt(wording_share), direction());
+      versions.push_back(mix(1, lasting, 1, varying));
     }
     return versions;
   }
@@ -77,7 +77,7 @@ private:
     return mix(1 / std::sqrt(squares), x, 0, x);
   }
 
-  /// The variance of the axes falls slowly, so that all of them matter.
+  /// A random unit vector. The variance falls only slowly from axis to axis, so that all of them matter.
   embedding direction() {
     auto x = embedding(dimension_);
     for (std::size_t axis = 0; axis < dimension_; ++axis) {
@@ -100,19 +100,19 @@ double cpu_seconds(const auto& work) {
   return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
-/// Returns the milliseconds for one query, and the answers to all.
-std::pair<double, answers> ask(const std::vector<embedding>& queries, const auto& search) {
-  auto found = answers(queries.size());
-  const auto seconds = cpu_seconds([&] { std::ranges::transform(queries, found.begin(), search); });
-  return {1000 * seconds / static_cast<double>(queries.size()), found};
+/// Returns the mean milliseconds for a query, and every query's matches.
+std::pair<double, answers> time_queries(const std::vector<embedding>& queries, const auto& search) {
+  auto results = answers(queries.size());
+  const auto seconds = cpu_seconds([&] { std::ranges::transform(queries, results.begin(), search); });
+  return {1000 * seconds / static_cast<double>(queries.size()), results};
 }
 
 /// A neighbour is recalled only if the right version of the right user is found.
-mean_estimate recall(const answers& truth, const answers& found) {
+mean_estimate recall(const answers& truth, const answers& results) {
   auto share = running_mean{};
   for (std::size_t i = 0; i < truth.size(); ++i) {
     const auto hits = std::ranges::count_if(
-        truth[i], [&](const auto& match) { return std::ranges::count(found[i], match) > 0; });
+        truth[i], [&](const auto& match) { return std::ranges::count(results[i], match) > 0; });
     share.add(static_cast<double>(hits) / static_cast<double>(truth[i].size()));
   }
   return share.estimate();
@@ -120,17 +120,17 @@ mean_estimate recall(const answers& truth, const answers& found) {
 
 void compare(const vector_index& index, const std::vector<embedding>& queries,
              const vector_index::filter& admits) {
-  const auto [exact_ms, truth] =
-      ask(queries, [&](const auto& query) { return index.nearest_exactly(query, neighbours, admits); });
+  const auto [exact_ms, truth] = time_queries(
+      queries, [&](const auto& query) { return index.nearest_exactly(query, neighbours, admits); });
   auto nearest = running_mean{};
   for (const auto& matches : truth) {
     nearest.add(matches.front().cosine);
   }
   fmt::print("  exact: {:.2f} ms, mean cosine of the nearest {:.2f}\n", exact_ms, nearest.estimate().mean);
   for (const std::size_t breadth : {128, 256, 512, 1024, 2048}) {
-    const auto [ms, found] =
-        ask(queries, [&](const auto& query) { return index.nearest(query, neighbours, admits, breadth); });
-    const auto hits = recall(truth, found);
+    const auto [ms, results] = time_queries(
+        queries, [&](const auto& query) { return index.nearest(query, neighbours, admits, breadth); });
+    const auto hits = recall(truth, results);
     fmt::print("  breadth {}: recall@3 {:.3f} +- {:.3f}, {:.2f} ms, {:.3f} of exact\n", breadth, hits.mean,
                hits.ci95 ? hits.ci95->second - hits.mean : 0, ms, ms / exact_ms);
   }
@@ -139,8 +139,8 @@ void compare(const vector_index& index, const std::vector<embedding>& queries,
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto argument = [&](int place, std::size_t otherwise) {
-    return place < argc ? std::max<std::size_t>(1, std::stoul(argv[place])) : otherwise;
+  const auto argument = [&](int position, std::size_t fallback) {
+    return position < argc ? std::max<std::size_t>(1, std::stoul(argv[position])) : fallback;
   };
   const auto size = argument(1, 1'000'000);
   const auto dimension = argument(3, 384);
@@ -158,16 +158,16 @@ int main(int argc, char** argv) try {
   auto queries = std::vector<embedding>{};
   auto successive = running_mean{};
   auto first_and_last = running_mean{};
-  auto strangers = running_mean{};
+  auto different_users = running_mean{};
   while (queries.size() < argument(2, 500)) {
     const auto versions = users.next_user();
     queries.push_back(versions[queries.size() % versions_per_user]);
     successive.add(cosine(versions[0], versions[1]));
     first_and_last.add(cosine(versions.front(), versions.back()));
-    strangers.add(cosine(versions[0], users.next_user()[0]));
+    different_users.add(cosine(versions[0], users.next_user()[0]));
   }
   fmt::print("Mean cosines: successive versions {:.2f}, first and last {:.2f}, two users {:.2f}\n",
-             successive.estimate().mean, first_and_last.estimate().mean, strangers.estimate().mean);
+             successive.estimate().mean, first_and_last.estimate().mean, different_users.estimate().mean);
 
   fmt::print("All admitted\n");
   compare(index, queries, {});

@@ -14,7 +14,7 @@ namespace {
 
 using column_values = std::array<float, column_group>;
 
-/// For x ≤ 0, to about one unit in the last place. Never so small that later products become subnormal.
+/// exp(x) for x ≤ 0, accurate to about one ulp. It is clamped so that later products are never subnormal.
 [[gnu::always_inline]] inline float exp_of_negative(float x) {
   constexpr float least = -60;
   constexpr float rounder = 0x1.8p23f;  // Adding it leaves the nearest integer in the lowest bits.
@@ -23,8 +23,8 @@ using column_values = std::array<float, column_group>;
   constexpr auto ln2_tail = static_cast<float>(std::numbers::ln2 - ln2_head);
   x = x < least ? least : x;
   const float shifted = x * std::numbers::log2e_v<float> + rounder;
-  const float twos = shifted - rounder;
-  const float r = (x - twos * ln2_head) - twos * ln2_tail;
+  const float exponent = shifted - rounder;
+  const float r = (x - exponent * ln2_head) - exponent * ln2_tail;
   const float high = 1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720 + r * (1.0f / 5040)));
   const float series = 1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * high)));
   return series * std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127) << 23);
@@ -55,7 +55,7 @@ struct gelu_kernel {
 
 /// Calls `step(value, row, column)` over one group of columns, a row at a time.
 template <class Step>
-[[gnu::always_inline]] inline void sweep(const block& group, Step step) {
+[[gnu::always_inline]] inline void for_each_value(const block& group, Step step) {
   for (std::size_t row = 0; row < group.rows; ++row) {
     column_values x;
     std::memcpy(x.data(), group.row(row), sizeof x);
@@ -73,24 +73,26 @@ struct softmax_kernel {
     column_values greatest;
     greatest.fill(std::numeric_limits<float>::lowest());
     column_values total{};
-    sweep(group,
-          [&](float& x, std::size_t, std::size_t i) { greatest[i] = x > greatest[i] ? x : greatest[i]; });
-    sweep(group, [&](float& x, std::size_t, std::size_t i) {
+    for_each_value(group, [&](float& x, std::size_t, std::size_t i) {
+      greatest[i] = x > greatest[i] ? x : greatest[i];
+    });
+    for_each_value(group, [&](float& x, std::size_t, std::size_t i) {
       x = exp_of_negative((x - greatest[i]) * scale);
       total[i] += x;
     });
-    sweep(group, [&](float& x, std::size_t, std::size_t i) { x /= total[i]; });
+    for_each_value(group, [&](float& x, std::size_t, std::size_t i) { x /= total[i]; });
   }
 };
 
 struct layer_norm_kernel {
   template <std::size_t>
-  [[gnu::always_inline]] static void run(const block& group, grid gain, grid bias, float epsilon) {
+  [[gnu::always_inline]] static void run(const block& group, matrix_view gain, matrix_view bias,
+                                         float epsilon) {
     const auto share = 1 / static_cast<float>(group.rows);
     column_values total{};
     column_values squares{};
-    sweep(group, [&](float& x, std::size_t, std::size_t i) { total[i] += x; });
-    sweep(group, [&](float& x, std::size_t, std::size_t i) {
+    for_each_value(group, [&](float& x, std::size_t, std::size_t i) { total[i] += x; });
+    for_each_value(group, [&](float& x, std::size_t, std::size_t i) {
       x -= total[i] * share;
       squares[i] += x * x;
     });
@@ -98,7 +100,7 @@ struct layer_norm_kernel {
     for (std::size_t i = 0; i < column_group; ++i) {
       scale[i] = 1 / std::sqrt(squares[i] * share + epsilon);
     }
-    sweep(group, [&](float& x, std::size_t row, std::size_t i) {
+    for_each_value(group, [&](float& x, std::size_t row, std::size_t i) {
       x = x * scale[i] * gain.at(0, row) + bias.at(0, row);
     });
   }
@@ -107,7 +109,7 @@ struct layer_norm_kernel {
 template <class Kernel, class... Arguments>
 void run_on_each_group(const block& values, const Arguments&... arguments) {
   for (std::size_t column = 0; column < values.columns; column += column_group) {
-    run_kernel<Kernel>(instruction_sets().back(), values.some_columns(column, column_group), arguments...);
+    run_kernel<Kernel>(instruction_sets().back(), values.slice_columns(column, column_group), arguments...);
   }
 }
 
@@ -121,7 +123,7 @@ void apply_softmax(const block& values, float scale) {
   run_on_each_group<softmax_kernel>(values, scale);
 }
 
-void apply_layer_norm(const block& values, const grid& gain, const grid& bias, float epsilon) {
+void apply_layer_norm(const block& values, const matrix_view& gain, const matrix_view& bias, float epsilon) {
   run_on_each_group<layer_norm_kernel>(values, gain, bias, epsilon);
 }
 

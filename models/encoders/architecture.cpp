@@ -20,10 +20,10 @@ family read_family(const json& config, const std::filesystem::path& file) {
   if (!families.contains(type)) {
     refuse_unsupported(file, fmt::format("its model_type is \"{}\"", type));
   }
-  for (const auto& [key, usual] : {std::pair{"hidden_act", "gelu"}, std::pair{"activation", "gelu"},
-                                   std::pair{"position_embedding_type", "absolute"}}) {
-    if (const auto value = text_at(config, key); !value.empty() && value != usual) {
-      refuse_unsupported(file, fmt::format(R"(its {} is "{}", and we run only "{}")", key, value, usual));
+  for (const auto& [key, supported] : {std::pair{"hidden_act", "gelu"}, std::pair{"activation", "gelu"},
+                                       std::pair{"position_embedding_type", "absolute"}}) {
+    if (const auto value = text_at(config, key); !value.empty() && value != supported) {
+      refuse_unsupported(file, fmt::format(R"(its {} is "{}", and we run only "{}")", key, value, supported));
     }
   }
   if (flag_at(config, "is_decoder")) {

@@ -10,9 +10,10 @@ namespace understudy::encoders {
 /// XLM-R differs from RoBERTa only in its tokeniser.
 enum class family { bert, roberta, distilbert };
 
+/// The family and sizes of an encoder, from its config.json.
 struct architecture {
   family kind = family::bert;
-  /// As many as are used.
+  /// The number of layers that are run, which may be fewer than the model has.
   std::size_t layers = 0;
   std::size_t width = 0;
   std::size_t inner_width = 0;
@@ -20,7 +21,7 @@ struct architecture {
   std::size_t vocabulary_size = 0;
   std::size_t positions = 0;
   std::size_t token_types = 0;
-  /// RoBERTa gives this token that position, and counts the others' from the next.
+  /// RoBERTa's padding token id. It is also that token's position, and other positions start after it.
   std::optional<std::uint32_t> padding;
   float epsilon = 0;
 
@@ -28,8 +29,8 @@ struct architecture {
   std::size_t tokens_max() const { return positions - first_position(); }
 };
 
-/// From the folder's config.json, cut after `layer` layers. Throws `input_error` for a model that we do not
-/// run.
+/// Reads the folder's config.json, keeping the first `layer` layers. An unsupported model throws
+/// `input_error`.
 architecture read_architecture(const std::filesystem::path& folder, std::optional<std::size_t> layer);
 
 }  // namespace understudy::encoders

@@ -18,7 +18,7 @@ constexpr std::size_t texts_at_once = 64;
 
 struct embedded_text {
   token_list tokens;
-  /// A column of length 1 for each token.
+  /// A unit column vector for each token.
   std::shared_ptr<const matrix> vectors;
 };
 
@@ -53,8 +53,8 @@ public:
     for (const auto& text : texts) {
       embedded.push_back({model_.tokens.encode(strip(valid_utf8(text)), model_.tokens.tokens_max())});
       const auto& tokens = embedded.back().tokens;
-      if (const auto [place, is_new] = distinct.try_emplace(tokens, cache_.find(tokens));
-          is_new && !place->second) {
+      if (const auto [entry, is_new] = distinct.try_emplace(tokens, cache_.find(tokens));
+          is_new && !entry->second) {
         missing.push_back(tokens);
       }
     }
@@ -72,16 +72,16 @@ public:
       return {};
     }
     const matrix cosines{text.tokens.size(), reference.tokens.size()};
-    multiply(text.vectors->all().as_grid().transposed(), reference.vectors->all(), cosines.all());
-    const auto precision = mean_best(cosines.all().as_grid(), text.tokens);
-    const auto recall = mean_best(cosines.all().as_grid().transposed(), reference.tokens);
+    multiply(text.vectors->all().view().transposed(), reference.vectors->all(), cosines.all());
+    const auto precision = mean_best(cosines.all().view(), text.tokens);
+    const auto recall = mean_best(cosines.all().view().transposed(), reference.tokens);
     const auto sum = precision + recall;
     return {precision, recall, precision == 0 || recall == 0 || sum == 0 ? 0 : 2 * precision * recall / sum};
   }
 
 private:
-  /// The boundaries are not counted, but they may be another token's best match.
-  double mean_best(const grid& cosines, const token_list& row_tokens) const {
+  /// The mean of each row's best cosine. The start and end tokens are skipped as rows, but count as columns.
+  double mean_best(const matrix_view& cosines, const token_list& row_tokens) const {
     double total = 0;
     double count = 0;
     for (std::size_t row = 0; row < cosines.rows; ++row) {
@@ -105,29 +105,16 @@ private:
 bertscorer::bertscorer(const encoder_files& files, std::size_t cache_bytes_max)
     : parts_{std::make_shared<const parts>(files, cache_bytes_max)} {}
 
-std::vector<bertscore> bertscorer::score(std::span<const std::string> texts,
-                                         std::string_view reference) const {
-  const auto wanted = parts_->embed(std::array{std::string{reference}}).front();
-  std::vector<bertscore> scores;
-  while (scores.size() < texts.size()) {
-    const auto count = std::min(texts_at_once, texts.size() - scores.size());
-    for (const auto& text : parts_->embed(texts.subspan(scores.size(), count))) {
-      scores.push_back(parts_->compare(text, wanted));
-    }
-  }
-  return scores;
-}
-
 std::vector<bertscore> bertscorer::score_pairs(std::span<const std::string> texts,
                                                std::span<const std::string> references) const {
   ensure(texts.size() == references.size(), "each text has a reference");
   std::vector<bertscore> scores;
   while (scores.size() < texts.size()) {
-    std::vector<std::string> in_turn;
-    for (auto i = scores.size(); i < texts.size() && in_turn.size() < texts_at_once; ++i) {
-      in_turn.insert(in_turn.end(), {texts[i], references[i]});
+    std::vector<std::string> interleaved;
+    for (auto i = scores.size(); i < texts.size() && interleaved.size() < texts_at_once; ++i) {
+      interleaved.insert(interleaved.end(), {texts[i], references[i]});
     }
-    const auto embedded = parts_->embed(in_turn);
+    const auto embedded = parts_->embed(interleaved);
     for (std::size_t i = 0; i < embedded.size(); i += 2) {
       scores.push_back(parts_->compare(embedded[i], embedded[i + 1]));
     }

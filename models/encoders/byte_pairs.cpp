@@ -19,10 +19,10 @@ constexpr std::string_view gpt2_word_pattern =
 /// In the vocabulary a visible Latin-1 byte is written as itself, and the others as U+0100 onwards.
 std::array<std::string, 256> byte_spellings() {
   std::array<std::string, 256> spellings;
-  UChar32 stand_in = 0x100;
+  UChar32 substitute = 0x100;
   for (UChar32 byte = 0; byte < 256; ++byte) {
     const bool visible = (byte > 0x20 && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
-    icu::UnicodeString{visible ? byte : stand_in++}.toUTF8String(spellings.at(byte));
+    icu::UnicodeString{visible ? byte : substitute++}.toUTF8String(spellings.at(byte));
   }
   return spellings;
 }
@@ -31,11 +31,11 @@ class byte_pairs {
 public:
   byte_pairs(const models::vocabulary& vocabulary, const std::filesystem::path& file) {
     const auto id_of = [&](const std::string& token) {
-      const auto found = vocabulary.ids.find(token);
-      if (found == vocabulary.ids.end()) {
+      const auto entry = vocabulary.ids.find(token);
+      if (entry == vocabulary.ids.end()) {
         refuse_damaged(file, fmt::format("the vocabulary lacks the token \"{}\"", token));
       }
-      return static_cast<std::uint32_t>(found->second);
+      return static_cast<std::uint32_t>(entry->second);
     };
     std::ranges::transform(byte_spellings(), byte_ids_.begin(), id_of);
     for (std::size_t rank = 0; const auto& line : vocabulary.merges) {
@@ -65,7 +65,7 @@ private:
     std::size_t rank = 0;
     std::uint32_t id = 0;
   };
-  /// In a list by place. One that was merged away has no `next`, which is then 0.
+  /// A node of a linked list, by index. A symbol that has been merged away has a `next` of 0.
   struct symbol {
     std::uint32_t id = 0;
     std::size_t previous = 0;
@@ -76,15 +76,15 @@ private:
     return std::uint64_t{left} << 32 | right;
   }
 
-  const merge* merge_at(const std::vector<symbol>& symbols, std::size_t place) const {
-    if (place >= symbols.size() || symbols[place].next == 0 || symbols[place].next == symbols.size()) {
+  const merge* merge_at(const std::vector<symbol>& symbols, std::size_t index) const {
+    if (index >= symbols.size() || symbols[index].next == 0 || symbols[index].next == symbols.size()) {
       return nullptr;
     }
-    const auto found = merges_.find(pair_key(symbols[place].id, symbols[symbols[place].next].id));
-    return found == merges_.end() ? nullptr : &found->second;
+    const auto entry = merges_.find(pair_key(symbols[index].id, symbols[symbols[index].next].id));
+    return entry == merges_.end() ? nullptr : &entry->second;
   }
 
-  /// With a queue of ranks and places, since a text without spaces is one long word.
+  /// Applies the merges with a priority queue, since a text without spaces is one very long word.
   void merge_word(std::string_view word, std::vector<std::uint32_t>& ids) const {
     std::vector<symbol> symbols;
     for (const unsigned char byte : word) {
@@ -92,30 +92,30 @@ private:
     }
     using candidate = std::pair<std::size_t, std::size_t>;
     std::priority_queue<candidate, std::vector<candidate>, std::greater<>> queue;
-    const auto consider = [&](std::size_t place) {
-      if (const auto* found = merge_at(symbols, place)) {
-        queue.emplace(found->rank, place);
+    const auto enqueue = [&](std::size_t index) {
+      if (const auto* rule = merge_at(symbols, index)) {
+        queue.emplace(rule->rank, index);
       }
     };
-    for (std::size_t place = 0; place < symbols.size(); ++place) {
-      consider(place);
+    for (std::size_t index = 0; index < symbols.size(); ++index) {
+      enqueue(index);
     }
     while (!queue.empty()) {
-      const auto [rank, place] = queue.top();
+      const auto [rank, index] = queue.top();
       queue.pop();
-      if (const auto* found = merge_at(symbols, place); found && found->rank == rank) {
-        auto& kept = symbols[place];
-        kept.id = found->id;
+      if (const auto* rule = merge_at(symbols, index); rule && rule->rank == rank) {
+        auto& kept = symbols[index];
+        kept.id = rule->id;
         kept.next = std::exchange(symbols[kept.next].next, 0);
         if (kept.next < symbols.size()) {
-          symbols[kept.next].previous = place;
+          symbols[kept.next].previous = index;
         }
-        consider(kept.previous);
-        consider(place);
+        enqueue(kept.previous);
+        enqueue(index);
       }
     }
-    for (std::size_t place = 0; place < symbols.size(); place = symbols[place].next) {
-      ids.push_back(symbols[place].id);
+    for (std::size_t index = 0; index < symbols.size(); index = symbols[index].next) {
+      ids.push_back(symbols[index].id);
     }
   }
 

@@ -11,7 +11,8 @@
 namespace understudy::encoders {
 namespace {
 
-/// Two dense layers over the first token.
+/// A classification head: the names of two dense layers over the first token, and the activation between
+/// them.
 struct head_layout {
   std::string hidden;
   double (*activate)(double);
@@ -27,7 +28,7 @@ head_layout head_layout_of(family kind) {
                               : head_layout{"classifier.dense", hyperbolic, "classifier.out_proj"};
 }
 
-/// Transformers leaves out the names when there are two and they are its own.
+/// Transformers omits id2label when there are two labels with its default names.
 std::vector<std::string> read_labels(const json& config, const std::filesystem::path& file) {
   const auto& names = member(config, "id2label");
   if (names.empty()) {
@@ -43,17 +44,17 @@ std::vector<std::string> read_labels(const json& config, const std::filesystem::
   return labels;
 }
 
-/// A token tagger has the same tensors, and would give nonsense.
+/// Checks `architectures` too: a token classifier has the same tensors, and would give meaningless results.
 void require_text_classifier(const json& config, const weights& tensors, const head_layout& head) {
-  const auto& made_for = first_of(member(config, "architectures"));
+  const auto& model_class = first_of(member(config, "architectures"));
   if (!tensors.has(head.output + ".weight") || text_at(config, "problem_type") == "regression" ||
-      (made_for.is_string() && !made_for.get<std::string>().ends_with("ForSequenceClassification"))) {
+      (model_class.is_string() && !model_class.get<std::string>().ends_with("ForSequenceClassification"))) {
     throw input_error{"{} was not trained to classify texts. Name a model that was, such as {}.",
                       tensors.file().string(), default_sentiment_model};
   }
 }
 
-std::vector<double> through_dense(const weight_and_bias& dense, const std::vector<double>& input) {
+std::vector<double> dense_output(const weight_and_bias& dense, const std::vector<double>& input) {
   std::vector<double> output(dense.weight.rows);
   for (std::size_t row = 0; row < output.size(); ++row) {
     double sum = dense.bias.at(0, row);
@@ -96,9 +97,9 @@ struct classifier::parts {
     for (std::size_t row = 0; row < states.rows; ++row) {
       values[row] = *states.row(row);
     }
-    values = through_dense(hidden, values);
+    values = dense_output(hidden, values);
     std::ranges::transform(values, values.begin(), head.activate);
-    values = through_dense(output, values);
+    values = dense_output(output, values);
     if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); })) {
       refuse_damaged(model.tensors.file(), "its weights give values that are not finite numbers");
     }

@@ -16,7 +16,7 @@ namespace {
 
 using feature_values = std::span<const float>;
 
-/// Makes one number of a feature's values in all of a text's tokens.
+/// A way to reduce one feature's values over all of a text's tokens to one number.
 struct pooling {
   std::string_view name;
   std::string_view flag;
@@ -27,27 +27,27 @@ double feature_sum(feature_values values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-double weighted_by_place(feature_values values) {
+double position_weighted_mean(feature_values values) {
   double total = 0;
-  double place = 0;
+  double position = 0;
   for (const auto value : values) {
-    total += ++place * value;
+    total += ++position * value;
   }
-  return total / (place * (place + 1) / 2);
+  return total / (position * (position + 1) / 2);
 }
 
 constexpr pooling mean_pooling{"mean", "pooling_mode_mean_tokens", [](feature_values x) {
                                  return feature_sum(x) / static_cast<double>(x.size());
                                }};
 
-/// In the order in which sentence-transformers joins them.
+/// In the order in which sentence-transformers concatenates them.
 constexpr std::array poolings{
     pooling{"cls", "pooling_mode_cls_token", [](feature_values x) -> double { return x.front(); }},
     pooling{"max", "pooling_mode_max_tokens", [](feature_values x) -> double { return std::ranges::max(x); }},
     mean_pooling,
     pooling{"mean_sqrt_len_tokens", "pooling_mode_mean_sqrt_len_tokens",
             [](feature_values x) { return feature_sum(x) / std::sqrt(x.size()); }},
-    pooling{"weightedmean", "pooling_mode_weightedmean_tokens", weighted_by_place},
+    pooling{"weightedmean", "pooling_mode_weightedmean_tokens", position_weighted_mean},
     pooling{"lasttoken", "pooling_mode_lasttoken", [](feature_values x) -> double { return x.back(); }},
 };
 
@@ -58,17 +58,17 @@ struct embedding_steps {
 
 std::vector<pooling> read_poolings(const std::filesystem::path& file) {
   const auto settings = read_settings(file);
-  std::vector<pooling> chosen;
-  std::ranges::copy_if(poolings, std::back_inserter(chosen), [&](const pooling& each) {
+  std::vector<pooling> enabled;
+  std::ranges::copy_if(poolings, std::back_inserter(enabled), [&](const pooling& each) {
     return flag_at(settings, each.flag) || text_at(settings, "pooling_mode") == each.name;
   });
-  if (chosen.empty()) {
+  if (enabled.empty()) {
     refuse_damaged(file, "it is missing, or names no way of pooling");
   }
-  return chosen;
+  return enabled;
 }
 
-/// A model that was not made for sentence-transformers gets the mean, as it does there.
+/// A model without sentence-transformers' files gets mean pooling, as it does in that package.
 embedding_steps read_embedding_steps(const std::filesystem::path& folder) {
   if (const auto file = folder / "config_sentence_transformers.json";
       !text_at(read_settings(file), "default_prompt_name").empty()) {
@@ -123,10 +123,6 @@ struct embedder::parts {
 };
 
 embedder::embedder(const encoder_files& files) : parts_{std::make_shared<const parts>(files)} {}
-
-std::size_t embedder::dimensions() const {
-  return parts_->steps.pools.size() * parts_->model.layers.shape().width;
-}
 
 std::vector<std::vector<float>> embedder::embed(std::span<const std::string> texts) const {
   std::vector<token_list> tokens;

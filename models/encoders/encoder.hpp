@@ -7,7 +7,7 @@
 
 namespace understudy::encoders {
 
-/// What every kind of model loads.
+/// The weights, network and tokeniser that `bertscorer`, `embedder` and `classifier` each load.
 struct encoder {
   encoder(const encoder_files& files, tokenizer_style style)
       : tensors{files},

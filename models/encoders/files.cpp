@@ -16,7 +16,7 @@
 namespace understudy::encoders {
 namespace {
 
-/// Goes into every digest. Raise it when the same files come to give other scores.
+/// Part of every digest. Raise it when a code change makes the same files give different scores.
 constexpr std::string_view encoder_revision = "1";
 
 bool is_settings_file(std::string_view file) {
@@ -37,14 +37,14 @@ models::model_name parse_encoder_name(const std::string& model) {
   return models::parse_model_name(name);
 }
 
-/// The likeliest refusals come before the weights are fetched.
+/// Fetches the small files first, so that an unsupported model is refused before its weights are downloaded.
 void choose_encoder_files(const encoder_name& name, const models::file_sizes& listed,
-                          const models::file_taker& take) {
+                          const models::file_fetcher& fetch_files) {
   const auto has = [&](const std::string& file) { return listed.contains(file); };
   if (!has("config.json")) {
     refuse_unsupported(name.model, "it has no config.json");
   }
-  read_architecture(take({"config.json"}), name.layer);
+  read_architecture(fetch_files({"config.json"}), name.layer);
   const auto weights = choose_weights_file(name.model, has);
   auto small = choose_vocabulary_files(name.model, has);
   for (const auto& [file, size] : listed) {
@@ -52,8 +52,8 @@ void choose_encoder_files(const encoder_name& name, const models::file_sizes& li
       small.push_back(file);
     }
   }
-  take(small);
-  take({weights});
+  fetch_files(small);
+  fetch_files({weights});
 }
 
 encoder_files describe_encoder(const encoder_name& name, const models::model_folder& folder) {
@@ -67,7 +67,9 @@ encoder_files describe_encoder(const encoder_name& name, const models::model_fol
 }  // namespace
 
 encoder_files fetch_encoder(const encoder_name& name, const progress_sink& report) {
-  const auto choose = [&](const auto& listed, const auto& take) { choose_encoder_files(name, listed, take); };
+  const auto choose = [&](const auto& listed, const auto& fetch_files) {
+    choose_encoder_files(name, listed, fetch_files);
+  };
   const auto folder = models::fetch_folder(parse_encoder_name(name.model), choose, report);
   read_architecture(folder.path, name.layer);  // It may have been fetched for another layer.
   return describe_encoder(name, folder);

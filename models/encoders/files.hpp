@@ -13,6 +13,7 @@ namespace understudy::encoders {
 inline constexpr std::string_view default_sentiment_model =
     "cardiffnlp/twitter-roberta-base-sentiment-latest";
 
+/// An encoder as the user names it.
 struct encoder_name {
   /// A hub repository (`owner/name`, or an old short name such as `roberta-base`), or an absolute path.
   std::string model;
@@ -20,6 +21,7 @@ struct encoder_name {
   std::optional<std::size_t> layer{};
 };
 
+/// An encoder whose files are on the disk, ready to load.
 struct encoder_files {
   std::filesystem::path folder;
   std::optional<std::size_t> layer;

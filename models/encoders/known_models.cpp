@@ -93,8 +93,8 @@ encoder_name bertscore_model_for(std::string_view language) {
                                                          {"tr", "dbmdz/bert-base-turkish-cased"},
                                                          {"zh", "bert-base-chinese"}};
   const auto code = ascii_lower(language);
-  const auto found = models.find(models.contains(code) ? code : code.substr(0, code.find_first_of("-_")));
-  return bertscore_model(found == models.end() ? "bert-base-multilingual-cased" : found->second);
+  const auto entry = models.find(models.contains(code) ? code : code.substr(0, code.find_first_of("-_")));
+  return bertscore_model(entry == models.end() ? "bert-base-multilingual-cased" : entry->second);
 }
 
 encoder_name bertscore_model(std::string_view model, std::optional<std::size_t> layer) {

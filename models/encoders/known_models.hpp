@@ -14,7 +14,8 @@ std::string full_model_name(std::string_view model);
 /// The bert-score package's model and layer for a language code such as "en" or "ja". A region is ignored.
 encoder_name bertscore_model_for(std::string_view language);
 
-/// Without a `layer`, the one that the bert-score package uses, or an `input_error` if it lists none.
+/// Names a model for BERTScore. `layer` defaults to the bert-score package's; if that lists none, this throws
+/// `input_error`.
 encoder_name bertscore_model(std::string_view model, std::optional<std::size_t> layer = std::nullopt);
 
 }  // namespace understudy::encoders

@@ -13,8 +13,8 @@ constexpr std::size_t whole_groups(std::size_t columns) {
   return (columns + column_group - 1) / column_group * column_group;
 }
 
-/// Numbers that are only read, one at a time. They need not be aligned: in many model files they are not.
-struct grid {
+/// A read-only strided view of floats. They need not be aligned, and in many model files they are not.
+struct matrix_view {
   const void* data = nullptr;
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -29,10 +29,10 @@ struct grid {
     std::memcpy(&value, address(row, column), sizeof value);
     return value;
   }
-  grid transposed() const { return {data, columns, rows, column_step, row_step}; }
+  matrix_view transposed() const { return {data, columns, rows, column_step, row_step}; }
 };
 
-/// Part of a `matrix`. Kernels read and write each row up to `whole_groups(columns)`.
+/// A writable view of part of a `matrix`. Kernels read and write each row up to `whole_groups(columns)`.
 struct block {
   float* data = nullptr;
   std::size_t rows = 0;
@@ -40,16 +40,16 @@ struct block {
   std::size_t row_step = 0;
 
   [[gnu::always_inline]] float* row(std::size_t index) const { return data + index * row_step; }
-  block some_rows(std::size_t first, std::size_t count) const {
+  block slice_rows(std::size_t first, std::size_t count) const {
     return {row(first), count, columns, row_step};
   }
-  block some_columns(std::size_t first, std::size_t count) const {
+  block slice_columns(std::size_t first, std::size_t count) const {
     return {data + first, rows, count, row_step};
   }
-  grid as_grid() const { return {data, rows, columns, row_step}; }
+  matrix_view view() const { return {data, rows, columns, row_step}; }
 };
 
-/// Starts as zeros. In the network a row is a feature and a column is a token.
+/// An owning, aligned matrix, initially zero. In the network a row is a feature and a column is a token.
 class matrix {
 public:
   matrix(std::size_t rows, std::size_t columns);

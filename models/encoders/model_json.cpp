@@ -35,9 +35,9 @@ json read_settings(const std::filesystem::path& file) {
   return std::move(*value);
 }
 
-bool flag_at(const json& settings, std::string_view name, bool otherwise) {
+bool flag_at(const json& settings, std::string_view name, bool fallback) {
   const auto& value = member(settings, name);
-  return value.is_boolean() ? value.get<bool>() : otherwise;
+  return value.is_boolean() ? value.get<bool>() : fallback;
 }
 
 }  // namespace understudy::encoders

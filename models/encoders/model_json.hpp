@@ -7,7 +7,7 @@
 
 #include "core/json_fwd.hpp"
 
-// What the readers of a model's files share.
+// Helpers shared by the readers of an encoder's files.
 namespace understudy::encoders {
 
 /// Whether a repository or a folder has a file.
@@ -22,7 +22,7 @@ file_test present_in(const std::filesystem::path& folder);
 /// The object or array in a small file, or null if there is no such file.
 json read_settings(const std::filesystem::path& file);
 
-/// The member `name` if it is true or false.
-bool flag_at(const json& settings, std::string_view name, bool otherwise = false);
+/// The member `name` if it is a boolean, and otherwise `fallback`.
+bool flag_at(const json& settings, std::string_view name, bool fallback = false);
 
 }  // namespace understudy::encoders

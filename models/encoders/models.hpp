@@ -32,9 +32,7 @@ public:
   /// The token vectors of the texts used most recently are kept, up to `cache_bytes_max`.
   explicit bertscorer(const encoder_files& files, std::size_t cache_bytes_max = default_cache_bytes);
 
-  /// Each text against the one reference.
-  std::vector<bertscore> score(std::span<const std::string> texts, std::string_view reference) const;
-  /// Each text against the reference in the same place. There must be as many of one as of the other.
+  /// Scores each text against the reference at the same index. The two spans must have the same size.
   std::vector<bertscore> score_pairs(std::span<const std::string> texts,
                                      std::span<const std::string> references) const;
 
@@ -43,12 +41,11 @@ private:
   std::shared_ptr<const parts> parts_;
 };
 
-/// Sentence embeddings as sentence-transformers gives them, so of length 1 only if the model says so.
+/// Sentence embeddings as sentence-transformers computes them. They are normalised only if the model says so.
 class embedder {
 public:
   explicit embedder(const encoder_files& files);
 
-  std::size_t dimensions() const;
   std::vector<std::vector<float>> embed(std::span<const std::string> texts) const;
 
 private:
@@ -56,12 +53,12 @@ private:
   std::shared_ptr<const parts> parts_;
 };
 
-/// Transformers' text classification.
+/// A text classifier, with the same results as Transformers' pipeline.
 class classifier {
 public:
   explicit classifier(const encoder_files& files);
 
-  /// As the model spells them.
+  /// The class names, from the model's config.json.
   const std::vector<std::string>& labels() const;
   /// For each text, the probability of each of `labels`.
   std::vector<std::vector<double>> classify(std::span<const std::string> texts) const;

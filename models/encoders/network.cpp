@@ -11,7 +11,7 @@
 namespace understudy::encoders {
 namespace {
 
-/// Texts are run together up to this many tokens: enough to fill the kernels, and few enough for the cache.
+/// Texts are batched up to this many tokens: enough to fill the kernels, and few enough for the cache.
 constexpr std::size_t group_tokens_max = 1024;
 /// Attention takes this many of a text's tokens at a time.
 constexpr std::size_t queries_at_once = 64;
@@ -58,7 +58,7 @@ network::network(const architecture& shape, weights& source)
       file_{source.file()},
       words_{source.table("embeddings.word_embeddings", shape.vocabulary_size, shape.width)},
       positions_{source.table("embeddings.position_embeddings", shape.positions, shape.width)},
-      first_norm_{source.norm("embeddings.LayerNorm", shape.width)} {
+      embedding_norm_{source.norm("embeddings.LayerNorm", shape.width)} {
   if (shape.token_types > 0) {
     types_ = source.table("embeddings.token_type_embeddings", shape.token_types, shape.width);
   }
@@ -77,14 +77,14 @@ network::layer network::load_layer(weights& source, std::size_t index) const {
   return {.query = source.dense(name(0), width, width),
           .key = source.dense(name(1), width, width),
           .value = source.dense(name(2), width, width),
-          .mix = source.dense(name(3), width, width),
-          .mix_norm = source.norm(name(4), width),
-          .expand = source.dense(name(5), shape_.inner_width, width),
-          .contract = source.dense(name(6), width, shape_.inner_width),
+          .attention_output = source.dense(name(3), width, width),
+          .attention_norm = source.norm(name(4), width),
+          .feed_forward_in = source.dense(name(5), shape_.inner_width, width),
+          .feed_forward_out = source.dense(name(6), width, shape_.inner_width),
           .final_norm = source.norm(name(7), width)};
 }
 
-void network::look_up(const token_list& text, const block& states) const {
+void network::embed_tokens(const token_list& text, const block& states) const {
   auto next_position = shape_.first_position();
   for (std::size_t token = 0; token < text.size(); ++token) {
     const auto position = text[token] == shape_.padding ? text[token] : next_position++;
@@ -95,23 +95,23 @@ void network::look_up(const token_list& text, const block& states) const {
   }
 }
 
-/// Replaces one text's queries by what they attend to.
+/// Replaces one text's queries by their attention outputs.
 void network::attend(const workspace& space, std::size_t first_token, std::size_t tokens) const {
   const auto head_width = shape_.width / shape_.heads;
   const auto scale = 1 / std::sqrt(static_cast<float>(head_width));
   for (std::size_t head = 0; head < shape_.heads; ++head) {
     const auto part = [&](const matrix& whole) {
-      return whole.all().some_rows(head * head_width, head_width).some_columns(first_token, tokens);
+      return whole.all().slice_rows(head * head_width, head_width).slice_columns(first_token, tokens);
     };
     for (std::size_t first = 0; first < tokens; first += queries_at_once) {
       const auto count = std::min(queries_at_once, tokens - first);
-      const auto queries = part(space.queries).some_columns(first, count);
-      const auto attention = space.attention.all().some_rows(0, tokens).some_columns(0, count);
-      const auto attended = space.attended.all().some_columns(0, count);
-      multiply(part(space.keys).as_grid().transposed(), queries, attention);
+      const auto queries = part(space.queries).slice_columns(first, count);
+      const auto attention = space.attention.all().slice_rows(0, tokens).slice_columns(0, count);
+      const auto attended = space.attended.all().slice_columns(0, count);
+      multiply(part(space.keys).view().transposed(), queries, attention);
       apply_softmax(attention, scale);
-      multiply(part(space.values).as_grid(), attention, attended);
-      // Written in place, the product's last group would spill into the next text.
+      multiply(part(space.values).view(), attention, attended);
+      // Copied, because writing the product in place would overwrite the next text's first columns.
       for (std::size_t row = 0; row < head_width; ++row) {
         std::copy_n(attended.row(row), count, queries.row(row));
       }
@@ -119,31 +119,33 @@ void network::attend(const workspace& space, std::size_t first_token, std::size_
   }
 }
 
-void network::run_layer(const layer& with, const workspace& space, std::span<const token_list> texts) const {
+void network::run_layer(const layer& parameters, const workspace& space,
+                        std::span<const token_list> texts) const {
   const auto& states = space.states.all();
-  apply_dense(with.query, states, space.queries.all());
-  apply_dense(with.key, states, space.keys.all());
-  apply_dense(with.value, states, space.values.all());
+  apply_dense(parameters.query, states, space.queries.all());
+  apply_dense(parameters.key, states, space.keys.all());
+  apply_dense(parameters.value, states, space.values.all());
   for (std::size_t first = 0; const auto& text : texts) {
     attend(space, first, text.size());
     first += text.size();
   }
-  apply_dense(with.mix, space.queries.all(), states, /*residual=*/true);
-  apply_layer_norm(states, with.mix_norm.weight, with.mix_norm.bias, shape_.epsilon);
-  apply_dense(with.expand, states, space.inner.all());
+  apply_dense(parameters.attention_output, space.queries.all(), states, /*residual=*/true);
+  apply_layer_norm(states, parameters.attention_norm.weight, parameters.attention_norm.bias, shape_.epsilon);
+  apply_dense(parameters.feed_forward_in, states, space.inner.all());
   apply_gelu(space.inner.all());
-  apply_dense(with.contract, space.inner.all(), states, /*residual=*/true);
-  apply_layer_norm(states, with.final_norm.weight, with.final_norm.bias, shape_.epsilon);
+  apply_dense(parameters.feed_forward_out, space.inner.all(), states, /*residual=*/true);
+  apply_layer_norm(states, parameters.final_norm.weight, parameters.final_norm.bias, shape_.epsilon);
 }
 
-void network::run_group(std::span<const token_list> texts, std::size_t tokens, const state_sink& take) const {
+void network::run_group(std::span<const token_list> texts, std::size_t tokens,
+                        const state_sink& on_states) const {
   const workspace space{shape_, tokens};
   const auto& states = space.states.all();
   for (std::size_t first = 0; const auto& text : texts) {
-    look_up(text, states.some_columns(first, text.size()));
+    embed_tokens(text, states.slice_columns(first, text.size()));
     first += text.size();
   }
-  apply_layer_norm(states, first_norm_.weight, first_norm_.bias, shape_.epsilon);
+  apply_layer_norm(states, embedding_norm_.weight, embedding_norm_.bias, shape_.epsilon);
   for (const auto& each : layers_) {
     run_layer(each, space, texts);
   }
@@ -151,11 +153,11 @@ void network::run_group(std::span<const token_list> texts, std::size_t tokens, c
     refuse_damaged(file_, "its weights give values that are not finite numbers");
   }
   for (std::size_t i = 0, first = 0; i < texts.size(); first += texts[i++].size()) {
-    take(i, states.some_columns(first, texts[i].size()));
+    on_states(i, states.slice_columns(first, texts[i].size()));
   }
 }
 
-void network::run(std::span<const token_list> texts, const state_sink& take) const {
+void network::run(std::span<const token_list> texts, const state_sink& on_states) const {
   for (std::size_t start = 0; start < texts.size();) {
     auto tokens = texts[start].size();
     auto end = start + 1;
@@ -163,7 +165,7 @@ void network::run(std::span<const token_list> texts, const state_sink& take) con
       tokens += texts[end].size();
     }
     run_group(texts.subspan(start, end - start), tokens,
-              [&](std::size_t index, const block& states) { take(start + index, states); });
+              [&](std::size_t index, const block& states) { on_states(start + index, states); });
     start = end;
   }
 }

@@ -13,10 +13,10 @@ namespace understudy::encoders {
 /// The ids of one text, with the tokens that open and close it.
 using token_list = std::vector<std::uint32_t>;
 
-/// The forward pass of a BERT-like encoder. The texts of a batch lie side by side, with no padding.
+/// The forward pass of a BERT-like encoder. The texts of a batch are concatenated, with no padding.
 class network {
 public:
-  /// Takes a text's place in the batch and its last hidden states, which last only for the call.
+  /// Receives a text's index in the batch and its last hidden states, which are valid only during the call.
   using state_sink = std::function<void(std::size_t, const block&)>;
 
   /// `source` must outlive it.
@@ -24,25 +24,27 @@ public:
 
   const architecture& shape() const { return shape_; }
 
-  /// The ids and lengths must be within the shape's. Thread-safe, and its memory does not grow with `texts`.
-  void run(std::span<const token_list> texts, const state_sink& take) const;
+  /// Token ids and lengths must be within the limits of `shape`. Thread-safe. Memory does not grow with
+  /// `texts`.
+  void run(std::span<const token_list> texts, const state_sink& on_states) const;
 
 private:
   struct layer {
-    weight_and_bias query, key, value, mix, mix_norm, expand, contract, final_norm;
+    weight_and_bias query, key, value, attention_output, attention_norm, feed_forward_in, feed_forward_out,
+        final_norm;
   };
   struct workspace;
 
   layer load_layer(weights& source, std::size_t index) const;
-  void look_up(const token_list& text, const block& states) const;
+  void embed_tokens(const token_list& text, const block& states) const;
   void attend(const workspace& space, std::size_t first_token, std::size_t tokens) const;
-  void run_layer(const layer& with, const workspace& space, std::span<const token_list> texts) const;
-  void run_group(std::span<const token_list> texts, std::size_t tokens, const state_sink& take) const;
+  void run_layer(const layer& parameters, const workspace& space, std::span<const token_list> texts) const;
+  void run_group(std::span<const token_list> texts, std::size_t tokens, const state_sink& on_states) const;
 
   architecture shape_;
   std::filesystem::path file_;
-  grid words_, positions_, types_;
-  weight_and_bias first_norm_;
+  matrix_view words_, positions_, types_;
+  weight_and_bias embedding_norm_;
   std::vector<layer> layers_;
 };
 

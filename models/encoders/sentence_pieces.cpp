@@ -18,38 +18,39 @@ namespace {
 constexpr std::uint32_t xlmr_unknown = 3;
 constexpr std::string_view word_start = "\u2581";
 
-/// SentencePiece's usual rules drop it, but compose nothing across it.
+/// SentencePiece's usual normalisation drops this character, and composes nothing across it.
 constexpr char composition_barrier = '\x01';
 
-/// Text that SentencePiece normalises as Transformers' Rust tokeniser does the original.
-std::string as_rust_would_see(std::string_view text) {
+/// Rewrites the text so that SentencePiece normalises it as Transformers' Rust tokeniser would the original.
+std::string match_rust_normalisation(std::string_view text) {
   constexpr std::size_t composed_bytes_max = 5;
   constexpr char16_t next_line = 0x85;
   thread_local const auto clusters = [] {
     auto status = U_ZERO_ERROR;
-    std::unique_ptr<icu::BreakIterator> made{
+    std::unique_ptr<icu::BreakIterator> iterator{
         icu::BreakIterator::createCharacterInstance(icu::Locale::getRoot(), status)};
     ensure(U_SUCCESS(status) != 0, "ICU has rules for character breaks");
-    return made;
+    return iterator;
   }();
   const auto unicode = icu::UnicodeString::fromUTF8(text).findAndReplace(next_line, u' ');
   clusters->setText(unicode);
-  std::string seen;
+  std::string rewritten;
   for (auto start = clusters->first(), end = clusters->next(); end != icu::BreakIterator::DONE;
        start = std::exchange(end, clusters->next())) {
     std::string cluster;
     for (const char byte : unicode.tempSubStringBetween(start, end).toUTF8String(cluster)) {
       if (cluster.size() > composed_bytes_max && !U8_IS_TRAIL(byte)) {
-        seen += composition_barrier;
+        rewritten += composition_barrier;
       }
-      seen += byte;
+      rewritten += byte;
     }
   }
-  return seen;
+  return rewritten;
 }
 
-/// The library reads the model and normalises the text, but we choose the pieces. Version 0.1.97 sums their
-/// scores in floats, and so breaks ties, as in "....", otherwise than later ones and Transformers.
+/// The library reads the model and normalises the text, but this class chooses the pieces. SentencePiece
+/// 0.1.97 sums scores in floats, so it breaks ties, as in "....", differently from later versions and
+/// Transformers.
 class unigram_pieces {
 public:
   unigram_pieces(std::shared_ptr<const sentencepiece::SentencePieceProcessor> model, bool as_python)
@@ -64,28 +65,28 @@ public:
 
   void operator()(std::string_view text, std::size_t ids_max, std::vector<std::uint32_t>& ids) const {
     std::string word;
-    const auto given = as_rust_ ? as_rust_would_see(text) : std::string{text};
-    for (const auto& piece : model_->EncodeAsPieces(given)) {
+    const auto input = as_rust_ ? match_rust_normalisation(text) : std::string{text};
+    for (const auto& piece : model_->EncodeAsPieces(input)) {
       if (piece.starts_with(word_start)) {
-        cut_word(std::exchange(word, {}), ids);
+        split_word(std::exchange(word, {}), ids);
       }
       if (ids.size() >= ids_max) {
         return;
       }
       word += piece;
     }
-    cut_word(word, ids);
+    split_word(word, ids);
   }
 
 private:
-  /// The last piece of the best way to cut a word up to some place.
-  struct ending {
+  /// The last piece of the best segmentation of a word's prefix.
+  struct best_piece {
     double score = -std::numeric_limits<double>::infinity();
     std::size_t start = 0;
     std::uint32_t id = xlmr_unknown;
   };
 
-  void extend_from(std::string_view word, std::size_t start, std::vector<ending>& best) const {
+  void extend_from(std::string_view word, std::size_t start, std::vector<best_piece>& best) const {
     bool is_first = true;
     for (auto end = start + 1; end <= word.size() && (is_first || end - start <= piece_bytes_max_); ++end) {
       if (end < word.size() && U8_IS_TRAIL(word[end])) {
@@ -101,9 +102,9 @@ private:
     }
   }
 
-  /// Viterbi's method. A run of unknown characters is one token.
-  void cut_word(std::string_view word, std::vector<std::uint32_t>& ids) const {
-    std::vector<ending> best(word.size() + 1);
+  /// Segments a word with the Viterbi algorithm. A run of unknown characters is one token.
+  void split_word(std::string_view word, std::vector<std::uint32_t>& ids) const {
+    std::vector<best_piece> best(word.size() + 1);
     best.front().score = 0;
     for (std::size_t start = 0; start < word.size(); ++start) {
       if (!U8_IS_TRAIL(word[start])) {

@@ -8,14 +8,14 @@
 
 #include "models/vocabulary.hpp"
 
-// The three ways of cutting text into tokens. A bad file throws `input_error`.
+// The three subword algorithms: BPE, WordPiece and SentencePiece. A bad file throws `input_error`.
 namespace understudy::encoders {
 
 /// Appends the ids of valid UTF-8 text, and may stop early once there are `ids_max`. Thread-safe.
 using subword_splitter =
     std::function<void(std::string_view text, std::size_t ids_max, std::vector<std::uint32_t>& ids)>;
 
-/// GPT-2's and RoBERTa's. `file` is for messages.
+/// Byte-level BPE, as in GPT-2 and RoBERTa. `file` is for messages.
 subword_splitter byte_pair_splitter(const models::vocabulary& vocabulary, const std::filesystem::path& file);
 
 struct word_piece_rules {
@@ -27,12 +27,12 @@ struct word_piece_rules {
   std::uint32_t unknown = 0;
 };
 
-/// BERT's.
+/// WordPiece, as in BERT.
 subword_splitter word_piece_splitter(models::token_ids ids, const word_piece_rules& rules);
 
 struct sentence_pieces {
   subword_splitter split;
-  /// Of the special tokens, among which is the highest.
+  /// The ids of the special tokens only. They include the model's highest id.
   models::token_ids ids;
 };
 

@@ -20,10 +20,10 @@ tokenizer::tokenizer(const std::filesystem::path& folder, const architecture& sh
 }
 
 const models::literal_token* tokenizer::literal_at(std::string_view text) const {
-  const auto found = std::ranges::find_if(parts_.literals, [&](const auto& token) {
+  const auto literal = std::ranges::find_if(parts_.literals, [&](const auto& token) {
     return text.front() == token.text.front() && text.starts_with(token.text);
   });
-  return found == parts_.literals.end() ? nullptr : &*found;
+  return literal == parts_.literals.end() ? nullptr : &*literal;
 }
 
 void tokenizer::encode_plain(std::string_view text, std::size_t ids_max, token_list& ids) const {
@@ -40,18 +40,18 @@ token_list tokenizer::encode(std::string_view text, std::size_t tokens_max) cons
   const auto ids_max = tokens_max - 1;
   token_list ids{parts_.opening};
   std::string_view rest = spaced;
-  for (std::size_t place = 0; place < rest.size() && ids.size() < ids_max;) {
-    const auto* literal = literal_at(rest.substr(place));
+  for (std::size_t offset = 0; offset < rest.size() && ids.size() < ids_max;) {
+    const auto* literal = literal_at(rest.substr(offset));
     if (!literal) {
-      ++place;
+      ++offset;
       continue;
     }
-    const auto before = rest.substr(0, place);
+    const auto before = rest.substr(0, offset);
     encode_plain(literal->strips_before ? strip_end(before) : before, ids_max, ids);
     ids.push_back(static_cast<std::uint32_t>(literal->id));
-    rest.remove_prefix(place + literal->text.size());
+    rest.remove_prefix(offset + literal->text.size());
     rest = literal->strips_after ? strip_start(rest) : rest;
-    place = 0;
+    offset = 0;
   }
   encode_plain(rest, ids_max, ids);
   ids.resize(std::min(ids.size(), ids_max));

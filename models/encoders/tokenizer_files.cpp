@@ -23,11 +23,11 @@ constexpr special_role padding_role{"pad_token", "[PAD]", "<pad>"};
 constexpr special_role mask_role{"mask_token", "[MASK]", "<mask>"};
 
 template <class Value>
-Value or_damaged(expected<Value, std::string> read, const std::filesystem::path& file) {
-  if (!read) {
-    refuse_damaged(file, read.error());
+Value value_or_refuse(expected<Value, std::string> parsed, const std::filesystem::path& file) {
+  if (!parsed) {
+    refuse_damaged(file, parsed.error());
   }
-  return std::move(*read);
+  return std::move(*parsed);
 }
 
 std::vector<std::string> read_lines(const std::filesystem::path& file) {
@@ -42,7 +42,7 @@ std::vector<std::string> read_lines(const std::filesystem::path& file) {
   return lines;
 }
 
-/// Others, such as Japanese BERT's and BERTweet's, have files of the same names and other rules.
+/// Refuses other tokeniser classes. Some, such as BERTweet's, have the same file names but different rules.
 void require_known_class(const json& settings, const std::filesystem::path& file) {
   constexpr std::array<std::string_view, 6> known{"BertTokenizer",       "DistilBertTokenizer",
                                                   "PreTrainedTokenizer", "RobertaTokenizer",
@@ -57,14 +57,14 @@ void require_known_class(const json& settings, const std::filesystem::path& file
 }
 
 models::vocabulary read_whole_tokenizer(const std::filesystem::path& file) {
-  auto read = or_damaged(models::read_tokenizer_json(file), file);
-  const bool byte_level = read.kind == "BPE" && read.normalizer.empty() &&
-                          read.splitting == std::vector<std::string>{"gpt-2 bytes"};
-  if (!byte_level && (read.kind != "WordPiece" || read.normalizer != "BertNormalizer")) {
+  auto parsed = value_or_refuse(models::read_tokenizer_json(file), file);
+  const bool byte_level = parsed.kind == "BPE" && parsed.normalizer.empty() &&
+                          parsed.splitting == std::vector<std::string>{"gpt-2 bytes"};
+  if (!byte_level && (parsed.kind != "WordPiece" || parsed.normalizer != "BertNormalizer")) {
     refuse_unsupported(file,
                        "it is not BERT's or RoBERTa's tokeniser, and there is no sentencepiece.bpe.model");
   }
-  return read;
+  return parsed;
 }
 
 models::vocabulary read_vocabulary(const std::filesystem::path& file) {
@@ -72,21 +72,21 @@ models::vocabulary read_vocabulary(const std::filesystem::path& file) {
     return read_whole_tokenizer(file);
   }
   if (file.filename() == "vocab.json") {
-    models::vocabulary read{.kind = "BPE",
-                            .ids = or_damaged(models::read_token_ids(file), file),
-                            .merges = read_lines(file.parent_path() / "merges.txt")};
-    std::erase_if(read.merges,
+    models::vocabulary parsed{.kind = "BPE",
+                              .ids = value_or_refuse(models::read_token_ids(file), file),
+                              .merges = read_lines(file.parent_path() / "merges.txt")};
+    std::erase_if(parsed.merges,
                   [](const std::string& line) { return line.empty() || line.starts_with("#version"); });
-    return read;
+    return parsed;
   }
-  models::vocabulary read{.kind = "WordPiece", .lower_case = true};
+  models::vocabulary parsed{.kind = "WordPiece", .lower_case = true};
   for (std::uint64_t id = 0; auto& token : read_lines(file)) {
-    read.ids[std::move(token)] = id++;
+    parsed.ids[std::move(token)] = id++;
   }
-  return read;
+  return parsed;
 }
 
-/// The first description of a token is the one that counts.
+/// Does nothing if the token is already there, so its first definition wins.
 void add_literal(models::vocabulary& vocabulary, const models::literal_token& token) {
   if (!token.text.empty() &&
       std::ranges::count(vocabulary.literals, token.text, &models::literal_token::text) == 0) {
@@ -96,12 +96,12 @@ void add_literal(models::vocabulary& vocabulary, const models::literal_token& to
 
 void add_listed_literals(models::vocabulary& vocabulary, const std::filesystem::path& folder) {
   if (const auto file = folder / "tokenizer_config.json"; exists(file)) {
-    for (const auto& token : or_damaged(models::read_configured_literals(file), file)) {
+    for (const auto& token : value_or_refuse(models::read_configured_literals(file), file)) {
       add_literal(vocabulary, token);
     }
   }
   if (const auto file = folder / "added_tokens.json"; exists(file)) {
-    for (const auto& [text, id] : or_damaged(models::read_token_ids(file), file)) {
+    for (const auto& [text, id] : value_or_refuse(models::read_token_ids(file), file)) {
       add_literal(vocabulary, {.text = text, .id = id, .normalized = true});
     }
   }
@@ -114,9 +114,9 @@ std::uint32_t add_special(models::vocabulary& vocabulary, const special_role& ro
   if (text.empty()) {
     text = vocabulary.kind == "WordPiece" ? role.in_bert : role.in_roberta;
   }
-  if (const auto found = vocabulary.ids.find(text); found != vocabulary.ids.end()) {
+  if (const auto entry = vocabulary.ids.find(text); entry != vocabulary.ids.end()) {
     add_literal(vocabulary, {.text = text,
-                             .id = found->second,
+                             .id = entry->second,
                              .special = true,
                              .strips_before = flag_at(named, "lstrip", role.key == mask_role.key)});
   }

@@ -13,7 +13,7 @@ namespace understudy::encoders {
 /// Which of a model's files make its tokeniser. Throws `input_error` if none do.
 std::vector<std::string> choose_vocabulary_files(const std::filesystem::path& model, const file_test& has);
 
-/// A tokeniser, in whichever files it came.
+/// A loaded tokeniser, independent of the format of its files.
 struct tokenizer_parts {
   subword_splitter split;
   bool byte_level = false;

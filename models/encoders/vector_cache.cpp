@@ -4,22 +4,22 @@ namespace understudy::encoders {
 
 std::shared_ptr<const matrix> vector_cache::find(const token_list& text) {
   const std::scoped_lock lock{mutex_};
-  const auto found = entries_.find(text);
-  if (found == entries_.end()) {
+  const auto hit = entries_.find(text);
+  if (hit == entries_.end()) {
     return nullptr;
   }
-  uses_.splice(uses_.begin(), uses_, found->second.use);
-  return found->second.vectors;
+  uses_.splice(uses_.begin(), uses_, hit->second.use);
+  return hit->second.vectors;
 }
 
 void vector_cache::add(const token_list& text, std::shared_ptr<const matrix> vectors) {
   const std::scoped_lock lock{mutex_};
-  const auto [place, is_new] = entries_.try_emplace(text);
+  const auto [position, is_new] = entries_.try_emplace(text);
   if (!is_new) {
     return;
   }
   bytes_ += vectors->bytes();
-  place->second = {std::move(vectors), uses_.insert(uses_.begin(), &place->first)};
+  position->second = {std::move(vectors), uses_.insert(uses_.begin(), &position->first)};
   while (bytes_ > bytes_max_) {
     const auto oldest = entries_.find(*uses_.back());
     bytes_ -= oldest->second.vectors->bytes();

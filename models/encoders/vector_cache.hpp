@@ -10,12 +10,12 @@
 
 namespace understudy::encoders {
 
-/// The token vectors of texts. When it is full, those unused for longest go. Thread-safe.
+/// An LRU cache of the token vectors of texts, limited in bytes. Thread-safe.
 class vector_cache {
 public:
   explicit vector_cache(std::size_t bytes_max) : bytes_max_{bytes_max} {}
 
-  /// Null if they are not here.
+  /// Null on a miss.
   std::shared_ptr<const matrix> find(const token_list& text);
   void add(const token_list& text, std::shared_ptr<const matrix> vectors);
 
@@ -29,7 +29,7 @@ private:
   std::mutex mutex_;
   std::size_t bytes_ = 0;
   std::map<token_list, entry> entries_;
-  /// The keys of `entries_`, the latest first.
+  /// The keys of `entries_`, the most recently used first.
   std::list<const token_list*> uses_;
 };
 

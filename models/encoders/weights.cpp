@@ -50,7 +50,7 @@ weights::weights(const encoder_files& files)
   }
 }
 
-grid weights::table(const std::string& name, std::size_t rows, std::size_t columns) {
+matrix_view weights::table(const std::string& name, std::size_t rows, std::size_t columns) {
   return load(name + ".weight", {rows, columns});
 }
 
@@ -62,21 +62,21 @@ weight_and_bias weights::norm(const std::string& name, std::size_t width) {
   return {load(name + ".weight", {width}), load(name + ".bias", {width})};
 }
 
-grid weights::load(const std::string& name, const std::vector<std::uint64_t>& shape) {
-  const auto found = stored_.find(name);
+matrix_view weights::load(const std::string& name, const std::vector<std::uint64_t>& shape) {
+  const auto entry = stored_.find(name);
   auto stored_shape = shape;
-  if (found != stored_.end() && found->second.transposed) {
+  if (entry != stored_.end() && entry->second.transposed) {
     std::ranges::reverse(stored_shape);
   }
-  if (found == stored_.end() || found->second.shape != stored_shape) {
+  if (entry == stored_.end() || entry->second.shape != stored_shape) {
     refuse_damaged(file_, fmt::format("config.json calls for a tensor {} of shape {}, and there is none",
                                       name, fmt::join(shape, " x ")));
   }
-  const auto& tensor = found->second;
+  const auto& tensor = entry->second;
   const auto rows = shape.size() == 2 ? stored_shape.front() : 1;
   auto numbers = may_map_ && tensor.type == models::stored_tensor::number_type::f32 ? tensor.map() : nullptr;
   loaded_.push_back(numbers ? std::move(numbers) : copy_as_floats(tensor, rows));
-  const grid as_stored{loaded_.back().get(), rows, stored_shape.back()};
+  const matrix_view as_stored{loaded_.back().get(), rows, stored_shape.back()};
   return tensor.transposed ? as_stored.transposed() : as_stored;
 }
 

@@ -18,12 +18,12 @@ std::string choose_weights_file(const std::filesystem::path& model, const file_t
 
 /// A dense layer, or a layer norm, whose weight is one row.
 struct weight_and_bias {
-  grid weight;
-  grid bias;
+  matrix_view weight;
+  matrix_view bias;
 };
 
-/// Loads the tensors that are asked for, and no others. They last as long as this object.
-/// Names leave out the base model's prefix, such as "roberta.". A missing tensor throws `input_error`.
+/// An encoder's weights, loaded on demand. The views that it returns live as long as this object. Names omit
+/// the base model's prefix, such as "roberta.". A missing tensor throws `input_error`.
 class weights {
 public:
   explicit weights(const encoder_files& files);
@@ -31,12 +31,12 @@ public:
   const std::filesystem::path& file() const { return file_; }
   bool has(const std::string& name) const { return stored_.contains(name); }
 
-  grid table(const std::string& name, std::size_t rows, std::size_t columns);
+  matrix_view table(const std::string& name, std::size_t rows, std::size_t columns);
   weight_and_bias dense(const std::string& name, std::size_t outputs, std::size_t inputs);
   weight_and_bias norm(const std::string& name, std::size_t width);
 
 private:
-  grid load(const std::string& name, const std::vector<std::uint64_t>& shape);
+  matrix_view load(const std::string& name, const std::vector<std::uint64_t>& shape);
 
   std::filesystem::path file_;
   bool may_map_;

@@ -21,7 +21,7 @@ void for_each_code(const icu::UnicodeString& text, Visitor visit) {
   }
 }
 
-/// The blocks of CJK ideographs that BERT knew.
+/// Whether it is in one of the CJK blocks that BERT's tokeniser lists.
 bool is_ideograph(UChar32 code) {
   constexpr std::array<std::pair<UChar32, UChar32>, 6> blocks{{{0x3400, 0x4DBF},
                                                                {0x4E00, 0x9FFF},
@@ -63,7 +63,7 @@ public:
     icu::UnicodeString word;
     const auto end_word = [&] {
       if (ids.size() < ids_max) {
-        cut_word(word, ids);
+        split_word(word, ids);
       }
       word.remove();
     };
@@ -92,7 +92,7 @@ private:
       } else if (rules_.isolate_ideographs && is_ideograph(code) && (category & dropped) == 0) {
         clean.append(' ').append(code).append(' ');
       } else if (code != 0xFFFD && (category & dropped) == 0) {
-        // One character at a time, so a sigma is never a final one.
+        // Lower-cased one character at a time, as in Transformers, so a final sigma gets no special form.
         clean.append(rules_.lower_case ? icu::UnicodeString{code}.toLower(icu::Locale::getRoot()) : code);
       }
     });
@@ -102,8 +102,8 @@ private:
     return rules_.as_python ? in_form(icu::Normalizer2::getNFCInstance, clean) : clean;
   }
 
-  /// The longest known piece at each step. If there is none, the whole word is unknown.
-  void cut_word(const icu::UnicodeString& word, std::vector<std::uint32_t>& ids) const {
+  /// Greedy longest match. If no piece matches at some point, the whole word is unknown.
+  void split_word(const icu::UnicodeString& word, std::vector<std::uint32_t>& ids) const {
     if (word.countChar32() > word_characters_max) {
       ids.push_back(rules_.unknown);
       return;

@@ -13,7 +13,7 @@ namespace {
 using ::testing::DoubleNear;
 using ::testing::Pointwise;
 
-TEST(weighted_mean, with_equal_weights_is_students_and_otherwise_of_the_effective_count) {
+TEST(weighted_mean, has_students_interval_for_the_effective_count) {
   weighted_mean equal;
   running_mean plain;
   for (const double value : {1, 2, 2, 4, 7, 3, 5, 1, 2, 6, -9, 3}) {
@@ -27,14 +27,14 @@ TEST(weighted_mean, with_equal_weights_is_students_and_otherwise_of_the_effectiv
   unequal.add(5, 3);
   EXPECT_EQ(unequal.estimate().mean, 4);
   EXPECT_EQ(unequal.effective_count(), 1.6);
-  EXPECT_FALSE(unequal.estimate().ci95) << "fewer than two people's worth";
+  EXPECT_FALSE(unequal.estimate().ci95) << "the effective count is below two";
   unequal.add(1, 1);
   unequal.add(5, 3);
-  // 3.2 people's worth. The weighted variance is 3, and the squared error 3 / 2.2.
+  // The effective count is 3.2, the weighted variance 3, and the squared standard error 3 / 2.2.
   EXPECT_NEAR(unequal.estimate().ci95.value().second, 4 + 3.9489 * std::sqrt(3 / 2.2), 1e-2);
 }
 
-TEST(weighted_mean, a_few_equal_differences_are_no_proof) {
+TEST(weighted_mean, a_few_equal_differences_are_not_significant) {
   weighted_mean three;
   for (int i = 0; i < 3; ++i) {
     three.add(2, 1);
@@ -50,8 +50,10 @@ TEST(agreement, goes_by_shares_and_by_ranks) {
   EXPECT_FALSE(rank_correlation(std::array{1.0, 1.0}, std::array{1.0, 2.0}));
 }
 
-TEST(similarity_rating, takes_the_least_off_and_averages_the_sets) {
-  const auto near = [](const std::vector<double>& chances) { return Pointwise(DoubleNear(1e-12), chances); };
+TEST(similarity_rating, subtracts_the_least_cosine_and_averages_the_sets) {
+  const auto near = [](const std::vector<double>& probabilities) {
+    return Pointwise(DoubleNear(1e-12), probabilities);
+  };
   EXPECT_THAT(rate_by_similarity({{0.1, 0.2, 0.4}}, 1), near({0, 0.25, 0.75}));
   EXPECT_THAT(rate_by_similarity({{0.1, 0.2, 0.4}}, 0.5), near({0, 0.1, 0.9}));
   EXPECT_THAT(rate_by_similarity({{0.1, 0.2, 0.4}}, 0), near({0, 0, 1}));
@@ -60,9 +62,9 @@ TEST(similarity_rating, takes_the_least_off_and_averages_the_sets) {
 
 TEST(weighted_mean, keeps_its_level_when_a_few_weights_are_heavy) {
   constexpr int trials = 4000;
-  seeded_rng chance{1, {}};
+  seeded_rng rng{1, {}};
   const auto normal = [&] {
-    return std::sqrt(-2 * std::log(1 - chance.share())) * std::cos(2 * std::numbers::pi * chance.share());
+    return std::sqrt(-2 * std::log(1 - rng.share())) * std::cos(2 * std::numbers::pi * rng.share());
   };
   for (const auto heavy : {4, 8}) {
     int false_positives = 0;

@@ -16,11 +16,11 @@ namespace {
 
 using test_vector = std::vector<float>;
 
-/// One whole round of the dot product's sums, and some left over.
+/// Sixteen for the dot product's vector loop, and three for its remainder loop.
 constexpr std::size_t test_dimension = 19;
 constexpr std::size_t test_users = 400;
 constexpr std::size_t test_versions = 20;
-/// Narrow enough for so small a graph to be used.
+/// Small enough that a search of so few entries still uses the graph.
 constexpr std::size_t test_breadth = 32;
 
 test_vector drifted(test_vector vector, float step, std::mt19937& random) {
@@ -37,7 +37,7 @@ std::vector<test_vector> random_vectors(std::size_t count, unsigned seed) {
   return vectors;
 }
 
-/// Expects one entry, so it has to grow.
+/// An index sized for one entry, so that it has to grow.
 vector_index graph_of_profiles() {
   auto index = vector_index{test_dimension, 1, 0};
   auto random = std::mt19937{1};
@@ -60,10 +60,10 @@ double recall_of(const vector_index& index, const vector_index::filter& admits) 
   const auto queries = random_vectors(40, 3);
   std::ptrdiff_t hits = 0;
   for (const auto& query : queries) {
-    const auto found = index.nearest(query, 3, admits, test_breadth);
-    EXPECT_EQ(found.size(), 3);
+    const auto matches = index.nearest(query, 3, admits, test_breadth);
+    EXPECT_EQ(matches.size(), 3);
     for (const auto& match : index.nearest_exactly(query, 3, admits)) {
-      hits += std::ranges::count(found, match);
+      hits += std::ranges::count(matches, match);
     }
   }
   return static_cast<double>(hits) / static_cast<double>(3 * queries.size());
@@ -183,17 +183,17 @@ TEST(vector_index, copies_and_zero_vectors_do_not_trap_a_graph) {
 
 TEST(vector_index, a_graph_repeats_in_every_build_and_thread) {
   const auto queries = random_vectors(50, 7);
-  const auto ask = [&](const vector_index& index) {
+  const auto search_all = [&](const vector_index& index) {
     auto answers = std::vector<std::vector<vector_match>>(queries.size());
     std::ranges::transform(queries, answers.begin(),
                            [&](const auto& query) { return index.nearest(query, 1, {}, 1); });
     return answers;
   };
-  const auto expected = ask(graph_of_profiles());
+  const auto expected = search_all(graph_of_profiles());
   const auto index = graph_of_profiles();
   auto threads = std::vector<std::future<bool>>(4);
   std::ranges::generate(
-      threads, [&] { return std::async(std::launch::async, [&] { return ask(index) == expected; }); });
+      threads, [&] { return std::async(std::launch::async, [&] { return search_all(index) == expected; }); });
   for (auto& thread : threads) {
     EXPECT_TRUE(thread.get());
   }

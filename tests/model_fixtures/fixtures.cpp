@@ -49,7 +49,7 @@ tiny_model::tiny_model(const std::string& architecture)
   const auto add = [&](const std::string& name, const std::vector<std::uint64_t>& shape) {
     auto& tensor =
         tensors["model." + name] = {shape, std::vector<float>(shape[0] * (shape.size() == 2 ? shape[1] : 1))};
-    // Each row begins with 127, so its Q8_0 scale is 1, and goes on with its own number and the tensor's.
+    // Each row starts with 127, so that its Q8_0 scale is 1, and then identifies the row and the tensor.
     for (std::size_t row = 0; row * shape.back() < tensor.values.size(); ++row) {
       tensor.values[row * shape.back()] = 127;
       tensor.values[row * shape.back() + 1] = -static_cast<float>(row);

@@ -51,7 +51,7 @@ std::string safetensors_bytes(const json& header, std::string_view data);
 /// A GGUF with no tensors, for a model trained on 1,024 tokens.
 std::string bare_gguf(const std::string& chat_template);
 
-/// Returns the folder.
+/// Writes the files into `folder` within `scratch`, and returns its path.
 std::filesystem::path write_files(const testing::scratch_folder& scratch, const std::string& folder,
                                   const file_contents& files);
 
@@ -63,7 +63,7 @@ lease_result await_lease(model_servers& servers, const model_file& model);
 
 inline void ignore_progress(const progress&) {}
 
-/// What a progress sink throws to give up.
+/// What a test's progress sink throws to cancel the work.
 struct abandoned {};
 
 template <class Error = input_error>

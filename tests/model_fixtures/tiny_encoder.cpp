@@ -72,7 +72,7 @@ void add_dense(tiny_encoder& model, const std::string& name, std::uint64_t outpu
   add_random(model, name + ".bias", {outputs});
 }
 
-/// BERT's have their old names.
+/// BERT's layer norms use the legacy names gamma and beta.
 void add_norm(tiny_encoder& model, const std::string& name) {
   add_random(model, name + (name.starts_with("bert.") ? ".gamma" : ".weight"), {tiny_width}, 1);
   add_random(model, name + (name.starts_with("bert.") ? ".beta" : ".bias"), {tiny_width});

@@ -18,14 +18,14 @@ struct tiny_encoder {
 
   json config;
   std::map<std::string, models::tiny_tensor> tensors;
-  /// The tokeniser's and any others.
+  /// The tokeniser's files, and any others that a test adds.
   models::file_contents small_files;
 };
 
-/// Has a cache of its own.
+/// A fixture with its own model cache.
 class with_tiny_encoders : public ::testing::Test {
 protected:
-  /// Writes them to a new folder.
+  /// Writes the files to a new folder, and fetches that as an encoder.
   encoder_files install(const models::file_contents& files, std::optional<std::size_t> layer = std::nullopt) {
     return fetch_encoder({models::write_files(scratch, std::to_string(++installed), files), layer},
                          models::ignore_progress);
@@ -36,7 +36,7 @@ protected:
   models::scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
 };
 
-/// The last is too long for a tiny encoder.
+/// Three texts. The last is too long for a tiny encoder.
 std::vector<std::string> sample_texts();
 
 }  // namespace understudy::encoders

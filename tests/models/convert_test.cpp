@@ -100,9 +100,9 @@ TEST(conversion, refuses_what_it_would_get_wrong) {
       {"no chat template", [](tiny_model& m) { m.tokenizer_config.erase("chat_template"); }},
       {"no eos_token", [](tiny_model& m) { m.tokenizer_config.erase("eos_token"); }},
   };
-  for (const auto& [message, spoil] : faults) {
+  for (const auto& [message, damage] : faults) {
     tiny_model model;
-    spoil(model);
+    damage(model);
     EXPECT_THAT([&] { converted_bytes(model.files()); }, fails_with(message));
   }
 }

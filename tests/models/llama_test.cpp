@@ -6,7 +6,7 @@
 namespace understudy::models {
 namespace {
 
-/// A `PATH` that holds only stand-ins, which note how they were called.
+/// A `PATH` that holds only fake tools, which log their arguments.
 class installing : public ::testing::Test {
 protected:
   void add_tool(const std::string& name, const std::string& body) const {
@@ -57,12 +57,12 @@ TEST_F(installing, builds_the_pinned_tag_when_conda_fails) {
 
 TEST_F(installing, never_takes_half_an_installation_for_a_whole_one) {
   add_tool("micromamba", install_into("$4") + "touch $0.copied; sleep 600");
-  const auto impatient = [&](const progress&) {
+  const auto cancel_midway = [&](const progress&) {
     if (exists(scratch / "bin/micromamba.copied")) {
       throw abandoned{};
     }
   };
-  EXPECT_THROW(ensure_llama_server(impatient), abandoned);
+  EXPECT_THROW(ensure_llama_server(cancel_midway), abandoned);
   EXPECT_FALSE(find_llama_server());
 
   add_tool("micromamba", install_into("$4"));

@@ -68,7 +68,7 @@ protected:
     const auto sent = body.substr(0, cuts_left-- > 0 ? 40 : body.size());
     call.write_raw(fmt::format("HTTP/1.1 {} OK\r\nContent-Length: {}\r\n\r\n{}", start > 0 ? 206 : 200,
                                body.size(), sent));
-    silence.wait(true);
+    stalls.wait(true);
   }
 
   static std::string url_of(const net::http_server& server) {
@@ -80,7 +80,7 @@ protected:
   const std::string gguf = bare_gguf(std::string(200, 't'));
   file_contents files{{"tiny model.gguf", gguf}};
   std::optional<std::uint64_t> listed_size;
-  std::atomic<bool> gated, is_rate_limited, corrupts, ignores_ranges, silence;
+  std::atomic<bool> gated, is_rate_limited, corrupts, ignores_ranges, stalls;
   std::atomic<int> cuts_left, requests;
   std::mutex mutex;
   std::vector<std::string> downloads;
@@ -115,17 +115,17 @@ TEST_F(fetching, downloads_once_for_several_threads_and_then_needs_no_network) {
 
 TEST_F(fetching, takes_the_chosen_files_of_a_folder_with_one_digest_from_any_source) {
   files = {{"1_Pooling/config.json", "{}"}, {"unused", "x"}, {"weights", std::string(100, 'w')}};
-  const auto choose = [](const file_sizes& listed, const file_taker& take) {
+  const auto choose = [](const file_sizes& listed, const file_fetcher& fetch_files) {
     EXPECT_EQ(listed.size(), 3);
-    take({"weights", "1_Pooling/config.json"});
+    fetch_files({"weights", "1_Pooling/config.json"});
   };
   const auto name = parse_model_name("lab/tiny");
   EXPECT_FALSE(cached_folder(name));
   cuts_left = 1;
   const auto model = fetch_folder(name, choose, ignore_progress);
   EXPECT_THAT(downloads, ::testing::ElementsAre("weights", "weightsbytes=40-", "1_Pooling/config.json"));
-  const auto own = parse_model_name(write_files(scratch, "own", files));
-  EXPECT_EQ(fetch_folder(own, choose, ignore_progress).digest, model.digest);
+  const auto user_folder = parse_model_name(write_files(scratch, "own", files));
+  EXPECT_EQ(fetch_folder(user_folder, choose, ignore_progress).digest, model.digest);
 
   requests = 0;
   EXPECT_EQ(fetch_folder(name, choose, ignore_progress).path, model.path);
@@ -152,15 +152,15 @@ TEST_F(fetching, starts_again_if_the_server_ignores_ranges_and_gives_up_without_
 
 TEST_F(fetching, can_be_abandoned_while_the_server_is_silent_and_keeps_what_came) {
   cuts_left = 1;
-  silence = true;
-  const auto impatient = [](const progress& now) {
+  stalls = true;
+  const auto cancel_midway = [](const progress& now) {
     if (now.bytes_done == 40) {
       throw abandoned{};
     }
   };
-  EXPECT_THROW(fetch_model("lab/tiny", impatient), abandoned);
-  silence = false;
-  silence.notify_all();
+  EXPECT_THROW(fetch_model("lab/tiny", cancel_midway), abandoned);
+  stalls = false;
+  stalls.notify_all();
   EXPECT_EQ(read_file(fetch().gguf), gguf);
   EXPECT_THAT(downloads.back(), ::testing::EndsWith("bytes=40-"));
 }
@@ -211,9 +211,9 @@ TEST_F(fetching, uses_the_token_that_a_login_has_saved) {
 
 TEST_F(fetching, waits_for_as_long_as_the_hubs_rate_limit_says) {
   is_rate_limited = true;
-  const auto give_up_waiting = [](const progress& made) {
-    if (made.step.starts_with("Waiting")) {
-      throw std::runtime_error{made.step};
+  const auto give_up_waiting = [](const progress& update) {
+    if (update.step.starts_with("Waiting")) {
+      throw std::runtime_error{update.step};
     }
   };
   EXPECT_THAT([&] { fetch_model("lab/tiny", give_up_waiting); },
@@ -255,7 +255,7 @@ TEST_F(fetching, refuses_an_unknown_architecture_from_its_config_alone) {
   EXPECT_THAT(downloads, ::testing::ElementsAre("config.json"));
 }
 
-TEST_F(fetching, hashes_an_own_file_again_only_when_it_changes) {
+TEST_F(fetching, hashes_a_users_file_again_only_when_it_changes) {
   const auto file = scratch.write("own/model.gguf", gguf);
   EXPECT_EQ(fetch(scratch / "own").gguf, file);
   EXPECT_EQ(fetch(file).digest, sha256{}.add(gguf).finish());
@@ -268,7 +268,7 @@ TEST_F(fetching, hashes_an_own_file_again_only_when_it_changes) {
   EXPECT_EQ(fetch(file).digest, sha256{}.add(edited).finish());
 }
 
-TEST_F(fetching, explains_an_own_file_that_will_not_do) {
+TEST_F(fetching, explains_why_a_users_file_cannot_be_used) {
   EXPECT_THAT([&] { fetch(scratch / "absent.gguf"); }, fails_with("Check the path"));
   EXPECT_THAT([&] { fetch(scratch.write("page.gguf", "<html>")); }, fails_with("not a GGUF"));
   EXPECT_THAT([&] { fetch(scratch.write("base.gguf", bare_gguf(""))); }, fails_with("no chat template"));
@@ -283,7 +283,7 @@ TEST(gguf_choice, never_takes_a_draft_head_for_the_model) {
 TEST(gguf_choice, goes_by_size_and_by_whole_names_of_quantisations) {
   std::map<std::string, std::uint64_t> files{
       {"m-BF16.gguf", 1}, {"m-F16.gguf", 1}, {"m-Q4_K.gguf", 1}, {"m.q4_k_m.gguf", 1}, {"m-Q8_0.gguf", 1}};
-  const auto choose = [&](const char* wanted) { return join(choose_gguf(files, wanted, "here"), " "); };
+  const auto choose = [&](const char* selector) { return join(choose_gguf(files, selector, "here"), " "); };
   EXPECT_EQ(choose(""), "m-Q8_0.gguf");
   EXPECT_EQ(choose("f16"), "m-F16.gguf");
   EXPECT_EQ(choose("Q4_K"), "m-Q4_K.gguf");

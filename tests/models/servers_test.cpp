@@ -12,7 +12,7 @@
 namespace understudy::models {
 namespace {
 
-/// The stand-in for llama-server notes how it was started, and links its socket to a server in the test.
+/// The fake llama-server logs how it was started, and links its socket to a server in the test.
 class supervising : public ::testing::Test {
 protected:
   void write_server(std::string_view beginning) const {
@@ -85,9 +85,9 @@ TEST_F(supervising, quantises_the_attention_cache_only_for_conda_and_unless_the_
 
 TEST_F(supervising, restarts_a_dead_server_until_it_keeps_dying) {
   model_servers servers{options};
-  for (std::size_t life = 1; life <= 3; ++life) {
+  for (std::size_t starts = 1; starts <= 3; ++starts) {
     ASSERT_TRUE(await_lease(servers, model));
-    ASSERT_EQ(pids().size(), life);
+    ASSERT_EQ(pids().size(), starts);
     kill(pids().back(), SIGKILL);
     await_end(pids().back());
   }

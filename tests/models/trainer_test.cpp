@@ -6,9 +6,9 @@
 namespace understudy::models {
 namespace {
 
-/// A job whose trainer is a script that notes each start, and then does `work`.
-struct stand_in_trainer {
-  explicit stand_in_trainer(const std::string& work)
+/// A job whose trainer is a script that logs each start, and then runs `work`.
+struct fake_trainer {
+  explicit fake_trainer(const std::string& work)
       : python{"UNDERSTUDY_TRAINER_PYTHON",
                write_script(scratch, "python", "echo \"start$SOME_KEY\" >>starts\n" + work)} {
     write_files(scratch, "weights", tiny_model{}.files());
@@ -21,26 +21,27 @@ struct stand_in_trainer {
 };
 
 TEST(trainer, runs_once_without_our_keys_and_leaves_a_model_to_serve) {
-  const stand_in_trainer given{R"(cp -r ../../weights merged; echo '{"learning_rate": 0.5}' >trained.json)"};
-  EXPECT_TRUE(given.job.result().is_null());
+  const fake_trainer trainer{R"(cp -r ../../weights merged; echo '{"learning_rate": 0.5}' >trained.json)"};
+  EXPECT_TRUE(trainer.job.result().is_null());
   for (int times = 0; times < 2; ++times) {
-    EXPECT_EQ(given.job.carry_out(ignore_progress).at("learning_rate"), 0.5);
+    EXPECT_EQ(trainer.job.carry_out(ignore_progress).at("learning_rate"), 0.5);
   }
-  EXPECT_EQ(read_file(given.job.folder / "starts"), "start\n");
-  EXPECT_TRUE(read_file(given.job.model_file()).starts_with("GGUF"));
-  EXPECT_FALSE(exists(given.job.folder / "merged"));
+  EXPECT_EQ(read_file(trainer.job.folder / "starts"), "start\n");
+  EXPECT_TRUE(read_file(trainer.job.model_file()).starts_with("GGUF"));
+  EXPECT_FALSE(exists(trainer.job.folder / "merged"));
 }
 
-TEST(trainer, says_how_its_log_ends_and_is_killed_when_it_is_not_wanted) {
-  const stand_in_trainer given{
+TEST(trainer, quotes_its_log_on_failure_and_is_killed_on_cancellation) {
+  const fake_trainer trainer{
       "[ -e checkpoint ] || { touch checkpoint; exec sleep 600; }\necho Out of memory.; exit 1"};
-  EXPECT_THROW(given.job.carry_out([&](const progress&) {
-    if (exists(given.job.folder / "checkpoint")) {
+  EXPECT_THROW(trainer.job.carry_out([&](const progress&) {
+    if (exists(trainer.job.folder / "checkpoint")) {
       throw abandoned{};
     }
   }),
                abandoned);
-  EXPECT_THAT([&] { given.job.carry_out(ignore_progress); }, fails_with<training_failure>("Out of memory."));
+  EXPECT_THAT([&] { trainer.job.carry_out(ignore_progress); },
+              fails_with<training_failure>("Out of memory."));
 }
 
 }  // namespace

@@ -85,9 +85,9 @@ TEST_F(encoder_folders, a_bad_model_is_refused_with_its_fault) {
       {"not a SentencePiece model", [](auto& m) { m.small_files["sentencepiece.bpe.model"] = "text"; }},
       {"tokenizer_config.json is damaged", [](auto& m) { m.small_files["tokenizer_config.json"] = "{"; }},
   };
-  for (const auto& [message, spoil] : faults) {
+  for (const auto& [message, damage] : faults) {
     tiny_encoder model{"roberta"};
-    spoil(model);
+    damage(model);
     EXPECT_THAT([&] { classifier{install(model.files())}.classify(sample_texts()); }, refuses_with(message));
   }
 

@@ -12,15 +12,15 @@ namespace {
 
 matrix random_matrix(std::size_t rows, std::size_t columns) {
   std::mt19937 random{static_cast<std::uint32_t>(rows + columns)};
-  matrix made{rows, columns};
+  matrix result{rows, columns};
   for (std::size_t row = 0; row < rows; ++row) {
-    std::generate_n(made.all().row(row), columns,
+    std::generate_n(result.all().row(row), columns,
                     [&] { return std::uniform_real_distribution<float>{-1, 1}(random); });
   }
-  return made;
+  return result;
 }
 
-double plain_product(const grid& left, std::size_t row, const grid& right, std::size_t column) {
+double plain_product(const matrix_view& left, std::size_t row, const matrix_view& right, std::size_t column) {
   double sum = 0;
   for (std::size_t i = 0; i < left.columns; ++i) {
     sum += static_cast<double>(left.at(row, i)) * right.at(i, column);
@@ -32,9 +32,9 @@ TEST(kernels, a_product_is_right_and_each_column_stands_alone_in_every_instructi
   constexpr std::size_t outputs = 13;
   constexpr std::size_t depth = 530;
   const auto weights = random_matrix(depth, outputs);
-  const auto left = weights.all().as_grid().transposed();
+  const auto left = weights.all().view().transposed();
   const auto bias = random_matrix(1, outputs);
-  const addends start{bias.all().as_grid()};
+  const addends start{bias.all().view()};
   for (const auto instructions : instruction_sets()) {
     for (const std::size_t columns : {1, 17, 40, 70}) {
       const auto right = random_matrix(depth, columns);
@@ -44,10 +44,9 @@ TEST(kernels, a_product_is_right_and_each_column_stands_alone_in_every_instructi
       const auto other = instructions == instruction_set::baseline ? instructions : instruction_sets().back();
       const matrix alone{outputs, 1};
       for (std::size_t column = 0; column < columns; ++column) {
-        multiply(left, right.all().some_columns(column, 1), alone.all(), start, other);
+        multiply(left, right.all().slice_columns(column, 1), alone.all(), start, other);
         for (std::size_t row = 0; row < outputs; ++row) {
-          const auto expected =
-              plain_product(left, row, right.all().as_grid(), column) + start.bias.at(0, row);
+          const auto expected = plain_product(left, row, right.all().view(), column) + start.bias.at(0, row);
           ASSERT_NEAR(whole.all().row(row)[column], expected, 1e-4);
           ASSERT_EQ(whole.all().row(row)[column], *alone.all().row(row));
         }

@@ -14,9 +14,14 @@ std::vector<double> values_of(const bertscore& score) {
   return {score.precision, score.recall, score.f1};
 }
 
+std::vector<bertscore> score_against(const bertscorer& scorer, std::span<const std::string> texts,
+                                     const std::string& reference) {
+  return scorer.score_pairs(texts, std::vector(texts.size(), reference));
+}
+
 struct pinned_model {
   std::string type;
-  /// Of the second and third sample texts; BERTScore is against the first, at layer 1.
+  /// For the second and third sample texts. BERTScore is against the first, at layer 1.
   std::array<std::vector<double>, 2> bertscores;
   std::array<std::vector<double>, 2> probabilities;
 };
@@ -41,7 +46,7 @@ TEST_F(encoder_models, each_family_equals_the_reference_packages) {
   for (const auto& [type, bertscores, probabilities] : pinned) {
     SCOPED_TRACE(type);
     const auto files = tiny_encoder{type}.files();
-    const auto scores = bertscorer{install(files, 1)}.score(texts, texts[0]);
+    const auto scores = score_against(bertscorer{install(files, 1)}, texts, texts[0]);
     const classifier sentiment{install(files)};
     const auto classes = sentiment.classify(texts);
     EXPECT_THAT(sentiment.labels(), ::testing::ElementsAre("negative", "neutral", "positive"));
@@ -68,7 +73,6 @@ TEST_F(encoder_models, embeddings_follow_the_sentence_transformers_files) {
   model.small_files["sentence_bert_config.json"] = R"({"max_seq_length": 9, "do_lower_case": true})";
   const embedder every_pooling{install(model.files())};
   const auto all = every_pooling.embed(sample_texts())[1];
-  EXPECT_EQ(every_pooling.dimensions(), 120);
   ASSERT_EQ(all.size(), 120);
   EXPECT_THAT((std::vector<double>{all[0], all[20], all[40], all[60], all[80], all[100]}),
               is_near({0.045610, 0.056507, 0.038301, 0.114902, 0.035781, 0.038989}));
@@ -77,10 +81,10 @@ TEST_F(encoder_models, embeddings_follow_the_sentence_transformers_files) {
 TEST_F(encoder_models, a_text_without_tokens_scores_zero) {
   const bertscorer scorer{install(tiny_encoder{"bert"}.files(), 2)};
   const std::vector<std::string> empty{"", " \n\u3000", "\u200b", "\xff"};
-  EXPECT_THAT(scorer.score(empty, "the string"), ::testing::Each(bertscore{}));
-  EXPECT_THAT(scorer.score(sample_texts(), ""), ::testing::Each(bertscore{}));
-  EXPECT_EQ(scorer.score(std::array<std::string, 1>{"[SEP]"}, "the string")[0].f1, 0);
-  EXPECT_THAT(scorer.score({}, "the string"), ::testing::IsEmpty());
+  EXPECT_THAT(score_against(scorer, empty, "the string"), ::testing::Each(bertscore{}));
+  EXPECT_THAT(score_against(scorer, sample_texts(), ""), ::testing::Each(bertscore{}));
+  EXPECT_EQ(score_against(scorer, std::array<std::string, 1>{"[SEP]"}, "the string")[0].f1, 0);
+  EXPECT_THAT(score_against(scorer, {}, "the string"), ::testing::IsEmpty());
 }
 
 TEST_F(encoder_models, results_do_not_depend_on_batch_cache_thread_or_mapping) {
@@ -97,15 +101,15 @@ TEST_F(encoder_models, results_do_not_depend_on_batch_cache_thread_or_mapping) {
   const auto classes = sentiment.classify(texts);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const auto one = std::span{texts}.subspan(i, 1);
-    alone.push_back(uncached.score(one, texts[5])[0]);
+    alone.push_back(score_against(uncached, one, texts[5])[0]);
     EXPECT_EQ(vectors.embed(one)[0], embedded[i]);
     EXPECT_EQ(sentiment.classify(one)[0], classes[i]);
   }
 
   files.downloaded = true;
   const bertscorer shared{files, 100'000};
-  auto other = std::async(std::launch::async, [&] { return shared.score(texts, texts[5]); });
-  EXPECT_EQ(shared.score_pairs(texts, std::vector(texts.size(), texts[5])), alone);
+  auto other = std::async(std::launch::async, [&] { return score_against(shared, texts, texts[5]); });
+  EXPECT_EQ(score_against(shared, texts, texts[5]), alone);
   EXPECT_EQ(other.get(), alone);
 }
 

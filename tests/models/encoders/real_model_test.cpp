@@ -16,8 +16,9 @@ TEST(real_model, roberta_base_scores_as_bert_score_does) {
   const auto files = fetch_encoder(name, models::ignore_progress);
   EXPECT_EQ(cached_encoder(name).value().digest, files.digest);
   std::vector<double> values;
-  for (const auto& score :
-       bertscorer{files}.score(guitar_texts(), "Bright tone, and they hold their tuning well.")) {
+  const std::vector<std::string> references(guitar_texts().size(),
+                                            "Bright tone, and they hold their tuning well.");
+  for (const auto& score : bertscorer{files}.score_pairs(guitar_texts(), references)) {
     values.insert(values.end(), {score.precision, score.recall, score.f1});
   }
   const std::vector<double> expected{0.884301, 0.883349, 0.883825, 0.819962, 0.845592, 0.832580,
@@ -27,9 +28,9 @@ TEST(real_model, roberta_base_scores_as_bert_score_does) {
 
 TEST(real_model, minilm_embeds_as_sentence_transformers_does) {
   const embedder model{fetch_encoder({"sentence-transformers/all-MiniLM-L6-v2"}, models::ignore_progress)};
-  EXPECT_EQ(model.dimensions(), 384);
   std::vector<double> values;
   for (const auto& vector : model.embed(guitar_texts())) {
+    ASSERT_EQ(vector.size(), 384);
     values.insert(values.end(), {vector[0], vector[1]});
   }
   const std::vector<double> expected{0.013843,  -0.037514, 0.010561,  0.002361,
