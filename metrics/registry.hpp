@@ -6,7 +6,6 @@
 
 namespace understudy::metrics {
 
-/// The names that `score` accepts: the text metrics that need no model.
 std::vector<std::string> metric_names();
 
 /// How close `text` is to `reference`; higher is closer. An unknown metric is an `input_error`. Thread-safe.

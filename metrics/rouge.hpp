@@ -7,13 +7,11 @@
 // both are divided into words by Unicode's rules instead. Thread-safe.
 namespace understudy::metrics {
 
-/// Compares single words.
 double rouge_1(std::string_view text, std::string_view reference);
 
 /// Compares pairs of adjacent words, so a text of one word scores 0.
 double rouge_2(std::string_view text, std::string_view reference);
 
-/// Uses the longest common subsequence of words.
 double rouge_l(std::string_view text, std::string_view reference);
 
 }  // namespace understudy::metrics

@@ -78,7 +78,6 @@ tails normal_rank_tails(std::span<const std::size_t> ranks, std::size_t observed
   return {std::erfc(z / std::numbers::sqrt2) / 2, std::erfc(-z / std::numbers::sqrt2) / 2};
 }
 
-/// The sum of each subset of the values. The bits of an index say which values its subset has.
 std::vector<double> subset_sums(std::span<const double> values) {
   std::vector<double> sums(std::size_t{1} << values.size());
   for (std::size_t bit = 0; bit < values.size(); ++bit) {

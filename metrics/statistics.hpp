@@ -18,7 +18,6 @@ struct mean_estimate {
   /// The 95% interval. Absent for fewer than two values.
   std::optional<std::pair<double, double>> ci95;
   std::size_t n = 0;
-  /// The interval at `level`.
   std::optional<std::pair<double, double>> ci;
   double level = usual_level;
 };

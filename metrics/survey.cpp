@@ -10,7 +10,6 @@
 namespace understudy::metrics {
 namespace {
 
-/// The share in `left` minus the share in `right`, at each value that either has.
 distribution share_differences(const distribution& left, const distribution& right) {
   distribution gaps;
   for (const auto& [side, sign] : {std::pair{&left, 1.0}, {&right, -1.0}}) {

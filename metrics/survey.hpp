@@ -43,7 +43,6 @@ std::pair<double, double> share_interval(double share, double count, double leve
 struct raking {
   /// The factor for each cell's weight that brings the groups' totals to their target shares.
   std::vector<double> factors;
-  /// The largest remaining difference between a group's share and its target.
   double largest_gap = 0;
 };
 

@@ -126,7 +126,6 @@ public:
     nodes_[node_entry->second].entries.push_back(entry);
   }
 
-  /// The entries of each of the `count` nearest nodes, found approximately.
   std::vector<std::span<const std::size_t>> near(const float* unit, std::size_t count) const {
     auto node_entries = std::vector<std::span<const std::size_t>>{};
     const auto point = pointer_space::point_at(unit);

@@ -8,7 +8,6 @@
 
 namespace understudy::metrics {
 
-/// One result of a search.
 struct vector_match {
   std::size_t entry = 0;
   std::size_t group = 0;
@@ -47,7 +46,6 @@ public:
   std::vector<vector_match> nearest(std::span<const float> query, std::size_t count,
                                     const filter& admits = {}, std::size_t breadth = default_breadth) const;
 
-  /// As `nearest`, but looks at every entry.
   std::vector<vector_match> nearest_exactly(std::span<const float> query, std::size_t count,
                                             const filter& admits = {}) const;
 
@@ -60,7 +58,6 @@ private:
     std::size_t group = 0;
   };
 
-  /// Inserts the entry into `best` if it ranks in the top `count`.
   void update_best(std::size_t entry, std::span<const float> unit_query, std::size_t count,
                    std::vector<vector_match>& best) const;
 

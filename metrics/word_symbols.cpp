@@ -128,7 +128,6 @@ bool is_mostly_not_latin(const icu::UnicodeString& text) {
   return other_letters >= std::max(latin_words, 1) || hiragana > 2;
 }
 
-/// The runs of letters and digits in ASCII, in lower case.
 spaced_words ascii_words(std::string text) {
   for (auto& c : text) {
     const auto lower = static_cast<char>(c | 0x20);

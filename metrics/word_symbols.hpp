@@ -16,7 +16,6 @@ struct symbol_texts {
 /// Splits both texts into the lower-case words that ROUGE compares. Thread-safe.
 symbol_texts word_symbols(std::string_view text, std::string_view reference);
 
-/// A symbol for each pair of adjacent words.
 symbol_texts bigram_symbols(const symbol_texts& words);
 
 }  // namespace understudy::metrics

@@ -19,7 +19,6 @@ std::filesystem::path cache_folder();
 /// Creates the folder and locks it, waiting while another thread or process holds the lock.
 file_lock lock_folder(const std::filesystem::path& folder, const progress_sink& report);
 
-/// Throws unless the disk that holds `folder` has that much free.
 void require_room(const std::filesystem::path& folder, std::uint64_t bytes);
 
 /// The file's SHA-256.

@@ -14,10 +14,8 @@ namespace understudy::models {
 /// Throws the `input_error` for a model that we do not convert.
 [[noreturn]] void refuse_conversion(const std::filesystem::path& file, std::string_view why);
 
-/// The JSON object in a small file.
 json read_model_json(const std::filesystem::path& file);
 
-/// One tensor of the output, and where its values come from.
 struct planned_tensor {
   gguf_tensor target;
   /// Its name in the safetensors files.
@@ -29,7 +27,6 @@ struct planned_tensor {
   std::vector<float> computed;
 };
 
-/// The metadata and tensors that a model's GGUF will have.
 struct network_plan {
   gguf_metadata metadata;
   std::vector<planned_tensor> tensors;
@@ -39,7 +36,6 @@ struct network_plan {
 /// Plans the conversion from the folder's config.json alone.
 network_plan plan_network(const std::filesystem::path& folder);
 
-/// GGUF metadata for the tokeniser and the chat template, from the folder's tokeniser files.
 gguf_metadata describe_tokenizer(const std::filesystem::path& folder, std::uint32_t vocabulary_size);
 
 }  // namespace understudy::models

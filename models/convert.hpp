@@ -23,7 +23,6 @@ public:
   /// Reads and checks the `model_description_files`. The weights need not be there yet.
   explicit converter(std::filesystem::path folder);
 
-  /// The safetensors files that `write` reads from the folder.
   const std::vector<std::string>& weight_files() const { return weight_files_; }
   std::uint64_t output_bytes() const;
 

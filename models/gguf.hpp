@@ -40,12 +40,10 @@ struct gguf_tensor {
   std::uint64_t bytes() const;
 };
 
-/// The header, metadata and tensor table, padded to where the tensors' data starts.
 std::string encode_gguf_head(const gguf_metadata& metadata, std::span<const gguf_tensor> tensors);
 
 std::string encode_gguf_row(const gguf_tensor& tensor, std::span<const float> values);
 
-/// The alignment padding that follows `bytes` of data.
 std::string gguf_padding(std::uint64_t bytes);
 
 }  // namespace understudy::models

@@ -16,7 +16,6 @@ constexpr std::array preferred_quantisations{"q4_k_m", "q5_k_m", "q4_k_s", "q4_0
 
 constexpr std::string_view part_suffix = "-#####-of-#####.gguf";
 
-/// The path without its part number and extension.
 std::string_view model_stem(std::string_view path) {
   const auto fits = [](char c, char pattern) { return pattern == '#' ? c >= '0' && c <= '9' : c == pattern; };
   const auto start = path.size() - std::min(path.size(), part_suffix.size());

@@ -10,7 +10,6 @@
 
 namespace understudy::models {
 
-/// Whether it has the form `owner/name`, in the characters that the hub allows.
 bool is_repository_name(std::string_view name);
 
 /// One commit of a model repository on the Hugging Face hub at `$HF_ENDPOINT`, read with `$HF_TOKEN` if set.
@@ -23,10 +22,8 @@ public:
 
   /// Sizes by path. Every path is relative, and stays inside the folder that it is joined to.
   const std::map<std::string, std::uint64_t>& files() const { return sizes_; }
-  /// Where this commit's files are, once downloaded.
   const std::filesystem::path& folder() const { return folder_; }
 
-  /// How many bytes of these files have still to be downloaded.
   std::uint64_t bytes_missing(std::span<const std::string> paths) const;
 
   /// Downloads one of `files`, resuming any partial download, and returns its SHA-256. The file gets its

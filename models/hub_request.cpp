@@ -21,7 +21,6 @@ namespace {
 /// The most consecutive attempts that may fail without downloading a new byte.
 constexpr int failures_max = 5;
 constexpr std::chrono::milliseconds first_retry_delay{250};
-/// The window of the hub's rate limit.
 constexpr std::chrono::seconds rate_window{300};
 constexpr std::chrono::minutes stall_time_max{2};
 constexpr std::chrono::hours transfer_time_max{24};

@@ -59,7 +59,6 @@ private:
         install_step_time_max, report_);
   }
 
-  /// Checks the program and then writes the "installed" marker, so the marker never names a partial install.
   bool publish() const {
     const auto program = find_program(prefix_ / "bin/llama-server");
     if (!program || !run("Checking llama-server", {*program, "--version"})) {

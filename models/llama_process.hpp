@@ -19,7 +19,6 @@ public:
 
   const server_lease& address() const { return address_; }
   bool ended() const { return child_.poll().has_value(); }
-  /// Calls /health, with a short timeout.
   bool healthy(net::http_client& client) const;
   /// For error messages: the exit status, if any, and the log's path and last lines.
   std::string diagnostics() const;

@@ -13,7 +13,6 @@ using file_sizes = std::map<std::string, std::uint64_t>;
 
 /// A parsed local model name. Exactly one of `user_path` and `repository` is set.
 struct model_name {
-  /// A file or a folder of the user's.
   std::filesystem::path user_path;
   /// A hub repository, and optionally a file or a quantisation in it.
   std::string repository;
@@ -30,7 +29,6 @@ model_name parse_model_name(const std::string& text);
 /// before any thread is started.
 void confine_model_paths(std::vector<std::filesystem::path> folders);
 
-/// The files directly in the folder.
 file_sizes list_user_folder(const std::filesystem::path& folder);
 
 /// The file's name, size and modification time, for detecting changes.

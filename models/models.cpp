@@ -84,7 +84,6 @@ std::string digest_of_parts(const std::vector<std::string>& parts,
   return parts.size() == 1 ? digests : sha256{}.add(digests).finish();
 }
 
-/// Removes an earlier conversion, and the temporary file of one that was killed.
 void clear_conversions(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (entry.path().filename().string().starts_with(converted_name)) {

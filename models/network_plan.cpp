@@ -58,7 +58,6 @@ private:
   json values_;
 };
 
-/// llama.cpp's name for the model's architecture. Throws if we cannot convert it.
 std::string supported_architecture(const model_config& config) {
   const auto& type = config["model_type"];
   config.require(type == "llama" || type == "qwen2" || type == "qwen3",

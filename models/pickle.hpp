@@ -25,7 +25,6 @@ struct pickled {
   /// A dictionary's keys and values in turn, a call's name and arguments, or a reference's id.
   std::vector<const pickled*> items{};
 
-  /// Returns this value, or throws `pickle_error` if it is of another kind.
   const pickled& as(kind expected_kind) const;
   const pickled& item(std::size_t index, kind expected_kind) const;
 };

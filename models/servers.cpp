@@ -57,7 +57,6 @@ public:
     state_->update([&] { state_->waiting.push_back(std::move(done)); });
   }
 
-  /// When its server was last used, if it runs and nobody has a lease on it.
   std::optional<server_clock::time_point> idle_since() const {
     const std::scoped_lock lock{state_->mutex};
     const bool is_idle = state_->is_up && state_->leases == 0 && state_->waiting.empty();

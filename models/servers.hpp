@@ -38,7 +38,6 @@ struct server_options {
 class model_servers {
 public:
   explicit model_servers(server_options options);
-  /// Fails the requests that still wait, and stops the children.
   ~model_servers();
 
   /// Never blocks. Calls `done` exactly once, on any thread, when a healthy server holds the model or

@@ -14,7 +14,6 @@ std::optional<std::filesystem::path> program_named_by(const std::string& variabl
 bool run_step(const std::string& step, const process_options& program, std::chrono::hours time_max,
               const progress_sink& report);
 
-/// The last few lines of a log, for a message.
 std::string log_tail(const std::filesystem::path& log);
 
 }  // namespace understudy::models

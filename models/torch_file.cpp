@@ -82,7 +82,6 @@ std::map<std::string, torch_tensor> list_torch_tensors(const pickled& state) {
   return tensors;
 }
 
-/// The archive's entries, by name within its single folder. PyTorch stores them uncompressed.
 std::map<std::string, byte_range> list_zip_entries(const std::filesystem::path& path) {
   const std::unique_ptr<void, int (*)(unzFile)> zip{unzOpen64(path.c_str()), unzClose};
   std::map<std::string, byte_range> entries;
@@ -159,7 +158,6 @@ torch_contents read_older_format(std::FILE* file, std::uint64_t file_bytes) {
   return contents;
 }
 
-/// The number of elements, if the tensor is contiguous in row-major order.
 std::optional<std::uint64_t> contiguous_count(const torch_tensor& tensor) {
   std::uint64_t count = 1;
   for (auto i = tensor.shape.size(); i-- > 0;) {

@@ -12,7 +12,6 @@ namespace {
 /// Unlike our ordered `json`, this type finds a member of a large object quickly.
 using sorted_json = nlohmann::json;
 
-/// A short name for one pre-tokeniser step.
 std::string splitting_step(const sorted_json& step) {
   const auto type = step.at("type").get<std::string>();
   if (type == "ByteLevel" && !step.value("add_prefix_space", true)) {

@@ -43,10 +43,8 @@ struct vocabulary {
 
 expected<vocabulary, std::string> read_tokenizer_json(const std::filesystem::path& file);
 
-/// Reads a vocab.json or an added_tokens.json.
 expected<token_ids, std::string> read_token_ids(const std::filesystem::path& file);
 
-/// Reads the added tokens that a tokenizer_config.json lists.
 expected<std::vector<literal_token>, std::string> read_configured_literals(const std::filesystem::path& file);
 
 }  // namespace understudy::models

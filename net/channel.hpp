@@ -28,13 +28,11 @@ struct channel {
   channel(const channel&) = delete;
   channel& operator=(const channel&) = delete;
 
-  /// Calls `use` with the outermost stream.
   template <class Use>
   auto with_stream(Use use) {
     return tls ? use(*tls) : use(socket);
   }
 
-  /// Polls the socket. True if one of `events`, or an error, occurs within `timeout`.
   bool wait_for(short events, std::chrono::milliseconds timeout = {});
 
   stream_socket socket;
@@ -46,13 +44,11 @@ error_code open_socket(stream_socket& socket, const socket_address& address);
 
 void set_socket_option(stream_socket& socket, int level, int name, int value);
 
-/// A buffer sequence that sends three strings in one write, without copying them.
 inline std::array<asio::const_buffer, 3> gather_buffers(std::string_view a, std::string_view b,
                                                         std::string_view c) {
   return {asio::buffer(a), asio::buffer(b), asio::buffer(c)};
 }
 
-/// The exception's `what()`, or a generic text if it is not a `std::exception`.
 std::string exception_message(const std::exception_ptr& thrown);
 
 /// The address of a Unix socket, valid while this object lives. A path over the limit of 107 bytes is

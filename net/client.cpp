@@ -43,7 +43,6 @@ expected<route, transport_error> route_to(const endpoint& to, const proxy_settin
   return route{std::move(*url), to.ca_file, to.socket_path, std::move(*via)};
 }
 
-/// Logs and swallows what a callback throws, so that the other callers still get their results.
 template <class Result>
 void invoke_callback(const std::function<void(Result)>& done, std::type_identity_t<Result> result) {
   try {
@@ -53,7 +52,6 @@ void invoke_callback(const std::function<void(Result)>& done, std::type_identity
   }
 }
 
-/// Wraps `callback` so that an exception from it is saved in `thrown` and aborts the exchange.
 template <class Callback>
 void record_exceptions(Callback& callback, std::exception_ptr& thrown) {
   if (callback) {
@@ -94,7 +92,6 @@ public:
     }
   }
 
-  /// Caches the latest route, since consecutive calls usually have the same endpoint.
   expected<route, transport_error> cached_route(const endpoint& to) {
     if (loop_->stopped()) {
       return client_stopped();
@@ -236,7 +233,6 @@ private:
   dialer dialer_;
   std::unordered_set<link_ptr> in_use_;
   std::shared_ptr<idle_links> idle_ = std::make_shared<idle_links>(loop_);
-  /// By `route::key`.
   std::map<std::string, dial_queue> dials_;
 };
 

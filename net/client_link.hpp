@@ -18,7 +18,6 @@
 
 namespace understudy::net {
 
-/// A completion token that makes an operation awaitable and returns its error instead of throwing.
 inline constexpr auto await_tuple = asio::as_tuple(asio::use_awaitable);
 
 /// How an endpoint is reached.
@@ -28,7 +27,6 @@ struct route {
   std::string socket_path;
   std::optional<proxy> via;
 
-  /// The destination, for messages.
   std::string name() const { return socket_path.empty() ? url.authority() : socket_path; }
   /// Routes with the same key may use each other's connections.
   std::string key() const { return url.origin() + '\0' + ca_file + '\0' + socket_path; }
@@ -41,14 +39,12 @@ struct client_link : std::enable_shared_from_this<client_link> {
   client_link(std::shared_ptr<event_loop> owner, route destination)
       : loop{std::move(owner)}, to{std::move(destination)} {}
 
-  /// Reads once from the socket into `reader`.
   asio::awaitable<error_code> receive();
   io_result write(std::string_view a, std::string_view b = {}, std::string_view c = {});
 
   /// At the deadline the socket is closed, which fails its pending operations, and `timed_out` is set.
   void set_deadline(steady_clock::time_point deadline);
   void clear_deadline();
-  /// Closes the socket and cancels the timer, which fails their pending operations.
   void abort();
 
   /// Whether the peer has closed the connection or sent unexpected bytes. Call it between exchanges.

@@ -41,7 +41,6 @@ public:
   message_reader();
   ~message_reader();
 
-  /// Starts on the next message.
   void expect(message kind);
   event next();
 

@@ -28,7 +28,6 @@ std::optional<std::string> request_problem(const http_request& request);
 std::string request_head(const http_request& request, const url_parts& base, const proxy* forwarder,
                          bool chunked);
 
-/// The CONNECT request that asks the proxy `via` for a tunnel to `destination`.
 std::string tunnel_request(const url_parts& destination, const proxy& via);
 
 /// The status line and headers. `framing_headers` are complete lines, with their line ends.

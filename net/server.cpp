@@ -23,7 +23,6 @@ namespace {
 
 /// The kernel lowers this to its own limit.
 constexpr int backlog_max = 65535;
-/// The pause after `accept` fails, usually for lack of descriptors. Connections wait in the backlog.
 constexpr std::chrono::milliseconds accept_retry_delay{20};
 
 asio::ssl::context server_context(const tcp_port& address) {

@@ -29,13 +29,11 @@ public:
 
   /// The request without its body.
   virtual const http_request& head() const = 0;
-  /// The user id of a Unix socket's peer, from the kernel.
   virtual std::optional<uid_t> peer_uid() const = 0;
 
   /// Whether the peer of a Unix socket has closed it, or the server is stopping.
   virtual bool is_abandoned() const = 0;
 
-  /// Passes the body to `on_piece` in pieces.
   virtual void read_body_pieces(const std::function<void(std::string_view)>& on_piece) = 0;
   /// The whole body. Throws `input_error` if it is longer than `bytes_max`.
   std::string read_body(std::size_t bytes_max);

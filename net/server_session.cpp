@@ -30,7 +30,6 @@ public:
         peer_uid_{peer_uid},
         deadline_{timeout && !wire.tls ? std::optional{steady_clock::now() + *timeout} : std::nullopt} {}
 
-  /// Reads one request and calls the handler. True if the connection can take another request.
   bool run(const http_server::handler& handle) {
     read_head();
     if (!call(handle)) {

@@ -11,7 +11,6 @@ namespace {
 
 /// Longer timeouts mean "never", and would overflow the clock.
 constexpr std::chrono::milliseconds timeout_max = std::chrono::years{10};
-/// The most memory reserved on the strength of a Content-Length alone.
 constexpr std::uint64_t reserved_bytes_max = std::uint64_t{1} << 20;
 
 class round_trip {
@@ -68,7 +67,6 @@ private:
     link_.reader.expect(request_.method == "HEAD" ? reply_without_body : reply);
   }
 
-  /// Parses the bytes received so far. True once the result is final.
   bool parse_received() {
     for (bool wants_more = true; wants_more;) {
       switch (link_.reader.next()) {

@@ -53,7 +53,6 @@ struct gelu_kernel {
   }
 };
 
-/// Calls `step(value, row, column)` over one group of columns, a row at a time.
 template <class Step>
 [[gnu::always_inline]] inline void for_each_value(const block& group, Step step) {
   for (std::size_t row = 0; row < group.rows; ++row) {

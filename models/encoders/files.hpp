@@ -13,7 +13,6 @@ namespace understudy::encoders {
 inline constexpr std::string_view default_sentiment_model =
     "cardiffnlp/twitter-roberta-base-sentiment-latest";
 
-/// An encoder as the user names it.
 struct encoder_name {
   /// A hub repository (`owner/name`, or an old short name such as `roberta-base`), or an absolute path.
   std::string model;

@@ -10,14 +10,11 @@ namespace understudy::encoders {
 
 enum class instruction_set { baseline, avx2, avx512 };
 
-/// The instruction sets that this CPU supports, the fastest last.
 const std::vector<instruction_set>& instruction_sets();
 
-/// What `multiply` adds to the product.
 struct addends {
   /// If set, one row that has a number for each row of the result.
   matrix_view bias{};
-  /// Whether the result's previous contents are added too.
   bool residual = false;
 };
 
@@ -28,7 +25,6 @@ void multiply(const matrix_view& left, const block& right, const block& result, 
 /// GELU in place, in its exact form with erf.
 void apply_gelu(const block& values);
 
-/// Replaces each column by the softmax of that column times `scale`.
 void apply_softmax(const block& values, float scale);
 
 /// Normalises each column in place. `gain` and `bias` are single rows.

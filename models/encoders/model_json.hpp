@@ -8,6 +8,7 @@
 #include "core/json_fwd.hpp"
 
 // Helpers shared by the readers of an encoder's files.
+
 namespace understudy::encoders {
 
 /// Whether a repository or a folder has a file.
@@ -22,7 +23,6 @@ file_test present_in(const std::filesystem::path& folder);
 /// The object or array in a small file, or null if there is no such file.
 json read_settings(const std::filesystem::path& file);
 
-/// The member `name` if it is a boolean, and otherwise `fallback`.
 bool flag_at(const json& settings, std::string_view name, bool fallback = false);
 
 }  // namespace understudy::encoders

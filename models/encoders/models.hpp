@@ -4,7 +4,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "models/encoders/files.hpp"
@@ -58,7 +57,6 @@ class classifier {
 public:
   explicit classifier(const encoder_files& files);
 
-  /// The class names, from the model's config.json.
   const std::vector<std::string>& labels() const;
   /// For each text, the probability of each of `labels`.
   std::vector<std::vector<double>> classify(std::span<const std::string> texts) const;

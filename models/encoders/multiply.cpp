@@ -14,7 +14,6 @@ constexpr std::size_t panel_rows = 512;
 /// Rows of weights are often a multiple of 4 KiB apart, so more would overflow one set of the L1 cache.
 constexpr std::size_t tile_rows = 6;
 
-/// Computes a tile of the result, `Rows` high and `Vectors` registers wide, entirely in registers.
 template <std::size_t Lanes, std::size_t Rows, std::size_t Vectors>
 [[gnu::always_inline]] inline void multiply_tile(const matrix_view& left, std::size_t first_row,
                                                  const float* panel, const block& result,

@@ -13,7 +13,6 @@ namespace {
 
 /// Texts are batched up to this many tokens: enough to fill the kernels, and few enough for the cache.
 constexpr std::size_t group_tokens_max = 1024;
-/// Attention takes this many of a text's tokens at a time.
 constexpr std::size_t queries_at_once = 64;
 
 constexpr std::array bert_layer_names{

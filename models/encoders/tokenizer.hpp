@@ -23,7 +23,6 @@ public:
 
   /// The lesser of the tokeniser's and the model's limits on length.
   std::size_t tokens_max() const { return tokens_max_; }
-  /// Whether the token is the one that starts a text or the one that ends it.
   bool is_boundary(std::uint32_t id) const { return id == parts_.opening || id == parts_.closing; }
 
   /// Encodes valid UTF-8, truncated to `tokens_max` tokens with the start and end tokens included. As in

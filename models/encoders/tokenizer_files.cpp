@@ -86,7 +86,6 @@ models::vocabulary read_vocabulary(const std::filesystem::path& file) {
   return parsed;
 }
 
-/// Does nothing if the token is already there, so its first definition wins.
 void add_literal(models::vocabulary& vocabulary, const models::literal_token& token) {
   if (!token.text.empty() &&
       std::ranges::count(vocabulary.literals, token.text, &models::literal_token::text) == 0) {

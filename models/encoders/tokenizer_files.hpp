@@ -10,7 +10,6 @@
 
 namespace understudy::encoders {
 
-/// Which of a model's files make its tokeniser. Throws `input_error` if none do.
 std::vector<std::string> choose_vocabulary_files(const std::filesystem::path& model, const file_test& has);
 
 /// A loaded tokeniser, independent of the format of its files.

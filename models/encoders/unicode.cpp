@@ -8,7 +8,6 @@
 namespace understudy::encoders {
 namespace {
 
-/// The length of the first character if it is white space, or else 0.
 std::size_t leading_space_bytes(std::string_view text) {
   std::size_t end = 0;
   UChar32 code = 0;

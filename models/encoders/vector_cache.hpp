@@ -15,7 +15,6 @@ class vector_cache {
 public:
   explicit vector_cache(std::size_t bytes_max) : bytes_max_{bytes_max} {}
 
-  /// Null on a miss.
   std::shared_ptr<const matrix> find(const token_list& text);
   void add(const token_list& text, std::shared_ptr<const matrix> vectors);
 

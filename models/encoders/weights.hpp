@@ -13,7 +13,6 @@
 
 namespace understudy::encoders {
 
-/// Which of a model's files has its weights. Throws `input_error` if none.
 std::string choose_weights_file(const std::filesystem::path& model, const file_test& has);
 
 /// A dense layer, or a layer norm, whose weight is one row.

@@ -21,7 +21,6 @@ void for_each_code(const icu::UnicodeString& text, Visitor visit) {
   }
 }
 
-/// Whether it is in one of the CJK blocks that BERT's tokeniser lists.
 bool is_ideograph(UChar32 code) {
   constexpr std::array<std::pair<UChar32, UChar32>, 6> blocks{{{0x3400, 0x4DBF},
                                                                {0x4E00, 0x9FFF},
