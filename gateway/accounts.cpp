@@ -32,8 +32,8 @@ std::shared_ptr<gateway::day_budget> accounts::of_day(const std::string& account
   return day;
 }
 
-std::shared_ptr<gateway::day_budget> accounts::today() {
-  if (const auto date = floor<std::chrono::days>(std::chrono::system_clock::now()); date != date_) {
+std::shared_ptr<gateway::day_budget> accounts::today(std::chrono::system_clock::time_point now) {
+  if (const auto date = floor<std::chrono::days>(now); date != date_) {
     date_ = date;
     today_ = of_day("day/" + utc_date(date));
   }

@@ -46,7 +46,7 @@ public:
   std::map<std::string, client>& runs() { return runs_; }
 
   std::shared_ptr<gateway::day_budget> of_day(const std::string& account);
-  std::shared_ptr<gateway::day_budget> today();
+  std::shared_ptr<gateway::day_budget> today(std::chrono::system_clock::time_point now);
   void set_daily_budget(std::optional<money> limit) { daily_budget_ = limit; }
 
 private:

@@ -9,13 +9,29 @@
 
 namespace understudy::gateway {
 
+/// The system's two clocks. Tests override them.
+class time_source {
+public:
+  virtual ~time_source() = default;
+
+  virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }
+  virtual std::chrono::system_clock::time_point utc_now() const { return std::chrono::system_clock::now(); }
+};
+
+inline constinit const time_source system_time;
+
 /// The way back onto an actor from a timer or another thread, for coroutines that know nothing of CAF.
 class mailbox {
 public:
   using delay = std::chrono::steady_clock::duration;
   using poster = std::function<void(delay, std::function<void()>)>;
 
-  explicit mailbox(poster post) : post_{std::make_shared<const poster>(std::move(post))} {}
+  /// `time` is what the poster's delays are measured by. It must outlive every copy of the mailbox.
+  explicit mailbox(poster post, const time_source& time = system_time)
+      : post_{std::make_shared<const poster>(std::move(post))}, time_{&time} {}
+
+  std::chrono::steady_clock::time_point now() const { return time_->now(); }
+  std::chrono::system_clock::time_point utc_now() const { return time_->utc_now(); }
 
   /// Runs `work` on the actor, unless the actor has ended by then. Safe from any thread.
   void post(std::function<void()> work, delay after = {}) const { (*post_)(after, std::move(work)); }
@@ -44,6 +60,7 @@ public:
 
 private:
   std::shared_ptr<const poster> post_;
+  const time_source* time_;
 };
 
 }  // namespace understudy::gateway

@@ -74,7 +74,7 @@ void scheduler::enqueue(const std::shared_ptr<queue>& calls, waiter call, bool i
 void scheduler::abandon(const std::shared_ptr<queue>& calls) {
   waiting_.erase(calls);
   for (const auto& call : std::exchange(calls->waiting, {})) {
-    call.admit(unexpected{std::string{}});
+    call.admit(unexpected{std::optional<std::string>{}});
   }
 }
 
@@ -140,13 +140,13 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
 
 bool scheduler::serve_first(clock::time_point now, const std::shared_ptr<queue>& calls) {
   if (!calls->waiting.front().is_needed()) {
-    take_first(calls).admit(unexpected{std::string{}});
+    take_first(calls).admit(unexpected{std::optional<std::string>{}});
     return true;
   }
   auto terms = tariff::of(*calls->route, day_->date(), false);
   const auto amount = terms.bound(calls->waiting.front().wanted) + calls->largest_excess;
   if (auto why = calls->run->is_shared_by_clients ? exhaustion(*calls->run, *day_, amount) : std::nullopt) {
-    take_first(calls).admit(unexpected{std::move(*why)});
+    take_first(calls).admit(unexpected{std::move(why)});
     return true;
   }
   auto held = reserve(calls->run, amount);

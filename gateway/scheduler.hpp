@@ -78,7 +78,7 @@ public:
   };
 
   /// A ticket; or why the call can never fit its budgets; or "" if it is not to be sent after all.
-  using admission = expected<ticket, std::string>;
+  using admission = expected<ticket, std::optional<std::string>>;
 
   struct waiter {
     demand wanted;

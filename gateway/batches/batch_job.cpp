@@ -99,7 +99,7 @@ task<batch_job::step_result> batch_job::submit() {
 }
 
 task<batch_job::step_result> batch_job::search() {
-  in_doubt_since_ = in_doubt_since_.value_or(gateway::clock::now());
+  in_doubt_since_ = in_doubt_since_.value_or(home_.now());
   const auto earliest =
       std::chrono::sys_seconds{std::chrono::seconds{books_.record().created}} - clock_difference_max;
   for (std::string after;;) {
@@ -123,7 +123,7 @@ task<batch_job::step_result> batch_job::search() {
       break;
     }
   }
-  const auto searched_for = gateway::clock::now() - *in_doubt_since_;
+  const auto searched_for = home_.now() - *in_doubt_since_;
   if (searched_for > route_->provider.patience / 6 + books_.record().size * listing_time_per_call) {
     in_doubt_since_.reset();
     in_doubt_ = false;
@@ -157,8 +157,7 @@ task<batch_job::step_result> batch_job::poll() {
   if (books_.run().closed && !books_.record().is_guess && !cancel_was_sent_) {
     cancel_was_sent_ = (co_await fetch(about_batch("POST", "/cancel"))).has_value();
   }
-  co_await rest(
-      std::clamp((gateway::clock::now() - watched_since_) / 10, poll_interval_min, poll_interval_max));
+  co_await rest(std::clamp((home_.now() - watched_since_) / 10, poll_interval_min, poll_interval_max));
   co_return step_result{};
 }
 
@@ -221,7 +220,7 @@ task<> batch_job::endure(gateway::fault met) {
   const bool is_out = is_placed || in_doubt_;
   record_.proven = record_.proven || is_placed;
   history_.strikes = 0;
-  const auto verdict = gateway::judge(met, history_, record_, gateway::clock::now(),
+  const auto verdict = gateway::judge(met, history_, record_, home_.now(),
                                       is_placed ? patience_once_submitted : route_->provider.patience);
   const auto trouble = fmt::format("{}, in a batch: {}", route_->name.text(), met.message);
   if (const auto* retry = std::get_if<gateway::retry_after>(&verdict)) {
@@ -232,8 +231,7 @@ task<> batch_job::endure(gateway::fault met) {
     co_return;
   }
 
-  const auto age =
-      std::chrono::system_clock::now().time_since_epoch() - std::chrono::seconds{books_.record().created};
+  const auto age = home_.utc_now().time_since_epoch() - std::chrono::seconds{books_.record().created};
   if (is_out && !met.may_pass() && (run.closed || age > batch_lifetime)) {
     co_await finish(remainder::maybe_billed);
     co_return;

@@ -69,7 +69,7 @@ private:
   bool cancel_was_sent_ = false;
   bool is_over_ = false;
 
-  gateway::clock::time_point watched_since_ = gateway::clock::now();
+  gateway::clock::time_point watched_since_ = home_.now();
   gateway::call_history history_;
   gateway::track_record record_;
   std::function<void(ack)> end_rest_;

@@ -111,7 +111,7 @@ std::optional<std::string> batch_manager::add_to_draft(client& run, const call& 
   if (!run.account->open || is_queue_full || is_trial_full || jobs_.size() >= open_batches_max) {
     return std::nullopt;
   }
-  const auto today = books_.today();
+  const auto today = books_.today(home_.utc_now());
   scheduler_.set_day(today);
   const auto terms = gateway::tariff::of(route, today->date(), true);
   const auto held = scheduler_.reserve(run.account, terms.bound(wanted));
@@ -136,7 +136,7 @@ std::optional<std::string> batch_manager::add_to_draft(client& run, const call& 
   next.items.push_back({order.unit, order.use, order.request, held->amount});
   next.bytes += std::ssize(next.encoded.back()) + reply_bytes_per_token * wanted.output_tokens_max;
   next.record.input_tokens += wanted.input_tokens_likely;
-  next.last_added = gateway::clock::now();
+  next.last_added = home_.now();
   own.input_tokens += wanted.input_tokens_likely;
   ++own.trial_calls;
   return drafted_[order.use.key] = next.record.id;
@@ -146,7 +146,7 @@ task<> batch_manager::submit_when_quiet(lane& from, std::string batch) {
   while (from.filling && from.filling->record.id == batch) {
     co_await home_.sleep(quiet_time / 4);
     if (from.filling && from.filling->record.id == batch &&
-        gateway::clock::now() - from.filling->last_added >= quiet_time) {
+        home_.now() - from.filling->last_added >= quiet_time) {
       submit(from);
     }
   }
@@ -154,7 +154,7 @@ task<> batch_manager::submit_when_quiet(lane& from, std::string batch) {
 
 void batch_manager::submit(lane& from) {
   auto full = *std::exchange(from.filling, std::nullopt);
-  full.record.created = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  full.record.created = std::chrono::system_clock::to_time_t(home_.utc_now());
   auto& run = books_.of_run(full.record.run);
   batch_ledger books{home_, journal_, run, std::move(full.held), std::move(full.record)};
   tasks_.start(follow(

@@ -108,7 +108,7 @@ task<expected<attempt_sender::line, gateway::fault>> attempt_sender::connect(
   net::endpoint address{std::move(base_url), to->provider.ca_file};
   if (to->name.is_local()) {
     oneshot<models::lease_result> leased;
-    world_.transport.local_models.lease({to->weights, to->weights_digest}, home_.resolver(leased));
+    world_.transport.lease_server({to->weights, to->weights_digest}, home_.resolver(leased));
     const auto server = co_await leased;
     if (!server) {
       co_return unexpected{gateway::fault{gateway::fault::kind::misconfigured, server.error(), false}};
@@ -120,7 +120,7 @@ task<expected<attempt_sender::line, gateway::fault>> attempt_sender::connect(
   }
 
   oneshot<net::connect_result> connected;
-  world_.transport.http.connect(address, home_.resolver(connected));
+  world_.transport.connect(address, home_.resolver(connected));
   auto connection = co_await connected;
   if (!connection) {
     co_return unexpected{fault_of(connection.error())};

@@ -2,17 +2,15 @@
 
 #include "gateway/accounts.hpp"
 #include "gateway/mailbox.hpp"
-#include "gateway/sending/network_transport.hpp"
+#include "gateway/sending/transport.hpp"
 #include "gateway/unit_call.hpp"
-#include "models/servers.hpp"
-#include "net/client.hpp"
 
 namespace understudy::gateway {
 
 /// What the gateway reaches outside itself. All of it outlives the gateway.
 struct gateway_dependencies {
   store::journal& journal;
-  network_transport& transport;
+  gateway::transport& transport;
 };
 
 /// How one attempt ended. With neither an answer nor a fault, it was called off before anything was sent.

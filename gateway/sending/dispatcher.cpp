@@ -26,11 +26,11 @@ task<std::optional<call_result>> dispatcher::deliver(client& run, call_group cal
   bool was_sent = false;
   while (true) {
     const auto leave = co_await admission(run, calls, std::exchange(was_admitted, true));
-    if (!leave && leave.error().empty()) {
+    if (!leave && !leave.error()) {
       co_return std::nullopt;
     }
     if (!leave) {
-      co_return unexpected{call_failure{call_failure::scope::unit, leave.error(), pause_reason::budget}};
+      co_return unexpected{call_failure{call_failure::scope::unit, *leave.error(), pause_reason::budget}};
     }
     ++run.in_flight;
     auto outcome = co_await send(run, calls, *leave, was_sent);
@@ -106,7 +106,7 @@ oneshot<gateway::scheduler::admission> dispatcher::admission(client& run, const 
   oneshot<gateway::scheduler::admission> admitted;
   const auto& queue = run.queues.at(calls.front()->model);
   if (run.closed || !queue->route) {
-    admitted.resolver()(unexpected{std::string{}});
+    admitted.resolver()(unexpected{std::optional<std::string>{}});
     return admitted;
   }
   const auto is_needed = [this, calls, queue = queue.get()] {
@@ -129,9 +129,9 @@ task<attempt_outcome> dispatcher::send(client& run, call_group& calls, const tic
       calls.push_back(std::move(order));
     }
   }
-  const auto began = gateway::clock::now();
+  const auto began = home_.now();
   auto outcome = co_await sender_.attempt(run, calls, leave, is_retry);
-  traffic_[calls.front()->model].count(outcome.feedback, gateway::clock::now() - began);
+  traffic_[calls.front()->model].count(outcome.feedback, home_.now() - began);
   if (outcome.feedback.answered) {
     leave.from->record.answered();
     run.notice.clear();
@@ -158,11 +158,10 @@ gateway::verdict dispatcher::judge(client& run, const ticket& leave, gateway::fa
     // What one client has asked for may be the cause.
     return gateway::fail_unit{};
   }
-  const auto verdict =
-      gateway::judge(met, history, record, gateway::clock::now(), leave.route->provider.patience);
+  const auto verdict = gateway::judge(met, history, record, home_.now(), leave.route->provider.patience);
   auto trouble = fmt::format("{}: {}", leave.route->name.text(), met.message);
   if (met.cause == gateway::fault::kind::misconfigured) {
-    trouble = trimmed(trouble + ' ' + leave.route->retirement_notice(std::chrono::system_clock::now()));
+    trouble = trimmed(trouble + ' ' + leave.route->retirement_notice(home_.utc_now()));
   }
   if (const auto* reason = std::get_if<pause_reason>(&verdict)) {
     run.account->pause({*reason, trouble});
@@ -179,7 +178,7 @@ void dispatcher::give_way(const ticket& leave, const attempt_outcome& outcome) {
     auto& excess = leave.from->largest_excess;
     excess = std::max(excess, outcome.charged - leave.tariff.bound(leave.permit.wanted));
   }
-  scheduler_.finish(gateway::clock::now(), leave, outcome.feedback);
+  scheduler_.finish(home_.now(), leave, outcome.feedback);
   dispatch();
 }
 
@@ -202,8 +201,8 @@ void dispatcher::dispatch() {
   if (std::exchange(dispatching_, true)) {
     return;
   }
-  scheduler_.set_day(books_.today());
-  const auto now = gateway::clock::now();
+  scheduler_.set_day(books_.today(home_.utc_now()));
+  const auto now = home_.now();
   const auto wake = scheduler_.dispatch(now);
   dispatching_ = false;
 

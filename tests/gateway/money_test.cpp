@@ -148,7 +148,7 @@ protected:
   std::deque<scheduler::ticket> in_flight;
   std::vector<pause_reason> pauses;
   bool is_needed = true;
-  std::vector<std::string> turned_away;
+  std::vector<std::optional<std::string>> turned_away;
 };
 
 TEST_F(scheduler_test, a_call_waits_for_others_to_settle_and_pauses_the_run_only_when_it_cannot_fit_alone) {
@@ -195,7 +195,7 @@ TEST_F(scheduler_test, settings_that_were_read_earlier_do_not_replace_later_ones
 TEST_F(scheduler_test, a_call_that_is_no_longer_needed_needs_no_money) {
   is_needed = false;
   add_run("run", 3, money{});
-  EXPECT_EQ(turned_away, std::vector<std::string>(3));
+  EXPECT_EQ(turned_away, std::vector<std::optional<std::string>>(3));
   EXPECT_TRUE(pauses.empty());
 }
 
