@@ -5,11 +5,12 @@
 
 namespace understudy::gateway {
 
-/// The key that the call's answer is, or will be, stored under when it goes by this route. It is the call's
-/// own unless the route changes what is sent.
-std::string answer_key(const store::reader& journal, const gateway::route& by, const call& order);
+/// The key that the call's answer is stored under when it is sent by this route. That is the call's own key,
+/// unless the route changes what is sent.
+std::string answer_key(const store::reader& journal, const route& route, const call& call);
 
-/// What to tell the user, if the answer came from a server that may have had other models than the route's.
-std::optional<std::string> doubt_about(const store::answer_record& stored, const gateway::route& by);
+/// A message for the user if the stored answer came from another address than the route's, where the same
+/// name may mean another model.
+std::optional<std::string> doubt_about(const store::answer_record& stored, const route& route);
 
 }  // namespace understudy::gateway

@@ -11,45 +11,45 @@
 
 namespace understudy::gateway {
 
-std::string call_key(const route& to, const request& asked, const label& by) {
+std::string call_key(const route& route, const request& request, const label& label) {
   sha256 hash;
   const auto add = [&](const auto&... fields) { (hash.add_field(fmt::to_string(fields)), ...); };
-  add(asked.is_embedding() ? "embedding/1" : "chat/1", by.owner, to.name.provider,
-      to.name.is_local() ? to.weights_digest : to.name.model, by.private_run);
-  if (asked.is_embedding()) {
-    std::ranges::for_each(asked.texts_to_embed, add);
+  add(request.is_embedding() ? "embedding/1" : "chat/1", label.owner, route.name.provider,
+      route.name.is_local() ? route.weights_digest : route.name.model, label.private_run);
+  if (request.is_embedding()) {
+    std::ranges::for_each(request.texts_to_embed, add);
     return hash.finish();
   }
-  add(by.seed, by.unit, by.unit_retries, by.draw.step, by.draw.repeat, by.draw.repair);
-  add(asked.max_tokens, asked.temperature ? fmt::format("{:.6f}", *asked.temperature) : "",
-      asked.reasoning_effort, asked.chat.schema);
-  for (const auto& turn : asked.chat.messages) {
+  add(label.seed, label.unit, label.unit_retries, label.draw.step, label.draw.repeat, label.draw.repair);
+  add(request.max_tokens, request.temperature ? fmt::format("{:.6f}", *request.temperature) : "",
+      request.reasoning_effort, request.chat.schema);
+  for (const auto& turn : request.chat.messages) {
     hash.add_field(name_of(turn.speaker)).add_field(turn.text);
   }
-  if (asked.top_p || !asked.stop.empty()) {
-    add("sampling", asked.top_p ? fmt::format("{:.6f}", *asked.top_p) : "", to_text(asked.stop));
+  if (request.top_p || !request.stop.empty()) {
+    add("sampling", request.top_p ? fmt::format("{:.6f}", *request.top_p) : "", to_text(request.stop));
   }
   return hash.finish();
 }
 
-std::string adaptations_of(const route& to, const request& asked) {
-  if (asked.is_embedding()) {
+std::string adaptations_of(const route& route, const request& request) {
+  if (request.is_embedding()) {
     return "";
   }
-  const auto sent = settings_to_send(asked, to.rules);
-  std::string text = to.provider.extra_body;
-  text += sent.max_tokens == asked.max_tokens ? "" : fmt::format(" max_tokens={}", sent.max_tokens);
-  text += sent.temperature == asked.temperature ? "" : " temperature=";
-  text += sent.top_p == asked.top_p ? "" : " top_p=";
-  text += sent.effort == asked.reasoning_effort ? "" : " effort=" + sent.effort;
-  text += asked.chat.schema.empty() || to.rules.json_schema ? "" : " schema=prompt";
-  if (to.rules.system_role != config::system_rule::system &&
-      std::ranges::count(asked.chat.messages, role::system, &message::speaker) > 0) {
-    text += to.rules.system_role == config::system_rule::user ? " system=user" : " system=developer";
+  const auto sent = settings_to_send(request, route.rules);
+  std::string text = route.provider.extra_body;
+  text += sent.max_tokens == request.max_tokens ? "" : fmt::format(" max_tokens={}", sent.max_tokens);
+  text += sent.temperature == request.temperature ? "" : " temperature=";
+  text += sent.top_p == request.top_p ? "" : " top_p=";
+  text += sent.effort == request.reasoning_effort ? "" : " effort=" + sent.effort;
+  text += request.chat.schema.empty() || route.rules.json_schema ? "" : " schema=prompt";
+  if (route.rules.system_role != config::system_rule::system &&
+      std::ranges::count(request.chat.messages, role::system, &message::speaker) > 0) {
+    text += route.rules.system_role == config::system_rule::user ? " system=user" : " system=developer";
   }
-  if (auto alternating = to.rules;
+  if (auto alternating = route.rules;
       !std::exchange(alternating.alternates_roles, true) &&
-      shape_turns(asked.chat, alternating) != shape_turns(asked.chat, to.rules)) {
+      shape_turns(request.chat, alternating) != shape_turns(request.chat, route.rules)) {
     text += " order=any";
   }
   return text;
@@ -59,48 +59,48 @@ std::string adapted_key(std::string_view key, std::string_view adaptations) {
   return sha256{}.add_field("adapted/1").add_field(key).add_field(adaptations).finish();
 }
 
-std::string terms_of(const request& asked) {
+std::string terms_of(const request& request) {
   json_writer terms;
   terms.open_object();
-  if (asked.is_embedding()) {
-    return terms.member("embed", asked.texts_to_embed).finish();
+  if (request.is_embedding()) {
+    return terms.member("embed", request.texts_to_embed).finish();
   }
-  terms.member("max_tokens", asked.max_tokens);
-  if (asked.temperature) {
-    terms.member("temperature", *asked.temperature);
+  terms.member("max_tokens", request.max_tokens);
+  if (request.temperature) {
+    terms.member("temperature", *request.temperature);
   }
-  if (!asked.reasoning_effort.empty()) {
-    terms.member("reasoning_effort", asked.reasoning_effort);
+  if (!request.reasoning_effort.empty()) {
+    terms.member("reasoning_effort", request.reasoning_effort);
   }
-  if (asked.top_p) {
-    terms.member("top_p", *asked.top_p);
+  if (request.top_p) {
+    terms.member("top_p", *request.top_p);
   }
-  if (!asked.stop.empty()) {
-    terms.member("stop", asked.stop);
+  if (!request.stop.empty()) {
+    terms.member("stop", request.stop);
   }
-  if (!asked.chat.schema.empty()) {
-    terms.name("schema").written(asked.chat.schema);
+  if (!request.chat.schema.empty()) {
+    terms.name("schema").written(request.chat.schema);
   }
   return terms.finish();
 }
 
-void to_json(json& out, const request& asked) {
-  if (!asked.chat.messages.empty()) {
-    out["messages"] = asked.chat.messages;
+void to_json(json& out, const request& request) {
+  if (!request.chat.messages.empty()) {
+    out["messages"] = request.chat.messages;
   }
-  out.update(parse_own_json(terms_of(asked)));
+  out.update(parse_own_json(terms_of(request)));
 }
 
-void from_json(const json& in, request& asked) {
+void from_json(const json& in, request& request) {
   const auto sampling = config::sampling_options::parse({in, ""});
-  asked = {.chat = {.messages = in.value("messages", std::vector<message>{}),
-                    .schema = in.contains("schema") ? to_text(in.at("schema")) : ""},
-           .max_tokens = sampling.max_tokens.value_or(0),
-           .temperature = sampling.temperature,
-           .reasoning_effort = sampling.reasoning_effort,
-           .top_p = sampling.top_p,
-           .stop = sampling.stop,
-           .texts_to_embed = in.value("embed", std::vector<std::string>{})};
+  request = {.chat = {.messages = in.value("messages", std::vector<message>{}),
+                      .schema = in.contains("schema") ? to_text(in.at("schema")) : ""},
+             .max_tokens = sampling.max_tokens.value_or(0),
+             .temperature = sampling.temperature,
+             .reasoning_effort = sampling.reasoning_effort,
+             .top_p = sampling.top_p,
+             .stop = sampling.stop,
+             .texts_to_embed = in.value("embed", std::vector<std::string>{})};
 }
 
 }  // namespace understudy::gateway

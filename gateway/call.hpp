@@ -15,14 +15,14 @@ namespace understudy::gateway {
 
 /// A model, and all that is needed to reach it.
 struct route : config::model_entry {
-  /// Lives only in memory.
+  /// Never written to disk.
   std::string api_key;
   /// For a local model: its weights and their SHA-256.
   std::filesystem::path weights;
   std::string weights_digest;
 };
 
-/// What is asked of a model, in no provider's format.
+/// A request to a model, independent of any provider's wire format.
 struct request {
   chat_request chat;
   std::int64_t max_tokens = 0;
@@ -32,36 +32,37 @@ struct request {
   std::vector<std::string> stop;
   /// `max_tokens` is the study's default, which leaves no room for reasoning.
   bool has_default_cap = false;
-  /// For servers that take one. It is made from the call's key, so it is no part of it.
+  /// For servers that accept a seed. It is derived from the call's key, and so is not hashed into that key.
   std::uint32_t seed = 0;
-  /// If there are any, it asks for their embeddings and the rest is unused.
+  /// If not empty, this is a request for embeddings and the other members are unused.
   std::vector<std::string> texts_to_embed;
   bool in_batch = false;
-  /// Somebody reads the reply as it comes.
+  /// A user reads the reply while it is streamed.
   bool is_watched = false;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }
 };
 
+/// A model's answer, independent of any provider's wire format.
 struct answer {
   chat_reply reply;
   /// Missing usage is unknown, not free.
   std::optional<token_usage> usage;
-  /// What a router says that it charged.
+  /// The cost that a router, such as OpenRouter, reports.
   std::optional<money> stated_cost;
   std::vector<embedding> embeddings;
-  /// What the reply says of how it was served. Each may be "".
+  /// As the reply reports them. Each may be "".
   std::string model;
   std::string service_tier;
   std::string system_fingerprint;
-  /// It was served in one region, and not wherever there was room.
+  /// Inference was restricted to one region, which costs more.
   bool is_regional = false;
 };
 
-/// Who asks, and which of their draws this is.
+/// Identifies who makes a request and which sample it is, so that equal requests can get separate answers.
 struct label {
   uid_t owner = 0;
-  /// The run's id if it wants answers of its own, else "".
+  /// The run's id if it must not share answers with other runs, else "".
   std::string private_run;
   std::uint64_t seed = 0;
   std::string unit;
@@ -69,21 +70,22 @@ struct label {
   understudy::draw draw;
 };
 
-/// The name that an answer is stored under. Changing how it is made would make users buy everything again.
-/// Of the label, only the owner and the run count for an embedding.
-std::string call_key(const route& to, const request& asked, const label& by);
+/// The key that an answer is stored under. Changing how it is computed would make users buy every answer
+/// again. For an embedding, only the label's owner and run are hashed.
+std::string call_key(const route& route, const request& request, const label& label);
 
-/// How the model's rules and the provider's settings change the request in a way that bears on its answer, or
-/// "" if they do not. It is hashed into `adapted_key`, so its form must stay.
-std::string adaptations_of(const route& to, const request& asked);
+/// Describes the changes that the model's rules and the provider's settings make to the request and that
+/// affect its answer, or "" if there are none. The text is hashed into `adapted_key`, so it must never
+/// change.
+std::string adaptations_of(const route& route, const request& request);
 
-/// The name of the answer to the call with that key, once it has been adapted.
+/// The answer's key for a call that has adaptations.
 std::string adapted_key(std::string_view key, std::string_view adaptations);
 
-/// All that is stored and exported of it but its messages, as the text of a JSON object.
-std::string terms_of(const request& asked);
-/// Its messages and its terms.
-void to_json(json& out, const request& asked);
-void from_json(const json& in, request& asked);
+/// The request without its messages, as the JSON text that is stored and exported.
+std::string terms_of(const request& request);
+/// The messages and the members of `terms_of`.
+void to_json(json& out, const request& request);
+void from_json(const json& in, request& request);
 
 }  // namespace understudy::gateway

@@ -10,19 +10,19 @@ struct assumptions {
   double ascii_bytes_per_token;
   double other_bytes_per_token;
   std::int64_t reply_tokens_max;
-  /// Of a hosted model.
+  /// For a hosted model.
   double seconds_to_first_token;
   double tokens_written_per_second;
   double requests_per_minute;
   double tokens_per_minute;
-  /// Of a local one.
+  /// For a local model.
   double local_tokens_read_per_second;
   double local_tokens_written_per_second;
 };
 
 constexpr assumptions optimistic{6.5, 6, 8, 0.3, 150, 30'000, 150e6, 3000, 100};
 constexpr assumptions pessimistic{2.8, 2, INT64_MAX, 2, 30, 500, 200e3, 50, 5};
-/// Texts to embed go together.
+/// Texts to embed are sent in groups.
 constexpr double texts_per_request = 16;
 
 const assumptions& assumptions_for(outlook side) {
@@ -36,17 +36,17 @@ std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
                       (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
 }
 
-token_usage likely_usage(const request& asked, const demand& wanted, outlook side) {
+token_usage likely_usage(const request& request, const demand& demand, outlook side) {
   const auto& assumed = assumptions_for(side);
-  const auto& chat = asked.chat;
+  const auto& chat = request.chat;
   token_usage usage{.input = tokens_in(chat.schema, assumed),
-                    .output = std::min(wanted.output_tokens_max, assumed.reply_tokens_max)};
+                    .output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
     auto& shared = side == outlook::low ? usage.cached_input : usage.cache_write;
     (i < chat.shared_messages ? shared : usage.input) +=
         tokens_in(chat.messages[i].text, assumed) + (side == outlook::low ? 0 : 8);
   }
-  for (const auto& text : asked.texts_to_embed) {
+  for (const auto& text : request.texts_to_embed) {
     usage.input += tokens_in(text, assumed);
   }
   return usage;
@@ -54,17 +54,17 @@ token_usage likely_usage(const request& asked, const demand& wanted, outlook sid
 
 }  // namespace
 
-double forecast::add(const request& asked, const config::model_entry& model, double weight) {
+double forecast::add(const request& request, const config::model_entry& model, double weight) {
   const auto& assumed = assumptions_for(side);
-  const auto terms = tariff::of(model, date, asked.in_batch);
-  const auto wanted = demand_of(asked, model.rules);
-  const auto usage = likely_usage(asked, wanted, side);
-  const auto bound = terms.bound(wanted);
+  const auto tariff = tariff::of(model, date, request.in_batch);
+  const auto demand = demand_of(request, model.rules);
+  const auto usage = likely_usage(request, demand, side);
+  const auto bound = tariff.bound(demand);
   const auto cost =
-      terms.cost({.usage = usage, .service_tier = side == outlook::low ? terms.service_tier : ""});
+      tariff.cost({.usage = usage, .service_tier = side == outlook::low ? tariff.service_tier : ""});
   const auto input = static_cast<double>(usage.all_input());
   const auto output = static_cast<double>(usage.output);
-  const auto requests = asked.is_embedding() ? 1 / texts_per_request : 1;
+  const auto requests = request.is_embedding() ? 1 / texts_per_request : 1;
 
   calls += weight;
   input_tokens += weight * input;
@@ -72,7 +72,7 @@ double forecast::add(const request& asked, const config::model_entry& model, dou
   cost_usd += weight * std::min(cost.value(), bound).usd();
   bound_usd += weight * bound.usd();
 
-  if (asked.in_batch) {
+  if (request.in_batch) {
     return side == outlook::low ? 60 : 24 * 3600;
   }
   if (model.name.is_local()) {
@@ -91,9 +91,9 @@ double forecast::add(const request& asked, const config::model_entry& model, dou
   return alone;
 }
 
-std::size_t forecast::reply_bytes(const request& asked) const {
+std::size_t forecast::reply_bytes(const request& request) const {
   constexpr std::int64_t bytes_per_token = 5;
-  return bytes_per_token * std::min(asked.max_tokens, assumptions_for(side).reply_tokens_max);
+  return bytes_per_token * std::min(request.max_tokens, assumptions_for(side).reply_tokens_max);
 }
 
 }  // namespace understudy::gateway

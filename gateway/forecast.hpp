@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/calendar.hpp"
-#include "gateway/pricing.hpp"
+#include "gateway/billing/pricing.hpp"
 
 namespace understudy::gateway {
 
@@ -16,18 +16,18 @@ struct forecast {
   double input_tokens = 0;
   double output_tokens = 0;
   double cost_usd = 0;
-  /// What they would reserve: no tokeniser and no reply can make them cost more.
+  /// The sum of the reservations: the calls cannot cost more, whatever the tokeniser and the replies.
   double bound_usd = 0;
-  /// If the provider is kept busy.
+  /// The total duration if the provider runs at its limits throughout.
   double busy_seconds = 0;
-  /// The day whose prices it goes by.
+  /// The day whose prices apply.
   std::string date = utc_date(std::chrono::system_clock::now());
 
-  /// Counts the call `weight` times, and returns how long it takes alone.
-  double add(const request& asked, const config::model_entry& model, double weight);
+  /// Counts the call `weight` times, and returns the duration of one such call in seconds.
+  double add(const request& request, const config::model_entry& model, double weight);
 
-  /// How long a stand-in for the reply should be, since later calls may quote it.
-  std::size_t reply_bytes(const request& asked) const;
+  /// The length for a placeholder reply, since later calls may quote it.
+  std::size_t reply_bytes(const request& request) const;
 };
 
 }  // namespace understudy::gateway

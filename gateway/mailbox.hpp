@@ -20,7 +20,7 @@ public:
 
 inline constinit const time_source system_time;
 
-/// The way back onto an actor from a timer or another thread, for coroutines that know nothing of CAF.
+/// Gives coroutines an actor's timers and clock, and brings results from other threads back to that actor.
 class mailbox {
 public:
   using delay = std::chrono::steady_clock::duration;

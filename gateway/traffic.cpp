@@ -3,8 +3,8 @@
 namespace understudy::gateway {
 
 void model_traffic::count(const feedback& attempt, std::chrono::duration<double> took) {
-  if (attempt.met) {
-    ++faults.at(static_cast<std::size_t>(attempt.met->cause));
+  if (attempt.fault) {
+    ++faults.at(static_cast<std::size_t>(attempt.fault->cause));
   }
   if (attempt.usage) {
     input_tokens += attempt.usage->all_input();

@@ -8,7 +8,7 @@
 
 namespace understudy::gateway {
 
-/// What has gone to one model since the daemon started, and what is on its way.
+/// Metrics of the calls to one model since the daemon started.
 struct model_traffic {
   static constexpr std::array<double, 12> duration_bounds_s{0.05, 0.1, 0.25, 0.5, 1,   2.5,
                                                             5,    10,  30,   60,  180, 600};
@@ -18,7 +18,7 @@ struct model_traffic {
   std::array<std::int64_t, fault::kind_names.names.size()> faults{};
   std::int64_t input_tokens = 0;
   std::int64_t output_tokens = 0;
-  /// How many of the answers came within each bound.
+  /// A cumulative histogram over `duration_bounds_s`.
   std::array<std::int64_t, duration_bounds_s.size()> answers_within{};
   std::chrono::duration<double> answering_time{};
 

@@ -4,15 +4,15 @@
 
 namespace understudy::gateway {
 
-std::shared_ptr<const gateway::request> request_for(const call_group& calls) {
+std::shared_ptr<const request> request_for(const call_group& calls) {
   if (calls.size() == 1) {
     return {calls.front(), &calls.front()->request};
   }
-  auto asked = std::make_shared<gateway::request>(calls.front()->request);
+  auto merged = std::make_shared<request>(calls.front()->request);
   for (const auto& other : std::span{calls}.subspan(1)) {
-    asked->texts_to_embed.push_back(other->request.texts_to_embed.front());
+    merged->texts_to_embed.push_back(other->request.texts_to_embed.front());
   }
-  return asked;
+  return merged;
 }
 
 }  // namespace understudy::gateway

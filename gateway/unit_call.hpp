@@ -8,26 +8,28 @@
 
 namespace understudy::gateway {
 
-/// One unit's question to a model: a conversation, or one text to embed.
+/// One unit's request to a model: a conversation, or one text to embed.
 struct call {
   std::string run;
   std::string unit;
   std::string model;
   store::call_record use;
   gateway::request request;
-  /// Set if the model is a guest.
+  /// Set if the model is not in the run's plan, as when it was tuned during the run.
   std::shared_ptr<const gateway::route> model_override;
-  /// If set, it is told all of the reply's text so far, on the client's thread. A retry starts it afresh.
+  /// If set, called on the HTTP client's thread with the reply's text so far. A retry restarts the text.
   std::function<void(std::string)> on_text;
   /// Set by the gateway, with the `answer_key` for it in `use`.
   std::shared_ptr<const gateway::route> route;
 };
 
-/// What one attempt carries: one conversation, or any number of a run's texts for one model to embed.
+/// The calls of one attempt: one conversation, or any number of one run's texts for one model to embed.
 using call_group = std::vector<std::shared_ptr<const call>>;
 
-std::shared_ptr<const gateway::request> request_for(const call_group& calls);
+/// The one request that answers all calls of the group.
+std::shared_ptr<const request> request_for(const call_group& calls);
 
+/// Why a call has no answer, and what that ends.
 struct call_failure {
   enum class scope {
     unit,    ///< This call can never be answered.
@@ -36,20 +38,20 @@ struct call_failure {
   };
 
   scope ends = scope::unit;
-  /// Of a parked call: its batch's id, or "" if it waits for room in one.
+  /// For the user. For a parked call it is the batch's id, or "" while the call waits for room in one.
   std::string message;
-  /// Why a live call was given up, where a run would have paused.
+  /// For a live call: the reason that a run would have paused for.
   std::optional<pause_reason> reason;
 };
 
 inline constexpr std::string_view daemon_is_stopping = "The daemon is stopping.";
 
 struct call_answer {
-  /// In its stored form.
+  /// The reply as the journal stores it.
   json reply;
   money cost;
   token_usage usage;
-  /// Another run had paid for it.
+  /// Another run paid for the answer.
   bool is_reused = false;
 };
 

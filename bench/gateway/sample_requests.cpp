@@ -11,36 +11,36 @@ namespace {
 
 request sample(unsigned shape) {
   const auto has = [&](unsigned bit) { return (shape >> bit & 1U) != 0; };
-  request asked{.chat = {{{role::system, "Be brief."},
-                          {role::user, "Hello."},
-                          {role::assistant, "Hi."},
-                          {role::user, "Rate it."}}},
-                .max_tokens = has(0) ? 16'000 : 100,
-                .temperature = has(1) ? std::optional{0.5} : std::nullopt};
-  asked.chat.shared_messages = has(2) ? 2 : 0;
+  request request{.chat = {{{role::system, "Be brief."},
+                            {role::user, "Hello."},
+                            {role::assistant, "Hi."},
+                            {role::user, "Rate it."}}},
+                  .max_tokens = has(0) ? 16'000 : 100,
+                  .temperature = has(1) ? std::optional{0.5} : std::nullopt};
+  request.chat.shared_messages = has(2) ? 2 : 0;
   if (has(3)) {
-    asked.chat.schema =
+    request.chat.schema =
         R"({"type":"object","properties":{"stars":{"type":"integer","minimum":1}},"required":["stars"],"additionalProperties":false})";
   }
   if (has(4)) {
-    asked.reasoning_effort = has(5) ? "none" : "low";
+    request.reasoning_effort = has(5) ? "none" : "low";
   }
   if (has(6)) {
-    asked.top_p = 0.9;
-    asked.stop = {"\n\n"};
+    request.top_p = 0.9;
+    request.stop = {"\n\n"};
   }
-  return asked;
+  return request;
 }
 
 void print_samples() {
   const testing::scratch_folder folder;
   const config::catalogue catalogue{{folder.path(), folder.path()}};
   for (const auto& [model, price] : catalogue.prices()) {
-    const route to{catalogue.find(*config::model_name::parse(model))};
-    const bool is_wanted =
-        (to.name.provider == "openai" || to.name.provider == "anthropic") && price.standard.output > money{};
-    for (unsigned shape = 0; is_wanted && shape < 128; ++shape) {
-      const auto sent = dialect_for(to, sample(shape)).encode(to, sample(shape));
+    const route route{catalogue.find(*config::model_name::parse(model))};
+    const bool is_sampled = (route.name.provider == "openai" || route.name.provider == "anthropic") &&
+                            price.standard.output > money{};
+    for (unsigned shape = 0; is_sampled && shape < 128; ++shape) {
+      const auto sent = dialect_for(route, sample(shape)).encode(route, sample(shape));
       std::cout << to_text({{"method", sent.method}, {"target", "/v1" + sent.target}, {"body", sent.body}})
                 << '\n';
     }

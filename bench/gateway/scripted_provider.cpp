@@ -20,24 +20,25 @@ namespace {
 constexpr enum_names<rate_limit::kind, 3> kind_names{{"bucket", "fixed_window", "sliding_window"}};
 
 /// Notes for a request with a schema, numbers for one that asks for them, and otherwise the usual words.
-scripted_reply reply_in_form(const question& asked) {
-  auto reply = usual_reply(asked);
-  const auto luck = seeded_number(0, {asked.digest()});
-  if (asked.body.contains("response_format")) {
+scripted_reply reply_in_form(const question& question) {
+  auto reply = usual_reply(question);
+  const auto draw = seeded_number(0, {question.digest()});
+  if (question.body.contains("response_format")) {
     const auto note = abbreviate(reply.text, 60);
     reply.text = to_text(
-        {{"likes", {note, note + " too"}}, {"dislikes", {std::to_string(luck)}}, {"features", {note}}});
-  } else if (contains(split(asked.turns().back(), '\n').back(), "numbers")) {
-    reply.text = fmt::format("{}, {}, {}", luck % 6 + 1, luck / 6 % 6 + 1, luck / 36 % 6 + 1);
+        {{"likes", {note, note + " too"}}, {"dislikes", {std::to_string(draw)}}, {"features", {note}}});
+  } else if (contains(split(question.turns().back(), '\n').back(), "numbers")) {
+    reply.text = fmt::format("{}, {}, {}", draw % 6 + 1, draw / 6 % 6 + 1, draw / 36 % 6 + 1);
   } else {
-    reply.text += std::to_string(luck);
+    reply.text += std::to_string(draw);
   }
   return reply;
 }
 
-class doorman {
+/// Answers calls after a delay, refuses those beyond a rate limit, and logs each arrival.
+class limited_script {
 public:
-  explicit doorman(const json& settings)
+  explicit limited_script(const json& settings)
       : answers_in_form_{settings.value("answers_in_form", false)},
         latency_{settings.value("latency_ms", 0)},
         counts_tokens_{settings.value("name", "") == "tokens"},
@@ -87,11 +88,11 @@ private:
 void serve(const json& settings) {
   const scratch_folder folder;
   const auto certificate = make_certificate(folder.path());
-  doorman door{settings};
+  limited_script script{settings};
   scripted_provider provider{certificate};
-  provider.follow([&](const visit& call) { door.receive(call); });
+  provider.follow([&](const visit& call) { script.receive(call); });
   provider.intercept([&](const http_request& request, net::exchange& wire, const auto& handle) {
-    wire.respond(request.target == "/v1/log" ? json_response(200, door.log(provider)) : handle());
+    wire.respond(request.target == "/v1/log" ? json_response(200, script.log(provider)) : handle());
   });
   std::cout << to_text({{"base_url", provider.base_url()},
                         {"ca_file", certificate.ca_file},

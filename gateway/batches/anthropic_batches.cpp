@@ -11,15 +11,16 @@ namespace {
 
 constexpr std::string_view batches_path = "/messages/batches";
 
-std::string encode_item(const route& to, request asked, std::string_view custom_id) {
-  asked.in_batch = true;
+std::string encode_item(const route& route, request request, std::string_view custom_id) {
+  request.in_batch = true;
   return fmt::format(R"({{"custom_id":"{}","params":{}}})", custom_id,
-                     anthropic_messages.encode(to, asked).body);
+                     anthropic_messages.encode(route, request).body);
 }
 
-http_request create(const route& to, const std::vector<std::string>& items, std::string_view,
+http_request create(const route& route, const std::vector<std::string>& items, std::string_view,
                     std::string_view) {
-  return signed_request(to, "POST", std::string{batches_path}, R"({"requests":[)" + join(items, ",") + "]}");
+  return signed_request(route, "POST", std::string{batches_path},
+                        R"({"requests":[)" + join(items, ",") + "]}");
 }
 
 remote_batch decode_batch(const json& document) {
@@ -42,10 +43,10 @@ decoded outcome_in(const json& result) {
   if (type == "succeeded") {
     return anthropic_messages.decode({200, {}, to_text(member(result, "message"))});
   }
-  auto met = type == "errored" ? classify({200}, member(result, "error"))
-                               : fault{fault::kind::overloaded, "the batch ended with the call " + type};
-  met.maybe_billed = false;
-  return unexpected{std::move(met)};
+  auto error = type == "errored" ? classify({200}, member(result, "error"))
+                                 : fault{fault::kind::overloaded, "the batch ended with the call " + type};
+  error.maybe_billed = false;
+  return unexpected{std::move(error)};
 }
 
 batch_result decode_result(const json& line) {

@@ -8,16 +8,16 @@ namespace understudy::gateway {
 /// A batch as its provider describes it.
 struct remote_batch {
   std::string id;
-  /// Our own id for it, where the provider keeps one.
+  /// Our id for the batch, if the provider stores labels.
   std::string label;
   std::chrono::sys_seconds created;
   std::int64_t size = 0;
   bool has_ended = false;
   /// How many of its calls were answered, and so billed.
   std::optional<std::int64_t> answered;
-  /// Where its results are, once it has ended.
+  /// The paths of its result files, once it has ended.
   std::vector<std::string> result_targets;
-  /// Why it was refused as a whole. `rate_limited`: too many tokens are queued already.
+  /// Why the whole batch was refused. `rate_limited` means that too many tokens are queued already.
   std::optional<fault> refusal;
 };
 
@@ -29,19 +29,19 @@ struct batch_result {
 
 /// A provider's batch API, as pure functions. Targets are relative to its base URL.
 struct batch_api {
-  /// Whether a batch carries our label, and so can be told from others before it has ended.
+  /// Whether the provider stores our label, by which a batch can be recognised before it has ended.
   bool keeps_label;
-  /// The batches' collection, under which each has its id and `/cancel`.
+  /// The path of the list of batches. A batch is at PATH/ID, and is cancelled at PATH/ID/cancel.
   std::string_view path;
   /// The query parameter that continues a list, newest first, after an id.
   std::string_view list_after;
 
-  std::string (*encode_item)(const route& to, request asked, std::string_view custom_id);
-  /// If set, this goes first, and `create` is given the id in its reply.
-  http_request (*upload)(const route& to, const std::vector<std::string>& items);
-  http_request (*create)(const route& to, const std::vector<std::string>& items, std::string_view file_id,
+  std::string (*encode_item)(const route& route, request request, std::string_view custom_id);
+  /// If set, this request is sent first, and `create` is given the file id from its reply.
+  http_request (*upload)(const route& route, const std::vector<std::string>& items);
+  http_request (*create)(const route& route, const std::vector<std::string>& items, std::string_view file_id,
                          std::string_view label);
-  /// Its id is empty if the document is no batch.
+  /// The result's id is empty if the document does not describe a batch.
   remote_batch (*decode_batch)(const json& document);
   /// Takes one line of the results.
   batch_result (*decode_result)(const json& line);
@@ -50,8 +50,8 @@ struct batch_api {
 extern const batch_api openai_batches;
 extern const batch_api anthropic_batches;
 
-inline const batch_api& batch_api_for(const route& to) {
-  return to.provider.api == config::wire_api::anthropic ? anthropic_batches : openai_batches;
+inline const batch_api& batch_api_for(const route& route) {
+  return route.provider.api == config::wire_api::anthropic ? anthropic_batches : openai_batches;
 }
 
 }  // namespace understudy::gateway

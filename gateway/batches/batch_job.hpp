@@ -6,74 +6,74 @@
 
 namespace understudy::gateway {
 
-/// What became of a batch.
-struct batch_ending {
+struct batch_outcome {
   std::int64_t answers = 0;
-  /// The calls that had an error of their own, by key.
-  std::vector<std::pair<std::string, gateway::fault>> faults;
-  /// Why the batch as a whole came to nothing.
-  std::optional<gateway::fault> refusal;
+  /// The key and the fault of each call that failed.
+  std::vector<std::pair<std::string, fault>> faults;
+  /// Why the provider refused the whole batch.
+  std::optional<fault> refusal;
 };
 
-/// Sees one batch through: submits it, or finds it if the reply to that was lost, waits for it and harvests
-/// it. A batch is never submitted while the provider may already have it.
+/// The state machine of one batch: submits it, searches the provider's list if the reply to the submission
+/// was lost, polls it, and collects its results. A batch is never submitted while the provider may already
+/// have it.
 class batch_job {
 public:
-  /// `items` are the encoded calls of a new batch. A batch from before a restart has none.
-  batch_job(mailbox home, const attempt_sender& carrier, batch_ledger books,
-            std::shared_ptr<const gateway::route> route, std::vector<std::string> items);
+  /// A batch that is resumed after a restart has no `encoded_calls`.
+  batch_job(mailbox mailbox, const attempt_sender& sender, batch_ledger ledger,
+            std::shared_ptr<const route> route, std::vector<std::string> encoded_calls);
 
-  batch_ledger& books() { return books_; }
-  bool is_being_submitted() const { return !items_.empty() && !in_doubt_; }
+  batch_ledger& ledger() { return ledger_; }
+  bool is_being_submitted() const { return !encoded_calls_.empty() && !in_doubt_; }
 
-  /// Has it look at its run and its provider again now, by a new route if one is given.
-  void nudge(std::shared_ptr<const gateway::route> route = nullptr);
+  /// Ends the job's sleep, so that it checks its run and its provider now, by the new route if there is one.
+  void wake(std::shared_ptr<const route> route = nullptr);
 
-  /// Another run waits for some of its answers, and so shares its trouble.
-  void join(client& other);
+  /// Registers another run that waits for answers in this batch, and so pauses with the batch's own run.
+  void add_waiting_run(tracked_run& waiting_run);
 
-  /// Returns when all of the batch is settled on disk. Throws `store::store_error`.
-  task<batch_ending> see_through();
+  /// Returns when every call of the batch is settled on disk. Throws `store::store_error`.
+  task<batch_outcome> run();
 
 private:
-  using step_result = expected<void, gateway::fault>;
+  using step_result = expected<void, fault>;
 
   task<step_result> next_step();
   task<step_result> submit();
   task<step_result> search();
   task<step_result> poll();
-  task<step_result> harvest(gateway::remote_batch ended);
-  task<> take_result(std::string_view line, std::int64_t& strangers);
-  task<> settle(int number, gateway::decoded outcome);
-  task<> endure(gateway::fault met);
-  task<> finish(batch_ledger::remainder left);
+  task<step_result> collect_results(remote_batch batch);
+  task<> settle_result_line(std::string_view line, std::int64_t& foreign_results);
+  task<> settle(int number, decoded outcome);
+  task<> handle_fault(fault fault);
+  task<> finish(batch_ledger::remainder remaining);
 
-  task<expected<json, gateway::fault>> fetch(http_request request);
-  http_request about_batch(std::string method, std::string_view rest) const;
-  bool may_be_ours(const gateway::remote_batch& listed) const;
-  oneshot<ack> rest(gateway::clock::duration length);
+  task<expected<json, fault>> fetch(http_request request);
+  http_request batch_request(std::string method, std::string_view suffix) const;
+  bool may_be_ours(const remote_batch& listed) const;
+  oneshot<ack> interruptible_sleep(clock::duration duration);
 
-  mailbox home_;
+  mailbox mailbox_;
   const attempt_sender& sender_;
-  batch_ledger books_;
-  std::shared_ptr<const gateway::route> route_;
-  const gateway::batch_api& api_;
-  std::vector<std::string> items_;
+  batch_ledger ledger_;
+  std::shared_ptr<const route> route_;
+  const batch_api& api_;
+  std::vector<std::string> encoded_calls_;
   std::string file_id_;
 
-  /// The provider may have it, under an id that we do not know.
+  /// The provider may have the batch, under an id that we do not know.
   bool in_doubt_;
-  std::optional<gateway::clock::time_point> in_doubt_since_;
-  std::set<std::string> strangers_;
-  std::set<client*> waiting_runs_;
+  std::optional<clock::time_point> in_doubt_since_;
+  std::set<std::string> foreign_ids_;
+  std::set<tracked_run*> waiting_runs_;
   bool cancel_was_sent_ = false;
-  bool is_over_ = false;
+  bool is_finished_ = false;
 
-  gateway::clock::time_point watched_since_ = home_.now();
-  gateway::call_history history_;
-  gateway::track_record record_;
-  std::function<void(ack)> end_rest_;
-  batch_ending ending_;
+  clock::time_point polling_since_ = mailbox_.now();
+  call_history history_;
+  queue_health health_;
+  std::function<void(ack)> end_sleep_;
+  batch_outcome outcome_;
 };
 
 }  // namespace understudy::gateway

@@ -3,7 +3,7 @@
 namespace understudy::gateway {
 namespace {
 
-/// Between commits the gateway gets on with its other work.
+/// Small commits let the gateway handle other messages in between.
 constexpr std::size_t items_per_commit = 256;
 
 }  // namespace
@@ -15,28 +15,28 @@ task<> batch_ledger::record_intent(const std::vector<store::batch_item>& items) 
     entry_.put_batch_item(record_.id, number++, item);
     intent.in_batches += item.reserved;
   }
-  book(entry_, held_, intent);
-  held_.run->calls.settle(record_.size, record_.size);
+  add_to_totals(entry_, reservation_, intent);
+  reservation_.run->calls.settle(record_.size, record_.size);
   return save();
 }
 
 void batch_ledger::reopen() {
   for (int number = 0; number < record_.size; ++number) {
-    if (const auto waiting = item(number)) {
-      held_.run->funds.reopen(waiting->reserved);
-      held_.day->funds.reopen(waiting->reserved);
+    if (const auto unsettled = item(number)) {
+      reservation_.run->funds.reopen(unsettled->reserved);
+      reservation_.day->funds.reopen(unsettled->reserved);
     }
   }
 }
 
-task<> batch_ledger::record_remote(std::string id, bool is_guess) {
+task<> batch_ledger::record_remote_id(std::string id, bool is_guess) {
   record_.remote_id = std::move(id);
   record_.is_guess = is_guess;
   entry_.put_batch(record_);
   return save();
 }
 
-bool batch_ledger::is_another_batchs(const std::string& remote_id) const {
+bool batch_ledger::belongs_to_another_batch(const std::string& remote_id) const {
   return std::ranges::any_of(journal_.latest().batches(), [&](const auto& other) {
     return other.remote_id == remote_id && !other.is_guess;
   });
@@ -46,14 +46,14 @@ std::optional<store::batch_item> batch_ledger::item(int number) const {
   return staged_.contains(number) ? std::nullopt : journal_.latest().batch_item(record_.id, number);
 }
 
-task<> batch_ledger::settle(int number, const store::batch_item& item, const gateway::decoded& outcome,
-                            const gateway::route& by) {
-  auto terms = gateway::tariff::of(by, held_.day->date(), true);
+task<> batch_ledger::settle(int number, const store::batch_item& item, const decoded& outcome,
+                            const route& route) {
+  auto tariff = tariff::of(route, reservation_.day->date(), true);
   if (!record_.price.is_null()) {
-    terms.price = config::price::parse("", record_.price);
+    tariff.price = config::price::parse("", record_.price);
   }
-  const auto charge = charge_for(outcome, item.reserved, terms);
-  // A run without batches may have bought the same answer meanwhile, and its results rest on that one.
+  const auto charge = charge_for(outcome, item.reserved, tariff);
+  // A run without batches may have bought the same answer meanwhile, and its results depend on that one.
   if (outcome && !journal_.latest().has_answer(item.use.key)) {
     const store::answer_record answer{record_.model,    outcome->reply, outcome->usage,
                                       charge.charged(), outcome->model, record_.base_urls};
@@ -65,12 +65,12 @@ task<> batch_ledger::settle(int number, const store::batch_item& item, const gat
   return stage(number, item, charge);
 }
 
-task<> batch_ledger::close(remainder left) {
+task<> batch_ledger::close(remainder remaining) {
   for (int number = 0; number < record_.size; ++number) {
-    if (const auto waiting = item(number)) {
-      co_await stage(number, *waiting,
-                     {.calls_sent = left == remainder::never_sent ? -1 : 0,
-                      .unconfirmed = left == remainder::maybe_billed ? waiting->reserved : money{}});
+    if (const auto unsettled = item(number)) {
+      co_await stage(number, *unsettled,
+                     {.calls_sent = remaining == remainder::never_sent ? -1 : 0,
+                      .unconfirmed = remaining == remainder::maybe_billed ? unsettled->reserved : money{}});
     }
   }
   entry_.remove_batch(record_.id);
@@ -91,16 +91,17 @@ task<> batch_ledger::stage(int number, const store::batch_item& item, store::tal
 task<> batch_ledger::save() {
   const auto change = std::exchange(change_, {});
   for (const auto& [unit, use] : std::exchange(uses_, {})) {
-    if (run_.kept) {
+    if (run_.is_in_journal) {
       entry_.put_call(record_.run, unit, use);
     }
   }
-  book(entry_, held_, change);
-  if (const auto written = co_await home_.commit(journal_, std::exchange(entry_, {})); !written) {
+  add_to_totals(entry_, reservation_, change);
+  if (const auto written = co_await mailbox_.commit(journal_, std::exchange(entry_, {})); !written) {
     throw store::store_error{written.error()};
   }
   staged_.clear();
-  gateway::reservation{held_.run, held_.day, -change.in_batches}.settle(change.charged(), change.calls_sent);
+  reservation{reservation_.run, reservation_.day, -change.in_batches}.settle(change.charged(),
+                                                                             change.calls_sent);
 }
 
 }  // namespace understudy::gateway

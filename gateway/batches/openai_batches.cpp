@@ -11,34 +11,34 @@ namespace {
 
 constexpr std::string_view label_name = "understudy";
 
-std::string_view batched_endpoint(const route& to) {
-  return to.uses_responses_api() ? "/v1/responses" : "/v1/chat/completions";
+std::string_view batched_endpoint(const route& route) {
+  return route.uses_responses_api() ? "/v1/responses" : "/v1/chat/completions";
 }
 
-std::string encode_item(const route& to, request asked, std::string_view custom_id) {
-  asked.in_batch = true;
+std::string encode_item(const route& route, request request, std::string_view custom_id) {
+  request.in_batch = true;
   return fmt::format(R"({{"custom_id":"{}","method":"POST","url":"{}","body":{}}})", custom_id,
-                     batched_endpoint(to), dialect_for(to, asked).encode(to, asked).body);
+                     batched_endpoint(route), dialect_for(route, request).encode(route, request).body);
 }
 
-http_request upload(const route& to, const std::vector<std::string>& items) {
+http_request upload(const route& route, const std::vector<std::string>& items) {
   // No line of JSON can hold a delimiter, which starts with a line break.
   constexpr std::string_view boundary = "understudy-batch-boundary";
-  auto made = signed_request(to, "POST", "/files");
-  made.headers.emplace_back("Content-Type", fmt::format("multipart/form-data; boundary={}", boundary));
-  made.body = fmt::format(
+  auto request = signed_request(route, "POST", "/files");
+  request.headers.emplace_back("Content-Type", fmt::format("multipart/form-data; boundary={}", boundary));
+  request.body = fmt::format(
       "--{0}\r\nContent-Disposition: form-data; name=\"purpose\"\r\n\r\nbatch\r\n"
       "--{0}\r\nContent-Disposition: form-data; name=\"file\"; filename=\"understudy.jsonl\"\r\n"
       "Content-Type: application/jsonl\r\n\r\n{1}\n\r\n--{0}--\r\n",
       boundary, join(items, "\n"));
-  return made;
+  return request;
 }
 
-http_request create(const route& to, const std::vector<std::string>&, std::string_view file_id,
+http_request create(const route& route, const std::vector<std::string>&, std::string_view file_id,
                     std::string_view label) {
-  json body{{"input_file_id", file_id}, {"endpoint", batched_endpoint(to)}, {"completion_window", "24h"}};
+  json body{{"input_file_id", file_id}, {"endpoint", batched_endpoint(route)}, {"completion_window", "24h"}};
   body["metadata"][label_name] = label;
-  return signed_request(to, "POST", "/batches", to_text(body));
+  return signed_request(route, "POST", "/batches", to_text(body));
 }
 
 fault refusal_in(const json& error) {
@@ -83,8 +83,8 @@ decoded outcome_in(const json& line) {
   const auto& response = member(line, "response");
   if (const auto status = count_at(response, "status_code"); status > 0 && status < 600) {
     const auto& body = member(response, "body");
-    const auto& spoken = text_at(body, "object") == "response" ? openai_responses : openai_chat;
-    auto outcome = spoken.decode({static_cast<int>(*status), {}, to_text(body)});
+    const auto& dialect = text_at(body, "object") == "response" ? openai_responses : openai_chat;
+    auto outcome = dialect.decode({static_cast<int>(*status), {}, to_text(body)});
     if (!outcome && status >= 500) {
       outcome.error().maybe_billed = false;
     }

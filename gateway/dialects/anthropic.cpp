@@ -36,10 +36,10 @@ void add_turn(json& body, const shaped_turn& turn) {
   }
 }
 
-http_request encode(const route& to, const request& asked) {
-  auto sent = settings_to_send(asked, to.rules);
-  json body{{"model", to.name.model}, {"max_tokens", sent.max_tokens}};
-  for (const auto& turn : shape_turns(asked.chat, to.rules)) {
+http_request encode(const route& route, const request& request) {
+  auto sent = settings_to_send(request, route.rules);
+  json body{{"model", route.name.model}, {"max_tokens", sent.max_tokens}};
+  for (const auto& turn : shape_turns(request.chat, route.rules)) {
     add_turn(body, turn);
   }
   if (sent.temperature) {
@@ -48,7 +48,7 @@ http_request encode(const route& to, const request& asked) {
   if (sent.top_p) {
     body["top_p"] = *sent.top_p;
   }
-  // Anthropic refuses those that are white space alone.
+  // Anthropic refuses stop sequences that are only white space.
   std::erase_if(sent.stop, [](const std::string& text) { return trim(text).empty(); });
   if (!sent.stop.empty()) {
     body["stop_sequences"] = sent.stop;
@@ -59,14 +59,14 @@ http_request encode(const route& to, const request& asked) {
     body["thinking"]["type"] = "adaptive";
     body["output_config"]["effort"] = sent.effort;
   }
-  if (!asked.chat.schema.empty() && to.rules.json_schema) {
+  if (!request.chat.schema.empty() && route.rules.json_schema) {
     body["output_config"]["format"] = {{"type", "json_schema"},
-                                       {"schema", without_limits(json::parse(asked.chat.schema))}};
+                                       {"schema", without_limits(json::parse(request.chat.schema))}};
   }
-  if (should_stream(to, asked)) {
+  if (should_stream(route, request)) {
     body["stream"] = true;
   }
-  return signed_request(to, "POST", "/messages", with_extra_fields(to, to_text(body)));
+  return signed_request(route, "POST", "/messages", with_extra_fields(route, to_text(body)));
 }
 
 /// A message, put together from a whole one or from a stream's events.
@@ -95,18 +95,18 @@ public:
   bool has_ended() const { return !stop_reason_.empty(); }
 
   answer result() const {
-    answer given{.reply = {text_}, .model = model_, .is_regional = is_regional_};
+    answer result{.reply = {text_}, .model = model_, .is_regional = is_regional_};
     if (stop_reason_ == "refusal") {
-      given.reply.end = ending::refused;
+      result.reply.end = ending::refused;
     } else if (stop_reason_ == "max_tokens" || stop_reason_ == "model_context_window_exceeded") {
-      given.reply.end = ending::cut_off;
+      result.reply.end = ending::cut_off;
     } else if (stop_reason_ == "schema_enforcement_failed") {
-      given.reply = {"", ending::garbled};
+      result.reply = {"", ending::garbled};
     }
     if (output_ && input_.all_input() > 0) {
-      given.usage = {input_.input, input_.cached_input, input_.cache_write, *output_};
+      result.usage = {input_.input, input_.cached_input, input_.cache_write, *output_};
     }
-    return given;
+    return result;
   }
 
 private:

@@ -2,43 +2,45 @@
 
 namespace understudy::gateway {
 
-const dialect& dialect_for(const route& to, const request& asked) {
-  if (asked.is_embedding()) {
+const dialect& dialect_for(const route& route, const request& request) {
+  if (request.is_embedding()) {
     return openai_embeddings;
   }
-  if (to.uses_responses_api()) {
+  if (route.uses_responses_api()) {
     return openai_responses;
   }
-  return to.provider.api == config::wire_api::anthropic ? anthropic_messages : openai_chat;
+  return route.provider.api == config::wire_api::anthropic ? anthropic_messages : openai_chat;
 }
 
-http_request signed_request(const route& to, std::string method, std::string target, std::string json_body) {
+http_request signed_request(const route& route, std::string method, std::string target,
+                            std::string json_body) {
   using enum config::wire_api;
-  const auto api = to.provider.api;
-  http_request made{std::move(method), std::move(target), to.provider.extra_headers, std::move(json_body)};
-  if (!made.body.empty()) {
-    made.headers.emplace_back("Content-Type", "application/json");
+  const auto api = route.provider.api;
+  http_request request{std::move(method), std::move(target), route.provider.extra_headers,
+                       std::move(json_body)};
+  if (!request.body.empty()) {
+    request.headers.emplace_back("Content-Type", "application/json");
   }
   if (api == anthropic) {
-    made.headers.emplace_back("anthropic-version", "2023-06-01");
+    request.headers.emplace_back("anthropic-version", "2023-06-01");
   }
-  if (!to.api_key.empty() && (api == openai || api == responses)) {
-    made.headers.emplace_back("Authorization", "Bearer " + to.api_key);
-  } else if (!to.api_key.empty()) {
-    made.headers.emplace_back(api == azure ? "api-key" : "x-api-key", to.api_key);
+  if (!route.api_key.empty() && (api == openai || api == responses)) {
+    request.headers.emplace_back("Authorization", "Bearer " + route.api_key);
+  } else if (!route.api_key.empty()) {
+    request.headers.emplace_back(api == azure ? "api-key" : "x-api-key", route.api_key);
   }
-  if (!to.provider.api_version.empty()) {
-    made.target +=
-        (made.target.find('?') == std::string::npos ? "?" : "&") + ("api-version=" + to.provider.api_version);
+  if (!route.provider.api_version.empty()) {
+    request.target += (request.target.find('?') == std::string::npos ? "?" : "&") +
+                      ("api-version=" + route.provider.api_version);
   }
-  return made;
+  return request;
 }
 
-std::string with_extra_fields(const route& to, std::string body) {
-  if (to.provider.extra_body.empty()) {
+std::string with_extra_fields(const route& route, std::string body) {
+  if (route.provider.extra_body.empty()) {
     return body;
   }
-  auto merged = json::parse(to.provider.extra_body);
+  auto merged = json::parse(route.provider.extra_body);
   merged.update(parse_own_json(body), true);
   return to_text(merged);
 }

@@ -3,16 +3,16 @@
 #include "core/expected.hpp"
 #include "core/http.hpp"
 #include "gateway/call.hpp"
-#include "gateway/fault.hpp"
+#include "gateway/dialects/fault.hpp"
 
 namespace understudy::gateway {
 
 using decoded = expected<answer, fault>;
 
-/// A wire format, as two pure functions.
+/// A provider's wire format, as pure functions.
 struct dialect {
   /// The target is relative to the provider's base URL.
-  http_request (*encode)(const route& to, const request& asked);
+  http_request (*encode)(const route& route, const request& request);
   /// Takes a whole reply, streamed or not.
   decoded (*decode)(const http_response& response);
   /// The text that one event of a stream adds to the reply.
@@ -25,14 +25,13 @@ extern const dialect openai_responses;
 extern const dialect openai_embeddings;
 extern const dialect anthropic_messages;
 
-const dialect& dialect_for(const route& to, const request& asked);
+const dialect& dialect_for(const route& route, const request& request);
 
 /// A request to the provider, with its key in the header that it expects.
-http_request signed_request(const route& to, std::string method, std::string target,
+http_request signed_request(const route& route, std::string method, std::string target,
                             std::string json_body = "");
 
-/// The body of a conversation's request, with the provider's `extra_body`. Where both have a field, ours
-/// stands.
-std::string with_extra_fields(const route& to, std::string body);
+/// Merges the provider's `extra_body` into a chat request's body. Where both have a field, `body` wins.
+std::string with_extra_fields(const route& route, std::string body);
 
 }  // namespace understudy::gateway

@@ -10,26 +10,26 @@ namespace understudy::gateway {
 namespace openai {
 namespace {
 
-http_request post_to_model(const route& to, std::string_view path, std::string body) {
+http_request post_to_model(const route& route, std::string_view path, std::string body) {
   const bool names_deployment =
-      to.provider.api == config::wire_api::azure && !to.provider.api_version.empty();
-  return signed_request(to, "POST",
-                        fmt::format("{}{}", names_deployment ? "/deployments/" + to.name.model : "", path),
+      route.provider.api == config::wire_api::azure && !route.provider.api_version.empty();
+  return signed_request(route, "POST",
+                        fmt::format("{}{}", names_deployment ? "/deployments/" + route.name.model : "", path),
                         std::move(body));
 }
 
-http_request encode_chat(const route& to, const request& asked) {
-  const auto& rules = to.rules;
-  const auto sent = settings_to_send(asked, rules);
-  auto body = common_fields(to, asked, sent);
+http_request encode_chat(const route& route, const request& request) {
+  const auto& rules = route.rules;
+  const auto sent = settings_to_send(request, rules);
+  auto body = common_fields(route, request, sent);
   auto& messages = body["messages"] = json::array();
-  for (const auto& turn : shape_turns(asked.chat, rules)) {
+  for (const auto& turn : shape_turns(request.chat, rules)) {
     auto& added = messages.emplace_back();
     added["role"] = role_name(turn.speaker, rules);
     added["content"] = content_of(turn, "text", rules.cache_marks);
   }
   // Every model on Azure takes the newer name, whatever its deployment is called.
-  body[to.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap] =
+  body[route.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap] =
       sent.max_tokens;
   if (!sent.effort.empty()) {
     (rules.router ? body["reasoning"]["effort"] : body["reasoning_effort"]) = sent.effort;
@@ -38,18 +38,18 @@ http_request encode_chat(const route& to, const request& asked) {
     body["stop"] = sent.stop;
   }
   if (rules.seed) {
-    body["seed"] = asked.seed;
+    body["seed"] = request.seed;
   }
-  if (!asked.chat.schema.empty() && rules.json_schema) {
+  if (!request.chat.schema.empty() && rules.json_schema) {
     body["response_format"] = {
         {"type", "json_schema"},
         {"json_schema",
-         {{"name", "reply"}, {"schema", parse_own_json(asked.chat.schema)}, {"strict", true}}}};
+         {{"name", "reply"}, {"schema", parse_own_json(request.chat.schema)}, {"strict", true}}}};
   }
   if (body.contains("stream")) {
     body["stream_options"]["include_usage"] = true;
   }
-  return post_to_model(to, "/chat/completions", with_extra_fields(to, to_text(body)));
+  return post_to_model(route, "/chat/completions", with_extra_fields(route, to_text(body)));
 }
 
 /// Gemini adds its reason, as in "content_filter: RECITATION", or gives that alone.
@@ -69,8 +69,7 @@ bool is_cut_off_as_error(const http_response& response, const json& document) {
          contains(text_at(member(document, "error"), "message"), "Could not finish the message");
 }
 
-/// Takes a whole message, or one piece of a streamed one. Reasoning comes in other members, and is left
-/// there.
+/// Reads a whole message or one streamed delta. Reasoning is in other members, and is ignored.
 void read_message(const json& message, chat_reply& into) {
   into.text += text_at(message, "content");
   for (const auto& part : member(message, "content")) {
@@ -84,7 +83,7 @@ void read_message(const json& message, chat_reply& into) {
 
 decoded decode_chat(const http_response& response) {
   const reply_body body{response};
-  answer given;
+  answer result;
   std::string finish_reason;
   for (const auto& document : body.documents) {
     if (is_cut_off_as_error(response, document)) {
@@ -102,16 +101,16 @@ decoded decode_chat(const http_response& response) {
     if (!response.ok() || has_error || !is_usable || finish_reason == "error") {
       return unexpected{classify(response, document)};
     }
-    read_message(message, given.reply);
-    read_accounting(document, {"prompt_tokens", "prompt_tokens_details", "completion_tokens"}, given);
+    read_message(message, result.reply);
+    read_accounting(document, {"prompt_tokens", "prompt_tokens_details", "completion_tokens"}, result);
   }
   if (body.is_stream && finish_reason.empty()) {
     return unexpected{broken_stream()};
   }
-  if (given.reply.end != ending::refused) {
-    given.reply.end = ending_of(finish_reason);
+  if (result.reply.end != ending::refused) {
+    result.reply.end = ending_of(finish_reason);
   }
-  return body.checked(std::move(given));
+  return body.checked(std::move(result));
 }
 
 std::string text_in(const json& event) {
@@ -120,9 +119,9 @@ std::string text_in(const json& event) {
   return piece.text;
 }
 
-http_request encode_embeddings(const route& to, const request& asked) {
-  return post_to_model(to, "/embeddings",
-                       to_text({{"model", to.name.model}, {"input", asked.texts_to_embed}}));
+http_request encode_embeddings(const route& route, const request& request) {
+  return post_to_model(route, "/embeddings",
+                       to_text({{"model", route.name.model}, {"input", request.texts_to_embed}}));
 }
 
 decoded decode_embeddings(const http_response& response) {
@@ -131,21 +130,21 @@ decoded decode_embeddings(const http_response& response) {
   if (!response.ok() || !entries.is_array() || entries.empty()) {
     return unexpected{classify(response, document)};
   }
-  answer given;
-  given.embeddings.resize(entries.size());
+  answer result;
+  result.embeddings.resize(entries.size());
   for (const auto& entry : entries) {
     // Gemini leaves out an index of 0.
     const auto index = static_cast<std::size_t>(count_at(entry, "index").value_or(0));
     const auto& values = member(entry, "embedding");
-    if (index >= entries.size() || !given.embeddings[index].values.empty() || !values.is_array() ||
+    if (index >= entries.size() || !result.embeddings[index].values.empty() || !values.is_array() ||
         values.empty() || values.size() != member(entries.front(), "embedding").size() ||
         !std::ranges::all_of(values, &json::is_number)) {
       return unexpected{fault{fault::kind::failed, "the reply's embeddings are malformed"}};
     }
-    given.embeddings[index].values = values.get<std::vector<float>>();
+    result.embeddings[index].values = values.get<std::vector<float>>();
   }
-  read_accounting(document, {"prompt_tokens", "prompt_tokens_details", ""}, given);
-  return given;
+  read_accounting(document, {"prompt_tokens", "prompt_tokens_details", ""}, result);
+  return result;
 }
 
 }  // namespace

@@ -22,32 +22,32 @@ json content_of(const shaped_turn& turn, std::string_view part_type, config::cac
   return json::array({std::move(part)});
 }
 
-json common_fields(const route& to, const request& asked, const sent_settings& sent) {
+json common_fields(const route& route, const request& request, const sent_settings& sent) {
   using enum config::cache_rule;
-  const auto& rules = to.rules;
-  json body{{"model", to.name.model}};
+  const auto& rules = route.rules;
+  json body{{"model", route.name.model}};
   if (sent.temperature) {
     body["temperature"] = *sent.temperature;
   }
   if (sent.top_p) {
     body["top_p"] = *sent.top_p;
   }
-  if (!rules.service_tier.empty() && !asked.in_batch) {
+  if (!rules.service_tier.empty() && !request.in_batch) {
     body["service_tier"] = rules.service_tier;
   }
-  if (should_stream(to, asked)) {
+  if (should_stream(route, request)) {
     body["stream"] = true;
   }
-  if (asked.chat.shared_messages > 0 && (rules.cache_marks == key || rules.cache_marks == breakpoint)) {
-    body["prompt_cache_key"] = sha256{}.add(asked.chat.messages.front().text).finish().substr(0, 32);
+  if (request.chat.shared_messages > 0 && (rules.cache_marks == key || rules.cache_marks == breakpoint)) {
+    body["prompt_cache_key"] = sha256{}.add(request.chat.messages.front().text).finish().substr(0, 32);
   }
   if (rules.cache_marks == breakpoint) {
     body["prompt_cache_options"]["mode"] = "explicit";
   }
   if (rules.router) {
-    const auto& dearest = to.price.long_context ? to.price.long_context->rates : to.price.standard;
-    body["provider"]["max_price"] = {{"prompt", (dearest.input * 1'000'000).usd()},
-                                     {"completion", (dearest.output * 1'000'000).usd()}};
+    const auto& highest = route.price.long_context ? route.price.long_context->rates : route.price.standard;
+    body["provider"]["max_price"] = {{"prompt", (highest.input * 1'000'000).usd()},
+                                     {"completion", (highest.output * 1'000'000).usd()}};
   }
   return body;
 }

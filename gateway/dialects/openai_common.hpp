@@ -11,7 +11,7 @@ std::string_view role_name(role speaker, const config::model_rules& rules);
 json content_of(const shaped_turn& turn, std::string_view part_type, config::cache_rule marks);
 
 /// The fields of the request's body that both APIs spell alike.
-json common_fields(const route& to, const request& asked, const sent_settings& sent);
+json common_fields(const route& route, const request& request, const sent_settings& sent);
 
 /// What an API calls the members of its `usage`.
 struct usage_names {
@@ -21,7 +21,7 @@ struct usage_names {
   std::string_view output;
 };
 
-/// Takes whatever the reply, or one event of its stream, says of its usage and of how it was served.
+/// Reads the usage, cost, model and service tier from a reply or from one event of its stream.
 void read_accounting(const json& document, const usage_names& names, answer& into);
 
 }  // namespace understudy::gateway::openai

@@ -8,7 +8,7 @@ namespace understudy::gateway {
 namespace {
 
 /// With U+FFFD for invalid bytes and for escaped halves of surrogate pairs.
-std::string mended(std::string_view text) {
+std::string with_valid_unicode(std::string_view text) {
   static const RE2 next_escape{R"((?is)([^\\]*)(\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.))"};
   const auto valid = valid_utf8(text);
   re2::StringPiece rest{valid};
@@ -45,8 +45,8 @@ reply_body::reply_body(const http_response& response)
   const auto add = [&](std::string_view text) {
     auto parsed = parse_json(text);
     if (!parsed) {
-      parsed = parse_json(mended(text));
-      was_mended = true;
+      parsed = parse_json(with_valid_unicode(text));
+      had_invalid_unicode = true;
     }
     documents.push_back(std::move(parsed).value_or(json{}));
   };
@@ -57,11 +57,11 @@ reply_body::reply_body(const http_response& response)
   }
 }
 
-answer reply_body::checked(answer given) const {
-  if (was_mended && given.reply.end == ending::complete && contains(given.reply.text, "\uFFFD")) {
-    given.reply.end = ending::garbled;
+answer reply_body::checked(answer answer) const {
+  if (had_invalid_unicode && answer.reply.end == ending::complete && contains(answer.reply.text, "\uFFFD")) {
+    answer.reply.end = ending::garbled;
   }
-  return given;
+  return answer;
 }
 
 fault broken_stream() {

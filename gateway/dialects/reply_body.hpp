@@ -3,7 +3,7 @@
 #include "core/json.hpp"
 #include "gateway/dialects/dialect.hpp"
 
-// What every dialect does to a reply on its way in.
+// Decoding steps that all dialects share.
 namespace understudy::gateway {
 
 /// The JSON documents in a reply: the data of each server-sent event, or else the body as one. Whatever does
@@ -11,12 +11,13 @@ namespace understudy::gateway {
 struct reply_body {
   explicit reply_body(const http_response& response);
 
-  /// Marks the answer if its text was not valid Unicode. A cap may well cut a character in two.
-  answer checked(answer given) const;
+  /// Marks the answer as garbled if its text was not valid Unicode, unless it was cut off: the output cap may
+  /// split a character.
+  answer checked(answer answer) const;
 
   std::vector<json> documents;
   bool is_stream = false;
-  bool was_mended = false;
+  bool had_invalid_unicode = false;
 };
 
 /// A stream that ended before its answer did.

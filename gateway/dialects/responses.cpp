@@ -8,12 +8,12 @@ namespace understudy::gateway {
 namespace responses {
 namespace {
 
-http_request encode(const route& to, const request& asked) {
-  const auto& rules = to.rules;
-  const auto sent = settings_to_send(asked, rules);
-  auto body = openai::common_fields(to, asked, sent);
+http_request encode(const route& route, const request& request) {
+  const auto& rules = route.rules;
+  const auto sent = settings_to_send(request, rules);
+  auto body = openai::common_fields(route, request, sent);
   auto& input = body["input"] = json::array();
-  for (const auto& turn : shape_turns(asked.chat, rules)) {
+  for (const auto& turn : shape_turns(request.chat, rules)) {
     // Only a part of type input_text can be marked, and the assistant's turns have none.
     const auto marks = turn.speaker == role::assistant ? config::cache_rule::none : rules.cache_marks;
     input.push_back({{"type", "message"},
@@ -26,34 +26,34 @@ http_request encode(const route& to, const request& asked) {
   if (!sent.effort.empty()) {
     body["reasoning"]["effort"] = sent.effort;
   }
-  if (!asked.chat.schema.empty() && rules.json_schema) {
+  if (!request.chat.schema.empty() && rules.json_schema) {
     body["text"]["format"] = {{"type", "json_schema"},
                               {"name", "reply"},
-                              {"schema", parse_own_json(asked.chat.schema)},
+                              {"schema", parse_own_json(request.chat.schema)},
                               {"strict", true}};
   }
-  return signed_request(to, "POST", "/responses", with_extra_fields(to, to_text(body)));
+  return signed_request(route, "POST", "/responses", with_extra_fields(route, to_text(body)));
 }
 
-/// Reasoning comes in items of another type, and is left there.
+/// Reasoning is in items of another type, and is ignored.
 answer answer_in(const json& response) {
-  answer given;
+  answer result;
   if (text_at(response, "status") == "incomplete") {
     const bool is_filtered = text_at(member(response, "incomplete_details"), "reason") == "content_filter";
-    given.reply.end = is_filtered ? ending::refused : ending::cut_off;
+    result.reply.end = is_filtered ? ending::refused : ending::cut_off;
   }
   for (const auto& item : member(response, "output")) {
     for (const auto& part : member(item, "content")) {
       if (const auto type = text_at(part, "type"); type == "output_text") {
-        given.reply.text += text_at(part, "text");
+        result.reply.text += text_at(part, "text");
       } else if (type == "refusal") {
-        given.reply.text += text_at(part, "refusal");
-        given.reply.end = ending::refused;
+        result.reply.text += text_at(part, "refusal");
+        result.reply.end = ending::refused;
       }
     }
   }
-  openai::read_accounting(response, {"input_tokens", "input_tokens_details", "output_tokens"}, given);
-  return given;
+  openai::read_accounting(response, {"input_tokens", "input_tokens_details", "output_tokens"}, result);
+  return result;
 }
 
 // The event that ends a stream holds the whole response.

@@ -44,26 +44,26 @@ std::int64_t tokens_for_reasoning(const std::string& effort) {
   return tokens.contains(effort) ? tokens.at(effort) : 16'384;
 }
 
-sent_settings settings_to_send(const request& asked, const config::model_rules& rules) {
-  sent_settings sent{.max_tokens = asked.max_tokens, .effort = rules.effort_for(asked.reasoning_effort)};
-  if (asked.has_default_cap && rules.uncapped_reasoning_tokens == 0) {
+sent_settings settings_to_send(const request& request, const config::model_rules& rules) {
+  sent_settings sent{.max_tokens = request.max_tokens, .effort = rules.effort_for(request.reasoning_effort)};
+  if (request.has_default_cap && rules.uncapped_reasoning_tokens == 0) {
     sent.max_tokens += tokens_for_reasoning(sent.effort);
   }
-  if (rules.takes_sampling(asked.reasoning_effort)) {
+  if (rules.takes_sampling(request.reasoning_effort)) {
     const bool takes_only_one = rules.temperature == config::temperature_rule::not_with_top_p;
-    sent.temperature = takes_only_one && asked.top_p ? std::nullopt : asked.temperature;
-    sent.top_p = asked.top_p;
+    sent.temperature = takes_only_one && request.top_p ? std::nullopt : request.temperature;
+    sent.top_p = request.top_p;
   }
   if (rules.stop) {
-    sent.stop = asked.stop;
+    sent.stop = request.stop;
   }
   return sent;
 }
 
-bool should_stream(const route& to, const request& asked) {
-  return !asked.in_batch &&
-         to.provider.stream.value_or(asked.is_watched ||
-                                     settings_to_send(asked, to.rules).max_tokens > unstreamed_tokens_max);
+bool should_stream(const route& route, const request& request) {
+  return !request.in_batch &&
+         route.provider.stream.value_or(
+             request.is_watched || settings_to_send(request, route.rules).max_tokens > unstreamed_tokens_max);
 }
 
 }  // namespace understudy::gateway

@@ -20,35 +20,34 @@ std::uint64_t call_window::start() {
 }
 
 void call_window::answered() {
-  const auto comfortable = comfortable_width_.value_or(width_max_);
-  width_ =
-      std::min(width_ < comfortable ? std::min(width_ + 2, comfortable) : width_ + 0.1 / width_, width_max_);
+  const auto threshold = slow_growth_width_.value_or(width_max_);
+  width_ = std::min(width_ < threshold ? std::min(width_ + 2, threshold) : width_ + 0.1 / width_, width_max_);
 }
 
 std::size_t call_window::failed(std::uint64_t serial) {
-  failed_lately_.insert(serial);
-  if (failed_lately_.size() > failures_remembered) {
-    failed_lately_.erase(failed_lately_.begin());
+  recent_failures_.insert(serial);
+  if (recent_failures_.size() > failures_remembered) {
+    recent_failures_.erase(recent_failures_.begin());
   }
   std::size_t streak = 1;
   for (const int step : {-1, 1}) {
-    for (auto next = serial + step; streak < outage_streak && failed_lately_.contains(next); next += step) {
+    for (auto next = serial + step; streak < outage_streak && recent_failures_.contains(next); next += step) {
       ++streak;
     }
   }
   if (streak >= outage_streak) {
     width_ = 1;
-  } else if (streak >= trouble_streak && serial > narrowed_at_serial_) {
+  } else if (streak >= narrowing_streak && serial > narrowed_at_serial_) {
     width_ = std::max(width_ / 2, 1.0);
     narrowed_at_serial_ = serial_;
   }
   return streak;
 }
 
-void call_window::crowded_out(std::uint64_t serial) {
+void call_window::server_was_full(std::uint64_t serial) {
   if (serial > narrowed_at_serial_) {
     width_ = std::max(static_cast<double>(in_flight_ + 1) / 2, 1.0);
-    comfortable_width_ = width_;
+    slow_growth_width_ = width_;
     narrowed_at_serial_ = serial_;
   }
 }

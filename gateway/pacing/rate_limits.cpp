@@ -13,7 +13,7 @@
 namespace understudy::gateway {
 namespace {
 
-std::optional<double> figure_in(std::string_view text) {
+std::optional<double> number_in(std::string_view text) {
   double value = -1;
   const auto* const end = text.data() + text.size();
   const bool is_whole = std::from_chars(text.data(), end, value).ptr == end;
@@ -21,7 +21,7 @@ std::optional<double> figure_in(std::string_view text) {
 }
 
 /// "12ms", "6m0s", "45.83s", or a bare number of seconds.
-std::optional<seconds> length_in(std::string_view text) {
+std::optional<seconds> duration_in(std::string_view text) {
   static const RE2 part{R"(([0-9]+\.?[0-9]*)(ms|s|m|h|))"};
   re2::StringPiece rest{text.data(), text.size()};
   double total = 0;
@@ -31,34 +31,34 @@ std::optional<seconds> length_in(std::string_view text) {
         {"ms", 1e-3}, {"s", 1}, {"", 1}, {"m", 60}, {"h", 3600}};
     total += count * seconds_in.at(unit);
   }
-  // Anything longer is a point in time, counted from 1970.
+  // A larger figure is a Unix timestamp, not a duration.
   return rest.empty() && total > 0 && total < 1e7 ? std::optional{seconds{total}} : std::nullopt;
 }
 
 std::optional<seconds> wait_in_headers(const http_headers& headers) {
-  if (const auto milliseconds = length_in(header_value(headers, "retry-after-ms"))) {
+  if (const auto milliseconds = duration_in(header_value(headers, "retry-after-ms"))) {
     return *milliseconds / 1000;
   }
   const auto text = header_value(headers, "retry-after");
   if (const auto until = parse_utc_time(text)) {
-    // The provider's own clock, if it tells it, cannot be wrong by ours.
+    // Prefer the provider's Date header, since our clock may differ from the provider's.
     const auto now = parse_utc_time(header_value(headers, "date"));
     const auto wait = *until - now.value_or(floor<std::chrono::seconds>(std::chrono::system_clock::now()));
     return wait.count() > 0 ? std::optional<seconds>{std::min<seconds>(wait, std::chrono::days{1})}
                             : std::nullopt;
   }
-  return length_in(text);
+  return duration_in(text);
 }
 
 std::optional<seconds> wait_in_error(const json& error) {
   for (const auto& detail : member(error, "details")) {
-    if (const auto wait = length_in(text_at(detail, "retryDelay"))) {
+    if (const auto wait = duration_in(text_at(detail, "retryDelay"))) {
       return wait;
     }
   }
   static const RE2 advice{R"(try again in ([0-9][0-9.hms]*s)\b)"};
   std::string length;
-  return RE2::PartialMatch(text_at(error, "message"), advice, &length) ? length_in(length) : std::nullopt;
+  return RE2::PartialMatch(text_at(error, "message"), advice, &length) ? duration_in(length) : std::nullopt;
 }
 
 }  // namespace
@@ -69,16 +69,16 @@ std::vector<limit_report> limits_in_headers(const http_headers& headers) {
     const auto value = [&](std::string_view part) {
       return header_value(headers, fmt::format(FMT_COMPILE("x-ratelimit-{}{}"), part, suffix));
     };
-    const auto limit = figure_in(value("limit"));
+    const auto limit = number_in(value("limit"));
     if (limit > 0) {
-      reports.push_back({counts, *limit, figure_in(value("remaining")), length_in(value("reset"))});
+      reports.push_back({counts, *limit, number_in(value("remaining")), duration_in(value("reset"))});
     }
     return limit > 0;
   };
   // Anthropic's limits are always for a minute, and its other figures are too coarse to use.
   const auto add_anthropic = [&](meter counts, std::string_view name) {
     const auto limit =
-        figure_in(header_value(headers, fmt::format(FMT_COMPILE("anthropic-ratelimit-{}-limit"), name)));
+        number_in(header_value(headers, fmt::format(FMT_COMPILE("anthropic-ratelimit-{}-limit"), name)));
     if (limit > 0) {
       reports.push_back({counts, *limit});
     }
@@ -103,7 +103,7 @@ std::vector<limit_report> limits_in_error(const json& error) {
   for (const auto& detail : member(error, "details")) {
     for (const auto& violation : member(detail, "violations")) {
       const auto quota = text_at(violation, "quotaId");
-      if (const auto limit = figure_in(text_at(violation, "quotaValue"));
+      if (const auto limit = number_in(text_at(violation, "quotaValue"));
           limit > 0 && contains(quota, "PerMinute")) {
         reports.push_back({contains(quota, "Tokens") ? meter::input_tokens : meter::requests, *limit});
       }

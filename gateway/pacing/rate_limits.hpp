@@ -13,14 +13,15 @@ namespace understudy::gateway {
 using clock = std::chrono::steady_clock;
 using seconds = std::chrono::duration<double>;
 
+/// What a rate limit counts.
 enum class meter { requests, tokens, input_tokens, output_tokens };
 
 struct limit_report {
   meter counts = meter::requests;
-  /// For a period that no provider names: usually a minute.
+  /// For a period that providers do not state, usually a minute.
   double limit = 0;
   std::optional<double> remaining;
-  /// Until it is whole again.
+  /// The time until the whole limit is available again.
   std::optional<seconds> reset;
 };
 

@@ -7,63 +7,66 @@
 
 namespace understudy::gateway {
 
-/// Sends calls as the scheduler lets it, and sees each through whatever faults it meets.
+/// Sends calls when the scheduler admits them, retries them, and never sends equal calls at once.
 class dispatcher {
 public:
-  dispatcher(const mailbox& home, gateway_dependencies world, accounts& books, gateway::scheduler& scheduler)
-      : home_{home}, journal_{world.journal}, sender_{home, world}, books_{books}, scheduler_{scheduler} {}
+  dispatcher(const mailbox& mailbox, gateway_dependencies dependencies, accounts& accounts,
+             scheduler& scheduler)
+      : mailbox_{mailbox},
+        journal_{dependencies.journal},
+        sender_{mailbox, dependencies},
+        accounts_{accounts},
+        scheduler_{scheduler} {}
 
-  /// Gives a failure, or the answer if it has bought just one. Otherwise the calls are to be looked up again:
-  /// they are answered on disk, an equal one is on the wire or in a batch, or the route that their keys were
-  /// made for has been replaced.
-  task<std::optional<call_result>> deliver(client& run, call_group calls);
-  /// As `deliver`, for a text to embed, which is sent together with those that come soon after it.
-  task<> deliver_with_others(client& run, std::shared_ptr<const call> order);
+  /// Returns a failure, or the answer to a single call. Returns nothing if the caller must look the calls up
+  /// again: their answers are in the journal, an equal call is in flight or in a batch, or their route has
+  /// been replaced.
+  task<std::optional<call_result>> deliver(tracked_run& run, call_group calls);
+  /// Like `deliver`, but sends a text to embed in one request with others that arrive at about the same time.
+  task<> deliver_in_group(tracked_run& run, std::shared_ptr<const call> call);
 
-  /// Returns once no equal call is on the wire.
-  task<> wait_for_equal(const call& order);
-  std::size_t calls_on_the_wire() const { return on_the_wire_.size(); }
+  /// Returns once no call with the same key is in flight.
+  task<> wait_for_equal(const call& call);
+  std::size_t calls_in_flight() const { return in_flight_.size(); }
   const gateway::traffic& traffic() const { return traffic_; }
 
-  /// To be called whenever more calls may have become able to go.
+  /// Admits waiting calls. Call it whenever a slot or money may have become free.
   void dispatch();
 
-  /// Called when the end of a run's last call in flight is on disk.
-  std::function<void()> on_run_quiet;
+  /// Called when the outcome of a run's last call in flight is on disk.
+  std::function<void()> on_run_idle;
   /// Whether the call with that key waits in a batch.
   std::function<bool(const std::string&)> is_in_batch;
 
 private:
-  using ticket = gateway::scheduler::ticket;
+  using ticket = scheduler::ticket;
 
-  struct gathering {
+  struct embedding_group {
     call_group calls;
     std::size_t bytes = 0;
-    wait_list senders;
+    wait_list waiters;
   };
 
-  bool is_wanted(const call& order) const;
-  oneshot<gateway::scheduler::admission> admission(client& run, const call_group& calls, bool is_retry);
-  task<attempt_outcome> send(client& run, call_group& calls, const ticket& leave, bool is_retry);
-  gateway::verdict judge(client& run, const ticket& leave, gateway::fault met,
-                         gateway::call_history& history);
-  /// Frees the attempt's slot and money before its end is on disk. The next call's reservation is queued
-  /// behind that end, so it shares the sync, and that call cannot be sent any sooner.
-  void give_way(const ticket& leave, const attempt_outcome& outcome);
-  /// Waits for the attempt's end to reach the disk, and then takes its calls off the wire. False if it did
-  /// not.
-  task<bool> see_stored(client& run, const call_group& calls, attempt_outcome& outcome);
+  bool needs_sending(const call& call) const;
+  oneshot<scheduler::admission> admission(tracked_run& run, const call_group& calls, bool is_retry);
+  task<attempt_outcome> send(tracked_run& run, call_group& calls, const ticket& ticket, bool is_retry);
+  retry_decision decide_retry(tracked_run& run, const ticket& ticket, fault fault, call_history& history);
+  /// Frees the attempt's slot and money before its outcome is on disk. That is safe because the next call's
+  /// reservation is queued behind the outcome: they share a sync, and the next call is sent only after it.
+  void release_slot(const ticket& ticket, const attempt_outcome& outcome);
+  /// Waits for the outcome's sync, then wakes the equal calls that wait. False if the commit failed.
+  task<bool> wait_until_stored(tracked_run& run, const call_group& calls, attempt_outcome& outcome);
 
-  mailbox home_;
+  mailbox mailbox_;
   const store::journal& journal_;
   attempt_sender sender_;
-  accounts& books_;
-  gateway::scheduler& scheduler_;
-  /// The key of each call on the wire, and the equal calls that wait to share its answer.
-  std::unordered_map<std::string, wait_list> on_the_wire_;
+  accounts& accounts_;
+  scheduler& scheduler_;
+  /// The key of each call in flight, with the equal calls that wait to share its answer.
+  std::unordered_map<std::string, wait_list> in_flight_;
   /// By run and model.
-  std::map<std::pair<std::string, std::string>, std::shared_ptr<gathering>> gatherings_;
-  std::optional<gateway::clock::time_point> next_dispatch_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<embedding_group>> embedding_groups_;
+  std::optional<clock::time_point> next_dispatch_;
   bool dispatching_ = false;
   gateway::traffic traffic_;
 };

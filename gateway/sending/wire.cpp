@@ -22,35 +22,35 @@ void blank_out(std::string& text, std::string_view key) {
   }
 }
 
-gateway::fault::kind fault_kind_of(net::transport_error::kind cause) {
+fault::kind fault_kind_of(net::transport_error::kind cause) {
   using transport = net::transport_error::kind;
   switch (cause) {
     case transport::unreachable:
-      return gateway::fault::kind::unreachable;
+      return fault::kind::unreachable;
     case transport::certificate:
-      return gateway::fault::kind::misconfigured;
+      return fault::kind::misconfigured;
     case transport::stale:
-      return gateway::fault::kind::stale;
+      return fault::kind::stale;
     case transport::timeout:
-      return gateway::fault::kind::timeout;
+      return fault::kind::timeout;
     default:
-      return gateway::fault::kind::failed;
+      return fault::kind::failed;
   }
 }
 
 }  // namespace
 
-gateway::fault fault_of(const net::transport_error& error) {
+fault fault_of(const net::transport_error& error) {
   return {fault_kind_of(error.cause), error.message, error.request_sent};
 }
 
-gateway::fault without_key(gateway::fault met, std::string_view key) {
-  blank_out(met.message, key);
-  met.message = abbreviate(join(filled_parts(met.message, '\n'), " "), fault_message_bytes_max);
-  return met;
+fault without_key(fault fault, std::string_view key) {
+  blank_out(fault.message, key);
+  fault.message = abbreviate(join(filled_parts(fault.message, '\n'), " "), fault_message_bytes_max);
+  return fault;
 }
 
-gateway::decoded without_key(gateway::decoded outcome, std::string_view key) {
+decoded without_key(decoded outcome, std::string_view key) {
   if (!outcome) {
     return unexpected{without_key(std::move(outcome.error()), key)};
   }
@@ -60,7 +60,7 @@ gateway::decoded without_key(gateway::decoded outcome, std::string_view key) {
   return outcome;
 }
 
-std::string growing_without_key(std::string text, std::string_view key) {
+std::string partial_without_key(std::string text, std::string_view key) {
   blank_out(text, key);
   for (auto size = key.size(); key.size() >= secret_bytes_min && size > 0; --size) {
     if (text.ends_with(key.substr(0, size))) {
@@ -70,13 +70,12 @@ std::string growing_without_key(std::string text, std::string_view key) {
   return text;
 }
 
-expected<http_response, gateway::fault> successful(net::response_result response, std::string_view key) {
+expected<http_response, fault> successful(net::response_result response, std::string_view key) {
   if (!response) {
     return unexpected{fault_of(response.error())};
   }
   if (!response->ok()) {
-    return unexpected{
-        without_key(gateway::classify(*response, parse_json(response->body).value_or(json{})), key)};
+    return unexpected{without_key(classify(*response, parse_json(response->body).value_or(json{})), key)};
   }
   return std::move(*response);
 }

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "gateway/batches/batch_api.hpp"
-#include "gateway/dialects/growing_reply.hpp"
+#include "gateway/dialects/partial_reply.hpp"
 #include "net/message_reader.hpp"
 #include "simulation/reply_text.hpp"
 #include "simulation/schema.hpp"
@@ -39,9 +39,9 @@ void read_message(std::string_view bytes, net::message_reader::message kind, std
 void read_as_panel_answers(const std::string& reply, std::span<const std::string> options) {
   using enum survey::question_type;
   for (const auto type : {review, text, choice, multi, rank, number, scale}) {
-    const survey::question asked{
+    const survey::question question{
         .type = type, .options = {options.begin(), options.end()}, .min = 1, .max = 3};
-    std::ignore = survey::read_answer(asked, options, {reply});
+    std::ignore = survey::read_answer(question, options, {reply});
   }
 }
 
@@ -54,15 +54,15 @@ void http_message(std::string_view bytes) {
 
 void provider_reply(std::string_view bytes) {
   const http_response stream{200, {{"Content-Type", "text/event-stream"}}, std::string{bytes}};
-  for (const auto* spoken :
+  for (const auto* dialect :
        {&gateway::openai_chat, &gateway::openai_responses, &gateway::anthropic_messages}) {
-    std::ignore = spoken->decode(stream);
-    gateway::growing_reply{*spoken}.take(stream, bytes);
+    std::ignore = dialect->decode(stream);
+    gateway::partial_reply{*dialect}.append(stream, bytes);
   }
-  for (const auto* spoken : {&gateway::openai_chat, &gateway::openai_responses, &gateway::openai_embeddings,
-                             &gateway::anthropic_messages}) {
+  for (const auto* dialect : {&gateway::openai_chat, &gateway::openai_responses, &gateway::openai_embeddings,
+                              &gateway::anthropic_messages}) {
     for (const int status : {200, 400, 429}) {
-      std::ignore = spoken->decode({status, {}, stream.body});
+      std::ignore = dialect->decode({status, {}, stream.body});
     }
   }
   const auto document = parse_json(bytes).value_or(nullptr);

@@ -2,8 +2,8 @@
 #include <rapidcheck.h>
 
 #include "core/text.hpp"
+#include "gateway/billing/pricing.hpp"
 #include "gateway/dialects/shaping.hpp"
-#include "gateway/pricing.hpp"
 #include "tests/gateway/routes.hpp"
 #include "tests/provider/replies.hpp"
 
@@ -11,7 +11,9 @@ namespace understudy::gateway {
 namespace {
 
 TEST(dialects, each_provider_gets_its_own_path_and_key_header) {
-  const auto sent = [](const route& to) { return dialect_for(to, asking()).encode(to, asking()); };
+  const auto sent = [](const route& route) {
+    return dialect_for(route, request_of()).encode(route, request_of());
+  };
   const auto openai = sent(route_to("openai/gpt-4.1-mini"));
   EXPECT_EQ(openai.target, "/chat/completions");
   EXPECT_EQ(header_value(openai.headers, "authorization"), "Bearer the-key");
@@ -30,11 +32,11 @@ TEST(dialects, each_provider_gets_its_own_path_and_key_header) {
 }
 
 TEST(dialects, a_model_is_sent_only_what_its_rules_allow) {
-  auto asked = asking();
-  asked.temperature = 0.5;
-  asked.reasoning_effort = "low";
+  auto request = request_of();
+  request.temperature = 0.5;
+  request.reasoning_effort = "low";
   const auto settings_for = [&](std::string_view model, std::string_view config = "") {
-    auto body = body_for(route_to(model, config), asked);
+    auto body = body_for(route_to(model, config), request);
     body.erase("model");
     body.erase("messages");
     return nlohmann::json::parse(to_text(body)).dump();
@@ -57,9 +59,9 @@ TEST(dialects, a_model_is_sent_only_what_its_rules_allow) {
 }
 
 TEST(dialects, a_model_that_reasons_by_default_is_asked_for_its_least_effort_and_given_room_for_it) {
-  auto asked = asking();
-  asked.temperature = 0;
-  asked.has_default_cap = true;
+  auto request = request_of();
+  request.temperature = 0;
+  request.has_default_cap = true;
   using sent = std::tuple<std::string, std::int64_t, bool>;
   for (const auto& [model, expected] :
        std::map<std::string, sent>{{"openai/gpt-6-luna", {"none", 100, true}},
@@ -80,36 +82,36 @@ TEST(dialects, a_model_that_reasons_by_default_is_asked_for_its_least_effort_and
                                    {"gemini/gemini-3.6-flash", {"minimal", 1124, false}},
                                    {"gemini/gemini-3.8-flash", {"low", 2148, false}}}) {
     const auto rules = route_to(model).rules;
-    const auto settings = settings_to_send(asked, rules);
+    const auto settings = settings_to_send(request, rules);
     EXPECT_EQ(sent(settings.effort, settings.max_tokens, settings.temperature.has_value()), expected)
         << model;
     EXPECT_TRUE(settings.effort.empty() || rules.reasoning_efforts.empty() ||
                 std::ranges::count(rules.reasoning_efforts, settings.effort) == 1)
         << model;
   }
-  asked.has_default_cap = false;
-  EXPECT_EQ(body_for(route_to("anthropic/claude-sonnet-5-5"), asked).at("max_tokens"), 100);
+  request.has_default_cap = false;
+  EXPECT_EQ(body_for(route_to("anthropic/claude-sonnet-5-5"), request).at("max_tokens"), 100);
 }
 
 TEST(dialects, top_p_and_stop_go_only_to_models_that_take_them) {
-  auto asked = asking();
-  asked.temperature = 0.5;
-  asked.top_p = 0.9;
-  asked.stop = {"\n", "END"};
-  const auto open = body_for(route_to("ollama/any"), asked);
+  auto request = request_of();
+  request.temperature = 0.5;
+  request.top_p = 0.9;
+  request.stop = {"\n", "END"};
+  const auto open = body_for(route_to("ollama/any"), request);
   EXPECT_EQ(open.at("top_p"), 0.9);
   EXPECT_EQ(open.at("stop"), json({"\n", "END"}));
-  EXPECT_FALSE(body_for(route_to("openai/gpt-6-luna"), asked).contains("stop"));
-  EXPECT_FALSE(body_for(route_to("openai/gpt-6.2-sol"), asked).contains("top_p"));
-  const auto claude = body_for(route_to("anthropic/claude-haiku-4-5"), asked);
+  EXPECT_FALSE(body_for(route_to("openai/gpt-6-luna"), request).contains("stop"));
+  EXPECT_FALSE(body_for(route_to("openai/gpt-6.2-sol"), request).contains("top_p"));
+  const auto claude = body_for(route_to("anthropic/claude-haiku-4-5"), request);
   EXPECT_EQ(claude.at("stop_sequences"), json::array({"END"}));
   EXPECT_TRUE(claude.contains("top_p") && !claude.contains("temperature"));
 }
 
 TEST(dialects, a_pro_model_is_asked_through_the_responses_api_which_keeps_nothing) {
-  const auto to = route_to("openai/gpt-5.5-pro");
-  EXPECT_EQ(dialect_for(to, asking()).encode(to, asking()).target, "/responses");
-  EXPECT_EQ(body_for(to, asking()).at("store"), false);
+  const auto route = route_to("openai/gpt-5.5-pro");
+  EXPECT_EQ(dialect_for(route, request_of()).encode(route, request_of()).target, "/responses");
+  EXPECT_EQ(body_for(route, request_of()).at("store"), false);
 }
 
 TEST(dialects, an_ending_that_is_no_answer_is_never_taken_for_a_complete_one) {
@@ -146,71 +148,72 @@ TEST(dialects, openrouters_402_for_calls_in_flight_passes_if_it_says_when) {
 }
 
 TEST(dialects, shared_text_is_marked_where_it_ends) {
-  auto asked =
-      asking({{role::system, "rules"}, {role::user, "shared"}, {role::assistant, "a"}, {role::user, "own"}});
-  asked.chat.shared_messages = 2;
-  const auto claude = body_for(route_to("anthropic/claude-sonnet-5"), asked);
+  auto request = request_of(
+      {{role::system, "rules"}, {role::user, "shared"}, {role::assistant, "a"}, {role::user, "own"}});
+  request.chat.shared_messages = 2;
+  const auto claude = body_for(route_to("anthropic/claude-sonnet-5"), request);
   EXPECT_EQ(to_text(claude.at("system")), R"([{"type":"text","text":"rules"}])");
   EXPECT_EQ(to_text(claude.at("messages").at(0).at("content")),
             R"([{"type":"text","text":"shared","cache_control":{"type":"ephemeral"}}])");
   EXPECT_EQ(claude.at("messages").at(2).at("content"), "own");
 
-  const auto newer = body_for(route_to("openai/gpt-6-luna"), asked);
+  const auto newer = body_for(route_to("openai/gpt-6-luna"), request);
   EXPECT_EQ(newer.at("prompt_cache_options").at("mode"), "explicit");
   EXPECT_TRUE(newer.at("messages").at(1).at("content").at(0).contains("prompt_cache_breakpoint"));
-  EXPECT_TRUE(body_for(route_to("openai/gpt-4.1"), asked).contains("prompt_cache_key"));
-  EXPECT_EQ(body_for(route_to("gemini/gemini-2.5-flash"), asked).size(), 3);
+  EXPECT_TRUE(body_for(route_to("openai/gpt-4.1"), request).contains("prompt_cache_key"));
+  EXPECT_EQ(body_for(route_to("gemini/gemini-2.5-flash"), request).size(), 3);
 }
 
 TEST(dialects, a_schema_goes_in_the_form_that_the_model_takes) {
-  auto asked = asking();
-  asked.chat.schema = R"({"type":"object","properties":{"minimum":{"type":"integer","minimum":1}}})";
+  auto request = request_of();
+  request.chat.schema = R"({"type":"object","properties":{"minimum":{"type":"integer","minimum":1}}})";
   EXPECT_EQ(
       to_text(
-          body_for(route_to("openai/gpt-4.1"), asked).at("response_format").at("json_schema").at("schema")),
-      asked.chat.schema);
-  EXPECT_EQ(to_text(body_for(route_to("anthropic/claude-sonnet-5"), asked)
+          body_for(route_to("openai/gpt-4.1"), request).at("response_format").at("json_schema").at("schema")),
+      request.chat.schema);
+  EXPECT_EQ(to_text(body_for(route_to("anthropic/claude-sonnet-5"), request)
                         .at("output_config")
                         .at("format")
                         .at("schema")),
             R"({"type":"object","properties":{"minimum":{"type":"integer"}}})");
-  const auto to_display_string =
-      body_for(route_to("ollama/old", "[models.'ollama/old']\njson_schema = false"), asked);
-  EXPECT_FALSE(to_display_string.contains("response_format"));
-  EXPECT_TRUE(text_at(to_display_string.at("messages").at(0), "content").ends_with(asked.chat.schema));
+  const auto schema_in_prompt =
+      body_for(route_to("ollama/old", "[models.'ollama/old']\njson_schema = false"), request);
+  EXPECT_FALSE(schema_in_prompt.contains("response_format"));
+  EXPECT_TRUE(text_at(schema_in_prompt.at("messages").at(0), "content").ends_with(request.chat.schema));
 }
 
 TEST(dialects, a_streamed_reply_decodes_as_the_whole_one_does) {
   EXPECT_TRUE(rc::check([](const std::string& bytes, bool is_anthropic, bool uses_crlf) {
-    const testing::question asked{is_anthropic ? testing::vendor::anthropic : testing::vendor::openai,
-                                  json::parse(R"({"stream_options": {"include_usage": true}})")};
+    const testing::question request{is_anthropic ? testing::vendor::anthropic : testing::vendor::openai,
+                                    json::parse(R"({"stream_options": {"include_usage": true}})")};
     const auto count = [] { return *rc::gen::inRange<std::int64_t>(1, 5000); };
     const testing::scripted_reply reply{valid_utf8(bytes),
                                         *rc::gen::element(ending::complete, ending::cut_off, ending::refused),
                                         {count(), count(), 0, count()}};
     std::string events;
-    for (const char c : ": keep-alive\n\n" + join(reply_events(asked, reply), "")) {
+    for (const char c : ": keep-alive\n\n" + join(reply_events(request, reply), "")) {
       events += c == '\n' && uses_crlf ? "\r\n" : std::string{c};
     }
     for (const auto& response :
-         {streamed(events), testing::json_response(200, testing::reply_body(asked, reply))}) {
-      const auto given = (is_anthropic ? anthropic_messages : openai_chat).decode(response).value();
-      RC_ASSERT(given.reply.text == reply.text);
-      RC_ASSERT_FALSE(given.reply.end != reply.end || given.usage != reply.usage);
+         {streamed(events), testing::json_response(200, testing::reply_body(request, reply))}) {
+      const auto result = (is_anthropic ? anthropic_messages : openai_chat).decode(response).value();
+      RC_ASSERT(result.reply.text == reply.text);
+      RC_ASSERT_FALSE(result.reply.end != reply.end || result.usage != reply.usage);
     }
   }));
 }
 
 TEST(dialects, a_reply_that_is_cut_anywhere_is_never_taken_for_another_answer) {
   for (const auto style : {testing::vendor::openai, testing::vendor::anthropic}) {
-    const testing::question asked{style, json::parse(R"({"stream_options": {"include_usage": true}})")};
+    const testing::question request{style, json::parse(R"({"stream_options": {"include_usage": true}})")};
     const testing::scripted_reply reply{"two words", ending::complete, {9, 0, 0, 2}};
-    const auto events = join(reply_events(asked, reply), "");
+    const auto events = join(reply_events(request, reply), "");
     for (std::size_t size = 0; size < events.size(); ++size) {
-      const auto given = (style == testing::vendor::openai ? openai_chat : anthropic_messages)
-                             .decode(streamed(events.substr(0, size)));
-      EXPECT_TRUE(given ? given->reply.text == reply.text && given->usage.value_or(reply.usage) == reply.usage
-                        : given.error().may_pass() && given.error().maybe_billed)
+      const auto result = (style == testing::vendor::openai ? openai_chat : anthropic_messages)
+                              .decode(streamed(events.substr(0, size)));
+      EXPECT_TRUE(result
+                      ? result->reply.text == reply.text && result->usage.value_or(reply.usage) == reply.usage
+                      : result.error().is_transient() && result.error().maybe_billed)
           << size;
     }
   }
@@ -218,7 +221,7 @@ TEST(dialects, a_reply_that_is_cut_anywhere_is_never_taken_for_another_answer) {
 
 TEST(dialects, text_that_is_not_unicode_is_billed_and_marked) {
   for (const auto* text : {"a\xFF", R"(a\ud83d)"}) {
-    const auto given =
+    const auto result =
         openai_chat
             .decode({200,
                      {},
@@ -226,9 +229,9 @@ TEST(dialects, text_that_is_not_unicode_is_billed_and_marked) {
         "usage": {{"prompt_tokens": 3, "completion_tokens": 1}}}})",
                                  text)})
             .value();
-    EXPECT_EQ(given.reply.text, "\\ud83d😀a\uFFFD");
-    EXPECT_EQ(given.reply.end, ending::garbled);
-    EXPECT_TRUE(given.usage);
+    EXPECT_EQ(result.reply.text, "\\ud83d😀a\uFFFD");
+    EXPECT_EQ(result.reply.end, ending::garbled);
+    EXPECT_TRUE(result.usage);
   }
 }
 
@@ -258,7 +261,7 @@ TEST(dialects, usage_that_is_missing_or_zero_is_unknown) {
 }
 
 TEST(dialects, only_a_routers_own_figure_for_the_cost_is_believed) {
-  const auto given =
+  const auto result =
       openai_chat
           .decode(
               {200,
@@ -267,8 +270,8 @@ TEST(dialects, only_a_routers_own_figure_for_the_cost_is_believed) {
           .value();
   for (const auto& [model, usd] :
        {std::pair{"openrouter/openai/gpt-oss-120b", 0.1}, {"openai/gpt-4.1", 2.0}}) {
-    const auto to = route_to(model);
-    EXPECT_EQ(tariff::of(to, "", false).cost(given), money::from_usd(usd));
+    const auto route = route_to(model);
+    EXPECT_EQ(tariff::of(route, "", false).cost(result), money::from_usd(usd));
   }
 }
 

@@ -15,17 +15,17 @@ using namespace std::chrono_literals;
 using testing::rate_limit;
 using enum rate_limit::kind;
 
-constexpr clock::time_point dawn{1000h + 300ms};
+constexpr clock::time_point start_time{1000h + 300ms};
 constexpr demand usual_demand{3000, 700, 400};
 
 /// A provider, in simulated time, and an endless queue of calls.
-struct simulation {
+struct simulated_provider {
   rate_limit::terms terms;
-  /// What it counts for a call that read 800 tokens and wrote this many.
+  /// What the provider counts against its limit for a call with 800 input tokens and this much output.
   std::function<double(double output)> count = [](double) { return 1; };
   clock::duration latency = 200ms;
   /// Of a hundred calls, how many get a 429 or a 500 for no reason.
-  std::uint64_t odd_faults = 0;
+  std::uint64_t random_fault_percent = 0;
 
   double counted = 0;
   double sent = 0;
@@ -33,16 +33,16 @@ struct simulation {
 
   void run(clock::duration length) {
     rate_limit limit{terms};
-    pacer paced;
-    paced.configure({.in_flight_max = 1024});
+    pacer pacer;
+    pacer.configure({.in_flight_max = 1024});
     std::multimap<clock::time_point, std::pair<pacer::permit, feedback>> replies;
-    for (auto now = dawn; now < dawn + length; now += 1ms) {
+    for (auto now = start_time; now < start_time + length; now += 1ms) {
       while (!replies.empty() && replies.begin()->first <= now) {
         const auto [permit, outcome] = replies.extract(replies.begin()).mapped();
-        paced.finish(now, permit, outcome);
+        pacer.finish(now, permit, outcome);
       }
-      while (paced.next_start().value_or(clock::time_point::max()) <= now) {
-        const auto permit = paced.start(now, usual_demand);
+      while (pacer.next_start().value_or(clock::time_point::max()) <= now) {
+        const auto permit = pacer.start(now, usual_demand);
         const auto outcome = receive(limit, now, permit.serial);
         replies.emplace(now + (outcome.answered ? latency : 20ms), std::pair{permit, outcome});
       }
@@ -51,30 +51,31 @@ struct simulation {
 
   feedback receive(rate_limit& limit, clock::time_point now, std::uint64_t serial) {
     ++sent;
-    if (const auto luck = seeded_number(serial, {"luck"}) % 100; luck < odd_faults) {
-      return {.met = fault{.cause = luck % 4 == 0 ? fault::kind::rate_limited : fault::kind::failed,
-                           .retry_after = 10ms}};
+    if (const auto draw = seeded_number(serial, {"luck"}) % 100; draw < random_fault_percent) {
+      return {.fault = fault{.cause = draw % 4 == 0 ? fault::kind::rate_limited : fault::kind::failed,
+                             .retry_after = 10ms}};
     }
     const auto output = static_cast<std::int64_t>(50 + seeded_number(serial, {"output"}) % 100);
     const auto amount = count(static_cast<double>(output));
     http_headers headers;
     if (!limit.admit(now.time_since_epoch(), amount, headers)) {
       ++refused;
-      return {.met = fault{.cause = fault::kind::rate_limited, .retry_after = read_retry_after(headers, {})},
-              .limits = limits_in_headers(headers)};
+      return {
+          .fault = fault{.cause = fault::kind::rate_limited, .retry_after = read_retry_after(headers, {})},
+          .limits = limits_in_headers(headers)};
     }
     counted += amount;
     return {true, token_usage{.input = 800, .output = output}, {}, limits_in_headers(headers)};
   }
 };
 
-void expect_full_rate(simulation world, clock::duration length, double share_min = 0.95) {
+void expect_full_rate(simulated_provider provider, clock::duration length, double share_min = 0.95) {
   SCOPED_TRACE(fmt::format("kind {}, {} a second, enforced over {} s, stated for {} s",
-                           static_cast<int>(world.terms.enforced), world.terms.per_second,
-                           world.terms.period_s, world.terms.stated_period_s));
-  world.run(length);
-  EXPECT_GE(world.counted / (world.terms.per_second * seconds{length}.count()), share_min);
-  EXPECT_LT(world.refused / world.sent, 0.01);
+                           static_cast<int>(provider.terms.enforced), provider.terms.per_second,
+                           provider.terms.period_s, provider.terms.stated_period_s));
+  provider.run(length);
+  EXPECT_GE(provider.counted / (provider.terms.per_second * seconds{length}.count()), share_min);
+  EXPECT_LT(provider.refused / provider.sent, 0.01);
 }
 
 TEST(pacer, holds_a_request_limit_however_it_is_enforced_and_stated) {
@@ -108,59 +109,59 @@ TEST(pacer, finds_a_limit_that_shows_only_in_refusals) {
 }
 
 TEST(pacer, finds_a_limit_of_a_longer_period_that_shows_only_in_refusals) {
-  simulation world{{fixed_window, 10, 10, 10, ""}};
-  world.run(10min);
-  EXPECT_GT(world.counted, 0.9 * 10 * 600);
-  EXPECT_LT(world.refused / world.sent, 0.1);
+  simulated_provider provider{{fixed_window, 10, 10, 10, ""}};
+  provider.run(10min);
+  EXPECT_GT(provider.counted, 0.9 * 10 * 600);
+  EXPECT_LT(provider.refused / provider.sent, 0.1);
 }
 
 TEST(pacer, soon_forgets_a_burst_of_refusals_that_was_no_limit) {
-  pacer paced;
-  paced.configure({});
+  pacer pacer;
+  pacer.configure({});
   std::vector<pacer::permit> permits;
-  while (paced.next_start()) {
-    permits.push_back(paced.start(dawn, usual_demand));
+  while (pacer.next_start()) {
+    permits.push_back(pacer.start(start_time, usual_demand));
   }
   for (const auto& permit : permits) {
-    paced.finish(dawn, permit,
+    pacer.finish(start_time, permit,
                  permit.serial <= 3
                      ? feedback{.answered = true}
-                     : feedback{.met = fault{.cause = fault::kind::rate_limited, .retry_after = 5s}});
+                     : feedback{.fault = fault{.cause = fault::kind::rate_limited, .retry_after = 5s}});
   }
-  paced.start(dawn + 25s, usual_demand);
-  EXPECT_LE(paced.next_start().value(), dawn + 25s);
+  pacer.start(start_time + 25s, usual_demand);
+  EXPECT_LE(pacer.next_start().value(), start_time + 25s);
 }
 
 TEST(pacer, is_not_slowed_by_faults_that_come_at_random) {
-  simulation calm{{bucket, 1e9}};
-  auto troubled = calm;
-  troubled.odd_faults = 20;
-  calm.run(3s);
-  troubled.run(3s);
-  EXPECT_GT(troubled.counted, 0.5 * calm.counted);
+  simulated_provider reliable{{bucket, 1e9}};
+  auto faulty = reliable;
+  faulty.random_fault_percent = 20;
+  reliable.run(3s);
+  faulty.run(3s);
+  EXPECT_GT(faulty.counted, 0.5 * reliable.counted);
 }
 
 TEST(pacer, keeps_to_a_configured_limit_from_the_first_call) {
-  pacer paced;
-  paced.configure({.requests_per_minute = 60});
-  paced.start(dawn, usual_demand);
-  EXPECT_NEAR(seconds{*paced.next_start() - dawn}.count(), 1, 0.03);
+  pacer pacer;
+  pacer.configure({.requests_per_minute = 60});
+  pacer.start(start_time, usual_demand);
+  EXPECT_NEAR(seconds{*pacer.next_start() - start_time}.count(), 1, 0.03);
 }
 
 TEST(pacer, looks_for_the_end_of_an_outage_with_one_call_at_a_time) {
-  pacer paced;
-  paced.configure({});
-  auto now = dawn;
+  pacer pacer;
+  pacer.configure({});
+  auto now = start_time;
   int sent = 0;
-  for (; now < dawn + 1min; now = std::max(now + 1ms, *paced.next_start()), ++sent) {
-    paced.finish(now, paced.start(now, usual_demand), {.met = fault{}});
+  for (; now < start_time + 1min; now = std::max(now + 1ms, *pacer.next_start()), ++sent) {
+    pacer.finish(now, pacer.start(now, usual_demand), {.fault = fault{}});
   }
   EXPECT_LT(sent, 60);
-  const auto probe = paced.start(now, usual_demand);
-  EXPECT_EQ(paced.next_start(), std::nullopt);
-  paced.finish(now, probe, {.answered = true});
-  paced.start(now, usual_demand);
-  EXPECT_LE(paced.next_start().value(), now);
+  const auto probe = pacer.start(now, usual_demand);
+  EXPECT_EQ(pacer.next_start(), std::nullopt);
+  pacer.finish(now, probe, {.answered = true});
+  pacer.start(now, usual_demand);
+  EXPECT_LE(pacer.next_start().value(), now);
 }
 
 TEST(rate_limits, are_read_in_every_providers_form) {

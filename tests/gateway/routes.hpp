@@ -14,12 +14,12 @@ inline route route_to(std::string_view model, std::string_view config = "") {
           "the-key"};
 }
 
-inline request asking(std::vector<message> messages = {{role::user, "hello"}}) {
+inline request request_of(std::vector<message> messages = {{role::user, "hello"}}) {
   return {.chat = {std::move(messages)}, .max_tokens = 100};
 }
 
-inline json body_for(const route& to, const request& asked) {
-  return json::parse(dialect_for(to, asked).encode(to, asked).body);
+inline json body_for(const route& route, const request& request) {
+  return json::parse(dialect_for(route, request).encode(route, request).body);
 }
 
 inline http_response streamed(std::string events) {

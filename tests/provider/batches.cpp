@@ -11,7 +11,7 @@
 namespace understudy::testing {
 namespace {
 
-/// Less than is asked for, so that clients have to page.
+/// Fewer than clients request, so that they have to fetch several pages.
 constexpr std::size_t listed_max = 2;
 
 /// A call without a response has expired.
@@ -61,22 +61,23 @@ std::optional<http_response> scripted_batches::handle(vendor style, const http_r
         200, {{"Content-Type", "application/binary"}}, files_.at(std::string{parts.at(parts.size() - 2)})};
   }
   if (path == collection && request.method == "POST") {
-    const auto order = json::parse(request.body);
+    const auto creation = json::parse(request.body);
     return json_response(
-        200, describe(create(style, order,
-                             style == vendor::openai ? lines_of(files_.at(text_at(order, "input_file_id")))
-                                                     : order.at("requests"))));
+        200, describe(create(style, creation,
+                             style == vendor::openai ? lines_of(files_.at(text_at(creation, "input_file_id")))
+                                                     : creation.at("requests"))));
   }
   if (path == collection) {
     return json_response(200, list(style, request.target));
   }
   for (std::size_t number = 0; number < batches_.size(); ++number) {
-    auto& named = batches_[number];
-    if (const auto own = fmt::format("{}/{}", collection, named.id); path == own || path == own + "/cancel") {
-      if (named.status == "in_progress" && (path != own || !rules_.held)) {
-        end(named, number, path != own);
+    auto& entry = batches_[number];
+    if (const auto batch_path = fmt::format("{}/{}", collection, entry.id);
+        path == batch_path || path == batch_path + "/cancel") {
+      if (entry.status == "in_progress" && (path != batch_path || !rules_.held)) {
+        end(entry, number, path != batch_path);
       }
-      return json_response(200, describe(named));
+      return json_response(200, describe(entry));
     }
   }
   return std::nullopt;
@@ -88,15 +89,15 @@ void scripted_batches::add_strangers(vendor style, std::size_t size) {
   while (items.size() < size) {
     items.push_back({{"custom_id", fmt::format("other-{}", items.size())}});
   }
-  create(style, {}, items).is_strangers = true;
+  create(style, {}, items).is_foreign = true;
 }
 
 std::vector<std::vector<question>> scripted_batches::submitted() const {
   const std::scoped_lock lock{mutex_};
   std::vector<std::vector<question>> all;
-  for (const auto& each : batches_) {
-    if (!each.is_strangers) {
-      std::ranges::transform(each.calls, std::back_inserter(all.emplace_back()),
+  for (const auto& entry : batches_) {
+    if (!entry.is_foreign) {
+      std::ranges::transform(entry.calls, std::back_inserter(all.emplace_back()),
                              [](const auto& call) { return call.second; });
     }
   }
@@ -108,81 +109,84 @@ std::size_t scripted_batches::cancelled() const {
   return std::ranges::count(batches_, "cancelled", &batch::status);
 }
 
-scripted_batches::batch& scripted_batches::create(vendor style, json order, const json& items) {
-  auto& made = batches_.emplace_back(
-      batch{fmt::format("batch_{}", batches_.size()), style, std::move(order), {}, std::time(nullptr)});
+scripted_batches::batch& scripted_batches::create(vendor style, json creation, const json& items) {
+  auto& created = batches_.emplace_back(batch{fmt::format("batch_{}", batches_.size()),
+                                              style,
+                                              std::move(creation),
+                                              {},
+                                              std::chrono::system_clock::to_time_t(now_())});
   for (const auto& item : items) {
-    made.calls.emplace_back(item.at("custom_id"),
-                            question{style, member(item, style == vendor::openai ? "body" : "params")});
+    created.calls.emplace_back(item.at("custom_id"),
+                               question{style, member(item, style == vendor::openai ? "body" : "params")});
   }
   std::int64_t queued = 0;
-  for (const auto& each : batches_) {
-    for (const auto& [id, asked] : each.calls) {
-      queued += each.status == "in_progress" ? asked.input_tokens() : 0;
+  for (const auto& entry : batches_) {
+    for (const auto& [id, question] : entry.calls) {
+      queued += entry.status == "in_progress" ? question.input_tokens() : 0;
     }
   }
-  made.status = queued > rules_.queued_tokens_max ? "failed" : made.status;
-  return made;
+  created.status = queued > rules_.queued_tokens_max ? "failed" : created.status;
+  return created;
 }
 
-void scripted_batches::end(batch& ending, std::size_t number, bool cancelled) {
-  ending.status = cancelled ? "cancelled" : "completed";
-  for (std::size_t place = 0; const auto& [id, asked] : ending.calls | std::views::reverse) {
-    auto fate = rules_.fate_of ? rules_.fate_of(asked, number) : batch_fate{};
-    // A cancelled batch had come half way.
-    fate.expires = fate.expires || ending.is_strangers || (cancelled && place++ % 2 == 0);
+void scripted_batches::end(batch& entry, std::size_t number, bool cancelled) {
+  entry.status = cancelled ? "cancelled" : "completed";
+  for (std::size_t position = 0; const auto& [id, question] : entry.calls | std::views::reverse) {
+    auto fate = rules_.fate_of ? rules_.fate_of(question, number) : batch_fate{};
+    // In a cancelled batch, every second call has been answered.
+    fate.expires = fate.expires || entry.is_foreign || (cancelled && position++ % 2 == 0);
     std::optional<http_response> response;
     if (!fate.expires) {
       response = fate.status == 0
-                     ? answer_(asked)
-                     : json_response(fate.status, error_body(asked.style, fate.type, fate.message));
+                     ? answer_(question)
+                     : json_response(fate.status, error_body(question.style, fate.type, fate.message));
     }
     const bool is_answered = response && response->ok();
     if (is_answered) {
-      ++ending.answered;
+      ++entry.answered;
     } else if (fate.expires && !cancelled) {
-      ending.status = "expired";
+      entry.status = "expired";
     }
-    if (ending.style == vendor::openai) {
-      files_[ending.id + (is_answered ? "-output" : "-errors")] += to_text(openai_line(id, response)) + '\n';
+    if (entry.style == vendor::openai) {
+      files_[entry.id + (is_answered ? "-output" : "-errors")] += to_text(openai_line(id, response)) + '\n';
     } else {
-      files_[ending.id] += to_text(anthropic_line(id, response)) + '\n';
+      files_[entry.id] += to_text(anthropic_line(id, response)) + '\n';
     }
   }
 }
 
-json scripted_batches::describe(const batch& shown) const {
-  const bool has_ended = shown.status != "in_progress";
-  const auto unanswered = std::ssize(shown.calls) - shown.answered;
-  if (shown.style == vendor::anthropic) {
-    const auto created = std::chrono::system_clock::from_time_t(shown.created);
+json scripted_batches::describe(const batch& entry) const {
+  const bool has_ended = entry.status != "in_progress";
+  const auto unanswered = std::ssize(entry.calls) - entry.answered;
+  if (entry.style == vendor::anthropic) {
+    const auto created = std::chrono::system_clock::from_time_t(entry.created);
     return {
-        {"id", shown.id},
+        {"id", entry.id},
         {"type", "message_batch"},
         {"created_at", utc_timestamp(created)},
         {"expires_at", utc_timestamp(created + std::chrono::days{1})},
         {"processing_status", has_ended ? "ended" : "in_progress"},
         {"request_counts",
          {{"processing", has_ended ? 0 : unanswered},
-          {"succeeded", shown.answered},
+          {"succeeded", entry.answered},
           {"errored", 0},
           {"canceled", 0},
           {"expired", has_ended ? unanswered : 0}}},
-        {"results_url", has_ended ? json(fmt::format("/v1/messages/batches/{}/results", shown.id)) : json()}};
+        {"results_url", has_ended ? json(fmt::format("/v1/messages/batches/{}/results", entry.id)) : json()}};
   }
-  auto document = shown.order;
-  document.update({{"id", shown.id},
+  auto document = entry.creation;
+  document.update({{"id", entry.id},
                    {"object", "batch"},
-                   {"created_at", shown.created},
-                   {"status", shown.status},
+                   {"created_at", entry.created},
+                   {"status", entry.status},
                    {"request_counts",
-                    {{"total", shown.calls.size()},
-                     {"completed", shown.answered},
+                    {{"total", entry.calls.size()},
+                     {"completed", entry.answered},
                      {"failed", has_ended ? unanswered : 0}}}});
   for (const auto& [name, suffix] : {std::pair{"output_file_id", "-output"}, {"error_file_id", "-errors"}}) {
-    document[name] = files_.contains(shown.id + suffix) ? json(shown.id + suffix) : json();
+    document[name] = files_.contains(entry.id + suffix) ? json(entry.id + suffix) : json();
   }
-  if (shown.status == "failed") {
+  if (entry.status == "failed") {
     document["errors"]["data"].push_back(
         {{"code", "token_limit_exceeded"}, {"message", "Too many tokens are enqueued."}});
   }
@@ -192,12 +196,12 @@ json scripted_batches::describe(const batch& shown) const {
 json scripted_batches::list(vendor style, std::string_view target) const {
   auto after = net::parse_target(target).value().query[style == vendor::openai ? "after" : "after_id"];
   json page{{"object", "list"}, {"data", json::array()}, {"has_more", false}};
-  for (const auto& each : batches_ | std::views::reverse) {
-    if (!after.empty() || each.style != style) {
-      after = after == each.id ? "" : after;
+  for (const auto& entry : batches_ | std::views::reverse) {
+    if (!after.empty() || entry.style != style) {
+      after = after == entry.id ? "" : after;
     } else if (page.at("data").size() < listed_max) {
-      page["data"].push_back(describe(each));
-      page["last_id"] = each.id;
+      page["data"].push_back(describe(entry));
+      page["last_id"] = entry.id;
     } else {
       page["has_more"] = true;
     }

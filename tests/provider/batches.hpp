@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -8,7 +9,7 @@
 
 namespace understudy::testing {
 
-/// What becomes of one call in a batch. By default it is answered.
+/// The scripted outcome of one call in a batch. By default it is answered.
 struct batch_fate {
   bool expires = false;
   /// If not 0, it gets this error.
@@ -17,27 +18,29 @@ struct batch_fate {
   std::string message;
 };
 
-/// OpenAI's files and batches, and Anthropic's message batches. A batch ends when it is first asked after,
-/// unless batches are being held. Safe to use from any thread.
+/// A mock of OpenAI's files and batches, and of Anthropic's message batches. A batch ends when it is first
+/// polled, unless `held` is set. Safe to use from any thread.
 class scripted_batches {
 public:
   struct rules {
     bool held = false;
     /// OpenAI fails a batch that would bring the queue above this.
     std::int64_t queued_tokens_max = INT64_MAX;
-    /// Is given the call, and how many batches came before its own.
+    /// Decides each call's outcome, from the call and the index of its batch.
     std::function<batch_fate(const question&, std::size_t batch)> fate_of;
   };
 
-  /// `answer` charges for each call that meets no other fate.
-  explicit scripted_batches(std::function<http_response(const question&)> answer)
-      : answer_{std::move(answer)} {}
+  /// `answer` replies to, and charges for, each call that neither expires nor gets an error.
+  explicit scripted_batches(
+      std::function<http_response(const question&)> answer,
+      std::function<std::chrono::system_clock::time_point()> now = std::chrono::system_clock::now)
+      : answer_{std::move(answer)}, now_{std::move(now)} {}
 
   void follow(rules next);
-  /// `path` is what follows /v1. Nothing if it is no route of these.
+  /// `path` is what follows /v1. Returns nothing if that is not a path of the batch APIs.
   std::optional<http_response> handle(vendor style, const http_request& request, std::string_view path);
 
-  /// Adds a batch of somebody else's, which is not billed here.
+  /// Adds another user's batch, which is not billed.
   void add_strangers(vendor style, std::size_t size);
   /// The calls of each batch that has been submitted.
   std::vector<std::vector<question>> submitted() const;
@@ -47,22 +50,23 @@ private:
   struct batch {
     std::string id;
     vendor style = vendor::openai;
-    json order;
+    json creation;
     std::vector<std::pair<std::string, question>> calls;
     std::int64_t created = 0;
     std::string status = "in_progress";
     std::int64_t answered = 0;
-    bool is_strangers = false;
+    bool is_foreign = false;
   };
 
-  batch& create(vendor style, json order, const json& items);
-  void end(batch& ending, std::size_t number, bool cancelled);
-  json describe(const batch& shown) const;
+  batch& create(vendor style, json creation, const json& items);
+  void end(batch& entry, std::size_t number, bool cancelled);
+  json describe(const batch& entry) const;
   json list(vendor style, std::string_view target) const;
   json store_file(std::string_view form);
 
   mutable std::mutex mutex_;
   std::function<http_response(const question&)> answer_;
+  std::function<std::chrono::system_clock::time_point()> now_;
   rules rules_;
   std::map<std::string, std::string, std::less<>> files_;
   std::vector<batch> batches_;

@@ -21,7 +21,7 @@ std::string_view key_in(const http_request& head, vendor style) {
              : header_value(head.headers, style == vendor::openai ? "api-key" : "x-api-key");
 }
 
-/// Keeps what a script responds to a call in a batch.
+/// Captures a script's response to a call in a batch.
 class batch_exchange final : public net::exchange {
 public:
   const http_request& head() const override { return request_; }
@@ -77,18 +77,18 @@ void scripted_provider::follow_in_batches(script next) {
   batch_script_ = std::move(next);
 }
 
-http_response scripted_provider::answer_in_batch(const question& asked) {
+http_response scripted_provider::answer_in_batch(const question& question) {
   std::unique_lock lock{mutex_};
-  const auto current = batch_script_;
+  const auto handler = batch_script_;
   lock.unlock();
   batch_exchange wire;
-  current({.provider = *this, .wire = wire, .asked = asked, .in_batch = true});
+  handler({.provider = *this, .wire = wire, .asked = question, .in_batch = true});
   return wire.response;
 }
 
 void scripted_provider::intercept(go_between next) {
   const std::scoped_lock lock{mutex_};
-  go_between_ = std::move(next);
+  interceptor_ = std::move(next);
 }
 
 void scripted_provider::charge(const token_usage& usage, bool in_batch) {
@@ -117,22 +117,22 @@ void scripted_provider::handle(net::exchange& wire) {
   request.body = wire.read_body(request_bytes_max);
   const auto style =
       header_value(request.headers, "anthropic-version").empty() ? vendor::openai : vendor::anthropic;
-  if (const auto given = key_in(request, style); given != key) {
+  if (const auto presented_key = key_in(request, style); presented_key != key) {
     // Real servers quote the key back, too.
-    wire.respond(
-        json_response(401, error_body(style, "authentication_error", fmt::format("Bad key: {}", given))));
+    wire.respond(json_response(
+        401, error_body(style, "authentication_error", fmt::format("Bad key: {}", presented_key))));
     return;
   }
   std::unique_lock lock{mutex_};
   requests_.push_back(request);
-  const auto current = go_between_;
+  const auto handler = interceptor_;
   lock.unlock();
 
   if (path_of(request) == "/responses" ||
       path_of(request).ends_with(style == vendor::openai ? "/chat/completions" : "/messages")) {
     chat(wire, {style, json::parse(request.body)});
   } else {
-    current(request, wire, [&] { return reply_to(style, request); });
+    handler(request, wire, [&] { return reply_to(style, request); });
   }
 }
 
@@ -148,9 +148,9 @@ http_response scripted_provider::reply_to(vendor style, const http_request& requ
       .value_or(json_response(404, error_body(style, "not_found_error", "No such route.")));
 }
 
-http_response scripted_provider::embed(const json& order) {
-  const auto& texts = order.at("input");
-  json reply{{"object", "list"}, {"model", order.at("model")}};
+http_response scripted_provider::embed(const json& body) {
+  const auto& texts = body.at("input");
+  json reply{{"object", "list"}, {"model", body.at("model")}};
   std::int64_t tokens = 0;
   // Last first, which the format allows.
   for (auto index = texts.size(); index-- > 0;) {
@@ -164,14 +164,14 @@ http_response scripted_provider::embed(const json& order) {
   return json_response(200, reply);
 }
 
-void scripted_provider::chat(net::exchange& wire, question asked) {
-  const auto digest = asked.digest();
+void scripted_provider::chat(net::exchange& wire, question question) {
+  const auto digest = question.digest();
   std::unique_lock lock{mutex_};
-  const visit call{*this, wire, asked, questions_.size(), times_asked_[digest]++};
-  questions_.push_back(std::move(asked));
-  const auto current = script_;
+  const visit call{*this, wire, question, questions_.size(), times_asked_[digest]++};
+  questions_.push_back(std::move(question));
+  const auto handler = script_;
   lock.unlock();
-  current(call);
+  handler(call);
 }
 
 }  // namespace understudy::testing

@@ -12,12 +12,12 @@ namespace understudy::testing {
 
 class scripted_provider;
 
-/// One chat call, for a script to deal with.
+/// One chat call that the provider has received, and the ways for a script to reply.
 struct visit {
   scripted_provider& provider;
   net::exchange& wire;
   question asked;
-  /// How many calls came before it, and how many of those were the same.
+  /// How many calls came before this one, and how many of those had the same conversation.
   std::size_t number = 0;
   std::size_t repeat = 0;
   bool in_batch = false;
@@ -31,7 +31,7 @@ struct visit {
   void refuse(int status, std::string_view type, std::string_view message, http_headers headers = {}) const;
 };
 
-/// A provider on loopback, over TLS, that keeps its own bill. Safe to use from any thread.
+/// A mock provider on loopback, over TLS, that keeps its own bill. Safe to use from any thread.
 class scripted_provider {
 public:
   using script = std::function<void(const visit&)>;
@@ -51,7 +51,8 @@ public:
 
   /// The same for the calls of batches, whose script has to respond to each.
   void follow_in_batches(script next);
-  /// Sees every other request that has the right key. `handle` does what it asks and gives the usual reply.
+  /// Handles each authenticated request that is not a chat call. `handle` carries it out and returns the
+  /// usual reply.
   using go_between =
       std::function<void(const http_request&, net::exchange&, const std::function<http_response()>& handle)>;
   void intercept(go_between next);
@@ -70,18 +71,18 @@ public:
 private:
   void handle(net::exchange& wire);
   http_response reply_to(vendor style, const http_request& request);
-  http_response embed(const json& order);
-  void chat(net::exchange& wire, question asked);
-  http_response answer_in_batch(const question& asked);
+  http_response embed(const json& body);
+  void chat(net::exchange& wire, question question);
+  http_response answer_in_batch(const question& question);
 
   mutable std::mutex mutex_;
   script script_ = [](const visit& call) { call.answer(); };
   script batch_script_ = script_;
   std::vector<question> questions_;
   std::map<std::string, std::size_t> times_asked_;
-  go_between go_between_ = [](const auto&, auto& wire, const auto& handle) { wire.respond(handle()); };
+  go_between interceptor_ = [](const auto&, auto& wire, const auto& handle) { wire.respond(handle()); };
   std::vector<http_request> requests_;
-  scripted_batches batches_{[this](const question& asked) { return answer_in_batch(asked); }};
+  scripted_batches batches_{[this](const question& question) { return answer_in_batch(question); }};
   std::atomic<std::int64_t> bill_nanousd_ = 0;
   net::http_server server_;
 };

@@ -6,20 +6,20 @@
 namespace understudy::testing {
 namespace {
 
-/// It would pass for an answer to most questions.
+/// Reasoning that a careless parser would take for the answer.
 constexpr std::string_view reasoning =
     "You might say 1, or 5 stars.\nAnswer: 1\n\n{\"answer\": \"1\"} But wait.";
 
 enum class quirk { reasons, reasons_unopened, is_cut_off, ignores_schema, takes_first_option };
-/// Each quirk meets one request in so many.
+/// Each quirk affects one request in this many.
 constexpr std::uint64_t quirk_odds = 10;
 
-question without_repairs(question asked) {
-  auto& messages = asked.body.at("messages").get_ref<json::array_t&>();
-  while (asked.turns().back().starts_with("I cannot use that reply.")) {
+question without_repairs(question question) {
+  auto& messages = question.body.at("messages").get_ref<json::array_t&>();
+  while (question.turns().back().starts_with("I cannot use that reply.")) {
     messages.resize(messages.size() - 2);
   }
-  return asked;
+  return question;
 }
 
 /// The first label that the schema allows, or the first number where the reply is only numbers.
@@ -36,15 +36,15 @@ std::string first_option(const json& schema, const std::string& reply) {
 
 scripted_provider::script quirky(scripted_model model, std::function<bool(const question&)> is_declined) {
   return [model = std::move(model), is_declined = std::move(is_declined)](const visit& call) {
-    const auto first_asked = without_repairs(call.asked);
-    const bool is_first_try = first_asked.body == call.asked.body;
+    const auto original = without_repairs(call.asked);
+    const bool is_first_try = original.body == call.asked.body;
     const auto& schema = member(member(member(call.asked.body, "response_format"), "json_schema"), "schema");
-    const bool declines = is_declined && is_declined(first_asked);
-    scripted_reply reply{declines ? "As an AI (GPT-4), I cannot say." : model(first_asked),
+    const bool declines = is_declined && is_declined(original);
+    scripted_reply reply{declines ? "As an AI (GPT-4), I cannot say." : model(original),
                          ending::complete,
                          {.input = call.asked.input_tokens(), .output = 10}};
-    const auto luck = seeded_number(0, {call.asked.digest(), "quirk"}) % quirk_odds;
-    const auto has = [&](quirk one) { return luck == static_cast<std::uint64_t>(one); };
+    const auto draw = seeded_number(0, {call.asked.digest(), "quirk"}) % quirk_odds;
+    const auto has = [&](quirk kind) { return draw == static_cast<std::uint64_t>(kind); };
     if (has(quirk::reasons) || has(quirk::reasons_unopened)) {
       reply.text =
           (has(quirk::reasons) ? "<think>\n" : "") + std::string{reasoning} + "\n</think>\n\n" + reply.text;

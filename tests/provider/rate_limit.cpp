@@ -7,7 +7,7 @@
 namespace understudy::testing {
 
 bool rate_limit::admit(seconds now, double amount, http_headers& headers) {
-  forget_until(now.count());
+  expire_until(now.count());
   const bool fits = used_ + amount <= capacity();
   if (fits) {
     used_ += amount;
@@ -16,7 +16,7 @@ bool rate_limit::admit(seconds now, double amount, http_headers& headers) {
     }
   } else {
     const auto wait =
-        terms_.enforced == kind::bucket ? amount / terms_.per_second : time_until_whole(now.count());
+        terms_.enforced == kind::bucket ? amount / terms_.per_second : time_until_reset(now.count());
     headers.emplace_back("retry-after", fmt::format("{}", std::max(std::ceil(wait), 1.0)));
   }
   if (!terms_.name.empty()) {
@@ -26,12 +26,12 @@ bool rate_limit::admit(seconds now, double amount, http_headers& headers) {
     };
     add("limit", terms_.per_second * terms_.stated_period_s, "");
     add("remaining", std::floor(capacity() - used_), "");
-    add("reset", 1000 * time_until_whole(now.count()), "ms");
+    add("reset", 1000 * time_until_reset(now.count()), "ms");
   }
   return fits;
 }
 
-void rate_limit::forget_until(double now) {
+void rate_limit::expire_until(double now) {
   if (terms_.enforced == kind::bucket) {
     used_ = std::max(used_ - terms_.per_second * (now - as_of_), 0.0);
   } else if (terms_.enforced == kind::fixed_window &&
@@ -44,7 +44,7 @@ void rate_limit::forget_until(double now) {
   as_of_ = now;
 }
 
-double rate_limit::time_until_whole(double now) const {
+double rate_limit::time_until_reset(double now) const {
   if (terms_.enforced == kind::fixed_window) {
     return terms_.period_s - std::fmod(now, terms_.period_s);
   }

@@ -23,15 +23,15 @@ public:
     std::string name = "requests";
   };
 
-  explicit rate_limit(terms given) : terms_{std::move(given)} {}
+  explicit rate_limit(terms terms) : terms_{std::move(terms)} {}
 
-  /// Takes the amount if it fits, and adds the headers that say how things then stand.
+  /// Uses the amount if it fits, and adds the rate-limit headers for the resulting state.
   bool admit(seconds now, double amount, http_headers& headers);
 
 private:
   double capacity() const { return terms_.per_second * terms_.period_s; }
-  void forget_until(double now);
-  double time_until_whole(double now) const;
+  void expire_until(double now);
+  double time_until_reset(double now) const;
 
   terms terms_;
   double used_ = 0;

@@ -38,41 +38,41 @@ json usage_of(vendor style, const token_usage& usage) {
           {"prompt_tokens_details", {{"cached_tokens", usage.cached_input}}}};
 }
 
-json completion(const question& asked, std::string_view object, json choices) {
+json completion(const question& question, std::string_view object, json choices) {
   return {{"id", "chatcmpl-scripted"},
           {"object", object},
           {"created", 1},
-          {"model", member(asked.body, "model")},
+          {"model", member(question.body, "model")},
           {"choices", std::move(choices)}};
 }
 
-std::vector<std::string> openai_events(const question& asked, const scripted_reply& reply) {
+std::vector<std::string> openai_events(const question& question, const scripted_reply& reply) {
   std::vector<std::string> events;
   const auto add = [&](const json& chunk) { events.push_back("data: " + to_text(chunk) + "\n\n"); };
   const auto add_delta = [&](const json& delta, const json& reason) {
     const json choice{{"index", 0}, {"delta", delta}, {"finish_reason", reason}};
-    add(completion(asked, "chat.completion.chunk", json::array({choice})));
+    add(completion(question, "chat.completion.chunk", json::array({choice})));
   };
   const auto half = std::min(reply.text.find(' '), reply.text.size());
   add_delta({{"role", "assistant"}, {"content", reply.text.substr(0, half)}}, nullptr);
   add_delta({{"content", reply.text.substr(half)}}, nullptr);
-  add_delta(json::object(), finish_reason(asked.style, reply.end));
-  if (reply.reports_usage && member(member(asked.body, "stream_options"), "include_usage") == true) {
-    auto last = completion(asked, "chat.completion.chunk", json::array());
-    last["usage"] = usage_of(asked.style, reply.usage);
+  add_delta(json::object(), finish_reason(question.style, reply.end));
+  if (reply.reports_usage && member(member(question.body, "stream_options"), "include_usage") == true) {
+    auto last = completion(question, "chat.completion.chunk", json::array());
+    last["usage"] = usage_of(question.style, reply.usage);
     add(last);
   }
   events.emplace_back("data: [DONE]\n\n");
   return events;
 }
 
-std::vector<std::string> anthropic_events(const question& asked, const scripted_reply& reply) {
+std::vector<std::string> anthropic_events(const question& question, const scripted_reply& reply) {
   std::vector<std::string> events;
   const auto add = [&](std::string_view type, json event) {
     event["type"] = type;
     events.push_back(fmt::format("event: {}\ndata: {}\n\n", type, to_text(event)));
   };
-  auto opening = reply_body(asked, reply);
+  auto opening = reply_body(question, reply);
   opening["content"] = json::array();
   opening["stop_reason"] = nullptr;
   opening["usage"]["output_tokens"] = 1;
@@ -81,15 +81,15 @@ std::vector<std::string> anthropic_events(const question& asked, const scripted_
   add("ping", json::object());
   add("content_block_delta", {{"index", 0}, {"delta", {{"type", "text_delta"}, {"text", reply.text}}}});
   add("content_block_stop", {{"index", 0}});
-  add("message_delta", {{"delta", {{"stop_reason", finish_reason(asked.style, reply.end)}}},
+  add("message_delta", {{"delta", {{"stop_reason", finish_reason(question.style, reply.end)}}},
                         {"usage", {{"output_tokens", reply.usage.output}}}});
   add("message_stop", json::object());
   return events;
 }
 
-json response_body(const question& asked, const scripted_reply& reply) {
+json response_body(const question& question, const scripted_reply& reply) {
   const json part{{"type", "output_text"}, {"text", reply.text}, {"annotations", json::array()}};
-  const json thoughts{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
+  const json reasoning_item{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
   const json message{{"type", "message"},
                      {"id", "msg_scripted"},
                      {"role", "assistant"},
@@ -98,9 +98,9 @@ json response_body(const question& asked, const scripted_reply& reply) {
   json body{{"id", "resp_scripted"},
             {"object", "response"},
             {"created_at", 1},
-            {"model", member(asked.body, "model")},
+            {"model", member(question.body, "model")},
             {"status", reply.end == ending::complete ? "completed" : "incomplete"},
-            {"output", {thoughts, message}},
+            {"output", {reasoning_item, message}},
             {"parallel_tool_calls", false},
             {"tool_choice", "none"},
             {"tools", json::array()}};
@@ -119,8 +119,8 @@ json response_body(const question& asked, const scripted_reply& reply) {
   return body;
 }
 
-std::vector<std::string> response_events(const question& asked, const scripted_reply& reply) {
-  const auto whole = response_body(asked, reply);
+std::vector<std::string> response_events(const question& question, const scripted_reply& reply) {
+  const auto whole = response_body(question, reply);
   const json delta{{"type", "response.output_text.delta"},
                    {"delta", reply.text},
                    {"item_id", "msg_scripted"},
@@ -167,14 +167,15 @@ std::int64_t question::output_cap() const {
       .value_or(count_at(body, "max_tokens").value_or(4096));
 }
 
-scripted_reply usual_reply(const question& asked) {
-  const auto conversation = join(asked.turns(), " ");
+scripted_reply usual_reply(const question& question) {
+  const auto conversation = join(question.turns(), " ");
   const auto words = split(conversation, ' ');
-  const auto digest = asked.digest();
-  const auto wanted = static_cast<std::int64_t>(20 + seeded_number(0, {digest}) % 40);
+  const auto digest = question.digest();
+  const auto output_tokens = static_cast<std::int64_t>(20 + seeded_number(0, {digest}) % 40);
 
-  scripted_reply reply{"Scripted:", wanted > asked.output_cap() ? ending::cut_off : ending::complete};
-  reply.usage = {.input = asked.input_tokens(), .output = std::min(wanted, asked.output_cap())};
+  scripted_reply reply{"Scripted:",
+                       output_tokens > question.output_cap() ? ending::cut_off : ending::complete};
+  reply.usage = {.input = question.input_tokens(), .output = std::min(output_tokens, question.output_cap())};
   for (std::int64_t i = 1; i < reply.usage.output; ++i) {
     reply.text.append(" ").append(words[seeded_number(i, {digest}) % words.size()]);
   }
@@ -189,37 +190,38 @@ std::vector<float> scripted_embedding(std::string_view text) {
   return bins;
 }
 
-json reply_body(const question& asked, const scripted_reply& reply) {
-  if (asked.wants_response()) {
-    return response_body(asked, reply);
+json reply_body(const question& question, const scripted_reply& reply) {
+  if (question.wants_response()) {
+    return response_body(question, reply);
   }
   json body;
-  if (asked.style == vendor::anthropic) {
+  if (question.style == vendor::anthropic) {
     const json block{{"type", "text"}, {"text", reply.text}};
     body = {{"id", "msg_scripted"},
             {"type", "message"},
             {"role", "assistant"},
-            {"model", member(asked.body, "model")},
+            {"model", member(question.body, "model")},
             {"content", json::array({block})},
-            {"stop_reason", finish_reason(asked.style, reply.end)}};
+            {"stop_reason", finish_reason(question.style, reply.end)}};
   } else {
     const json choice{{"index", 0},
                       {"message", {{"role", "assistant"}, {"content", reply.text}}},
-                      {"finish_reason", finish_reason(asked.style, reply.end)}};
-    body = completion(asked, "chat.completion", json::array({choice}));
+                      {"finish_reason", finish_reason(question.style, reply.end)}};
+    body = completion(question, "chat.completion", json::array({choice}));
   }
   if (reply.reports_usage) {
-    body["usage"] = usage_of(asked.style, reply.usage);
+    body["usage"] = usage_of(question.style, reply.usage);
   }
   body.update(reply.more_fields, true);
   return body;
 }
 
-std::vector<std::string> reply_events(const question& asked, const scripted_reply& reply) {
-  if (asked.wants_response()) {
-    return response_events(asked, reply);
+std::vector<std::string> reply_events(const question& question, const scripted_reply& reply) {
+  if (question.wants_response()) {
+    return response_events(question, reply);
   }
-  return asked.style == vendor::openai ? openai_events(asked, reply) : anthropic_events(asked, reply);
+  return question.style == vendor::openai ? openai_events(question, reply)
+                                          : anthropic_events(question, reply);
 }
 
 json error_body(vendor style, std::string_view type, std::string_view message) {

@@ -4,7 +4,7 @@
 #include "core/http.hpp"
 #include "core/json.hpp"
 
-// What the scripted provider says, and how each vendor would put it. It shares no code with llm/, so that a
+// The scripted provider's replies, in each vendor's wire format. This shares no code with gateway/, so that a
 // mistake there cannot cancel itself out.
 namespace understudy::testing {
 
@@ -21,7 +21,7 @@ struct question {
   std::string digest() const;
   std::int64_t input_tokens() const;
   std::int64_t output_cap() const;
-  /// It is for OpenAI's Responses API.
+  /// Whether this is a request to OpenAI's Responses API.
   bool wants_response() const { return body.contains("input"); }
 };
 
@@ -34,15 +34,15 @@ struct scripted_reply {
   json more_fields = json::object();
 };
 
-/// Words drawn from the conversation, the same every time. It is no model's writing.
-scripted_reply usual_reply(const question& asked);
+/// A deterministic reply of words drawn from the conversation.
+scripted_reply usual_reply(const question& question);
 
-/// How often its words fall into each of eight bins.
+/// An embedding that counts the text's words in eight hash bins.
 std::vector<float> scripted_embedding(std::string_view text);
 
-json reply_body(const question& asked, const scripted_reply& reply);
+json reply_body(const question& question, const scripted_reply& reply);
 /// Server-sent events, one to an element.
-std::vector<std::string> reply_events(const question& asked, const scripted_reply& reply);
+std::vector<std::string> reply_events(const question& question, const scripted_reply& reply);
 json error_body(vendor style, std::string_view type, std::string_view message);
 
 http_response json_response(int status, const json& body, http_headers headers = {});

@@ -1,28 +1,28 @@
-#include "gateway/reply_checks.hpp"
+#include "gateway/dialects/reply_checks.hpp"
 
 #include <re2/re2.h>
 
 #include <bit>
 
 #include "core/text.hpp"
+#include "gateway/billing/pricing.hpp"
 #include "gateway/dialects/shaping.hpp"
-#include "gateway/pricing.hpp"
 
 namespace understudy::gateway {
 namespace {
 
-/// A provider may bill for more than was asked, but no model reads or writes this much more.
+/// Usage may exceed the estimate, but a report that exceeds it by this much cannot be true.
 constexpr std::int64_t excess_tokens_max = 262'144;
 constexpr std::int64_t token_bytes_max = 128;
 
-/// A lower count is a stub's fixed figure, and no context's size.
+/// A lower input count is a mock server's constant, not the size of a context.
 constexpr std::int64_t context_tokens_min = 256;
-/// No server's default is smaller.
+/// No server's default context is smaller.
 constexpr std::int64_t usual_context_tokens_min = 2048;
 
 enum class byte_kind { space, letter, digit, ideograph, punctuation };
 
-/// Of the character that starts with this byte of UTF-8.
+/// The kind of the character that starts with this byte of UTF-8.
 byte_kind kind_of_character(unsigned char first) {
   if (first >= 0x80) {
     return first >= 0xE3 && first <= 0xED ? byte_kind::ideograph : byte_kind::letter;
@@ -36,8 +36,8 @@ byte_kind kind_of_character(unsigned char first) {
   return first <= ' ' ? byte_kind::space : byte_kind::punctuation;
 }
 
-/// Fewer than any common tokeniser makes of the text. None joins two words, or more than three digits, and
-/// none averages three characters of Chinese, Japanese or Korean. A mark may join the word after it.
+/// A lower bound for any common tokeniser. None joins two words or more than three digits, and none averages
+/// three Chinese, Japanese or Korean characters a token. Punctuation may join the next word.
 std::int64_t fewest_tokens(std::string_view text) {
   using enum byte_kind;
   std::int64_t tokens = 0;
@@ -59,29 +59,29 @@ std::int64_t fewest_tokens(std::string_view text) {
   return tokens;
 }
 
-bool is_usage_possible(const route& to, const request& asked, const answer& given) {
-  const auto wanted = demand_of(asked, to.rules);
-  const auto& usage = *given.usage;
+bool is_usage_possible(const route& route, const request& request, const answer& answer) {
+  const auto demand = demand_of(request, route.rules);
+  const auto& usage = *answer.usage;
   // Each part is compared, since their sum could overflow.
   if (std::max({usage.input, usage.cached_input, usage.cache_write}) >
-          wanted.input_tokens_max + excess_tokens_max ||
-      usage.output > wanted.output_tokens_max + wanted.uncapped_tokens_max + excess_tokens_max) {
+          demand.input_tokens_max + excess_tokens_max ||
+      usage.output > demand.output_tokens_max + demand.uncapped_tokens_max + excess_tokens_max) {
     return false;
   }
-  return std::ssize(given.reply.text) <= token_bytes_max * usage.output &&
-         given.stated_cost.value_or(money{}) <= cost_of(usage, to.price) * 100 + money::from_usd(1);
+  return std::ssize(answer.reply.text) <= token_bytes_max * usage.output &&
+         answer.stated_cost.value_or(money{}) <= cost_of(usage, route.price) * 100 + money::from_usd(1);
 }
 
 /// llama.cpp's Responses route calls a reply complete even when the cap has ended it.
-bool has_reached_cap_unreported(const route& to, const request& asked, const answer& given) {
-  return to.uses_responses_api() && given.reply.end == ending::complete && given.usage &&
-         !asked.is_embedding() && given.usage->output == settings_to_send(asked, to.rules).max_tokens;
+bool has_reached_cap_unreported(const route& route, const request& request, const answer& answer) {
+  return route.uses_responses_api() && answer.reply.end == ending::complete && answer.usage &&
+         !request.is_embedding() && answer.usage->output == settings_to_send(request, route.rules).max_tokens;
 }
 
-void end_at_stop(const request& asked, chat_reply& reply) {
-  for (const auto& text : asked.stop) {
-    if (const auto place = reply.text.find(text); place != std::string::npos) {
-      reply.text.erase(place);
+void end_at_stop(const request& request, chat_reply& reply) {
+  for (const auto& text : request.stop) {
+    if (const auto position = reply.text.find(text); position != std::string::npos) {
+      reply.text.erase(position);
       reply.end = reply.end == ending::cut_off ? ending::complete : reply.end;
     }
   }
@@ -96,16 +96,17 @@ std::string without_version(std::string_view model) {
 
 }  // namespace
 
-decoded checked_against(const route& to, const request& asked, decoded outcome) {
+decoded checked_against(const route& route, const request& request, decoded outcome) {
   if (!outcome) {
-    auto& met = outcome.error();
-    met.maybe_billed = met.maybe_billed || (met.cause == fault::kind::rejected && to.provider.is_azure());
+    auto& fault = outcome.error();
+    fault.maybe_billed =
+        fault.maybe_billed || (fault.cause == fault::kind::rejected && route.provider.is_azure());
     return outcome;
   }
-  if (outcome->usage && !is_usage_possible(to, asked, *outcome)) {
+  if (outcome->usage && !is_usage_possible(route, request, *outcome)) {
     outcome->usage.reset();
   }
-  if (was_prompt_cut(to, asked, *outcome)) {
+  if (was_prompt_cut(route, request, *outcome)) {
     return unexpected{fault{
         fault::kind::rejected,
         fmt::format(
@@ -113,37 +114,37 @@ decoded checked_against(const route& to, const request& asked, decoded outcome) 
             "longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), then resume with --retry-failed",
             outcome->usage->all_input())}};
   }
-  if (has_reached_cap_unreported(to, asked, *outcome)) {
+  if (has_reached_cap_unreported(route, request, *outcome)) {
     outcome->reply.end = ending::cut_off;
   }
-  end_at_stop(asked, outcome->reply);
+  end_at_stop(request, outcome->reply);
   return outcome;
 }
 
-bool was_prompt_cut(const route& to, const request& asked, const answer& given) {
-  if (!given.usage || !to.rules.counts_whole_prompt || asked.is_embedding()) {
+bool was_prompt_cut(const route& route, const request& request, const answer& answer) {
+  if (!answer.usage || !route.rules.counts_whole_prompt || request.is_embedding()) {
     return false;
   }
-  const auto read = given.usage->all_input();
+  const auto read = answer.usage->all_input();
   const bool fills_a_context =
       read >= usual_context_tokens_min && std::has_single_bit(static_cast<std::uint64_t>(read));
-  const bool is_ollama = given.system_fingerprint == "fp_ollama" || to.provider.name == "ollama";
+  const bool is_ollama = answer.system_fingerprint == "fp_ollama" || route.provider.name == "ollama";
   if (is_ollama && fills_a_context) {
     return true;
   }
   std::int64_t tokens = 0;
-  for (const auto& turn : asked.chat.messages) {
+  for (const auto& turn : request.chat.messages) {
     tokens += std::min(fewest_tokens(turn.text), std::ssize(turn.text) / 4);
   }
   // Some servers only guess their counts, so without another sign half of the prompt has to be missing.
   return is_ollama || fills_a_context ? tokens > read : read >= context_tokens_min && tokens > 2 * read;
 }
 
-bool is_same_model(std::string_view asked_for, std::string_view named) {
+bool is_same_model(std::string_view requested, std::string_view named) {
   const auto plain = [](std::string_view model) { return ascii_lower(split(model, '/').back()); };
   // An alias such as gemini-flash-latest may stand for any model.
-  return asked_for.ends_with("-latest") || plain(asked_for) == plain(named) ||
-         plain(asked_for) == without_version(named) || without_version(asked_for) == plain(named);
+  return requested.ends_with("-latest") || plain(requested) == plain(named) ||
+         plain(requested) == without_version(named) || without_version(requested) == plain(named);
 }
 
 }  // namespace understudy::gateway

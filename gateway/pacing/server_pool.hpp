@@ -7,15 +7,16 @@
 
 namespace understudy::gateway {
 
-/// Spreads calls over a provider's servers by load, and rests those that fail. It reads no clock.
+/// Balances calls over a provider's servers, and gives a failing server a cooldown. It reads no clock.
 class server_pool {
 public:
   explicit server_pool(const std::vector<std::string>& base_urls);
 
-  /// The least busy of the working servers. A resting one gets a single trial call when its rest is over.
-  /// If all are resting, it is the one that has failed least: pausing is for the retry policy to decide.
-  std::size_t take(clock::time_point now);
-  void give_back(clock::time_point now, std::size_t index, const feedback& outcome);
+  /// Returns the index of the least busy working server. A server that is down gets one probe call after its
+  /// cooldown. If all are cooling down, it picks the one with the fewest failures, and leaves pausing to the
+  /// retry policy.
+  std::size_t acquire(clock::time_point now);
+  void release(clock::time_point now, std::size_t index, const feedback& outcome);
 
   const std::string& base_url(std::size_t index) const { return servers_[index].base_url; }
   /// Whether a call that one server could not take is worth giving to another.
@@ -27,10 +28,10 @@ private:
     std::size_t in_flight = 0;
     std::uint64_t last_turn = 0;
     int failures_in_a_row = 0;
-    clock::duration rest{};
-    clock::time_point rests_until;
+    clock::duration cooldown{};
+    clock::time_point cooldown_until;
 
-    bool is_down() const { return rest > clock::duration{}; }
+    bool is_down() const { return cooldown > clock::duration{}; }
   };
 
   std::vector<server> servers_;

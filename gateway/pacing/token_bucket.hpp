@@ -4,27 +4,28 @@
 
 namespace understudy::gateway {
 
-/// One of a model's rate limits, spent evenly. Until a rate is known it holds nothing back.
-class allowance {
+/// A token bucket that spreads calls evenly under one of a model's rate limits. It delays nothing until a
+/// rate is known.
+class token_bucket {
 public:
   void configure(std::optional<double> per_minute);
-  void hear_in_headers(clock::time_point now, const limit_report& report);
-  void hear_in_refusal(clock::time_point now, const limit_report& report);
-  /// The provider has found it used up, so our count must be a little low, or somebody shares the key.
-  void ease_off(clock::time_point now);
+  void update_from_headers(clock::time_point now, const limit_report& report);
+  void update_from_refusal(clock::time_point now, const limit_report& report);
+  /// Uses less of a limit that the provider found exhausted: our count is low, or the API key is shared.
+  void reduce_share(clock::time_point now);
 
-  /// A negative amount gives back what was not used after all.
+  /// A negative amount returns what was not used.
   void spend(clock::time_point now, double amount);
-  /// When all that was spent will have been earned.
+  /// The time at which the bucket will have refilled all that was spent.
   clock::time_point next_start() const;
 
   std::optional<double> per_second() const;
 
 private:
-  /// Leaves room for calls that bunch up on their way.
+  /// Leaves a margin for calls that arrive closer together than they were sent.
   static constexpr double share_max = 0.98;
 
-  void earn_until(clock::time_point now);
+  void refill_until(clock::time_point now);
   seconds period() const;
 
   std::optional<double> configured_per_second_;

@@ -16,12 +16,12 @@ struct fault {
   enum class kind {
     // Worth another attempt.
     rate_limited,
-    overloaded,   ///< The provider as a whole is in trouble.
+    overloaded,   ///< The whole provider is overloaded or down.
     crowded,      ///< A server ran out of room for parallel calls.
-    unreachable,  ///< No connection came about.
+    unreachable,  ///< No connection could be made.
     stale,        ///< A kept-alive connection had died.
     timeout,
-    failed,  ///< A server error or a broken reply, which may or may not be this call's doing.
+    failed,  ///< A server error or a broken reply, which this call may have caused.
     // This call can never succeed.
     rejected,
     // No call can succeed until somebody acts.
@@ -39,17 +39,17 @@ struct fault {
   /// False only if it is certain that the provider charges nothing for the attempt.
   bool maybe_billed = true;
   std::optional<clock::duration> retry_after;
-  /// What a 429 says that the limits are.
+  /// The rate limits that a 429 names.
   std::vector<limit_report> limits;
 
-  bool may_pass() const { return cause < kind::rejected; }
+  bool is_transient() const { return cause < kind::rejected; }
 };
 
-/// A provider that asks for a longer wait has cut us off for the day.
+/// A longer Retry-After pauses the run.
 inline constexpr std::chrono::minutes requested_wait_max{15};
 
-/// Sorts a reply that is not an answer. `body` is the reply's body parsed, or null if it is not JSON.
-/// It knows every provider's errors, since proxies and routers pass on each other's.
+/// Classifies a reply that is not an answer. `body` is the parsed body, or null if it is not JSON. It
+/// recognises every provider's errors, since proxies and routers pass on those of others.
 fault classify(const http_response& response, const json& body);
 
 }  // namespace understudy::gateway

@@ -1,4 +1,4 @@
-#include "gateway/pricing.hpp"
+#include "gateway/billing/pricing.hpp"
 
 #include <algorithm>
 
@@ -7,14 +7,14 @@
 namespace understudy::gateway {
 namespace {
 
-/// For the role and the marks around each message.
+/// For the role and the delimiters around each message.
 constexpr std::int64_t tokens_per_message_max = 8;
 /// For the instructions that providers wrap around a schema.
 constexpr std::int64_t schema_overhead_tokens_max = 512;
 
-money dearest_use(const demand& wanted, const config::token_rates& rates) {
-  return std::max({rates.input, rates.cached_input, rates.cache_write}) * wanted.input_tokens_max +
-         rates.output * (wanted.output_tokens_max + wanted.uncapped_tokens_max);
+money highest_cost(const demand& demand, const config::token_rates& rates) {
+  return std::max({rates.input, rates.cached_input, rates.cache_write}) * demand.input_tokens_max +
+         rates.output * (demand.output_tokens_max + demand.uncapped_tokens_max);
 }
 
 /// What Anthropic charges for inference that is kept to one region.
@@ -30,16 +30,16 @@ double tier_factor(const config::price& price, std::string_view tier) {
 
 }  // namespace
 
-demand demand_of(const request& asked, const config::model_rules& rules) {
-  if (asked.is_embedding()) {
-    demand wanted;
-    for (const auto& text : asked.texts_to_embed) {
-      wanted.input_tokens_max += std::ssize(text) + tokens_per_message_max;
-      wanted.input_tokens_likely += std::ssize(text) / 4 + 1;
+demand demand_of(const request& request, const config::model_rules& rules) {
+  if (request.is_embedding()) {
+    demand total;
+    for (const auto& text : request.texts_to_embed) {
+      total.input_tokens_max += std::ssize(text) + tokens_per_message_max;
+      total.input_tokens_likely += std::ssize(text) / 4 + 1;
     }
-    return wanted;
+    return total;
   }
-  const auto& chat = asked.chat;
+  const auto& chat = request.chat;
   auto bytes = std::ssize(chat.schema);
   for (const auto& turn : chat.messages) {
     bytes += std::ssize(turn.text);
@@ -47,7 +47,7 @@ demand demand_of(const request& asked, const config::model_rules& rules) {
   const auto turns = std::ssize(chat.messages);
   const auto overhead = rules.overhead_tokens + turns * tokens_per_message_max +
                         (chat.schema.empty() ? 0 : schema_overhead_tokens_max);
-  const auto sent = settings_to_send(asked, rules);
+  const auto sent = settings_to_send(request, rules);
   return {bytes + overhead, bytes / 4 + turns * tokens_per_message_max / 2, sent.max_tokens,
           sent.effort == "none" ? 0 : rules.uncapped_reasoning_tokens};
 }
@@ -59,41 +59,41 @@ money cost_of(const token_usage& usage, const config::price& price) {
          rates.cache_write * usage.cache_write + rates.output * usage.output;
 }
 
-money cost_bound(const demand& wanted, const config::price& price) {
-  const bool may_be_long = price.long_context && wanted.input_tokens_max > price.long_context->above_tokens;
-  return std::max(dearest_use(wanted, price.standard),
-                  may_be_long ? dearest_use(wanted, price.long_context->rates) : money{});
+money cost_bound(const demand& demand, const config::price& price) {
+  const bool may_be_long = price.long_context && demand.input_tokens_max > price.long_context->above_tokens;
+  return std::max(highest_cost(demand, price.standard),
+                  may_be_long ? highest_cost(demand, price.long_context->rates) : money{});
 }
 
 tariff tariff::of(const config::model_entry& model, std::string_view date, bool in_batch) {
   const auto& listed = model.price.on(date);
   const bool is_anthropic = model.provider.api == config::wire_api::anthropic;
-  tariff made{listed, in_batch || is_anthropic ? "" : model.rules.service_tier, is_anthropic,
-              model.rules.router};
+  tariff result{listed, in_batch || is_anthropic ? "" : model.rules.service_tier, is_anthropic,
+                model.rules.router};
   if (in_batch) {
-    made.price = listed.times(listed.batch_factor);
-    made.price.flex_factor = made.price.priority_factor = 1;
+    result.price = listed.times(listed.batch_factor);
+    result.price.flex_factor = result.price.priority_factor = 1;
   }
-  return made;
+  return result;
 }
 
 // A call that asks for the flex tier may still be served in the standard one.
-money tariff::bound(const demand& wanted) const {
+money tariff::bound(const demand& demand) const {
   const auto factor =
       std::max(tier_factor(price, service_tier), 1.0) * (may_be_regional ? regional_factor : 1);
-  return cost_bound(wanted, price.times(factor));
+  return cost_bound(demand, price.times(factor));
 }
 
-std::optional<money> tariff::cost(const answer& given) const {
-  if (!given.usage) {
+std::optional<money> tariff::cost(const answer& answer) const {
+  if (!answer.usage) {
     return std::nullopt;
   }
-  if (believes_stated_cost && given.stated_cost) {
-    return given.stated_cost;
+  if (trusts_stated_cost && answer.stated_cost) {
+    return answer.stated_cost;
   }
-  const auto factor = given.service_tier.empty() ? std::max(tier_factor(price, service_tier), 1.0)
-                                                 : tier_factor(price, given.service_tier);
-  return cost_of(*given.usage, price.times(factor * (given.is_regional ? regional_factor : 1)));
+  const auto factor = answer.service_tier.empty() ? std::max(tier_factor(price, service_tier), 1.0)
+                                                  : tier_factor(price, answer.service_tier);
+  return cost_of(*answer.usage, price.times(factor * (answer.is_regional ? regional_factor : 1)));
 }
 
 }  // namespace understudy::gateway

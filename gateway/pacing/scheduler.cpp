@@ -1,4 +1,4 @@
-#include "gateway/scheduler.hpp"
+#include "gateway/pacing/scheduler.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,9 @@
 namespace understudy::gateway {
 namespace {
 
-/// A run waits until it is quiet before it pauses. A client is told at once, so as not to hold up the others.
-std::optional<std::string> exhaustion(const run_account& run, const day_budget& day, money amount) {
+/// Why the amount can never fit, if so. A run first waits for its reservations to settle. A shared account's
+/// client is told at once, so that it does not block the others.
+std::optional<std::string> why_never_fits(const run_account& run, const day_budget& day, money amount) {
   const auto never_fits = [&](const budget<money>& funds) {
     return run.is_shared_by_clients ? !funds.could_fit(amount) : funds.fits(amount) == fit::never;
   };
@@ -52,18 +53,18 @@ void reservation::settle(money charged, std::int64_t calls_sent) const {
   }
 }
 
-void scheduler::connect(queue& calls, std::shared_ptr<const route> to) {
-  auto& load = providers_[{to->provider.name, to->provider.base_urls}];
+void scheduler::set_route(queue& calls, std::shared_ptr<const route> route) {
+  auto& load = providers_[{route->provider.name, route->provider.base_urls}];
   if (!load.pool) {
-    load.pool = std::make_shared<server_pool>(to->provider.base_urls);
+    load.pool = std::make_shared<server_pool>(route->provider.base_urls);
   }
-  if (to->provider.read_at >= load.settings.read_at) {
-    load.settings = to->provider;
+  if (route->provider.read_at >= load.settings.read_at) {
+    load.settings = route->provider;
   }
   calls.provider = &load;
-  calls.pacer = &pacers_[{sha256{}.add(to->api_key).finish(), to->name.text()}];
+  calls.pacer = &pacers_[{sha256{}.add(route->api_key).finish(), route->name.text()}];
   calls.pacer->configure(load.settings);
-  calls.route = std::move(to);
+  calls.route = std::move(route);
 }
 
 void scheduler::enqueue(const std::shared_ptr<queue>& calls, waiter call, bool is_retry) {
@@ -78,16 +79,16 @@ void scheduler::abandon(const std::shared_ptr<queue>& calls) {
   }
 }
 
-void scheduler::finish(clock::time_point now, const ticket& used, const feedback& outcome) {
-  auto& calls = *used.from;
+void scheduler::finish(clock::time_point now, const ticket& ticket, const feedback& outcome) {
+  auto& calls = *ticket.queue;
   --in_flight_;
   --calls.in_flight;
   --calls.provider->in_flight;
-  used.pool->give_back(now, used.server, outcome);
-  // A 429 is one server's trouble, so long as another works.
-  const bool is_one_servers = outcome.met && outcome.met->cause == fault::kind::rate_limited &&
-                              used.pool->has_working_besides(used.server);
-  used.pacer->finish(now, used.permit, is_one_servers ? feedback{} : outcome);
+  ticket.pool->release(now, ticket.server, outcome);
+  // While another server works, a 429 slows only the server that sent it.
+  const bool affects_one_server = outcome.fault && outcome.fault->cause == fault::kind::rate_limited &&
+                                  ticket.pool->has_working_besides(ticket.server);
+  ticket.pacer->finish(now, ticket.permit, affects_one_server ? feedback{} : outcome);
 }
 
 std::optional<clock::time_point> scheduler::dispatch(clock::time_point now) {
@@ -99,12 +100,12 @@ std::optional<clock::time_point> scheduler::dispatch(clock::time_point now) {
 }
 
 std::optional<reservation> scheduler::reserve(const std::shared_ptr<run_account>& run, money amount) {
-  if (auto why = exhaustion(*run, *day_, amount)) {
-    run->pause({pause_reason::budget, std::move(*why)});
+  if (auto reason = why_never_fits(*run, *day_, amount)) {
+    run->pause({pause_reason::budget, std::move(*reason)});
     return std::nullopt;
   }
-  run->waits_for_the_day = day_->funds.fits(amount) != fit::now;
-  if (run->funds.fits(amount) != fit::now || run->calls.fits(1) != fit::now || run->waits_for_the_day ||
+  run->waits_for_daily_budget = day_->funds.fits(amount) != fit::now;
+  if (run->funds.fits(amount) != fit::now || run->calls.fits(1) != fit::now || run->waits_for_daily_budget ||
       (run->payer && run->payer->funds.fits(amount) != fit::now)) {
     return std::nullopt;
   }
@@ -118,12 +119,12 @@ std::optional<reservation> scheduler::reserve(const std::shared_ptr<run_account>
 }
 
 bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point>& wake) {
-  // Whoever has least in flight goes first, so a small run gets its share beside a huge one at once.
-  std::vector<std::shared_ptr<queue>> in_turn{waiting_.begin(), waiting_.end()};
-  std::ranges::sort(in_turn, {},
+  // The queue with the fewest calls in flight goes first, so a small run gets its share beside a large one.
+  std::vector<std::shared_ptr<queue>> by_priority{waiting_.begin(), waiting_.end()};
+  std::ranges::sort(by_priority, {},
                     [](const auto& calls) { return std::tuple{calls->in_flight, calls->last_turn}; });
 
-  for (const auto& calls : in_turn) {
+  for (const auto& calls : by_priority) {
     const auto start = calls->pacer->next_start();
     if (!calls->run->open || calls->provider->in_flight >= calls->provider->settings.in_flight_max ||
         !start) {
@@ -143,17 +144,18 @@ bool scheduler::serve_first(clock::time_point now, const std::shared_ptr<queue>&
     take_first(calls).admit(unexpected{std::optional<std::string>{}});
     return true;
   }
-  auto terms = tariff::of(*calls->route, day_->date(), false);
-  const auto amount = terms.bound(calls->waiting.front().wanted) + calls->largest_excess;
-  if (auto why = calls->run->is_shared_by_clients ? exhaustion(*calls->run, *day_, amount) : std::nullopt) {
-    take_first(calls).admit(unexpected{std::move(why)});
+  auto tariff = tariff::of(*calls->route, day_->date(), false);
+  const auto amount = tariff.bound(calls->waiting.front().demand) + calls->largest_excess;
+  if (auto reason =
+          calls->run->is_shared_by_clients ? why_never_fits(*calls->run, *day_, amount) : std::nullopt) {
+    take_first(calls).admit(unexpected{std::move(reason)});
     return true;
   }
-  auto held = reserve(calls->run, amount);
-  if (!held) {
+  auto reservation = reserve(calls->run, amount);
+  if (!reservation) {
     return false;
   }
-  admit(now, calls, std::move(*held), std::move(terms));
+  admit(now, calls, std::move(*reservation), std::move(tariff));
   return true;
 }
 
@@ -166,8 +168,8 @@ scheduler::waiter scheduler::take_first(const std::shared_ptr<queue>& calls) {
   return first;
 }
 
-void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation held,
-                      tariff terms) {
+void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation reservation,
+                      tariff tariff) {
   const auto next = take_first(calls);
   ++in_flight_;
   ++calls->in_flight;
@@ -175,9 +177,9 @@ void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls
   calls->last_turn = ++turn_;
 
   const auto& pool = calls->provider->pool;
-  const auto server = pool->take(now);
-  next.admit(ticket{calls->route, pool->base_url(server), std::move(held), calls, pool, server, calls->pacer,
-                    calls->pacer->start(now, next.wanted), std::move(terms)});
+  const auto server = pool->acquire(now);
+  next.admit(ticket{calls->route, pool->base_url(server), std::move(reservation), calls, pool, server,
+                    calls->pacer, calls->pacer->start(now, next.demand), std::move(tariff)});
 }
 
 }  // namespace understudy::gateway

@@ -6,10 +6,11 @@
 
 namespace understudy::gateway {
 
+/// Whether an amount fits a budget.
 enum class fit { now, once_others_settle, never };
 
-/// A ceiling on money or on calls. Whatever is charged was reserved first, so charged + reserved stays
-/// within the limit, unless a provider charges more than it possibly should.
+/// A ceiling on money or on calls. Every charge is reserved first, so charged + reserved stays within the
+/// limit unless a provider bills more than the reserved bound.
 template <class Amount>
 class budget {
 public:
@@ -27,7 +28,7 @@ public:
     return reserved_ > Amount{} ? fit::once_others_settle : fit::never;
   }
 
-  /// Whether it would fit if all that is reserved were released.
+  /// Whether the amount would fit if every reservation were released.
   bool could_fit(Amount amount) const {
     return !limit_ || amount == Amount{} || charged_ + amount <= *limit_;
   }

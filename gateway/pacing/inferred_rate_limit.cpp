@@ -1,11 +1,11 @@
-#include "gateway/pacing/blind_limit.hpp"
+#include "gateway/pacing/inferred_rate_limit.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace understudy::gateway {
 
-void blind_limit::start(clock::time_point now) {
+void inferred_rate_limit::start(clock::time_point now) {
   using namespace std::chrono_literals;
   starts_.push_back(now);
   while (now - starts_.front() > 1min) {
@@ -16,14 +16,16 @@ void blind_limit::start(clock::time_point now) {
   }
 }
 
-void blind_limit::refused(clock::time_point now, clock::time_point started, bool in_a_row, seconds wait) {
+void inferred_rate_limit::refused(clock::time_point now, clock::time_point started, bool in_a_row,
+                                  seconds wait) {
   using namespace std::chrono_literals;
-  // The wait that is asked for hints at the period. Nothing is known of the time before our first call.
+  // The Retry-After hints at the limit's period. Nothing is known of the time before our first call.
   period_ = std::max<seconds>({ceiling(now) ? period_ : 1s, wait > 2s ? 10s : 1s, wait > 10s ? 1min : 1s});
   const auto observed =
       starts_.empty() ? period_ : std::clamp<seconds>(started - starts_.front() + wait, 1s, period_);
-  if (const auto own = std::ranges::lower_bound(starts_, started); own != starts_.end() && *own == started) {
-    starts_.erase(own);
+  if (const auto refused_start = std::ranges::lower_bound(starts_, started);
+      refused_start != starts_.end() && *refused_start == started) {
+    starts_.erase(refused_start);
   }
   const auto since = started - std::chrono::ceil<clock::duration>(period_);
   const auto recent =
@@ -33,27 +35,27 @@ void blind_limit::refused(clock::time_point now, clock::time_point started, bool
     // The last period may have straddled two of the provider's.
     floor_per_second_ = recent / 2;
   } else {
-    const bool is_soon = now - met_at_ < 5 * period_ && ceiling(now) <= let_through_per_second_;
+    const bool is_soon = now - blocked_until_ < 5 * period_ && ceiling(now) <= accepted_per_second_;
     estimate *= is_soon ? 0.93 : 0.98;
-    if (!ceiling(now) || started < met_at_ || recent < 0.9 * let_through_per_second_ ||
+    if (!ceiling(now) || started < blocked_until_ || recent < 0.9 * accepted_per_second_ ||
         estimate < floor_per_second_) {
       return;
     }
   }
-  if (started >= met_at_) {
-    const bool is_the_same = std::abs(estimate - let_through_per_second_) < 0.3 * estimate;
+  if (started >= blocked_until_) {
+    const bool is_the_same = std::abs(estimate - accepted_per_second_) < 0.3 * estimate;
     doubling_time_ = is_the_same ? std::clamp(3 * doubling_time_, 6 * period_, 120 * period_) : 6s;
   }
-  let_through_per_second_ = estimate;
-  met_at_ = now + std::chrono::ceil<clock::duration>(std::min(wait, period_));
+  accepted_per_second_ = estimate;
+  blocked_until_ = now + std::chrono::ceil<clock::duration>(std::min(wait, period_));
 }
 
-std::optional<double> blind_limit::ceiling(clock::time_point now) const {
-  if (let_through_per_second_ == 0 || now - met_at_ >= 3 * doubling_time_) {
+std::optional<double> inferred_rate_limit::ceiling(clock::time_point now) const {
+  if (accepted_per_second_ == 0 || now - blocked_until_ >= 3 * doubling_time_) {
     return std::nullopt;
   }
-  return 0.97 * let_through_per_second_ *
-         std::exp2(std::pow(std::max((now - met_at_) / doubling_time_, 0.0), 2));
+  return 0.97 * accepted_per_second_ *
+         std::exp2(std::pow(std::max((now - blocked_until_) / doubling_time_, 0.0), 2));
 }
 
 }  // namespace understudy::gateway

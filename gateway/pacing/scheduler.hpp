@@ -9,16 +9,16 @@
 
 #include "core/expected.hpp"
 #include "core/run_state.hpp"
-#include "gateway/budget.hpp"
+#include "gateway/billing/budget.hpp"
 #include "gateway/pacing/pacer.hpp"
-#include "gateway/retry.hpp"
-#include "gateway/server_pool.hpp"
+#include "gateway/pacing/retry.hpp"
+#include "gateway/pacing/server_pool.hpp"
 
 namespace understudy::gateway {
 
 /// What the daemon may spend on one day.
 struct day_budget {
-  /// Its name in the journal.
+  /// The day's account in the journal.
   std::string account;
   budget<money> funds;
 
@@ -31,18 +31,18 @@ struct run_account {
   std::string id;
   budget<money> funds;
   budget<std::int64_t> calls;
-  /// Its calls wait while this is false.
+  /// The run's calls wait while this is false.
   bool open = false;
   std::function<void(pause_cause)> on_pause;
-  /// Its last call found the day's budget taken up by reservations.
-  bool waits_for_the_day = false;
+  /// The run's last call did not fit the daily budget because of other reservations.
+  bool waits_for_daily_budget = false;
 
-  /// Its calls are several clients'. One that can never fit fails alone, where a run's would pause the run.
+  /// Several clients use this live account, so a call that can never fit the budget fails alone.
   bool is_shared_by_clients = false;
-  /// If set, its calls count against that account's funds too.
+  /// If set, the calls also count against the funds of that account.
   std::shared_ptr<run_account> payer;
 
-  /// Stops its calls and tells its owner why, unless they were stopped already.
+  /// Stops the run's calls and calls `on_pause`, unless they are stopped already.
   void pause(pause_cause cause);
 };
 
@@ -52,24 +52,24 @@ struct reservation {
   std::shared_ptr<day_budget> day;
   money amount;
   std::int64_t calls = 0;
-  /// The run's, when it was made.
+  /// The run's payer at the time of the reservation.
   std::shared_ptr<run_account> payer;
 
   void settle(money charged, std::int64_t calls_sent) const;
 };
 
-/// Decides which waiting call goes next: within every budget, each provider's bound and each model's pace,
-/// and fairly among runs. It does no input or output, and reads no clock.
+/// Decides which waiting call is sent next: within every budget, each provider's concurrency limit and each
+/// model's rate limits, and fairly among runs. It does no I/O and reads no clock.
 class scheduler {
 public:
   struct queue;
 
-  /// Leave to make one attempt. Every ticket is handed back to `finish`.
+  /// Permission to make one attempt. Every ticket must be returned to `finish`.
   struct ticket {
     std::shared_ptr<const gateway::route> route;
     std::string base_url;
-    reservation held;
-    std::shared_ptr<queue> from;
+    gateway::reservation reservation;
+    std::shared_ptr<scheduler::queue> queue;
     std::shared_ptr<server_pool> pool;
     std::size_t server = 0;
     gateway::pacer* pacer = nullptr;
@@ -77,18 +77,19 @@ public:
     gateway::tariff tariff;
   };
 
-  /// A ticket; or why the call can never fit its budgets; or "" if it is not to be sent after all.
+  /// A ticket, or a refusal. A refusal has a message if the call can never fit its budgets, and none if the
+  /// call no longer needs sending.
   using admission = expected<ticket, std::optional<std::string>>;
 
   struct waiter {
-    demand wanted;
-    /// Asked when its turn has come, before any money is. If not, it gets no ticket.
+    gateway::demand demand;
+    /// Checked when the call's turn comes, before money is reserved. If false, the call gets no ticket.
     std::function<bool()> is_needed;
     std::function<void(admission)> admit;
   };
 
   struct provider_load {
-    /// As they were last read.
+    /// The most recently read settings.
     config::provider settings;
     std::shared_ptr<server_pool> pool;
     std::size_t in_flight = 0;
@@ -98,32 +99,33 @@ public:
   struct queue {
     std::shared_ptr<run_account> run;
     std::shared_ptr<const gateway::route> route;
-    track_record record;
+    queue_health health;
     provider_load* provider = nullptr;
     gateway::pacer* pacer = nullptr;
     std::deque<waiter> waiting;
     std::size_t in_flight = 0;
     std::uint64_t last_turn = 0;
-    /// The most that a call has cost beyond its bound, at a provider that does not keep to the output cap.
+    /// The most that a call has cost beyond its bound, which happens if a provider ignores the output cap. It
+    /// is added to later reservations.
     money largest_excess;
   };
 
   /// `in_flight_max` is for all providers together.
   explicit scheduler(std::size_t in_flight_max = SIZE_MAX) : in_flight_max_{in_flight_max} {}
 
-  /// Points the queue at a route. Queues with the same key and model share one pace.
-  void connect(queue& calls, std::shared_ptr<const route> to);
+  /// Sets the queue's route. Queues with the same API key and model share one pacer.
+  void set_route(queue& calls, std::shared_ptr<const route> route);
   void set_day(std::shared_ptr<day_budget> day) { day_ = std::move(day); }
 
-  /// A call that is being tried again goes first.
+  /// A retry goes to the front of the queue.
   void enqueue(const std::shared_ptr<queue>& calls, waiter call, bool is_retry);
   void abandon(const std::shared_ptr<queue>& calls);
-  void finish(clock::time_point now, const ticket& used, const feedback& outcome);
+  void finish(clock::time_point now, const ticket& ticket, const feedback& outcome);
 
-  /// Admits all that may go now. Returns when to call again, if time alone will let more go.
+  /// Admits every call that may start now. Returns when to call again, if a call waits only for time to pass.
   std::optional<clock::time_point> dispatch(clock::time_point now);
 
-  /// Sets the money aside if it fits now. If it never can, pauses the run.
+  /// Reserves the amount if it fits now. Pauses the run if it can never fit.
   std::optional<reservation> reserve(const std::shared_ptr<run_account>& run, money amount);
 
 private:
@@ -131,11 +133,12 @@ private:
   /// False if the queue's first call has to go on waiting.
   bool serve_first(clock::time_point now, const std::shared_ptr<queue>& calls);
   waiter take_first(const std::shared_ptr<queue>& calls);
-  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation held, tariff terms);
+  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation reservation,
+             tariff tariff);
 
-  /// By name and addresses, since a route's key may go only to the addresses that it was given with.
+  /// By name and addresses, since an API key may go only to the addresses configured with it.
   std::map<std::pair<std::string, std::vector<std::string>>, provider_load> providers_;
-  /// By the key's digest and the model.
+  /// By the API key's digest and the model.
   std::map<std::pair<std::string, std::string>, pacer> pacers_;
   std::set<std::shared_ptr<queue>> waiting_;
   std::shared_ptr<day_budget> day_ = std::make_shared<day_budget>();

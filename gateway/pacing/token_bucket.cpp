@@ -1,4 +1,4 @@
-#include "gateway/pacing/allowance.hpp"
+#include "gateway/pacing/token_bucket.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,18 +11,18 @@ using namespace std::chrono_literals;
 
 /// How late a timer may be without losing any of the rate.
 constexpr seconds slack = 10ms;
-/// Only another refusal would show that such a limit has been raised.
+/// A limit learned from a 429 is forgotten after this, since nothing would tell us that it had been raised.
 constexpr auto refusal_memory = 30min;
 constexpr double share_regained_per_second = 0.002;
 
 }  // namespace
 
-void allowance::configure(std::optional<double> per_minute) {
+void token_bucket::configure(std::optional<double> per_minute) {
   configured_per_second_ = per_minute ? std::optional{*per_minute / 60} : std::nullopt;
 }
 
-void allowance::hear_in_headers(clock::time_point now, const limit_report& report) {
-  earn_until(now);
+void token_bucket::update_from_headers(clock::time_point now, const limit_report& report) {
+  refill_until(now);
   limit_ = report.limit;
   if (report.remaining && report.reset) {
     most_remaining_ = std::max(most_remaining_, *report.remaining);
@@ -32,23 +32,23 @@ void allowance::hear_in_headers(clock::time_point now, const limit_report& repor
   }
 }
 
-void allowance::hear_in_refusal(clock::time_point now, const limit_report& report) {
-  earn_until(now);
+void token_bucket::update_from_refusal(clock::time_point now, const limit_report& report) {
+  refill_until(now);
   refused_per_second_ = report.limit / 60;
   refused_at_ = now;
 }
 
-void allowance::ease_off(clock::time_point now) {
-  earn_until(now);
+void token_bucket::reduce_share(clock::time_point now) {
+  refill_until(now);
   share_ = std::max(0.98 * share_, 0.5);
 }
 
-void allowance::spend(clock::time_point now, double amount) {
-  earn_until(now);
+void token_bucket::spend(clock::time_point now, double amount) {
+  refill_until(now);
   debt_ += amount;
 }
 
-clock::time_point allowance::next_start() const {
+clock::time_point token_bucket::next_start() const {
   const auto rate = per_second();
   if (!rate || debt_ <= 0) {
     return {};
@@ -57,7 +57,7 @@ clock::time_point allowance::next_start() const {
          std::chrono::ceil<clock::duration>(std::min<seconds>(seconds{debt_ / (*rate * share_)}, 1h));
 }
 
-std::optional<double> allowance::per_second() const {
+std::optional<double> token_bucket::per_second() const {
   std::optional<double> least;
   const auto reported = limit_ > 0 ? std::optional{limit_ / period().count()} : std::nullopt;
   for (const auto& rate : {configured_per_second_, refused_per_second_, reported}) {
@@ -66,7 +66,7 @@ std::optional<double> allowance::per_second() const {
   return least;
 }
 
-void allowance::earn_until(clock::time_point now) {
+void token_bucket::refill_until(clock::time_point now) {
   const auto passed = seconds{now - std::exchange(as_of_, now)}.count();
   if (const auto rate = per_second()) {
     debt_ = std::max(debt_ - *rate * share_ * passed, -*rate * slack.count());
@@ -77,10 +77,10 @@ void allowance::earn_until(clock::time_point now) {
   }
 }
 
-// A limit is for a minute unless it is seen to refill much sooner. A guess that is too short drains it, which
-// makes the resets longer, and so corrects itself. If little of it is ever free, it is a minute's limit with
-// a small burst, whatever the resets say.
-seconds allowance::period() const {
+// The period is a minute unless the limit is seen to refill much sooner. Too short an estimate drains the
+// limit, which lengthens the reported resets and so corrects the estimate. A limit that is never more than
+// slightly free is a minute's limit with a small burst, whatever the resets say.
+seconds token_bucket::period() const {
   if (!refills_within_a_minute_ || most_remaining_ < 0.09 * limit_) {
     return 1min;
   }
