@@ -9,13 +9,13 @@ namespace understudy::actors {
 
 /// Runs work that may take hours on a thread of its own. If the waiting coroutine is destroyed, the work's
 /// next report of progress throws, and the thread is waited for.
-inline task<json> in_background(gateway::mailbox home, std::function<json(const progress_sink&)> work) {
+inline task<json> in_background(gateway::mailbox mailbox, std::function<json(const progress_sink&)> work) {
   oneshot<expected<json, std::exception_ptr>> ended;
-  const std::jthread worker{[&work, resolve = home.resolver(ended)](const std::stop_token& stop) {
+  const std::jthread worker{[&work, resolve = mailbox.resolver(ended)](const std::stop_token& stop) {
     try {
       resolve(work([&](const progress&) {
         if (stop.stop_requested()) {
-          throw std::runtime_error{"The work is no longer wanted."};
+          throw std::runtime_error{"The work was cancelled."};
         }
       }));
     } catch (...) {

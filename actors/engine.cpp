@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <future>
+#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -14,7 +14,7 @@ namespace understudy::actors {
 namespace {
 
 /// Enough to keep many workers busy.
-constexpr std::size_t feeders_of_workers = 128;
+constexpr std::size_t evaluations_pending_max = 128;
 
 std::optional<store::transaction> revive_failed_units(const store::reader& journal, const std::string& run) {
   store::transaction changes;
@@ -36,26 +36,15 @@ std::optional<store::transaction> revive_failed_units(const store::reader& journ
 struct engine::parts {
   parts(std::unique_ptr<store::journal> opened, models::server_options options,
         const std::optional<config::cluster>& cluster)
-      : config{cluster, tls_side::server}, journal{std::move(opened)}, transport{std::move(options)} {
-    for (unsigned i = 0; i < std::min(core_count(), 8U); ++i) {
-      shared.evaluators.push_back(spawn_evaluator(system));
-    }
-    if (cluster) {
-      shared.foreman = spawn_foreman(system, shared);
-    }
-  }
+      : config{cluster, tls_side::server}, journal{std::move(opened)}, transport{std::move(options)} {}
 
   ~parts() {
     for (const auto& [id, run] : runs) {
       stop(run);
     }
     stop(shared.gateway);
-    if (shared.foreman) {
-      stop(shared.foreman);
-    }
-    for (const auto& evaluator : shared.evaluators) {
-      stop(evaluator);
-    }
+    stop(shared.evaluators);
+    stop(shared.programs);
     system.await_all_actors_done();
   }
 
@@ -68,50 +57,55 @@ struct engine::parts {
 
   template <class Reply, caf::message_priority Priority = caf::message_priority::normal, class Actor,
             class Message>
-  Reply request(const Actor& actor, Message question) {
-    Reply answer;
+  Reply request(const Actor& actor, Message message) {
     const caf::scoped_actor self{system};
-    self->request<Priority>(actor, caf::infinite, std::move(question))
-        .receive([&](Reply& reply) { answer = std::move(reply); },
-                 [&](const caf::error& error) {
-                   throw std::runtime_error{"An actor has stopped: " + system.render(error)};
-                 });
+    return wait_for<Reply>(self->request<Priority>(actor, caf::infinite, std::move(message)));
+  }
+
+  template <class Reply, class Response>
+  Reply wait_for(Response response) {
+    Reply answer;
+    response.receive([&](Reply& reply) { answer = std::move(reply); },
+                     [&](const caf::error& error) {
+                       throw std::runtime_error{"An actor has stopped: " + system.render(error)};
+                     });
     return answer;
   }
 
-  /// The caller holds `one_order_at_a_time`. A run gets its actor with its first order.
-  template <class Order>
-  void order(const std::string& id, Order what) {
+  /// The caller holds `command_mutex`. A run gets its actor with its first command.
+  template <class Command>
+  void send_command(const std::string& id, Command command) {
     if (!journal->latest().state_record(id)) {
       throw input_error{"Run {} has been removed.", id};
     }
     if (!runs.contains(id)) {
       runs.emplace(id, spawn_run(system, shared, id));
     }
-    const auto outcome = request<refusal>(runs.at(id), std::move(what));
-    if (outcome.disk_failed) {
-      throw store::store_error{outcome.reason};
+    const auto outcome = request<command_result>(runs.at(id), std::move(command));
+    if (outcome.error && outcome.is_store_error) {
+      throw store::store_error{*outcome.error};
     }
-    if (!outcome.reason.empty()) {
-      throw input_error{"Run {}: {}", id, outcome.reason};
+    if (outcome.error) {
+      throw input_error{"Run {}: {}", id, *outcome.error};
     }
   }
 
-  // The threads of the two after it call back into the system, so it is destroyed last.
+  // The journal's and the transport's threads call back into the system, so it is destroyed after them.
   node_config config;
   caf::actor_system system{config};
   std::unique_ptr<store::journal> journal;
   gateway::network_transport transport;
 
-  services shared{*journal, spawn_gateway(system, {*journal, transport})};
-  std::mutex one_order_at_a_time;
+  services shared{*journal, spawn_gateway(system, {*journal, transport}),
+                  spawn_pool(system, *journal, pool_size()), spawn_pool(system, *journal, pool_size())};
+  std::mutex command_mutex;
   std::map<std::string, run_actor> runs;
-  std::atomic<bool> has_given_up = false;
+  std::atomic<bool> has_abandoned_calls = false;
 };
 
-live_account::live_account(std::shared_ptr<const run_plan> made, config::run_limits limits,
+live_account::live_account(std::shared_ptr<const run_plan> account_plan, config::run_limits limits,
                            std::string paid_by_run)
-    : plan{std::move(made)},
+    : plan{std::move(account_plan)},
       terms{std::make_shared<gateway::run_terms>(
           gateway::run_terms{.plan = plan, .limits = limits, .paid_by_run = std::move(paid_by_run)})} {}
 
@@ -119,7 +113,7 @@ engine::engine(std::unique_ptr<store::journal> journal, models::server_options l
                const std::optional<config::cluster>& cluster)
     : parts_{std::make_unique<parts>(std::move(journal), std::move(local_models), cluster)} {
   if (cluster) {
-    spdlog::info("workers may join on port {}", admit_workers(parts_->shared.foreman, *cluster));
+    spdlog::info("workers may join on port {}", listen_for_workers(parts_->shared.evaluators, *cluster));
   }
 }
 
@@ -130,11 +124,11 @@ store::journal& engine::journal() const {
 }
 
 void engine::start(std::shared_ptr<const run_plan> plan, const start_options& options) {
-  const std::scoped_lock lock{parts_->one_order_at_a_time};
+  const std::scoped_lock lock{parts_->command_mutex};
   const auto id = plan->id;
-  parts_->order(id,
-                start_run{std::move(plan), options,
-                          options.retry_failed ? revive_failed_units(journal().latest(), id) : std::nullopt});
+  parts_->send_command(
+      id, start_run{std::move(plan), options,
+                    options.retry_failed ? revive_failed_units(journal().latest(), id) : std::nullopt});
 }
 
 void engine::follow_batches(const std::string& run, uid_t owner, gateway::route route) const {
@@ -143,25 +137,25 @@ void engine::follow_batches(const std::string& run, uid_t owner, gateway::route 
 }
 
 void engine::pause(const std::string& run, pause_cause cause) {
-  const std::scoped_lock lock{parts_->one_order_at_a_time};
-  parts_->order(run, pause_run{std::move(cause)});
+  const std::scoped_lock lock{parts_->command_mutex};
+  parts_->send_command(run, pause_run{std::move(cause)});
 }
 
 void engine::cancel(const std::string& run) {
-  const std::scoped_lock lock{parts_->one_order_at_a_time};
-  parts_->order(run, cancel_run{});
+  const std::scoped_lock lock{parts_->command_mutex};
+  parts_->send_command(run, cancel_run{});
 }
 
 void engine::remove(const std::string& run) {
-  std::unique_lock lock{parts_->one_order_at_a_time};
-  parts_->order(run, remove_run{});
+  std::unique_lock lock{parts_->command_mutex};
+  parts_->send_command(run, remove_run{});
   parts_->stop(parts_->runs.extract(run).mapped());
   lock.unlock();
   journal().reclaim_run(run);
 }
 
 std::size_t engine::prune() {
-  const std::scoped_lock lock{parts_->one_order_at_a_time};
+  const std::scoped_lock lock{parts_->command_mutex};
   for (const auto& run : journal().latest().runs()) {
     if (journal().latest().state_record(run.id).value().state == run_state::running ||
         activity(run.id).in_flight > 0) {
@@ -173,29 +167,20 @@ std::size_t engine::prune() {
 }
 
 std::vector<json> engine::evaluate(const std::vector<evaluation>& jobs) const {
-  const auto& evaluators = parts_->shared.evaluators;
-  std::vector<computed> outcomes(jobs.size());
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> feeders;
-  const auto& foreman = parts_->shared.foreman;
-  while (feeders.size() < std::min(jobs.size(), foreman ? feeders_of_workers : evaluators.size())) {
-    feeders.push_back(std::async(std::launch::async, [&, &evaluator =
-                                                             evaluators[feeders.size() % evaluators.size()]] {
-      const auto wanted = std::make_shared<ack>();
-      for (auto i = next++; i < jobs.size(); i = next++) {
-        outcomes[i] =
-            foreman && !jobs[i].by->digest.empty()
-                ? parts_->request<computed>(foreman,
-                                            score_texts{std::make_shared<evaluation>(jobs[i]), wanted})
-                : parts_->request<computed>(
-                      evaluator, compute_value{[&, i] { return json(jobs[i].perform(journal())); }, wanted});
-      }
-    }));
-  }
-  std::ranges::for_each(feeders, &std::future<void>::get);
-
+  const caf::scoped_actor self{parts_->system};
+  const auto alive = std::make_shared<ack>();
+  const auto submit = [&](const evaluation& job) {
+    return self->request(parts_->shared.evaluators, caf::infinite,
+                         score_texts{{std::nullopt, alive}, std::make_shared<evaluation>(job)});
+  };
+  std::deque<decltype(submit(jobs.front()))> pending;
   std::vector<json> results;
-  for (auto& outcome : outcomes) {
+  results.reserve(jobs.size());
+  for (auto next = jobs.begin(); results.size() < jobs.size(); pending.pop_front()) {
+    while (next != jobs.end() && pending.size() < evaluations_pending_max) {
+      pending.push_back(submit(*next++));
+    }
+    auto outcome = parts_->wait_for<computed>(pending.front());
     if (!outcome.value) {
       std::rethrow_exception(outcome.value.error());
     }
@@ -217,18 +202,17 @@ std::vector<gateway::call_result> engine::ask(const live_account& account, std::
         make_live_call{account.terms, std::make_shared<gateway::call>(std::move(calls[i])),
                        [waiting, i](gateway::call_result result) { waiting->finish(i, std::move(result)); }});
   }
-  return waiting->wait(watch, parts_->has_given_up);
+  return waiting->wait(watch, parts_->has_abandoned_calls);
 }
 
 json engine::workers() const {
-  const auto& foreman = parts_->shared.foreman;
-  return foreman ? parts_->request<computed>(foreman, list_workers{}).value.value() : json::array();
+  return parts_->request<computed>(parts_->shared.evaluators, list_workers{}).value.value();
 }
 
 gateway::run_activity engine::activity(const std::string& run) const {
   const auto& gateway = parts_->shared.gateway;
-  // A running run has thousands of messages waiting there. For any other, the order that stopped it must be
-  // read first.
+  // A running run may have thousands of messages queued at the gateway, so the query overtakes them. For any
+  // other run, the gateway must first handle the message that stopped it.
   const auto state_record = journal().latest().state_record(run);
   return state_record && state_record->state == run_state::running
              ? parts_->request<gateway::run_activity, caf::message_priority::high>(gateway, get_activity{run})
@@ -244,7 +228,7 @@ void engine::drain(const std::function<bool(std::size_t)>& keep_waiting) {
   for (auto left = activity("").in_flight; left > 0 && keep_waiting(left); left = activity("").in_flight) {
     std::this_thread::sleep_for(std::chrono::milliseconds{20});
   }
-  parts_->has_given_up = activity("").in_flight > 0;
+  parts_->has_abandoned_calls = activity("").in_flight > 0;
 }
 
 }  // namespace understudy::actors

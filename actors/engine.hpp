@@ -18,26 +18,28 @@
 namespace understudy::actors {
 
 struct start_options {
-  /// Without them, a run that is running takes on the plan and keeps its own, and any other is left alone.
+  /// If unset, a running run takes the new plan and keeps its limits, and any other run is left as it is.
   std::optional<config::run_limits> limits;
-  /// The run was at work when the daemon last stopped, or read its settings again.
+  /// The run was running when the daemon last stopped or reloaded its settings.
   bool after_restart = false;
   bool retry_failed = false;
   /// The user has said `resume`, and so accepts the unusable replies that the run may be paused for.
   bool is_resume = false;
 };
 
-/// An account that belongs to no run, and is named by its plan's id. What it has spent outlives the daemon.
+/// The account of a chat or a service. It belongs to no run, and is named by its plan's id. What it has spent
+/// outlives the daemon.
 struct live_account {
   /// If `paid_by_run` is not "", the calls count against that run's budget too.
-  live_account(std::shared_ptr<const run_plan> made, config::run_limits limits, std::string paid_by_run = "");
+  live_account(std::shared_ptr<const run_plan> account_plan, config::run_limits limits,
+               std::string paid_by_run = "");
 
   std::shared_ptr<const run_plan> plan;
   std::shared_ptr<const gateway::run_terms> terms;
 };
 
-/// The actor system and all that it works with, behind plain blocking calls that any thread may make.
-/// Orders are carried out one at a time, and each returns once the run's new state is on disk. One that
+/// The actor system with its journal and transport, behind plain blocking calls that any thread may make.
+/// Commands are carried out one at a time, and each returns once the run's new state is on disk. One that
 /// does not fit the run's state throws `input_error`; one that cannot be stored, `store::store_error`.
 class engine {
 public:
@@ -49,13 +51,13 @@ public:
 
   store::journal& journal() const;
 
-  /// Sets a stored run going, or changes the limits of one that is.
+  /// Starts or resumes a stored run, or changes the limits of a running one.
   void start(std::shared_ptr<const run_plan> plan, const start_options& options);
-  /// For a run that is not running: has its stored batches followed again.
+  /// For a run that is not running: resumes polling its stored batches.
   void follow_batches(const std::string& run, uid_t owner, gateway::route route) const;
   void pause(const std::string& run, pause_cause cause);
   void cancel(const std::string& run);
-  /// It also gives the run's space back.
+  /// Also frees the run's disk space.
   void remove(const std::string& run);
   /// See `store::journal::prune`. It is refused while any call may be made.
   std::size_t prune();
@@ -63,7 +65,7 @@ public:
   /// Shares the evaluations among the evaluators, and waits for their results.
   std::vector<json> evaluate(const std::vector<evaluation>& jobs) const;
 
-  /// Makes the calls side by side, and waits. They are paced, reserved and journalled as a run's are, but
+  /// Makes the calls concurrently, and waits. They are paced, reserved and journalled as a run's are, but
   /// fail where a run would pause. If `watch` is set there is one call, and it is streamed. If `watch`
   /// throws, the call still goes on to its end.
   std::vector<gateway::call_result> ask(const live_account& account, std::vector<gateway::call> calls,
@@ -71,11 +73,11 @@ public:
 
   gateway::run_activity activity(const std::string& run) const;
   gateway::traffic traffic() const;
-  /// Each one's `name`, and its counts of `evaluators` and `texts`.
+  /// Each remote worker's `name`, and its counts of `evaluators` and `texts`.
   json workers() const;
 
-  /// Lets no more calls out, and waits for those in flight while `keep_waiting`, which is told how many
-  /// they are, says to. Runs stay `running` on disk, and so go on after a restart.
+  /// Stops sending calls, and waits for those in flight for as long as `keep_waiting` returns true. Runs stay
+  /// `running` on disk, and so continue after a restart.
   void drain(const std::function<bool(std::size_t in_flight)>& keep_waiting);
 
 private:

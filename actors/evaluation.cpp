@@ -5,7 +5,7 @@
 
 namespace understudy::actors {
 
-void keep(store::journal& journal, store::transaction results) try {
+void cache_results(store::journal& journal, store::transaction results) try {
   journal.commit(std::move(results.unsynced()));
 } catch (const store::store_error&) {
   // Ignored: the unit's own commit will pause the run.
@@ -14,7 +14,7 @@ void keep(store::journal& journal, store::transaction results) try {
 std::string evaluation::key(std::size_t index) const {
   return sha256{}
       .add_field(std::to_string(owner))
-      .add_field(by->digest)
+      .add_field(evaluator->digest)
       .add_field(texts[index])
       .add_field(references.empty() ? "" : references[index])
       .finish();
@@ -22,14 +22,14 @@ std::string evaluation::key(std::size_t index) const {
 
 std::vector<json> evaluation::stored(const store::reader& journal) const {
   std::vector<json> results(texts.size());
-  for (std::size_t i = 0; i < results.size() && !by->digest.empty(); ++i) {
+  for (std::size_t i = 0; i < results.size() && !evaluator->digest.empty(); ++i) {
     results[i] = journal.evaluation(key(i));
   }
   return results;
 }
 
-evaluation evaluation::lacking(const std::vector<json>& results) const {
-  evaluation missing{owner, by};
+evaluation evaluation::missing_from(const std::vector<json>& results) const {
+  evaluation missing{owner, evaluator};
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].is_null()) {
       missing.texts.push_back(texts[i]);
@@ -53,12 +53,12 @@ store::transaction evaluation::fill_in(std::vector<json>& results, std::vector<j
 }
 
 std::vector<json> evaluation::perform(store::journal& journal) const {
-  if (by->digest.empty()) {
-    return by->evaluate(texts, references);
+  if (evaluator->digest.empty()) {
+    return evaluator->evaluate(texts, references);
   }
   auto results = stored(journal.latest());
-  if (const auto missing = lacking(results); !missing.texts.empty()) {
-    keep(journal, fill_in(results, by->evaluate(missing.texts, missing.references)));
+  if (const auto missing = missing_from(results); !missing.texts.empty()) {
+    cache_results(journal, fill_in(results, evaluator->evaluate(missing.texts, missing.references)));
   }
   return results;
 }

@@ -16,7 +16,7 @@ public:
   static constexpr int replies_watched = 50;
   static constexpr int unusable_until_pause = 45;
 
-  /// With the reply that makes too many unusable, gives what is wrong and the remedy.
+  /// Returns a message for the user, once, when the unusable replies reach the limit.
   std::optional<std::string> count(const std::string& model, ending end, bool is_usable);
 
 private:

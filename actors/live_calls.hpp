@@ -8,8 +8,8 @@
 
 namespace understudy::actors {
 
-/// Takes all of a reply's text so far, and takes it again while no more comes. What it was told before is not
-/// always the start of it.
+/// Called with all of a reply's text so far, and again periodically while no more arrives. The text may start
+/// over, so an earlier value is not always a prefix of a later one.
 using text_watcher = std::function<void(const std::string&)>;
 
 /// Where a blocked thread collects the results of its calls, and the text of one as it grows.
@@ -21,7 +21,7 @@ public:
   void show(std::string text);
   void finish(std::size_t index, gateway::call_result result);
 
-  /// `watch` runs on this thread, so it holds up nobody else. Calls fail once `abandoned`.
+  /// `watch` runs on this thread, so it blocks no actor. Calls fail once `abandoned`.
   std::vector<gateway::call_result> wait(const text_watcher& watch, const std::atomic<bool>& abandoned);
 
 private:

@@ -24,12 +24,12 @@ struct role_binding {
   bool has_default_cap = false;
 };
 
-/// All that a run needs in memory to go on.
+/// All that a run needs in memory to start or resume.
 struct run_plan : gateway::account_plan {
   /// With its defaults filled in.
   config::experiment experiment;
   std::shared_ptr<const simulation::study> study;
-  /// That of its study: see `study_definition`.
+  /// Its study's revision: see `study_definition`.
   int revision = 0;
   /// By `chat_request::binding`.
   std::map<std::string, role_binding> bindings;

@@ -1,21 +1,22 @@
 #include <spdlog/spdlog.h>
 
 #include <list>
+#include <map>
 #include <unordered_map>
 
 #include "actors/coroutine_actor.hpp"
-#include "actors/phase.hpp"
+#include "actors/group_progress.hpp"
 #include "core/text.hpp"
 
 namespace understudy::actors {
 namespace {
 
-/// Units at work for each call that the provider lets be in flight. The spare ones keep its queue full.
+/// Active units for each call that the provider allows in flight. The spare ones keep its queue full.
 constexpr std::int64_t units_per_call_slot = 2;
-/// A resume may pass over a million finished consumers. It lets other messages in after this many.
+/// A resume may skip a million finished consumers. It handles other messages after this many.
 constexpr int consumers_per_turn_max = 512;
 
-/// Owns one run's state, and brings its consumers on as there is room for them.
+/// Keeps the number of active units within a window. A unit that waits for its children does not count.
 class run_host final : public coroutine_actor<run_actor> {
 public:
   run_host(caf::actor_config& config, services shared, std::string id)
@@ -27,24 +28,27 @@ public:
   const char* name() const override { return "run"; }
 
   behavior_type make_behavior() override {
-    set_down_handler([this](const caf::down_msg& down) { on_consumer_down(down); });
+    set_down_handler([this](const caf::down_msg& down) { on_down(down); });
     return {
-        [](const continuation& step) { step.work(); },
-        [this](end_unit& order) { start(save_last(sender(), std::move(order.changes))); },
-        [this](save_unit& order) { return reply_with(save(sender(), std::move(order.changes))); },
-        [this](start_run& order) { return reply_with(go_on(std::move(order))); },
-        [this](pause_run& order) { return reply_with(pause(std::move(order.cause))); },
+        [](const wake_coroutine& wake) { wake.resume(); },
+        [this](end_unit& request) { start(save_last(sender(), std::move(request.changes))); },
+        [this](save_changes& request) { return reply_with(save(sender(), std::move(request.changes))); },
+        [this](start_run& request) { return reply_with(start_or_resume(std::move(request))); },
+        [this](pause_run& request) { return reply_with(pause(std::move(request.cause))); },
         [this](cancel_run) { return reply_with(cancel()); },
         [this](remove_run) { return reply_with(remove()); },
-        [this](run_units& order) { return reply_with(map(sender(), std::move(order.members))); },
-        [this](fail_run& order) {
-          if (on_stage_.contains(sender())) {
-            start(end(run_state::failed, std::move(order.message)));
+        [this](run_units& request) { return reply_with(map(sender(), std::move(request))); },
+        [this](run_population& request) { return reply_with(run_rounds(sender(), std::move(request))); },
+        [this](const batch_ended& event) { on_batch_end(event.batch); },
+        [this](spawn_consumers) { fill_window(); },
+        [this](fail_run& request) {
+          if (is_current(sender())) {
+            start(end(run_state::failed, std::move(request.message)));
           }
         },
-        [this](park_consumer& order) {
-          if (on_stage_.contains(sender())) {
-            on_stage_.at(sender()).parked_for = std::move(order.batch);
+        [this](park_consumer& request) {
+          if (active_.contains(sender())) {
+            active_.at(sender()).parked_for = std::move(request.batch);
           }
           return ack{};
         },
@@ -53,42 +57,67 @@ public:
 
   void on_exit() override {
     coroutine_actor::on_exit();
-    phases_.clear();
-    dismiss_everybody();
+    stop_all_work();
   }
 
 private:
-  struct performer {
-    consumer_actor actor;
-    std::list<phase>::iterator part_of;
-    std::size_t member = 0;
-    std::int64_t slots = 0;
-    std::uint64_t batch_ends_before = 0;
-    std::optional<std::string> parked_for;
-    /// Its actor's end, and each of its units' last commits that is under way.
-    int things_awaited = 1;
-    caf::error failure;
+  struct running_group {
+    group_progress progress;
+    /// Wakes the parent. The main unit's group has none.
+    std::function<void(ack)> on_end;
+    /// The name that its progress is saved under, if it is large enough for that.
+    std::optional<std::string> saved_as;
+    /// Set if the group is a round of this population.
+    population_actor population;
+
+    bool is_main() const { return !on_end; }
   };
 
-  caf::actor_addr sender() { return caf::actor_cast<caf::actor_addr>(current_sender()); }
+  struct active_consumer {
+    consumer_actor actor;
+    std::list<running_group>::iterator group;
+    std::size_t member = 0;
+    std::int64_t units = 0;
+    std::uint64_t batch_ends_before = 0;
+    std::optional<std::string> parked_for;
+    /// By unit, how many groups and populations it is waiting for.
+    std::map<std::string, int> waiting_units;
+    /// Counts its actor's exit, and each of its units' final commits that is under way.
+    int pending_events = 1;
+    caf::error failure;
+
+    std::int64_t slots() const { return units - std::ssize(waiting_units); }
+  };
+
+  struct active_population {
+    population_actor actor;
+    std::function<void(ack)> on_end;
+  };
+
+  /// False for an actor that has been stopped, whose last messages may still arrive and must be ignored.
+  bool is_current(const caf::actor_addr& actor) const {
+    return active_.contains(actor) || populations_.contains(actor);
+  }
+
   bool is_running() const { return state_record_.state == run_state::running; }
 
-  task<refusal> go_on(start_run order) {
-    if (!order.options.limits && !is_running()) {
-      co_return refusal{};
+  task<command_result> start_or_resume(start_run request) {
+    if (!request.options.limits && !is_running()) {
+      co_return command_result{};
     }
     const auto limits =
-        order.options.limits.value_or(config::run_limits{state_record_.budget, state_record_.calls_max});
+        request.options.limits.value_or(config::run_limits{state_record_.budget, state_record_.calls_max});
     if (state_record_.state == run_state::cancelled) {
-      co_return refusal{"It was cancelled. Run the experiment again: the answers it bought are reused."};
+      co_return command_result{
+          "It was cancelled. Run the experiment again: the answers it bought are reused."};
     }
-    if (state_record_.state == run_state::done && !order.revived_units) {
-      co_return refusal{};
+    if (state_record_.state == run_state::done && !request.revived_units) {
+      co_return command_result{};
     }
-    if (order.revived_units) {
-      dismiss_everybody();
+    if (request.revived_units) {
+      stop_all_work();
     }
-    plan_ = order.plan;
+    plan_ = request.plan;
     window_ = 0;
     for (const auto& [model, route] : plan_->routes) {
       window_ =
@@ -96,35 +125,32 @@ private:
     }
     const bool accepts_unusable_replies =
         state_record_.accepts_unusable_replies ||
-        (order.options.is_resume && state_record_.state == run_state::paused &&
+        (request.options.is_resume && state_record_.state == run_state::paused &&
          state_record_.cause.reason == pause_reason::replies);
     state_record_ = {run_state::running,      {}, limits.budget, limits.calls_max, plan_->revision,
                      accepts_unusable_replies};
-    auto outcome = co_await save_state_record(std::move(order.revived_units).value_or(store::transaction{}));
-    if (outcome.disk_failed || !is_running()) {
+    auto outcome =
+        co_await save_state_record(std::move(request.revived_units).value_or(store::transaction{}));
+    if (outcome.is_store_error || !is_running()) {
       co_return outcome;
     }
 
-    const auto on_pause = [this, home = own_mailbox()](const pause_cause& cause) {
-      home.post([this, cause] { start(ignoring_result(pause(cause))); });
-    };
-    const auto on_batch = [this, home = own_mailbox()](const std::string& batch) {
-      home.post([this, batch] { on_batch_end(batch); });
-    };
-    send(shared_.gateway, open_run{{plan_, limits, order.options.after_restart, on_pause, on_batch}});
-    if (phases_.empty()) {
+    const auto on_pause = [self = address()](const pause_cause& cause) { notify(self, pause_run{cause}); };
+    const auto on_batch = [self = address()](const std::string& batch) { notify(self, batch_ended{batch}); };
+    send(shared_.gateway, open_run{{plan_, limits, request.options.after_restart, on_pause, on_batch}});
+    if (groups_.empty()) {
       begin_main_unit();
     }
-    fill_stage();
+    fill_window();
     co_return outcome;
   }
 
-  task<refusal> pause(pause_cause cause) {
+  task<command_result> pause(pause_cause cause) {
     if (cause.reason == pause_reason::replies && state_record_.accepts_unusable_replies) {
-      co_return refusal{};
+      co_return command_result{};
     }
     if (!is_running()) {
-      co_return state_record_.state == run_state::paused ? refusal{} : already_over();
+      co_return state_record_.state == run_state::paused ? command_result{} : already_ended();
     }
     state_record_.state = run_state::paused;
     state_record_.cause = std::move(cause);
@@ -132,19 +158,19 @@ private:
     co_return co_await save_state_record({});
   }
 
-  task<refusal> cancel() {
+  task<command_result> cancel() {
     if (state_record_.state == run_state::done) {
-      co_return already_over();
+      co_return already_ended();
     }
     close(run_state::cancelled, "");
     co_return co_await save_state_record({});
   }
 
-  task<refusal> remove() {
+  task<command_result> remove() {
     if (is_running()) {
-      co_return refusal{"It is running. Pause or cancel it first."};
+      co_return command_result{"It is running. Pause or cancel it first."};
     }
-    dismiss_everybody();
+    stop_all_work();
     state_record_.state = run_state::cancelled;
     co_await ask<ack>(shared_.gateway, close_run{id_, true});
     co_return co_await commit(std::move(store::transaction{}.remove_run(id_)));
@@ -158,202 +184,237 @@ private:
   void close(run_state state, std::string message) {
     state_record_.state = state;
     state_record_.cause = {.message = std::move(message)};
-    dismiss_everybody();
+    stop_all_work();
     plan_.reset();  // It may hold models.
     caf::anon_send(shared_.gateway, close_run{id_});
   }
 
-  refusal already_over() const {
+  command_result already_ended() const {
     return {fmt::format("It is already {}.", run_state_names[state_record_.state])};
   }
 
-  task<refusal> save_state_record(store::transaction changes) {
+  task<command_result> save_state_record(store::transaction changes) {
     spdlog::info("run {} is {}. {}", id_, run_state_names[state_record_.state],
                  printable(state_record_.cause.message));
     changes.put_state_record(id_, state_record_);
     return commit(std::move(changes));
   }
 
-  task<refusal> commit(store::transaction changes) {
+  task<command_result> commit(store::transaction changes) {
     const auto written = co_await own_mailbox().commit(shared_.journal, std::move(changes));
     if (written) {
-      co_return refusal{};
+      co_return command_result{};
     }
     if (is_running()) {
       spdlog::error("run {} is paused. {}", id_, written.error());
       state_record_.state = run_state::paused;
       send(shared_.gateway, hold_run{id_});
     }
-    co_return refusal{written.error(), true};
+    co_return command_result{written.error(), true};
   }
 
-  static task<> ignoring_result(task<refusal> work) { co_await work; }
-
-  /// A dismissed consumer's last messages may still arrive. Its units are by then somebody else's.
   task<ack> save(caf::actor_addr from, store::transaction changes) {
-    if (on_stage_.contains(from)) {
+    if (is_current(from)) {
       co_await commit(std::move(changes));
     }
     co_return ack{};
   }
 
-  /// The consumer stays on stage meanwhile, so that whoever waits for it finds what it left.
+  /// The consumer stays active until the commit is done, so that its parent finds the unit's result.
   task<> save_last(caf::actor_addr from, store::transaction changes) {
-    if (const auto found = on_stage_.find(from); found != on_stage_.end()) {
-      ++found->second.things_awaited;
+    if (const auto consumer = active_.find(from); consumer != active_.end()) {
+      ++consumer->second.pending_events;
       co_await commit(std::move(changes));
-      await_one_less(from);
+      count_event(from);
     }
   }
 
-  /// A parent holds no slot while it waits, or its children might never get one.
-  task<ack> map(caf::actor_addr parent, std::shared_ptr<const simulation::unit_group> members) {
-    if (!on_stage_.contains(parent)) {
+  task<ack> map(caf::actor_addr parent, run_units request) {
+    if (!is_current(parent)) {
       co_return ack{};
     }
     oneshot<ack> ended;
-    const auto noted_as = name_of(*members);
-    phases_.emplace_front(std::move(members), ended.resolver(), noted_as,
-                          noted_as.empty() ? 0 : shared_.journal.latest().progress(id_, noted_as));
-    --on_stage_.at(parent).slots;
-    --slots_used_;
-    fill_stage();
-    co_await ended;
-    if (on_stage_.contains(parent)) {
-      ++on_stage_.at(parent).slots;
-      ++slots_used_;
+    const auto saved_as = progress_name(*request.group);
+    const auto skipped = saved_as ? shared_.journal.latest().progress(id_, *saved_as) : 0;
+    groups_.push_front({group_progress{std::move(request.group), skipped}, ended.resolver(), saved_as});
+    if (request.parent_unit) {
+      co_await wait_without_slot(parent, *request.parent_unit, ended);
+    } else {
+      groups_.front().population = populations_.at(parent).actor;
+      fill_window();
+      co_await ended;
     }
     co_return ack{};
   }
 
-  /// Empty for a small cast. Another revision of the study may order its members otherwise.
-  std::string name_of(const simulation::unit_group& members) const {
-    const auto first =
-        members.size > phase::members_between_notes ? members.units_of(0) : std::vector<simulation::unit>{};
-    return first.empty() ? ""
-                         : fmt::format("{} {} {}", state_record_.revision, members.size, first.front().id);
+  task<ack> run_rounds(caf::actor_addr parent, run_population request) {
+    if (is_current(parent)) {
+      oneshot<ack> ended;
+      add_population(std::move(request.plan), ended.resolver());
+      co_await wait_without_slot(parent, request.parent_unit, ended);
+    }
+    co_return ack{};
   }
 
-  /// The member's units were saved before this, so a power cut cannot keep the note and lose them.
-  void note_end(phase& part_of, std::size_t member) {
-    if (const auto ended = part_of.end(member)) {
+  void add_population(std::shared_ptr<const simulation::round_plan> plan, std::function<void(ack)> on_end) {
+    const auto actor = spawn_population(system(), shared_, run_actor{this}, id_, std::move(plan));
+    monitor(actor);
+    populations_.emplace(actor.address(), active_population{actor, std::move(on_end)});
+  }
+
+  /// A waiting parent gives up its slot, or its children might never get one. It has only one to give,
+  /// however many things it waits for at once.
+  task<> wait_without_slot(caf::actor_addr parent, std::string unit, oneshot<ack> ended) {
+    if (active_.at(parent).waiting_units[unit]++ == 0) {
+      --slots_used_;
+    }
+    fill_window();
+    co_await ended;
+    if (const auto consumer = active_.find(parent);
+        consumer != active_.end() && --consumer->second.waiting_units.at(unit) == 0) {
+      consumer->second.waiting_units.erase(unit);
+      ++slots_used_;
+    }
+  }
+
+  /// It includes the revision, because another revision of the study may order the members differently.
+  std::optional<std::string> progress_name(const simulation::unit_group& group) const {
+    const auto first = group.size > group_progress::members_between_saves ? group.units_of(0)
+                                                                          : std::vector<simulation::unit>{};
+    if (first.empty()) {
+      return std::nullopt;
+    }
+    return fmt::format("{} {} {}", state_record_.revision, group.size, first.front().id);
+  }
+
+  /// The member's units were committed earlier, so a power cut cannot keep the progress and lose them.
+  void end_member(running_group& group, std::size_t member) {
+    if (const auto ended = group.progress.end(member); ended && group.saved_as) {
       shared_.journal.commit(
-          std::move(store::transaction{}.put_progress(id_, part_of.name(), *ended).unsynced()),
+          std::move(store::transaction{}.put_progress(id_, *group.saved_as, *ended).unsynced()),
           [](const auto&) {});
+    }
+    if (group.population) {
+      send(group.population, members_ended{group.progress.ended_count()});
     }
   }
 
   void begin_main_unit() {
     const simulation::unit main{"main", nullptr,
                                 [study = plan_->study](auto& ctx) { return study->run(ctx); }};
-    auto alone = std::make_shared<simulation::unit_group>(
-        simulation::unit_group{1, [main](std::size_t) { return std::vector{main}; }});
-    phases_.emplace_front(std::move(alone), nullptr);
+    groups_.push_front({group_progress{std::make_shared<simulation::unit_group>(
+        simulation::unit_group{1, [main](std::size_t) { return std::vector{main}; }})}});
   }
 
-  /// The newest phase goes first, so that children finish before more parents start. A paused run still takes
-  /// in the answers that its batches bring.
-  void fill_stage() try {
-    if (phases_.empty()) {
-      return;
-    }
+  /// The newest group goes first, so that children finish before more parents start. A paused run starts no
+  /// new member, but still wakes those whose batch has ended.
+  void fill_window() try {
     int allowance = consumers_per_turn_max;
-    for (auto current = phases_.begin(); current != phases_.end();) {
-      while (slots_used_ < window_ && bring_on(current)) {
+    for (auto group = groups_.begin(); group != groups_.end();) {
+      while (slots_used_ < window_ && spawn_next(group)) {
         if (--allowance == 0) {
-          own_mailbox().post([this] { fill_stage(); });
+          notify(address(), spawn_consumers{});
           return;
         }
       }
-      end_if_finished(current++);
+      end_if_finished(group++);
     }
   } catch (const std::exception& error) {
     start(end(run_state::failed, error.what()));
   }
 
-  /// False if the phase has nobody to bring on.
-  bool bring_on(std::list<phase>::iterator part_of) {
-    const auto member = part_of->bring_on(is_running());
+  /// False if the group has no member that can start now.
+  bool spawn_next(std::list<running_group>::iterator group) {
+    const auto member = group->progress.take_next(is_running());
     if (!member) {
       return false;
     }
     std::vector<assignment> work;
-    for (auto& unit : part_of->members().units_of(*member)) {
+    for (auto& unit : group->progress.group().units_of(*member)) {
       auto record = shared_.journal.latest().unit(id_, unit.id).value_or(store::unit_record{});
       if (record.state == store::unit_state::pending) {
-        work.push_back({std::move(unit), std::move(record), part_of->is_main()});
+        work.push_back({std::move(unit), std::move(record), group->is_main()});
       }
     }
-    if (const auto slots = std::ssize(work); slots > 0) {
+    if (const auto units = std::ssize(work); units > 0) {
       auto actor = spawn_consumer(system(), shared_, run_actor{this}, plan_, std::move(work));
       monitor(actor);
-      on_stage_.emplace(actor.address(), performer{actor, part_of, *member, slots, batch_ends_});
-      slots_used_ += slots;
+      active_.emplace(actor.address(), active_consumer{actor, group, *member, units, batch_ends_});
+      slots_used_ += units;
     } else {
-      note_end(*part_of, *member);
+      end_member(*group, *member);
     }
     return true;
   }
 
-  void on_consumer_down(const caf::down_msg& down) {
-    if (const auto found = on_stage_.find(down.source); found != on_stage_.end()) {
-      found->second.failure = down.reason;
-      await_one_less(down.source);
+  void on_down(const caf::down_msg& down) {
+    if (const auto consumer = active_.find(down.source); consumer != active_.end()) {
+      consumer->second.failure = down.reason;
+      count_event(down.source);
+    } else if (populations_.contains(down.source) && down.reason) {
+      start(end(run_state::failed, "A population stopped: " + system().render(down.reason)));
+    } else if (const auto population = populations_.extract(down.source)) {
+      population.mapped().on_end({});
     }
   }
 
-  void await_one_less(const caf::actor_addr& consumer) {
-    if (const auto found = on_stage_.find(consumer);
-        found != on_stage_.end() && --found->second.things_awaited == 0) {
-      see_out(on_stage_.extract(found).mapped());
+  void count_event(const caf::actor_addr& address) {
+    if (const auto consumer = active_.find(address);
+        consumer != active_.end() && --consumer->second.pending_events == 0) {
+      on_finished(active_.extract(consumer).mapped());
     }
   }
 
-  void see_out(const performer& leaving) {
-    auto& part_of = *leaving.part_of;
-    slots_used_ -= leaving.slots;
-    if (leaving.parked_for && leaving.batch_ends_before == batch_ends_) {
-      part_of.park(leaving.member, *leaving.parked_for);
-    } else if (leaving.parked_for) {
-      // What it waits for may have happened while it was leaving.
-      part_of.come_again(leaving.member);
-    } else if (!leaving.failure) {
-      note_end(part_of, leaving.member);
+  void on_finished(const active_consumer& consumer) {
+    auto& group = *consumer.group;
+    slots_used_ -= consumer.slots();
+    if (consumer.parked_for && consumer.batch_ends_before == batch_ends_) {
+      group.progress.park(consumer.member, *consumer.parked_for);
+    } else if (consumer.parked_for) {
+      // Its batch may have ended while it was quitting.
+      group.progress.requeue(consumer.member);
+    } else if (!consumer.failure) {
+      end_member(group, consumer.member);
     }
-    if (leaving.failure) {
-      start(end(run_state::failed, "A consumer stopped: " + system().render(leaving.failure)));
-    } else if (part_of.is_main() && !leaving.parked_for) {
+    if (consumer.failure) {
+      start(end(run_state::failed, "A consumer stopped: " + system().render(consumer.failure)));
+    } else if (group.is_main() && !consumer.parked_for) {
       start(end(run_state::done, ""));
     } else {
-      fill_stage();
+      fill_window();
     }
   }
 
   void on_batch_end(const std::string& batch) {
     ++batch_ends_;
-    for (auto& current : phases_) {
-      current.wake_those_waiting_for(batch);
-      current.wake_those_waiting_for("");
+    for (auto& group : groups_) {
+      group.progress.wake(batch);
+      group.progress.wake(any_batch);
     }
-    fill_stage();
+    fill_window();
   }
 
-  void end_if_finished(std::list<phase>::iterator current) {
-    if (!current->is_main() && current->is_finished()) {
-      const auto on_end = current->on_end();
-      phases_.erase(current);
+  void end_if_finished(std::list<running_group>::iterator group) {
+    if (!group->is_main() && group->progress.is_finished()) {
+      const auto on_end = group->on_end;
+      groups_.erase(group);
       on_end({});
     }
   }
 
-  void dismiss_everybody() {
-    for (const auto& [address, leaving] : std::exchange(on_stage_, {})) {
-      caf::anon_send_exit(leaving.actor, caf::exit_reason::kill);
+  /// Each `on_end` is called so that the coroutine that waits for it ends too.
+  void stop_all_work() {
+    for (const auto& [address, consumer] : std::exchange(active_, {})) {
+      caf::anon_send_exit(consumer.actor, caf::exit_reason::kill);
     }
     slots_used_ = 0;
-    for (const auto& abandoned : std::exchange(phases_, {})) {
-      if (!abandoned.is_main()) {
-        abandoned.on_end()({});
+    for (const auto& [address, population] : std::exchange(populations_, {})) {
+      caf::anon_send_exit(population.actor, caf::exit_reason::kill);
+      population.on_end({});
+    }
+    for (const auto& group : std::exchange(groups_, {})) {
+      if (!group.is_main()) {
+        group.on_end({});
       }
     }
   }
@@ -363,8 +424,9 @@ private:
   store::run_state_record state_record_;
   std::shared_ptr<const run_plan> plan_;
   /// Newest first.
-  std::list<phase> phases_;
-  std::unordered_map<caf::actor_addr, performer> on_stage_;
+  std::list<running_group> groups_;
+  std::unordered_map<caf::actor_addr, active_consumer> active_;
+  std::unordered_map<caf::actor_addr, active_population> populations_;
   std::int64_t window_ = 0;
   std::int64_t slots_used_ = 0;
   std::uint64_t batch_ends_ = 0;

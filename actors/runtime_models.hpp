@@ -9,7 +9,8 @@
 
 namespace understudy::actors {
 
-/// The routes to a run's guest models. Safe to use from any thread.
+/// The routes to models that a study names while it runs, such as those that it tunes. Safe to use from any
+/// thread.
 class runtime_model_routes {
 public:
   using finder = std::function<gateway::route(const runtime_model&, const progress_sink&)>;
@@ -25,9 +26,9 @@ public:
   /// Blocks, since it may fetch a model. Throws `input_error`.
   void admit(const runtime_model& model_override, const progress_sink& report) {
     if (!route_to(model_override.name)) {
-      auto found = std::make_shared<const gateway::route>(find_(model_override, report));
+      auto route = std::make_shared<const gateway::route>(find_(model_override, report));
       const std::scoped_lock lock{mutex_};
-      routes_.try_emplace(model_override.name, std::move(found));
+      routes_.try_emplace(model_override.name, std::move(route));
     }
   }
 

@@ -6,29 +6,33 @@ namespace understudy::actors {
 namespace {
 
 gateway::call keyed_call(const run_plan& plan, const simulation::unit& unit, const std::string& model,
-                         gateway::request asked, gateway::label by) {
-  by.owner = plan.owner;
-  by.private_run = plan.experiment.cache ? "" : plan.id;
-  by.unit = unit.label();
+                         gateway::request request, gateway::label label) {
+  label.owner = plan.owner;
+  label.private_run = plan.experiment.cache ? "" : plan.id;
+  label.unit = unit.label();
   const auto model_override = plan.routes.contains(model) ? nullptr : plan.runtime_models->route_to(model);
-  auto key = gateway::call_key(model_override ? *model_override : *plan.routes.at(model), asked, by);
-  asked.seed = static_cast<std::uint32_t>(std::stoul(key.substr(0, 7), nullptr, 16));
-  asked.in_batch = plan.experiment.batch && !asked.is_embedding() && !model_override;
-  return {plan.id,          unit.id,       model, {std::move(key), by.draw.step, by.unit_retries},
-          std::move(asked), model_override};
+  auto key = gateway::call_key(model_override ? *model_override : *plan.routes.at(model), request, label);
+  request.seed = static_cast<std::uint32_t>(std::stoul(key.substr(0, 7), nullptr, 16));
+  request.in_batch = plan.experiment.batch && !request.is_embedding() && !model_override;
+  return {plan.id,
+          unit.id,
+          model,
+          {std::move(key), label.draw.step, label.unit_retries},
+          std::move(request),
+          model_override};
 }
 
 }  // namespace
 
 gateway::call chat_call(const run_plan& plan, const simulation::unit& unit, int unit_retries,
                         chat_request chat, const draw& label) {
-  const auto& [own_model, asked, seed, has_default_cap] = plan.bindings.at(chat.binding);
-  const auto model = chat.model_override ? chat.model_override->name : own_model;
-  const auto temperature = asked.temperature ? asked.temperature : chat.temperature;
-  const auto cap = std::min(asked.max_tokens.value(), chat.max_tokens.value_or(INT64_MAX));
+  const auto& [bound_model, sampling, seed, has_default_cap] = plan.bindings.at(chat.binding);
+  const auto model = chat.model_override ? chat.model_override->name : bound_model;
+  const auto temperature = sampling.temperature ? sampling.temperature : chat.temperature;
+  const auto cap = std::min(sampling.max_tokens.value(), chat.max_tokens.value_or(INT64_MAX));
   return keyed_call(plan, unit, model,
-                    {std::move(chat), cap, temperature, asked.reasoning_effort, asked.top_p, asked.stop,
-                     has_default_cap && cap == asked.max_tokens},
+                    {std::move(chat), cap, temperature, sampling.reasoning_effort, sampling.top_p,
+                     sampling.stop, has_default_cap && cap == sampling.max_tokens},
                     {.seed = seed, .unit_retries = unit_retries, .draw = label});
 }
 

@@ -5,14 +5,15 @@
 
 namespace understudy::actors {
 
-/// Each gives a study's request the experiment's settings, and its key. A guest has to have been admitted.
+/// Each turns a study's request into a call, with the experiment's settings and a cache key. A runtime model
+/// must have been admitted first.
 gateway::call chat_call(const run_plan& plan, const simulation::unit& unit, int unit_retries,
                         chat_request chat, const draw& label);
 gateway::call embedding_call(const run_plan& plan, const simulation::unit& unit, const std::string& model,
                              std::string text);
-/// By the settings that the plan was made with. The gateway's may be newer.
-inline const gateway::route& route_of(const run_plan& plan, const gateway::call& order) {
-  return order.model_override ? *order.model_override : *plan.routes.at(order.model);
+/// The call's route when the plan was made. The gateway may have a newer one.
+inline const gateway::route& route_of(const run_plan& plan, const gateway::call& call) {
+  return call.model_override ? *call.model_override : *plan.routes.at(call.model);
 }
 
 /// Where the result of `context::job` is stored.

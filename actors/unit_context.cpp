@@ -13,35 +13,35 @@ constexpr std::size_t texts_asked_at_once_max = 1024;
 /// One unit's `context`, whose every operation is a message or a look-up in the journal.
 class unit_context final : public simulation::context {
 public:
-  unit_context(const stage& on, assignment work) : on_{on}, work_{std::move(work)} {}
+  unit_context(const consumer_environment& env, assignment work) : env_{env}, work_{std::move(work)} {}
 
-  task<> perform() {
+  task<> run() {
     while (!co_await attempt()) {
       calls_made_ = record().calls;
       cost_ = record().cost;
       tokens_ = record().tokens;
     }
     if (!work_.is_main || !rows_.empty()) {
-      on_.actor.send(on_.run, end_unit{unsaved_changes()});
+      env_.actor.send(env_.run, end_unit{unsaved_changes()});
     }
   }
 
   task<chat_reply> chat(chat_request request, draw label) override {
-    if (request.model_override && !on_.plan->runtime_models->route_to(request.model_override->name)) {
-      co_await in_background(on_.home, [runtime_models = on_.plan->runtime_models,
-                                        model_override = *request.model_override](const auto& report) {
+    if (request.model_override && !env_.plan->runtime_models->route_to(request.model_override->name)) {
+      co_await in_background(env_.mailbox, [runtime_models = env_.plan->runtime_models,
+                                            model_override = *request.model_override](const auto& report) {
         runtime_models->admit(model_override, report);
         return json{};
       });
     }
-    const auto order = std::make_shared<gateway::call>(
-        chat_call(*on_.plan, work_.unit, record().retries, std::move(request), label));
+    const auto call = std::make_shared<gateway::call>(
+        chat_call(*env_.plan, work_.unit, record().retries, std::move(request), label));
     if (!first_chat_) {
-      first_chat_ = {order, label};
+      first_chat_ = {call, label};
     }
     bool is_reused = false;
-    auto reply = (co_await unless_failed(order->use.key, answer(order, &is_reused))).get<chat_reply>();
-    reply.bought_from = is_reused ? "" : order->model;
+    auto reply = (co_await with_failure_policy(call->use.key, answer(call, &is_reused))).get<chat_reply>();
+    reply.bought_from = is_reused ? "" : call->model;
     co_return reply;
   }
 
@@ -49,13 +49,13 @@ public:
     if (reply.bought_from.empty()) {
       return;
     }
-    if (auto trouble = on_.plan->first_replies->count(reply.bought_from, reply.end, is_usable)) {
-      caf::anon_send(on_.run, pause_run{{pause_reason::replies, std::move(*trouble)}});
+    if (auto problem = env_.plan->first_replies->count(reply.bought_from, reply.end, is_usable)) {
+      caf::anon_send(env_.run, pause_run{{pause_reason::replies, std::move(*problem)}});
     }
   }
 
   task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) override {
-    if (on_.plan->evaluators.contains(model)) {
+    if (env_.plan->evaluators.contains(model)) {
       co_return co_await evaluate<embedding>(std::move(model), std::move(texts), std::nullopt);
     }
     std::vector<embedding> vectors;
@@ -63,7 +63,7 @@ public:
       std::vector<task<json>> answers;
       for (auto i = first; i < std::min(texts.size(), first + texts_asked_at_once_max); ++i) {
         answers.push_back(answer(std::make_shared<gateway::call>(
-            embedding_call(*on_.plan, work_.unit, model, std::move(texts[i])))));
+            embedding_call(*env_.plan, work_.unit, model, std::move(texts[i])))));
       }
       for (const auto& reply : co_await when_all(std::move(answers))) {
         vectors.push_back(reply.get<embedding>());
@@ -82,40 +82,41 @@ public:
   }
 
   task<json> compute(std::function<json()> work) override {
-    return result_from(evaluator(), compute_value{std::move(work), alive_});
+    return ask_pool(env_.shared.evaluators, compute_value{origin(), std::move(work)});
   }
 
   task<json> job(std::string name, std::function<json()> work) override {
-    const auto key = job_key(*on_.plan, name);
-    return unless_failed(key, compute([&journal = on_.shared.journal, key, work = std::move(work)] {
-                           auto result = journal.latest().evaluation(key);
-                           if (result.is_null()) {
-                             result = work();
-                             keep(journal, std::move(store::transaction{}.put_evaluation(key, result)));
-                           }
-                           return result;
-                         }));
+    const auto key = job_key(*env_.plan, name);
+    return with_failure_policy(key, program_result(key, std::move(work)));
   }
 
   task<tuned_model> tune(const tuning_order& order) override {
-    const auto job = training_job_for(*on_.plan, order);
+    const auto job = training_job_for(*env_.plan, order);
     const auto notice = std::make_shared<const std::string>(fmt::format(
-        "Training on this machine. Each job has a train.log in {}.", on_.plan->tuned_models.string()));
-    caf::anon_send(on_.shared.gateway, announce_work{on_.plan->id, notice});
+        "Training on this machine. Each job has a train.log in {}.", env_.plan->tuned_models.string()));
+    caf::anon_send(env_.shared.gateway, announce_work{env_.plan->id, notice});
     try {
-      co_return tuned_locally(
-          job, co_await in_background(on_.home, [&](const auto& report) { return job.carry_out(report); }));
+      co_return tuned_locally(job, co_await in_background(env_.mailbox, [&](const auto& report) {
+                                return job.carry_out(report);
+                              }));
     } catch (const models::training_failure& failure) {
       throw simulation::no_reply{failure.what()};
     }
   }
 
-  task<> map(simulation::unit_group members) override {
-    co_await on_.actor.ask<ack>(on_.run,
-                                run_units{std::make_shared<simulation::unit_group>(std::move(members))});
+  task<> map(simulation::unit_group group) override {
+    co_await env_.actor.ask<ack>(
+        env_.run, run_units{std::make_shared<simulation::unit_group>(std::move(group)), work_.unit.id});
   }
 
-  json input(std::string_view name) override { return on_.shared.journal.latest().input(on_.plan->id, name); }
+  task<> run_rounds(simulation::round_plan plan) override {
+    co_await env_.actor.ask<ack>(
+        env_.run, run_population{std::make_shared<simulation::round_plan>(std::move(plan)), work_.unit.id});
+  }
+
+  json input(std::string_view name) override {
+    return env_.shared.journal.latest().input(env_.plan->id, name);
+  }
 
   json restore() override { return record().checkpoint; }
 
@@ -124,13 +125,13 @@ public:
     record().checkpoint = std::move(state);
     record().calls = calls_made_;
     record().rows = rows_saved_ + static_cast<int>(rows_.size());
-    co_await on_.actor.ask<ack>(on_.run, save_unit{unsaved_changes()});
+    co_await env_.actor.ask<ack>(env_.run, save_changes{unsaved_changes()});
   }
 
-  void set_result(json conclusion) override { conclusion_ = std::move(conclusion); }
+  void set_result(json result) override { result_ = std::move(result); }
 
   json result_of(const std::string& unit) override {
-    return on_.shared.journal.latest().unit_result(on_.plan->id, unit);
+    return env_.shared.journal.latest().unit_result(env_.plan->id, unit);
   }
 
   void emit_to(std::string_view file, json row) override { rows_.emplace_back(file, std::move(row)); }
@@ -138,8 +139,8 @@ public:
 private:
   store::unit_record& record() { return work_.record; }
 
-  /// Runs the unit from its checkpoint. False if it failed on a reply that an earlier run has already asked
-  /// for again, so that it is worth running once more.
+  /// Runs the unit from its checkpoint. Returns false if it failed on a reply whose retry an earlier run has
+  /// already bought, so that it should be run again.
   task<bool> attempt() try {
     co_await work_.unit.body(*this);
     if (!work_.is_main) {
@@ -154,10 +155,10 @@ private:
     rows_.clear();
     if (const auto first = std::exchange(first_chat_, std::nullopt);
         first && !dynamic_cast<const simulation::no_reply*>(&failure)) {
-      const auto again =
-          chat_call(*on_.plan, work_.unit, ++record().retries, first->first->request.chat, first->second);
-      const auto journal = on_.shared.journal.latest();
-      if (journal.has_answer(gateway::answer_key(journal, route_of(*on_.plan, again), again))) {
+      const auto retry =
+          chat_call(*env_.plan, work_.unit, ++record().retries, first->first->request.chat, first->second);
+      const auto journal = env_.shared.journal.latest();
+      if (journal.has_answer(gateway::answer_key(journal, route_of(*env_.plan, retry), retry))) {
         co_return false;
       }
     }
@@ -169,36 +170,38 @@ private:
   template <class Result>
   task<std::vector<Result>> evaluate(std::string name, std::vector<std::string> texts,
                                      std::optional<std::string> reference) {
-    const auto& evaluator = on_.plan->evaluators.at(name);
+    const auto& evaluator = env_.plan->evaluators.at(name);
     const auto part_size = evaluator->digest.empty() ? texts_asked_at_once_max : evaluation::texts_max;
     std::vector<Result> results;
     for (auto rest = std::span{texts}; !rest.empty();) {
       const auto part = rest.first(std::min(rest.size(), part_size));
       rest = rest.subspan(part.size());
-      for (const auto& result : co_await share_out(
-               {on_.plan->owner,
-                evaluator,
-                {part.begin(), part.end()},
-                std::vector<std::string>(reference ? part.size() : 0, reference.value_or(""))})) {
+      auto job = std::make_shared<evaluation>(
+          evaluation{env_.plan->owner,
+                     evaluator,
+                     {part.begin(), part.end()},
+                     std::vector<std::string>(reference ? part.size() : 0, reference.value_or(""))});
+      for (const auto& result :
+           co_await ask_pool(env_.shared.evaluators, score_texts{origin(), std::move(job)})) {
         results.push_back(result.template get<Result>());
       }
     }
     co_return results;
   }
 
-  /// Only a model's work is worth sending to a worker.
-  task<json> share_out(evaluation job) {
-    if (on_.shared.foreman && !job.by->digest.empty()) {
-      return result_from(on_.shared.foreman,
-                         score_texts{std::make_shared<evaluation>(std::move(job)), alive_});
+  /// A cached result is read here, so that a replay does not queue behind programs that are running.
+  task<json> program_result(std::string key, std::function<json()> work) {
+    if (auto cached = env_.shared.journal.latest().evaluation(key); !cached.is_null()) {
+      co_return cached;
     }
-    return compute(
-        [job = std::move(job), &journal = on_.shared.journal] { return json(job.perform(journal)); });
+    co_return co_await ask_pool(env_.shared.programs, run_program{origin(), std::move(key), std::move(work)});
   }
 
-  template <class Actor, class Order>
-  task<json> result_from(Actor receiver, Order order) {
-    auto result = co_await on_.actor.ask<computed>(std::move(receiver), std::move(order));
+  request_origin origin() const { return {env_.plan->id, alive_}; }
+
+  template <class Request>
+  task<json> ask_pool(pool_actor pool, Request request) {
+    auto result = co_await env_.actor.ask<computed>(std::move(pool), std::move(request));
     if (!result.value) {
       std::rethrow_exception(result.value.error());
     }
@@ -206,13 +209,13 @@ private:
   }
 
   /// See `unit::journals_failures`.
-  task<json> unless_failed(std::string key, task<json> work) {
-    return work_.unit.journals_failures ? keeping_failure(std::move(key), std::move(work)) : std::move(work);
+  task<json> with_failure_policy(std::string key, task<json> work) {
+    return work_.unit.journals_failures ? journal_failure(std::move(key), std::move(work)) : std::move(work);
   }
 
-  task<json> keeping_failure(std::string key, task<json> work) {
-    if (const auto known = on_.shared.journal.latest().failure(key)) {
-      throw simulation::no_reply{*known};
+  task<json> journal_failure(std::string key, task<json> work) {
+    if (const auto stored = env_.shared.journal.latest().failure(key)) {
+      throw simulation::no_reply{*stored};
     }
     try {
       co_return co_await work;
@@ -222,10 +225,10 @@ private:
     }
   }
 
-  task<json> answer(std::shared_ptr<gateway::call> order, bool* is_reused = nullptr) {
-    order->use.sequence = calls_made_++;
+  task<json> answer(std::shared_ptr<gateway::call> call, bool* is_reused = nullptr) {
+    call->use.sequence = calls_made_++;
     auto result =
-        co_await on_.actor.ask<gateway::call_result>(on_.shared.gateway, make_call{std::move(order)});
+        co_await env_.actor.ask<gateway::call_result>(env_.shared.gateway, make_call{std::move(call)});
     if (result) {
       if (is_reused != nullptr) {
         *is_reused = result->is_reused;
@@ -234,29 +237,25 @@ private:
       tokens_ += result->usage.all_input() + result->usage.output;
       co_return std::move(result->reply);
     }
-    const auto& [ends, message, reason] = result.error();
-    if (ends == gateway::call_failure::scope::parked) {
+    const auto& [scope, message, reason] = result.error();
+    if (scope == gateway::call_failure::scope::parked) {
       throw unit_parked{message};
     }
-    if (ends == gateway::call_failure::scope::unit) {
+    if (scope == gateway::call_failure::scope::unit) {
       throw simulation::no_reply{message};
     }
     throw std::runtime_error{message};
   }
 
-  const evaluator_actor& evaluator() const {
-    return on_.shared.evaluators[on_.actor.id() % on_.shared.evaluators.size()];
-  }
-
-  /// They need no sync: all can be worked out again from answers that are on disk.
+  /// These need no sync: they can be recomputed from answers that are on disk.
   store::transaction unsaved_changes() {
-    const auto& run = on_.plan->id;
+    const auto& run = env_.plan->id;
     store::transaction changes;
     for (const auto& [file, row] : std::exchange(rows_, {})) {
       changes.put_row(run, work_.unit.id, rows_saved_++, row, file);
     }
-    if (record().state == store::unit_state::done && !conclusion_.is_null()) {
-      changes.put_unit_result(run, work_.unit.id, conclusion_);
+    if (record().state == store::unit_state::done && !result_.is_null()) {
+      changes.put_unit_result(run, work_.unit.id, result_);
       for (const auto& [key, message] : failures_) {
         changes.put_failure(key, message);
       }
@@ -272,7 +271,7 @@ private:
     return changes;
   }
 
-  const stage& on_;
+  const consumer_environment& env_;
   assignment work_;
   int calls_made_ = work_.record.calls;
   int rows_saved_ = work_.record.rows;
@@ -281,17 +280,17 @@ private:
   std::shared_ptr<const void> alive_ = std::make_shared<ack>();
   /// Each with its file.
   std::vector<std::pair<std::string, json>> rows_;
-  json conclusion_;
+  json result_;
   std::map<std::string, std::string> failures_;
-  /// Since the last checkpoint.
+  /// The first chat call since the last checkpoint.
   std::optional<std::pair<std::shared_ptr<const gateway::call>, draw>> first_chat_;
 };
 
 }  // namespace
 
-task<> perform_unit(const stage& on, assignment work) {
-  unit_context context{on, std::move(work)};
-  co_await context.perform();
+task<> run_unit(const consumer_environment& env, assignment work) {
+  unit_context context{env, std::move(work)};
+  co_await context.run();
 }
 
 }  // namespace understudy::actors

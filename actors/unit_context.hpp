@@ -4,21 +4,22 @@
 
 namespace understudy::actors {
 
-/// Ends a unit for now. It is no `std::exception`, so that no study can catch it by mistake.
+/// Suspends a unit until a batch ends. It is not a `std::exception`, so that no study can catch it by
+/// mistake.
 struct unit_parked {
   std::string batch;
 };
 
 /// What a consumer's units share.
-struct stage {
+struct consumer_environment {
   coroutine_actor<consumer_actor>& actor;
-  gateway::mailbox home;
+  gateway::mailbox mailbox;
   services shared;
   run_actor run;
   std::shared_ptr<const run_plan> plan;
 };
 
 /// Runs the unit from its checkpoint and saves how it ended. Throws `unit_parked`, or what fails the run.
-task<> perform_unit(const stage& on, assignment work);
+task<> run_unit(const consumer_environment& env, assignment work);
 
 }  // namespace understudy::actors

@@ -1,15 +1,17 @@
 #include "simulation/sweep.hpp"
 
 #include <numeric>
+#include <set>
 
 #include "core/text.hpp"
+#include "simulation/rounds.hpp"
 
 namespace understudy::simulation {
 namespace {
 
 using shared_point = std::shared_ptr<const sweep_point>;
 
-/// Passes everything on, marked as the point's.
+/// Forwards every operation, adding the point's name to unit ids and bindings, and its fields to rows.
 class point_context final : public context {
 public:
   point_context(context& outer, shared_point point) : outer_{outer}, point_{std::move(point)} {}
@@ -19,23 +21,31 @@ public:
     return outer_.chat(std::move(request), std::move(label));
   }
 
-  task<> map(unit_group members) override {
-    members.units_of = [point = point_, unmarked = std::move(members.units_of)](std::size_t member) {
-      auto units = unmarked(member);
-      for (auto& each : units) {
-        each.cache_scope = each.label();
-        each.id += '/' + point->name();
-        each.condition.update(point->fields);
-        each.body = [point, body = std::move(each.body)](context& ctx) { return perform(ctx, point, body); };
+  task<> map(unit_group group) override {
+    group.units_of = [point = point_, units_of = std::move(group.units_of)](std::size_t member) {
+      auto units = units_of(member);
+      for (auto& work : units) {
+        work = at_point(std::move(work), *point);
+        work.body = [point, body = std::move(work.body)](context& ctx) { return run_unit(ctx, point, body); };
       }
       return units;
     };
-    return outer_.map(std::move(members));
+    return outer_.map(std::move(group));
+  }
+
+  task<> run_rounds(round_plan plan) override {
+    plan.unit_of = [point = point_, unit_of = std::move(plan.unit_of)](std::size_t round, member_id member) {
+      return at_point(unit_of(round, member), *point);
+    };
+    plan.act = [point = point_, act = std::move(plan.act)](context& ctx, round_input input) {
+      return run_member_round(ctx, point, act, std::move(input));
+    };
+    return outer_.run_rounds(std::move(plan));
   }
 
   void emit_to(std::string_view file, json row) override {
     for (const auto& [setting, value] : point_->fields.items()) {
-      // A column of the row's own keeps its name.
+      // If the row has a column of that name already, the setting goes under "sweep".
       auto& fields = row.contains(setting) ? row["sweep"] : row;
       fields[setting] = value;
     }
@@ -59,15 +69,28 @@ public:
   task<json> job(std::string name, std::function<json()> work) override {
     return outer_.job(std::move(name), std::move(work));
   }
-  void set_result(json conclusion) override { outer_.set_result(std::move(conclusion)); }
+  void set_result(json result) override { outer_.set_result(std::move(result)); }
   json input(std::string_view name) override { return outer_.input(name); }
   json restore() override { return outer_.restore(); }
   task<> checkpoint(json state) override { return outer_.checkpoint(std::move(state)); }
 
 private:
-  static task<> perform(context& outer, shared_point point, std::function<task<>(context&)> body) {
-    point_context marked{outer, std::move(point)};
-    co_await body(marked);
+  static unit at_point(unit work, const sweep_point& point) {
+    work.cache_scope = work.label();
+    work.id += '/' + point.name();
+    work.condition.update(point.fields);
+    return work;
+  }
+
+  static task<> run_unit(context& outer, shared_point point, std::function<task<>(context&)> body) {
+    point_context ctx{outer, std::move(point)};
+    co_await body(ctx);
+  }
+
+  static task<round_output> run_member_round(context& outer, shared_point point,
+                                             decltype(round_plan::act) act, round_input input) {
+    point_context ctx{outer, std::move(point)};
+    co_return co_await act(ctx, std::move(input));
   }
 
   context& outer_;
@@ -82,19 +105,19 @@ public:
     }
   }
 
-  /// Those that no two points disagree on. The rest follow from them and the sweep.
+  /// The settings that all points agree on. The rest follow from them and the sweep.
   json resolved_settings() const override {
     auto shared = json::object();
-    std::set<std::string> disputed;
+    std::set<std::string> varying;
     for (const auto& point : points_) {
-      const auto own = point->at->resolved_settings();
-      for (const auto& [name, value] : own.items()) {
+      const auto settings = point->at->resolved_settings();
+      for (const auto& [name, value] : settings.items()) {
         if (*shared.emplace(name, json(value)).first != value) {
-          disputed.insert(name);
+          varying.insert(name);
         }
       }
     }
-    for (const auto& name : disputed) {
+    for (const auto& name : varying) {
       shared.erase(name);
     }
     return shared;
@@ -103,31 +126,31 @@ public:
   model_needs needs() const override {
     auto all = first().needs();
     for (const auto& point : points_) {
-      auto own = point->at->needs();
-      all.roles.merge(own.roles);
-      all.bertscore = all.bertscore || own.bertscore;
-      all.sentiment = all.sentiment || own.sentiment;
-      all.embedding_model = all.embedding_model.empty() ? own.embedding_model : all.embedding_model;
+      auto point_needs = point->at->needs();
+      all.roles.merge(point_needs.roles);
+      all.bertscore = all.bertscore || point_needs.bertscore;
+      all.sentiment = all.sentiment || point_needs.sentiment;
+      all.embedding_model = all.embedding_model.empty() ? point_needs.embedding_model : all.embedding_model;
     }
     return all;
   }
 
   report::result_schema import(const data_files& files, const input_sink& store) const override {
-    auto found = first().import(files, store);
-    found.units = std::accumulate(
+    auto schema = first().import(files, store);
+    schema.units = std::accumulate(
         points_.begin(), points_.end(), std::int64_t{0},
-        [&](std::int64_t sum, const auto& point) { return sum + point->at->units_on(found); });
-    const auto unswept = std::exchange(found.conditions, {});
+        [&](std::int64_t sum, const auto& point) { return sum + point->at->units_on(schema); });
+    const auto unswept = std::exchange(schema.conditions, {});
     for (const auto& point : points_) {
       for (auto condition : unswept) {
         condition.update(point->fields);
-        found.conditions.push_back(std::move(condition));
+        schema.conditions.push_back(std::move(condition));
       }
     }
     for (const auto& field : points_.front()->fields.items()) {
-      found.swept.push_back(field.key());
+      schema.swept.push_back(field.key());
     }
-    return found;
+    return schema;
   }
 
   task<> run(context& ctx) const override {
@@ -143,8 +166,8 @@ private:
   const study& first() const { return *points_.front()->at; }
 
   static task<ack> run_point(context& outer, shared_point point) {
-    point_context marked{outer, point};
-    co_await point->at->run(marked);
+    point_context ctx{outer, point};
+    co_await point->at->run(ctx);
     co_return ack{};
   }
 

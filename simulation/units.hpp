@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "simulation/context.hpp"
 
-// Running units that are few enough to list, and reading what they leave.
+// Running units that are few enough to list, and reading their results.
 namespace understudy::simulation {
 
 /// Each unit gets an actor of its own.
@@ -12,17 +14,17 @@ inline task<> run_all(context& ctx, std::vector<unit> units) {
       {count, [all = std::move(units)](std::size_t member) { return std::vector{all[member]}; }});
 }
 
-/// Gives what the unit concluded, or null if it failed.
+/// Returns the unit's result, or null if it failed.
 inline task<json> run_alone(context& ctx, unit work) {
   co_await run_all(ctx, {work});
   co_return ctx.result_of(work.id);
 }
 
-/// What that unit concluded, or nothing unless it is done.
-template <class Conclusion>
-std::optional<Conclusion> typed_result_of(context& ctx, const std::string& unit) {
+/// That unit's result, or nothing unless it is done.
+template <class Result>
+std::optional<Result> typed_result_of(context& ctx, const std::string& unit) {
   const auto stored = ctx.result_of(unit);
-  return stored.is_null() ? std::nullopt : std::optional{stored.get<Conclusion>()};
+  return stored.is_null() ? std::nullopt : std::optional{stored.get<Result>()};
 }
 
 }  // namespace understudy::simulation

@@ -20,10 +20,14 @@ unsigned core_count() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+unsigned pool_size() {
+  return std::clamp(core_count(), 2U, 8U);
+}
+
 node_config::node_config(const std::optional<config::cluster>& cluster, tls_side side) {
   // Work stealing polls, which costs an idle daemon a third of a core.
   set("scheduler.policy", caf::atom("sharing"));
-  set("scheduler.max-threads", std::clamp(core_count(), 2U, 8U));
+  set("scheduler.max-threads", pool_size());
   // Without a bound, a busy run actor would keep its thread for ever.
   set("scheduler.max-throughput", 256);
   if (!cluster) {
@@ -41,23 +45,24 @@ node_config::node_config(const std::optional<config::cluster>& cluster, tls_side
   openssl_cafile = files.ca_file;
   openssl_certificate = files.certificate_file;
   openssl_key = files.key_file;
-  // Nodes of two protocols tell each other so in the handshake.
+  // The handshake refuses a node with another version of the protocol.
   set("middleman.app-identifiers", std::vector<std::string>{"understudy/1"});
   set("middleman.heartbeat-interval", time_between_heartbeats);
   set("middleman.connection-timeout", silence_max);
 }
 
-std::uint16_t admit_workers(const hiring_actor& foreman, const config::cluster& where) {
-  const auto port = caf::openssl::publish(foreman, where.port, where.host.c_str(), true);
+std::uint16_t listen_for_workers(const coordinator_actor& coordinator, const config::cluster& cluster) {
+  const auto port = caf::openssl::publish(coordinator, cluster.port, cluster.host.c_str(), true);
   if (!port) {
     throw input_error{"Cannot listen for workers on {}, port {}. Change cluster.listen in config.toml.",
-                      where.host, where.port};
+                      cluster.host, cluster.port};
   }
   return *port;
 }
 
-caf::expected<hiring_actor> reach_coordinator(caf::actor_system& system, const config::cluster& where) {
-  return caf::openssl::remote_actor<hiring_actor>(system, where.host, where.port);
+caf::expected<coordinator_actor> connect_to_coordinator(caf::actor_system& system,
+                                                        const config::cluster& cluster) {
+  return caf::openssl::remote_actor<coordinator_actor>(system, cluster.host, cluster.port);
 }
 
 }  // namespace understudy::actors

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t texts_embedded_at_once_max = 1024;
 
-gateway::call_answer answer_in(gateway::call_result result) {
+gateway::call_answer answer_or_throw(gateway::call_result result) {
   if (!result) {
     throw talk_error{result.error().message, result.error().reason};
   }
@@ -17,8 +17,8 @@ gateway::call_answer answer_in(gateway::call_result result) {
 }  // namespace
 
 task<chat_reply> live_context::chat(chat_request request, draw label) {
-  const auto order = actors::chat_call(*account_.plan, unit_, 0, std::move(request), label);
-  const auto answer = answer_in(engine_.ask(account_, {order}, watch).front());
+  const auto call = actors::chat_call(*account_.plan, unit_, 0, std::move(request), label);
+  const auto answer = answer_or_throw(engine_.ask(account_, {call}, watch).front());
   usage = answer.usage;
   co_return answer.reply.get<chat_reply>();
 }
@@ -26,7 +26,7 @@ task<chat_reply> live_context::chat(chat_request request, draw label) {
 task<std::vector<embedding>> live_context::embed(std::string model, std::vector<std::string> texts) {
   const auto& plan = *account_.plan;
   if (plan.evaluators.contains(model)) {
-    co_return embed_here(plan.evaluators.at(model), texts);
+    co_return embed_locally(plan.evaluators.at(model), texts);
   }
   std::vector<embedding> vectors;
   while (vectors.size() < texts.size()) {
@@ -35,14 +35,14 @@ task<std::vector<embedding>> live_context::embed(std::string model, std::vector<
       calls.push_back(actors::embedding_call(plan, unit_, model, std::move(texts[i])));
     }
     for (auto& result : engine_.ask(account_, std::move(calls))) {
-      vectors.push_back(answer_in(std::move(result)).reply.get<embedding>());
+      vectors.push_back(answer_or_throw(std::move(result)).reply.get<embedding>());
     }
   }
   co_return vectors;
 }
 
-std::vector<embedding> live_context::embed_here(const actors::shared_evaluator& model,
-                                                actors::texts_view texts) const {
+std::vector<embedding> live_context::embed_locally(const actors::shared_evaluator& model,
+                                                   actors::texts_view texts) const {
   std::vector<actors::evaluation> jobs;
   while (!texts.empty()) {
     const auto part = texts.first(std::min(texts.size(), actors::evaluation::texts_max));

@@ -4,13 +4,13 @@
 
 namespace understudy::daemon {
 
-/// A call that somebody was waiting for has failed.
+/// A chat's call has failed.
 class talk_error : public std::runtime_error {
 public:
   talk_error(const std::string& message, std::optional<pause_reason> why)
       : runtime_error{message}, reason{why} {}
 
-  /// What a run would have paused for. Without one, the fault may be this call's own.
+  /// Why a run would have paused here. If unset, the failure may affect only this call.
   std::optional<pause_reason> reason;
 };
 
@@ -22,9 +22,9 @@ public:
   live_context(const actors::engine& engine, const actors::live_account& account, std::string label)
       : engine_{engine}, account_{account}, unit_{std::move(label)} {}
 
-  /// If set, it sees each reply as it grows.
+  /// If set, replies are streamed to it.
   actors::text_watcher watch;
-  /// Of the last reply.
+  /// The tokens of the last reply.
   token_usage usage;
 
   task<chat_reply> chat(chat_request request, draw label) override;
@@ -32,7 +32,7 @@ public:
   task<json> compute(std::function<json()> work) override { co_return work(); }
 
 private:
-  std::vector<embedding> embed_here(const actors::shared_evaluator& model, actors::texts_view texts) const;
+  std::vector<embedding> embed_locally(const actors::shared_evaluator& model, actors::texts_view texts) const;
 
   const actors::engine& engine_;
   const actors::live_account& account_;

@@ -10,9 +10,9 @@ namespace understudy::daemon {
 
 using input_source = std::function<json(std::string_view name)>;
 
-/// What a run would take.
+/// The calls, money and time that a run would need.
 struct dry_run_result {
-  /// Of the calls that have no stored answer.
+  /// The forecast for the calls that have no stored answer.
   gateway::forecast unanswered;
   double calls_reused = 0;
   double seconds = 0;
@@ -23,8 +23,8 @@ struct dry_run_result {
 };
 
 /// Runs the study's own code against a context that only counts. Stored answers are used where there are any,
-/// and filler elsewhere. Of a larger cast than `members_max`, that many stand for all. Throws `input_error`
-/// if it meets an answer that may be another server's.
+/// and placeholders elsewhere. A `map` is sampled if it has more than `members_max` members. Throws
+/// `input_error` if it meets an answer that may be another server's.
 dry_run_result dry_run(const actors::run_plan& plan, const input_source& inputs, const store::reader& journal,
                        gateway::outlook side, std::size_t members_max = SIZE_MAX);
 

@@ -3,43 +3,25 @@
 #include <fmt/format.h>
 
 #include "simulation/evolution/generation.hpp"
+#include "simulation/rounds.hpp"
 #include "simulation/units.hpp"
 
 namespace understudy::evolution {
 namespace {
 
-/// Rows for the report that are no candidates. They are not exported.
+/// Rows that the report shows beside the candidates. They are not exported.
 constexpr std::string_view notes_file = "lineage notes";
 
 std::string unit_id(const course& plan, std::size_t generation) {
   return fmt::format("{}/{:06}", plan.name, generation);
 }
 
-std::optional<population> population_after(simulation::context& ctx, const course& plan,
-                                           std::size_t generation) {
-  return simulation::typed_result_of<population>(ctx, unit_id(plan, generation));
-}
-
-/// Those that are done come first, so a resume finds its place in a few look-ups.
-std::size_t generations_done(simulation::context& ctx, const course& plan) {
-  std::size_t done = 0;
-  for (auto undone = plan.generations + 1; done < undone;) {
-    const auto middle = (done + undone) / 2;
-    if (ctx.result_of(unit_id(plan, middle)).is_null()) {
-      undone = middle;
-    } else {
-      done = middle + 1;
-    }
-  }
-  return done;
-}
-
-/// It is saved at once, so that a run that pauses while assessing it has a prompt to export.
-task<std::string> first_prompt_of(simulation::context& ctx, const course& plan, const environment& world) {
+/// Saves the prompt at once, so that a run that pauses while assessing it has a prompt to export.
+task<std::string> first_prompt_of(simulation::context& ctx, const course& plan, const environment& env) {
   if (const auto saved = ctx.restore(); saved.is_string()) {
     co_return saved.get<std::string>();
   }
-  const auto prompt = co_await world.first_prompt(ctx);
+  const auto prompt = co_await env.first_prompt(ctx);
   auto note = plan.fields;
   note["first_prompt"] = prompt;
   ctx.emit_to(notes_file, std::move(note));
@@ -47,44 +29,42 @@ task<std::string> first_prompt_of(simulation::context& ctx, const course& plan, 
   co_return prompt;
 }
 
-task<> live(simulation::context& ctx, std::shared_ptr<const course> plan, std::size_t number) {
-  const auto before = number == 0 ? population{} : population_after(ctx, *plan, number - 1);
-  if (!before) {
-    throw simulation::unit_failure{"An earlier generation failed."};
+/// The whole population is the state of one member, since selection needs all the candidates at once.
+task<simulation::round_output> run_generation(simulation::context& ctx, std::shared_ptr<const course> plan,
+                                              simulation::round_input input) {
+  auto previous = input.round == 0 ? population{} : input.state.get<population>();
+  if (plan->stops_when_perfect && previous.best.fitness() >= 1) {
+    co_return simulation::round_output{previous};
   }
-  if (plan->stops_when_perfect && before->best.fitness() >= 1) {
-    ctx.set_result(*before);
-    co_return;
-  }
-  const auto world = plan->make_environment(ctx);
-  generation current{ctx, *plan, *world, number, *before};
-  if (number == 0) {
-    co_await current.found(co_await first_prompt_of(ctx, *plan, *world));
+  const auto env = plan->make_environment(ctx);
+  generation current{ctx, *plan, *env, input.round, std::move(previous)};
+  if (input.round == 0) {
+    co_await current.initialise(co_await first_prompt_of(ctx, *plan, *env));
   } else {
     co_await current.breed();
   }
-  ctx.set_result(current.state());
+  co_return simulation::round_output{current.state()};
 }
 
 }  // namespace
 
 task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const course> plan) {
-  const auto first = generations_done(ctx, *plan);
-  simulation::unit_group remaining{.size = plan->generations + 1 - first, .in_turn = true};
-  remaining.units_of = [plan, first](std::size_t member) {
-    const auto number = first + member;
-    return std::vector<simulation::unit>{{unit_id(*plan, number), plan->condition,
-                                          [plan, number](auto& own) { return live(own, plan, number); },
-                                          plan->name, true}};
-  };
-  co_await ctx.map(std::move(remaining));
-  co_return population_after(ctx, *plan, plan->generations);
+  co_await ctx.run_rounds(
+      {.rounds = plan->generations + 1,
+       .scheduled = [](std::size_t) { return std::vector<simulation::member_id>{0}; },
+       .unit_of =
+           [plan](std::size_t round, simulation::member_id) {
+             return simulation::unit{unit_id(*plan, round), plan->condition, nullptr, plan->name, true};
+           },
+       .act = [plan](auto& unit_ctx, auto input) { return run_generation(unit_ctx, plan, std::move(input)); },
+       .round_noun = "generation"});
+  co_return simulation::typed_result_of<population>(ctx, unit_id(*plan, plan->generations));
 }
 
-void describe_lineage(report::result_schema& found, const std::string& metric,
-                      const std::vector<std::string>& told_apart_by) {
-  found.files.emplace_back(lineage_file);
-  found.lineage = {{"file", lineage_file}, {"notes", notes_file}, {"metric", metric}, {"by", told_apart_by}};
+void describe_lineage(report::result_schema& schema, const std::string& metric,
+                      const std::vector<std::string>& group_by) {
+  schema.files.emplace_back(lineage_file);
+  schema.lineage = {{"file", lineage_file}, {"notes", notes_file}, {"metric", metric}, {"by", group_by}};
 }
 
 void note_baseline(simulation::context& ctx, const std::string& model, const std::string& prompt,

@@ -7,21 +7,21 @@
 
 namespace understudy::evolution {
 
-/// One population's way from its first prompt to its last generation.
+/// The settings for evolving one population, from its first prompt to its last generation.
 struct course {
-  /// Starts the ids of its units, which go on with the generation's number.
+  /// The prefix of its units' ids. The generation's number follows.
   std::string name = "generation";
-  /// Added to each row of its lineage, to tell it from the run's other courses.
+  /// Added to each row of its lineage, to distinguish it from the run's other populations.
   json fields = json::object();
-  /// After generation 0. No generation depends on how many follow, so a longer course repeats a shorter one.
+  /// Not counting generation 0. No generation depends on how many follow, so a longer run reuses a shorter.
   std::size_t generations = 0;
   /// How many more times a child is drawn while the environment objects to it.
   int redraws = 0;
-  /// The last generation has fewer children if it would pass this many, founders apart.
+  /// A limit on the children of all generations after 0. The last generation is cut to fit.
   std::size_t children_max = SIZE_MAX;
   /// Once a prompt has a fitness of 1, which none can beat, later generations do nothing.
   bool stops_when_perfect = false;
-  /// That of its units: see `simulation::unit`.
+  /// The `unit::condition` of its units.
   json condition;
   std::uint64_t seed = 0;
   std::shared_ptr<const variation> varies;
@@ -32,17 +32,17 @@ struct course {
   std::int64_t units() const { return static_cast<std::int64_t>(generations) + 1; }
 };
 
-/// Runs each generation that is not yet done as a unit of its own, which concludes with the population and
-/// adds its candidates to the lineage. All have the label `name`, so a prompt's answer is bought once in the
-/// course. Gives the last population, or nothing if a generation failed.
+/// Runs each generation as a round with one unit, whose result is the population and whose rows are the
+/// lineage. The units share the cache scope `name`, so an answer is bought once for all generations. Returns
+/// the last population, or nothing if a generation failed.
 task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const course> plan);
 
-/// Has the report show the lineage. `metric` is the one that fitness stands for, and `told_apart_by` names
+/// Adds the lineage to the report. `metric` is the one that fitness stands for, and `group_by` names
 /// the `fields` of the courses.
-void describe_lineage(report::result_schema& found, const std::string& metric,
-                      const std::vector<std::string>& told_apart_by = {});
+void describe_lineage(report::result_schema& schema, const std::string& metric,
+                      const std::vector<std::string>& group_by = {});
 
-/// Has the report hold a course's scores against this prompt's, and against what it cost to get them.
+/// Records a baseline prompt, whose scores and cost the report compares with those of the evolved prompts.
 void note_baseline(simulation::context& ctx, const std::string& model, const std::string& prompt,
                    const json& scores);
 

@@ -25,15 +25,15 @@ std::string numbered_lines(const std::vector<std::string>& options,
   return join(lines, "\n");
 }
 
-double score_of_list(const std::string& metric, const std::vector<int>& chosen,
+double score_of_list(const std::string& metric, const std::vector<int>& selected,
                      const std::vector<int>& truth) {
   if (metric == "exact") {
-    return chosen == truth ? 1 : 0;
+    return selected == truth ? 1 : 0;
   }
   if (metric == "kendall") {
-    return metrics::kendall_distance(chosen, truth);
+    return metrics::kendall_distance(selected, truth);
   }
-  return metric == "f1" ? metrics::set_f1(chosen, truth) : metrics::lcs_similarity(chosen, truth);
+  return metric == "f1" ? metrics::set_f1(selected, truth) : metrics::lcs_similarity(selected, truth);
 }
 
 double worst_score(const std::string& metric) {
@@ -54,13 +54,13 @@ task<std::vector<attempt>> examiner::examine(simulation::context& ctx, std::stri
                                              std::span<const example> examples, std::string role) const {
   auto values = briefing();
   values["prompt"] = std::move(prompt);
-  const auto rules = prompts_.render("answer", std::move(values));
+  const auto instructions = prompts_.render("answer", std::move(values));
   std::vector<attempt> attempts;
   while (!examples.empty()) {
     std::vector<task<std::vector<attempt>>> calls;
     while (!examples.empty() && calls.size() < calls_at_once_max) {
-      const auto size = std::min(examples.size(), chosen_.questions_per_call);
-      calls.push_back(put(ctx, rules, examples.first(size), role));
+      const auto size = std::min(examples.size(), settings_.questions_per_call);
+      calls.push_back(ask_group(ctx, instructions, examples.first(size), role));
       examples = examples.subspan(size);
     }
     for (auto& group : co_await when_all(std::move(calls))) {
@@ -70,22 +70,23 @@ task<std::vector<attempt>> examiner::examine(simulation::context& ctx, std::stri
   co_return attempts;
 }
 
-task<std::vector<attempt>> examiner::put(simulation::context& ctx, const std::string& rules,
-                                         std::span<const example> group, const std::string& role) const {
-  const bool are_several = chosen_.questions_per_call > 1;
+task<std::vector<attempt>> examiner::ask_group(simulation::context& ctx, const std::string& instructions,
+                                               std::span<const example> group,
+                                               const std::string& role) const {
+  const bool is_grouped = settings_.questions_per_call > 1;
   auto values = briefing();
   values["questions"] = json::array();
-  for (const auto& one : group) {
+  for (const auto& item : group) {
     values["questions"].push_back({{"number", values["questions"].size() + 1},
-                                   {"question", one.question},
-                                   {"options", numbered_lines(one.options, {})}});
+                                   {"question", item.question},
+                                   {"options", numbered_lines(item.options, {})}});
   }
   chat_reply reply;
   std::string failure;
   try {
     reply = co_await simulation::ask_once(
         ctx,
-        {.messages = {{role::system, rules}, {role::user, prompts_.render("question", values)}},
+        {.messages = {{role::system, instructions}, {role::user, prompts_.render("question", values)}},
          .shared_messages = 1,
          .binding = role,
          .temperature = 0},
@@ -95,30 +96,30 @@ task<std::vector<attempt>> examiner::put(simulation::context& ctx, const std::st
   }
 
   const auto text = reply.end == ending::refused ? "" : reply.text;
-  const auto parts = are_several && reply.made_up == placeholder::no ? parts_by_question(text, group.size())
-                                                                     : std::vector(group.size(), text);
-  std::vector<task<attempt>> markings;
+  const auto parts = is_grouped && reply.made_up == placeholder::no ? parts_by_question(text, group.size())
+                                                                    : std::vector(group.size(), text);
+  std::vector<task<attempt>> gradings;
   for (std::size_t i = 0; i < group.size(); ++i) {
     const bool is_last_written = i + 1 == group.size() || parts[i + 1].empty();
-    markings.push_back(marked(ctx, group[i],
-                              {.text = parts[i],
-                               .cut_off = reply.end == ending::cut_off && is_last_written,
-                               .made_up = reply.made_up,
-                               .failure = failure}));
+    gradings.push_back(grade(ctx, group[i],
+                             {.text = parts[i],
+                              .cut_off = reply.end == ending::cut_off && is_last_written,
+                              .made_up = reply.made_up,
+                              .failure = failure}));
   }
-  co_return co_await when_all(std::move(markings));
+  co_return co_await when_all(std::move(gradings));
 }
 
-json examiner::answer_in(const example& one, const attempt& made) const {
-  const auto& text = made.text;
-  // Unfinished working holds no answer. A text that is marked as a whole gets what it is worth.
-  const bool wants_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
-  if (made.cut_off && wants_value && !simulation::marked_answer(text)) {
+json examiner::extract_answer(const example& item, const attempt& result) const {
+  const auto& text = result.text;
+  // A reply that was cut off before its final answer has none. Free text is still scored as it stands.
+  const bool needs_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
+  if (result.cut_off && needs_value && !simulation::marked_answer(text)) {
     return nullptr;
   }
   if (sheet_.has_options) {
-    const auto chosen = chosen_options(text, sheet_.options_of(one));
-    return chosen ? json(*chosen) : json();
+    const auto selected = chosen_options(text, sheet_.options_of(item));
+    return selected ? json(*selected) : json();
   }
   if (sheet_.metric == "number") {
     const auto number = simulation::stated_number(text);
@@ -128,69 +129,70 @@ json examiner::answer_in(const example& one, const attempt& made) const {
   return answer.empty() ? json() : json(answer);
 }
 
-task<attempt> examiner::marked(simulation::context& ctx, const example& one, attempt made) const {
-  made.predicted = answer_in(one, made);
+task<attempt> examiner::grade(simulation::context& ctx, const example& item, attempt result) const {
+  result.predicted = extract_answer(item, result);
   for (const auto& metric : sheet_.metrics()) {
-    if (one.answer.is_null() && metric != "judge" && metric != "command") {
+    if (item.answer.is_null() && metric != "judge" && metric != "command") {
       continue;
     }
-    made.scores[metric] = worst_score(metric);
+    result.scores[metric] = worst_score(metric);
     try {
-      if (!made.predicted.is_null()) {
-        const auto score = co_await score_of(ctx, metric, one, made);
-        made.scores[metric] = score;
+      if (!result.predicted.is_null()) {
+        const auto score = co_await score_of(ctx, metric, item, result);
+        result.scores[metric] = score;
       }
     } catch (const simulation::unit_failure& error) {
-      made.failure = error.what();
+      result.failure = error.what();
     }
   }
-  made.fitness = made.scores.empty() ? 0 : fitness_of(made.scores, sheet_.metric);
-  co_return made;
+  result.fitness = result.scores.empty() ? 0 : fitness_of(result.scores, sheet_.metric);
+  co_return result;
 }
 
-task<double> examiner::score_of(simulation::context& ctx, const std::string& metric, const example& one,
-                                attempt& made) const {
+task<double> examiner::score_of(simulation::context& ctx, const std::string& metric, const example& item,
+                                attempt& result) const {
   if (metric == "judge" || metric == "command") {
     const auto verdict =
-        co_await (metric == "judge" ? ask_judge(ctx, one, made) : ask_command(ctx, one, made));
-    made.feedback = text_at(verdict, "feedback");
+        co_await (metric == "judge" ? ask_judge(ctx, item, result) : ask_command(ctx, item, result));
+    result.feedback = text_at(verdict, "feedback");
     co_return verdict.is_null() ? 0 : verdict.at("score").get<double>();
   }
   if (sheet_.has_options) {
-    co_return score_of_list(metric, made.predicted, one.answer);
+    co_return score_of_list(metric, result.predicted, item.answer);
   }
-  // Where there are several right answers, the nearest counts.
+  // Where there are several right answers, the best score counts.
   std::vector<double> scores;
-  for (const auto& truth : truth_of(one)) {
+  for (const auto& truth : truth_of(item)) {
     if (metric == "number") {
       const double number = truth;
       scores.push_back(
-          std::abs(made.predicted.get<double>() - number) <= 1e-9 * std::max(1.0, std::abs(number)) ? 1 : 0);
+          std::abs(result.predicted.get<double>() - number) <= 1e-9 * std::max(1.0, std::abs(number)) ? 1
+                                                                                                      : 0);
     } else if (metric == "exact") {
-      scores.push_back(is_exact(to_display_string(made.predicted), to_display_string(truth)) ? 1 : 0);
+      scores.push_back(is_exact(to_display_string(result.predicted), to_display_string(truth)) ? 1 : 0);
     } else {
-      scores.push_back((co_await score_by(ctx, chosen_.scoring, metric, {made.text}, truth)).front());
+      scores.push_back((co_await score_by(ctx, settings_.scoring, metric, {result.text}, truth)).front());
     }
   }
   co_return std::ranges::max(scores);
 }
 
-task<json> examiner::ask_judge(simulation::context& ctx, const example& one, const attempt& made) const {
+task<json> examiner::ask_judge(simulation::context& ctx, const example& item, const attempt& result) const {
   static const simulation::reply_schema verdict_schema{simulation::closed_object(
       {{"feedback", {{"type", "string"}}},
        {"score", {{"type", "integer"}, {"enum", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}}}})};
-  auto values = shown(one);
+  auto values = shown(item);
   values.update(
-      {{"rubric", chosen_.rubric}, {"reply", made.text}, {"all_options", briefing().at("all_options")}});
+      {{"rubric", settings_.rubric}, {"reply", result.text}, {"all_options", briefing().at("all_options")}});
   auto verdict = co_await ask_for_json(
       ctx, simulation::message_to("judge", prompts_.render("judge", values), 0), {"judge"}, verdict_schema);
   verdict["score"] = verdict.at("score").get<double>() / judge_score_max;
   co_return verdict;
 }
 
-task<json> examiner::ask_command(simulation::context& ctx, const example& one, const attempt& made) const {
-  const auto input = for_command(one, made);
-  const auto& command = chosen_.command.value();
+task<json> examiner::ask_command(simulation::context& ctx, const example& item, const attempt& result) const {
+  const auto input = for_command(item, result);
+  const auto& command = settings_.command.value();
   return ctx.job(command.digest() + to_text(input), [command, input] {
     auto verdict = command.score(input);
     if (!verdict) {
@@ -201,56 +203,56 @@ task<json> examiner::ask_command(simulation::context& ctx, const example& one, c
 }
 
 json examiner::briefing() const {
-  return {{"description", chosen_.description},
+  return {{"description", settings_.description},
           {"all_options", numbered_lines(sheet_.options, sheet_.descriptions)},
           {"wants_options", sheet_.has_options},
           {"wants_number", sheet_.metric == "number"},
           {"wants_exact", sheet_.metric == "exact" && !sheet_.has_options},
-          {"rubric", chosen_.rubric},
-          {"several", chosen_.questions_per_call > 1}};
+          {"rubric", settings_.rubric},
+          {"several", settings_.questions_per_call > 1}};
 }
 
-json examiner::shown(const example& one) const {
+json examiner::shown(const example& item) const {
   std::string truth;
-  if (sheet_.has_options && one.answer.is_array()) {
-    truth = one.answer.empty() ? "-1" : fmt::to_string(fmt::join(one.answer.get<std::vector<int>>(), ", "));
-  } else if (!one.answer.is_null()) {
-    truth = one.answer.front();
+  if (sheet_.has_options && item.answer.is_array()) {
+    truth = item.answer.empty() ? "-1" : fmt::to_string(fmt::join(item.answer.get<std::vector<int>>(), ", "));
+  } else if (!item.answer.is_null()) {
+    truth = item.answer.front();
   }
-  return {{"question", one.question}, {"options", numbered_lines(one.options, {})}, {"truth", truth}};
+  return {{"question", item.question}, {"options", numbered_lines(item.options, {})}, {"truth", truth}};
 }
 
-json examiner::truth_of(const example& one) const {
-  if (sheet_.has_options || one.answer.is_null()) {
-    return one.answer;
+json examiner::truth_of(const example& item) const {
+  if (sheet_.has_options || item.answer.is_null()) {
+    return item.answer;
   }
-  auto truth = one.answer;
-  for (auto& each : truth) {
-    const std::string text = each;
+  auto truth = item.answer;
+  for (auto& alternative : truth) {
+    const std::string text = alternative;
     if (sheet_.metric == "number") {
-      each = simulation::stated_number(text).value();
+      alternative = simulation::stated_number(text).value();
     } else if (sheet_.metric == "exact") {
-      each = simulation::marked_answer(text).value_or(text);
+      alternative = simulation::marked_answer(text).value_or(text);
     }
   }
   return truth;
 }
 
-json examiner::for_command(const example& one, const attempt& made) const {
-  return {{"question", one.question},
-          {"options", sheet_.options_of(one)},
-          {"answer", truth_of(one)},
-          {"predicted", made.predicted},
-          {"text", made.text}};
+json examiner::for_command(const example& item, const attempt& result) const {
+  return {{"question", item.question},
+          {"options", sheet_.options_of(item)},
+          {"answer", truth_of(item)},
+          {"predicted", result.predicted},
+          {"text", result.text}};
 }
 
-json examiner::in_texts(const example& one, const json& answer) const {
+json examiner::in_texts(const example& item, const json& answer) const {
   if (!answer.is_array()) {
     return answer;
   }
   auto texts = json::array();
   for (const std::size_t number : answer) {
-    texts.push_back(sheet_.options_of(one).at(number - 1));
+    texts.push_back(sheet_.options_of(item).at(number - 1));
   }
   return texts;
 }

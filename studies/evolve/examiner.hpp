@@ -6,58 +6,58 @@
 
 namespace understudy::evolve {
 
-/// A model's answer to one question, and its marks.
+/// A model's answer to one question, and its scores.
 struct attempt {
   std::string text;
-  /// As an example's answer is, but a number for that metric. Null if none could be found in the text.
+  /// In the form of `example::answer`, or a number for the metric "number". Null if the text has no answer.
   json predicted;
   bool cut_off = false;
   placeholder made_up = placeholder::no;
-  /// By metric, and the worst there are unless an answer was found and marked. Empty without a true answer to
-  /// go by.
+  /// By metric. An answer that is missing or could not be scored gets the worst score. Metrics that need a
+  /// true answer are left out if the example has none.
   json scores = json::object();
   double fitness = 0;
   /// From the judge or the command.
   std::string feedback;
-  /// Why the provider, the judge or the command gave nothing. That is no fault of the prompt's.
+  /// Why the provider, the judge or the command failed, if one did. The prompt is not to blame.
   std::string failure;
 };
 
-/// Puts questions to a model under a prompt, and marks what it says.
+/// Asks a model questions under a prompt, and scores its answers. All calls and commands run concurrently.
 class examiner {
 public:
-  examiner(const study_settings& chosen, const simulation::prompt_set& prompts, task_sheet sheet)
-      : chosen_{chosen}, prompts_{prompts}, sheet_{std::move(sheet)} {}
+  examiner(const study_settings& settings, const simulation::prompt_set& prompts, task_sheet sheet)
+      : settings_{settings}, prompts_{prompts}, sheet_{std::move(sheet)} {}
 
-  /// `role` is "" for the experiment's model. A reply that cannot be read is not asked for again: that is for
-  /// the prompt to put right.
+  /// `role` is "" for the experiment's model. An unreadable reply is not retried: it counts against the
+  /// prompt.
   task<std::vector<attempt>> examine(simulation::context& ctx, std::string prompt,
                                      std::span<const example> examples, std::string role = "") const;
 
-  /// What templates may say of the task as a whole, and of one example.
+  /// Template variables that describe the whole task, and one example.
   json briefing() const;
-  json shown(const example& one) const;
+  json shown(const example& item) const;
 
   /// The true answer, in the form of `attempt::predicted`; or a list of those, if any of several is right.
-  json truth_of(const example& one) const;
-  /// What the user's command reads.
-  json for_command(const example& one, const attempt& made) const;
-  /// An answer as it is, or the texts of its options.
-  json in_texts(const example& one, const json& answer) const;
+  json truth_of(const example& item) const;
+  /// The input of the user's command.
+  json for_command(const example& item, const attempt& result) const;
+  /// Replaces the option numbers in an answer with their texts. Any other answer is returned unchanged.
+  json in_texts(const example& item, const json& answer) const;
 
   const task_sheet& sheet() const { return sheet_; }
 
 private:
-  task<std::vector<attempt>> put(simulation::context& ctx, const std::string& rules,
-                                 std::span<const example> group, const std::string& role) const;
-  json answer_in(const example& one, const attempt& made) const;
-  task<attempt> marked(simulation::context& ctx, const example& one, attempt made) const;
-  task<double> score_of(simulation::context& ctx, const std::string& metric, const example& one,
-                        attempt& made) const;
-  task<json> ask_judge(simulation::context& ctx, const example& one, const attempt& made) const;
-  task<json> ask_command(simulation::context& ctx, const example& one, const attempt& made) const;
+  task<std::vector<attempt>> ask_group(simulation::context& ctx, const std::string& instructions,
+                                       std::span<const example> group, const std::string& role) const;
+  json extract_answer(const example& item, const attempt& result) const;
+  task<attempt> grade(simulation::context& ctx, const example& item, attempt result) const;
+  task<double> score_of(simulation::context& ctx, const std::string& metric, const example& item,
+                        attempt& result) const;
+  task<json> ask_judge(simulation::context& ctx, const example& item, const attempt& result) const;
+  task<json> ask_command(simulation::context& ctx, const example& item, const attempt& result) const;
 
-  const study_settings& chosen_;
+  const study_settings& settings_;
   const simulation::prompt_set& prompts_;
   task_sheet sheet_;
 };

@@ -40,9 +40,9 @@ TEST(cluster, the_work_of_a_killed_and_a_frozen_worker_is_done_again_with_the_sa
 
   lab here;
   here.write_experiment(12, with_tiny_encoder(here) + study);
-  const coordinator head{here};
-  const std::array workers{head.start_worker(), head.start_worker(), head.start_worker()};
-  wait_until([&] { return head.workers().size() == 3; });
+  const coordinator server{here};
+  const std::array workers{server.start_worker(), server.start_worker(), server.start_worker()};
+  wait_until([&] { return server.workers().size() == 3; });
   // Both take a job that they will never finish.
   workers[0]->signal(SIGSTOP);
   workers[1]->signal(SIGSTOP);
@@ -50,37 +50,37 @@ TEST(cluster, the_work_of_a_killed_and_a_frozen_worker_is_done_again_with_the_sa
   wait_until([&] { return here.query({"status", run}).at("units").at("done") > 0; });
   workers[0]->signal(SIGKILL);
   EXPECT_EQ(final_results(here, run), alone.read("out/results.jsonl"));
-  ASSERT_EQ(head.workers().size(), 1);
-  EXPECT_GT(head.workers().at(0).at("texts"), 0);
+  ASSERT_EQ(server.workers().size(), 1);
+  EXPECT_GT(server.workers().at(0).at("texts"), 0);
 
   workers[1]->signal(SIGCONT);
-  wait_until([&] { return head.workers().size() == 2; });
+  wait_until([&] { return server.workers().size() == 2; });
 }
 
 TEST(cluster, a_worker_outlasts_its_coordinator) {
   lab here;
-  coordinator head{here};
-  const auto worker = head.start_worker();
-  wait_until([&] { return head.workers().size() == 1; });
+  coordinator server{here};
+  const auto worker = server.start_worker();
+  wait_until([&] { return server.workers().size() == 1; });
   here.query({"daemon", "stop"});
-  EXPECT_THAT(head.daemon->finish(), exits(0));
-  head.listen_on(head.port);
-  wait_until([&] { return head.workers().size() == 1; });
+  EXPECT_THAT(server.daemon->finish(), exits(0));
+  server.listen_on(server.port);
+  wait_until([&] { return server.workers().size() == 1; });
 }
 
 TEST(cluster, nobody_joins_or_listens_without_the_right_certificate) {
   lab here;
-  const coordinator head{here};
+  const coordinator server{here};
   here.query({"cluster", "init", "foreign"});
   // It trusts the coordinator, so only the coordinator's own check can keep it out.
   here.folder.write("foreign/worker/ca.pem",
                     here.read("foreign/worker/ca.pem") + here.read("home/cluster/worker/ca.pem"));
-  const auto refused = head.start_worker("foreign/worker")->finish();
+  const auto refused = server.start_worker("foreign/worker")->finish();
   EXPECT_THAT(refused, exits(1));
   EXPECT_THAT(refused.err, HasSubstr("has refused this worker"));
-  EXPECT_THAT(head.start_worker("nowhere")->finish(), exits(2));
-  EXPECT_THAT(head.start_worker("home/cluster/coordinator")->finish(), exits(2));
-  EXPECT_THAT(head.daemon->err_so_far(), Not(HasSubstr("has joined")));
+  EXPECT_THAT(server.start_worker("nowhere")->finish(), exits(2));
+  EXPECT_THAT(server.start_worker("home/cluster/coordinator")->finish(), exits(2));
+  EXPECT_THAT(server.daemon->err_so_far(), Not(HasSubstr("has joined")));
   EXPECT_THAT(here.command({"cluster", "init"}), exits(2));
 
   const lab bare;

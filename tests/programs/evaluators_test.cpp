@@ -73,16 +73,16 @@ TEST(evaluators, a_run_goes_on_with_its_models_after_a_kill_but_not_with_other_w
 TEST(evaluators, a_model_that_is_missing_or_damaged_is_named_before_any_call) {
   lab here;
   here.write_experiment(1, with_tiny_encoder(here) + "metrics = 'bertscore'");
-  const auto refusal = [&](const words& more) {
+  const auto error_with = [&](const words& more) {
     const auto ended = here.run(more);
     EXPECT_THAT(ended, exits(2));
     return ended.err;
   };
-  EXPECT_THAT(refusal({"--set", "reviews.bertscore_model=./absent"}),
+  EXPECT_THAT(error_with({"--set", "reviews.bertscore_model=./absent"}),
               AllOf(HasSubstr("absent"), HasSubstr("bertscore_model")));
   here.folder.write("tiny/model.safetensors",
                     read_file(here.folder / "tiny/model.safetensors").substr(0, 3000));
-  EXPECT_THAT(refusal({}), HasSubstr("model.safetensors"));
+  EXPECT_THAT(error_with({}), HasSubstr("model.safetensors"));
   EXPECT_EQ(here.provider.connections(), 0);
 }
 
@@ -100,15 +100,15 @@ TEST(score_command, scores_any_script_and_empty_texts_in_the_files_order) {
   EXPECT_THAT(here.command({"score", "lists.jsonl"}).err, HasSubstr("line 1: this row has a list"));
   EXPECT_THAT(here.read("new/scores.csv"), HasSubstr("4,,'=a b c,a b d,"));
 
-  for (const auto& [mistake, named] : std::vector<std::pair<words, std::string>>{
+  for (const auto& [bad_arguments, expected_text] : std::vector<std::pair<words, std::string>>{
            {{}, "--text-column"},
            {{"--metrics", "rouge", "--text-column", "Mine"}, "Did you mean"},
            {{"--out", "pairs.csv"}, "being scored"}}) {
     words arguments{"score", "pairs.csv"};
-    arguments.insert(arguments.end(), mistake.begin(), mistake.end());
+    arguments.insert(arguments.end(), bad_arguments.begin(), bad_arguments.end());
     const auto ended = here.command(arguments);
     EXPECT_THAT(ended, exits(2));
-    EXPECT_THAT(ended.err, HasSubstr(named));
+    EXPECT_THAT(ended.err, HasSubstr(expected_text));
   }
 }
 

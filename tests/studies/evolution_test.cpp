@@ -12,8 +12,8 @@
 namespace understudy::evolution {
 namespace {
 
-/// A prompt's fitness is luck. It objects to those that hold a 7.
-struct lottery final : environment {
+/// A prompt's fitness is a hash of its text. Prompts that contain a 7 are rejected.
+struct random_fitness final : environment {
   std::vector<std::size_t> sizes = std::vector<std::size_t>(6, 10);
 
   task<std::string> first_prompt(simulation::context&) const override { co_return "First. Then."; }
@@ -37,7 +37,7 @@ struct lottery final : environment {
   }
 };
 
-candidate scoring(std::string id, std::vector<double> by_example, std::size_t generation = 0) {
+candidate candidate_with(std::string id, std::vector<double> by_example, std::size_t generation = 0) {
   const auto mean =
       std::reduce(by_example.begin(), by_example.end()) / static_cast<double>(by_example.size());
   return {.id = std::move(id), .generation = generation, .measured = {mean, std::move(by_example)}};
@@ -49,18 +49,43 @@ std::string ids_of(const std::vector<candidate>& members) {
   return ids;
 }
 
+task<std::optional<population>> breed(simulation::context& ctx, const simulation::prompt_set& prompts,
+                                      std::size_t generations) {
+  return evolve(
+      ctx, std::make_shared<course>(course{
+               .generations = generations,
+               .redraws = 1,
+               .varies = prompt_breeder({prompts, "teacher", 100}, {.population = 4, .demonstrations = 2}),
+               .selects = tournament(),
+               .make_environment = [](auto&) { return std::make_unique<random_fitness>(); }}));
+}
+
 testing::scripted_context bred_in(std::string_view language) {
   const simulation::prompt_set prompts{{}, breeder_templates(), {}, language};
   testing::scripted_context ctx;
   ctx.script = [&](const draw&) { return chat_reply{fmt::format("文{0}。次{0}。", ctx.requests.size())}; };
-  run_now(evolve(
-      ctx, std::make_shared<course>(course{
-               .generations = 60,
-               .redraws = 1,
-               .varies = prompt_breeder({prompts, "teacher", 100}, {.population = 4, .demonstrations = 2}),
-               .selects = tournament(),
-               .make_environment = [](auto&) { return std::make_unique<lottery>(); }})));
+  run_now(breed(ctx, prompts, 60));
   return ctx;
+}
+
+TEST(evolution, does_not_depend_on_the_order_of_replies) {
+  const simulation::prompt_set prompts{{}, breeder_templates(), {}, "en"};
+  std::set<std::string> reply_orders;
+  std::set<std::string> outcomes;
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    testing::scripted_context ctx;
+    std::string order;
+    ctx.script = [&](const draw& label) {
+      order += label.step;
+      return chat_reply{fmt::format(
+          "Say {}. Stop.", seeded_number(0, {label.step, ctx.requests.back().messages.back().text}) % 1000)};
+    };
+    ASSERT_TRUE(ctx.run_shuffled(breed(ctx, prompts, 10), seed));
+    reply_orders.insert(order);
+    outcomes.insert(to_text({ctx.rows.at("generations.jsonl"), ctx.conclusions}));
+  }
+  EXPECT_GT(reply_orders.size(), 1);
+  EXPECT_EQ(outcomes.size(), 1);
 }
 
 TEST(prompt_breeder, uses_every_operator_and_admits_nothing_that_the_environment_objects_to) {
@@ -97,27 +122,26 @@ TEST(prompt_breeder, speaks_only_japanese_when_asked_to) {
 TEST(selection, best_keeps_the_older_of_equals_and_latest_takes_the_child) {
   const auto after = [](bool takes_latest, double child) {
     return ids_of(truncation({.takes_latest = takes_latest})
-                      ->survivors({scoring("p", {0.5})}, {{{}, scoring("c", {child}, 1)}}));
+                      ->survivors({candidate_with("p", {0.5})}, {{{}, candidate_with("c", {child}, 1)}}));
   };
   EXPECT_EQ(after(false, 0.6) + after(false, 0.5) + after(false, 0.4) + after(true, 0.4), "cppc");
 }
 
 TEST(selection, pareto_keeps_a_specialist_and_draws_by_fronts) {
   const auto fronts = pareto_fronts(4000);
-  const auto kept = fronts->survivors({scoring("a", {1, 1, 1, 0}), scoring("b", {1, 1, 0, 0})},
-                                      {{{}, scoring("c", {0, 0, 0, 0.1}, 1)}});
+  const auto kept = fronts->survivors({candidate_with("a", {1, 1, 1, 0}), candidate_with("b", {1, 1, 0, 0})},
+                                      {{{}, candidate_with("c", {0, 0, 0, 0.1}, 1)}});
   ASSERT_EQ(ids_of(kept), "ca");
-  seeded_rng chance{1, {}};
-  EXPECT_NEAR(
-      static_cast<double>(std::ranges::count(fronts->choose_parents(kept, chance), 0, &mating::parent)), 1000,
-      100);
+  seeded_rng rng{1, {}};
+  EXPECT_NEAR(static_cast<double>(std::ranges::count(fronts->choose_parents(kept, rng), 0, &mating::parent)),
+              1000, 100);
 }
 
 RC_GTEST_PROP(selection, pareto_loses_no_best_score_and_keeps_no_more_than_there_are_examples, ()) {
   std::vector<candidate> all;
   for (auto count = *rc::gen::inRange(1, 12); count > 0; --count) {
-    all.push_back(scoring(std::to_string(count),
-                          *rc::gen::container<std::vector<double>>(4, rc::gen::element(0.0, 0.5, 1.0))));
+    all.push_back(candidate_with(
+        std::to_string(count), *rc::gen::container<std::vector<double>>(4, rc::gen::element(0.0, 0.5, 1.0))));
   }
   const auto kept = pareto_fronts(1)->survivors(all, {});
   RC_ASSERT(kept.size() <= 4U);
@@ -128,21 +152,21 @@ RC_GTEST_PROP(selection, pareto_loses_no_best_score_and_keeps_no_more_than_there
 }
 
 RC_GTEST_PROP(minibatches, fit_their_limit_and_reach_every_example_in_a_pass, ()) {
-  lottery world;
-  world.sizes =
+  random_fitness env;
+  env.sizes =
       *rc::gen::nonEmpty(rc::gen::container<std::vector<std::size_t>>(rc::gen::inRange<std::size_t>(1, 50)));
   const minibatch_limits limits{.tokens = *rc::gen::inRange<std::size_t>(1, 500)};
-  const auto size = minibatch(world, limits, 0, 1).size();
+  const auto size = minibatch(env, limits, 0, 1).size();
   std::set<std::size_t> reached;
-  for (std::size_t number = 0; number * size < world.sizes.size(); ++number) {
+  for (std::size_t number = 0; number * size < env.sizes.size(); ++number) {
     std::size_t tokens = 0;
-    for (const auto example : minibatch(world, limits, number, 1)) {
+    for (const auto example : minibatch(env, limits, number, 1)) {
       reached.insert(example);
-      tokens += world.sizes[example];
+      tokens += env.sizes[example];
     }
     RC_ASSERT(size == 1U || tokens <= limits.tokens);
   }
-  RC_ASSERT(reached.size() == world.sizes.size());
+  RC_ASSERT(reached.size() == env.sizes.size());
 }
 
 }  // namespace

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "simulation/context.hpp"
+
+// Members of a population exchange messages in rounds, so that no result depends on which reply came first.
+namespace understudy::simulation {
+
+using member_id = std::size_t;
+
+struct member_message {
+  /// The recipient of a message that is being sent, and the sender of one that has been received.
+  member_id peer = 0;
+  json body;
+};
+
+/// What a member knows at the start of its round.
+struct round_input {
+  std::size_t round = 0;
+  member_id member = 0;
+  /// From the last round in which it was active, or null. Finding it costs a look-up for each round since.
+  json state;
+  /// The messages sent to it in the previous round, sorted by sender and then in the order of sending.
+  std::vector<member_message> inbox;
+};
+
+/// What a member commits, all together, at the end of its round.
+struct round_output {
+  /// A JSON object. It becomes the unit's result, with the outbox, unless empty, in the field "$outbox".
+  json state = json::object();
+  std::vector<member_message> outbox;
+};
+
+/// The argument of `context::run_rounds`. Its functions own all that they use, and are deterministic.
+///
+/// A member is active in a round if it is scheduled or has a message, and its round is then one unit. If that
+/// unit fails, the scheduled units of all later rounds fail too, so that a retry can continue from there. A
+/// member that can do without a reply catches the failure, and sets `unit::journals_failures`.
+struct round_plan {
+  std::size_t rounds = 0;
+  /// The members that are active in that round even if they have no message.
+  std::function<std::vector<member_id>(std::size_t round)> scheduled;
+  /// The unit for a member's round, without its `body`.
+  std::function<unit(std::size_t round, member_id member)> unit_of;
+  std::function<task<round_output>(context&, round_input)> act;
+  /// What messages to the user call a round.
+  std::string round_noun = "round";
+};
+
+/// Steps through a plan's rounds, for implementations of `context`: run `units`, `collect` each, `advance`.
+/// It holds only the active members and their messages.
+class round_cursor {
+public:
+  /// Starts at round 0, or where `bookmark` says.
+  explicit round_cursor(std::shared_ptr<const round_plan> plan, const json& bookmark = nullptr);
+
+  std::size_t round() const { return round_; }
+  bool is_finished() const { return round_ >= plan_->rounds; }
+  /// One unit for each member that is active in this round.
+  unit_group units() const;
+  /// Reads the messages of the member at that index of `units`. Call it for every index, in ascending order.
+  void collect(std::size_t index, const std::function<json(const std::string& unit)>& result_of);
+  /// Moves to the next round. Returns a bookmark from which a new cursor finds that round's messages again,
+  /// or null if a unit has failed.
+  json advance();
+
+private:
+  void begin_round(const std::vector<member_id>& scheduled);
+
+  std::shared_ptr<const round_plan> plan_;
+  std::size_t round_ = 0;
+  /// This round's members, in ascending order, each with its inbox.
+  std::shared_ptr<const std::vector<std::pair<member_id, std::vector<member_message>>>> active_;
+  std::map<member_id, std::vector<member_message>> next_inboxes_;
+  std::vector<member_id> senders_;
+  bool has_failed_ = false;
+};
+
+}  // namespace understudy::simulation
