@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <semaphore>
 
 #include "tests/lab/lab.hpp"
 #include "tests/support/gossip.hpp"
@@ -124,6 +125,12 @@ task<> run_programs(simulation::context& ctx, std::vector<std::string> names, st
   ctx.emit(co_await when_all(std::move(jobs)));
 }
 
+task<> count_when_waiting(std::atomic<int>& count, task<> work) {
+  work.start();
+  ++count;
+  co_await work;
+}
+
 std::vector<std::string> distinct_names(std::size_t count) {
   std::vector<std::string> names(count);
   std::ranges::generate(names, [number = 0]() mutable { return std::to_string(number++); });
@@ -235,6 +242,25 @@ TEST_F(engine_test, programs_run_concurrently_in_a_bounded_pool_and_delay_no_sco
   gate.open();
   EXPECT_EQ(wait_for_end("slow").state, run_state::done);
   EXPECT_EQ(started, 20);
+}
+
+TEST_F(engine_test, runs_take_turns_at_the_pool_of_programs) {
+  std::counting_semaphore<> may_end{0};
+  start("slow", [&](auto& ctx) {
+    return count_when_waiting(started, run_programs(ctx, distinct_names(20), [&] {
+                                return json(may_end.try_acquire_for(std::chrono::minutes{1}));
+                              }));
+  });
+  testing::wait_until([&] { return started == 1; });
+  start("run", [&](auto& ctx) {
+    return count_when_waiting(started, run_programs(ctx, {"quick"}, [] { return json(1); }));
+  });
+  testing::wait_until([&] { return started == 2; });
+  may_end.release(2);
+  EXPECT_EQ(wait_for_end("run").state, run_state::done);
+  EXPECT_EQ(stored().state_record("slow")->state, run_state::running);
+  may_end.release(18);
+  wait_for_end("slow");
 }
 
 TEST_F(engine_test, equal_programs_are_run_once_even_if_requested_together) {
