@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,11 +9,9 @@ struct UConverter;
 
 namespace understudy::datasets {
 
-/// The Unicode encoding that a byte-order mark or the zero bytes at the start of a file show, if they do.
-std::optional<std::string> evident_encoding(std::string_view head);
-
-/// UTF-8, Shift_JIS or Windows-1252, if `sample` clearly is in one of them. It may end within a character.
-std::optional<std::string> guess_encoding(std::string_view sample);
+/// The encoding that ICU detects in `bytes`: a form of Unicode, Shift_JIS or Windows-1252. Nothing if ICU is
+/// unsure, or detects another. `bytes` may end within a character.
+std::optional<std::string> detect_encoding(std::string_view bytes);
 
 /// Turns a stream into UTF-8, piece by piece. A piece may end within a character.
 class decoder {

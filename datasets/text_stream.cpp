@@ -27,10 +27,12 @@ text_stream::text_stream(const data_file& file) : file_{file}, source_{file.path
   if (const auto format = foreign_format(bytes_)) {
     throw input_error{"{} {}", file.name, *format};
   }
-  if (const auto encoding = evident_encoding(bytes_)) {
-    decoder_.emplace(*encoding);
-  } else if (bytes_.find('\0') != std::string::npos) {
-    throw input_error{"{} is a binary file, not a table. Save the data as CSV or JSON lines.", file.name};
+  if (bytes_.find('\0') != std::string::npos) {
+    const auto encoding = detect_encoding(bytes_).value_or("");
+    if (!encoding.starts_with("UTF-16") && !encoding.starts_with("UTF-32")) {
+      throw input_error{"{} is a binary file, not a table. Save the data as CSV or JSON lines.", file.name};
+    }
+    decoder_.emplace(encoding);
   }
   if (peek().starts_with(byte_order_mark)) {
     unread_.remove_prefix(byte_order_mark.size());
@@ -86,7 +88,9 @@ void text_stream::refill() {
                             decoder_->encoding()));
   }
   if (!decoded) {
-    refuse_here("the text is not UTF-8, nor clearly Shift_JIS or Windows-1252. Save the file as UTF-8.");
+    refuse_here(
+        "the text is not UTF-8, and its encoding is not clearly Shift_JIS or Windows-1252. Save the file as "
+        "UTF-8 (in Excel, \"CSV UTF-8\").");
   }
   unread_ = text_;
 }
@@ -100,14 +104,15 @@ bool text_stream::decode() {
     return true;
   }
   const auto first = std::ranges::find_if(bytes_, [](unsigned char c) { return c >= 0x80; }) - bytes_.begin();
-  text_.assign(bytes_, 0, first);
-  // The first telling byte may be the last of this piece, so the guess gets another to go by.
+  // That byte may be the last of this piece, so the detector gets the next piece too.
   source_.read(bytes_, piece_bytes);
-  const auto rest = std::string_view{bytes_}.substr(first);
-  if (const auto encoding = guess_encoding(rest)) {
-    return decoder_.emplace(*encoding).decode(rest, ended_, text_);
-  }
-  return false;
+  // The file is UTF-8 if it is valid up to and including the end of that line.
+  const auto head = std::string_view{bytes_}.substr(0, std::min(bytes_.find('\n', first), bytes_.size()) + 1);
+  const bool is_utf8 = decoder{"UTF-8"}.decode(head, /*is_last=*/head.size() < piece_bytes, text_);
+  const auto encoding = is_utf8 ? "UTF-8" : detect_encoding(bytes_);
+  // If the file is refused, `text_` must end in the line that the message is to name.
+  text_.assign(bytes_, 0, encoding ? 0 : first);
+  return encoding && decoder_.emplace(*encoding).decode(bytes_, ended_, text_);
 }
 
 void text_stream::unify_line_ends() {

@@ -21,7 +21,7 @@ public:
 
   const data_file& file() const { return file_; }
 
-  /// The piece that comes next, without taking it. The first is long enough to tell the format by.
+  /// The piece that comes next, without consuming it. The first piece is long enough to detect the format.
   std::string_view peek();
   /// Empty only at the end.
   std::string_view next_piece();

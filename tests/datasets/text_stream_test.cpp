@@ -65,10 +65,20 @@ TEST(text_stream, decodes_utf16_with_or_without_a_mark) {
   }
 }
 
+TEST(text_stream, decodes_utf32) {
+  constexpr std::u32string_view text = U"\uFEFFid,text\n1,良い\n";
+  EXPECT_THAT(rows_of({reinterpret_cast<const char*>(text.data()), 4 * text.size()}), ElementsAre("1|良い"));
+}
+
+TEST(text_stream, one_character_is_enough_for_utf8) {
+  for (const std::string text : {"It’s late", "the café is on the corner", "ok 😀"}) {
+    EXPECT_THAT(rows_of(fmt::format("id,text\n1,{}", text)), ElementsAre("1|" + text));
+  }
+}
+
 TEST(text_stream, decodes_shift_jis_and_windows_1252) {
-  EXPECT_THAT(rows_of("id,text\n1,\x95\x5c\x8e\xa6\x82\xaa\x82\xa2\x82\xa2\n"), ElementsAre("1|表示がいい"));
-  EXPECT_THAT(rows_of("id,text\n1,\x93\x8c\x8b\x9e\n2,\x89\xef\x8e\xd0\x88\xf5\n"),
-              ElementsAre("1|東京", "2|会社員"));
+  EXPECT_THAT(rows_of("id,text\n" + many_lines("1,\x95\x5c\x8e\xa6\x82\xaa\x82\xa2\x82\xa2\n", 5)),
+              Each("1|表示がいい"));
   EXPECT_THAT(rows_of("id,text\n1,It\x92s caf\xe9 au lait for \x80"
                       "5\n"),
               ElementsAre("1|It’s café au lait for €5"));
@@ -79,8 +89,13 @@ TEST(text_stream, decodes_shift_jis_and_windows_1252) {
 TEST(text_stream, refuses_an_encoding_that_is_unclear_or_mixed) {
   for (const std::string text : {"\xf5\xee\xf0\xee\xf8\xee",  // Russian in Windows-1251
                                  "\xba\xdc\xba\xc3\xd3\xc3",  // Chinese in GBK
-                                 "\x95\x5c\x8e\xa6"}) {       // Too few kanji to go by
-    EXPECT_THAT(table_refusal("id,text\n1,a\n2," + text + "\n"), HasSubstr("line 3: the text is not UTF-8"));
+                                 "Krak\xf3w jest pi\xeakny",  // Polish in Windows-1250
+                                 "\x93\x8c\x8b\x9e",          // Shift_JIS without kana
+                                 "\x95\x5c\x8e\xa6"}) {
+    const auto english = many_lines("1,This is a good kettle and it works well for the price.\n", 30);
+    EXPECT_THAT(
+        table_refusal(fmt::format("id,text\n{}2,{}\n", english, text)),
+        ::testing::AllOf(HasSubstr("line 32: the text is not UTF-8"), HasSubstr("Save the file as UTF-8")));
   }
   EXPECT_THAT(table_refusal("id,text\n1,déjà vu\n2,caf\xe9\n"),
               HasSubstr("line 3: the file is in UTF-8, but"));
