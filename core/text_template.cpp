@@ -2,7 +2,8 @@
 
 #include <kainjow/mustache.hpp>
 
-#include <ranges>
+#include <utility>
+#include <vector>
 
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -13,148 +14,97 @@ namespace {
 
 namespace mustache = kainjow::mustache;
 
-using component = mustache::component<std::string>;
-
-/// Sections within sections multiply, so a short template could otherwise run for years.
-constexpr std::size_t sections_filled_max = 1'000'000;
+/// Nested sections multiply, so a short template could otherwise run for years.
+constexpr std::size_t sections_rendered_max = 1'000'000;
 constexpr std::size_t prompt_bytes_max = 16 << 20;
+/// The library buffers a line until it ends, so only an upper bound on its size is known. This limit on that
+/// bound is loose enough to refuse no real prompt.
+constexpr std::size_t line_bound_max = 16 * prompt_bytes_max;
 
-/// Fills the library's parsed tags in. Its own renderer takes values only in its own type, and copies each
-/// text five times.
-class filling {
+mustache::data to_mustache(const json& value) {
+  if (value.is_object()) {
+    mustache::data object;
+    for (const auto& [name, child] : value.get_ref<const json::object_t&>()) {
+      object[name] = to_mustache(child);
+    }
+    return object;
+  }
+  if (value.is_array()) {
+    mustache::data list{mustache::data::type::list};
+    for (const auto& element : value) {
+      list << to_mustache(element);
+    }
+    return list;
+  }
+  if (value.is_boolean() || value.is_null()) {
+    return {value == true};
+  }
+  // The library would show a section for an empty string.
+  const auto text = to_display_string(value);
+  return text.empty() ? mustache::data{false} : mustache::data{text};
+}
+
+/// The library's default context would read the value that `{{>name}}` names as a template.
+class context_without_partials : public mustache::context<std::string> {
 public:
-  filling(const json& values, text_template::escaping escape) : scopes_{&values}, escape_{escape} {}
-
-  std::string text_of(const component& whole) && {
-    add_children(whole);
-    end_line("");
-    return std::move(text_);
-  }
-
-private:
-  void add_children(const component& parent) {
-    using enum mustache::tag_type;
-    for (const auto& part : parent.children) {
-      const auto& [name, type] = std::tie(part.tag.name, part.tag.type);
-      if (part.is_newline()) {
-        end_line(part.text);
-      } else if (type == text) {
-        text_ += part.text;
-      } else if (type == variable || type == unescaped_variable) {
-        add_value(find(name), type == variable && escape_ == text_template::escaping::html);
-      } else if (type == section_begin || type == section_begin_inverted) {
-        add_section(part, find(name), type == section_begin_inverted);
-      }
-    }
-  }
-
-  void add_value(const json* value, bool as_html) {
-    if (value && value->is_number()) {
-      text_ += to_text(*value);
-    } else if (value && value->is_string()) {
-      const auto& words = value->get_ref<const std::string&>();
-      as_html ? text_ += mustache::html_escape(words) : text_ += words;
-    }
-  }
-
-  void add_section(const component& section, const json* value, bool is_inverted) {
-    if (is_inverted == (value != nullptr && counts_as_true(*value))) {
-      return;
-    }
-    if (is_inverted || !value->is_array()) {
-      add_within(section, value ? *value : *scopes_.back());
-      return;
-    }
-    for (const auto& entry : *value) {
-      add_within(section, entry);
-    }
-  }
-
-  void add_within(const component& section, const json& scope) {
-    // Pages are made from our own templates, and are as long as their results.
-    if (escape_ == text_template::escaping::none &&
-        (++sections_filled_ > sections_filled_max || text_.size() > prompt_bytes_max)) {
-      throw input_error{
-          "A template gives a prompt of more than {} MB or {} sections. Do not put a list within itself.",
-          prompt_bytes_max >> 20, sections_filled_max};
-    }
-    line_has_section_tag_ = true;
-    scopes_.push_back(&scope);
-    add_children(section);
-    scopes_.pop_back();
-    line_has_section_tag_ = true;
-  }
-
-  void end_line(std::string_view line_break) {
-    if (std::exchange(line_has_section_tag_, false) &&
-        text_.find_first_not_of(" \t", line_start_) == std::string::npos) {
-      text_.resize(line_start_);
-    } else {
-      text_ += line_break;
-    }
-    line_start_ = text_.size();
-  }
-
-  const json* find(std::string_view name) const {
-    for (const auto* scope : std::views::reverse(scopes_)) {
-      if (const auto* value = name == "." ? scope : at_path(*scope, name)) {
-        return value;
-      }
-    }
-    return nullptr;
-  }
-
-  static const json* at_path(const json& scope, std::string_view path) {
-    const auto dot = path.find('.');
-    const auto found = scope.find(path.substr(0, dot));
-    if (found == scope.end()) {
-      return nullptr;
-    }
-    return dot == std::string_view::npos ? &*found : at_path(*found, path.substr(dot + 1));
-  }
-
-  static bool counts_as_true(const json& value) {
-    if (value.is_string()) {
-      return !value.get_ref<const std::string&>().empty();
-    }
-    return value.is_boolean() ? value.get<bool>() : value.is_object() || !value.empty();
-  }
-
-  std::vector<const json*> scopes_;
-  text_template::escaping escape_;
-  std::string text_;
-  std::size_t sections_filled_ = 0;
-  std::size_t line_start_ = 0;
-  bool line_has_section_tag_ = false;
+  using context::context;
+  const mustache::data* get_partial(const std::string&) const override { return nullptr; }
 };
 
-component parse_tags(const std::string& source) {
-  mustache::context<std::string> values;
-  mustache::context_internal<std::string> state{values};
-  component root;
-  std::string problem;
-  const mustache::parser<std::string> parser{source, state, root, problem};
-  if (!problem.empty()) {
-    throw input_error{"{} (in bytes from the start). Close every {{{{tag}}}} and section.", problem};
-  }
-  return root;
-}
+/// The context and the output stream for rendering one prompt. Throws `input_error` once a limit is passed.
+class bounded_rendering final : public context_without_partials {
+public:
+  bounded_rendering(const mustache::data& values, std::size_t source_bytes)
+      : context_without_partials{&values}, source_bytes_{source_bytes} {}
 
-/// The library makes a part of each word and each space.
-component with_words_joined(component whole) {
-  const auto is_words = [](const component& part) { return part.is_text() && !part.is_newline(); };
-  for (auto& part : std::exchange(whole.children, {})) {
-    if (is_words(part) && !whole.children.empty() && is_words(whole.children.back())) {
-      whole.children.back().text += part.text;
-    } else {
-      whole.children.push_back(with_words_joined(std::move(part)));
+  /// Called for each section shown. Until the next one, no part of the source can be output twice.
+  void push(const mustache::data* scope) override {
+    ++sections_;
+    grow_line(source_bytes_);
+    context::push(scope);
+  }
+
+  const mustache::data* get(const std::string& name) const override {
+    const auto* value = context::get(name);
+    grow_line(value != nullptr && value->is_string() ? value->string_value().size() : 0);
+    return value;
+  }
+
+  void operator<<(const std::string& line) {
+    text_ += line;
+    line_bound_ = 0;
+  }
+
+  std::string text() && { return std::move(text_); }
+
+private:
+  void grow_line(std::size_t bytes) const {
+    line_bound_ += bytes;
+    if (sections_ > sections_rendered_max || text_.size() > prompt_bytes_max ||
+        line_bound_ > line_bound_max) {
+      throw input_error{
+          "A template gives a prompt of more than {} MB or {} sections. Do not put a list within itself.",
+          prompt_bytes_max >> 20, sections_rendered_max};
     }
   }
-  return whole;
+
+  std::size_t source_bytes_;
+  std::size_t sections_ = 0;
+  mutable std::size_t line_bound_ = 0;
+  std::string text_;
+};
+
+mustache::mustache parse_template(const std::string& source) {
+  mustache::mustache parsed{source};
+  if (!parsed.is_valid()) {
+    throw input_error{"{} (in bytes from the start). Close every {{{{tag}}}} and section.",
+                      parsed.error_message()};
+  }
+  return parsed;
 }
 
-/// Mustache leaves out a line that holds only a section's tag. That is noticed only if some section is
-/// shown on that line, so each such closing tag gets an empty one that always is.
+/// Mustache omits a line that holds only a section's tag, but the library does so only if a section is shown
+/// on that line. This adds an empty section that is always shown after each such closing tag.
 std::string with_tag_lines_marked(std::string_view source) {
   std::vector<std::string> lines;
   for (const auto line : split(source, '\n')) {
@@ -165,66 +115,114 @@ std::string with_tag_lines_marked(std::string_view source) {
   return join(lines, "\n");
 }
 
-[[noreturn]] void refuse_unknown(const std::string& name, const json& shape) {
-  std::vector<std::string> names;
-  for (const auto& [known, value] : shape.items()) {
-    if (first_of(value).contains(name)) {
-      throw input_error{"{{{{{0}}}}} belongs between {{{{#{1}}}}} and {{{{/{1}}}}}.", name, known};
+/// Literal text, and the tag that follows it.
+struct template_token {
+  std::string_view text;
+  /// The tag's first character, such as '#'. It is '&' for every variable, and '!' if there is no tag.
+  char sigil = '!';
+  std::string name;
+};
+
+/// Lists the tags of a well-formed template, which the library has no public interface for.
+std::vector<template_token> tokens_of(std::string_view source) {
+  std::vector<template_token> tokens;
+  std::string_view opening = "{{";
+  std::string_view closing = "}}";
+  for (auto start = source.find(opening); start != std::string_view::npos; start = source.find(opening)) {
+    auto& token = tokens.emplace_back(template_token{source.substr(0, start)});
+    const bool is_triple = opening == "{{" && closing == "}}" && source.substr(start).starts_with("{{{");
+    source.remove_prefix(start + (is_triple ? 3 : opening.size()));
+    const auto end = is_triple ? "}}}" : closing;
+    const auto tag = trim(source.substr(0, source.find(end)));
+    source.remove_prefix(source.find(end) + end.size());
+    if (tag.starts_with('=')) {
+      const auto delimiters = trim(tag.substr(1, tag.size() - 2));
+      opening = delimiters.substr(0, delimiters.find(' '));
+      closing = trim(delimiters.substr(opening.size()));
+    } else {
+      const bool has_sigil = !is_triple && tag.find_first_of("#^/>&!") == 0;
+      token.sigil = has_sigil ? tag.front() : '&';
+      token.name = trim(tag.substr(has_sigil ? 1 : 0));
     }
-    names.push_back(known);
   }
-  throw input_error{"It is given nothing called \"{}\". {}", name, suggest(name, names)};
+  tokens.push_back({source});
+  return tokens;
 }
 
-void check_tags(const component& part, const json& shape) {
-  using enum mustache::tag_type;
-  const auto& [name, type] = std::tie(part.tag.name, part.tag.type);
-  for (const auto& known : shape.items()) {
-    if (part.is_text() && contains(part.text, '{' + known.key() + '}')) {
-      throw input_error{"{{{0}}} would be sent as it is. Write {{{{{0}}}}}.", known.key()};
+[[noreturn]] void refuse_unknown(const std::string& name, const json& shape) {
+  for (const auto& [list, value] : shape.items()) {
+    if (first_of(value).contains(name)) {
+      throw input_error{"{{{{{0}}}}} belongs between {{{{#{1}}}}} and {{{{/{1}}}}}.", name, list};
     }
   }
-  if (type == partial) {
-    // The library would read the value of that name as a template.
+  throw input_error{"It is given nothing called \"{}\". {}", name, suggest(name, names_in(shape))};
+}
+
+void check_token(const template_token& token, const json& shape) {
+  const auto& [text, sigil, name] = token;
+  for (const auto& variable : names_in(shape)) {
+    if (contains(text, fmt::format("{{{}}}", variable))) {
+      throw input_error{"{{{0}}} would be sent as it is. Write {{{{{0}}}}}.", variable};
+    }
+  }
+  if (sigil == '>') {
     throw input_error{"{{{{>{0}}}}} is a partial, which is not supported. Write {{{{{0}}}}}.", name};
   }
-  const bool is_value = type == variable || type == unescaped_variable;
-  if ((is_value || type == section_begin || type == section_begin_inverted) && !shape.contains(name)) {
+  if (sigil != '!' && sigil != '/' && !shape.contains(name)) {
     refuse_unknown(name, shape);
   }
-  if (is_value && shape.at(name).is_array()) {
+  if (sigil == '&' && shape.at(name).is_array()) {
     throw input_error{
         "{0} is a list. Write what each entry is to show between {{{{#{0}}}}} and {{{{/{0}}}}}.", name};
-  }
-  auto inner = shape;
-  if (const auto& entry = first_of(member(shape, name)); type == section_begin && entry.is_object()) {
-    inner.update(entry);
-  }
-  for (const auto& child : part.children) {
-    check_tags(child, inner);
   }
 }
 
 }  // namespace
 
 struct text_template::parsed {
-  /// Mistakes are reported from these, so that their places are those in the source.
-  component tags;
-  component tags_to_fill;
+  std::string source;
   escaping escape;
+  /// The library's `render` is not const, but changes the template only for lambdas and partials.
+  mutable mustache::mustache renderer;
 };
 
-text_template::text_template(std::string_view source, escaping escape)
-    : parsed_{std::make_shared<parsed>(parsed{parse_tags(std::string{source}),
-                                              with_words_joined(parse_tags(with_tag_lines_marked(source))),
-                                              escape})} {}
+text_template::text_template(std::string_view source, escaping escape) {
+  // The source is parsed unchanged first, so that an error gives the true position.
+  parse_template(std::string{source});
+  auto renderer = parse_template(with_tag_lines_marked(source));
+  if (escape == escaping::none) {
+    renderer.set_custom_escape([](const std::string& text) { return text; });
+  }
+  parsed_ = std::make_shared<parsed>(parsed{std::string{source}, escape, std::move(renderer)});
+}
 
 void text_template::check_against(const json& shape) const {
-  check_tags(parsed_->tags, shape);
+  std::vector<json> scopes(1, shape);
+  for (const auto& token : tokens_of(parsed_->source)) {
+    check_token(token, scopes.back());
+    if (token.sigil == '/') {
+      scopes.pop_back();
+    } else if (token.sigil == '#' || token.sigil == '^') {
+      auto inner = scopes.back();
+      if (const auto& entry = first_of(scopes.back().at(token.name));
+          token.sigil == '#' && entry.is_object()) {
+        inner.update(entry);
+      }
+      scopes.push_back(std::move(inner));
+    }
+  }
 }
 
 std::string text_template::render(const json& values) const {
-  return filling{values, parsed_->escape}.text_of(parsed_->tags_to_fill);
+  const auto data = to_mustache(values);
+  if (parsed_->escape == escaping::html) {
+    // Pages need no limit: they come from built-in templates, and are as long as the results.
+    context_without_partials context{&data};
+    return parsed_->renderer.render(context);
+  }
+  bounded_rendering rendering{data, parsed_->source.size()};
+  parsed_->renderer.render(rendering, rendering);
+  return std::move(rendering).text();
 }
 
 }  // namespace understudy
