@@ -18,10 +18,10 @@ option(UNDERSTUDY_PRECOMPILE "Precompile the headers that nearly every file incl
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# One library for each folder. It may include only from the folders that it links, which a test checks.
+# One library for each folder. A test checks that a library includes only from the folders that it links.
 understudy_library(core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive simdjson::simdjson)
+  PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive)
 target_compile_definitions(core PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 understudy_library(datasets
   PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv
@@ -34,12 +34,8 @@ understudy_embed(models models trainer/*.py trainer/*.txt)
 understudy_optimise(models/encoders/activations.cpp models/encoders/multiply.cpp)
 understudy_library(config PUBLIC core PRIVATE tomlplusplus::tomlplusplus ICU::uc)
 understudy_embed(config config *.toml)
-# The shared RocksDB pays for a call on each use of its many thread-local counters.
-understudy_library(store PUBLIC core PRIVATE PkgConfig::isal RocksDB::rocksdb)
-# rocksdb::crc32c::Extend, which store/checksum.cpp replaces.
-set(checksum _ZN7rocksdb6crc32c6ExtendEjPKcm)
-target_compile_definitions(store PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
-target_link_options(store INTERFACE LINKER:--wrap=${checksum},--undefined=__wrap_${checksum})
+# RocksDB is linked statically: the shared library makes a call for each use of its thread-local counters.
+understudy_library(store PUBLIC core PRIVATE RocksDB::rocksdb)
 understudy_library(gateway PUBLIC config models net store PRIVATE PkgConfig::re2)
 understudy_library(report PUBLIC metrics PRIVATE PkgConfig::re2)
 understudy_embed(report report *.mustache)
@@ -62,7 +58,7 @@ understudy_registry(shipped_studies)
 
 understudy_program(understudyd daemon)
 target_link_libraries(understudyd PRIVATE shipped_studies)
-# It takes a quarter off the CPU of a call. Sanitizers bring their own.
+# jemalloc cuts the CPU time of a call by a quarter. Sanitizer builds need their own allocator.
 target_link_libraries(understudyd PRIVATE $<$<CONFIG:Release>:jemalloc::jemalloc>)
 understudy_program(understudy cli)
 
@@ -71,6 +67,6 @@ include(packaging/install.cmake)
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
-  # Only on request, since the benchmarks are run by hand.
+  # The benchmarks are run by hand, so they are built only on request.
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

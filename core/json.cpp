@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "core/json_writer.hpp"
-
 namespace understudy {
 namespace {
 
@@ -12,8 +10,7 @@ const json null_value;
 }  // namespace
 
 std::string to_text(const json& value, int indent) {
-  return indent >= 0 ? value.dump(indent, ' ', false, json::error_handler_t::replace)
-                     : json_writer{}.value(value).finish();
+  return value.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
 std::string to_display_string(const json& value) {
@@ -21,8 +18,8 @@ std::string to_display_string(const json& value) {
 }
 
 const json& member(const json& object, std::string_view name) {
-  const auto found = object.find(name);
-  return found == object.end() ? null_value : *found;
+  const auto entry = object.find(name);
+  return entry == object.end() ? null_value : *entry;
 }
 
 std::vector<std::string> names_in(const json& object) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,7 +13,8 @@
 
 namespace understudy {
 
-/// The library's own copies every value, to any depth, each time that it grows. This moves them.
+/// The container for an object's members. `nlohmann::ordered_map` deep-copies every value each time that it
+/// grows; this one moves them.
 template <class Key, class Value, class Less, class Allocator>
 struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
   using base = nlohmann::ordered_map<Key, Value, Less, Allocator>;
@@ -26,7 +28,7 @@ struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
       }
     }
     // The name may be part of a value that is about to move.
-    Key own{std::forward<Name>(name)};
+    Key key{std::forward<Name>(name)};
     if (this->size() == this->capacity()) {
       typename base::Container larger;
       larger.reserve(std::max<std::size_t>(4, 2 * this->size()));
@@ -35,7 +37,7 @@ struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
       }
       this->swap(larger);
     }
-    this->emplace_back(std::move(own), std::move(value));
+    this->emplace_back(std::move(key), std::move(value));
     return {std::prev(this->end()), true};
   }
 
@@ -45,47 +47,29 @@ struct member_list : nlohmann::ordered_map<Key, Value, Less, Allocator> {
   }
 };
 
-}  // namespace understudy
-
-/// The library's own (as of 3.11) moves all of a document to a stack on the heap first, so as not to recurse.
-/// That was half of the work on the small documents that every call makes.
-template <>
-inline void understudy::json::json_value::destroy(value_t type) {
-  if (type == value_t::string) {
-    delete string;
-  } else if (type == value_t::object) {
-    delete object;
-  } else if (type == value_t::array) {
-    delete array;
-  } else if (type == value_t::binary) {
-    delete binary;
-  }
-}
-
-namespace understudy {
-
-/// Deeper documents are refused, because copying, printing and destroying them recurse.
+/// Deeper documents are refused, because copying and printing them recurse.
 inline constexpr int json_depth_max = 128;
 
 /// The document in `text`, or nothing if it is malformed or too deep.
 std::optional<json> parse_json(std::string_view text);
-/// For what we wrote ourselves, which nests deeper where it wraps a document from outside. Throws if it is
-/// malformed.
+/// Parses JSON that Understudy wrote. It has no depth limit, since a record may wrap an external document
+/// that is already at the limit. Throws if `text` is malformed.
 json parse_own_json(std::string_view text);
 
-/// One line of JSON, or indented JSON if `indent` is given. Invalid UTF-8 becomes U+FFFD.
+/// One line of JSON, or indented JSON if `indent` is given. Invalid UTF-8 becomes U+FFFD. Call keys hash
+/// this text, so its bytes must never change.
 std::string to_text(const json& value, int indent = -1);
 
 /// A string as it is, and anything else as JSON.
 std::string to_display_string(const json& value);
 
-// For documents from outside, where any member may be absent or of another type.
+// Accessors for external documents, where any member may be absent or of another type.
 
 /// The member `name`, or null.
 const json& member(const json& object, std::string_view name);
-/// Of an object's members, in their order.
+/// The names of an object's members, in order.
 std::vector<std::string> names_in(const json& object);
-/// Its members as a list of `name` and `value`, for a template.
+/// An object's members as a list of `name` and `value`, for a template.
 json named_values(const json& object);
 /// The first element, or null.
 const json& first_of(const json& array);
@@ -96,8 +80,8 @@ std::optional<std::int64_t> count_at(const json& object, std::string_view name);
 
 }  // namespace understudy
 
-/// Gives a struct `to_json` and `from_json` by the members named. The library's own macro is not for ordered
-/// JSON.
+/// Defines `to_json` and `from_json` for a struct, with the member names as field names. nlohmann's macro
+/// does not support ordered JSON.
 #define UNDERSTUDY_JSON_MEMBERS(type, ...)                                                          \
   inline void to_json(json& nlohmann_json_j, const type& nlohmann_json_t) {                         \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                        \

@@ -10,6 +10,4 @@ struct member_list;
 /// Keeps members in the order written, so that output reads well. Finding a member is a linear search.
 using json = nlohmann::basic_json<member_list>;
 
-class json_writer;
-
 }  // namespace understudy

@@ -1,27 +1,20 @@
-#include <simdjson.h>
-
 #include <algorithm>
-#include <deque>
+#include <iterator>
 #include <map>
+#include <vector>
 
 #include "core/json.hpp"
 
 namespace understudy {
 namespace {
 
-/// Each thread keeps the quick parser's buffers, which are many times as long as the longest text.
-constexpr std::size_t quickly_parsed_bytes_max = 64 << 10;
-
-/// Gathers an object's members. A name that is given again keeps its place and takes the later value.
+/// Collects an object's members. A repeated name keeps its first position and takes its last value.
 class object_builder {
 public:
-  /// Beyond so many members, searching them all for each new one would take quadratic time.
-  static constexpr std::size_t searched_members_max = 32;
-
-  /// Lasts until the next call.
+  /// The reference is valid until the next call.
   json& operator[](std::string name) {
-    const auto place = place_of(name);
-    return place < members_.size() ? members_[place].second
+    const auto index = index_of(name);
+    return index < members_.size() ? members_[index].second
                                    : members_.emplace_back(std::move(name), nullptr).second;
   }
 
@@ -30,25 +23,33 @@ public:
   }
 
 private:
-  std::size_t place_of(const std::string& name) {
+  /// Larger objects are indexed, since a linear search for each new member would take quadratic time.
+  static constexpr std::size_t searched_members_max = 32;
+
+  std::size_t index_of(const std::string& name) {
     if (members_.size() <= searched_members_max) {
       return std::ranges::find(members_, name, &entry::first) - members_.begin();
     }
-    while (places_.size() < members_.size()) {
-      places_.emplace(members_[places_.size()].first, places_.size());
+    while (indices_.size() < members_.size()) {
+      indices_.emplace(members_[indices_.size()].first, indices_.size());
     }
-    const auto found = places_.find(name);
-    return found == places_.end() ? members_.size() : found->second;
+    const auto indexed = indices_.find(name);
+    return indexed == indices_.end() ? members_.size() : indexed->second;
   }
 
   using entry = std::pair<std::string, json>;
   std::vector<entry> members_;
-  std::map<std::string, std::size_t> places_;
+  std::map<std::string, std::size_t> indices_;
 };
 
-/// Takes the events of the library's parser, and stops it at a text that is too deep.
+/// A SAX handler that builds the document, and stops the parser beyond `json_depth_max`.
 class document_builder {
 public:
+  document_builder() {
+    open_.reserve(8);
+    open();
+  }
+
   bool null() { return add(nullptr); }
   bool boolean(bool value) { return add(value); }
   bool number_integer(std::int64_t value) { return add(value); }
@@ -90,81 +91,20 @@ private:
   }
 
   bool add(json value) {
-    auto& into = open_.back();
-    (into.member ? *into.member : into.elements.emplace_back()) = std::move(value);
+    auto& parent = open_.back();
+    (parent.member ? *parent.member : parent.elements.emplace_back()) = std::move(value);
     return true;
   }
 
-  /// The first holds the document itself.
-  std::deque<container> open_{1};
+  /// The arrays and objects being read, outermost first. An extra first entry receives the document itself.
+  std::vector<container> open_;
 };
-
-json converted(simdjson::dom::element value) {
-  using type = simdjson::dom::element_type;
-  switch (value.type()) {
-    case type::OBJECT: {
-      const auto members = value.get_object().value_unsafe();
-      if (members.size() > object_builder::searched_members_max) {
-        object_builder large;
-        for (const auto [name, inner] : members) {
-          large[std::string{name}] = converted(inner);
-        }
-        return std::move(large).finish();
-      }
-      json::object_t object;
-      object.reserve(members.size());
-      for (const auto [name, inner] : members) {
-        object[name] = converted(inner);
-      }
-      return object;
-    }
-    case type::ARRAY: {
-      const auto elements = value.get_array().value_unsafe();
-      json::array_t array;
-      array.reserve(elements.size());
-      for (const auto inner : elements) {
-        array.push_back(converted(inner));
-      }
-      return array;
-    }
-    case type::STRING:
-      return value.get_string().value_unsafe();
-    case type::INT64:
-    case type::UINT64:
-      return value.is_uint64() ? json(value.get_uint64().value_unsafe())
-                               : json(value.get_int64().value_unsafe());
-    case type::DOUBLE:
-      return value.get_double().value_unsafe();
-    case type::BOOL:
-      return value.get_bool().value_unsafe();
-    default:
-      return nullptr;
-  }
-}
-
-/// Nothing for a text that is long, deep or unusual, such as one with a byte-order mark or a huge number.
-std::optional<json> parse_quickly(std::string_view text) {
-  thread_local simdjson::dom::parser parser;
-  if (text.empty() || text.size() > quickly_parsed_bytes_max ||
-      (text.size() > parser.capacity() &&
-       parser.allocate(text.size(), json_depth_max) != simdjson::SUCCESS)) {
-    return std::nullopt;
-  }
-  simdjson::dom::element root;
-  if (parser.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS) {
-    return std::nullopt;
-  }
-  return std::make_optional(converted(root));
-}
 
 }  // namespace
 
 std::optional<json> parse_json(std::string_view text) {
-  if (auto value = parse_quickly(text)) {
-    return value;
-  }
-  document_builder built;
-  return json::sax_parse(text, &built) ? std::make_optional(std::move(built).finish()) : std::nullopt;
+  document_builder builder;
+  return json::sax_parse(text, &builder) ? std::make_optional(std::move(builder).finish()) : std::nullopt;
 }
 
 json parse_own_json(std::string_view text) {

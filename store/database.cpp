@@ -10,7 +10,7 @@
 namespace understudy::store {
 namespace {
 
-/// Raise it with any change that an older release could misread. Every earlier format must still be read.
+/// Raise this with any change that an older release could misread. Every earlier format must still be read.
 constexpr int format_version = 3;
 
 constexpr std::size_t kilobyte = 1 << 10;
@@ -32,7 +32,8 @@ rocksdb::ColumnFamilyOptions family_options(std::size_t block_bytes, std::shared
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.compression = rocksdb::kLZ4Compression;
-  // Keys come in no order, so each compaction rewrites the whole next level. This makes a quarter as many.
+  // Keys come in no order, so each compaction rewrites the whole next level. These triggers give a quarter as
+  // many compactions.
   options.level0_file_num_compaction_trigger = 16;
   options.level0_slowdown_writes_trigger = 48;
   options.level0_stop_writes_trigger = 64;
@@ -42,17 +43,19 @@ rocksdb::ColumnFamilyOptions family_options(std::size_t block_bytes, std::shared
 
 /// In the order of `family`.
 std::vector<rocksdb::ColumnFamilyDescriptor> describe_families() {
-  const auto usual = family_options(8 * kilobyte, rocksdb::NewLRUCache(32 * megabyte));
-  // Answers are large and come in no order. Kept beside the tree, each is written once and never compacted.
-  // Rows are not, since runs would share those files, and `rm` would have to rewrite them all.
-  auto answers = usual;
+  const auto defaults = family_options(8 * kilobyte, rocksdb::NewLRUCache(32 * megabyte));
+  // Answers are large and come in no order. Kept in blob files, each is written once and never compacted.
+  // Rows stay out of blob files, since runs would share those files, and `rm` would have to rewrite them all.
+  auto answers = defaults;
   answers.enable_blob_files = true;
   answers.min_blob_size = 512;
   answers.blob_compression_type = rocksdb::kLZ4Compression;
   // People are read once each and in no order, so the rest of a block is read for nothing.
   const auto inputs = family_options(2 * kilobyte, nullptr);
-  return {
-      {rocksdb::kDefaultColumnFamilyName, usual}, {"answers", answers}, {"runs", usual}, {"inputs", inputs}};
+  return {{rocksdb::kDefaultColumnFamilyName, defaults},
+          {"answers", answers},
+          {"runs", defaults},
+          {"inputs", inputs}};
 }
 
 rocksdb::DBOptions database_options(const std::filesystem::path& folder) {
@@ -86,47 +89,47 @@ void check_opened(const rocksdb::Status& status, const std::filesystem::path& fo
   }
 }
 
-bool is_known_format(std::string_view stated) {
+bool is_known_format(std::string_view format) {
   for (int known = 1; known <= format_version; ++known) {
-    if (stated == std::to_string(known)) {
+    if (format == std::to_string(known)) {
       return true;
     }
   }
   return false;
 }
 
-/// Looks without writing, so that a newer release's store is left exactly as it was.
+/// Opens the store read-only, so that a newer release's store is left exactly as it was.
 void refuse_newer_format(const rocksdb::DBOptions& options, const std::filesystem::path& folder) {
   rocksdb::DB* opened = nullptr;
   check_opened(rocksdb::DB::OpenForReadOnly({options, rocksdb::ColumnFamilyOptions{}}, folder, &opened),
                folder);
   const std::unique_ptr<rocksdb::DB> db{opened};
-  std::string found;
-  if (db->Get({}, keys::format().text, &found).ok() && !is_known_format(found)) {
+  std::string stored_format;
+  if (db->Get({}, keys::format().text, &stored_format).ok() && !is_known_format(stored_format)) {
     throw store_error{
         fmt::format("The store in {} has format {}, and this release reads up to format {}. "
                     "Upgrade Understudy, or set UNDERSTUDY_HOME to another folder.",
-                    folder.string(), found, format_version)};
+                    folder.string(), stored_format, format_version)};
   }
 }
 
 }  // namespace
 
 database::database(const std::filesystem::path& folder, rocksdb::Env* environment,
-                   rocksdb::WalFilter* on_salvage) {
+                   rocksdb::WalFilter* salvage_filter) {
   auto options = database_options(folder);
-  if (on_salvage != nullptr) {
+  if (salvage_filter != nullptr) {
     options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   }
   options.env = environment != nullptr ? environment : options.env;
-  // Compaction can wait for a quiet moment, and calls cannot. Writes stall if it falls far behind.
+  // Calls take priority over compaction. Writes stall only if compaction falls far behind.
   options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow)
       .PermitUncheckedError();
   if (!options.create_if_missing) {
     refuse_newer_format(options, folder);
   }
 
-  options.wal_filter = on_salvage;
+  options.wal_filter = salvage_filter;
   rocksdb::DB* opened = nullptr;
   check_opened(rocksdb::DB::Open(options, folder, describe_families(), &families_, &opened), folder);
   db_.reset(opened);

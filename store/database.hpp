@@ -14,9 +14,10 @@ namespace understudy::store {
 class database {
 public:
   /// Throws `store_error`. `environment` replaces the file system, for tests that lose writes on purpose.
-  /// With `on_salvage`, a damaged log is replayed as far as it is whole, and that sees each record.
+  /// With `salvage_filter`, a damaged log is replayed up to the first damaged record, and the filter sees
+  /// each record.
   database(const std::filesystem::path& folder, rocksdb::Env* environment,
-           rocksdb::WalFilter* on_salvage = nullptr);
+           rocksdb::WalFilter* salvage_filter = nullptr);
   database(const database&) = delete;
   database& operator=(const database&) = delete;
   ~database();

@@ -15,18 +15,19 @@ namespace understudy::store {
 namespace {
 
 /// A sync, and waking those who waited for it, cost as much as several calls. So when commits come in groups,
-/// the next group is given this long to gather.
-constexpr std::chrono::milliseconds gathering_time{4};
+/// the next group is given this long to fill.
+constexpr std::chrono::milliseconds group_commit_delay{4};
 constexpr std::size_t busy_group_min = 8;
 constexpr std::size_t tallies_bytes = 1024;
 
-/// Format 2 could hold a provider's fine-tuning job as a batch of one call. It can no longer be asked after.
-void close_tuning_jobs(const reader& stored, transaction& repairs) {
-  for (const auto& batch : stored.batches()) {
+/// Format 2 could hold a provider's fine-tuning job as a batch of one call. Such a job can no longer be
+/// polled, so its reserved cost becomes unconfirmed.
+void close_tuning_jobs(const reader& records, transaction& repairs) {
+  for (const auto& batch : records.batches()) {
     if (!batch.model.ends_with("#tuning")) {
       continue;
     }
-    if (const auto job = stored.batch_item(batch.id, 0)) {
+    if (const auto job = records.batch_item(batch.id, 0)) {
       const tally change{.unconfirmed = job->reserved, .in_batches = -job->reserved};
       repairs.add(batch.day, change).add(batch.run, change).add(batch.run, {.calls_in_batches = -1});
       repairs.remove_batch_item(batch.id, 0, *job);
@@ -93,10 +94,10 @@ reader journal::snapshot() const {
 }
 
 void journal::copy_to(const std::filesystem::path& folder) const {
-  require_room_to_flush();
-  rocksdb::Checkpoint* made = nullptr;
-  auto status = rocksdb::Checkpoint::Create(db_->operator->(), &made);
-  const std::unique_ptr<rocksdb::Checkpoint> checkpoint{made};
+  require_space_to_flush();
+  rocksdb::Checkpoint* created = nullptr;
+  auto status = rocksdb::Checkpoint::Create(db_->operator->(), &created);
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
   status = status.ok() ? checkpoint->CreateCheckpoint(folder) : status;
   if (!status.ok()) {
     throw store_error{"Cannot copy the store: " + status.ToString()};
@@ -124,7 +125,7 @@ void journal::write_until_closed() {
       entry.done(result);
     }
     if (group.size() >= busy_group_min) {
-      std::this_thread::sleep_for(gathering_time);
+      std::this_thread::sleep_for(group_commit_delay);
     }
   }
 }

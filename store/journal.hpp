@@ -24,7 +24,7 @@ namespace understudy::store {
 
 using commit_result = expected<void, std::string>;
 
-/// All that the daemon remembers. Safe to use from any thread.
+/// The daemon's persistent state, kept in RocksDB. Safe to use from any thread.
 class journal {
 public:
   /// Opens or creates it, and charges as unconfirmed what was reserved when it was last in use.
@@ -36,9 +36,9 @@ public:
   ~journal();
 
   /// Transactions are written in the order given, and all that wait share one write and one sync.
-  /// Each caller waits for its own before giving another, which bounds the queue.
+  /// Each caller waits for one commit before making the next, which bounds the queue.
   /// `done` runs on the writer's thread. Success survives a kill and, if the disk honours the sync, a
-  /// power cut. After a failure nobody knows what is on disk, so all commits fail until it is reopened.
+  /// power cut. After a failure the state on disk is unknown, so all commits fail until it is reopened.
   void commit(transaction changes, std::function<void(commit_result)> done);
   /// Blocks, and throws `store_error`.
   void commit(transaction changes);
@@ -46,14 +46,15 @@ public:
   /// Why commits fail, if they do.
   std::optional<std::string> failure() const;
 
-  /// Says so if the disk is nearly full. No call should then be sent, so that those in flight find room.
+  /// A message if the disk is nearly full. No new call should then be sent, so that the answers in flight can
+  /// still be stored.
   std::optional<std::string> shortage() const;
 
-  // In space.cpp. Both block, throw `store_error`, and leave the files without what was removed.
+  // `reclaim_run` and `prune` block, throw `store_error`, and compact the files to free the space.
 
   void reclaim_run(std::string_view run);
-  /// Removes the answers that no run uses and, if there is no run, the stored scores. No run may be
-  /// taking up stored answers meanwhile, but new ones may come. Returns how many answers went.
+  /// Removes the answers that no run uses and, if there is no run, the stored scores. No run may reuse stored
+  /// answers meanwhile, but new answers may be written. Returns the number of answers removed.
   std::size_t prune();
   std::uintmax_t bytes_on_disk() const;
 
@@ -63,7 +64,7 @@ public:
 
   /// Sees each commit as soon as it has succeeded.
   reader latest() const { return {*db_, nullptr}; }
-  /// Sees the journal as it is now, for as long as it lives.
+  /// Sees the journal as it is now, and no later commit.
   reader snapshot() const;
 
 private:
@@ -74,7 +75,7 @@ private:
 
   void recover();
   /// Debian's RocksDB aborts the process if a flush or a checkpoint meets a full disk or a failed log.
-  void require_room_to_flush() const;
+  void require_space_to_flush() const;
   std::size_t erase_unused();
   void write_until_closed();
   commit_result write(const std::vector<queued>& group);
@@ -83,7 +84,7 @@ private:
   std::filesystem::path folder_;
   std::unique_ptr<database> db_;
   std::uintmax_t disk_bytes_ = space(folder_).capacity;
-  mutable std::atomic<std::chrono::steady_clock::time_point> has_room_until_;
+  mutable std::atomic<std::chrono::steady_clock::time_point> space_check_valid_until_;
   recent_texts recent_texts_;
   mutable std::mutex mutex_;
   std::condition_variable wake_writer_;

@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-// Where each record lives. Private to store/.
+// The key of each kind of record. Private to store/.
 namespace understudy::store {
 
-/// The column families. Each has its own life: the ledger is never removed, answers outlive runs, and inputs
-/// are written once, so that a run's results are compacted without them.
+/// The column families. Each has a different lifetime: the ledger is never removed, answers outlive runs, and
+/// inputs are written once, so that a run's results are compacted without them.
 enum class family { ledger, answers, runs, inputs };
 
 struct key {
@@ -24,10 +24,10 @@ inline constexpr char end = '\xFF';
 
 template <class... Parts>
 key make(family in, const Parts&... parts) {
-  key made{in, {}};
-  made.text.reserve(((std::string_view{parts}.size() + 1) + ... + 0));
-  ((made.text.append(parts) += end), ...);
-  return made;
+  key result{in, {}};
+  result.text.reserve(((std::string_view{parts}.size() + 1) + ... + 0));
+  ((result.text.append(parts) += end), ...);
+  return result;
 }
 
 /// The least key after all that start with `prefix`.
@@ -68,7 +68,7 @@ key answer(const auto&... call_key) {
 }
 
 /// Whether a key in `answers` that starts with this part is an answer's, and none of the three kinds below.
-inline bool names_a_call(std::string_view part) {
+inline bool is_call_key(std::string_view part) {
   return part != "text" && part != "evaluation" && part != "failure";
 }
 
@@ -102,8 +102,8 @@ inline key input_of_format_1(std::string_view run, std::string_view name) {
 key unit(std::string_view run, const auto&... id) {
   return make(family::runs, run, "unit", id...);
 }
-key progress(std::string_view run, const auto&... cast) {
-  return make(family::runs, run, "progress", cast...);
+key progress(std::string_view run, const auto&... group) {
+  return make(family::runs, run, "progress", group...);
 }
 inline key unit_result(std::string_view run, std::string_view unit) {
   return make(family::runs, run, "conclusion", unit);
@@ -120,7 +120,7 @@ key source(std::string_view run, const auto&... description) {
   return make(family::runs, run, "source", description...);
 }
 
-/// `holder` is a run, or stands in the place of one.
+/// `holder` is a run, or an account that is stored like a run.
 key conversation(std::string_view holder, std::string_view who, const auto&... number) {
   return make(family::runs, holder, "conversation", who, number...);
 }

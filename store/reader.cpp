@@ -59,10 +59,10 @@ void reader::scan(const key& prefix, const entry_visitor& visit) const {
 }
 
 std::vector<run_record> reader::runs() const {
-  std::vector<run_record> all;
-  scan(keys::run(), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  std::ranges::sort(all, {}, &run_record::created);
-  return all;
+  std::vector<run_record> records;
+  scan(keys::run(), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  std::ranges::sort(records, {}, &run_record::created);
+  return records;
 }
 
 std::optional<run_record> reader::run(std::string_view id) const {
@@ -79,8 +79,8 @@ tally reader::totals(std::string_view account) const {
 
 money reader::spent_on_chats(std::string_view run) const {
   const auto account = fmt::format("chat/{}", run);
-  const auto own_limits = stated_limits(account);
-  return own_limits.is_null() ? totals(account).charged() : own_limits.value("paid_by_run", money{});
+  const auto chat_limits = stated_limits(account);
+  return chat_limits.is_null() ? totals(account).charged() : chat_limits.value("paid_by_run", money{});
 }
 
 tally reader::totals_of_all_days() const {
@@ -106,8 +106,8 @@ std::optional<unit_record> reader::unit(std::string_view run, std::string_view i
   return get_as<unit_record>(keys::unit(run, id));
 }
 
-std::size_t reader::progress(std::string_view run, std::string_view cast) const {
-  return get_as<std::size_t>(keys::progress(run, cast)).value_or(0);
+std::size_t reader::progress(std::string_view run, std::string_view group) const {
+  return get_as<std::size_t>(keys::progress(run, group)).value_or(0);
 }
 
 json reader::unit_result(std::string_view run, std::string_view unit) const {
@@ -123,9 +123,9 @@ void reader::for_each_row(std::string_view run, std::string_view file, const row
 }
 
 std::vector<json> reader::rows(std::string_view run, std::string_view unit, std::string_view file) const {
-  std::vector<json> all;
-  scan(keys::row(run, file, unit), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  return all;
+  std::vector<json> records;
+  scan(keys::row(run, file, unit), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  return records;
 }
 
 std::optional<answer_record> reader::answer(std::string_view call_key) const {
@@ -133,9 +133,9 @@ std::optional<answer_record> reader::answer(std::string_view call_key) const {
 }
 
 json reader::request(std::string_view call_key) const {
-  auto asked = std::move(parse_own_json(get_required(keys::answer(call_key))).at("request"));
-  put_texts_back(asked, [&](const std::string& digest) { return get_required(keys::text(digest)); });
-  return asked;
+  auto request = std::move(parse_own_json(get_required(keys::answer(call_key))).at("request"));
+  restore_texts(request, [&](const std::string& digest) { return get_required(keys::text(digest)); });
+  return request;
 }
 
 json reader::evaluation(std::string_view key) const {
@@ -155,10 +155,11 @@ bool reader::has_call(std::string_view run, std::string_view unit, std::string_v
 }
 
 std::vector<call_record> reader::calls(std::string_view run, std::string_view unit) const {
-  std::vector<call_record> all;
-  scan(keys::call(run, unit), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  std::ranges::sort(all, {}, [](const auto& call) { return std::tie(call.retry, call.sequence, call.key); });
-  return all;
+  std::vector<call_record> records;
+  scan(keys::call(run, unit), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  std::ranges::sort(records, {},
+                    [](const auto& call) { return std::tie(call.retry, call.sequence, call.key); });
+  return records;
 }
 
 void reader::for_each_calling_unit(std::string_view run,
@@ -177,15 +178,15 @@ json reader::stated_limits(std::string_view run) const {
 }
 
 std::vector<answer_source> reader::sources(std::string_view run) const {
-  std::vector<answer_source> all;
-  scan(keys::source(run), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  return all;
+  std::vector<answer_source> records;
+  scan(keys::source(run), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  return records;
 }
 
 std::vector<batch_record> reader::batches() const {
-  std::vector<batch_record> all;
-  scan(keys::batch(), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  return all;
+  std::vector<batch_record> records;
+  scan(keys::batch(), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  return records;
 }
 
 std::optional<batch_record> reader::batch(std::string_view id) const {
@@ -217,9 +218,9 @@ std::vector<message> reader::turn(std::string_view holder, std::string_view who,
 }
 
 std::vector<json> reader::services() const {
-  std::vector<json> all;
-  scan(keys::service(), [&](auto, auto value) { all.push_back(parse_own_json(value)); });
-  return all;
+  std::vector<json> records;
+  scan(keys::service(), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  return records;
 }
 
 }  // namespace understudy::store

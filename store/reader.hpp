@@ -37,32 +37,32 @@ public:
   std::optional<run_state_record> state_record(std::string_view run) const;
   json stated_limits(std::string_view run) const;
   tally totals(std::string_view account) const;
-  /// What chats with no budget of their own have taken from the run's.
+  /// What chats without their own budget have charged to the run's budget.
   money spent_on_chats(std::string_view run) const;
-  /// The money of all days together.
+  /// The sum of the daily tallies.
   tally totals_of_all_days() const;
-  /// The uid that the store's own user goes by in it, whichever they have on this machine.
+  /// The uid under which the store records its owner, which may differ from the owner's current uid.
   std::optional<uid_t> owner() const;
   /// Null if there is none.
   json input(std::string_view run, std::string_view name) const;
 
   std::optional<unit_record> unit(std::string_view run, std::string_view id) const;
-  /// How many of the cast's first members are known to have ended.
-  std::size_t progress(std::string_view run, std::string_view cast) const;
-  /// Null unless the unit is done and left one.
+  /// How many of the unit group's first members are known to have ended.
+  std::size_t progress(std::string_view run, std::string_view group) const;
+  /// Null unless the unit is done and has set a result.
   json unit_result(std::string_view run, std::string_view unit) const;
-  /// Those that have ended or saved a checkpoint, in the order of their ids.
+  /// Visits the units that have ended or saved a checkpoint, in the order of their ids.
   void for_each_unit(std::string_view run, const unit_visitor& visit) const;
   /// By unit, and within it as emitted. `file` is "" for the results.
   void for_each_row(std::string_view run, std::string_view file, const row_visitor& visit) const;
   std::vector<json> rows(std::string_view run, std::string_view unit, std::string_view file = "") const;
 
   std::optional<answer_record> answer(std::string_view call_key) const;
-  /// What that answer was given to, in no provider's format. Throws if there is no such answer.
+  /// The request of a stored answer, independent of any provider's format. Throws if there is no such answer.
   json request(std::string_view call_key) const;
-  /// What an in-process model once gave, or null.
+  /// The cached output of an in-process model, or null.
   json evaluation(std::string_view key) const;
-  /// Why the call or job gave nothing, if a unit went on without it.
+  /// Why the call or job failed, if a unit continued without its answer.
   std::optional<std::string> failure(std::string_view call_key) const;
   bool has_answer(std::string_view call_key) const;
   bool has_call(std::string_view run, std::string_view unit, std::string_view call_key) const;
@@ -80,11 +80,11 @@ public:
   /// The id of the batch that the call waits in.
   std::optional<std::string> batch_holding(std::string_view call_key) const;
 
-  /// They are numbered from 1, without gaps.
+  /// Conversations are numbered from 1, without gaps.
   int count_conversations(std::string_view holder, std::string_view who) const;
   /// Null if there is none.
   json conversation(std::string_view holder, std::string_view who, int number) const;
-  /// Throws if there is no such turn. They are numbered from 0.
+  /// Throws if there is no such turn. Turns are numbered from 0.
   std::vector<message> turn(std::string_view holder, std::string_view who, int conversation,
                             int number) const;
   std::vector<json> services() const;

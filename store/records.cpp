@@ -1,7 +1,5 @@
 #include "store/records.hpp"
 
-#include "core/json_writer.hpp"
-
 namespace understudy::store {
 namespace {
 
@@ -92,16 +90,16 @@ void from_json(const json& in, tally& totals) {
             in.at("calls_in_batches"), in.at("bound_of_answers")};
 }
 
-void write_members(json_writer& out, const unit_record& unit) {
-  out.member("state", unit_state_names[unit.state]);
-  out.member("condition", unit.condition);
-  out.member("error", unit.error);
-  out.member("retries", unit.retries);
-  out.member("checkpoint", unit.checkpoint);
-  out.member("calls", unit.calls);
-  out.member("rows", unit.rows);
-  out.member("cost", unit.cost);
-  out.member("tokens", unit.tokens);
+void to_json(json& out, const unit_record& unit) {
+  out["state"] = unit_state_names[unit.state];
+  out["condition"] = unit.condition;
+  out["error"] = unit.error;
+  out["retries"] = unit.retries;
+  out["checkpoint"] = unit.checkpoint;
+  out["calls"] = unit.calls;
+  out["rows"] = unit.rows;
+  out["cost"] = unit.cost;
+  out["tokens"] = unit.tokens;
 }
 
 void from_json(const json& in, unit_record& unit) {
@@ -116,13 +114,13 @@ void from_json(const json& in, unit_record& unit) {
           in.at("tokens")};
 }
 
-void write_members(json_writer& out, const answer_record& answer) {
-  out.member("model", answer.model);
-  out.member("reply", answer.reply);
-  out.member("usage", or_null(answer.usage));
-  out.member("cost", answer.cost);
-  out.member("served_by", answer.served_by);
-  out.member("base_urls", or_null(answer.base_urls));
+void to_json(json& out, const answer_record& answer) {
+  out["model"] = answer.model;
+  out["reply"] = answer.reply;
+  out["usage"] = or_null(answer.usage);
+  out["cost"] = answer.cost;
+  out["served_by"] = answer.served_by;
+  out["base_urls"] = or_null(answer.base_urls);
 }
 
 void from_json(const json& in, answer_record& answer) {

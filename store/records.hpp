@@ -12,10 +12,10 @@
 #include "core/money.hpp"
 #include "core/run_state.hpp"
 
-// What the journal holds. These are an interface: docs/store.md gives their stored form.
+// The journal's records. Their stored form, in docs/store.md, must stay readable by later releases.
 namespace understudy::store {
 
-/// What a run is. Written once.
+/// A run's definition. Written once.
 struct run_record {
   std::string id;
   uid_t owner = 0;
@@ -30,22 +30,22 @@ struct run_record {
   std::int64_t units_total = 0;
   /// How results are grouped and scored, and what the import left out: see `report::result_schema`.
   json design;
-  /// What its calls that were not yet answered when it began were expected to reserve in all, and to cost at
-  /// least.
+  /// Estimates for the calls that were unanswered when the run began: their total reservation, and their
+  /// least cost.
   money planned_bound;
   money planned_cost_min;
 };
 
-/// Where a run stands.
+/// A run's current state and limits.
 struct run_state_record {
   run_state state = run_state::running;
-  /// Its reason counts only while paused. Its message also says why a run failed.
+  /// The reason applies only while paused. The message also says why a run failed.
   pause_cause cause;
   std::optional<money> budget;
   std::optional<std::int64_t> calls_max;
-  /// Of the study's logic, when the run last started.
+  /// The revision of the study's logic when the run last started.
   int revision = 0;
-  /// It was paused for unusable replies, and the user has resumed it all the same.
+  /// The run was paused for unusable replies, and the user resumed it anyway.
   bool accepts_unusable_replies = false;
 };
 
@@ -58,7 +58,7 @@ struct tally {
   std::int64_t calls_retried = 0;
   money spent;
   money unconfirmed;
-  /// For calls on the wire. Whatever is still here when the journal is opened becomes unconfirmed.
+  /// Reserved for calls in flight. Whatever is still here when the journal is opened becomes unconfirmed.
   money reserved;
   /// Reserved for calls in batches, which outlive the daemon.
   money in_batches;
@@ -79,19 +79,20 @@ struct unit_record {
   /// The fields that its rows are grouped by.
   json condition;
   std::string error;
-  /// How often a reply has failed it. Part of its calls' labels, so that trying again asks afresh.
+  /// How often an unusable reply has failed the unit. Part of its call keys, so that a retry gets new
+  /// replies.
   int retries = 0;
   /// What the study last saved, and how many calls and rows the unit had made by
   /// then.
   json checkpoint;
   int calls = 0;
   int rows = 0;
-  /// What its answers had cost by then, whoever paid for them.
+  /// The cost of the unit's answers up to the checkpoint, including reused ones.
   money cost;
   std::int64_t tokens = 0;
 };
 
-/// An answer that was bought. Shared by all runs that ask the same.
+/// A model's answer. Shared by all runs that make the same call.
 struct answer_record {
   std::string model;
   json reply;
@@ -100,7 +101,7 @@ struct answer_record {
   money cost;
   /// The model that the reply named, or "".
   std::string served_by;
-  /// Its provider's addresses then, of which a local model has none. Formats 1 and 2 did not record them.
+  /// The provider's addresses at the time; none for a local model. Formats 1 and 2 did not record them.
   std::optional<std::vector<std::string>> base_urls;
 };
 
@@ -121,11 +122,11 @@ struct call_record {
   /// The unit's `retries` and `calls` when it asked, which put its calls in order.
   int retry = 0;
   int sequence = 0;
-  /// Somebody else had paid for it.
+  /// The answer was already stored, so this call cost nothing.
   bool reused = false;
 };
 
-/// A batch that was about to be submitted, or has been, and has not yet been harvested.
+/// A batch that was about to be submitted, or has been, and whose results have not yet been collected.
 struct batch_record {
   std::string id;
   std::string run;
@@ -137,9 +138,9 @@ struct batch_record {
   std::int64_t created = 0;
   std::int64_t size = 0;
   std::int64_t input_tokens = 0;
-  /// The provider's id for it. Empty until we know that the provider has it.
+  /// The provider's id for the batch. Empty until the provider is known to have it.
   std::string remote_id;
-  /// It only looks like ours. Its results will tell.
+  /// `remote_id` is only a likely match, which the results will confirm or refute.
   bool is_guess = false;
   /// The prices that it was reserved at, and its provider's addresses. Formats 1 and 2 recorded neither.
   json price;
@@ -160,9 +161,9 @@ void to_json(json& out, const run_state_record& state_record);
 void from_json(const json& in, run_state_record& state_record);
 void to_json(json& out, const tally& totals);
 void from_json(const json& in, tally& totals);
-void write_members(json_writer& out, const unit_record& unit);
+void to_json(json& out, const unit_record& unit);
 void from_json(const json& in, unit_record& unit);
-void write_members(json_writer& out, const answer_record& answer);
+void to_json(json& out, const answer_record& answer);
 void from_json(const json& in, answer_record& answer);
 void to_json(json& out, const call_record& call);
 void from_json(const json& in, call_record& call);

@@ -26,7 +26,7 @@ std::size_t end_of_record(std::size_t offset, std::size_t size) {
 }
 
 /// Notes how far each log has been replayed.
-class replay_watcher final : public rocksdb::WalFilter {
+class replay_tracker final : public rocksdb::WalFilter {
 public:
   const char* Name() const override { return "replay_watcher"; }
 
@@ -51,14 +51,14 @@ dropped_log salvage(const std::filesystem::path& folder) {
       logs[std::strtoull(file.path().filename().c_str(), nullptr, 10)] = read_file(file);
     }
   }
-  replay_watcher watcher;
-  const database repaired{folder, nullptr, &watcher};
+  replay_tracker tracker;
+  const database repaired{folder, nullptr, &tracker};
 
   // A log from before the first that was replayed is already in the tables.
-  const auto first = watcher.bytes_replayed.empty() ? 0 : watcher.bytes_replayed.begin()->first;
+  const auto first = tracker.bytes_replayed.empty() ? 0 : tracker.bytes_replayed.begin()->first;
   dropped_log dropped;
   for (const auto& [number, bytes] : logs) {
-    const auto kept = number < first ? bytes.size() : std::min(watcher.bytes_replayed[number], bytes.size());
+    const auto kept = number < first ? bytes.size() : std::min(tracker.bytes_replayed[number], bytes.size());
     const auto rest = std::string_view{bytes}.substr(kept);
     dropped.bytes += rest.size();
     dropped.data_bytes += rest.size() - std::ranges::count(rest, '\0');

@@ -8,7 +8,8 @@ namespace understudy::store {
 /// What `salvage` has left out of the store's log.
 struct dropped_log {
   std::uintmax_t bytes = 0;
-  /// Those of them that were not zero. Zeros are what a power cut leaves of writes that were never synced.
+  /// How many of those bytes were not zero. Zeros are what a power cut leaves of writes that were never
+  /// synced.
   std::uintmax_t data_bytes = 0;
 };
 

@@ -3,22 +3,22 @@
 #include <array>
 
 #include "core/hash.hpp"
-#include "core/json_writer.hpp"
+#include "core/json.hpp"
 
 namespace understudy::store {
 namespace {
 
-/// A shorter text that nobody repeats would grow by over a quarter, through its key and its digest.
+/// A shorter text that is never repeated would grow by over a quarter, through its key and its digest.
 constexpr std::size_t shared_bytes_min = 512;
 constexpr std::size_t digest_digits = 32;
 
-/// Good until the next call. Comparing a text with one seen lately is several times quicker than hashing it.
+/// Valid until the next call. Comparing a text with a cached one is several times quicker than hashing it.
 const std::string& digest_of(const std::string& text) {
-  thread_local std::array<std::pair<std::string, std::string>, 16> lately;
-  auto& [seen, digest] = lately[text.size() % lately.size()];
-  if (seen != text) {
+  thread_local std::array<std::pair<std::string, std::string>, 16> cache;
+  auto& [cached_text, digest] = cache[text.size() % cache.size()];
+  if (cached_text != text) {
     digest = sha256{}.add(text).finish().substr(0, digest_digits);
-    seen = text;
+    cached_text = text;
   }
   return digest;
 }
@@ -33,26 +33,24 @@ void for_each_content(auto& request, const auto& visit) {
 
 }  // namespace
 
-void write_messages(json_writer& request, std::span<const message> messages, const text_keeper& keep) {
-  if (messages.empty()) {
-    return;
-  }
-  request.name("messages").open_array();
+json stored_messages(std::span<const message> messages, const text_saver& save) {
+  json::array_t stored;
+  stored.reserve(messages.size());
   for (const auto& [speaker, text] : messages) {
-    request.open_object().member("role", name_of(speaker)).name("content");
+    auto& entry = stored.emplace_back();
+    entry["role"] = name_of(speaker);
     if (text.size() >= shared_bytes_min) {
       const auto& digest = digest_of(text);
-      keep(digest, text);
-      request.open_object().member("digest", digest).close();
+      save(digest, text);
+      entry["content"]["digest"] = digest;
     } else {
-      request.value(text);
+      entry["content"] = text;
     }
-    request.close();
   }
-  request.close();
+  return stored;
 }
 
-void put_texts_back(json& request, const std::function<std::string(const std::string&)>& text_for) {
+void restore_texts(json& request, const std::function<std::string(const std::string&)>& text_for) {
   for_each_content(request, [&](json& content) {
     if (content.is_object()) {
       content = text_for(content.at("digest"));

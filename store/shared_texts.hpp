@@ -14,27 +14,27 @@
 // long messages are stored apart from it, each once. Private to store/.
 namespace understudy::store {
 
-using text_keeper = std::function<void(const std::string& digest, const std::string& text)>;
+using text_saver = std::function<void(const std::string& digest, const std::string& text)>;
 
-/// Adds the member "messages", if there are any. A long one's text goes to `keep`, and its digest in its
-/// place.
-void write_messages(json_writer& request, std::span<const message> messages, const text_keeper& keep);
-/// Puts what `text_for` gives in the place of each digest.
-void put_texts_back(json& request, const std::function<std::string(const std::string& digest)>& text_for);
+/// The messages as they are stored. Each long text is passed to `save`, and replaced by its digest.
+json stored_messages(std::span<const message> messages, const text_saver& save);
+/// Replaces each digest with the text that `text_for` returns.
+void restore_texts(json& request, const std::function<std::string(const std::string& digest)>& text_for);
 std::vector<std::string> digests_in(const json& request);
 
-/// The keys of texts that were written lately, and need not be written again. Safe to use from any thread.
+/// The keys of texts that were written recently, and need not be written again. Safe to use from any thread.
 class recent_texts {
 public:
-  /// Beyond so many it starts afresh, and texts that are still in use are written once more.
+  /// At this size the set is cleared, and texts that are still in use are written once more.
   static constexpr std::size_t remembered_max = 16'384;
 
-  /// False if it was there already.
+  /// False if the key was already present.
   bool add(const std::string& key);
   bool has(const std::string& key) const;
   void clear();
 
-  /// While it lives, the texts are exactly those that have been added since it was made, however many.
+  /// While this object exists, the set holds exactly the keys added since its construction, with no size
+  /// limit.
   class watch {
   public:
     explicit watch(recent_texts& texts);

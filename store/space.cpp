@@ -9,22 +9,22 @@
 namespace understudy::store {
 namespace {
 
-/// Room for the answers in flight and for a compaction; or on a small disk, that share of it.
+/// Room for the answers in flight and for a compaction; on a small disk, its capacity over the divisor.
 constexpr std::uintmax_t spare_bytes_min = 256 << 20;
-constexpr std::uintmax_t spare_parts = 8;
-/// Asking the system before every call would be a hundredth of its work.
-constexpr std::chrono::milliseconds room_is_trusted_for{2};
-constexpr std::size_t erasures_in_a_commit = 4096;
+constexpr std::uintmax_t spare_disk_divisor = 8;
+/// Checking free space before every call would take 1% of a call's CPU time.
+constexpr std::chrono::milliseconds space_check_interval{2};
+constexpr std::size_t erasures_per_commit = 4096;
 
-/// Holds millions in eight bytes each. A hash that two names share only keeps a record too many.
-class names_in_use {
+/// A set of names at eight bytes each. A hash collision only keeps a record that could have been removed.
+class hashed_name_set {
 public:
   void add(std::string_view name) {
     hashes_.push_back(std::hash<std::string_view>{}(name));
     is_sorted_ = false;
   }
 
-  /// Quick once all have been added.
+  /// Sorts on the first call after an `add`.
   bool has(std::string_view name) {
     if (!std::exchange(is_sorted_, true)) {
       std::ranges::sort(hashes_);
@@ -43,8 +43,8 @@ void check_reclaimed(const rocksdb::Status& status) {
   }
 }
 
-/// It is deleted only when no family has anything left in it.
-void empty_the_log(const database& db) {
+/// RocksDB deletes the log only once every column family is flushed.
+void flush_log(const database& db) {
   check_reclaimed(db->Flush({}, db.handles()));
 }
 
@@ -68,13 +68,13 @@ void compact(const database& db, const key& prefix, bool rewrites_blobs) {
 
 std::optional<std::string> journal::shortage() const {
   const auto now = std::chrono::steady_clock::now();
-  if (now < has_room_until_.load()) {
+  if (now < space_check_valid_until_.load()) {
     return std::nullopt;
   }
-  const auto needed = std::min(spare_bytes_min, disk_bytes_ / spare_parts);
+  const auto needed = std::min(spare_bytes_min, disk_bytes_ / spare_disk_divisor);
   std::uint64_t spare = 0;
   if (!(*db_)->GetEnv()->GetFreeSpace(folder_, &spare).ok() || spare >= needed) {
-    has_room_until_ = now + room_is_trusted_for;
+    space_check_valid_until_ = now + space_check_interval;
     return std::nullopt;
   }
   return fmt::format(
@@ -83,7 +83,7 @@ std::optional<std::string> journal::shortage() const {
       folder_.string(), needed >> 20);
 }
 
-void journal::require_room_to_flush() const {
+void journal::require_space_to_flush() const {
   if (const auto reason = failure()) {
     throw store_error{*reason};
   }
@@ -103,16 +103,16 @@ void journal::require_room_to_flush() const {
 }
 
 void journal::reclaim_run(std::string_view run) {
-  require_room_to_flush();
-  empty_the_log(*db_);
+  require_space_to_flush();
+  flush_log(*db_);
   compact(*db_, keys::all_of_run(run), false);
   compact(*db_, keys::input(run), false);
 }
 
 std::size_t journal::prune() {
   const auto erased = erase_unused();
-  require_room_to_flush();
-  empty_the_log(*db_);
+  require_space_to_flush();
+  flush_log(*db_);
   compact(*db_, keys::answer(), true);
   compact(*db_, {family::runs}, false);
   compact(*db_, {family::inputs}, false);
@@ -120,32 +120,32 @@ std::size_t journal::prune() {
 }
 
 std::size_t journal::erase_unused() {
-  // Each answer is either in the snapshot, or written after the watch began, and then its texts are spared.
-  const recent_texts::watch sparing{recent_texts_};
+  // Each answer is either in the snapshot, or written after the watch began, and then its texts are kept.
+  const recent_texts::watch watch{recent_texts_};
   commit(std::move(transaction{}.unsynced()));
-  const auto seen = snapshot();
+  const auto records = snapshot();
 
   transaction erasures;
   const auto erase = [&](transaction::action how, key where) {
     erasures.writes_.push_back({how, std::move(where)});
-    if (erasures.writes_.size() == erasures_in_a_commit) {
+    if (erasures.writes_.size() == erasures_per_commit) {
       commit(std::move(std::exchange(erasures, {}).unsynced()));
     }
   };
 
-  const auto runs = seen.runs();
-  names_in_use answers;
+  const auto runs = records.runs();
+  hashed_name_set answers;
   for (const auto& run : runs) {
-    seen.scan(keys::call(run.id),
-              [&](auto, auto value) { answers.add(text_at(parse_own_json(value), "key")); });
+    records.scan(keys::call(run.id),
+                 [&](auto, auto value) { answers.add(text_at(parse_own_json(value), "key")); });
   }
-  // A paused run still harvests its batches, and takes a stored answer in the place of theirs.
-  seen.scan(keys::batched(), [&](std::string_view call_key, auto) { answers.add(call_key); });
+  // A paused run still collects its batches, and prefers a stored answer to the one in the batch.
+  records.scan(keys::batched(), [&](std::string_view call_key, auto) { answers.add(call_key); });
 
-  names_in_use texts;
+  hashed_name_set texts;
   std::size_t erased = 0;
-  seen.scan(keys::answer(), [&](std::string_view name, std::string_view value) {
-    if (!keys::names_a_call(name)) {
+  records.scan(keys::answer(), [&](std::string_view name, std::string_view value) {
+    if (!keys::is_call_key(name)) {
       return;
     }
     if (answers.has(name)) {
@@ -158,7 +158,7 @@ std::size_t journal::erase_unused() {
     }
   });
   // After the answers, so that a crash leaves none without its texts.
-  seen.scan(keys::text(), [&](std::string_view digest, auto) {
+  records.scan(keys::text(), [&](std::string_view digest, auto) {
     if (!texts.has(digest)) {
       erase(transaction::action::erase_text, keys::text(digest));
     }

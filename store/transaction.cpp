@@ -1,24 +1,19 @@
 #include "store/transaction.hpp"
 
-#include "core/json_writer.hpp"
 #include "store/shared_texts.hpp"
 
 namespace understudy::store {
 
 transaction& transaction::put(key where, const json& value) {
-  return put_written(std::move(where), to_text(value));
-}
-
-transaction& transaction::put_written(key where, std::string value) {
-  writes_.push_back({action::put, std::move(where), std::move(value)});
+  writes_.push_back({action::put, std::move(where), to_text(value)});
   return *this;
 }
 
 std::size_t transaction::bytes() const {
   constexpr std::size_t framing = 12;
   std::size_t sum = 0;
-  for (const auto& each : writes_) {
-    sum += each.what == action::put_text ? 0 : framing + each.where.text.size() + each.value.size();
+  for (const auto& entry : writes_) {
+    sum += entry.what == action::put_text ? 0 : framing + entry.where.text.size() + entry.value.size();
   }
   return sum;
 }
@@ -49,13 +44,11 @@ transaction& transaction::remove_run(std::string_view run) {
 }
 
 transaction& transaction::put_unit(std::string_view run, std::string_view id, const unit_record& unit) {
-  json_writer value;
-  write_members(value.open_object(), unit);
-  return put_written(keys::unit(run, id), value.finish());
+  return put(keys::unit(run, id), unit);
 }
 
-transaction& transaction::put_progress(std::string_view run, std::string_view cast, std::size_t members) {
-  return put(keys::progress(run, cast), members);
+transaction& transaction::put_progress(std::string_view run, std::string_view group, std::size_t members) {
+  return put(keys::progress(run, group), members);
 }
 
 transaction& transaction::forget_progress(std::string_view run) {
@@ -78,13 +71,18 @@ transaction& transaction::put_call(std::string_view run, std::string_view unit, 
 
 transaction& transaction::put_answer(std::string_view call_key, std::span<const message> messages,
                                      std::string_view terms, const answer_record& answer) {
-  json_writer value;
-  write_members(value.open_object(), answer);
-  value.name("request").open_object();
-  write_messages(value, messages, [&](const std::string& digest, const std::string& text) {
-    writes_.push_back({action::put_text, keys::text(digest), text});
-  });
-  return put_written(keys::answer(call_key), value.members_of(terms).finish());
+  json record = answer;
+  auto& request = record["request"] = json::object();
+  if (!messages.empty()) {
+    request["messages"] = stored_messages(messages, [&](const std::string& digest, const std::string& text) {
+      writes_.push_back({action::put_text, keys::text(digest), text});
+    });
+  }
+  auto other_members = parse_own_json(terms);
+  for (auto& [name, value] : other_members.get_ref<json::object_t&>()) {
+    request[name] = std::move(value);
+  }
+  return put(keys::answer(call_key), record);
 }
 
 transaction& transaction::put_answer(std::string_view call_key, json request, const answer_record& answer) {

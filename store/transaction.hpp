@@ -14,7 +14,7 @@ namespace understudy::store {
 /// Changes that reach the journal all together or not at all.
 class transaction {
 public:
-  /// Until `put_run`, whatever is stored for the run is swept away when the journal is next opened.
+  /// Until `put_run`, whatever is stored for the run is removed when the journal is next opened.
   transaction& begin_import(std::string_view run);
   transaction& put_input(std::string_view run, std::string_view name, const json& value);
   transaction& put_run(const run_record& run);
@@ -25,8 +25,8 @@ public:
   transaction& remove_run(std::string_view run);
 
   transaction& put_unit(std::string_view run, std::string_view id, const unit_record& unit);
-  /// Notes that all the units of the cast's first `members` have ended.
-  transaction& put_progress(std::string_view run, std::string_view cast, std::size_t members);
+  /// Records that all the units of the group's first `members` have ended.
+  transaction& put_progress(std::string_view run, std::string_view group, std::size_t members);
   transaction& forget_progress(std::string_view run);
   transaction& put_unit_result(std::string_view run, std::string_view unit, const json& value);
   transaction& put_row(std::string_view run, std::string_view unit, int number, const json& row,
@@ -60,14 +60,14 @@ public:
   /// An account is a run's id, "day/" and a date, or that of a chat or a service.
   transaction& add(std::string account, const tally& change);
 
-  /// Spares the sync, for what can be worked out again for nothing. It still survives a kill. A power
+  /// Skips the sync, for data that costs nothing to recompute. The commit still survives a kill. A power
   /// cut may lose it, but then also loses all that was committed after it.
   transaction& unsynced();
 
 private:
   friend class journal;
 
-  /// What is done to a shared text is skipped if it is among the `recent_texts`.
+  /// `put_text` and `erase_text` are skipped for a text that is in the `recent_texts`.
   enum class action { put, erase, erase_prefix, put_text, erase_text };
   struct write {
     action what;
@@ -76,8 +76,8 @@ private:
   };
 
   transaction& put(key where, const json& value);
-  transaction& put_written(key where, std::string value);
-  /// About what its writes take in a batch. Most shared texts are stored already, and take nothing.
+  /// The approximate size of the writes in a RocksDB batch. Shared texts are left out, since most are stored
+  /// already.
   std::size_t bytes() const;
 
   std::vector<write> writes_;

@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
-# Before the tests' own libraries are added, which may use anything.
+# Read the layers before adding the test libraries, which may include from any folder.
 get_property(layers GLOBAL PROPERTY understudy_layers)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/layers.cmake "${layers}")
 add_test(NAME includes_follow_the_layers WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
@@ -43,8 +43,7 @@ understudy_tests(net net OpenSSL::SSL)
 understudy_tests(programs lab model_fixtures daemon shipped_studies)
 understudy_tests(report report)
 understudy_tests(store store RocksDB::rocksdb)
-target_compile_definitions(store_test PRIVATE ROCKSDB_CHECKSUM_SYMBOL="${checksum}")
 understudy_tests(studies character evolve panel persona recommend reviews)
 
-# Only on request: see scripts/fuzz.
+# The fuzzers are built only on request: see scripts/fuzz.
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -1,10 +1,11 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include <cmath>
+
 #include "core/base64.hpp"
 #include "core/hash.hpp"
 #include "core/json.hpp"
-#include "core/json_writer.hpp"
 #include "core/language.hpp"
 #include "core/money.hpp"
 #include "core/seeded_rng.hpp"
@@ -39,8 +40,8 @@ TEST(hash, fields_keep_their_bounds) {
 TEST(json, refuses_a_document_that_is_too_deep) {
   EXPECT_FALSE(parse_json(std::string(100'000, '[') + std::string(100'000, ']')));
   for (int depth = json_depth_max - 2; depth <= json_depth_max + 2; ++depth) {
-    for (const auto* core : {"", "1"}) {
-      EXPECT_EQ(parse_json(std::string(depth, '[') + core + std::string(depth, ']')).has_value(),
+    for (const auto* innermost : {"", "1"}) {
+      EXPECT_EQ(parse_json(std::string(depth, '[') + innermost + std::string(depth, ']')).has_value(),
                 depth <= json_depth_max);
     }
   }
@@ -81,6 +82,7 @@ TEST(text_template, takes_values_as_text) {
   const json values{{"a", "{{b}} <i>"}, {"b", "no"}, {"empty", ""}};
   EXPECT_EQ(text_template{"{{a}}{{#empty}}!{{/empty}}"}.render(values), "{{b}} <i>");
   EXPECT_EQ(text_template("{{a}}", text_template::escaping::html).render(values), "{{b}} &lt;i&gt;");
+  EXPECT_EQ(text_template{"{{>a}}"}.render(values), "");
   EXPECT_THROW(text_template{"{{#open}}"}, input_error);
 }
 
@@ -94,6 +96,15 @@ TEST(text_template, sections_that_multiply_without_end_are_refused) {
   EXPECT_THAT([&] { text_template{nested(40)}.render(values); }, refuses_with("list within itself"));
 }
 
+TEST(text_template, a_prompt_that_is_too_long_is_refused_with_or_without_line_breaks) {
+  const json values{{"list", std::vector<int>(900)}, {"long", std::string(1 << 20, 'a')}};
+  for (const std::string& body :
+       {std::string(10'000, 'a'), std::string(10'000, 'a') + '\n', std::string{"{{long}}"}}) {
+    const text_template nested{fmt::format("{0}{0}{1}{2}{2}", "{{#list}}", body, "{{/list}}")};
+    EXPECT_THAT([&] { nested.render(values); }, refuses_with("more than 16 MB"));
+  }
+}
+
 TEST(text_template, a_tag_that_would_show_nothing_is_refused) {
   const auto checking = [](std::string_view source) {
     return [source] {
@@ -105,9 +116,12 @@ TEST(text_template, a_tag_that_would_show_nothing_is_refused) {
   EXPECT_THAT(checking("{{^list}}{{entry}}{{/list}}"), refuses_with("belongs between {{#list}}"));
   EXPECT_THAT(checking("Review {title}."), refuses_with("Write {{title}}"));
   EXPECT_THAT(checking("{{>title}}"), refuses_with("partial"));
+  EXPECT_THAT(checking("{{#list}}{{/list}}{{{ entry }}}"), refuses_with("belongs between {{#list}}"));
+  EXPECT_THAT(checking("{{! remark }}{{=<% %>=}}{{other}}<% & titel %>"),
+              refuses_with("Did you mean \"title\"?"));
 }
 
-TEST(base64, gives_back_what_it_was_given) {
+TEST(base64, round_trips) {
   for (const std::string bytes : {"", "a", "ab", "abc", "\xFF\x01=="}) {
     EXPECT_EQ(from_base64(to_base64(bytes)), bytes);
   }
@@ -136,7 +150,7 @@ TEST(language, has_one_code_however_it_is_written) {
   EXPECT_EQ(language_name("ja"), "Japanese");
 }
 
-TEST(seeded_rng, give_the_same_draws_on_every_platform) {
+TEST(seeded_rng, gives_the_same_draws_on_every_platform) {
   EXPECT_EQ(seeded_rng(1, {"a"}).permutation(6), (std::vector<std::size_t>{0, 5, 1, 3, 4, 2}));
   EXPECT_EQ(seeded_rng(1, {"a"}).by_weight(std::array{0.0, 0.0, 2.0}), 2);
 }
@@ -148,36 +162,19 @@ RC_GTEST_PROP(json_text, is_read_as_the_library_reads_it, (double part, std::int
       R"("\ud83d")", R"("\ude00")", R"("\ud83d\u0041")", R"({"a":1,"b":2,"a":3})");
   const auto text =
       *rc::gen::element(value, "\xEF\xBB\xBF" + value, value + " x", R"({"a":[null,false,)" + value + "]}");
-  const auto theirs = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  RC_ASSERT(parse_json(text).value_or(json::value_t::discarded).dump() == theirs.dump());
+  const auto reference = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  RC_ASSERT(parse_json(text).value_or(json::value_t::discarded).dump() == reference.dump());
 }
 
-RC_GTEST_PROP(json_text, is_the_librarys_own, (const std::string& any, std::int64_t whole, double part)) {
-  const json value{
-      {any, {whole, part, nullptr, true, UINT64_MAX, json::object(), json::array()}},
-      {"a\"b\\\r\n\t", "plain\n" + std::string(static_cast<std::size_t>(whole) % 99, 'a') + any + any}};
-  RC_ASSERT(to_text(value) == value.dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
-RC_GTEST_PROP(json_text, is_the_librarys_own_beyond_ascii, ()) {
-  const auto pieces = *rc::gen::container<std::vector<std::string>>(
-      rc::gen::weightedElement<std::string>({{20, "a plain run of some length "},
-                                             {20, "é"},
-                                             {20, "日本語😀"},
-                                             {20, "\"\n\x7F"},
-                                             {1, "\x01"},
-                                             {1, "\xE6\x97"},
-                                             {1, "\xED\xA0\x80"}}));
-  const json value = join(pieces, "");
-  RC_ASSERT(to_text(value) == value.dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
-TEST(json_writer, joins_values_and_what_was_written_meanwhile) {
-  json_writer out;
-  out.open_object().member("a\"", "b,").name("list").open_array().open_object().close();
-  out.value(1.5).value(money{-3}).value(nullptr).written(to_text({1, nullptr})).close();
-  out.members_of("{}").members_of(R"({"c":true,"d":{}})").name("left open").open_array();
-  EXPECT_EQ(out.finish(), R"({"a\"":"b,","list":[{},1.5,-3,null,[1,null]],"c":true,"d":{},"left open":[]})");
+// Call keys hash this text, so a new version of the library must not change these bytes.
+TEST(json_text, keeps_its_bytes) {
+  EXPECT_EQ(to_text({0.1, 1.0, -0.0, 1e21, 1e-7, 5e-324, std::nan(""), INT64_MIN, UINT64_MAX, true}),
+            "[0.1,1.0,-0.0,1e+21,1e-07,5e-324,null,-9223372036854775808,18446744073709551615,true]");
+  EXPECT_EQ(to_text("\"\\/\b\f\n\r\t\x01\x7Fé😀\u2028"), "\"\\\"\\\\/\\b\\f\\n\\r\\t\\u0001\x7Fé😀\u2028\"");
+  EXPECT_EQ(to_text("a\xFFz\xE6\x97 \xED\xA0\x80\xE6"), "\"a\uFFFDz\uFFFD \uFFFD\uFFFD\uFFFD\uFFFD\"");
+  const auto document = json::parse(R"({"b": [1, {}], "a": []})");
+  EXPECT_EQ(to_text(document), R"({"b":[1,{}],"a":[]})");
+  EXPECT_EQ(to_text(document, 1), "{\n \"b\": [\n  1,\n  {}\n ],\n \"a\": []\n}");
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST(journal, removing_and_pruning_give_the_space_back_and_keep_what_a_run_uses)
   EXPECT_TRUE(store.latest().input("kept", "kept0").is_string());
 }
 
-transaction asked(const std::string& key, const std::string& text) {
+transaction answer_with_text(const std::string& key, const std::string& text) {
   transaction entry;
   entry.put_answer(key, request_with(text), {"p/m", chat_reply{"text"}}).unsynced();
   return entry;
@@ -127,7 +127,7 @@ TEST(journal, a_text_that_many_requests_hold_is_stored_once_and_goes_with_the_la
   journal store{folder / "store"};
   const auto text = random_hex(500'000);
   for (int i = 0; i < 50; ++i) {
-    store.commit(asked(std::to_string(i), text));
+    store.commit(answer_with_text(std::to_string(i), text));
   }
   EXPECT_LT(store.bytes_on_disk(), 2 * text.size());
 
@@ -138,7 +138,7 @@ TEST(journal, a_text_that_many_requests_hold_is_stored_once_and_goes_with_the_la
   store.commit(transaction{}.remove_run("run").put_run({"other"}));
   EXPECT_EQ(store.prune(), 1);
   EXPECT_LT(store.bytes_on_disk(), text.size() / 2);
-  store.commit(asked("again", text));
+  store.commit(answer_with_text("again", text));
   EXPECT_TRUE(store.latest().request("again") == request_with(text));
 }
 
@@ -148,7 +148,7 @@ TEST(journal, a_request_of_any_length_reads_back_as_it_was_after_a_power_cut) {
   journal before{folder / "before", &disk};
   const auto text_of = [](int size) { return std::string(size, size % 2 == 0 ? '"' : '\0') + "é\n"; };
   for (int size = 0; size < 1200; ++size) {
-    before.commit(asked(std::to_string(size), text_of(size)));
+    before.commit(answer_with_text(std::to_string(size), text_of(size)));
   }
   before.commit(bought("synced", "run"));
   copy(folder / "before", folder / "after");
@@ -162,7 +162,8 @@ TEST(journal, a_request_of_any_length_reads_back_as_it_was_after_a_power_cut) {
 TEST(journal, pruning_keeps_an_answer_that_a_call_in_a_batch_will_take) {
   const testing::scratch_folder folder;
   journal store{folder / "store"};
-  store.commit(asked("key", "text").put_run({"run"}).put_batch_item("batch", 0, {"unit", {"key"}}));
+  store.commit(
+      answer_with_text("key", "text").put_run({"run"}).put_batch_item("batch", 0, {"unit", {"key"}}));
   EXPECT_EQ(store.prune(), 0);
   EXPECT_TRUE(store.latest().has_answer("key"));
 }
@@ -175,12 +176,12 @@ TEST(journal, an_answer_that_comes_while_pruning_keeps_a_text_that_was_unused_be
   const auto text_of = [](int number) { return std::string(600, 'x') + std::to_string(number); };
   store.commit(transaction{}.put_run({"run"}));
   for (int i = 0; i < answers; ++i) {
-    store.commit(asked(fmt::format("old {}", i), text_of(i)));
+    store.commit(answer_with_text(fmt::format("old {}", i), text_of(i)));
   }
   std::jthread pruning{[&] { EXPECT_EQ(store.prune(), answers); }};
   for (int i = 0; i < answers; ++i) {
     const auto key = std::to_string(i);
-    store.commit(asked(key, text_of(i)).put_call("run", "unit", {key}));
+    store.commit(answer_with_text(key, text_of(i)).put_call("run", "unit", {key}));
   }
   pruning.join();
   for (int i = 0; i < answers; ++i) {
@@ -222,7 +223,7 @@ TEST(journal, a_log_that_is_damaged_in_the_middle_is_reported_and_left) {
   EXPECT_EQ(read_file(path), bytes);
 }
 
-TEST(journal, an_import_that_was_cut_short_is_swept_away) {
+TEST(journal, an_interrupted_import_is_removed) {
   const testing::scratch_folder folder;
   journal{folder / "store"}.commit(transaction{}.begin_import("run").put_input("run", "name", 1));
   EXPECT_TRUE(journal{folder / "store"}.latest().input("run", "name").is_null());
