@@ -1,18 +1,23 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <iterator>
 #include <string>
 #include <string_view>
 
 namespace understudy {
 
-/// With "%2F" and the like in place of each byte that is not plain.
-template <class Test>
-std::string percent_escaped(std::string_view text, Test is_plain) {
+/// Percent-encodes ("%2F") each byte for which `is_plain` is false.
+template <class Predicate>
+std::string percent_escaped(std::string_view text, const Predicate& is_plain) {
   std::string escaped;
   for (const unsigned char byte : text) {
-    escaped += is_plain(byte) ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+    if (is_plain(byte)) {
+      escaped += static_cast<char>(byte);
+    } else {
+      fmt::format_to(std::back_inserter(escaped), "%{:02X}", byte);
+    }
   }
   return escaped;
 }

@@ -26,10 +26,10 @@ std::set<std::string> secret_variables;
 
 constexpr int standard_stream_count = 3;
 
-/// Owns a descriptor, and keeps it clear of the standard streams, which the child overwrites.
-class spare_descriptor {
+/// Owns a descriptor, and keeps its number above those of the standard streams, which the child overwrites.
+class owned_descriptor {
 public:
-  spare_descriptor(int opened, const std::string& purpose)
+  owned_descriptor(int opened, const std::string& purpose)
       : number_{opened < 0 ? opened : fcntl(opened, F_DUPFD_CLOEXEC, standard_stream_count)} {
     const int cause = errno;
     if (opened >= 0) {
@@ -39,9 +39,9 @@ public:
       throw std::system_error{cause, std::generic_category(), "Cannot open " + purpose};
     }
   }
-  spare_descriptor(const spare_descriptor&) = delete;
-  spare_descriptor& operator=(const spare_descriptor&) = delete;
-  ~spare_descriptor() { close(number_); }
+  owned_descriptor(const owned_descriptor&) = delete;
+  owned_descriptor& operator=(const owned_descriptor&) = delete;
+  ~owned_descriptor() { close(number_); }
 
   int number() const { return number_; }
 
@@ -49,7 +49,7 @@ private:
   int number_;
 };
 
-spare_descriptor open_stream(const std::filesystem::path& file, int mode) {
+owned_descriptor open_stream(const std::filesystem::path& file, int mode) {
   const std::string name = file.empty() ? "/dev/null" : file.string();
   return {open(name.c_str(), mode | O_CLOEXEC, 0600), name};
 }
@@ -78,7 +78,7 @@ std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-// The next three functions run between fork and exec, where nothing may allocate or lock.
+// The next two functions run between fork and exec, where nothing may allocate or lock.
 
 void reset_signals() {
   for (int number = 1; number < NSIG; ++number) {
@@ -89,16 +89,6 @@ void reset_signals() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
-void close_others_on_exec() {
-  if (close_range(standard_stream_count, ~0U, CLOSE_RANGE_CLOEXEC) == 0) {
-    return;
-  }
-  const auto limit = sysconf(_SC_OPEN_MAX);  // Linux before 5.11 has to be told one by one.
-  for (int number = standard_stream_count; number < limit; ++number) {
-    fcntl(number, F_SETFD, FD_CLOEXEC);
-  }
-}
-
 bool prepare_child(const process_options& options, const std::array<int, 3>& streams, pid_t parent) {
   setsid();
   if (!options.detached && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)) {
@@ -107,9 +97,9 @@ bool prepare_child(const process_options& options, const std::array<int, 3>& str
   for (int number = 0; number < standard_stream_count; ++number) {
     dup2(streams[number], number);
   }
-  close_others_on_exec();
   reset_signals();
-  return options.folder.empty() || chdir(options.folder.c_str()) == 0;
+  return close_range(standard_stream_count, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
+         (options.folder.empty() || chdir(options.folder.c_str()) == 0);
 }
 
 pid_t spawn_child(const process_options& options) {
@@ -132,8 +122,8 @@ pid_t spawn_child(const process_options& options) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw_errno(action);
   }
-  const spare_descriptor reader{ends[0], "a pipe"};
-  std::optional<spare_descriptor> writer{std::in_place, ends[1], "a pipe"};
+  const owned_descriptor reader{ends[0], "a pipe"};
+  std::optional<owned_descriptor> writer{std::in_place, ends[1], "a pipe"};
 
   const auto parent = getpid();
   const auto child = fork();
@@ -203,8 +193,9 @@ struct process::state {
 process::process(const process_options& options)
     : state_{std::make_shared<state>()}, detached_{options.detached} {
   ensure(!options.command.empty(), "a command names a program");
-  // Were SIGCHLD ignored, as it may be by inheritance, the kernel would discard the child's status.
-  if (struct sigaction now{}; sigaction(SIGCHLD, nullptr, &now) == 0 && now.sa_handler == SIG_IGN) {
+  // SIGCHLD may have been inherited as ignored, and then the kernel would discard the child's status.
+  if (struct sigaction current{};
+      sigaction(SIGCHLD, nullptr, &current) == 0 && current.sa_handler == SIG_IGN) {
     std::signal(SIGCHLD, SIG_DFL);
   }
   // PR_SET_PDEATHSIG fires when the forking *thread* ends, so that thread stays for as long as the child.

@@ -29,9 +29,9 @@ struct process_options {
   std::vector<std::string> command;
   /// Variables to set, or with `std::nullopt` to remove.
   std::map<std::string, std::optional<std::string>> environment;
-  /// If set, only those of our own variables whose names it accepts are passed on.
+  /// If set, only those of the parent's variables whose names it accepts are passed on.
   std::function<bool(const std::string& name)> inherits;
-  /// Where it runs. By default, where we do.
+  /// The working directory. By default, the parent's.
   std::filesystem::path folder;
   /// Standard input is this file, or else empty.
   std::filesystem::path input_file;
@@ -39,7 +39,8 @@ struct process_options {
   std::filesystem::path output_file;
   /// Standard error is appended to this file, or else goes with standard output.
   std::filesystem::path error_file;
-  /// A detached program outlives its `process` object and us. Any other is killed when either ends.
+  /// A detached program outlives its `process` object and the parent process. Any other is killed when either
+  /// ends.
   bool detached = false;
   /// Called on another thread once the program has ended. It must not destroy the `process`.
   std::function<void()> on_exit;
@@ -62,7 +63,7 @@ public:
   std::optional<int> poll() const { return wait_for({}); }
   std::optional<int> wait_for(std::chrono::milliseconds timeout) const;
   int wait() const;
-  /// Does nothing once the program has ended, so it never reaches another owner of the same id.
+  /// Does nothing once the program has ended, so it never signals a process that has reused the id.
   void signal(int number) const;
 
 private:

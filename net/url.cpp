@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/percent.hpp"
 #include "core/text.hpp"
 
 namespace understudy::net {
@@ -25,7 +26,7 @@ bool is_host_character(char c) {
 }
 
 // Boost 1.81 reads "10.0.0.1.example.test" as an address and then a path, unless its first digit is encoded.
-std::string with_host_unmistakable(std::string_view url) {
+std::string with_host_digit_encoded(std::string_view url) {
   const auto start = url.find("//") + 2;
   const auto authority = url.substr(start, url.find_first_of("/?#", start) - start);
   const auto host = start + (contains(authority, "@") ? authority.find('@') + 1 : 0);
@@ -33,20 +34,10 @@ std::string with_host_unmistakable(std::string_view url) {
   return urls::grammar::digit_chars(text[host]) ? text.insert(host, "%3") : text;
 }
 
-// Servers do put spaces and raw UTF-8 in Location headers, and browsers follow them.
-std::string with_strays_encoded(std::string_view url) {
-  constexpr auto allowed = urls::pchars + "/?#[]%";
-  std::string encoded;
-  for (const char c : url) {
-    encoded += allowed(c) ? std::string{c} : percent_encode({&c, 1});
-  }
-  return encoded;
-}
-
 }  // namespace
 
 std::string percent_encode(std::string_view text) {
-  return urls::encode(text, urls::unreserved_chars);
+  return percent_escaped(text, urls::unreserved_chars);
 }
 
 std::optional<target_parts> parse_target(std::string_view target) {
@@ -82,7 +73,7 @@ expected<url_parts, std::string> parse_url(std::string_view url) {
   if (!tls && !start.starts_with("http://")) {
     return unexpected<std::string>{"it must start with http:// or https://"};
   }
-  const auto text = with_host_unmistakable(url);
+  const auto text = with_host_digit_encoded(url);
   const auto parsed = urls::parse_uri(text);
   if (!parsed || !(parsed->encoded_path().empty() || parsed->is_path_absolute())) {
     return unexpected<std::string>{"it is malformed, or holds a character that must be percent-encoded"};
@@ -118,13 +109,9 @@ expected<url_parts, std::string> parse_base_url(std::string_view url) {
   return parts;
 }
 
-std::optional<std::string> url_problem(std::string_view url) {
-  const auto parts = parse_base_url(url);
-  return parts ? std::nullopt : std::optional{parts.error()};
-}
-
 expected<url_parts, std::string> resolve_location(const url_parts& base, std::string_view location) {
-  const auto text = with_strays_encoded(location);
+  // Servers do put spaces and raw UTF-8 in Location headers, and browsers follow them.
+  const auto text = percent_escaped(location, urls::pchars + "/?#[]%");
   // Resolving also normalises, which would spoil a signed URL, so it is kept for paths that need it.
   if (text.starts_with("//")) {
     return parse_url((base.tls ? "https:" : "http:") + text);
@@ -137,7 +124,8 @@ expected<url_parts, std::string> resolve_location(const url_parts& base, std::st
     return parse_url(text);
   }
   urls::url resolved;
-  urls::resolve(urls::url{with_host_unmistakable(base.origin() + base.target)}, *reference, resolved).value();
+  urls::resolve(urls::url{with_host_digit_encoded(base.origin() + base.target)}, *reference, resolved)
+      .value();
   return parse_url(resolved.buffer());
 }
 

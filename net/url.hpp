@@ -11,7 +11,7 @@
 
 namespace understudy::net {
 
-/// Text made safe for one segment of a path or one value of a query.
+/// Encodes text for use as one path segment or one query value.
 std::string percent_encode(std::string_view text);
 
 /// A request's target, decoded.
@@ -34,21 +34,19 @@ struct url_parts {
   std::string target;
 
   std::string host_and_port() const;
-  /// Without the port if it is the scheme's own, as in a Host header.
+  /// Without the port if it is the scheme's default, as in a Host header.
   std::string authority() const;
   /// Scheme and authority.
   std::string origin() const;
 };
 
-// The reasons given below never quote the URL, which may hold a secret.
+// The errors below are clauses such as "it names no valid host". They never quote the URL, which may hold a
+// secret.
 
 expected<url_parts, std::string> parse_url(std::string_view url);
 
 /// Refuses credentials, a query and a fragment too. The path loses any slash at its end.
 expected<url_parts, std::string> parse_base_url(std::string_view url);
-
-/// Why this is no usable base URL, as a clause such as "it names no host", or nothing if it is one.
-std::optional<std::string> url_problem(std::string_view url);
 
 /// Where a Location header, which may be relative, leads from `base`.
 expected<url_parts, std::string> resolve_location(const url_parts& base, std::string_view location);

@@ -35,7 +35,7 @@ TEST(url, is_taken_apart) {
 }
 
 TEST(url, problems_are_named_without_quoting_it) {
-  EXPECT_EQ(url_problem("http://127.0.0.1:8000/v1"), std::nullopt);
+  EXPECT_TRUE(parse_base_url("http://127.0.0.1:8000/v1").has_value());
   for (const auto& [url, problem] :
        std::map<std::string, std::string>{{"models.test/v1", "must start with"},
                                           {"ftp://models.test", "must start with"},
@@ -48,14 +48,14 @@ TEST(url, problems_are_named_without_quoting_it) {
                                           {"https://a.test/v 1", "malformed"},
                                           {"https://a.test/?key=secret", "no ?"},
                                           {"https://me:secret@a.test", "password"}}) {
-    EXPECT_THAT(url_problem(url).value_or("none"), AllOf(HasSubstr(problem), Not(HasSubstr("secret"))))
-        << url;
+    const auto parts = parse_base_url(url);
+    EXPECT_THAT(parts ? "none" : parts.error(), AllOf(HasSubstr(problem), Not(HasSubstr("secret")))) << url;
   }
 }
 
 TEST(url, locations_are_resolved) {
   const auto base = parse_url("https://a.test/one/two/file?x=1").value();
-  for (const auto& [location, wanted] :
+  for (const auto& [location, expected_url] :
        std::map<std::string, std::string>{{"other", "https://a.test/one/two/other"},
                                           {"../up?y=2", "https://a.test/one/up?y=2"},
                                           {"?y=2", "https://a.test/one/two/file?y=2"},
@@ -63,8 +63,8 @@ TEST(url, locations_are_resolved) {
                                           {"/a b", "https://a.test/a%20b"},
                                           {"//b.test/c", "https://b.test/c"},
                                           {"http://b.test:81/c#d", "http://b.test:81/c"}}) {
-    const auto found = resolve_location(base, location).value();
-    EXPECT_EQ(found.origin() + found.target, wanted);
+    const auto resolved = resolve_location(base, location).value();
+    EXPECT_EQ(resolved.origin() + resolved.target, expected_url);
   }
   EXPECT_EQ(resolve_location(parse_url("http://192.0.2.1.lab.test/a/b").value(), "c").value().target, "/a/c");
   EXPECT_FALSE(resolve_location(base, "file:///data"));
