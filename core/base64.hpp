@@ -6,7 +6,7 @@
 namespace understudy {
 
 std::string to_base64(std::string_view bytes);
-/// `text` is what `to_base64` gave.
+/// `text` must be valid, padded Base64.
 std::string from_base64(std::string_view text);
 
 }  // namespace understudy

@@ -9,7 +9,7 @@ namespace understudy {
 /// "2026-03-14"
 std::string utc_date(std::chrono::system_clock::time_point time);
 
-/// "2026-03-14T09:26:53.589Z", which sorts as it should.
+/// "2026-03-14T09:26:53.589Z", which sorts in time order as text.
 std::string utc_timestamp(std::chrono::system_clock::time_point time);
 
 /// Reads RFC 3339 in UTC ("2026-03-14T09:26:53Z") or HTTP's form ("Sat, 14 Mar 2026 09:26:53 GMT"), to the

@@ -5,7 +5,7 @@
 
 namespace understudy {
 
-/// While it lives, the work of its thread can be abandoned at any `cancellation_point`.
+/// While this object exists, work on its thread can be cancelled at any `cancellation_point`.
 class cancellation_scope {
 public:
   /// `check` throws if the work is no longer wanted. It is called at most 20 times a second.

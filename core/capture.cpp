@@ -6,10 +6,10 @@
 namespace understudy {
 namespace {
 
-/// Has no name, so nothing is left behind by a crash.
-class nameless_file {
+/// A temporary file with no directory entry, so a crash leaves nothing behind.
+class unlinked_file {
 public:
-  explicit nameless_file(std::string_view bytes = "") {
+  explicit unlinked_file(std::string_view bytes = "") {
     if (!file_ || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
         std::fflush(file_.get()) != 0) {
       throw_errno("Cannot write a temporary file");
@@ -18,7 +18,7 @@ public:
 
   std::filesystem::path path() const { return fmt::format("/proc/self/fd/{}", fileno(file_.get())); }
 
-  std::string ending() const {
+  std::string tail() const {
     const auto size = file_size(path());
     std::string bytes(std::min<std::size_t>(size, captured::bytes_max), '\0');
     std::fseek(file_.get(), static_cast<long>(size - bytes.size()), SEEK_SET);
@@ -33,14 +33,14 @@ private:
 }  // namespace
 
 captured capture(process_options options, std::string_view input, std::chrono::milliseconds time_limit) {
-  const nameless_file in{input};
-  const nameless_file out;
-  const nameless_file err;
+  const unlinked_file in{input};
+  const unlinked_file out;
+  const unlinked_file err;
   options.input_file = in.path();
   options.output_file = out.path();
   options.error_file = err.path();
   const auto status = process{options}.wait_for(time_limit);
-  return {status, out.ending(), err.ending()};
+  return {status, out.tail(), err.tail()};
 }
 
 }  // namespace understudy

@@ -4,10 +4,11 @@
 
 namespace understudy {
 
+/// The exit status and output of a program.
 struct captured {
-  /// Nothing if it ran out of time, and was killed.
+  /// Nothing if the program timed out and was killed.
   std::optional<int> status;
-  /// The last `bytes_max` of each.
+  /// The last `bytes_max` bytes of standard output and of standard error.
   std::string out;
   std::string err;
 

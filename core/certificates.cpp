@@ -68,35 +68,35 @@ struct certificate_authority::identity {
                const extension_list& extensions) const {
     const auto serial = random_hex(8);
     const auto name = "Understudy " + role + ' ' + serial;
-    auto* const own = certificate.get();
-    X509_set_version(own, X509_VERSION_3);
-    ASN1_INTEGER_set_uint64(X509_get_serialNumber(own), seeded_number(0, {serial}));
+    auto* const x509 = certificate.get();
+    X509_set_version(x509, X509_VERSION_3);
+    ASN1_INTEGER_set_uint64(X509_get_serialNumber(x509), seeded_number(0, {serial}));
     // From yesterday, since clocks differ.
-    X509_time_adj_ex(X509_getm_notBefore(own), -1, 0, nullptr);
-    X509_time_adj_ex(X509_getm_notAfter(own), static_cast<int>(lifetime.count()), 0, nullptr);
-    X509_set_pubkey(own, key.get());
-    X509_NAME_add_entry_by_txt(X509_get_subject_name(own), "CN", MBSTRING_ASC,
+    X509_time_adj_ex(X509_getm_notBefore(x509), -1, 0, nullptr);
+    X509_time_adj_ex(X509_getm_notAfter(x509), static_cast<int>(lifetime.count()), 0, nullptr);
+    X509_set_pubkey(x509, key.get());
+    X509_NAME_add_entry_by_txt(X509_get_subject_name(x509), "CN", MBSTRING_ASC,
                                reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0);
-    X509_set_issuer_name(own, X509_get_subject_name(issuer.certificate.get()));
+    X509_set_issuer_name(x509, X509_get_subject_name(issuer.certificate.get()));
 
     X509V3_CTX context{};
-    X509V3_set_ctx(&context, issuer.certificate.get(), own, nullptr, nullptr, 0);
+    X509V3_set_ctx(&context, issuer.certificate.get(), x509, nullptr, nullptr, 0);
     for (const auto& [id, value] : extensions) {
       const openssl_ptr<X509_EXTENSION> extension{X509V3_EXT_conf_nid(nullptr, &context, id, value.c_str()),
                                                   X509_EXTENSION_free};
       ensure(extension != nullptr, "a certificate's extensions are well formed");
-      X509_add_ext(own, extension.get(), -1);
+      X509_add_ext(x509, extension.get(), -1);
     }
-    ensure(X509_sign(own, issuer.key.get(), EVP_sha256()) > 0, "a certificate can be signed");
+    ensure(X509_sign(x509, issuer.key.get(), EVP_sha256()) > 0, "a certificate can be signed");
   }
 };
 
 certificate_authority::certificate_authority(std::chrono::days lifetime)
-    : lifetime_{lifetime}, own_{std::make_unique<identity>()} {
-  own_->certify(*own_, "authority", lifetime,
-                {{NID_basic_constraints, "critical,CA:TRUE"},
-                 {NID_key_usage, "critical,keyCertSign"},
-                 {NID_subject_key_identifier, "hash"}});
+    : lifetime_{lifetime}, root_{std::make_unique<identity>()} {
+  root_->certify(*root_, "authority", lifetime,
+                 {{NID_basic_constraints, "critical,CA:TRUE"},
+                  {NID_key_usage, "critical,keyCertSign"},
+                  {NID_subject_key_identifier, "hash"}});
 }
 
 certificate_authority::~certificate_authority() = default;
@@ -109,18 +109,18 @@ certificate_files certificate_authority::issue(const std::filesystem::path& fold
   if (!alt_names.empty()) {
     extensions.emplace_back(NID_subject_alt_name, alt_names);
   }
-  const identity holder;
-  holder.certify(*own_, role, lifetime_, extensions);
+  const identity subject;
+  subject.certify(*root_, role, lifetime_, extensions);
 
   using std::filesystem::perms;
   make_folder(folder);
   permissions(folder, perms::owner_all);
   auto files = certificate_files::in(folder);
-  write_pem(files.ca_file, [&](BIO* out) { return PEM_write_bio_X509(out, own_->certificate.get()); });
+  write_pem(files.ca_file, [&](BIO* out) { return PEM_write_bio_X509(out, root_->certificate.get()); });
   write_pem(files.certificate_file,
-            [&](BIO* out) { return PEM_write_bio_X509(out, holder.certificate.get()); });
+            [&](BIO* out) { return PEM_write_bio_X509(out, subject.certificate.get()); });
   write_pem(files.key_file, [&](BIO* out) {
-    return PEM_write_bio_PrivateKey(out, holder.key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+    return PEM_write_bio_PrivateKey(out, subject.key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   });
   permissions(files.key_file, perms::owner_read | perms::owner_write);
   return files;

@@ -13,7 +13,7 @@ struct certificate_files {
   std::filesystem::path certificate_file;
   std::filesystem::path key_file;
 
-  /// Their usual names in that folder.
+  /// The default file names in `folder`.
   static certificate_files in(const std::filesystem::path& folder) {
     return {folder / "ca.pem", folder / "certificate.pem", folder / "key.pem"};
   }
@@ -21,17 +21,17 @@ struct certificate_files {
 
 enum class tls_side { server, client };
 
-/// What makes them useless for that side, such as a missing file or an expired certificate; or "".
+/// Why the files cannot be used for that side, such as a missing file or an expired certificate; or "".
 std::string flaw_in(const certificate_files& files, tls_side side);
 
-/// A new authority, whose key is only ever in memory.
+/// A new certificate authority, whose private key is never written to disk.
 class certificate_authority {
 public:
   explicit certificate_authority(std::chrono::days lifetime);
   ~certificate_authority();
 
-  /// Writes a certificate that is good only for that side, into a folder for its owner alone. `alt_names` is
-  /// in OpenSSL's form, such as "IP:127.0.0.1", or "".
+  /// Writes a certificate that is valid only for that side, into a folder that only its owner can read.
+  /// `alt_names` is in OpenSSL's form, such as "IP:127.0.0.1", or "".
   certificate_files issue(const std::filesystem::path& folder, tls_side side,
                           const std::string& alt_names = "") const;
 
@@ -39,7 +39,7 @@ private:
   struct identity;
 
   std::chrono::days lifetime_;
-  std::unique_ptr<identity> own_;
+  std::unique_ptr<identity> root_;
 };
 
 }  // namespace understudy

@@ -8,7 +8,7 @@
 
 #include "core/json_fwd.hpp"
 
-// A conversation with a model, in no provider's format.
+// A conversation with a model, independent of any provider's format.
 namespace understudy {
 
 enum class role { system, user, assistant };
@@ -34,27 +34,27 @@ struct chat_request {
   std::string schema;
   /// Which of the run's models and settings answer: a role's name, or "" for the experiment's own.
   std::string binding;
-  /// What suits this call. The user's own setting outranks it.
+  /// The default temperature for this call. The user's setting overrides it.
   std::optional<double> temperature;
-  /// Lowers the voice's cap for this call.
+  /// Lowers the binding's token limit for this call.
   std::optional<std::int64_t> max_tokens;
-  /// Answers in place of the voice's own model, with the voice's settings. Never in a batch.
+  /// Replaces the binding's model and keeps its settings. Such a call is never batched.
   std::optional<runtime_model> model_override;
 };
 
-/// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider has disowned it,
-/// and it is empty.
+/// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider marked it as
+/// invalid, and it is empty.
 enum class ending { complete, cut_off, refused, garbled };
 
-/// An estimate makes up the replies that are not stored. Where a method branches on one, it should take the
-/// cheaper or the dearer way.
+/// A dry run uses placeholders for replies that are not stored. A method that branches on one should take its
+/// cheaper or its more expensive branch, as this says.
 enum class placeholder { no, cheap, dear };
 
 struct chat_reply {
   std::string text;
   ending end = ending::complete;
   placeholder made_up = placeholder::no;
-  /// The model that the run has paid for it, or "" if it is another run's answer.
+  /// The model that this run paid for the reply, or "" if the reply was reused from another run.
   std::string bought_from;
 };
 
@@ -62,7 +62,7 @@ struct embedding {
   std::vector<float> values;
 };
 
-/// Tells one draw from another within a unit. The same request under the same label is bought once.
+/// Distinguishes the calls within a unit. The same request with the same label is sent and paid for once.
 struct draw {
   std::string step;
   int repeat = 0;

@@ -8,7 +8,7 @@
 namespace understudy {
 namespace {
 
-/// For the store's logs and compactions, and for the files of one request.
+/// Reserved for the store's logs and compactions, and for the files of one request.
 constexpr int spare_descriptors = 24;
 
 }  // namespace

@@ -8,10 +8,10 @@ namespace understudy {
 struct descriptor_shares {
   int limit = 0;
 
-  /// By the limit as it is now.
+  /// Reads the process's current limit.
   static descriptor_shares of_process();
 
-  /// How many of its tables the store may keep open.
+  /// How many table files the store may keep open.
   int store_files_max() const;
   std::size_t calls_in_flight_max() const;
   /// Whether a socket that has just been given this descriptor leaves enough of them free.

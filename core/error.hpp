@@ -8,7 +8,7 @@
 
 namespace understudy {
 
-/// Something the user can put right. The message names the file, the place and the remedy.
+/// An error that the user can fix. The message names the file, the place and the remedy.
 class input_error : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
@@ -18,7 +18,7 @@ public:
       : std::runtime_error{fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...)} {}
 };
 
-/// Stops the process, in release builds too, when a rule of our own is broken. Never for bad input.
+/// Stops the process, in release builds too, when an internal invariant is broken. Never for bad input.
 void ensure(bool holds, std::string_view invariant);
 
 /// Throws a `std::system_error` for `errno`, saying what was being done.

@@ -32,11 +32,11 @@ file_handle open_to_read(const std::filesystem::path& path) {
   return file;
 }
 
-void read_pieces(const std::filesystem::path& path, const std::function<void(std::string_view)>& take) {
+void read_pieces(const std::filesystem::path& path, const std::function<void(std::string_view)>& consume) {
   const auto file = open_to_read(path);
   std::vector<char> piece(std::size_t{1} << 16);
   while (const auto size = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    take({piece.data(), size});
+    consume({piece.data(), size});
   }
   if (std::ferror(file.get()) != 0) {
     throw_unreadable(path, errno);
@@ -65,27 +65,27 @@ void make_folder(const std::filesystem::path& path) {
 
 atomic_file::atomic_file(std::filesystem::path path)
     : path_{std::move(path)},
-      draft_path_{path_.string() + ".draft-" + random_hex(8)},
-      draft_{std::fopen(draft_path_.c_str(), "wbxe"), std::fclose} {
-  if (!draft_) {
+      temporary_path_{path_.string() + ".draft-" + random_hex(8)},
+      temporary_{std::fopen(temporary_path_.c_str(), "wbxe"), std::fclose} {
+  if (!temporary_) {
     throw_errno("Cannot write " + path_.string());
   }
 }
 
 atomic_file::~atomic_file() {
   std::error_code already_committed;
-  remove(draft_path_, already_committed);
+  remove(temporary_path_, already_committed);
 }
 
 void atomic_file::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), draft_.get()) != bytes.size()) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), temporary_.get()) != bytes.size()) {
     throw_errno("Cannot write " + path_.string());
   }
 }
 
 void atomic_file::commit() {
-  if (std::fflush(draft_.get()) != 0 || fsync(fileno(draft_.get())) != 0 ||
-      std::rename(draft_path_.c_str(), path_.c_str()) != 0) {
+  if (std::fflush(temporary_.get()) != 0 || fsync(fileno(temporary_.get())) != 0 ||
+      std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
     throw_errno("Cannot write " + path_.string());
   }
 }

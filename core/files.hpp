@@ -15,8 +15,8 @@ using file_handle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 /// Opens a file, or throws an `input_error` that names it and says why not.
 file_handle open_to_read(const std::filesystem::path& path);
 
-/// Passes the file to `take` in pieces, so that it is never held whole.
-void read_pieces(const std::filesystem::path& path, const std::function<void(std::string_view)>& take);
+/// Passes the file to `consume` in pieces, so that it is never held whole.
+void read_pieces(const std::filesystem::path& path, const std::function<void(std::string_view)>& consume);
 
 /// The whole of a small file.
 std::string read_file(const std::filesystem::path& path);
@@ -41,8 +41,8 @@ public:
 
 private:
   std::filesystem::path path_;
-  std::filesystem::path draft_path_;
-  file_handle draft_;
+  std::filesystem::path temporary_path_;
+  file_handle temporary_;
 };
 
 /// Replaces the file atomically.
@@ -51,7 +51,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// An exclusive lock across processes, which ends with this object or with the process.
 class file_lock {
 public:
-  /// Nothing if somebody else holds it.
+  /// Nothing if the lock is already held.
   static std::optional<file_lock> try_take(const std::filesystem::path& path);
 
 private:

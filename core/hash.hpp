@@ -10,6 +10,7 @@ struct evp_md_ctx_st;
 
 namespace understudy {
 
+/// An incremental SHA-256 hash.
 class sha256 {
 public:
   sha256();
@@ -24,7 +25,7 @@ private:
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> state_;
 };
 
-/// An evenly spread number that depends only on the seed and the labels, on every platform.
+/// A uniformly distributed number that depends only on the seed and the labels, on every platform.
 /// All of a study's randomness comes from here, so the order in which work happens never matters.
 std::uint64_t seeded_number(std::uint64_t seed, std::initializer_list<std::string_view> labels);
 

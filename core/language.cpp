@@ -15,13 +15,13 @@ std::string language_name(std::string_view language) {
 }
 
 std::string language_code(std::string_view language) {
-  const auto given = ascii_lower(language.substr(0, language.find_first_of("-_")));
-  for (const auto* code = icu::Locale::getISOLanguages(); given.size() > 3 && *code != nullptr; ++code) {
-    if (std::string_view{*code}.size() == 2 && ascii_lower(language_name(*code)) == given) {
+  const auto primary = ascii_lower(language.substr(0, language.find_first_of("-_")));
+  for (const auto* code = icu::Locale::getISOLanguages(); primary.size() > 3 && *code != nullptr; ++code) {
+    if (std::string_view{*code}.size() == 2 && ascii_lower(language_name(*code)) == primary) {
       return *code;
     }
   }
-  return given.empty() ? "en" : given;
+  return primary.empty() ? "en" : primary;
 }
 
 bool has_kana(std::string_view text) {

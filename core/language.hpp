@@ -6,10 +6,11 @@
 // The `language` setting, which is a code such as "ja-JP" or an English name such as "Japanese".
 namespace understudy {
 
-/// "Japanese" for "ja". What is no code is taken to be a name already.
+/// "Japanese" for "ja". Text that is not a code is returned unchanged.
 std::string language_name(std::string_view language);
 
-/// "ja" for either, and "en" for "". A language that has no two-letter code stays as it is, in lower case.
+/// "ja" for "ja-JP" or "Japanese", and "en" for "". A language that has no two-letter code stays as it is, in
+/// lower case.
 std::string language_code(std::string_view language);
 
 /// Whether the text holds Japanese kana.

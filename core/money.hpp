@@ -9,7 +9,7 @@
 namespace understudy {
 
 /// US dollars in whole picodollars, which is fine enough to hold any published price of one token exactly.
-/// Arithmetic saturates, so that an absurd figure from a provider can never wrap into a credit.
+/// Arithmetic saturates, so that a huge figure from a provider cannot overflow into a negative cost.
 struct money {
   /// The most that a budget may be. The integer holds nine times as much.
   static constexpr double usd_max = 1e6;

@@ -19,8 +19,8 @@ struct enum_names {
   }
 
   constexpr std::optional<Enum> find(std::string_view name) const {
-    const auto found = std::ranges::find(names, name);
-    return found == names.end() ? std::nullopt : std::optional{static_cast<Enum>(found - names.begin())};
+    const auto match = std::ranges::find(names, name);
+    return match == names.end() ? std::nullopt : std::optional{static_cast<Enum>(match - names.begin())};
   }
 
   std::vector<std::string> all() const { return {names.begin(), names.end()}; }

@@ -17,11 +17,11 @@ double seeded_rng::share() {
 }
 
 std::size_t seeded_rng::by_weight(std::span<const double> weights) {
-  auto left = share() * std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (std::size_t place = 0; place < weights.size(); ++place) {
-    left -= weights[place];
-    if (left < 0) {
-      return place;
+  auto remaining = share() * std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    remaining -= weights[index];
+    if (remaining < 0) {
+      return index;
     }
   }
   return below(weights.size());

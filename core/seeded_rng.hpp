@@ -10,7 +10,8 @@
 
 namespace understudy {
 
-/// A run of draws that depends only on a seed and labels. Unlike <random>'s, they are the same everywhere.
+/// A random number generator that depends only on a seed and labels. Unlike the distributions of <random>, it
+/// gives the same results on every platform.
 class seeded_rng {
 public:
   seeded_rng(std::uint64_t seed, std::initializer_list<std::string_view> labels)
@@ -20,7 +21,7 @@ public:
   double share();
   /// From 0 up to but not including `count`, which is positive.
   std::size_t below(std::size_t count) { return next() % count; }
-  /// A place, as likely as its weight is large. If all are 0, any.
+  /// An index, with probability proportional to its weight. Uniform if all weights are 0.
   std::size_t by_weight(std::span<const double> weights);
 
   template <class T>

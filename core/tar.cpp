@@ -20,7 +20,7 @@ la_ssize_t append_to_string(archive*, void* target, const void* bytes, std::size
   return static_cast<la_ssize_t>(size);
 }
 
-const char* complaint_of(archive* tar) {
+const char* error_text_of(archive* tar) {
   const auto* const reason = archive_error_string(tar);
   return reason != nullptr ? reason : "it is damaged";
 }
@@ -29,28 +29,28 @@ const char* complaint_of(archive* tar) {
 
 tar_writer::tar_writer(piece_sink out)
     : out_{std::move(out)}, archive_{archive_write_new(), archive_write_free} {
-  pass_on(archive_write_set_format_gnutar(archive_.get()));
-  pass_on(archive_write_open(archive_.get(), &written_, nullptr, append_to_string, nullptr));
+  check_and_flush(archive_write_set_format_gnutar(archive_.get()));
+  check_and_flush(archive_write_open(archive_.get(), &written_, nullptr, append_to_string, nullptr));
 }
 
 void tar_writer::add_file(const std::string& name, const std::filesystem::path& file,
-                          const piece_sink& also) {
+                          const piece_sink& observe) {
   begin_member(name, file_size(file));
   read_pieces(file, [&](std::string_view piece) {
-    pass_on(archive_write_data(archive_.get(), piece.data(), piece.size()));
-    if (also) {
-      also(piece);
+    check_and_flush(archive_write_data(archive_.get(), piece.data(), piece.size()));
+    if (observe) {
+      observe(piece);
     }
   });
 }
 
 void tar_writer::add_text(const std::string& name, std::string_view text) {
   begin_member(name, text.size());
-  pass_on(archive_write_data(archive_.get(), text.data(), text.size()));
+  check_and_flush(archive_write_data(archive_.get(), text.data(), text.size()));
 }
 
 void tar_writer::finish() {
-  pass_on(archive_write_close(archive_.get()));
+  check_and_flush(archive_write_close(archive_.get()));
 }
 
 void tar_writer::begin_member(const std::string& name, std::uintmax_t bytes) {
@@ -59,12 +59,12 @@ void tar_writer::begin_member(const std::string& name, std::uintmax_t bytes) {
   archive_entry_set_pathname(entry.get(), name.c_str());
   archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
   archive_entry_set_size(entry.get(), static_cast<la_int64_t>(bytes));
-  pass_on(archive_write_header(archive_.get(), entry.get()));
+  check_and_flush(archive_write_header(archive_.get(), entry.get()));
 }
 
-void tar_writer::pass_on(std::int64_t status) {
+void tar_writer::check_and_flush(std::int64_t status) {
   if (status < ARCHIVE_WARN) {
-    throw std::runtime_error{fmt::format("Cannot write an archive: {}.", complaint_of(archive_.get()))};
+    throw std::runtime_error{fmt::format("Cannot write an archive: {}.", error_text_of(archive_.get()))};
   }
   if (!written_->empty()) {
     out_(std::exchange(*written_, {}));
@@ -88,19 +88,19 @@ std::optional<std::string> tar_reader::next() {
   return std::nullopt;
 }
 
-void tar_reader::read(const piece_sink& take) {
+void tar_reader::read(const piece_sink& consume) {
   std::string piece(tar_piece_bytes, '\0');
   while (const auto size = checked(archive_read_data(archive_.get(), piece.data(), piece.size()))) {
     if (size < 0) {
-      throw damaged_archive{complaint_of(archive_.get())};
+      throw damaged_archive{error_text_of(archive_.get())};
     }
-    take({piece.data(), static_cast<std::size_t>(size)});
+    consume({piece.data(), static_cast<std::size_t>(size)});
   }
 }
 
 std::int64_t tar_reader::checked(std::int64_t status) const {
   if (status < ARCHIVE_WARN) {
-    throw damaged_archive{complaint_of(archive_.get())};
+    throw damaged_archive{error_text_of(archive_.get())};
   }
   return status;
 }

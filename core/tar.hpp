@@ -20,18 +20,18 @@ public:
   explicit tar_writer(piece_sink out);
   tar_writer(const tar_writer&) = delete;
   tar_writer& operator=(const tar_writer&) = delete;
-  /// Keeps libarchive from filling up a member that was left half written.
+  /// Keeps libarchive from padding a member that was left half written.
   ~tar_writer() { written_.reset(); }
 
-  /// `also` sees the contents as they are written.
-  void add_file(const std::string& name, const std::filesystem::path& file, const piece_sink& also = {});
+  /// `observe` sees the contents as they are written.
+  void add_file(const std::string& name, const std::filesystem::path& file, const piece_sink& observe = {});
   void add_text(const std::string& name, std::string_view text);
-  /// Without this the archive is cut short.
+  /// Writes the end of the archive, which is truncated without it.
   void finish();
 
 private:
   void begin_member(const std::string& name, std::uintmax_t bytes);
-  void pass_on(std::int64_t status);
+  void check_and_flush(std::int64_t status);
 
   piece_sink out_;
   /// What libarchive has written and `out_` has not yet seen. No exception may pass through the library.
@@ -44,15 +44,15 @@ public:
   using std::runtime_error::runtime_error;
 };
 
-/// Goes through the regular files in a tar archive, which may be gzipped. Throws `damaged_archive`.
+/// Iterates over the regular files in a tar archive, which may be gzipped. Throws `damaged_archive`.
 class tar_reader {
 public:
   explicit tar_reader(const std::filesystem::path& file);
 
   /// The next member's name, which is not to be trusted as a path. Nothing at the end.
   std::optional<std::string> next();
-  /// The contents of that member.
-  void read(const piece_sink& take);
+  /// Passes the current member's contents to `consume`, in pieces.
+  void read(const piece_sink& consume);
 
 private:
   std::int64_t checked(std::int64_t status) const;

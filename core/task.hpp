@@ -88,8 +88,8 @@ private:
   bool started_ = false;
 };
 
-/// Runs the tasks side by side, and gives their results in order. The first exception in that order ends the
-/// rest.
+/// Runs the tasks concurrently, and gives their results in order. The first exception in that order cancels
+/// the rest.
 template <class T>
 task<std::vector<T>> when_all(std::vector<task<T>> tasks) {
   for (auto& work : tasks) {
@@ -103,7 +103,7 @@ task<std::vector<T>> when_all(std::vector<task<T>> tasks) {
   co_return results;
 }
 
-/// The result of a task that never really waits, as under a scripted or counting context.
+/// The result of a task that never suspends, as under a scripted or counting context.
 template <class T>
 T run_now(task<T> work) {
   if (work.await_suspend(std::noop_coroutine())) {
@@ -140,10 +140,10 @@ private:
   std::shared_ptr<slot> slot_ = std::make_shared<slot>();
 };
 
-/// The value of an `oneshot` or a reply that only says "now".
+/// The value of a `oneshot` or a reply that carries no data.
 struct ack {};
 
-/// Coroutines that wait for the same thing.
+/// Coroutines that wait for the same event.
 class wait_list {
 public:
   oneshot<ack> join() {
@@ -184,9 +184,9 @@ private:
     struct promise_type {
       promise_type(task_scope& scope, task<>&)
           : owner{scope},
-            place{owner.frames_.insert(owner.frames_.end(),
-                                       std::coroutine_handle<promise_type>::from_promise(*this))} {}
-      ~promise_type() { owner.frames_.erase(place); }
+            position{owner.frames_.insert(owner.frames_.end(),
+                                          std::coroutine_handle<promise_type>::from_promise(*this))} {}
+      ~promise_type() { owner.frames_.erase(position); }
 
       adopted get_return_object() { return {}; }
       std::suspend_never initial_suspend() { return {}; }
@@ -195,7 +195,7 @@ private:
       void unhandled_exception() { std::terminate(); }
 
       task_scope& owner;
-      std::list<std::coroutine_handle<>>::iterator place;
+      std::list<std::coroutine_handle<>>::iterator position;
     };
   };
 

@@ -27,7 +27,7 @@ void for_each_character(std::string_view text, Visitor visit) {
   }
 }
 
-/// The right letters in the wrong order count as one slip.
+/// Levenshtein distance, except that the same letters in another order count as one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   if (std::ranges::is_permutation(from, to)) {
     return from == to ? 0 : 1;
@@ -142,26 +142,26 @@ std::int64_t lead_of_ascii(std::string_view text) {
 
 std::size_t approximate_tokens(std::string_view text) {
   std::size_t ascii = 0;
-  std::size_t gaps = 0;
+  std::size_t words = 0;
   std::size_t others = 0;
   for (unsigned char before = ' '; const unsigned char byte : text) {
     ascii += byte < 0x80 ? 1 : 0;
     others += byte >= 0xC0 ? 1 : 0;
-    gaps += before <= ' ' && byte > ' ' && byte < 0x80 ? 1 : 0;
+    words += before <= ' ' && byte > ' ' && byte < 0x80 ? 1 : 0;
     before = byte;
   }
-  return std::max((ascii + 3) / 4, gaps) + others;
+  return std::max((ascii + 3) / 4, words) + others;
 }
 
 std::vector<std::string_view> sentences_of(std::string_view text) {
   static constexpr std::array<std::string_view, 7> ends{"\n", ". ", "? ", "! ", "。", "？", "！"};
   std::vector<std::string_view> sentences;
   for (std::size_t length = 1; !text.empty(); ++length) {
-    const auto so_far = text.substr(0, length);
-    // The "1. " of a list ends nothing.
-    const bool is_number = so_far.ends_with(". ") && so_far.find_first_not_of("0123456789") == length - 2;
+    const auto prefix = text.substr(0, length);
+    // The "1. " of a numbered list does not end a sentence.
+    const bool is_number = prefix.ends_with(". ") && prefix.find_first_not_of("0123456789") == length - 2;
     if (length >= text.size() ||
-        (!is_number && std::ranges::any_of(ends, [&](auto end) { return so_far.ends_with(end); }))) {
+        (!is_number && std::ranges::any_of(ends, [&](auto end) { return prefix.ends_with(end); }))) {
       sentences.push_back(text.substr(0, text.find_first_not_of(" \n", length)));
       text.remove_prefix(sentences.back().size());
       length = 0;

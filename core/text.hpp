@@ -28,20 +28,20 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 /// With every invalid sequence replaced by U+FFFD.
 std::string valid_utf8(std::string_view bytes);
 
-/// At most `bytes_max` bytes of UTF-8 `text`, cut between characters, with "…" added if anything went.
+/// At most `bytes_max` bytes of UTF-8 `text`, cut between characters, with "…" added if anything was cut.
 std::string abbreviate(std::string_view text, std::size_t bytes_max);
 
 /// Safe for a terminal: control characters other than newline and tab are shown as escapes.
 std::string printable(std::string_view text);
 
-/// How many more of its bytes are ASCII than are not.
+/// The number of ASCII bytes minus the number of other bytes.
 std::int64_t lead_of_ascii(std::string_view text);
 
-/// About how many tokens a model would make of it: one for each word or four ASCII bytes, whichever gives
+/// An estimate of the token count: one for each word or four ASCII bytes, whichever gives
 /// more, and one for each other character.
 std::size_t approximate_tokens(std::string_view text);
 
-/// Its lines and sentences, each with the white space that follows it.
+/// The text's lines and sentences, each with the white space that follows it.
 std::vector<std::string_view> sentences_of(std::string_view text);
 
 /// "1 row", "2 rows".

@@ -4,7 +4,7 @@
 
 namespace understudy {
 
-/// A fine-tuning of the experiment's model, which is a local one.
+/// A request to fine-tune the experiment's model, which must be local.
 struct tuning_order {
   /// JSON lines, each with `messages`.
   std::string training;
@@ -17,7 +17,7 @@ struct tuning_order {
 
 struct tuned_model {
   runtime_model model;
-  /// What the trainer says of its work, as JSON.
+  /// The trainer's report, as JSON.
   std::string details = "{}";
 };
 

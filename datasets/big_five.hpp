@@ -21,16 +21,16 @@ struct scored_person {
 
 const table_layout& trait_layout();
 
-/// By their ids. `scale` is the lowest and highest score that the file could hold. Emotional Stability is
+/// The people by id. `scale` is the lowest and highest score that the file could hold. Emotional Stability is
 /// turned into Neuroticism.
 std::map<std::string, scored_person> read_traits(const data_file& file, const column_map& columns,
                                                  std::pair<double, double> scale);
 
 struct scale_item {
   std::string text;
-  /// Its place in `trait_names`.
+  /// An index into `trait_names`.
   std::size_t trait = 0;
-  /// Agreeing with it lowers the trait.
+  /// Agreeing with the item lowers the trait.
   bool is_reversed = false;
 
   /// `trait` is a name or its initial, and `keyed` says plus or minus. An item of Emotional Stability becomes

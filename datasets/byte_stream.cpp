@@ -38,8 +38,8 @@ void byte_stream::read(std::string& bytes, std::size_t size) {
     if (unread_.empty() && !refill() && !within_member_) {
       break;
     }
-    const auto room = bytes.size() - filled;
-    filled += gzip_ ? unpack(&bytes[filled], room) : copy(&bytes[filled], room);
+    const auto space = bytes.size() - filled;
+    filled += gzip_ ? unpack(&bytes[filled], space) : copy(&bytes[filled], space);
   }
   bytes.resize(filled);
 }
@@ -100,9 +100,9 @@ std::optional<std::string_view> foreign_format(std::string_view head) {
       signature{"<html", markup},
       signature{"<?xml", markup},
   };
-  const auto found =
-      std::ranges::find_if(signatures, [&](const signature& known) { return head.starts_with(known.first); });
-  return found == signatures.end() ? std::nullopt : std::optional{found->second};
+  const auto match = std::ranges::find_if(
+      signatures, [&](const signature& candidate) { return head.starts_with(candidate.first); });
+  return match == signatures.end() ? std::nullopt : std::optional{match->second};
 }
 
 }  // namespace understudy::datasets

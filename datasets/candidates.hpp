@@ -8,14 +8,14 @@ namespace understudy::datasets {
 struct candidate_list {
   /// In the file's order, without repeats.
   std::vector<std::string> items;
-  /// The one that the user went on to choose, or "". It need not be among the items.
+  /// The item that the user went on to choose, or "". It need not be among the items.
   std::string target;
 };
 
 struct candidate_lists {
   /// One list for everybody is under "".
   std::map<std::string, candidate_list> by_user;
-  /// Of the items that the file itself names.
+  /// The titles that the file gives, by item id.
   std::map<std::string, std::string> titles;
   std::size_t repeats = 0;
 };

@@ -24,35 +24,35 @@ json fields_of_card(const data_file& file) {
 }
 
 std::string with_names(std::string text, const std::string& name) {
-  static const RE2 own{R"((?i)\{\{char\}\}|<bot>|<char>)"};
-  static const RE2 other{R"((?i)\{\{user\}\}|<user>)"};
+  static const RE2 character_placeholder{R"((?i)\{\{char\}\}|<bot>|<char>)"};
+  static const RE2 user_placeholder{R"((?i)\{\{user\}\}|<user>)"};
   auto escaped = name;
   RE2::GlobalReplace(&escaped, R"(\\)", R"(\\\\)");
   RE2::GlobalReplace(&text, R"((?i)\{\{original\}\}|\r)", "");
-  RE2::GlobalReplace(&text, other, "User");
-  RE2::GlobalReplace(&text, own, escaped);
+  RE2::GlobalReplace(&text, user_placeholder, "User");
+  RE2::GlobalReplace(&text, character_placeholder, escaped);
   return std::string{trim(text)};
 }
 
-/// Lines start with a name and a colon, and <START> begins another conversation. Text that nobody says is
-/// taken for the character's.
+/// Lines start with a name and a colon, and <START> begins another conversation. Text with no speaker belongs
+/// to the character.
 std::vector<dialogue_pair> examples_in(std::string_view text, const std::string& name,
                                        const std::string& name_on_card) {
   std::vector<dialogue_pair> pairs(1);
   bool user_speaks = false;
   for (auto line : split(text, '\n')) {
     const auto label = contains(line, ":") ? trim(line.substr(0, line.find(':'))) : "";
-    const bool starts_anew = ascii_lower(trim(line)) == "<start>";
+    const bool starts_conversation = ascii_lower(trim(line)) == "<start>";
     const bool is_users = label == "User" || label == "You";
-    if (starts_anew || (is_users && !pairs.back().response.empty())) {
+    if (starts_conversation || (is_users && !pairs.back().response.empty())) {
       pairs.emplace_back();
     }
-    if (starts_anew || is_users || label == name || label == name_on_card) {
+    if (starts_conversation || is_users || label == name || label == name_on_card) {
       user_speaks = is_users;
-      line = starts_anew ? "" : line.substr(line.find(':') + 1);
+      line = starts_conversation ? "" : line.substr(line.find(':') + 1);
     }
-    if (auto& said = user_speaks ? pairs.back().prompt : pairs.back().response; !trim(line).empty()) {
-      said.append(said.empty() ? "" : "\n").append(trim(line));
+    if (auto& turn_text = user_speaks ? pairs.back().prompt : pairs.back().response; !trim(line).empty()) {
+      turn_text.append(turn_text.empty() ? "" : "\n").append(trim(line));
     }
   }
   std::erase_if(pairs, [](const auto& pair) { return pair.response.empty(); });
@@ -65,8 +65,8 @@ character_card read_card(const data_file& file, std::string_view name) {
   const auto fields = fields_of_card(file);
   const std::string name_on_card{trim(text_at(fields, "name"))};
   character_card card{name.empty() ? name_on_card : std::string{name}};
-  const auto text_of = [&](const json& holder, const char* field) {
-    return with_names(text_at(holder, field), card.name);
+  const auto text_of = [&](const json& object, const char* field) {
+    return with_names(text_at(object, field), card.name);
   };
 
   std::vector<std::string> parts;

@@ -15,8 +15,8 @@ struct character_card {
   std::vector<std::string> lore;
 };
 
-/// Reads the JSON of version 2, and what versions 1 and 3 have in common with it. `name`, unless empty, takes
-/// the place of the card's own. Throws `input_error`.
+/// Reads the JSON of version 2, and what versions 1 and 3 have in common with it. `name`, unless empty,
+/// replaces the name on the card. Throws `input_error`.
 character_card read_card(const data_file& file, std::string_view name);
 
 }  // namespace understudy::datasets

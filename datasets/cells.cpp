@@ -17,27 +17,27 @@
 namespace understudy::datasets {
 namespace {
 
-/// Unicode's form NFC, but for the characters that it would replace, such as the variant kanji of names.
+/// Unicode's form NFC, except for the characters that it would replace, such as the variant kanji of names.
 const icu::Normalizer2& composer() {
-  static const auto made = [] {
+  static const auto normalizer = [] {
     auto status = U_ZERO_ERROR;
     static const icu::UnicodeSet composable{u"[:^Full_Composition_Exclusion:]", status};
-    const auto* whole = icu::Normalizer2::getNFCInstance(status);
+    const auto* nfc = icu::Normalizer2::getNFCInstance(status);
     ensure(U_SUCCESS(status) != 0, "ICU has its tables of composition");
-    return icu::FilteredNormalizer2{*whole, composable};
+    return icu::FilteredNormalizer2{*nfc, composable};
   }();
-  return made;
+  return normalizer;
 }
 
 /// With full-width digits and signs, and a typeset minus, in ASCII.
-std::string plain_figure(std::string_view cell) {
+std::string ascii_number(std::string_view cell) {
   static const RE2 wide{R"([-−－]?[\d.,０-９．，]+)"};
   if (is_ascii(cell) || !RE2::FullMatch(cell, wide)) {
     return std::string{cell};
   }
-  auto figure = fold_case(cell);
-  RE2::Replace(&figure, "−", "-");
-  return figure;
+  auto number = fold_case(cell);
+  RE2::Replace(&number, "−", "-");
+  return number;
 }
 
 /// Without the spaces that web pages and Japanese keyboards leave around a value.
@@ -54,16 +54,16 @@ std::string_view trim_wide_spaces(std::string_view text) {
 
 }  // namespace
 
-std::string_view tidied(std::string_view cell, std::string& room) {
+std::string_view tidied(std::string_view cell, std::string& buffer) {
   cell = trim_wide_spaces(cell);
   auto status = U_ZERO_ERROR;
   if (icu::Normalizer2::getNFCInstance(status)->isNormalizedUTF8(cell, status) != 0) {
     return cell;
   }
-  room.clear();
-  icu::StringByteSink sink{&room};
+  buffer.clear();
+  icu::StringByteSink sink{&buffer};
   composer().normalizeUTF8(0, cell, sink, nullptr, status);
-  return room;
+  return buffer;
 }
 
 bool is_ascii(std::string_view text) {
@@ -131,16 +131,16 @@ std::string_view id_at(const row& from, std::size_t field) {
                "the id that starts \"{}\" has several lines, or is a list. Give each id a row of its own.",
                printable(abbreviate(id.substr(0, id.find('\n')), 40))));
   }
-  // Our own export puts an apostrophe before digits that a spreadsheet would change.
+  // Understudy's CSV export puts an apostrophe before digits that a spreadsheet would change.
   if (id.size() > 1 && id.starts_with('\'') &&
       id.find_first_not_of("0123456789-/", 1) == std::string_view::npos) {
     return id.substr(1);
   }
-  // A data frame writes whole numbers so once their column has a gap.
+  // A data frame writes 7 as 7.0 if its column has a missing value.
   if (id.size() > 2 && id.ends_with(".0") && id.find_first_not_of("0123456789") == id.size() - 2) {
     return id.substr(0, id.size() - 2);
   }
-  // "Nat" and "NA" are missing values elsewhere, but here they may be somebody.
+  // "Nat" and "NA" are missing values elsewhere, but as ids they may be names.
   const bool may_be_a_name = ascii_lower(id.substr(0, 2)) == "na" && ascii_lower(id) != "nan";
   return is_missing(id) && !may_be_a_name ? std::string_view{} : id;
 }
@@ -156,7 +156,7 @@ std::optional<bool> parse_flag(std::string_view cell) {
 }
 
 std::optional<double> parse_number(std::string_view cell) {
-  auto digits = plain_figure(cell);
+  auto digits = ascii_number(cell);
   std::ranges::replace(digits, ',', '.');
   double number = 0;
   const auto* const end = digits.data() + digits.size();
@@ -169,7 +169,7 @@ std::optional<double> parse_number(std::string_view cell) {
 
 std::optional<double> parse_amount(std::string_view cell) {
   static const RE2 grouped{R"(-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"};
-  auto digits = plain_figure(cell);
+  auto digits = ascii_number(cell);
   if (contains(digits, ",") && RE2::FullMatch(digits, grouped)) {
     std::erase(digits, ',');
   }

@@ -11,8 +11,8 @@ namespace understudy::datasets {
 bool is_ascii(std::string_view text);
 
 /// A trimmed cell, with accents joined to their letters and no wide or invisible spaces around it. The result
-/// is part of `cell`, or else is kept in `room`.
-std::string_view tidied(std::string_view cell, std::string& room);
+/// is part of `cell`, or else is kept in `buffer`.
+std::string_view tidied(std::string_view cell, std::string& buffer);
 
 /// In lower case, with full-width letters and unusual spaces as plain ones.
 std::string fold_case(std::string_view text);

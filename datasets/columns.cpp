@@ -5,8 +5,8 @@ namespace understudy::datasets {
 std::vector<std::string> column_names(std::span<const table_layout* const> layouts) {
   std::vector<std::string> names;
   for (const auto* layout : layouts) {
-    for (const auto& one : layout->fields) {
-      names.push_back(one.name);
+    for (const auto& layout_field : layout->fields) {
+      names.push_back(layout_field.name);
     }
   }
   return names;

@@ -34,19 +34,19 @@ std::size_t read_corpus(const data_file& corpus, const column_map& columns,
     if (is_member && (!is_named_as_table(file) || holds_traits(file))) {
       return;
     }
-    const auto own_name =
+    const auto member_name =
         is_member ? file.name.substr(corpus.name.size() + (corpus.name.ends_with('/') ? 0 : 1)) : "";
-    read_table(file, utterance_layout(), columns, [&](const row& one) {
-      const auto id = id_at(one, 0);
-      if (id.empty() && !is_member && one.list == 0) {
-        refuse(file, one.line,
+    read_table(file, utterance_layout(), columns, [&](const row& input) {
+      const auto id = id_at(input, 0);
+      if (id.empty() && !is_member && input.list == 0) {
+        refuse(file, input.line,
                "the row does not say which dialogue it is of. Fill in a column called dialogue.");
       }
-      if (id_at(one, 1).empty() || one.cells[2].empty()) {
+      if (id_at(input, 1).empty() || input.cells[2].empty()) {
         ++unused;
       } else {
-        visit({id.empty() ? fmt::format("{}#{}", own_name, one.list) : std::string{id}, id_at(one, 1),
-               one.cells[2]});
+        visit({id.empty() ? fmt::format("{}#{}", member_name, input.list) : std::string{id}, id_at(input, 1),
+               input.cells[2]});
       }
     });
   });

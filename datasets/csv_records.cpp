@@ -42,7 +42,7 @@ public:
       if (parser_.quoted != 0) {
         return false;
       }
-      // A quote in an unquoted cell, as in 5" nails, can only be itself.
+      // A quote in an unquoted cell, as in 5" nails, is literal text.
       csv_set_opts(&parser_, CSV_REPALL_NL);
       feed(rest.substr(0, 1));
       csv_set_opts(&parser_, strict);
@@ -67,7 +67,7 @@ public:
 private:
   static constexpr unsigned char strict = CSV_STRICT | CSV_REPALL_NL;
 
-  /// Returns what libcsv would not take.
+  /// Returns the rest of `text` from where libcsv stopped.
   std::string_view feed(std::string_view text) {
     const auto on_cell = [](void* bytes, std::size_t size, void* self) {
       if (auto& cells = static_cast<cell_splitter*>(self)->cells_; cells.size() <= row_columns_max) {
@@ -83,7 +83,7 @@ private:
   bool within_row_ = false;
 };
 
-struct header_place {
+struct header_location {
   std::size_t line = 1;
   char separator = ',';
 };
@@ -104,10 +104,10 @@ auto rank_as_header(std::span<const std::string> cells, const field_picker& pick
 
 /// If no line names a wanted column, the first that has several cells is the header, for the message to
 /// quote.
-header_place find_header(std::string_view head, const field_picker& picker) {
+header_location find_header(std::string_view head, const field_picker& picker) {
   auto lines = split(head, '\n');
   lines.resize(std::min(lines.size(), title_lines_max + 1));
-  header_place best;
+  header_location best;
   std::tuple<decltype(rank_as_header({}, picker)), std::size_t, std::size_t> best_rank;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     for (const char separator : separators) {
@@ -130,7 +130,7 @@ bool is_summary(std::span<const std::string> cells, std::size_t width) {
   static const RE2 total{
       R"((?i)\s*((grand |sub[- ]?)?total[es]?|gesamt(summe|ergebnis)?|totaal|合計|総計|小計)\s*[:：]?\s*)"};
   static const RE2 other{R"((?i)\s*(sum|summe|count|average|avg|mean|median|計|平均)\s*[:：]?\s*)"};
-  static const RE2 figure{
+  static const RE2 number_cell{
       R"(\s*([-($€£¥￥ ]*\d[\d.,' \x{A0}\x{202F}]*(E[-+]\d+)?[%)€円 ]*|#[A-Z/0]+[!?]?|-)?\s*)"};
   constexpr std::size_t label_bytes_max = 16;
   const auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
@@ -141,11 +141,11 @@ bool is_summary(std::span<const std::string> cells, std::size_t width) {
   }
   const bool has_gaps = cells.size() < width || std::ranges::any_of(cells, is_blank);
   return (RE2::FullMatch(*label, total) || (has_gaps && RE2::FullMatch(*label, other))) &&
-         std::ranges::all_of(rest, [](auto& cell) { return RE2::FullMatch(cell, figure); });
+         std::ranges::all_of(rest, [](auto& cell) { return RE2::FullMatch(cell, number_cell); });
 }
 
-/// Why a row that a spreadsheet or a survey tool added is no data, or "".
-std::string_view mistake_in(std::span<const std::string> cells, std::size_t width) {
+/// Why a row that a spreadsheet or a survey tool added is not data, or "".
+std::string_view row_problem(std::span<const std::string> cells, std::size_t width) {
   if (cells.front().starts_with(R"({"ImportId":)")) {
     return "the row is a heading from Qualtrics. Remove it and the one above, so that one header is left.";
   }
@@ -157,14 +157,14 @@ std::string_view mistake_in(std::span<const std::string> cells, std::size_t widt
 /// Reads whole rows, and refuses the file if its quotes do not pair up.
 class csv_cursor {
 public:
-  csv_cursor(text_stream& text, header_place header)
+  csv_cursor(text_stream& text, header_location header)
       : text_{text}, splitter_{header.separator}, is_tab_separated_{header.separator == '\t'} {
     for (; lines_read_ + 1 < header.line; ++lines_read_) {
       text_.next_line();
     }
   }
 
-  /// Comes once the header is the current row.
+  /// Call this when the current row is the header.
   void take_as_header() { header_width_ = width(); }
 
   /// Moves to the next row that is not blank. False at the end.
@@ -187,7 +187,7 @@ private:
     for (std::size_t bytes = 0; bytes == 0 || splitter_.within_row();) {
       auto line = next_line();
       ++lines_read_;
-      if (bytes == 0 && line.starts_with(byte_order_mark)) {  // Of files joined end to end.
+      if (bytes == 0 && line.starts_with(byte_order_mark)) {  // Left by concatenating files.
         line.remove_prefix(byte_order_mark.size());
       }
       bytes += line.size();
@@ -235,13 +235,13 @@ private:
     if (!has_every_column(line) || std::ranges::none_of(cells, is_bare)) {
       return line;
     }
-    const std::string own{line};
-    cells = split(own, '\t');
+    const std::string saved_line{line};
+    cells = split(saved_line, '\t');
     if (std::ranges::count_if(cells, is_bare) == 1 &&
         RE2::FullMatch({cells.back().data(), cells.back().size()}, left_open)) {
       line_ahead_ = text_.next_line();
       if (!line_ahead_->empty() && !has_every_column(*line_ahead_)) {
-        return current_line_ = own;
+        return current_line_ = saved_line;
       }
     }
     std::vector<std::string> quoted;
@@ -282,10 +282,10 @@ void read_csv_records(text_stream& text, field_picker& picker, const record_visi
                          "separator or a line break, and remove lines that are not rows.",
                          counted(cursor.width(), "field"), width));
     }
-    if (const auto mistake = mistake_in(cells, header.size()); !mistake.empty()) {
+    if (const auto mistake = row_problem(cells, header.size()); !mistake.empty()) {
       refuse(text.file(), cursor.line(), mistake);
     }
-    if (!std::ranges::equal(cells, header)) {  // Files joined end to end repeat their header.
+    if (!std::ranges::equal(cells, header)) {  // Concatenated files repeat their header.
       visit({.line = cursor.line(), .names = header, .values = cells});
     }
   }

@@ -5,7 +5,7 @@
 
 namespace understudy::datasets {
 
-/// Reads separated values. The header and the separator are those that show most columns that `picker` wants.
+/// Reads separated values. The header and the separator are those that match most of `picker`'s fields.
 void read_csv_records(text_stream& text, field_picker& picker, const record_visitor& visit);
 
 }  // namespace understudy::datasets

@@ -17,27 +17,28 @@ bool fits_decimal_commas(std::string_view cell) {
 }  // namespace
 
 void decimal_commas::observe(std::string_view column, std::string_view cell) {
-  static const RE2 either_way{R"(-?[1-9]\d{0,2}[.,]\d{3})"};
+  static const RE2 ambiguous{R"(-?[1-9]\d{0,2}[.,]\d{3})"};
   if (cell.find_first_of("-0123456789") != 0 ||
       cell.find_first_not_of("-0123456789") == std::string_view::npos) {
     return;
   }
-  auto& seen = columns_[std::string{column}];
-  if (RE2::FullMatch(cell, either_way)) {
-    seen.has_doubtful_number = true;
+  auto& column_evidence = columns_[std::string{column}];
+  if (RE2::FullMatch(cell, ambiguous)) {
+    column_evidence.has_ambiguous_number = true;
   } else if (fits_decimal_commas(cell)) {
-    seen.has_decimal_comma = true;
-    seen.has_doubtful_number |= !parse_number(cell);
+    column_evidence.has_decimal_comma = true;
+    column_evidence.has_ambiguous_number |= !parse_number(cell);
   } else {
-    seen.has_decimal_point |= parse_amount(cell).has_value();
+    column_evidence.has_decimal_point |= parse_amount(cell).has_value();
   }
 }
 
 std::string decimal_commas::plain(std::string_view column, std::string_view cell) const {
   std::string number{cell};
-  if (const auto seen = columns_.find(column); seen != columns_.end() && seen->second.has_decimal_comma &&
-                                               seen->second.has_doubtful_number &&
-                                               !seen->second.has_decimal_point && fits_decimal_commas(cell)) {
+  if (const auto column_evidence = columns_.find(column);
+      column_evidence != columns_.end() && column_evidence->second.has_decimal_comma &&
+      column_evidence->second.has_ambiguous_number && !column_evidence->second.has_decimal_point &&
+      fits_decimal_commas(cell)) {
     std::erase_if(number, [](char c) { return c != '-' && c != ',' && (c < '0' || c > '9'); });
     std::ranges::replace(number, ',', '.');
   }

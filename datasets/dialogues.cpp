@@ -17,27 +17,28 @@ constexpr std::size_t speakers_listed_max = 12;
 class turn_pairer {
 public:
   turn_pairer(std::string_view speaker, const std::function<void(dialogue_pair)>& visit)
-      : own_names_{"assistant", "gpt", "bot", "model", "char", "ai", folded(speaker)}, visit_{visit} {}
+      : character_names_{"assistant", "gpt", "bot", "model", "char", "ai", folded(speaker)}, visit_{visit} {}
 
   void add(const std::string& conversation, std::string_view speaker, std::string_view text) {
-    const auto who = folded(speaker);
-    if (who == "system" || who == "developer" || who == "tool") {
+    const auto folded_speaker = folded(speaker);
+    if (folded_speaker == "system" || folded_speaker == "developer" || folded_speaker == "tool") {
       return;
     }
-    const bool is_own = own_names_.contains(who);
-    if (std::exchange(conversation_, conversation) != conversation || (!is_own && who != last_speaker_)) {
+    const bool is_character = character_names_.contains(folded_speaker);
+    if (std::exchange(conversation_, conversation) != conversation ||
+        (!is_character && folded_speaker != last_speaker_)) {
       end_turn();
     }
-    auto& said = is_own ? open_.response : open_.prompt;
-    said.append(said.empty() ? "" : "\n").append(text);
-    last_speaker_ = who;
-    if (!is_own && others_.size() < speakers_listed_max) {
+    auto& turn_text = is_character ? current_.response : current_.prompt;
+    turn_text.append(turn_text.empty() ? "" : "\n").append(text);
+    last_speaker_ = folded_speaker;
+    if (!is_character && others_.size() < speakers_listed_max) {
       others_.emplace(speaker);
     }
   }
 
   void end_turn() {
-    if (auto ended = std::exchange(open_, {}); !ended.response.empty()) {
+    if (auto ended = std::exchange(current_, {}); !ended.response.empty()) {
       visit_(std::move(ended));
     }
   }
@@ -45,12 +46,12 @@ public:
   std::vector<std::string> others() const { return {others_.begin(), others_.end()}; }
 
 private:
-  std::set<std::string> own_names_;
+  std::set<std::string> character_names_;
   const std::function<void(dialogue_pair)>& visit_;
   std::string conversation_;
   std::string last_speaker_;
   std::set<std::string> others_;
-  dialogue_pair open_;
+  dialogue_pair current_;
 };
 
 /// Unlike an id, a date or a name, it has several words or ends as a sentence does.
@@ -59,19 +60,19 @@ bool is_prose(const named_cell& cell) {
   return RE2::PartialMatch({cell.text.data(), cell.text.size()}, prose);
 }
 
-/// Whether the file has pairs by several characters. Refuses one in which none of them is ours.
+/// Whether the file has pairs by several characters. Refuses one in which none of them is `speaker`.
 bool has_several_characters(const data_file& file, const column_map& columns, std::string_view speaker) {
   std::set<std::string> names;
-  bool has_ours = false;
-  read_table(file, dialogue_layout(), columns, [&](const row& one) {
-    if (!one.cells[1].empty() && !one.cells[4].empty()) {
-      has_ours |= folded(one.cells[4]) == folded(speaker);
+  bool has_speaker = false;
+  read_table(file, dialogue_layout(), columns, [&](const row& input) {
+    if (!input.cells[1].empty() && !input.cells[4].empty()) {
+      has_speaker |= folded(input.cells[4]) == folded(speaker);
       if (names.size() < speakers_listed_max) {
-        names.emplace(one.cells[4]);
+        names.emplace(input.cells[4]);
       }
     }
   });
-  if (names.size() > 1 && !has_ours) {
+  if (names.size() > 1 && !has_speaker) {
     throw input_error{"{} has no pair by {}. Set character.name to one of its characters: {}.", file.name,
                       speaker, join(std::vector(names.begin(), names.end()), ", ")};
   }
@@ -100,28 +101,29 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
                            const std::function<void(dialogue_pair)>& visit) {
   std::size_t pairs = 0;
   std::size_t unused = 0;
-  const std::function take = [&](dialogue_pair pair) {
+  const std::function emit = [&](dialogue_pair pair) {
     ++pairs;
     visit(std::move(pair));
   };
   const bool has_others = has_several_characters(file, columns, speaker);
   bool has_prompts = false;
   std::string unread_prose;
-  turn_pairer turns{speaker, take};
-  read_table(file, dialogue_layout(), columns, [&](const row& one) {
+  turn_pairer turns{speaker, emit};
+  read_table(file, dialogue_layout(), columns, [&](const row& input) {
     const auto [prompt, response, role, content] =
-        std::tuple{one.cells[0], one.cells[1], one.cells[2], one.cells[3]};
-    const auto [character, input] = std::pair{one.cells[4], one.cells[5]};
+        std::tuple{input.cells[0], input.cells[1], input.cells[2], input.cells[3]};
+    const auto [character, task_input] = std::pair{input.cells[4], input.cells[5]};
     if (!response.empty() && (!has_others || character.empty() || folded(character) == folded(speaker))) {
       has_prompts = has_prompts || !prompt.empty();
-      if (const auto prose = std::ranges::find_if(one.others, is_prose); prose != one.others.end()) {
+      if (const auto prose = std::ranges::find_if(input.others, is_prose); prose != input.others.end()) {
         unread_prose = prose->column;
       }
       // An instruction may have its input beside it.
-      take({input.empty() || input == prompt ? std::string{prompt} : fmt::format("{}\n{}", prompt, input),
+      emit({task_input.empty() || task_input == prompt ? std::string{prompt}
+                                                       : fmt::format("{}\n{}", prompt, task_input),
             std::string{response}});
     } else if (prompt.empty() && response.empty() && !role.empty() && !content.empty()) {
-      turns.add(fmt::format("{}/{}", one.list, one.cells[6]), role, content);
+      turns.add(fmt::format("{}/{}", input.list, input.cells[6]), role, content);
     } else {
       ++unused;
     }

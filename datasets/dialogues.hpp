@@ -18,8 +18,8 @@ UNDERSTUDY_JSON_MEMBERS(dialogue_pair, prompt, response)
 
 const table_layout& dialogue_layout();
 
-/// From rows that are pairs, or that are chat messages or a script's lines. Of those, the assistant's and
-/// `speaker`'s are the character's. Returns how many rows held nothing to use.
+/// Reads rows that are pairs, chat messages or a script's lines. Messages by the assistant or by `speaker`
+/// are the character's. Returns how many rows held nothing to use.
 std::size_t read_dialogues(const data_file& file, const column_map& columns, std::string_view speaker,
                            const std::function<void(dialogue_pair)>& visit);
 

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t passage_bytes_min = 200;
 
 /// How much of an overlong sentence fits a passage: up to a space if there is one.
-std::size_t fitting_start(std::string_view sentence) {
+std::size_t fitting_prefix_size(std::string_view sentence) {
   if (const auto space = sentence.rfind(' ', passage_bytes_max - 1);
       space != std::string_view::npos && space > passage_bytes_min) {
     return space + 1;
@@ -37,22 +37,22 @@ const table_layout& document_layout() {
 
 std::vector<std::string> passages_of(std::string_view text) {
   std::vector<std::string> passages;
-  std::string open;
+  std::string passage_text;
   const auto close = [&] {
-    if (const auto ended = std::exchange(open, {}); !trim(ended).empty()) {
+    if (const auto ended = std::exchange(passage_text, {}); !trim(ended).empty()) {
       passages.emplace_back(trim(ended));
     }
   };
   for (auto sentence : sentences_of(text)) {
-    if (open.size() + sentence.size() > passage_bytes_max) {
+    if (passage_text.size() + sentence.size() > passage_bytes_max) {
       close();
     }
     while (sentence.size() > passage_bytes_max) {
-      open = sentence.substr(0, fitting_start(sentence));
-      sentence.remove_prefix(open.size());
+      passage_text = sentence.substr(0, fitting_prefix_size(sentence));
+      sentence.remove_prefix(passage_text.size());
       close();
     }
-    if (open.append(sentence).size() >= passage_bytes_min && contains(sentence, "\n\n")) {
+    if (passage_text.append(sentence).size() >= passage_bytes_min && contains(sentence, "\n\n")) {
       close();
     }
   }
@@ -62,21 +62,21 @@ std::vector<std::string> passages_of(std::string_view text) {
 
 std::vector<std::string> read_documents(const data_file& source, const column_map& columns,
                                         const std::function<void(std::string)>& visit) {
-  std::vector<std::string> passed_over;
+  std::vector<std::string> skipped;
   for_each_file(source, [&](const data_file& file) {
     if (has_ending(file, {".txt", ".md", ".markdown"})) {
       std::ranges::for_each(passages_of(read_text(file)), visit);
     } else if (file.path == source.path || is_named_as_table(file)) {
-      read_table(file, document_layout(), columns, [&](const row& one) {
-        for (const auto& passage : passages_of(one.cells[0])) {
-          visit(one.cells[1].empty() ? passage : abbreviate(one.cells[1], 200) + ": " + passage);
+      read_table(file, document_layout(), columns, [&](const row& input) {
+        for (const auto& passage : passages_of(input.cells[0])) {
+          visit(input.cells[1].empty() ? passage : abbreviate(input.cells[1], 200) + ": " + passage);
         }
       });
     } else {
-      passed_over.push_back(file.name);
+      skipped.push_back(file.name);
     }
   });
-  return passed_over;
+  return skipped;
 }
 
 }  // namespace understudy::datasets

@@ -9,7 +9,7 @@ inline constexpr std::size_t passage_bytes_max = 900;
 
 const table_layout& document_layout();
 
-/// Cut at paragraphs where it can be, else at sentences, else between characters. No word is lost.
+/// Splits text at paragraphs where possible, else at sentences, else between characters. No word is lost.
 std::vector<std::string> passages_of(std::string_view text);
 
 /// Visits the passages of a text or Markdown file, of a table's rows, or of all such files in a folder.

@@ -12,7 +12,7 @@
 namespace understudy::datasets {
 namespace {
 
-/// A JSON row may leave a member out, so a column is missing only if the first so many rows all do.
+/// A JSON row may leave a member out, so a column is missing only if this many first rows all lack it.
 constexpr std::size_t rows_without_column_max = 10'000;
 constexpr std::size_t columns_listed_max = 40;
 constexpr std::size_t column_bytes_shown_max = 60;
@@ -21,13 +21,13 @@ constexpr std::size_t column_bytes_shown_max = 60;
 
 field_picker::field_picker(const data_file& file, const table_layout& layout, const column_map& columns)
     : file_{file}, layout_{layout}, cells_(layout.fields.size()) {
-  for (const auto& wanted : layout.fields) {
-    auto& added = choices_.emplace_back(choice{.wanted = &wanted});
-    if (const auto named = columns.find(wanted.name); named != columns.end()) {
-      added.named = named->second;
-      added.keys = {column_key(added.named)};
+  for (const auto& spec : layout.fields) {
+    auto& added = matches_.emplace_back(field_match{.spec = &spec});
+    if (const auto setting = columns.find(spec.name); setting != columns.end()) {
+      added.configured_column = setting->second;
+      added.keys = {column_key(added.configured_column)};
     } else {
-      std::ranges::transform(wanted.usual_columns, std::back_inserter(added.keys), column_key);
+      std::ranges::transform(spec.usual_columns, std::back_inserter(added.keys), column_key);
     }
   }
 }
@@ -35,16 +35,17 @@ field_picker::field_picker(const data_file& file, const table_layout& layout, co
 std::size_t field_picker::fields_among(std::span<const std::string> columns) const {
   std::vector<std::string> keys;
   std::ranges::transform(columns, std::back_inserter(keys), column_key);
-  return std::ranges::count_if(
-      choices_, [&](const choice& one) { return std::ranges::find_first_of(keys, one.keys) != keys.end(); });
+  return std::ranges::count_if(matches_, [&](const field_match& entry) {
+    return std::ranges::find_first_of(keys, entry.keys) != keys.end();
+  });
 }
 
 std::size_t field_picker::expect(const record& header) {
   match(header);
   require_fields();
   std::size_t needed = 0;
-  for (const auto& one : choices_) {
-    needed = std::max(needed, one.wanted->required ? one.column + 1 : 0);
+  for (const auto& entry : matches_) {
+    needed = std::max(needed, entry.spec->required ? entry.column + 1 : 0);
   }
   return needed;
 }
@@ -56,14 +57,14 @@ row field_picker::pick(const record& from) {
   if (++rows_ == rows_without_column_max) {
     require_fields();
   }
-  rooms_.clear();
-  std::ranges::transform(choices_, cells_.begin(), [&](const choice& one) {
-    return one.column < from.values.size() ? cell_of(from, one.column) : std::string_view{};
+  cell_buffers_.clear();
+  std::ranges::transform(matches_, cells_.begin(), [&](const field_match& entry) {
+    return entry.column < from.values.size() ? cell_of(from, entry.column) : std::string_view{};
   });
   others_.clear();
   for (std::size_t i = 0; layout_.keeps_other_columns && i < std::min(names_.size(), from.values.size());
        ++i) {
-    if (!trim(names_[i]).empty() && std::ranges::count(choices_, i, &choice::column) == 0) {
+    if (!trim(names_[i]).empty() && std::ranges::count(matches_, i, &field_match::column) == 0) {
       others_.push_back({trim(names_[i]), cell_of(from, i)});
     }
   }
@@ -109,7 +110,7 @@ void field_picker::finish() const {
 
 std::string_view field_picker::cell_of(const record& from, std::size_t column) {
   const auto cell = trim(from.values[column]);
-  return layout_.is_verbatim || is_ascii(cell) ? cell : tidied(cell, rooms_.emplace_front());
+  return layout_.is_verbatim || is_ascii(cell) ? cell : tidied(cell, cell_buffers_.emplace_front());
 }
 
 void field_picker::match(const record& from) {
@@ -122,43 +123,44 @@ void field_picker::match(const record& from) {
       names_seen_.push_back(name);
     }
   }
-  for (auto& one : choices_) {
-    one.column = locate(one, keys, from.inherited, from.line);
-    if (one.column == std::string::npos) {
-      one.column = locate(one, keys, 0, from.line);
+  for (auto& entry : matches_) {
+    entry.column = locate(entry, keys, from.inherited, from.line);
+    if (entry.column == std::string::npos) {
+      entry.column = locate(entry, keys, 0, from.line);
     }
-    one.ever_found |= one.column != std::string::npos;
+    entry.was_matched |= entry.column != std::string::npos;
   }
 }
 
-std::size_t field_picker::locate(const choice& one, std::span<const std::string> keys, std::size_t first,
-                                 std::size_t line) const {
+std::size_t field_picker::locate(const field_match& entry, std::span<const std::string> keys,
+                                 std::size_t first, std::size_t line) const {
   keys = keys.subspan(first);
   const auto names = std::span{names_}.subspan(first);
-  if (!one.named.empty() && std::ranges::count(names, one.named) == 1) {
-    return first + (std::ranges::find(names, one.named) - names.begin());
+  if (!entry.configured_column.empty() && std::ranges::count(names, entry.configured_column) == 1) {
+    return first + (std::ranges::find(names, entry.configured_column) - names.begin());
   }
-  const auto best = std::ranges::find_first_of(one.keys, keys);
-  if (best == one.keys.end()) {
+  const auto best = std::ranges::find_first_of(entry.keys, keys);
+  if (best == entry.keys.end()) {
     return std::string::npos;
   }
-  const auto place = std::ranges::find(keys, *best) - keys.begin();
+  const auto index = std::ranges::find(keys, *best) - keys.begin();
   if (std::ranges::count(keys, *best) > 1) {
-    refuse(file_, line, fmt::format("two columns are called \"{}\". Rename or remove one.", names[place]));
+    refuse(file_, line, fmt::format("two columns are called \"{}\". Rename or remove one.", names[index]));
   }
-  return first + place;
+  return first + index;
 }
 
 void field_picker::require_fields() const {
-  std::vector<std::string> lacking;
+  std::vector<std::string> missing;
   std::string settings;
-  for (const auto& one : choices_) {
-    if (!one.ever_found && (one.wanted->required || !one.named.empty())) {
-      lacking.push_back(one.named.empty() ? "for " + one.wanted->name : '"' + one.named + '"');
-      settings += fmt::format("\n  {} = \"COLUMN\"", one.wanted->name);
+  for (const auto& entry : matches_) {
+    if (!entry.was_matched && (entry.spec->required || !entry.configured_column.empty())) {
+      missing.push_back(entry.configured_column.empty() ? "for " + entry.spec->name
+                                                        : '"' + entry.configured_column + '"');
+      settings += fmt::format("\n  {} = \"COLUMN\"", entry.spec->name);
     }
   }
-  if (lacking.empty()) {
+  if (missing.empty()) {
     return;
   }
   std::vector<std::string> shown;
@@ -166,7 +168,7 @@ void field_picker::require_fields() const {
     return printable(abbreviate(name, column_bytes_shown_max));
   });
   throw input_error{
-      "{} has no column {}. Its columns are: {}. {}", file_.name, join(lacking, " or "), join(shown, ", "),
+      "{} has no column {}. Its columns are: {}. {}", file_.name, join(missing, " or "), join(shown, ", "),
       layout_.column_remedy.empty() ? "Name the right one in the experiment:\n  [data.columns]" + settings
                                     : layout_.column_remedy};
 }

@@ -17,7 +17,7 @@ struct record {
   std::size_t line = 0;
   std::span<const std::string> names;
   std::span<const std::string> values;
-  /// How many of the first columns come from an enclosing object. The row's own outrank them.
+  /// How many of the first columns come from an enclosing object. The row's own columns take precedence.
   std::size_t inherited = 0;
   std::size_t list = 0;
 };
@@ -32,7 +32,7 @@ public:
   /// How many of the fields may be found under these names.
   std::size_t fields_among(std::span<const std::string> columns) const;
 
-  /// For a file with a header: refuses it if a field is lacking, and returns how many columns a row needs to
+  /// For a file with a header: refuses it if a field is missing, and returns how many columns a row needs to
   /// reach every required one.
   std::size_t expect(const record& header);
 
@@ -43,33 +43,33 @@ public:
   void finish() const;
 
 private:
-  struct choice {
-    const field* wanted = nullptr;
+  struct field_match {
+    const field* spec = nullptr;
     /// The column that `[data.columns]` gives, or "".
-    std::string named;
+    std::string configured_column;
     std::vector<std::string> keys;
-    /// Its place among `names_`, or past their end.
+    /// Its index in `names_`, or past their end.
     std::size_t column = std::string::npos;
-    bool ever_found = false;
+    bool was_matched = false;
   };
 
   std::string_view cell_of(const record& from, std::size_t column);
   void match(const record& from);
-  /// The best column for `one` from `first` on, or `npos`. `keys` are those of `names_`.
-  std::size_t locate(const choice& one, std::span<const std::string> keys, std::size_t first,
+  /// The best column for `entry` from `first` on, or `npos`. `keys` are those of `names_`.
+  std::size_t locate(const field_match& entry, std::span<const std::string> keys, std::size_t first,
                      std::size_t line) const;
   void require_fields() const;
   void refuse_second_header(const record& from) const;
 
   const data_file& file_;
   const table_layout& layout_;
-  std::vector<choice> choices_;
+  std::vector<field_match> matches_;
   std::vector<std::string> names_;
   std::vector<std::string> names_seen_;
   std::vector<std::string_view> cells_;
   std::vector<named_cell> others_;
   /// Holds those of the row's cells that tidying changed.
-  std::forward_list<std::string> rooms_;
+  std::forward_list<std::string> cell_buffers_;
   std::size_t rows_ = 0;
 };
 

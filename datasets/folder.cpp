@@ -9,23 +9,23 @@
 namespace understudy::datasets {
 namespace {
 
-constexpr std::size_t tar_signature_place = 257;
+constexpr std::size_t tar_signature_offset = 257;
 
 bool is_tar(const std::filesystem::path& path) {
   std::string head(512, '\0');
   return std::fread(head.data(), 1, head.size(), open_to_read(path).get()) == head.size() &&
-         head.substr(tar_signature_place, 5) == "ustar";
+         head.substr(tar_signature_offset, 5) == "ustar";
 }
 
-/// A member's own name is never used as a path.
+/// A temporary copy of one archive member. The member's name is untrusted, and never used as a path.
 struct member_copy {
   std::filesystem::path path;
 
   /// Not synced, since a folder may have a hundred thousand files.
-  void take_from(tar_reader& tar) const {
+  void extract_from(tar_reader& tar) const {
     const file_handle out{std::fopen(path.c_str(), "wbe"), std::fclose};
-    const auto check = [&](bool has_worked) {
-      if (!has_worked) {
+    const auto check = [&](bool succeeded) {
+      if (!succeeded) {
         throw_errno("Cannot write " + path.string());
       }
     };
@@ -57,7 +57,7 @@ void for_each_file(const data_file& folder, const std::function<void(const data_
   const member_copy copy{folder.path.string() + '.' + random_hex(8)};
   const auto prefix = folder.name.ends_with('/') ? folder.name : folder.name + '/';
   for (tar_reader tar{folder.path}; const auto name = tar.next();) {
-    copy.take_from(tar);
+    copy.extract_from(tar);
     visit({copy.path, prefix + valid_utf8(*name)});
   }
 } catch (const damaged_archive& error) {

@@ -27,8 +27,8 @@ std::string decode_entity(std::string_view entity) {
   static constexpr std::array common{spelling{"&#34;", "\""}, spelling{"&quot;", "\""},
                                      spelling{"&amp;", "&"},  spelling{"&#39;", "'"},
                                      spelling{"&nbsp;", " "}, spelling{"&#160;", " "}};
-  if (const auto known = std::ranges::find(common, entity, &spelling::first); known != common.end()) {
-    return std::string{known->second};
+  if (const auto match = std::ranges::find(common, entity, &spelling::first); match != common.end()) {
+    return std::string{match->second};
   }
   const auto page = "<html lang=\"" + std::string{entity} + "\">";
   const auto destroy = [](GumboOutput* output) { gumbo_destroy_output(&kGumboDefaultOptions, output); };
@@ -36,7 +36,8 @@ std::string decode_entity(std::string_view entity) {
   return gumbo_get_attribute(&parsed->root->v.element.attributes, "lang")->value;
 }
 
-/// Or a control character, or a no-break space. Text with none of these is only copied.
+/// True for a byte that may start markup, a control character or a no-break space. Other bytes are copied
+/// unchanged.
 constexpr auto may_start_markup = [](unsigned char c) {
   return c == '<' || c == '&' || c == '[' || c == 0xC2 || (c < ' ' && c != '\n' && c != '\t');
 };
@@ -72,7 +73,7 @@ private:
     return matched;
   }
 
-  /// Ends the line, unless so many line breaks are there already.
+  /// Ends the line, unless the text already ends with `enough`.
   void break_line(std::string_view enough) {
     while (text_.ends_with(' ')) {
       text_.pop_back();
@@ -129,9 +130,9 @@ private:
   bool skip_to(std::string_view end) {
     // Searching only so far keeps a text full of unclosed openings from taking quadratic time.
     constexpr std::size_t hidden_bytes_max = 8192;
-    const auto found = rest_.substr(0, hidden_bytes_max).find(end);
-    take(found == std::string_view::npos ? 0 : found);
-    return found != std::string_view::npos;
+    const auto position = rest_.substr(0, hidden_bytes_max).find(end);
+    take(position == std::string_view::npos ? 0 : position);
+    return position != std::string_view::npos;
   }
 
   bool take_entity() {
@@ -155,7 +156,7 @@ private:
     return true;
   }
 
-  /// Control characters and a terminal's colour codes go, and a no-break space becomes a plain one.
+  /// Control characters and a terminal's colour codes are removed, and a no-break space becomes a plain one.
   bool take_invisible() {
     static const RE2 control{R"(\x1b\[[\d;]*m|[\x00-\x1f])"};
     constexpr std::string_view no_break_space = "\u00A0";

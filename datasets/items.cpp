@@ -16,9 +16,10 @@ namespace {
 enum item_field : std::size_t { id_field, title_field, brand_field, description_field };
 
 /// A list that was saved into a CSV cell as `['a', 'b']` gets a line for each element.
-std::string unlisted(std::string_view cell) {
+std::string list_as_lines(std::string_view cell) {
   const auto list = cell.starts_with('[') ? parse_json(python_to_json(cell)) : std::nullopt;
-  if (!list || !std::all_of(list->begin(), list->end(), [](const json& one) { return one.is_string(); })) {
+  if (!list ||
+      !std::all_of(list->begin(), list->end(), [](const json& element) { return element.is_string(); })) {
     return std::string{cell};
   }
   std::string lines;
@@ -29,7 +30,7 @@ std::string unlisted(std::string_view cell) {
 }
 
 std::string text_of(std::string_view cell) {
-  return is_missing(cell) ? std::string{} : plain_text(unlisted(cell));
+  return is_missing(cell) ? std::string{} : plain_text(list_as_lines(cell));
 }
 
 }  // namespace
@@ -39,9 +40,9 @@ std::string_view item_row::id() const {
 }
 
 std::string item_row::title() const {
-  static const RE2 page_scrap{R"(<\w+ [\w-]+=|" ?/?>$|\bvar \w+ ?=)"};
+  static const RE2 html_fragment{R"(<\w+ [\w-]+=|" ?/?>$|\bvar \w+ ?=)"};
   const auto title = text_of(row_.cells[title_field]);
-  return RE2::PartialMatch(title, page_scrap) ? std::string{} : title;
+  return RE2::PartialMatch(title, html_fragment) ? std::string{} : title;
 }
 
 std::string item_row::brand() const {
@@ -54,7 +55,7 @@ std::string item_row::description() const {
 
 void read_items(const data_file& file, const column_map& columns,
                 const std::function<void(const item_row&)>& visit) {
-  read_table(file, item_layout(), columns, [&](const row& one) { visit(item_row{one}); });
+  read_table(file, item_layout(), columns, [&](const row& input) { visit(item_row{input}); });
 }
 
 }  // namespace understudy::datasets

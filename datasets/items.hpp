@@ -15,7 +15,7 @@ public:
   explicit item_row(const row& cells) : row_{cells} {}
 
   std::string_view id() const;
-  /// Empty too where the file has a scrap of a web page in its place, as Amazon's 2018 files often do.
+  /// Empty too where the file has a fragment of HTML in its place, as Amazon's 2018 files often do.
   std::string title() const;
   std::string brand() const;
   std::string description() const;

@@ -43,7 +43,7 @@ public:
     return c;
   }
 
-  // Only for error offsets and parsing in place, which we do not use.
+  // Only for error offsets and parsing in place, which are not used.
   std::size_t Tell() const { return 0; }
   char* PutBegin() { return nullptr; }
   void Put(char) {}
@@ -65,14 +65,14 @@ private:
   /// Kept apart so that `Peek`, which runs for every byte, is small enough to inline.
   [[gnu::noinline]] bool refill() {
     check_row_size(row_bytes_);
-    unread_ = is_python_ ? respelled_ = python_to_json(text_.next_line()) : text_.next_piece();
+    unread_ = is_python_ ? converted_ = python_to_json(text_.next_line()) : text_.next_piece();
     row_bytes_ += unread_.size();
     return !unread_.empty();
   }
 
   text_stream& text_;
   bool is_python_ = false;
-  std::string respelled_;
+  std::string converted_;
   std::string_view unread_;
   std::size_t line_ = 1;
   std::size_t row_bytes_ = 0;
@@ -154,9 +154,9 @@ public:
     return true;
   }
 
-  /// A line cut short shows only when the next one starts, so a fault in JSON lines is put at its row's
+  /// A line cut short shows only when the next one starts, so an error in JSON lines is reported at its row's
   /// start.
-  std::size_t fault_line() const {
+  std::size_t error_line() const {
     const bool is_one_line_row =
         !open_.empty() && open_.front().kind == role::row && source_.line() <= open_.front().line + 1;
     return is_one_line_row ? open_.front().line : source_.line();
@@ -215,14 +215,14 @@ private:
     }
     require_row_is_open();
     if ((within(role::list) || is_text_of_an_element()) && !value.empty()) {
-      hold(value.size());
+      count_row_bytes(value.size());
       auto& lines = values_[columns_ - 1];
       lines.append(lines.empty() ? "" : layout_.list_separator).append(value);
     } else if (within(role::row) || within(role::inner_object)) {
       if (columns_ == names_.size()) {
-        widen();
+        add_column();
       }
-      hold(name_.size() + value.size());
+      count_row_bytes(name_.size() + value.size());
       names_[columns_] = name_;
       values_[columns_++] = value;
     }
@@ -231,7 +231,7 @@ private:
 
   /// A row may hold more than was read since the last: it inherits members, and each repeats the names of the
   /// objects around it.
-  void hold(std::size_t bytes) { source_.check_row_size(held_bytes_ += bytes); }
+  void count_row_bytes(std::size_t bytes) { source_.check_row_size(held_bytes_ += bytes); }
 
   void release_columns(std::size_t kept) {
     constexpr std::size_t reused_bytes_max = 4096;
@@ -244,7 +244,7 @@ private:
     }
   }
 
-  void widen() {
+  void add_column() {
     if (columns_ == row_columns_max) {
       refuse(
           source_.file(), source_.line(),
@@ -273,7 +273,7 @@ private:
 // NOLINTEND(readability-identifier-naming)
 
 /// Moves to the next value, past the commas of an array that lost its brackets, the byte-order marks of
-/// files joined end to end, and a code fence. False at the end.
+/// concatenated files, and a code fence. False at the end.
 bool skip_to_value(json_source& source) {
   while (std::string_view{" \t\n,`\uFEFF"}.find(source.Peek()) != std::string_view::npos) {
     const bool is_fence = source.Take() == '`';
@@ -309,7 +309,7 @@ void read_json_records(text_stream& text, const table_layout& layout, const reco
   rapidjson::Reader parser;
   while (skip_to_value(source)) {
     if (const auto result = parser.Parse<flags>(source, builder); result.IsError()) {
-      refuse(text.file(), builder.fault_line(),
+      refuse(text.file(), builder.error_line(),
              source.Peek() == '\0' ? "the file ends in the middle of the JSON. Download or copy it again."
                                    : fmt::format("this is not valid JSON. {} Correct or remove the row.",
                                                  rapidjson::GetParseError_En(result.Code())));

@@ -7,7 +7,7 @@
 
 namespace understudy::datasets {
 
-/// Whether a file that starts so is JSON or Python literals, rather than separated values.
+/// Whether a file that starts with `head` is JSON or Python literals, rather than separated values.
 bool looks_like_json(std::string_view head);
 
 /// Reads objects that follow one another, or are in arrays, or are nested as the layout allows.

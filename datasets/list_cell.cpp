@@ -11,9 +11,9 @@ std::string list_cell::text() const {
 }
 
 std::vector<std::string> list_cell::texts() const {
-  const auto spelt = cell_.starts_with('[') ? parse_json(python_to_json(cell_)) : std::nullopt;
+  const auto parsed = cell_.starts_with('[') ? parse_json(python_to_json(cell_)) : std::nullopt;
   const bool is_list = cell_.find(separator) != std::string_view::npos ||
-                       (spelt && !spelt->empty() && std::ranges::all_of(*spelt, &json::is_string));
+                       (parsed && !parsed->empty() && std::ranges::all_of(*parsed, &json::is_string));
   return is_list ? readings().front() : std::vector{std::string{cell_}};
 }
 
@@ -28,14 +28,14 @@ std::vector<std::vector<std::string>> list_cell::readings() const {
     }
     return {elements};
   }
-  std::vector<std::vector<std::string>> found;
+  std::vector<std::vector<std::string>> candidates;
   for (const char mark : {'\n', '|', ';', ','}) {
     if (cell_.find(mark) != std::string_view::npos) {
-      found.push_back(filled_parts(cell_, mark));
+      candidates.push_back(filled_parts(cell_, mark));
     }
   }
-  found.push_back({std::string{cell_}});
-  return found;
+  candidates.push_back({std::string{cell_}});
+  return candidates;
 }
 
 }  // namespace understudy::datasets

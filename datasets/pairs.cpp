@@ -15,10 +15,10 @@ void read_pairs(const data_file& file, const column_map& columns,
       // No UTF-8 text holds this byte.
       .list_separator = "\xFF",
       .is_verbatim = true};
-  read_table(file, layout, columns, [&](const row& one) {
-    const text_pair pair{one.line, one.cells[0], one.cells[1], one.cells[2]};
+  read_table(file, layout, columns, [&](const row& input) {
+    const text_pair pair{input.line, input.cells[0], input.cells[1], input.cells[2]};
     if (contains(pair.text, layout.list_separator) || contains(pair.reference, layout.list_separator)) {
-      refuse(file, one.line,
+      refuse(file, input.line,
              "this row has a list of texts or of references. Give each pair a row of its own.");
     }
     visit(pair);

@@ -16,35 +16,35 @@ constexpr std::size_t distinct_cells_max = 1000;
 /// Fewer different cells than this cannot show that each row has its own.
 constexpr std::size_t distinct_cells_min = 3;
 
-struct telltale {
+struct labelled_pattern {
   std::string_view holds;
   RE2 pattern;
 };
 
-/// What the first of them that matches holds, or "".
-std::string_view first_match(std::span<const telltale> patterns, const std::string& text) {
-  const auto found = std::ranges::find_if(
-      patterns, [&](const telltale& each) { return RE2::PartialMatch(text, each.pattern); });
-  return found == patterns.end() ? std::string_view{} : found->holds;
+/// The label of the first pattern that matches, or "".
+std::string_view first_match(std::span<const labelled_pattern> patterns, const std::string& text) {
+  const auto position = std::ranges::find_if(
+      patterns, [&](const labelled_pattern& entry) { return RE2::PartialMatch(text, entry.pattern); });
+  return position == patterns.end() ? std::string_view{} : position->holds;
 }
 
 /// "FirstName2" as "first name".
 std::string words_of(std::string_view column) {
-  static const RE2 hump{"([a-z])([A-Z])|([A-Z])([A-Z][a-z])"};
-  static const RE2 gap{R"([^\pL\pM]+)"};
+  static const RE2 case_change{"([a-z])([A-Z])|([A-Z])([A-Z][a-z])"};
+  static const RE2 non_letters{R"([^\pL\pM]+)"};
   std::string words{column};
-  RE2::GlobalReplace(&words, hump, R"(\1\3 \2\4)");
+  RE2::GlobalReplace(&words, case_change, R"(\1\3 \2\4)");
   words = fold_case(words);
-  RE2::GlobalReplace(&words, gap, " ");
+  RE2::GlobalReplace(&words, non_letters, " ");
   return trimmed(std::move(words));
 }
 
 /// A name's last word says what the column holds: "phone" is a number, and "phone brand" is not.
 std::string_view held_by_name(std::string_view column, row_subject subject) {
-  static const RE2 things_name{
+  static const RE2 name_of_thing{
       R"(\b(?:product|brand|item|concept|city|town|state|region|country|store|plan|segment|job) name$)"};
   static const RE2 bare_name{"^(?:name|名前|名称)$"};
-  static const std::array<telltale, 6> telltales{{
+  static const std::array<labelled_pattern, 6> patterns{{
       {"e-mail addresses", RE2{R"(\be? ?mail(?: ?address)?$|メール(?:アドレス)?$)"}},
       {"phone numbers",
        RE2{R"(\b(?:(?:tele|cell|mobile)? ?phone|tel|mobile|cell|fax)(?: ?(?:no|number))?$|電話|携帯番号)"}},
@@ -61,16 +61,16 @@ std::string_view held_by_name(std::string_view column, row_subject subject) {
       {"free text", RE2{R"(\b(?:notes?|comments?|remarks?|memo)$|備考|メモ|コメント|自由記述)"}},
   }};
   const auto words = words_of(column);
-  if (RE2::PartialMatch(words, things_name) ||
+  if (RE2::PartialMatch(words, name_of_thing) ||
       (subject == row_subject::thing && RE2::PartialMatch(words, bare_name))) {
     return {};
   }
-  return first_match(telltales, words);
+  return first_match(patterns, words);
 }
 
-/// What one cell is enough to show.
+/// The kind of personal data that a single cell shows, or "".
 std::string_view held_by_value(const std::string& cell) {
-  static const std::array<telltale, 7> telltales{{
+  static const std::array<labelled_pattern, 7> patterns{{
       {"e-mail addresses", RE2{R"([^\s@]+@[^\s@]+\.\pL{2})"}},
       {"accounts on other sites", RE2{R"(^@[\w.]+$|\w\.(?:com|net|org|me|io|jp)/[\w@])"}},
       {"card or account numbers",
@@ -83,13 +83,13 @@ std::string_view held_by_value(const std::string& cell) {
       {"free text", RE2{R"((?:\pL\S*\s+){7}\pL|(?:\pL\S*\s+){3}\S*\pL\pL[.!?](?:\s|$))"}},
       {"free text", RE2{R"([\p{Han}\p{Hiragana}\p{Katakana}ー、]{20}|\p{Hiragana}。)"}},
   }};
-  constexpr std::size_t telling_bytes_min = 6;
-  if (cell.size() < telling_bytes_min) {
+  constexpr std::size_t cell_bytes_min = 6;
+  if (cell.size() < cell_bytes_min) {
     return {};
   }
   // The digits of a fraction are no phone number.
   static const RE2 decimal{R"(-?\d+[.,]\d+)"};
-  const auto holds = first_match(telltales, cell);
+  const auto holds = first_match(patterns, cell);
   return holds.empty() || RE2::FullMatch(cell, decimal) ? std::string_view{} : holds;
 }
 
@@ -100,11 +100,11 @@ void personal_data_screen::observe(std::string_view column, const std::string& c
       R"(\p{Lu}[\pL'’.-]*,?(?: \p{Lu}[\pL'’.-]*){1,3}|\p{Han}{1,3}[ 　][\p{Han}\p{Hiragana}]{1,4})"};
   static const RE2 like_code{R"(\d{9,}|(?:[A-Za-z]+[_-]?\d|\d+[A-Za-z]+\d)[\w-]{5,})"};
   static const RE2 like_phrase{R"((?:\pL\S*\s+){3}\S.*)"};
-  auto found = columns_.find(column);
-  if (found == columns_.end()) {
-    found = columns_.emplace(column, column_counts{held_by_name(column, subject_)}).first;
+  auto position = columns_.find(column);
+  if (position == columns_.end()) {
+    position = columns_.emplace(column, column_counts{held_by_name(column, subject_)}).first;
   }
-  auto& counts = found->second;
+  auto& counts = position->second;
   const bool is_sampling = counts.distinct.size() < distinct_cells_max;
   counts.cells += is_sampling ? 1 : 0;
   if (!counts.holds.empty() || counts.distinct.contains(cell)) {
@@ -120,23 +120,23 @@ void personal_data_screen::observe(std::string_view column, const std::string& c
 }
 
 std::map<std::string, std::string> personal_data_screen::findings() const {
-  std::map<std::string, std::string> found;
+  std::map<std::string, std::string> contents;
   for (const auto& [column, counts] : columns_) {
     // A category repeats itself. Names, codes and remarks seldom do.
     const auto distinct = counts.distinct.size();
     const bool seldom_repeats = subject_ == row_subject::person && 2 * distinct > counts.cells;
     const bool is_individual = seldom_repeats && distinct >= distinct_cells_min;
     if (!counts.holds.empty()) {
-      found[column] = counts.holds;
+      contents[column] = counts.holds;
     } else if (is_individual && 3 * counts.like_names > 2 * distinct) {
-      found[column] = "names";
+      contents[column] = "names";
     } else if (is_individual && 2 * counts.like_codes > distinct) {
-      found[column] = "a code for each person";
+      contents[column] = "a code for each person";
     } else if (seldom_repeats && 2 * counts.like_phrases > distinct) {
-      found[column] = "free text";
+      contents[column] = "free text";
     }
   }
-  return found;
+  return contents;
 }
 
 }  // namespace understudy::datasets

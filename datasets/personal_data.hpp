@@ -11,7 +11,7 @@ namespace understudy::datasets {
 enum class row_subject { person, thing };
 
 /// Looks through a table for columns that may identify somebody, by their names or their values, or that hold
-/// free text, in which anything may stand. Its memory does not grow with the rows.
+/// free text, which may contain anything. Its memory does not grow with the rows.
 class personal_data_screen {
 public:
   explicit personal_data_screen(row_subject subject) : subject_{subject} {}
@@ -23,9 +23,10 @@ public:
 
 private:
   struct column_counts {
-    /// Set once a single cell, or the name, has settled it.
+    /// Set once a single cell, or the name, has shown what the column holds.
     std::string_view holds;
-    /// The first few different cells, how many cells those stand for, and how many of them have each look.
+    /// The first few different cells, how many cells those stand for, and how many of them match each
+    /// pattern.
     std::unordered_set<std::string> distinct;
     std::size_t cells = 0;
     std::size_t like_names = 0;

@@ -39,7 +39,7 @@ void append_escaped_bytes(std::string_view bytes, std::string& json) {
   }
 }
 
-void respell_escape(std::string_view& rest, std::string& json) {
+void convert_escape(std::string_view& rest, std::string& json) {
   std::string bytes;
   while (const auto byte = take_hex_escape(rest, "\\x", 2)) {
     bytes += static_cast<char>(*byte);
@@ -55,14 +55,14 @@ void respell_escape(std::string_view& rest, std::string& json) {
   }
 }
 
-void respell_string(std::string_view& rest, std::string& json) {
+void convert_string(std::string_view& rest, std::string& json) {
   const char quote = rest.front();
   rest.remove_prefix(1);
   json += '"';
   while (!rest.empty()) {
     const char c = rest.front();
     if (c == '\\') {
-      respell_escape(rest, json);
+      convert_escape(rest, json);
       continue;
     }
     rest.remove_prefix(1);
@@ -85,14 +85,15 @@ std::string python_to_json(std::string_view literal) {
                                     spelling{"True", "true"}, spelling{"False", "false"}};
   std::string json;
   while (!literal.empty()) {
-    const auto word = std::ranges::find_if(words, [&](auto& one) { return literal.starts_with(one.first); });
+    const auto word =
+        std::ranges::find_if(words, [&](auto& entry) { return literal.starts_with(entry.first); });
     if (word != words.end()) {
       json += word->second;
       literal.remove_prefix(word->first.size());
     } else if (literal.starts_with("u'") || literal.starts_with("u\"")) {
       literal.remove_prefix(1);
     } else if (literal.front() == '\'' || literal.front() == '"') {
-      respell_string(literal, json);
+      convert_string(literal, json);
     } else {
       json += literal.front();
       literal.remove_prefix(1);

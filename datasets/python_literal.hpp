@@ -5,7 +5,7 @@
 
 namespace understudy::datasets {
 
-/// Respells the strings and constants of a Python literal as JSON. What was malformed stays malformed.
+/// Converts the strings and constants of a Python literal to JSON. What was malformed stays malformed.
 std::string python_to_json(std::string_view literal);
 
 }  // namespace understudy::datasets

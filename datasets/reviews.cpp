@@ -40,30 +40,30 @@ date_order find_date_order(const data_file& file, const table_layout& layout, co
   std::vector possible(date_orders.begin(), date_orders.end());
   std::string first;
   std::size_t first_line = 0;
-  read_table(file, layout, columns, [&](const row& one) {
-    const auto cell = one.cells[time_field];
+  read_table(file, layout, columns, [&](const row& input) {
+    const auto cell = input.cells[time_field];
     if (!needs_date_order(cell)) {
       return;
     }
     if (first.empty()) {
       first = cell;
-      first_line = one.line;
+      first_line = input.line;
     }
     const auto misreads = [&](date_order order) { return !parse_time(cell, order); };
     if (std::ranges::all_of(date_orders, misreads)) {
-      refuse_time(one);
+      refuse_time(input);
     }
     std::erase_if(possible, misreads);
     if (possible.empty()) {
       refuse_cell(
-          one, time_field,
+          input, time_field,
           "has its day and month in another order than the dates above it. Write them all like 2024-01-31.");
     }
   });
   // Wherever dates are written with dots, the day comes first.
-  const bool settled_by_dots =
+  const bool is_dotted =
       first.find('.') < first.find_first_of("/-") && possible.front() == date_order::day_first;
-  if (possible.size() > 1 && !settled_by_dots) {
+  if (possible.size() > 1 && !is_dotted) {
     refuse(
         file, first_line,
         fmt::format("the date \"{}\" is ambiguous, and no other date in the file shows which number is the "
@@ -129,7 +129,7 @@ void read_reviews(const data_file& file, const column_map& columns,
     }
     return *order;
   };
-  read_table(file, layout, columns, [&](const row& one) { visit({one, order_of_dates}); });
+  read_table(file, layout, columns, [&](const row& input) { visit({input, order_of_dates}); });
 }
 
 }  // namespace understudy::datasets

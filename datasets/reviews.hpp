@@ -10,8 +10,8 @@
 
 namespace understudy::datasets {
 
-/// One review, valid only while it is being visited. Each value is worked out when asked for, so a row that
-/// is passed over costs little. A missing value is empty, and one that cannot be read is an `input_error`.
+/// One review, valid only while it is being visited. Each value is parsed on demand, so a skipped row costs
+/// little. A missing value is empty, and one that cannot be read is an `input_error`.
 class review_row {
 public:
   /// `order_of_dates` gives the order that the file writes dates in, and is called only if that matters.

@@ -13,12 +13,13 @@ namespace {
 
 constexpr std::size_t other_columns_max = 1000;
 
-/// Only what programs write for a gap is missing here, since "none", "NA" or "-" may be somebody's answer.
+/// Only what programs write for a missing value counts as missing here, since "none", "NA" or "-" may be
+/// somebody's answer.
 bool has_value(std::string_view cell) {
-  static constexpr auto gaps =
+  static constexpr auto missing_marks =
       std::to_array<std::string_view>({"", "n/a", "N/A", "null", "NULL", "nan", "NaN", "\\N", "#N/A",
                                        "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"});
-  return std::ranges::find(gaps, cell) == gaps.end();
+  return std::ranges::find(missing_marks, cell) == missing_marks.end();
 }
 
 }  // namespace
@@ -59,17 +60,18 @@ const table_layout& answer_layout() {
   return layout;
 }
 
-json other_cells(const row& one, const decimal_commas& numbers) {
-  if (one.others.size() > other_columns_max) {
-    refuse(one.file, one.line,
+json other_cells(const row& input, const decimal_commas& numbers) {
+  if (input.others.size() > other_columns_max) {
+    refuse(input.file, input.line,
            fmt::format(
                "the row has more than {} columns, and each goes into the prompt. Remove those not needed.",
                other_columns_max));
   }
   auto cells = json::object();
-  for (const auto& [column, text] : one.others) {
+  for (const auto& [column, text] : input.others) {
     if (has_value(text) && !cells.emplace(std::string{column}, numbers.plain(column, text)).second) {
-      refuse(one.file, one.line, fmt::format("two columns are called \"{}\". Rename or remove one.", column));
+      refuse(input.file, input.line,
+             fmt::format("two columns are called \"{}\". Rename or remove one.", column));
     }
   }
   return cells;

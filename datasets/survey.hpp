@@ -16,6 +16,6 @@ const table_layout& answer_layout();
 
 /// The row's other cells that have a value, by column. Refuses a row that has two under one name, or too
 /// many.
-json other_cells(const row& one, const decimal_commas& numbers = {});
+json other_cells(const row& input, const decimal_commas& numbers = {});
 
 }  // namespace understudy::datasets

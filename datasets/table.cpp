@@ -23,7 +23,7 @@ bool has_header(std::string_view head, const field_picker& picker) {
   });
 }
 
-/// A header that we do not know looks like any other line, so here the file's name counts too.
+/// An unknown header looks like any other line, so here the file's name counts too.
 bool is_bare_list(const data_file& file, std::string_view head, const field_picker& picker) {
   const auto name = ascii_lower(file.name);
   return !contains(name, ".csv") && !contains(name, ".tsv") &&
@@ -44,26 +44,26 @@ void read_table(const data_file& file, const table_layout& layout, const column_
                 const std::function<void(const row&)>& visit) {
   text_stream text{file};
   field_picker picker{file, layout, columns};
-  const auto take = [&](const record& found) { visit(picker.pick(found)); };
+  const auto visit_record = [&](const record& source) { visit(picker.pick(source)); };
   if (looks_like_json(text.peek())) {
-    read_json_records(text, layout, take);
+    read_json_records(text, layout, visit_record);
   } else if (!layout.bare_column.empty() && is_bare_list(file, text.peek(), picker)) {
-    read_bare_lines(text, layout.bare_column, take);
+    read_bare_lines(text, layout.bare_column, visit_record);
   } else {
-    read_csv_records(text, picker, take);
+    read_csv_records(text, picker, visit_record);
   }
   picker.finish();
 }
 
 std::string read_text(const data_file& file) {
   text_stream text{file};
-  std::string whole;
+  std::string contents;
   for (auto piece = text.next_piece(); !piece.empty(); piece = text.next_piece()) {
-    if (whole.append(piece).size() > row_bytes_max) {
+    if (contents.append(piece).size() > row_bytes_max) {
       throw input_error{"{} is longer than {} MiB. Split or shorten it.", file.name, row_bytes_max >> 20};
     }
   }
-  return whole;
+  return contents;
 }
 
 void refuse(const data_file& file, std::size_t line, std::string_view problem) {

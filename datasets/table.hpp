@@ -23,10 +23,10 @@ struct data_file {
   std::string name;
 };
 
-/// From our name for a field to the user's column, as given in `[data.columns]`.
+/// From a field's name to the user's column, as given in `[data.columns]`.
 using column_map = std::map<std::string, std::string>;
 
-/// Something that we want from every row.
+/// A value to read from every row.
 struct field {
   /// Its key in `[data.columns]`.
   std::string name;
@@ -35,6 +35,7 @@ struct field {
   bool required = false;
 };
 
+/// The fields of one kind of table, and the shapes that its files may take.
 struct table_layout {
   std::vector<field> fields;
   /// Members of a JSON object that may hold a list of rows. The rows inherit the members before the list.
@@ -49,7 +50,7 @@ struct table_layout {
   /// If not empty, the file may be a JSON list of plain values or a line for each, which then make this
   /// column.
   std::string bare_column;
-  /// Whether rows also give the columns that are no field.
+  /// Whether rows also give the columns that match no field.
   bool keeps_other_columns = false;
   /// Whether a second row of headings is looked for and refused, as is a value with no heading. The first
   /// field is then the id.
@@ -78,7 +79,7 @@ struct row {
 };
 
 /// Streams the rows of a CSV, TSV, JSON, JSON-lines or Python-literal file, gzipped or not, in any encoding
-/// that can be told with confidence. Anything else is an `input_error`, which may come after some visits.
+/// that can be detected with confidence. Anything else is an `input_error`, which may come after some visits.
 void read_table(const data_file& file, const table_layout& layout, const column_map& columns,
                 const std::function<void(const row&)>& visit);
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t options_max = 10'000;
 
-[[noreturn]] void refuse_options(const row& one) {
-  refuse(one.file, one.line,
+[[noreturn]] void refuse_options(const row& input) {
+  refuse(input.file, input.line,
          fmt::format("there are more than {} options. No prompt can hold them.", options_max));
 }
 
@@ -40,24 +40,24 @@ const table_layout& option_layout() {
 
 void read_tasks(const data_file& file, const column_map& columns,
                 const std::function<void(const task_row&)>& visit) {
-  read_table(file, task_layout(), columns, [&](const row& one) {
-    if (one.cells[3].size() > options_max &&
-        list_cell{one.cells[3]}.readings().front().size() > options_max) {
-      refuse_options(one);
+  read_table(file, task_layout(), columns, [&](const row& input) {
+    if (input.cells[3].size() > options_max &&
+        list_cell{input.cells[3]}.readings().front().size() > options_max) {
+      refuse_options(input);
     }
-    visit({one.line, one.cells[0], list_cell{one.cells[1]}, list_cell{one.cells[2]}, list_cell{one.cells[3]},
-           list_cell{one.cells[4]}});
+    visit({input.line, input.cells[0], list_cell{input.cells[1]}, list_cell{input.cells[2]},
+           list_cell{input.cells[3]}, list_cell{input.cells[4]}});
   });
 }
 
 std::vector<option> read_options(const data_file& file, const column_map& columns) {
   std::vector<option> options;
-  read_table(file, option_layout(), columns, [&](const row& one) {
+  read_table(file, option_layout(), columns, [&](const row& input) {
     if (options.size() == options_max) {
-      refuse_options(one);
+      refuse_options(input);
     }
-    if (!one.cells[0].empty()) {
-      options.push_back({std::string{one.cells[0]}, std::string{one.cells[1]}});
+    if (!input.cells[0].empty()) {
+      options.push_back({std::string{input.cells[0]}, std::string{input.cells[1]}});
     }
   });
   return options;

@@ -35,8 +35,8 @@ int month_number(std::string_view name) {
   static constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
                                                            "may",       "june",     "july",     "august",
                                                            "september", "october",  "november", "december"};
-  const auto found = std::ranges::find_if(months, [&](auto month) { return month.starts_with(name); });
-  return static_cast<int>(found - months.begin()) + 1;
+  const auto match = std::ranges::find_if(months, [&](auto month) { return month.starts_with(name); });
+  return static_cast<int>(match - months.begin()) + 1;
 }
 
 std::optional<moment> parse_date(std::string_view text, date_order order) {
@@ -88,10 +88,10 @@ std::optional<chrono::milliseconds> parse_clock(std::string_view text) {
 }
 
 /// In lower case, and with the rarer spellings changed for those that the patterns know.
-std::string respelled(std::string_view cell) {
+std::string normalised(std::string_view cell) {
   using rule = std::pair<const char*, const char*>;
   static const auto rules = [] {
-    std::deque<std::pair<RE2, const char*>> made;
+    std::deque<std::pair<RE2, const char*>> compiled;
     for (const auto& [pattern, replacement] : {
              rule{R"( ?\([^()]*\) ?)", " "},  // A weekday, or the name of a zone.
              rule{R"((\d)時 ?(\d\d)分?(?:(\d\d)秒)?)", R"(\1:\2:\3)"},
@@ -103,9 +103,9 @@ std::string respelled(std::string_view cell) {
                   R"(\1 \3 \2)"},  // The year comes last in ctime.
              rule{R"(^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d))", R"(\1 \2:\3:\4)"},
          }) {
-      made.emplace_back(pattern, replacement);
+      compiled.emplace_back(pattern, replacement);
     }
-    return made;
+    return compiled;
   }();
   auto text = fold_case(cell);
   for (const auto& [pattern, replacement] : rules) {
@@ -167,7 +167,7 @@ std::optional<moment> parse_time(std::string_view cell, date_order order) {
   const auto count = parse_number(number);
   auto time = count ? from_count(*count) : std::nullopt;
   time = time ? time : parse_date_and_clock(fold_case(cell), order);
-  return time ? time : parse_date_and_clock(respelled(cell), order);
+  return time ? time : parse_date_and_clock(normalised(cell), order);
 }
 
 }  // namespace understudy::datasets

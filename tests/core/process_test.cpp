@@ -43,13 +43,13 @@ TEST(process, changes_and_filters_the_environment) {
 }
 
 TEST(process, inherits_no_descriptor_and_no_blocked_or_ignored_signal) {
-  const int leaky = open("/dev/null", O_RDONLY);
+  const int inheritable = open("/dev/null", O_RDONLY);
   const auto previous = std::signal(SIGPIPE, SIG_IGN);
   EXPECT_EQ(child_output({.command = {"sh", "-c", "ls /proc/$$/fd; true"}}), "0\n1\n2\n");
   EXPECT_THAT(child_output({.command = {"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"}}),
               ::testing::MatchesRegex("SigBlk:\t0+\nSigIgn:\t.*0000000\n"));
   std::signal(SIGPIPE, previous);
-  close(leaky);
+  close(inheritable);
 }
 
 TEST(process, says_why_a_program_cannot_start) {

@@ -11,21 +11,21 @@ using ::testing::HasSubstr;
 
 /// Each as "user|item|text|rating|Unix milliseconds", with -1 for what is missing.
 std::vector<std::string> reviews_in(const data_file& file) {
-  std::vector<std::string> found;
-  read_reviews(file, {}, [&](const review_row& one) {
-    found.push_back(fmt::format("{}|{}|{}|{}|{}", one.user(), one.item(), one.text(),
-                                one.rating().value_or(-1),
-                                one.time() ? one.time()->time_since_epoch().count() : -1));
+  std::vector<std::string> rows;
+  read_reviews(file, {}, [&](const review_row& input) {
+    rows.push_back(fmt::format("{}|{}|{}|{}|{}", input.user(), input.item(), input.text(),
+                               input.rating().value_or(-1),
+                               input.time() ? input.time()->time_since_epoch().count() : -1));
   });
-  return found;
+  return rows;
 }
 
 std::vector<std::string> items_in(const data_file& file) {
-  std::vector<std::string> found;
-  read_items(file, {}, [&](const item_row& one) {
-    found.push_back(fmt::format("{}|{}|{}|{}", one.id(), one.title(), one.brand(), one.description()));
+  std::vector<std::string> rows;
+  read_items(file, {}, [&](const item_row& input) {
+    rows.push_back(fmt::format("{}|{}|{}|{}", input.id(), input.title(), input.brand(), input.description()));
   });
-  return found;
+  return rows;
 }
 
 /// The first review's time, in a file that has these times.

@@ -16,11 +16,11 @@ using ::testing::HasSubstr;
 
 /// Each as the id and then the other cells.
 std::vector<std::string> people_in(const data_file& file) {
-  std::vector<std::string> found;
-  read_table(file, person_layout(), {}, [&](const row& one) {
-    found.push_back(std::string{id_at(one, 0)} + to_text(other_cells(one)));
+  std::vector<std::string> rows;
+  read_table(file, person_layout(), {}, [&](const row& input) {
+    rows.push_back(std::string{id_at(input, 0)} + to_text(other_cells(input)));
   });
-  return found;
+  return rows;
 }
 
 std::vector<std::string> settled(std::vector<std::string> column) {

@@ -45,7 +45,7 @@ TEST(table, finds_the_header_among_lines_that_resemble_it) {
     const table_layout layout{.fields = {{"id", {"id", "user", "person"}, true}}};
     std::string ids;
     with_file(bytes, [&](const data_file& file) {
-      read_table(file, layout, {}, [&](const row& one) { ids += fmt::format("[{}]", one.cells[0]); });
+      read_table(file, layout, {}, [&](const row& input) { ids += fmt::format("[{}]", input.cells[0]); });
     });
     return ids;
   };
@@ -84,7 +84,7 @@ TEST(table, keeps_every_digit_of_a_number_and_only_valid_text) {
   EXPECT_EQ(valid_utf8(row), row);
 }
 
-TEST(table, a_named_column_outranks_the_usual_ones) {
+TEST(table, a_configured_column_overrides_the_usual_names) {
   EXPECT_THAT(rows_of("id,text,本文\n1,no,yes\n", {{"text", "本文"}}), ElementsAre("1|yes"));
   EXPECT_THAT(rows_of(R"({"id": 1, "by": {"Name": "ann"}, "text": "a"})", {{"id", "by.name"}}),
               ElementsAre("ann|a"));

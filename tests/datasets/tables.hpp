@@ -36,8 +36,9 @@ inline std::vector<std::string> rows_of(std::string_view bytes, const column_map
                             .row_lists = {"rows"}};
   std::vector<std::string> rows;
   with_file(bytes, [&](const data_file& file) {
-    read_table(file, layout, columns,
-               [&](const row& one) { rows.push_back(fmt::format("{}|{}", one.cells[0], one.cells[1])); });
+    read_table(file, layout, columns, [&](const row& input) {
+      rows.push_back(fmt::format("{}|{}", input.cells[0], input.cells[1]));
+    });
   });
   return rows;
 }
