@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/hash.hpp"
-#include "core/json_writer.hpp"
 #include "core/settings.hpp"
 #include "gateway/dialects/shaping.hpp"
 
@@ -59,36 +58,25 @@ std::string adapted_key(std::string_view key, std::string_view adaptations) {
   return sha256{}.add_field("adapted/1").add_field(key).add_field(adaptations).finish();
 }
 
-std::string terms_of(const request& request) {
-  json_writer terms;
-  terms.open_object();
+json terms_of(const request& request) {
   if (request.is_embedding()) {
-    return terms.member("embed", request.texts_to_embed).finish();
+    return {{"embed", request.texts_to_embed}};
   }
-  terms.member("max_tokens", request.max_tokens);
-  if (request.temperature) {
-    terms.member("temperature", *request.temperature);
-  }
-  if (!request.reasoning_effort.empty()) {
-    terms.member("reasoning_effort", request.reasoning_effort);
-  }
-  if (request.top_p) {
-    terms.member("top_p", *request.top_p);
-  }
-  if (!request.stop.empty()) {
-    terms.member("stop", request.stop);
-  }
+  auto terms = json::object();
+  config::sampling_options{request.max_tokens, request.temperature, request.reasoning_effort, request.top_p,
+                           request.stop}
+      .write(terms);
   if (!request.chat.schema.empty()) {
-    terms.name("schema").written(request.chat.schema);
+    terms["schema"] = parse_own_json(request.chat.schema);
   }
-  return terms.finish();
+  return terms;
 }
 
 void to_json(json& out, const request& request) {
   if (!request.chat.messages.empty()) {
     out["messages"] = request.chat.messages;
   }
-  out.update(parse_own_json(terms_of(request)));
+  out.update(terms_of(request));
 }
 
 void from_json(const json& in, request& request) {

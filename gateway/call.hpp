@@ -82,8 +82,8 @@ std::string adaptations_of(const route& route, const request& request);
 /// The answer's key for a call that has adaptations.
 std::string adapted_key(std::string_view key, std::string_view adaptations);
 
-/// The request without its messages, as the JSON text that is stored and exported.
-std::string terms_of(const request& request);
+/// The request without its messages, as it is stored and exported.
+json terms_of(const request& request);
 /// The messages and the members of `terms_of`.
 void to_json(json& out, const request& request);
 void from_json(const json& in, request& request);

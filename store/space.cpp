@@ -103,7 +103,13 @@ void journal::require_space_to_flush() const {
 }
 
 void journal::reclaim_run(std::string_view run) {
-  require_space_to_flush();
+  try {
+    require_space_to_flush();
+  } catch (const std::exception& error) {
+    throw input_error{
+        "Run {} is removed, but its space is not free until `understudy cache prune` has run. {}", run,
+        error.what()};
+  }
   flush_log(*db_);
   compact(*db_, keys::all_of_run(run), false);
   compact(*db_, keys::input(run), false);

@@ -69,8 +69,8 @@ transaction& transaction::put_call(std::string_view run, std::string_view unit, 
   return put(keys::call(run, unit, call.key), call);
 }
 
-transaction& transaction::put_answer(std::string_view call_key, std::span<const message> messages,
-                                     std::string_view terms, const answer_record& answer) {
+transaction& transaction::put_answer(std::string_view call_key, std::span<const message> messages, json terms,
+                                     const answer_record& answer) {
   json record = answer;
   auto& request = record["request"] = json::object();
   if (!messages.empty()) {
@@ -78,8 +78,7 @@ transaction& transaction::put_answer(std::string_view call_key, std::span<const 
       writes_.push_back({action::put_text, keys::text(digest), text});
     });
   }
-  auto other_members = parse_own_json(terms);
-  for (auto& [name, value] : other_members.get_ref<json::object_t&>()) {
+  for (auto& [name, value] : terms.get_ref<json::object_t&>()) {
     request[name] = std::move(value);
   }
   return put(keys::answer(call_key), record);
@@ -88,7 +87,7 @@ transaction& transaction::put_answer(std::string_view call_key, std::span<const 
 transaction& transaction::put_answer(std::string_view call_key, json request, const answer_record& answer) {
   const auto messages = request.value("messages", std::vector<message>{});
   request.erase("messages");
-  return put_answer(call_key, messages, to_text(request), answer);
+  return put_answer(call_key, messages, std::move(request), answer);
 }
 
 transaction& transaction::put_stated_limits(std::string_view run, const json& limits) {

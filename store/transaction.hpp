@@ -34,9 +34,9 @@ public:
   transaction& put_call(std::string_view run, std::string_view unit, const call_record& call);
   /// Putting an equal one again changes nothing.
   transaction& put_source(std::string_view run, const answer_source& source);
-  /// `terms` is the text of a JSON object, with the request's other members.
-  transaction& put_answer(std::string_view call_key, std::span<const message> messages,
-                          std::string_view terms, const answer_record& answer);
+  /// `terms` is an object with the request's other members.
+  transaction& put_answer(std::string_view call_key, std::span<const message> messages, json terms,
+                          const answer_record& answer);
   /// The same, for a request that is one object, as in a batch.
   transaction& put_answer(std::string_view call_key, json request, const answer_record& answer);
 
