@@ -135,7 +135,7 @@ json score_file(const actors::engine& engine, uid_t owner, const datasets::data_
 
   json summary;
   for (const auto& metric : chosen.metrics) {
-    summary[metric] = report::describe(means[metric].estimate());
+    summary[metric] = report::estimate::of(means[metric].estimate());
   }
   return {{"summary", summary},
           {"models", models},

@@ -11,17 +11,17 @@
 namespace understudy::report {
 namespace {
 
-constexpr double ticks_wanted = 4;
+constexpr double target_ticks = 4;
 
-std::string escaped(std::string_view words) {
+std::string escaped(std::string_view content) {
   static const text_template as_html{"{{words}}", text_template::escaping::html};
-  return as_html.render({{"words", words}});
+  return as_html.render({{"words", content}});
 }
 
 double round_step(double span) {
-  const auto power = std::pow(10, std::floor(std::log10(span / ticks_wanted)));
+  const auto power = std::pow(10, std::floor(std::log10(span / target_ticks)));
   for (const double factor : {1, 2, 5}) {
-    if (factor * power * ticks_wanted >= span) {
+    if (factor * power * target_ticks >= span) {
       return factor * power;
     }
   }
@@ -64,10 +64,10 @@ void canvas::box(double x, double y, double box_width, double height, std::strin
       style, x, y, box_width, height, escaped(tip));
 }
 
-void canvas::text(double x, double y, std::string_view anchor, std::string_view words,
+void canvas::text(double x, double y, std::string_view anchor, std::string_view content,
                   std::string_view style) {
   shapes_ += fmt::format(R"(<text class="{}" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", style, x,
-                         y + 4, anchor, escaped(words));
+                         y + 4, anchor, escaped(content));
 }
 
 double canvas::legend(double y, const std::vector<std::pair<std::string, std::string>>& names_and_styles) {

@@ -16,16 +16,16 @@ constexpr double row_pitch = 22;
 constexpr double right_edge = canvas::width - 20;
 constexpr std::size_t label_bytes_max = 32;
 
-std::vector<double> extent_of(const std::vector<measured>& values) {
+std::vector<double> extent_of(const std::vector<chart_point>& values) {
   std::vector<double> extent;
-  for (const auto& each : values) {
-    const auto [low, high] = each.interval.value_or(std::pair{each.value, each.value});
-    extent.insert(extent.end(), {low, each.value, high});
+  for (const auto& point : values) {
+    const auto [low, high] = point.interval.value_or(std::pair{point.value, point.value});
+    extent.insert(extent.end(), {low, point.value, high});
   }
   return extent;
 }
 
-std::string tip_for(const measured& value) {
+std::string tip_for(const chart_point& value) {
   return fmt::format("{}{}{}: {:.4f}", value.label, value.group.empty() ? "" : ", ", value.group,
                      value.value);
 }
@@ -61,40 +61,40 @@ struct row_layout {
   std::vector<std::pair<double, std::string>> labels;
 };
 
-/// Feelings have colours that everybody expects.
+/// Sentiments get their conventional colours.
 std::string style_of_kind(const std::string& kind, std::size_t index) {
-  static const std::map<std::string, std::string> feelings{
+  static const std::map<std::string, std::string> sentiments{
       {"negative", "s1"}, {"neutral", "s7"}, {"positive", "s0"}};
-  return feelings.contains(kind) ? feelings.at(kind) : series_style(index + 2);
+  return sentiments.contains(kind) ? sentiments.at(kind) : series_style(index + 2);
 }
 
-/// The page has eleven grades.
+/// The page has eleven graded colours, g0 to g10.
 std::string style_of_grade(std::size_t index, std::size_t count) {
   return fmt::format("g{}", (index * 10 + (count - 1) / 2) / std::max<std::size_t>(count - 1, 1));
 }
 
-/// Names of models differ towards their ends.
+/// Shortens a label from its start, since model names differ at their ends.
 std::string ending_of(const std::string& label) {
   constexpr std::size_t bytes_max = 18;
   return label.size() <= bytes_max ? label : "…" + valid_utf8(label.substr(label.size() - bytes_max + 1));
 }
 
-void draw_series(canvas& picture, const plot& shown, const axis& across, const axis& up) {
+void draw_series(canvas& picture, const plot& chart, const axis& x_axis, const axis& y_axis) {
   std::map<std::size_t, std::pair<double, double>> last_of_series;
-  const auto series_count = static_cast<double>(shown.series_names.size());
-  for (const auto& point : shown.points) {
+  const auto series_count = static_cast<double>(chart.series_names.size());
+  for (const auto& point : chart.points) {
     // Series stand a little apart, so that their error bars can be told from each other.
     const auto shift =
-        shown.joined && point.interval
+        chart.joined && point.interval
             ? (static_cast<double>(point.series) - (series_count - 1) / 2) * std::min(4.0, 28 / series_count)
             : 0;
-    const std::pair place{across(point.x) + shift, up(point.value)};
+    const std::pair place{x_axis(point.x) + shift, y_axis(point.value)};
     const auto style = series_style(point.series);
     if (point.interval) {
-      picture.line(place.first, up(point.interval->first), place.first, up(point.interval->second),
+      picture.line(place.first, y_axis(point.interval->first), place.first, y_axis(point.interval->second),
                    style + " faint");
     }
-    if (const auto last = last_of_series.find(point.series); shown.joined && last != last_of_series.end()) {
+    if (const auto last = last_of_series.find(point.series); chart.joined && last != last_of_series.end()) {
       picture.line(last->second.first, last->second.second, place.first, place.second, style);
     }
     picture.dot(place.first, place.second, style, tip_for(point));
@@ -104,82 +104,82 @@ void draw_series(canvas& picture, const plot& shown, const axis& across, const a
 
 }  // namespace
 
-std::string interval_chart(const std::string& measure, const std::vector<measured>& values,
-                           const std::optional<measured>& yardstick) {
+std::string interval_chart(const std::string& measure, const std::vector<chart_point>& values,
+                           const std::optional<chart_point>& reference) {
   if (values.empty()) {
     return "";
   }
   auto extent = extent_of(values);
-  extent.push_back(yardstick.value_or(values.front()).value);
-  const double top = yardstick ? 18 : 2;
+  extent.push_back(reference.value_or(values.front()).value);
+  const double top = reference ? 18 : 2;
   const row_layout rows{values, top};
   const auto bottom = rows.bottom;
-  const axis across{extent, rows.left, right_edge};
+  const axis x_axis{extent, rows.left, right_edge};
 
   canvas picture;
-  for (const auto& [value, label] : across.ticks()) {
-    picture.line(across(value), top, across(value), bottom, "grid");
-    picture.text(across(value), bottom + 10, "middle", label, "quiet");
+  for (const auto& [value, label] : x_axis.ticks()) {
+    picture.line(x_axis(value), top, x_axis(value), bottom, "grid");
+    picture.text(x_axis(value), bottom + 10, "middle", label, "quiet");
   }
-  if (yardstick) {
-    const auto x = across(yardstick->value);
+  if (reference) {
+    const auto x = x_axis(reference->value);
     picture.line(x, top - 4, x, bottom, "yardstick");
-    picture.text(x, 6, x > right_edge - 50 ? "end" : "middle", yardstick->label, "quiet");
+    picture.text(x, 6, x > right_edge - 50 ? "end" : "middle", reference->label, "quiet");
   }
   rows.draw(picture);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto& each = values[i];
+    const auto& point = values[i];
     const auto y = rows.labels[i].first;
-    if (each.interval) {
-      picture.line(across(each.interval->first), y, across(each.interval->second), y,
-                   series_style(each.series));
+    if (point.interval) {
+      picture.line(x_axis(point.interval->first), y, x_axis(point.interval->second), y,
+                   series_style(point.series));
     }
-    picture.dot(across(each.value), y, series_style(each.series), tip_for(each));
+    picture.dot(x_axis(point.value), y, series_style(point.series), tip_for(point));
   }
   return picture.finish(bottom + 20, measure + " for each condition, with intervals");
 }
 
-std::string plot_chart(const plot& shown) {
-  if (shown.points.empty()) {
+std::string plot_chart(const plot& chart) {
+  if (chart.points.empty()) {
     return "";
   }
   constexpr double top = 24;
   constexpr double bottom = 210;
   constexpr double left = 48;
-  std::vector<double> places(shown.points.size());
-  std::ranges::transform(shown.points, places.begin(), &measured::x);
-  places.push_back(shown.joined ? places.front() : 0);
-  const double margin = shown.joined ? 36 : 0;
-  const axis across{places, left + margin, right_edge - margin};
-  const axis up{extent_of(shown.points), bottom, top};
+  std::vector<double> places(chart.points.size());
+  std::ranges::transform(chart.points, places.begin(), &chart_point::x);
+  places.push_back(chart.joined ? places.front() : 0);
+  const double margin = chart.joined ? 36 : 0;
+  const axis x_axis{places, left + margin, right_edge - margin};
+  const axis y_axis{extent_of(chart.points), bottom, top};
 
   canvas picture;
-  picture.text(0, 6, "start", shown.measure, "quiet");
-  for (const auto& [value, label] : up.ticks()) {
-    picture.line(left, up(value), right_edge, up(value), "grid");
-    picture.text(left - 6, up(value), "end", label, "quiet");
+  picture.text(0, 6, "start", chart.measure, "quiet");
+  for (const auto& [value, label] : y_axis.ticks()) {
+    picture.line(left, y_axis(value), right_edge, y_axis(value), "grid");
+    picture.text(left - 6, y_axis(value), "end", label, "quiet");
   }
-  const auto ticks = shown.x_ticks.empty() ? across.ticks() : shown.x_ticks;
+  const auto ticks = chart.x_ticks.empty() ? x_axis.ticks() : chart.x_ticks;
   const bool staggers = std::ranges::any_of(ticks, [](const auto& tick) { return tick.second.size() > 9; });
   for (bool is_low = false; const auto& [value, label] : ticks) {
-    picture.text(across(value), bottom + (is_low ? 26 : 12), "middle", ending_of(label), "quiet");
+    picture.text(x_axis(value), bottom + (is_low ? 26 : 12), "middle", ending_of(label), "quiet");
     is_low = staggers && !is_low;
   }
   const auto title_y = bottom + (staggers ? 44 : 30);
-  picture.text((left + right_edge) / 2, title_y, "middle", shown.x_title, "quiet");
-  draw_series(picture, shown, across, up);
+  picture.text((left + right_edge) / 2, title_y, "middle", chart.x_title, "quiet");
+  draw_series(picture, chart, x_axis, y_axis);
 
   std::vector<std::pair<std::string, std::string>> legend;
-  legend.reserve(shown.series_names.size());
-  for (const auto& name : shown.series_names) {
+  legend.reserve(chart.series_names.size());
+  for (const auto& name : chart.series_names) {
     legend.emplace_back(name, series_style(legend.size()));
   }
   return picture.finish(picture.legend(title_y + 22, legend),
-                        fmt::format("{} against {}", shown.measure, shown.x_title));
+                        fmt::format("{} against {}", chart.measure, chart.x_title));
 }
 
 std::string share_chart(const std::string& measure, const std::vector<std::string>& kinds,
-                        const std::vector<counted_row>& rows, bool are_graded) {
+                        const std::vector<stacked_bar>& rows, bool are_graded) {
   if (kinds.empty()) {
     return "";
   }

@@ -12,7 +12,7 @@ namespace {
 /// Excel spills a longer cell into the rows below. It counts in units of UTF-16.
 constexpr std::size_t cell_units_max = 32'767;
 
-std::string fitted(std::string text) {
+std::string cut_to_cell_size(std::string text) {
   std::size_t units = 0;
   for (std::size_t at = 0; text.size() >= cell_units_max && at < text.size(); ++at) {
     const unsigned char byte = text[at];
@@ -28,7 +28,7 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-bool passes_for_formula(std::string_view text) {
+bool looks_like_formula(std::string_view text) {
   // Japanese Excel takes the full-width signs too.
   return text.find_first_of("\t\r") == 0 ||
          std::ranges::any_of(std::array{"=", "+", "-", "@", "＝", "＋", "－", "＠"},
@@ -36,7 +36,7 @@ bool passes_for_formula(std::string_view text) {
 }
 
 /// A spreadsheet drops the zeros of 007, rounds an id of twelve digits, and makes a date of 10-19 or 3/4.
-bool passes_for_number(std::string_view text) {
+bool looks_like_number(std::string_view text) {
   if (is_digits(text)) {
     return text.size() >= 12 || (text.size() > 1 && text.starts_with('0'));
   }
@@ -53,10 +53,10 @@ std::string cell(const json& value) {
     return value.is_null() ? "" : to_text(value);
   }
   auto text = to_display_string(value);
-  if (passes_for_formula(text) || passes_for_number(text)) {
+  if (looks_like_formula(text) || looks_like_number(text)) {
     text.insert(0, "'");
   }
-  text = fitted(std::move(text));
+  text = cut_to_cell_size(std::move(text));
   if (std::ranges::none_of(text,
                            [](char c) { return c == ',' || c == ';' || c == '"' || (c >= 0 && c < ' '); })) {
     return text;

@@ -9,116 +9,107 @@
 namespace understudy::report {
 namespace {
 
-/// As the reviews paper does.
+/// The number that the reviews paper uses.
 constexpr std::size_t bootstrap_resamples = 1000;
 
 }  // namespace
 
-std::vector<scored> by_person(const std::vector<scored>& scores) {
-  std::vector<scored> people;
-  for (const auto& each : scores) {
-    if (people.empty() || people.back().person != each.person) {
-      people.push_back(each);
+std::vector<person_score> by_person(const std::vector<person_score>& scores) {
+  std::vector<person_score> people;
+  for (const auto& score : scores) {
+    if (people.empty() || people.back().person != score.person) {
+      people.push_back(score);
     } else {
-      auto& own = people.back();
-      own.rows += each.rows;
-      own.value += (each.value - own.value) * each.rows / own.rows;
+      auto& merged = people.back();
+      merged.rows += score.rows;
+      merged.value += (score.value - merged.value) * score.rows / merged.rows;
     }
   }
   return people;
 }
 
-bool are_weighted(const std::vector<scored>& scores) {
-  return std::ranges::adjacent_find(scores, std::ranges::not_equal_to{}, &scored::weight) != scores.end();
+bool are_weighted(const std::vector<person_score>& scores) {
+  return std::ranges::adjacent_find(scores, std::ranges::not_equal_to{}, &person_score::weight) !=
+         scores.end();
 }
 
-metrics::mean_estimate estimate_of(const std::vector<scored>& scores, bool by_bootstrap,
-                                   const inference& rules) {
+estimate estimate_of(const std::vector<person_score>& scores, bool by_bootstrap,
+                     const inference_settings& inference) {
   metrics::running_mean mean;
   metrics::weighted_mean weighted;
   std::vector<double> values;
   values.reserve(scores.size());
-  for (const auto& each : scores) {
-    mean.add(each.value);
-    weighted.add(each.value, each.weight);
-    values.push_back(each.value);
+  for (const auto& score : scores) {
+    mean.add(score.value);
+    weighted.add(score.value, score.weight);
+    values.push_back(score.value);
   }
   if (are_weighted(scores)) {
-    return weighted.estimate(rules.level());
+    return estimate::of(weighted.estimate(inference.level()));
   }
-  return by_bootstrap ? metrics::bootstrap_mean(values, rules.seed, bootstrap_resamples, rules.level())
-                      : mean.estimate(rules.level());
+  return estimate::of(
+      by_bootstrap ? metrics::bootstrap_mean(values, inference.seed, bootstrap_resamples, inference.level())
+                   : mean.estimate(inference.level()));
 }
 
-// Each person stands for their pull on it, so that the interval counts people.
-metrics::mean_estimate pooled_estimate_of(const std::vector<scored>& scores, const inference& rules) {
+// Resamples each person's influence on the pooled mean, since one person's rows are not independent.
+estimate pooled_estimate_of(const std::vector<person_score>& scores, const inference_settings& inference) {
   double sum = 0;
   double rows = 0;
-  for (const auto& each : scores) {
-    sum += each.value * each.rows;
-    rows += each.rows;
+  for (const auto& score : scores) {
+    sum += score.value * score.rows;
+    rows += score.rows;
   }
   const auto mean = sum / std::max(rows, 1.0);
-  std::vector<double> pulls(scores.size());
-  std::ranges::transform(scores, pulls.begin(), [&](const scored& each) {
-    return mean + (each.value - mean) * each.rows * static_cast<double>(scores.size()) / rows;
+  std::vector<double> influences(scores.size());
+  std::ranges::transform(scores, influences.begin(), [&](const person_score& score) {
+    return mean + (score.value - mean) * score.rows * static_cast<double>(scores.size()) / rows;
   });
-  auto estimate = metrics::bootstrap_mean(pulls, rules.seed, bootstrap_resamples, rules.level());
-  estimate.mean = mean;
-  if (estimate.ci95) {
-    const auto [least, most] = std::ranges::minmax(scores, {}, &scored::value);
-    for (auto* ends : {&*estimate.ci95, &*estimate.ci}) {
+  auto pooled = metrics::bootstrap_mean(influences, inference.seed, bootstrap_resamples, inference.level());
+  pooled.mean = mean;
+  if (pooled.ci95) {
+    const auto [least, most] = std::ranges::minmax(scores, {}, &person_score::value);
+    for (auto* ends : {&*pooled.ci95, &*pooled.ci}) {
       *ends = {std::max(ends->first, least.value), std::min(ends->second, most.value)};
     }
   }
-  return estimate;
+  return estimate::of(pooled);
 }
 
-json describe_intervals(const metrics::mean_estimate& estimate) {
-  json described;
-  described["ci95"] = estimate.ci95 ? json(*estimate.ci95) : json();
-  if (estimate.level != metrics::usual_level) {
-    described["ci"] = estimate.ci ? json(*estimate.ci) : json();
-    described["ci_level"] = estimate.level;
-  }
-  return described;
+estimate estimate::of(const metrics::mean_estimate& mean) {
+  return {mean.n > 0 ? std::optional{mean.mean} : std::nullopt, intervals::of(mean), mean.n};
 }
 
-json describe(const metrics::mean_estimate& estimate) {
-  json described;
-  described["mean"] = estimate.n > 0 ? json(estimate.mean) : json();
-  described.update(describe_intervals(estimate));
-  described["n"] = estimate.n;
-  return described;
-}
-
-json describe_share(double share, double effective_count, double level) {
-  json described{{"share", nullptr}};
-  metrics::mean_estimate estimate{.level = level};
+share_estimate share_estimate::of(double share, double effective_count, double level) {
   if (effective_count > 0) {
-    described["share"] = share;
-    estimate.ci95 = metrics::share_interval(share, effective_count);
-    estimate.ci = metrics::share_interval(share, effective_count, level);
+    return {share,
+            {metrics::share_interval(share, effective_count),
+             metrics::share_interval(share, effective_count, level), level}};
   }
-  described.update(describe_intervals(estimate));
-  return described;
+  return {.bounds = {.level = level}};
 }
 
-json mean_or_null(const metrics::running_mean& values) {
-  return values.estimate().n > 0 ? json(values.estimate().mean) : json();
+void to_json(json& out, const intervals& bounds) {
+  out["ci95"] = or_null(bounds.ci95);
+  if (bounds.level != metrics::usual_level) {
+    out["ci"] = or_null(bounds.ci);
+    out["ci_level"] = bounds.level;
+  }
 }
 
-const json& shown_interval(const json& described) {
-  return member(described, described.contains("ci") ? "ci" : "ci95");
+void to_json(json& out, const estimate& value) {
+  out["mean"] = or_null(value.mean);
+  to_json(out, value.bounds);
+  out["n"] = value.n;
 }
 
-std::string interval_name(const json& summary) {
-  return fmt::format("{:g}% interval", 100 * (1 - summary.value("significance", inference{}.significance)));
+void to_json(json& out, const share_estimate& value) {
+  out["share"] = or_null(value.share);
+  to_json(out, value.bounds);
 }
 
-std::optional<std::pair<double, double>> interval_in(const json& described) {
-  const auto& ends = shown_interval(described);
-  return ends.is_null() ? std::nullopt : std::optional{ends.get<std::pair<double, double>>()};
+std::optional<double> mean_of(const metrics::running_mean& values) {
+  return estimate::of(values.estimate()).mean;
 }
 
 }  // namespace understudy::report

@@ -9,7 +9,7 @@ namespace understudy::report {
 /// Takes the next piece of a file. Every file gets at least one, which may be empty.
 using export_sink = std::function<void(std::string_view file, std::string_view piece)>;
 
-/// Gathers lines into pieces that are worth sending.
+/// Buffers writes to one exported file, and passes them to the sink in pieces.
 class export_file {
 public:
   export_file(std::string_view name, const export_sink& sink) : name_{name}, sink_{sink} {}
@@ -24,7 +24,7 @@ public:
   void flush() { sink_(name_, std::exchange(piece_, {})); }
 
 private:
-  /// Short enough, even when escaped, for `parse_json` to take its quick way.
+  /// The buffer is sent once it holds this much.
   static constexpr std::size_t piece_bytes = 32 << 10;
 
   std::string name_;

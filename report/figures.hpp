@@ -3,19 +3,18 @@
 #include <string>
 #include <vector>
 
-#include "core/json_fwd.hpp"
+#include "report/summary.hpp"
 
-// Which charts a summary gets. Each is SVG, or "" if it would show nothing.
 namespace understudy::report {
 
-/// For a metric, its conditions with error bars, or a line for each of them along each swept setting. For a
-/// field of labels, their shares.
-std::vector<std::string> figures_for(const json& summary, const std::string& subject);
+// The charts of a summary. Each is SVG, or "" if it would show nothing.
 
-/// The first metric along the conditions' `breakdown`, in a few ranges.
-std::string breakdown_figure(const json& summary);
-
-/// The first metric against what a result costs: in money, or in tokens if the model is free.
-std::string cost_figure(const json& summary);
+/// For a metric: its conditions with error bars, and a line for each along each swept setting. For a field of
+/// labels: their shares.
+std::vector<std::string> figures_for(const run_summary& summary, const std::string& subject);
+/// The first metric against the conditions' `breakdown`, in a few bins.
+std::string breakdown_figure(const run_summary& summary);
+/// The first metric against the cost of a result: in money, or in tokens if the model is free.
+std::string cost_figure(const run_summary& summary);
 
 }  // namespace understudy::report

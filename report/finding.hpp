@@ -2,12 +2,11 @@
 
 #include <string>
 
-#include "core/json_fwd.hpp"
+#include "report/summary.hpp"
 
 namespace understudy::report {
 
-/// A sentence or two on the first metric: which condition scored highest, and whether the tests bear that
-/// out.
-std::string finding_of(const json& summary);
+/// A sentence or two on the first metric: which condition scored highest, and whether the tests confirm it.
+std::string finding_of(const run_summary& summary);
 
 }  // namespace understudy::report

@@ -2,29 +2,28 @@
 
 #include <fmt/format.h>
 
-#include "core/json.hpp"
-
 namespace understudy::report {
 
-std::string format_score(const json& value) {
-  return value.is_null() ? "-" : fmt::format("{:.4f}", value.get<double>());
+std::string format_score(std::optional<double> value) {
+  return value ? fmt::format("{:.4f}", *value) : "-";
 }
 
-std::string format_mean(const json& value) {
-  return value.is_null() ? "-" : fmt::format("{:.2f}", value.get<double>());
+std::string format_mean(std::optional<double> value) {
+  return value ? fmt::format("{:.2f}", *value) : "-";
 }
 
-std::string format_percent(const json& share) {
-  return share.is_null() ? "-" : fmt::format("{:.0f}%", 100 * share.get<double>());
+std::string format_percent(std::optional<double> share) {
+  return share ? fmt::format("{:.0f}%", 100 * *share) : "-";
 }
 
-std::string format_interval(const json& ends) {
-  return ends.is_null() ? "-" : format_score(ends.at(0)) + " to " + format_score(ends.at(1));
+std::string format_interval(const std::optional<interval>& ends) {
+  return ends ? format_score(ends->first) + " to " + format_score(ends->second) : "-";
 }
 
-std::string with_interval(const json& value, const json& ends, std::string (*format)(const json&)) {
-  return format(value) +
-         (ends.is_null() ? "" : fmt::format(" ({} to {})", format(ends.at(0)), format(ends.at(1))));
+std::string with_interval(std::optional<double> value, const intervals& bounds,
+                          std::string (*format)(std::optional<double>)) {
+  const auto& ends = bounds.shown();
+  return format(value) + (ends ? fmt::format(" ({} to {})", format(ends->first), format(ends->second)) : "");
 }
 
 std::string format_p(double p, std::string_view name) {

@@ -27,10 +27,6 @@ std::string_view explanation_of(std::string_view subject) {
       {"judge", "A model's mark by the rubric, from 0 to 1. These scores are model-labelled."},
       {"command", "The mark that your program gave, from 0 to 1."},
       {"panel", "The simulated consumers' mean answer to the question."},
-      {"na", "The share of all replies that keep the rule."},
-      {"ta", "The share that keep it, among the replies that are on target: those that the rule applies to."},
-      {"usage",
-       "The share of replies that are on target. A rise shows the rule drawing its subject into replies."},
       {"sentiment",
        "How a classifier reads the texts. The lower the KL divergence, the more like the real ones they are "
        "as a whole."},

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "core/json_fwd.hpp"
+#include "report/samples.hpp"
 #include "report/study_report.hpp"
 
 namespace understudy::report {
 
-/// report.html, from summary.json and a `sample_picker`'s people. It is one file with no script, needs no
-/// network, and does not grow with the number of people.
-std::string render_page(const json& summary, const study_report& study, const json& samples);
+/// Makes report.html: one file that has no script, needs no network, and does not grow with the number of
+/// people. `experiment_toml` is the text of a file that repeats the run.
+std::string render_page(const run_summary& summary, const study_report& study,
+                        const std::vector<sampled_person>& samples, const std::string& experiment_toml);
 
 }  // namespace understudy::report

@@ -5,37 +5,53 @@
 #include "core/text.hpp"
 
 namespace understudy::report {
+namespace {
 
-void to_json(json& out, const result_schema& found) {
-  out["conditions"] = found.conditions;
-  out["metrics"] = found.metrics;
-  out["bootstrapped"] = found.bootstrapped;
-  out["binary"] = found.binary;
-  out["pooled"] = found.pooled;
-  out["paired_by"] = found.paired_by;
-  out["item_fields"] = found.item_fields;
-  out["scored_units"] = found.scored_units;
-  out["weighted_by"] = found.weighted_by;
-  out["control"] = found.control;
-  out["swept"] = found.swept;
-  out["labels"] = found.labels;
-  out["lower_is_better"] = found.lower_is_better;
-  out["tallies"] = found.tallies;
-  out["breakdown"] = found.breakdown;
-  out["trec_query"] = found.trec_query;
-  out["samples"] = found.samples;
-  out["caveat"] = found.caveat;
-  out["files"] = found.files;
-  out["compared_file"] = found.compared_file;
-  out["lineage"] = found.lineage;
-  out["notes"] = found.notes;
-  out["data"] = found.data;
-  out["consent_needed"] = found.consent_needed.has_value();
+/// Visits each stored member with its name, in the stored order.
+void for_each_stored_member(auto& schema, const auto& visit) {
+  visit("conditions", schema.conditions);
+  visit("metrics", schema.metrics);
+  visit("bootstrapped", schema.bootstrapped);
+  visit("binary", schema.binary);
+  visit("pooled", schema.pooled);
+  visit("paired_by", schema.paired_by);
+  visit("item_fields", schema.item_fields);
+  visit("scored_units", schema.scored_units);
+  visit("weighted_by", schema.weighted_by);
+  visit("control", schema.control);
+  visit("swept", schema.swept);
+  visit("labels", schema.labels);
+  visit("lower_is_better", schema.lower_is_better);
+  visit("tallies", schema.tallies);
+  visit("breakdown", schema.breakdown);
+  visit("trec_query", schema.trec_query);
+  visit("samples", schema.samples);
+  visit("caveat", schema.caveat);
+  visit("files", schema.files);
+  visit("compared_file", schema.compared_file);
+  visit("lineage", schema.lineage);
+  visit("notes", schema.notes);
+  visit("data", schema.data);
 }
 
-void account_for(result_schema& found, std::string_view noun, std::size_t read,
+}  // namespace
+
+void to_json(json& out, const result_schema& schema) {
+  for_each_stored_member(schema, [&](const char* name, const auto& value) { out[name] = value; });
+  out["consent_needed"] = schema.consent_needed.has_value();
+}
+
+void from_json(const json& in, result_schema& schema) {
+  for_each_stored_member(schema, [&]<class T>(const char* name, T& value) {
+    if (const auto& stored = member(in, name); !stored.is_null()) {
+      value = stored.get<T>();
+    }
+  });
+}
+
+void account_for(result_schema& schema, std::string_view noun, std::size_t read,
                  const std::vector<filter_count>& dropped) {
-  auto& counts = found.data[fmt::format("{}s", noun)];
+  auto& counts = schema.data[fmt::format("{}s", noun)];
   counts["read"] = read;
   std::vector<std::string> reasons;
   for (const auto& [reason, description, count] : dropped) {
@@ -44,8 +60,8 @@ void account_for(result_schema& found, std::string_view noun, std::size_t read,
       reasons.push_back(fmt::format("{} {}", count, description));
     }
   }
-  found.notes.push_back(fmt::format("Read {}. Left out: {}.", counted(read, noun),
-                                    reasons.empty() ? "none" : join(reasons, "; ")));
+  schema.notes.push_back(fmt::format("Read {}. Left out: {}.", counted(read, noun),
+                                     reasons.empty() ? "none" : join(reasons, "; ")));
 }
 
 }  // namespace understudy::report

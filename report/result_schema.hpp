@@ -11,18 +11,19 @@
 
 namespace understudy::report {
 
-/// What an import found. It is stored with the run, so that results can be reported without the study.
+/// How a run's rows are grouped, scored and exported, and what the import left out. It is stored with the
+/// run, so that results can be reported without the study.
 struct result_schema {
   std::int64_t units = 0;
   /// Each condition's fields, in the order of the result table.
   std::vector<json> conditions;
   std::vector<std::string> metrics;
-  /// Those of the metrics whose intervals come from the bootstrap, and those that are 0 or 1.
+  /// Metrics whose intervals come from the bootstrap, and those that are 0 or 1.
   std::vector<std::string> bootstrapped;
   std::vector<std::string> binary;
-  /// Those whose mean is over rows and not over people. Their intervals still count people.
+  /// Metrics whose mean is over rows and not over people. Their intervals still count people.
   std::vector<std::string> pooled;
-  /// Those that are distances.
+  /// Metrics such as distances, for which a lower score is better.
   std::vector<std::string> lower_is_better;
   /// The field of a row that says whom it is about. One person's rows in a condition are averaged, and then
   /// compared as pairs.
@@ -50,11 +51,11 @@ struct result_schema {
   json samples;
   /// What a reader of the page must not mistake, or "".
   std::string caveat;
-  /// What it exports besides the results, as JSON lines.
+  /// What the run exports besides the results, as JSON lines.
   std::vector<std::string> files;
   /// The one of those whose rows are summarised with the results, or "".
   std::string compared_file;
-  /// If it evolves prompts: see `evolution::describe_lineage`.
+  /// Null unless the run evolves prompts: see `evolution::describe_lineage`.
   json lineage;
   /// What the user should know of the data, in sentences.
   std::vector<std::string> notes;
@@ -65,8 +66,12 @@ struct result_schema {
   std::optional<setting_error> consent_needed;
 };
 
-void to_json(json& out, const result_schema& found);
+void to_json(json& out, const result_schema& schema);
+/// Members that an earlier release did not store keep their defaults. `units` and `consent_needed` are not
+/// read.
+void from_json(const json& in, result_schema& schema);
 
+/// How many records an import dropped for one reason.
 struct filter_count {
   /// A stable name in snake_case.
   std::string reason;
@@ -77,8 +82,8 @@ struct filter_count {
   bool operator==(const filter_count&) const = default;
 };
 
-/// Adds the counts to the design's data under `noun`s, and a note of those that are not zero.
-void account_for(result_schema& found, std::string_view noun, std::size_t read,
+/// Adds the counts to the schema's `data` under `noun`s, and a note of those that are not zero.
+void account_for(result_schema& schema, std::string_view noun, std::size_t read,
                  const std::vector<filter_count>& dropped);
 
 }  // namespace understudy::report

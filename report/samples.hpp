@@ -1,32 +1,49 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/json.hpp"
+#include "report/result_schema.hpp"
 
 namespace understudy::report {
 
-/// Keeps a few people's texts for the page, however large the run. They are the first, not the best.
+/// What one condition wrote for a person.
+struct sampled_text {
+  /// The condition's index and label.
+  std::size_t condition = 0;
+  std::string label;
+  std::string score;
+  std::string text;
+};
+UNDERSTUDY_JSON_MEMBERS(sampled_text, label, score, text)
+
+struct sampled_person {
+  std::string name;
+  /// The person's real text, or "".
+  std::string reference;
+  std::vector<sampled_text> texts;
+};
+UNDERSTUDY_JSON_MEMBERS(sampled_person, name, reference, texts)
+
+/// Keeps the texts of the first few people for the page, however large the run.
 class sample_picker {
 public:
   static constexpr std::size_t people_max = 3;
   static constexpr std::size_t texts_per_person_max = 10;
   static constexpr std::size_t text_bytes_max = 1500;
 
-  /// `design` is the run's.
-  explicit sample_picker(const json& design);
+  /// `schema` must outlive it.
+  explicit sample_picker(const result_schema& schema) : schema_{schema} {}
 
-  /// Of each person's rows, those of the first conditions are kept, in that order.
+  /// Keeps a person's first row in each of the first conditions.
   void offer(const json& row);
-
-  /// Each with its `name`, `reference`, and `texts` that have a `label`, a `score` and a `text`.
-  const json& people() const { return people_; }
+  const std::vector<sampled_person>& people() const { return people_; }
 
 private:
-  std::string paired_by_;
-  std::string metric_;
-  json conditions_;
-  json fields_;
+  const result_schema& schema_;
   std::vector<json> ids_;
-  json people_ = json::array();
+  std::vector<sampled_person> people_;
 };
 
 }  // namespace understudy::report

@@ -1,24 +1,28 @@
 #include "report/study_report.hpp"
 
-#include "core/json.hpp"
 #include "report/figures.hpp"
 #include "report/glossary.hpp"
 
 namespace understudy::report {
 
-std::vector<section> sections_of(const json& summary, const study_report& study) {
-  std::vector<section> all{{table_of_courses(summary)}};
+std::vector<section> sections_of(const run_summary& summary, const study_report& study) {
+  std::vector<section> sections;
   for (const auto& table : result_tables(summary)) {
-    all.push_back({table, figures_for(summary, table.subject), std::string{explanation_of(table.subject)}});
+    const auto entry = study.glossary.find(table.subject);
+    sections.push_back(
+        {table, figures_for(summary, table.subject),
+         std::string{entry == study.glossary.end() ? explanation_of(table.subject) : entry->second}});
   }
-  if (study.sections != nullptr) {
-    all = study.sections(summary, std::move(all));
+  for (const auto* part : {summary.evolution.get(), summary.study.get()}) {
+    if (part != nullptr) {
+      part->add_sections(summary, sections);
+    }
   }
-  std::erase_if(all, [](const section& each) { return each.table.rows.empty(); });
-  for (auto& each : all) {
-    std::erase(each.figures, "");
+  std::erase_if(sections, [](const section& entry) { return entry.table.rows.empty(); });
+  for (auto& entry : sections) {
+    std::erase(entry.figures, "");
   }
-  return all;
+  return sections;
 }
 
 }  // namespace understudy::report

@@ -1,68 +1,56 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <string>
+#include <vector>
 
-#include "core/json_fwd.hpp"
-#include "report/estimates.hpp"
 #include "report/export_file.hpp"
+#include "report/result_schema.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 
-// What one study adds to the summary, the page and the terminal.
 namespace understudy::report {
 
 /// A table and its charts. The terminal shows only the table.
 struct section {
   result_table table;
+  /// SVG. Empty ones are left out.
   std::vector<std::string> figures;
   std::string explanation;
   bool in_terminal = true;
-  /// Whether the terminal needs the subject above the table, because no heading gives it.
+  /// Whether the terminal prints the subject above the table, because no heading gives it.
   bool is_titled = false;
 };
 
-/// Boils a study's rows down to members of summary.json.
-class summary_builder {
-public:
-  virtual ~summary_builder() = default;
-
-  /// Whose rows it wants, in this order. "" is the results.
-  virtual std::vector<std::string> files() const = 0;
-  virtual void add_row(std::string_view file, const json& row) = 0;
-  /// Comes last, so it may read all of the summary, and replace its `finding`.
-  virtual void finish(json& summary) = 0;
-};
-
-/// What a digest may use besides the rows. It outlives the digest.
+/// The stored run, as a study's report reads it.
 struct summary_sources {
-  const json& design;
+  const result_schema& schema;
   const json& experiment;
-  /// Set during an export, to take the files that the digest makes.
+  /// Set only during an export. It takes the files that the report writes.
   export_sink files;
   /// What the study's import stored under that name, or null.
   std::function<json(std::string_view name)> input;
-  /// For a digest that needs a look at a file's rows before it is given them.
+  /// Visits the rows of one of the run's files, in a fixed order. The file "" is the results.
   std::function<void(std::string_view file, const std::function<void(const json&)>& visit)> for_each_row;
-  inference rules;
-  /// Whether the run has come to its end, and whether all its units are done.
+  inference_settings inference;
   bool has_ended = false;
+  /// Whether it has ended and no unit has failed.
   bool is_whole = false;
 };
 
-/// Either member may be null.
+/// What one study adds to the summary, the page and the terminal.
 struct study_report {
-  std::unique_ptr<summary_builder> (*digest)(const summary_sources& run) = nullptr;
-  /// Gives all that is shown, having been given the usual ones: a section for each metric and so on.
-  std::vector<section> (*sections)(const json& summary, std::vector<section> usual) = nullptr;
+  /// Computes the study's part, and may add to the summary's warnings and replace its finding. The part must
+  /// not refer to `sources`. Null if the study has no part.
+  std::shared_ptr<const summary_part> (*summarise)(const summary_sources& sources,
+                                                   run_summary& summary) = nullptr;
+  /// What the study's own metrics mean, for a reader of the page.
+  std::map<std::string_view, std::string_view> glossary;
 };
 
-/// For `study_report::digest`.
-template <class Digest>
-std::unique_ptr<summary_builder> make_builder(const summary_sources& run) {
-  return std::make_unique<Digest>(run);
-}
-
 /// In the order in which they are shown. Each has a table with headings.
-std::vector<section> sections_of(const json& summary, const study_report& study);
+std::vector<section> sections_of(const run_summary& summary, const study_report& study);
 
 }  // namespace understudy::report

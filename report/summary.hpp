@@ -1,90 +1,147 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <map>
-#include <unordered_map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
-#include "core/json.hpp"
-#include "core/money.hpp"
-#include "metrics/statistics.hpp"
+#include "report/comparison.hpp"
 #include "report/estimates.hpp"
 
 namespace understudy::report {
 
-/// Works out summary.json's figures from rows given one at a time. Give them in a fixed order, so that sums
-/// repeat. It keeps 32 bytes for each score. One person's rows of a condition come together.
-class summary {
-public:
-  /// The most different errors that are listed.
-  static constexpr std::size_t errors_max = 10;
-
-  /// `design` is the run's: see `report::result_schema`.
-  summary(json design, inference rules);
-
-  void add_row(const json& row);
-  void add_cost(const json& condition, money cost, std::int64_t tokens);
-  void add_failure(std::string_view unit, const json& condition, const std::string& error);
-
-  /// docs/results.md describes its members. `evolution` is a `lineage_digest`'s, if the design has a lineage.
-  /// Nothing may be added afterwards.
-  json document(json evolution = nullptr);
-
-private:
-  using histogram = std::map<std::string, std::size_t>;
-
-  struct group {
-    json fields;
-    std::map<std::string, std::vector<scored>> scores;
-    /// By field: of the simulated texts, and of the real ones.
-    std::map<std::string, std::pair<histogram, histogram>> labels;
-    std::map<std::string, std::int64_t> tallies;
-    std::size_t cut_off = 0;
-    /// Of those, the ones that have no score.
-    std::size_t unscored = 0;
-    std::size_t failed = 0;
-    /// Those of the failed units that would have given a score.
-    std::size_t lost = 0;
-    std::size_t rows = 0;
-    /// Of the first metric.
-    std::map<std::int64_t, metrics::running_mean> breakdown;
-    money cost;
-    /// The part of it that other conditions use too.
-    money shared_cost;
-    std::int64_t tokens = 0;
-  };
-  struct failure {
-    std::string example;
-    std::size_t units = 0;
-  };
-
-  /// Null if the fields are of no condition. They may hold more.
-  group* group_of(const json& fields);
-  /// A number for the case that the row is about, which is the same in every condition.
-  std::uint32_t item_of(const json& row, std::uint32_t person);
-  std::string first_metric() const { return design_.at("metrics").at(0); }
-  std::string key_of(const json& fields) const;
-  /// Takes the scores from each condition that lacks most of its answers, and returns a warning for each.
-  std::vector<std::string> withhold_sparse_conditions();
-  /// Leaves the conditions that are compared with only the items that all of them have, unless that is under
-  /// half. Returns how many items are left out.
-  std::size_t keep_common_items();
-  json describe_condition(const group& condition) const;
-  json describe_labels(const std::string& field, const group& condition) const;
-  /// Each is a mean over the people whose scores are counted.
-  json describe_yardsticks() const;
-  json tests() const;
-  /// Tests each condition against the one that has these fields in place of its own.
-  json tests_against(const std::string& metric, const json& swept, const json& control_fields) const;
-
-  json design_;
-  inference rules_;
-  std::vector<group> groups_;
-  std::unordered_map<std::string, std::size_t> group_by_key_;
-  std::unordered_map<std::string, std::uint32_t> people_;
-  /// Empty if the design has no `item_fields`: each person is then one item.
-  std::unordered_map<std::string, std::uint32_t> items_;
-  /// By metric and then by figure: a person's number, and their value.
-  std::map<std::string, std::map<std::string, std::vector<std::pair<std::uint32_t, double>>>> yardsticks_;
-  std::map<std::string, failure> failures_;
+/// How often each label was given to the simulated texts and to the real ones. Both maps have the same keys.
+struct label_counts {
+  std::map<std::string, std::size_t> simulated;
+  std::map<std::string, std::size_t> real;
+  /// Absent if it is infinite, or there are no texts.
+  std::optional<double> kl_divergence;
 };
+
+/// The first metric's mean over the rows that have one value of the schema's `breakdown` field.
+struct breakdown_point {
+  std::int64_t value = 0;
+  double mean = 0;
+  std::size_t n = 0;
+};
+
+/// The figures of one condition.
+struct condition_summary {
+  json fields;
+  /// By metric, in the schema's order.
+  std::vector<std::pair<std::string, estimate>> scores;
+  /// These two are by the row's field.
+  std::map<std::string, label_counts> labels;
+  std::map<std::string, std::int64_t> tallies;
+  std::string breakdown_field;
+  std::vector<breakdown_point> breakdown;
+  std::size_t rows = 0;
+  std::size_t cut_off = 0;
+  std::size_t failed = 0;
+  double cost_usd = 0;
+  /// The part of the cost that other conditions are charged with too.
+  double shared_cost_usd = 0;
+  std::int64_t tokens = 0;
+
+  /// Null if it has no such metric.
+  const estimate* find_score(std::string_view metric) const;
+  /// The metric must be one of its own.
+  const estimate& score(std::string_view metric) const { return *find_score(metric); }
+};
+
+/// What a metric's scores may be compared with: the score by chance, or those of other people's texts.
+struct yardstick {
+  std::optional<double> chance;
+  std::optional<double> mean;
+  std::optional<double> min;
+  std::optional<double> max;
+};
+
+/// A yardstick's figures under their names in rows and in summary.json.
+inline constexpr std::array yardstick_figures{
+    std::pair{"chance", &yardstick::chance}, std::pair{"max", &yardstick::max},
+    std::pair{"mean", &yardstick::mean}, std::pair{"min", &yardstick::min}};
+
+/// The units that failed with one error.
+struct failure {
+  std::string error;
+  std::size_t units = 0;
+  /// The id of one of them.
+  std::string example;
+};
+UNDERSTUDY_JSON_MEMBERS(failure, error, units, example)
+
+/// What a reader needs in order to judge a run and to repeat it.
+struct run_details {
+  std::optional<std::string> caveat;
+  /// The schema's.
+  json data;
+  std::vector<std::string> notes;
+  /// As the control API gives it, but for its notes.
+  json status;
+  json experiment;
+  /// By the name of a data file, and of a local model.
+  json file_digests;
+  json model_digests;
+  /// By the model that was requested: the models that its replies named.
+  std::map<std::string, std::set<std::string>> served_by;
+  std::string version;
+};
+
+struct run_summary;
+struct section;
+
+/// Figures that an evolution or a study adds to a summary.
+class summary_part {
+public:
+  virtual ~summary_part() = default;
+
+  /// Adds its members to summary.json.
+  virtual void write(json& document) const = 0;
+  /// Adds its tables and charts to the sections so far, which it may also change or replace.
+  virtual void add_sections(const run_summary& summary, std::vector<section>& sections) const = 0;
+  /// Adds values for the parts of page.mustache that are not sections.
+  virtual void add_page_values(json& /*values*/) const {}
+};
+
+/// A run's results. summary.json, the page and the terminal's tables are all made from it, and
+/// docs/results.md describes its members.
+struct run_summary {
+  std::string finding;
+  std::vector<std::string> warnings;
+  double significance = inference_settings{}.significance;
+  std::vector<condition_summary> conditions;
+  std::vector<paired_test> tests;
+  /// By metric.
+  std::map<std::string, yardstick> yardsticks;
+  std::vector<std::string> swept;
+  std::vector<failure> failures;
+  std::vector<std::string> lower_is_better;
+  run_details run;
+  /// Either may be null.
+  std::shared_ptr<const summary_part> evolution;
+  std::shared_ptr<const summary_part> study;
+
+  /// The first condition that has all these fields, or null.
+  const condition_summary* find_condition(const json& fields) const;
+  /// The condition's test along the swept setting or, without one, against the control; or null.
+  const paired_test* find_test(const json& fields, std::string_view metric,
+                               const std::optional<std::string>& setting = std::nullopt) const;
+  /// Empty if the metric has none.
+  yardstick yardstick_for(const std::string& metric) const;
+  bool is_lower_better(const std::string& metric) const;
+  /// Such as "95% interval".
+  std::string interval_name() const;
+};
+
+void to_json(json& out, const label_counts& labels);
+void to_json(json& out, const condition_summary& condition);
+void to_json(json& out, const yardstick& figures);
+void to_json(json& out, const run_details& run);
+void to_json(json& out, const run_summary& summary);
 
 }  // namespace understudy::report

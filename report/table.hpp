@@ -3,30 +3,33 @@
 #include <string>
 #include <vector>
 
-#include "core/json_fwd.hpp"
+#include "report/summary.hpp"
 
-// A summary in words. The terminal and the page both show these.
 namespace understudy::report {
 
+using table_row = std::vector<std::string>;
+
+/// A table of text, which the terminal and the page both show.
 struct result_table {
-  /// Its metric, or its field of labels.
+  /// Its title, such as a metric or a field of labels.
   std::string subject;
   /// Headings first.
-  std::vector<std::vector<std::string>> rows;
-  /// What its figures may be held against.
+  std::vector<table_row> rows;
+  /// Shown with the table, such as what its figures may be compared with.
   std::string note;
 };
 
+/// Each cell comes after its heading.
+using headed_cells = std::vector<std::pair<std::string, std::string>>;
+
+/// Adds a row of a condition's fields and then the cells. The first row also adds the headings.
+void add_row(result_table& table, const json& fields, const headed_cells& cells);
+
 /// One for each metric, then one for each field of labels.
-std::vector<result_table> result_tables(const json& summary);
-
+std::vector<result_table> result_tables(const run_summary& summary);
 /// What each condition cost.
-result_table table_of_costs(const json& summary);
-
-/// A row for each course of its `evolution`. It has no rows at all until a prompt has been assessed.
-result_table table_of_courses(const json& summary);
-
-/// What the marks in those tables mean, or "" if nothing was tested.
-std::string key_to_marks(const json& summary);
+result_table table_of_costs(const run_summary& summary);
+/// What the marks in the result tables mean, or "" if nothing was tested.
+std::string key_to_marks(const run_summary& summary);
 
 }  // namespace understudy::report

@@ -10,7 +10,7 @@
 namespace understudy::report {
 namespace {
 
-/// With white space of any script, and any of `also`, percent-encoded.
+/// Percent-encodes white space of any script, and the characters in `also`.
 std::string as_token(std::string_view text, std::string_view also = "%") {
   static const RE2 wide_space{R"(([\p{Z}\x{85}]))"};
   auto token = percent_escaped(text, [&](unsigned char byte) {
@@ -26,14 +26,15 @@ std::string as_token(std::string_view text, std::string_view also = "%") {
 
 void trec_writer::add(const json& row) {
   std::vector<std::string> parts;
-  for (const std::string field : member(design_, "trec_query")) {
+  parts.reserve(schema_.trec_query.size());
+  for (const auto& field : schema_.trec_query) {
     parts.push_back(as_token(to_display_string(row.at(field))));
   }
   if (parts.empty()) {
     return;
   }
   const auto query = join(std::exchange(parts, {}), ":");
-  for (const auto& field : design_.at("conditions").at(0).items()) {
+  for (const auto& field : schema_.conditions.at(0).items()) {
     parts.push_back((parts.empty() ? "" : field.key() + '=') +
                     as_token(to_display_string(field_in(row, field.key())), "%/"));
   }

@@ -4,22 +4,23 @@
 #include <set>
 
 #include "core/json.hpp"
+#include "report/result_schema.hpp"
 
 namespace understudy::report {
 
-/// Writes rankings for trec_eval and its kin: run.CONDITION.trec for each condition, and their targets as
-/// qrels.txt.
+/// Writes rankings for trec_eval and similar tools: run.CONDITION.trec for each condition, and their targets
+/// as qrels.txt.
 class trec_writer {
 public:
   using sink = std::function<void(const std::string& file, std::string_view lines)>;
 
-  /// `design` is the run's. Without a `trec_query` nothing is written.
-  trec_writer(const json& design, sink write) : design_{design}, write_{std::move(write)} {}
+  /// `schema` must outlive it. If it has no `trec_query` nothing is written.
+  trec_writer(const result_schema& schema, sink write) : schema_{schema}, write_{std::move(write)} {}
 
   void add(const json& row);
 
 private:
-  const json& design_;
+  const result_schema& schema_;
   sink write_;
   std::set<std::string> judged_;
 };

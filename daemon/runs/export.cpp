@@ -1,14 +1,16 @@
 #include "daemon/runs/export.hpp"
 
+#include <map>
 #include <set>
 
+#include "config/toml_text.hpp"
 #include "daemon/runs/lineage.hpp"
 #include "daemon/studies.hpp"
 #include "report/csv.hpp"
 #include "report/page.hpp"
 #include "report/samples.hpp"
 #include "report/trec.hpp"
-#include "report/verdict.hpp"
+#include "simulation/evolution/report/verdict.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -26,11 +28,12 @@ void export_calls(const run_view& run, const export_sink& sink) {
 }
 
 /// Reads the rows twice, since the spreadsheet's headings come first and any row may add one.
-void export_results(const run_view& run, report::sample_picker& samples, const export_sink& sink) {
+void export_results(const run_view& run, const report::result_schema& schema, report::sample_picker& samples,
+                    const export_sink& sink) {
   export_file jsonl{"results.jsonl", sink};
   report::csv_writer spreadsheet;
   std::map<std::string, export_file> others;
-  report::trec_writer trec{run.record().design, [&](const std::string& name, std::string_view lines) {
+  report::trec_writer trec{schema, [&](const std::string& name, std::string_view lines) {
                              others.try_emplace(name, name, sink).first->second.write(lines);
                            }};
   run.journal().for_each_row(run.record().id, "", [&](std::string_view, const json& row) {
@@ -49,11 +52,12 @@ void export_results(const run_view& run, report::sample_picker& samples, const e
   csv.flush();
 }
 
-void export_study_file(const run_view& run, const std::string& name, const export_sink& sink) {
+void export_study_file(const run_view& run, const report::result_schema& schema, const std::string& name,
+                       const export_sink& sink) {
   export_file file{name, sink};
   const auto write = [&](const json& row) { file.write(to_text(row) + '\n'); };
-  if (name == text_at(member(run.record().design, "lineage"), "file")) {
-    for_each_candidate(run.journal(), run.record(), write);
+  if (const auto lineage = evolution::lineage_schema::of(schema); lineage && name == lineage->file) {
+    for_each_candidate(run.journal(), run.record().id, schema, write);
   } else {
     run.journal().for_each_row(run.record().id, name, [&](std::string_view, const json& row) { write(row); });
   }
@@ -79,25 +83,37 @@ void write_indented(export_file& file, const json& value, const std::string& mar
   file.write(fmt::format("\n{}{}", margin, value.is_object() ? '}' : ']'));
 }
 
+/// The text of an experiment file that repeats the run, if each prompt is saved beside it under its name.
+std::string repeatable_experiment(const report::run_details& run) {
+  auto experiment = run.experiment;
+  for (const auto& prompt : experiment.at("prompts").items()) {
+    prompt.value() = fmt::format("{}.mustache", prompt.key());
+  }
+  if (const auto& budget = run.status.at("budget_usd"); !budget.is_null()) {
+    experiment["budget_usd"] = budget;
+  }
+  return config::as_toml(experiment);
+}
+
 }  // namespace
 
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
-  const auto& design = run.record().design;
-  report::sample_picker samples{design};
-  export_results(run, samples, sink);
-  for (const std::string name : member(design, "files")) {
-    export_study_file(run, name, sink);
+  const auto schema = run.schema();
+  report::sample_picker samples{schema};
+  export_results(run, schema, samples, sink);
+  for (const auto& name : schema.files) {
+    export_study_file(run, schema, name, sink);
   }
-  if (const auto file = text_at(design, "compared_file"); !file.empty()) {
-    run.journal().for_each_row(run.record().id, file,
+  if (!schema.compared_file.empty()) {
+    run.journal().for_each_row(run.record().id, schema.compared_file,
                                [&](std::string_view, const json& row) { samples.offer(row); });
   }
-
-  auto summary = run.summary(sink);
-  sink("report.html", report::render_page(summary, run.study_report(), samples.people()));
-  if (const auto best = report::prompt_to_export(summary);
-      !best.empty() && design.at("lineage").at("by").empty()) {
-    sink("best_prompt.txt", best + '\n');
+  const auto summary = run.summarise(sink);
+  sink("report.html", report::render_page(summary, run.study_report(), samples.people(),
+                                          repeatable_experiment(summary.run)));
+  if (const auto prompt = evolution::prompt_to_export(summary);
+      prompt && !prompt->empty() && evolution::lineage_schema::of(schema).value().by.empty()) {
+    sink("best_prompt.txt", *prompt + '\n');
   }
   if (const auto* study = find_study(text_at(run.record().experiment, "study"));
       study != nullptr && study->exports_character) {

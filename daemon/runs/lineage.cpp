@@ -1,14 +1,20 @@
 #include "daemon/runs/lineage.hpp"
 
+#include <functional>
+#include <map>
 #include <unordered_set>
+#include <utility>
 
-#include "report/lineage.hpp"
+#include "simulation/evolution/report/lineage.hpp"
+#include "simulation/evolution/report/verdict.hpp"
 
 namespace understudy::daemon {
 namespace {
 
-class running_bill {
+/// Sums the cost of the distinct answers that some units used.
+class cost_counter {
 public:
+  /// Adding the same unit twice in a row changes nothing.
   void add_unit(const store::reader& journal, const std::string& run, std::string_view unit) {
     if (std::exchange(last_unit_, unit) == unit) {
       return;
@@ -23,9 +29,7 @@ public:
     }
   }
 
-  void write(json& row) const {
-    row.update({{"calls", counted_.size()}, {"tokens", tokens_}, {"cost_usd", cost_.usd()}});
-  }
+  evolution::course_cost total() const { return {counted_.size(), tokens_, cost_.usd()}; }
 
 private:
   std::string last_unit_;
@@ -34,34 +38,40 @@ private:
   money cost_;
 };
 
-}  // namespace
-
-void for_each_candidate(const store::reader& journal, const store::run_record& run,
-                        const std::function<void(const json&)>& visit) {
-  const report::lineage_digest courses{run.design};
-  std::map<std::string, running_bill> bills;
-  journal.for_each_row(run.id, text_at(run.design.at("lineage"), "file"),
-                       [&](std::string_view unit, json row) {
-                         auto& bill = bills[to_text(courses.course_of(row))];
-                         bill.add_unit(journal, run.id, unit);
-                         bill.write(row);
-                         visit(row);
-                       });
+void for_each_costed_row(const store::reader& journal, const std::string& run,
+                         const evolution::lineage_builder& builder,
+                         const std::function<void(const json&, const evolution::course_cost&)>& visit) {
+  std::map<std::string, cost_counter> by_course;
+  journal.for_each_row(run, builder.lineage().file, [&](std::string_view unit, const json& row) {
+    auto& counter = by_course[to_text(builder.course_of(row))];
+    counter.add_unit(journal, run, unit);
+    visit(row, counter.total());
+  });
 }
 
-json digest_lineage(const store::reader& journal, const store::run_record& run) {
-  report::lineage_digest digest{run.design};
-  journal.for_each_row(run.id, text_at(run.design.at("lineage"), "notes"),
-                       [&](std::string_view unit, json note) {
-                         if (note.contains("baseline")) {
-                           running_bill bill;
-                           bill.add_unit(journal, run.id, unit);
-                           bill.write(note.at("baseline"));
-                         }
-                         digest.add_note(note);
-                       });
-  for_each_candidate(journal, run, [&](const json& row) { digest.add_candidate(row); });
-  return digest.document();
+}  // namespace
+
+void for_each_candidate(const store::reader& journal, const std::string& run,
+                        const report::result_schema& schema, const std::function<void(const json&)>& visit) {
+  for_each_costed_row(journal, run, evolution::lineage_builder{schema}, [&](json row, const auto& cost) {
+    row.update(json(cost));
+    visit(row);
+  });
+}
+
+void add_lineage(const store::reader& journal, const std::string& run, const report::result_schema& schema,
+                 report::run_summary& summary) {
+  evolution::lineage_builder builder{schema};
+  journal.for_each_row(run, builder.lineage().notes, [&](std::string_view unit, const json& note) {
+    cost_counter counter;
+    if (note.contains("baseline")) {
+      counter.add_unit(journal, run, unit);
+    }
+    builder.add_note(note, counter.total());
+  });
+  for_each_costed_row(journal, run, builder,
+                      [&](const json& row, const auto& cost) { builder.add_candidate(row, cost); });
+  evolution::add_evolution(summary, builder.courses(), builder.lineage());
 }
 
 }  // namespace understudy::daemon

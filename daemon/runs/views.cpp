@@ -8,7 +8,7 @@
 #include "daemon/runs/lineage.hpp"
 #include "daemon/studies.hpp"
 #include "report/study_report.hpp"
-#include "report/summary.hpp"
+#include "report/summary_builder.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -51,7 +51,7 @@ std::string budget_warning(const store::run_record& run, const store::tally& tot
     return "The run has passed its budget, because the provider billed for more than max_tokens allows.";
   }
   const auto projected = projected_usd(run, totals, state_record.state);
-  // A generation with nothing to learn costs nothing.
+  // An evolution's projection is an upper bound, since a generation with nothing to learn makes no calls.
   const auto* const about = member(run.design, "lineage").is_null() ? "about" : "up to about";
   if (const auto needed = projected.value_or(run.planned_cost_min.usd());
       needed > state_record.budget->usd()) {
@@ -62,7 +62,7 @@ std::string budget_warning(const store::run_record& run, const store::tally& tot
   return "";
 }
 
-/// One for each model whose replies name another.
+/// A warning for each model whose replies name another model.
 std::vector<std::string> model_warnings(const store::reader& journal, const std::string& run) {
   std::map<std::string, std::set<std::string>> others;
   for (const auto& source : journal.sources(run)) {
@@ -91,17 +91,6 @@ std::string warnings_about(const store::reader& journal, const store::run_record
   return join(warnings, " ");
 }
 
-/// By the model that was asked for: those that its replies named.
-json models_served(const store::reader& journal, const std::string& run) {
-  std::map<std::string, std::set<std::string>> named;
-  for (const auto& source : journal.sources(run)) {
-    if (!source.served_by.empty()) {
-      named[source.model].insert(source.served_by);
-    }
-  }
-  return named;
-}
-
 }  // namespace
 
 run_view::run_view(const actors::engine& engine, const std::string& id)
@@ -113,7 +102,7 @@ run_view::run_view(const actors::engine& engine, const std::string& id)
 json run_view::status() const {
   auto state_record = journal_.state_record(record_.id).value();
   if (disk_failure_ && state_record.state == run_state::running) {
-    // The one state that cannot be stored.
+    // A pause for a failed disk cannot be stored on that disk.
     state_record.state = run_state::paused;
     state_record.cause = {pause_reason::disk, *disk_failure_};
   }
@@ -150,59 +139,66 @@ json run_view::status() const {
   return status;
 }
 
-void run_view::for_each_compared_row(const std::function<void(const json&)>& visit) const {
-  const auto visit_row = [&](std::string_view, const json& row) { visit(row); };
-  journal_.for_each_row(record_.id, "", visit_row);
-  if (const auto file = text_at(record_.design, "compared_file"); !file.empty()) {
-    journal_.for_each_row(record_.id, file, visit_row);
+report::run_details run_view::details(const report::result_schema& schema) const {
+  report::run_details run{.data = schema.data,
+                          .notes = schema.notes,
+                          .status = status(),
+                          .experiment = record_.experiment,
+                          .file_digests = record_.digests,
+                          .model_digests = record_.model_digests,
+                          .version = std::string{version()}};
+  run.status.erase("notes");
+  if (!schema.caveat.empty()) {
+    run.caveat = schema.caveat;
   }
+  for (const auto& source : journal_.sources(record_.id)) {
+    if (!source.served_by.empty()) {
+      run.served_by[source.model].insert(source.served_by);
+    }
+  }
+  return run;
 }
 
-json run_view::summary(const report::export_sink& files) const {
-  const report::inference rules{record_.experiment.at("seed"),
-                                record_.experiment.value("significance", config::usual_significance)};
-  report::summary results{record_.design, rules};
-  for_each_compared_row([&](const json& row) { results.add_row(row); });
-  journal_.for_each_unit(record_.id, [&](std::string_view id, const store::unit_record& unit) {
-    if (unit.state == store::unit_state::failed) {
-      results.add_failure(id, unit.condition, unit.error);
-    } else if (unit.state == store::unit_state::done) {
-      results.add_cost(unit.condition, unit.cost, unit.tokens);
+report::run_summary run_view::summarise(const report::export_sink& files) const {
+  const auto stored_schema = schema();
+  const report::inference_settings inference{
+      record_.experiment.at("seed"), record_.experiment.value("significance", config::usual_significance)};
+  const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
+    journal_.for_each_row(record_.id, file, [&](std::string_view, const json& row) { visit(row); });
+  };
+  auto summary = [&] {
+    report::summary_builder builder{stored_schema, inference};
+    const auto add_row = [&](const json& row) { builder.add_row(row); };
+    for_each_row("", add_row);
+    if (!stored_schema.compared_file.empty()) {
+      for_each_row(stored_schema.compared_file, add_row);
     }
-  });
+    journal_.for_each_unit(record_.id, [&](std::string_view id, const store::unit_record& unit) {
+      if (unit.state == store::unit_state::failed) {
+        builder.add_failure(id, unit.condition, unit.error);
+      } else if (unit.state == store::unit_state::done) {
+        builder.add_cost(unit.condition, unit.cost, unit.tokens);
+      }
+    });
+    return builder.finish();
+  }();
 
-  auto run = status();
-  auto summary = results.document(
-      member(record_.design, "lineage").is_null() ? json() : digest_lineage(journal_, record_));
-  for (const auto* name : {"spent_usd", "unconfirmed_usd", "budget_usd"}) {
-    summary["cost"][name] = run.at(name);
+  if (!stored_schema.lineage.is_null()) {
+    add_lineage(journal_, record_.id, stored_schema, summary);
   }
-  summary["caveat"] = text_or_null(text_at(record_.design, "caveat"));
-  summary["data"] = record_.design.at("data");
-  summary["notes"] = record_.design.at("notes");
-  run.erase("notes");
-  summary["run"] = std::move(run);
-  summary["experiment"] = record_.experiment;
-  summary["sha256"] = record_.digests;
-  summary["model_digests"] = record_.model_digests;
-  std::ranges::move(model_warnings(journal_, record_.id), std::back_inserter(summary["warnings"]));
-  summary["served_by"] = models_served(journal_, record_.id);
-  summary["version"] = version();
-  if (const auto make_builder = study_report().digest) {
-    const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
-      journal_.for_each_row(record_.id, file, [&](std::string_view, const json& row) { visit(row); });
-    };
-    const bool has_ended = summary.at("run").at("state") == "done";
-    const report::summary_sources sources{
-        record_.design, record_.experiment,
-        files,          [&](auto name) { return journal_.input(record_.id, name); },
-        for_each_row,   rules,
-        has_ended,      has_ended && summary.at("failures").empty()};
-    const auto digest = make_builder(sources);
-    for (const auto& file : digest->files()) {
-      for_each_row(file, [&](const json& row) { digest->add_row(file, row); });
-    }
-    digest->finish(summary);
+  summary.run = details(stored_schema);
+  std::ranges::move(model_warnings(journal_, record_.id), std::back_inserter(summary.warnings));
+  if (const auto summarise_study = study_report().summarise) {
+    const bool has_ended = summary.run.status.at("state") == "done";
+    summary.study = summarise_study({.schema = stored_schema,
+                                     .experiment = record_.experiment,
+                                     .files = files,
+                                     .input = [&](auto name) { return journal_.input(record_.id, name); },
+                                     .for_each_row = for_each_row,
+                                     .inference = inference,
+                                     .has_ended = has_ended,
+                                     .is_whole = has_ended && summary.failures.empty()},
+                                    summary);
   }
   return summary;
 }
@@ -213,20 +209,22 @@ report::study_report run_view::study_report() const {
 }
 
 json run_view::terminal_report() const {
-  const auto figures = summary();
-  json shown{{"tables", json::array()}, {"key_to_marks", report::key_to_marks(figures)}};
+  const auto figures = summarise();
+  json document{{"tables", json::array()}, {"key_to_marks", report::key_to_marks(figures)}};
   for (const auto& section : report::sections_of(figures, study_report())) {
     if (const auto& table = section.table; section.in_terminal) {
-      shown["tables"].push_back(
+      document["tables"].push_back(
           {{"title", section.is_titled ? table.subject : ""}, {"rows", table.rows}, {"note", table.note}});
     }
   }
-  for (const auto* name : {"finding", "caveat", "warnings", "failures", "run"}) {
-    shown[name] = figures.at(name);
-  }
+  document.update({{"finding", figures.finding},
+                   {"caveat", report::or_null(figures.run.caveat)},
+                   {"warnings", figures.warnings},
+                   {"failures", figures.failures},
+                   {"run", figures.run.status}});
   const auto* study = find_study(text_at(record_.experiment, "study"));
-  shown["has_character"] = study != nullptr && study->exports_character;
-  return shown;
+  document["has_character"] = study != nullptr && study->exports_character;
+  return document;
 }
 
 json run_view::character_file(const std::string& who) const {
@@ -246,13 +244,13 @@ json run_view::character_file(const std::string& who) const {
 }
 
 json run_view::units(std::string_view prefix, std::string_view state, std::size_t count_max) const {
-  std::map<std::string, store::unit_record> found;
+  std::map<std::string, store::unit_record> matches;
   const auto consider = [&](std::string_view id, const store::unit_record& unit) {
     if (id.starts_with(prefix) && (state.empty() || state == store::unit_state_names[unit.state])) {
-      found.emplace(id, unit);
+      matches.emplace(id, unit);
     }
-    if (found.size() > count_max) {
-      found.erase(std::prev(found.end()));
+    if (matches.size() > count_max) {
+      matches.erase(std::prev(matches.end()));
     }
   };
   journal_.for_each_unit(record_.id, consider);
@@ -263,7 +261,7 @@ json run_view::units(std::string_view prefix, std::string_view state, std::size_
   });
 
   auto list = json::array();
-  for (const auto& [id, unit] : found) {
+  for (const auto& [id, unit] : matches) {
     list.push_back(
         {{"id", id}, {"state", store::unit_state_names[unit.state]}, {"error", text_or_null(unit.error)}});
   }
@@ -277,19 +275,20 @@ json run_view::unit(const std::string& id) const {
     return nullptr;
   }
   const auto record = stored.value_or(store::unit_record{});
-  json shown;
-  shown["id"] = id;
-  shown["state"] = store::unit_state_names[record.state];
-  shown["error"] = text_or_null(record.error);
-  shown["calls"] = json::array();
+  json document;
+  document["id"] = id;
+  document["state"] = store::unit_state_names[record.state];
+  document["error"] = text_or_null(record.error);
+  document["calls"] = json::array();
   for (const auto& use : uses) {
-    shown["calls"].push_back(call(id, use));
+    document["calls"].push_back(call(id, use));
   }
-  shown["rows"] = journal_.rows(record_.id, id);
-  for (const std::string file : member(record_.design, "files")) {
-    std::ranges::copy(journal_.rows(record_.id, id, file), std::back_inserter(shown["rows"]));
+  document["rows"] = journal_.rows(record_.id, id);
+  const auto files = schema().files;
+  for (const auto& file : files) {
+    std::ranges::copy(journal_.rows(record_.id, id, file), std::back_inserter(document["rows"]));
   }
-  return shown;
+  return document;
 }
 
 json run_view::call(std::string_view unit, const store::call_record& use) const {

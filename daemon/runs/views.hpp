@@ -8,12 +8,13 @@
 // A run as the control API shows it. docs/api.md describes each document.
 namespace understudy::daemon {
 
+/// The run was removed before it could be read.
 class run_removed : public input_error {
 public:
   using input_error::input_error;
 };
 
-/// One run as it was at one moment, so that all that is said of it agrees.
+/// A snapshot of one run, so that every document made from it is consistent.
 class run_view {
 public:
   /// Throws `run_removed`.
@@ -23,8 +24,11 @@ public:
   const store::reader& journal() const { return journal_; }
 
   json status() const;
-  /// summary.json. If `files` is set, it takes those that are made on the way.
-  json summary(const report::export_sink& files = nullptr) const;
+  report::result_schema schema() const { return record_.design.get<report::result_schema>(); }
+  /// Reads all of the run's rows. If `files` is set, it takes the files that the study's report writes.
+  report::run_summary summarise(const report::export_sink& files = nullptr) const;
+  /// summary.json.
+  json summary() const { return summarise(); }
   /// Empty if this release lacks the run's study.
   report::study_report study_report() const;
   /// The summary's tables and sentences, as the command line prints them.
@@ -40,10 +44,9 @@ public:
   json call(std::string_view unit, const store::call_record& use) const;
 
 private:
-  /// The results, and then the other rows that the summary counts.
-  void for_each_compared_row(const std::function<void(const json&)>& visit) const;
+  report::run_details details(const report::result_schema& schema) const;
 
-  // Asked before the journal is read, so that a call that is no longer in flight is in the totals.
+  // Read before the journal is, so that a call that is no longer in flight is in the totals.
   gateway::run_activity activity_;
   std::optional<std::string> disk_failure_;
   store::reader journal_;

@@ -5,8 +5,7 @@
 
 #include "report/canvas.hpp"
 #include "report/csv.hpp"
-#include "report/lineage_view.hpp"
-#include "report/summary.hpp"
+#include "report/summary_builder.hpp"
 #include "report/table.hpp"
 #include "report/trec.hpp"
 
@@ -41,96 +40,98 @@ TEST(csv, gives_each_nested_value_a_column) {
       "\xEF\xBB\xBFm,yardsticks.m.min,yardsticks.m.max\r\n1,,2\r\n");
 }
 
-json design_of_three() {
-  return json::parse(R"({"conditions": [{"method": "a"}, {"method": "b"}, {"method": "c"}], "metrics": ["m"],
+const result_schema& three_conditions() {
+  static const result_schema schema =
+      json::parse(R"({"conditions": [{"method": "a"}, {"method": "b"}, {"method": "c"}], "metrics": ["m"],
                          "paired_by": "user", "control": {"method": "b"}})");
+  return schema;
 }
 
-void add_scores(summary& results, const std::string& method, const std::vector<double>& scores) {
+void add_scores(summary_builder& builder, const std::string& method, const std::vector<double>& scores) {
   for (std::size_t user = 0; user < scores.size(); ++user) {
-    results.add_row({{"user", std::to_string(user)}, {"method", method}, {"scores", {{"m", scores[user]}}}});
+    builder.add_row({{"user", std::to_string(user)}, {"method", method}, {"scores", {{"m", scores[user]}}}});
   }
 }
 
 TEST(summary, shows_failures_and_gives_no_figure_that_it_lacks) {
-  summary results{design_of_three(), {1}};
-  EXPECT_EQ(results.document().at("finding"), "There are no results yet.");
-  add_scores(results, "a", {0.1, 0.2, 0.6});
-  results.add_failure("u/b", {{"method", "b"}}, "why");
-  const auto document = results.document();
+  summary_builder builder{three_conditions(), {1}};
+  EXPECT_EQ(builder.finish().finding, "There are no results yet.");
+  add_scores(builder, "a", {0.1, 0.2, 0.6});
+  builder.add_failure("u/b", {{"method", "b"}}, "why");
+  const auto summary = builder.finish();
   const std::vector<std::vector<std::string>> expected{
       {"method", "m", "95% interval", "p", "n", "cut off", "failed"},
       {"a", "0.3000", "-0.3572 to 0.9572", "-", "3", "0", "0"},
       {"b", "-", "-", "-", "0", "0", "1"},
       {"c", "-", "-", "-", "0", "0", "0"}};
-  EXPECT_EQ(result_tables(document).at(0).rows, expected);
-  EXPECT_EQ(to_text(document.at("failures")), R"([{"error":"why","units":1,"example":"u/b"}])");
+  EXPECT_EQ(result_tables(summary).at(0).rows, expected);
+  EXPECT_EQ(to_text(json(summary.failures)), R"([{"error":"why","units":1,"example":"u/b"}])");
 }
 
 TEST(summary, tests_each_condition_against_the_control_on_the_people_in_both) {
-  summary results{design_of_three(), {1}};
-  add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
-  add_scores(results, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
-  add_scores(results, "c", {11, 22, 33, 44, 55, 66, 77, 88, 99, 1000});
-  const auto document = results.document();
-  const auto& higher = document.at("tests").at(1);
+  summary_builder builder{three_conditions(), {1}};
+  add_scores(builder, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
+  add_scores(builder, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
+  add_scores(builder, "c", {11, 22, 33, 44, 55, 66, 77, 88, 99, 1000});
+  const auto summary = builder.finish();
+  const json higher = summary.tests.at(1);
   EXPECT_EQ(higher.at("n"), 9);
   EXPECT_EQ(higher.at("p"), 1.0 / 512);
   EXPECT_EQ(higher.at("p_holm"), 2.0 / 512);
   EXPECT_EQ(higher.at("p_two_sided"), 2.0 / 512);
-  const auto rows = result_tables(document).at(0).rows;
+  const auto rows = result_tables(summary).at(0).rows;
   EXPECT_EQ(rows.at(1).at(1), "45.0000 †");
   EXPECT_EQ(rows.at(3).at(1), "55.0000 *");
-  EXPECT_EQ(document.at("finding"),
+  EXPECT_EQ(summary.finding,
             "On m, c scored highest, at 55.0000, which is significantly above b at 50.0000 (p = 0.0078, 9 "
             "pairs).");
 }
 
 TEST(summary, claims_no_more_for_a_winning_control_than_its_closest_rival_allows) {
-  summary results{design_of_three(), {1}};
-  add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
-  add_scores(results, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
-  add_scores(results, "c", {11, 18, 33, 36, 55, 54, 77, 72, 81});
-  EXPECT_TRUE(text_at(results.document(), "finding")
-                  .starts_with("On m, b scored highest, at 50.0000, but that is not significantly above c"));
+  summary_builder builder{three_conditions(), {1}};
+  add_scores(builder, "b", {10, 20, 30, 40, 50, 60, 70, 80, 90});
+  add_scores(builder, "a", {9, 18, 27, 36, 45, 54, 63, 72, 81});
+  add_scores(builder, "c", {11, 18, 33, 36, 55, 54, 77, 72, 81});
+  EXPECT_TRUE(builder.finish().finding.starts_with(
+      "On m, b scored highest, at 50.0000, but that is not significantly above c"));
 }
 
 TEST(summary, says_so_when_the_highest_mean_loses_person_by_person) {
-  summary results{design_of_three(), {1}};
+  summary_builder builder{three_conditions(), {1}};
   std::vector<double> steady(30);
   std::iota(steady.begin(), steady.end(), 100);
   auto lucky_once = steady;
   std::ranges::transform(steady, lucky_once.begin(), [](double score) { return score * 0.99; });
   lucky_once.front() = 1000;
-  add_scores(results, "b", steady);
-  add_scores(results, "a", lucky_once);
-  EXPECT_THAT(text_at(results.document(), "finding"),
+  add_scores(builder, "b", steady);
+  add_scores(builder, "a", lucky_once);
+  EXPECT_THAT(builder.finish().finding,
               ::testing::HasSubstr("but person by person b is significantly above it"));
 }
 
 TEST(summary, gives_the_paired_means_when_few_cases_are_in_every_condition) {
-  summary results{design_of_three(), {1}};
-  add_scores(results, "b", {1, 2, 0, 0, 0, 0});
-  add_scores(results, "a", {1, 2});
-  EXPECT_EQ(results.document().at("finding"),
+  summary_builder builder{three_conditions(), {1}};
+  add_scores(builder, "b", {1, 2, 0, 0, 0, 0});
+  add_scores(builder, "a", {1, 2});
+  EXPECT_EQ(builder.finish().finding,
             "On m, in the cases that both have, a scored 1.5000 and b 1.5000, which is not significant (p = "
             "1, 2 pairs).");
 }
 
 TEST(summary, tests_and_shows_intervals_at_the_level_that_is_asked_for) {
-  const auto document_at = [](double significance) {
-    summary results{design_of_three(), {1, significance}};
-    add_scores(results, "b", {10, 20, 30, 40, 50, 60, 70, 80});
-    add_scores(results, "a", {11, 22, 33, 44, 55, 66, 77, 88});
-    return results.document();
+  const auto summary_at = [](double significance) {
+    summary_builder builder{three_conditions(), {1, significance}};
+    add_scores(builder, "b", {10, 20, 30, 40, 50, 60, 70, 80});
+    add_scores(builder, "a", {11, 22, 33, 44, 55, 66, 77, 88});
+    return builder.finish();
   };
-  const auto usual = document_at(0.05);
-  EXPECT_EQ(usual.at("tests").at(0).at("significant"), true);
-  EXPECT_FALSE(usual.at("tests").at(0).contains("ci"));
-  const auto strict = document_at(0.01);
-  const auto& test = strict.at("tests").at(0);
+  const auto usual = summary_at(0.05);
+  EXPECT_EQ(json(usual.tests.at(0)).at("significant"), true);
+  EXPECT_FALSE(json(usual.tests.at(0)).contains("ci"));
+  const auto strict = summary_at(0.01);
+  const json test = strict.tests.at(0);
   EXPECT_EQ(test.at("significant"), false);
-  EXPECT_EQ(test.at("ci95"), usual.at("tests").at(0).at("ci95"));
+  EXPECT_EQ(test.at("ci95"), json(usual.tests.at(0)).at("ci95"));
   EXPECT_EQ(test.at("ci_level"), 0.99);
   EXPECT_NEAR(test.at("ci").at(0), 4.5 - 3.499483 * std::sqrt(6.0 / 8), 1e-5) << "Student's t for 7 degrees";
   EXPECT_EQ(result_tables(strict).at(0).rows.at(0).at(2), "99% interval");
@@ -145,33 +146,39 @@ TEST(csv, has_the_columns_of_every_row) {
 }
 
 TEST(trec, keeps_an_id_with_any_space_in_one_field) {
-  const json design = json::parse(R"({"trec_query": ["user"], "conditions": [{"method": "m"}]})");
+  const result_schema schema = json::parse(R"({"trec_query": ["user"], "conditions": [{"method": "m"}]})");
   std::string lines;
-  trec_writer{design, [&](const std::string&, std::string_view text) { lines += text; }}.add(
+  trec_writer{schema, [&](const std::string&, std::string_view text) { lines += text; }}.add(
       {{"user", "a\u3000b"}, {"method", "m"}, {"ranking", {"c\u00A0d"}}, {"target", nullptr}});
   EXPECT_EQ(lines, "a%E3%80%80b Q0 c%C2%A0d 1 1 m\n");
 }
 
 TEST(summary, holds_the_simulated_labels_against_the_real_ones) {
-  auto design = design_of_three();
-  design["labels"].push_back("mood");
-  summary results{design, {1}};
+  auto schema = three_conditions();
+  schema.labels = {"mood"};
+  summary_builder builder{schema, {1}};
   for (const auto& [method, simulated, real] :
        {std::tuple{"a", "up", "up"}, {"a", "up", "down"}, {"b", "odd", "up"}}) {
-    results.add_row({{"method", method}, {"mood", simulated}, {"reference_mood", real}});
+    builder.add_row({{"method", method}, {"mood", simulated}, {"reference_mood", real}});
   }
-  const auto rows = result_tables(results.document()).at(1).rows;
+  const auto rows = result_tables(builder.finish()).at(1).rows;
   EXPECT_EQ(rows.at(1), (std::vector<std::string>{"a", "0", "0", "2", "0.6931"}));
   EXPECT_EQ(rows.at(2).back(), "infinite");
 }
 
-TEST(lineage, a_diff_goes_by_sentences) {
-  std::string shown;
-  for (const auto& piece : sentence_diff("1. Stay. Go.\n猫。犬。", "1. Stay. Come.\n猫。")) {
-    shown += piece.at("added") == true ? "+" : "";
-    shown += (piece.at("removed") == true ? "-" : "") + text_at(piece, "text");
-  }
-  EXPECT_EQ(shown, "1. Stay. -Go.\n+Come.\n猫。-犬。");
+TEST(result_schema, reads_what_it_wrote) {
+  auto schema = three_conditions();
+  schema.swept = {"history"};
+  schema.lineage = {{"metric", "m"}};
+  account_for(schema, "row", 3, {{"short", "too short", 1}});
+  const json stored = schema;
+  EXPECT_EQ(json(stored.get<result_schema>()), stored);
+}
+
+TEST(result_schema, gives_defaults_to_members_that_an_earlier_release_did_not_store) {
+  const auto schema = json::parse(R"({"metrics": ["m"], "data": null, "caveat": null})").get<result_schema>();
+  EXPECT_EQ(schema.metrics, std::vector<std::string>{"m"});
+  EXPECT_TRUE(schema.swept.empty() && schema.caveat.empty() && schema.lineage.is_null());
 }
 
 TEST(charts, place_any_values_within_the_picture) {

@@ -2,42 +2,41 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/text.hpp"
 #include "report/format.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
-constexpr std::size_t spoilt_figures_named_max = 5;
+constexpr std::size_t unreliable_figures_named_max = 5;
 
-std::string group_in_words(const json& group) {
-  return group.at("column").is_null()
-             ? "everybody"
-             : fmt::format("{}: {}", text_at(group, "column"), text_at(group, "group"));
+std::string group_label(const group_response& response) {
+  return response.group ? fmt::format("{}: {}", response.group->column, response.group->name) : "everybody";
 }
 
-/// Why the figures of one question about one concept cannot stand for the panel, or "".
-std::string why_spoilt(const json& found, const json& response) {
-  const auto about = text_at(found, "id") +
-                     (response.at("concept").is_null() ? "" : " about " + text_at(response, "concept"));
-  if (response.at("withheld") == true) {
-    return fmt::format("Only {} of {} answered {}, so it has no figures.", to_text(response.at("answered")),
-                       to_text(response.at("asked")), about);
+/// Why the figures of one question about one concept cannot stand for the panel, if they cannot.
+std::optional<std::string> why_unreliable(const std::string& question_id, const disposition& response) {
+  const auto subject = question_id + (response.concept_id ? " about " + *response.concept_id : "");
+  if (response.withheld) {
+    return fmt::format("Only {} of {} answered {}, so it has no figures.", response.answered,
+                       response.invited, subject);
   }
-  for (const auto& group : response.at("groups")) {
-    if (group.at("answered") == 0 && group.at("asked") > 0) {
+  for (const auto& group : response.groups) {
+    if (group.answered == 0 && group.invited > 0) {
       return fmt::format("Nobody with {} answered {}, so its figures are for the rest alone.",
-                         group_in_words(group), about);
+                         group_label(group), subject);
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> warnings_on_missing_answers(const json& summary) {
+std::vector<std::string> warnings_on_missing_answers(const std::vector<question_summary>& questions,
+                                                     const stored_panel& panel) {
   static const std::map<std::string, std::string_view> reason_words{{"cut_off", "cut off at max_tokens"},
                                                                     {"off_topic", "off the topic"},
                                                                     {"refused", "refused"},
@@ -45,18 +44,19 @@ std::vector<std::string> warnings_on_missing_answers(const json& summary) {
   std::map<std::string, std::size_t> by_reason;
   std::size_t missing = 0;
   std::vector<std::string> warnings;
-  for (const auto& found : summary.at("questions")) {
-    for (const auto& [reason, count] : found.at("missing").items()) {
-      by_reason[reason] += count.get<std::size_t>();
+  for (const auto& summary : questions) {
+    for (const auto& [reason, count] : summary.missing) {
+      by_reason[reason] += count;
     }
-    for (const auto& response : found.at("dispositions")) {
-      missing += response.at("asked").get<std::size_t>() - response.at("answered").get<std::size_t>();
-      if (auto warning = why_spoilt(found, response);
-          !warning.empty() && warnings.size() < spoilt_figures_named_max) {
-        warnings.push_back(std::move(warning));
+    for (const auto& response : summary.dispositions) {
+      missing += response.invited - response.answered;
+      if (auto warning = why_unreliable(summary.question.id, response);
+          warning && warnings.size() < unreliable_figures_named_max) {
+        warnings.push_back(std::move(*warning));
       }
     }
   }
+
   std::vector<std::string> reasons;
   std::size_t explained = 0;
   for (const auto& [reason, count] : by_reason) {
@@ -66,10 +66,8 @@ std::vector<std::string> warnings_on_missing_answers(const json& summary) {
   if (missing > explained) {
     reasons.push_back(fmt::format("{} in interviews that failed", missing - explained));
   }
-  std::vector<std::string> columns;
-  for (const auto& stratum : member(summary.at("data"), "strata")) {
-    columns.push_back(stratum.at("column"));
-  }
+  std::vector<std::string> columns(panel.strata.size());
+  std::ranges::transform(panel.strata, columns.begin(), &stored_stratum::column);
   if (!reasons.empty()) {
     warnings.insert(
         warnings.begin(),
@@ -82,17 +80,18 @@ std::vector<std::string> warnings_on_missing_answers(const json& summary) {
   return warnings;
 }
 
-std::vector<std::vector<std::string>> disposition_rows(const json& found) {
-  std::vector<std::vector<std::string>> rows{{"concept", "who", "asked", "answered", "share"}};
-  for (const auto& response : found.at("dispositions")) {
-    for (const auto& group : response.at("groups")) {
-      const double asked = group.at("asked");
-      rows.push_back({response.at("concept").is_null() ? "all" : text_at(response, "concept"),
-                      group_in_words(group), to_text(group.at("asked")), to_text(group.at("answered")),
-                      format_percent(asked > 0 ? json(group.at("answered").get<double>() / asked) : json())});
+std::vector<report::table_row> disposition_rows(const question_summary& summary) {
+  std::vector<report::table_row> rows{{"concept", "who", "asked", "answered", "share"}};
+  for (const auto& response : summary.dispositions) {
+    for (const auto& group : response.groups) {
+      rows.push_back({response.concept_id.value_or("all"), group_label(group), std::to_string(group.invited),
+                      std::to_string(group.answered),
+                      group.invited > 0 ? report::format_percent(static_cast<double>(group.answered) /
+                                                                 static_cast<double>(group.invited))
+                                        : "-"});
     }
   }
   return rows;
 }
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -3,15 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "core/json.hpp"
+#include "studies/panel/report/results.hpp"
 
-// What a reader is told of the answers that are missing.
-namespace understudy::report::panel {
+namespace understudy::panel {
 
-/// From a summary's `questions`: how many are missing and why, and which figures that spoils.
-std::vector<std::string> warnings_on_missing_answers(const json& summary);
+/// How many answers are missing and why, and which figures that makes unreliable.
+std::vector<std::string> warnings_on_missing_answers(const std::vector<question_summary>& questions,
+                                                     const stored_panel& panel);
+/// Who answered one question, by quota group. Headings first, and nothing else if everybody answered.
+std::vector<report::table_row> disposition_rows(const question_summary& summary);
 
-/// Who answered one question, by quota cell. Headings first, and nothing else if everybody answered.
-std::vector<std::vector<std::string>> disposition_rows(const json& found);
-
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

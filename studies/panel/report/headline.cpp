@@ -2,117 +2,127 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/text.hpp"
-#include "report/comparison.hpp"
 #include "report/format.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
-struct contender {
+struct ranked_concept {
   std::string id;
-  double test_outcome = 0;
-  std::string to_display_string;
+  /// Higher is better.
+  double score = 0;
+  std::string score_text;
 };
 
-/// The best first.
-std::vector<contender> contenders_in(const question& asked, const json& found, std::size_t concepts) {
-  std::vector<contender> all;
-  const auto& results = found.at("results");
-  for (const auto& each : asked.across_concepts ? results.at(0).at("distribution") : results) {
-    const auto& figure = asked.has_options() && !asked.across_concepts ? each.at("distribution").at(0) : each;
-    const auto id = text_at(each, asked.across_concepts ? "answer" : "concept");
-    if (asked.across_concepts && !member(figure, "mean_rank").is_null()) {
-      all.push_back({id, -figure.at("mean_rank").get<double>(),
-                     "a mean rank of " + format_mean(figure.at("mean_rank"))});
-    } else if (!member(figure, "share").is_null()) {
-      all.push_back({id, figure.at("share"), format_percent(figure.at("share"))});
-    } else if (!member(figure, "mean").is_null()) {
-      all.push_back({id, figure.at("mean"), format_mean(figure.at("mean"))});
+/// The concepts that have a figure, the best first.
+std::vector<ranked_concept> rank_concepts(const question_summary& summary, std::size_t concept_count) {
+  const auto& question = summary.question;
+  std::vector<ranked_concept> ranking;
+  const auto add_share = [&](const std::string& id, const answer_share& entry) {
+    if (question.across_concepts && entry.mean_rank) {
+      ranking.push_back({id, -*entry.mean_rank, "a mean rank of " + report::format_mean(entry.mean_rank)});
+    } else if (entry.share) {
+      ranking.push_back({id, *entry.share, report::format_percent(entry.share)});
+    }
+  };
+  for (const auto& result : summary.results) {
+    if (question.across_concepts) {
+      // After the concepts there may be an option for none of them.
+      for (std::size_t i = 0; i < std::min(result.distribution.size(), concept_count); ++i) {
+        add_share(question.options[i], result.distribution[i]);
+      }
+    } else if (question.has_options()) {
+      add_share(result.concept_id.value(), result.distribution.at(0));
+    } else if (const auto& mean = result.mean.mean) {
+      ranking.push_back({result.concept_id.value(), *mean, report::format_mean(mean)});
     }
   }
-  // Past the concepts there may be an option for none of them.
-  all.resize(std::min(all.size(), concepts));
-  std::ranges::sort(all, {}, [](const contender& each) { return std::pair{-each.test_outcome, each.id}; });
-  return all;
+  std::ranges::sort(ranking, {},
+                    [](const ranked_concept& entry) { return std::pair{-entry.score, entry.id}; });
+  return ranking;
 }
 
-std::string contest_in_words(const question& asked, const json& found, std::size_t concepts,
-                             double significance) {
-  const auto all = asked.type == "text" ? std::vector<contender>{} : contenders_in(asked, found, concepts);
-  if (all.empty()) {
+/// "" if no concept has a figure.
+std::string lead_sentence(const question_summary& summary, std::size_t concept_count, double significance) {
+  const auto& question = summary.question;
+  const auto ranking = rank_concepts(summary, concept_count);
+  if (ranking.empty()) {
     return "";
   }
-  // Nothing says that a question's own first option is the good one.
-  const bool is_neutral = asked.has_options() && !asked.across_concepts;
-  const auto subject =
-      is_neutral ? fmt::format("{}, for the answer \"{}\"", asked.id, asked.options.front()) : asked.id;
-  const auto* const leads = is_neutral ? "is highest" : "leads";
-  if (all.size() == 1) {
-    return fmt::format("On {}, {} has {}.", subject, all[0].id, all[0].to_display_string);
+  // The figure is the share of the first option, which need not be the favourable one.
+  const bool is_neutral = question.has_options() && !question.across_concepts;
+  const auto subject = is_neutral
+                           ? fmt::format("{}, for the answer \"{}\"", question.id, question.options.front())
+                           : question.id;
+  const auto& first = ranking[0];
+  if (ranking.size() == 1) {
+    return fmt::format("On {}, {} has {}.", subject, first.id, first.score_text);
   }
-  const auto& tests = found.at("comparisons");
-  const auto test = std::ranges::find(tests, std::set{all[0].id, all[1].id}, [](const json& each) {
-    return std::set{text_at(each, "concept"), text_at(each, "against")};
-  });
-  auto lead = fmt::format("On {}, {} {} with {} against {} for {}", subject, all[0].id,
-                          all[0].test_outcome > all[1].test_outcome ? leads : "is level",
-                          all[0].to_display_string, all[1].to_display_string, all[1].id);
-  if (test == tests.end() || test->at("n") == 0) {
+  const auto& second = ranking[1];
+  const auto* const leads = is_neutral ? "is highest" : "leads";
+  const auto lead = fmt::format("On {}, {} {} with {} against {} for {}", subject, first.id,
+                                first.score > second.score ? leads : "is level", first.score_text,
+                                second.score_text, second.id);
+  const auto test =
+      std::ranges::find(summary.comparisons, std::set{first.id, second.id},
+                        [](const concept_test& pair) { return std::set{pair.concept_id, pair.against}; });
+  if (test == summary.comparisons.end() || test->difference.n == 0) {
     return lead + '.';
   }
-  const bool is_borne_out = test->at("significant") == true &&
-                            (test->at("difference") > 0) == (text_at(*test, "concept") == all[0].id);
+  const bool is_confirmed =
+      test->p.significant && (test->difference.mean > 0.0) == (test->concept_id == first.id);
   return fmt::format("{}. Among {}, that gap is {}significant ({}).{}", lead,
-                     counted(test->at("n"), "simulated respondent"), is_borne_out ? "" : "not ",
-                     format_p(p_value_in(*test), "p "), why_interval_differs(*test, significance));
+                     counted(test->difference.n, "simulated respondent"), is_confirmed ? "" : "not ",
+                     report::format_p(test->p.two_sided.holm, "p "),
+                     report::why_interval_differs(test->p, test->difference.bounds, significance));
 }
 
-std::string agreement_in_words(const json& validation) {
-  const auto& own = first_of(validation);
-  if (text_at(own, "method") != "persona") {
+/// On the first question that has real answers, or "".
+std::string agreement_sentence(const std::vector<validation_result>& validation) {
+  if (validation.empty() || validation.front().method != "persona") {
     return "";
   }
-  const auto* const figure = own.at("ks_similarity").is_null() ? "overlap" : "ks_similarity";
-  std::string rivals;
-  for (const auto& entry : validation) {
-    if (entry.at("question") == own.at("question") && entry.at("source") == own.at("source")) {
-      const auto method = text_at(entry, "method");
-      rivals += method == "no-persona"
-                    ? fmt::format(" With no persona it is {}.", format_mean(entry.at(figure)))
-                    : "";
-      rivals +=
-          method == "uniform" ? fmt::format(" Answers at random get {}.", format_mean(entry.at(figure))) : "";
+  const auto& first = validation.front();
+  auto text =
+      fmt::format("Against {} on {}, the panel's {} is {}.", counted(first.real_answers, "real answer"),
+                  first.question.id, first.question.is_numeric() ? "KS similarity" : "overlap",
+                  report::format_mean(first.similarity));
+  for (const auto& result : validation) {
+    if (result.question.id == first.question.id && result.is_back_test == first.is_back_test) {
+      text += result.method == "no-persona"
+                  ? fmt::format(" With no persona it is {}.", report::format_mean(result.similarity))
+                  : "";
+      text += result.method == "uniform"
+                  ? fmt::format(" Answers at random get {}.", report::format_mean(result.similarity))
+                  : "";
     }
   }
-  return fmt::format("Against {} on {}, the panel's {} is {}.{}",
-                     counted(own.at("real_answers"), "real answer"), text_at(own, "question"),
-                     own.at("ks_similarity").is_null() ? "overlap" : "KS similarity",
-                     format_mean(own.at(figure)), rivals);
+  return text;
 }
 
 }  // namespace
 
-std::string headline_of(const json& summary) {
-  std::vector<std::string> sentences{"", agreement_in_words(summary.at("validation"))};
+std::string headline_of(const panel_results& results, const report::run_summary& summary) {
+  std::string lead;
   std::string fallback;
   std::size_t answers = 0;
-  for (std::size_t place = 0; const auto& found : summary.at("questions")) {
-    const auto asked = summary.at("data").at("questions").at(place++).get<question>();
-    auto& kept = asked.is_numeric() || asked.across_concepts ? sentences[0] : fallback;
-    kept = kept.empty()
-               ? contest_in_words(asked, found, summary.at("conditions").size(), summary.at("significance"))
-               : kept;
-    for (const auto& result : found.at("results")) {
-      answers += result.at("n").get<std::size_t>();
+  for (const auto& figures : results.questions) {
+    if (auto& sentence = figures.question.is_numeric() || figures.question.across_concepts ? lead : fallback;
+        sentence.empty()) {
+      sentence = lead_sentence(figures, summary.conditions.size(), summary.significance);
+    }
+    for (const auto& result : figures.results) {
+      answers += result.n;
     }
   }
-  sentences[0] = sentences[0].empty() ? fallback : sentences[0];
+  std::vector sentences{lead.empty() ? fallback : lead, agreement_sentence(results.validation)};
   std::erase(sentences, "");
   return sentences.empty() ? fmt::format("The panel has given {}.", counted(answers, "answer"))
                            : join(sentences, " ");
 }
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -1,172 +1,160 @@
 #include "studies/panel/report/layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
-#include "report/estimates.hpp"
 #include "report/format.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
 constexpr std::size_t charted_rows_max = 40;
 constexpr std::size_t option_columns_max = 8;
 
-std::string base_of(const json& result) {
-  return to_text(result.at("n")) + (result.at("effective_n") < firm_base_min ? "*" : "");
+std::string base_text(const answer_summary& result) {
+  return fmt::format("{}{}", result.n, result.effective_n < firm_base_min ? "*" : "");
 }
 
 /// The names of a question's points or options.
-cells kinds_of(const question& asked) {
-  if (!asked.has_points()) {
-    return asked.options;
+std::vector<std::string> answer_names(const stored_question& question) {
+  if (!question.has_points()) {
+    return question.options;
   }
-  cells kinds;
-  for (int point = asked.min; point <= asked.max; ++point) {
-    kinds.push_back(std::to_string(point) + (asked.options.empty() ? "" : ' ' + asked.options[kinds.size()]));
+  std::vector<std::string> names;
+  for (int point = question.lowest(); point <= question.highest(); ++point) {
+    names.push_back(question.options.empty() ? std::to_string(point)
+                                             : fmt::format("{} {}", point, question.options[names.size()]));
   }
-  return kinds;
+  return names;
 }
-
-class result_layout {
-public:
-  result_layout(const question& asked, std::vector<json> results, std::string column)
-      : asked_{asked}, results_{std::move(results)}, column_{std::move(column)} {}
-
-  std::vector<cells> rows() const {
-    std::vector<cells> all{lead_in(nullptr)};
-    if (asked_.has_options() && (column_.empty() || asked_.options.size() > option_columns_max)) {
-      add_row_for_each_option(all);
-      return all;
-    }
-    for (const auto& result : results_) {
-      all.push_back(lead_in(result));
-      for (const auto& [heading, cell] : figures_of(result)) {
-        all.back().push_back(cell);
-        if (all.size() == 2) {
-          all.front().push_back(heading);
-        }
-      }
-    }
-    return all;
-  }
-
-  std::string figure() const {
-    std::vector<counted_row> bars;
-    std::vector<measured> means;
-    for (const auto& result : results_) {
-      const auto about = text_at(result, "concept");
-      const auto group = text_at(result, "group");
-      counted_row bar{about.empty() ? group : about, about.empty() ? "" : group};
-      if (result.at("n") == 0) {
-        continue;
-      }
-      for (const auto& entry : member(result, "distribution")) {
-        bar.counts.push_back(entry.at("share"));
-        if (asked_.type == "multi") {
-          means.push_back(
-              point_for(to_display_string(entry.at("answer")), entry, "share", join(lead_in(result), ", ")));
-        }
-      }
-      if (asked_.type == "number") {
-        means.push_back(point_for(bar.label, result, "mean", bar.group));
-      }
-      bars.push_back(std::move(bar));
-    }
-    return means.empty() || means.size() > charted_rows_max ? stacked_chart(asked_, bars)
-                                                            : interval_chart(asked_.id, means, std::nullopt);
-  }
-
-private:
-  static measured point_for(std::string label, const json& entry, const char* value, std::string group) {
-    return {std::move(label), entry.at(value), interval_in(entry), 0, 0, std::move(group)};
-  }
-
-  /// The cells that say whose result it is. For null, their headings.
-  cells lead_in(const json& result) const {
-    cells row;
-    if (!column_.empty()) {
-      row.push_back(result.is_null() ? column_ : text_at(result, "group"));
-    }
-    if (!asked_.across_concepts) {
-      row.push_back(result.is_null() ? "concept" : text_at(result, "concept"));
-    }
-    return row;
-  }
-
-  std::vector<std::pair<std::string, std::string>> figures_of(const json& result) const {
-    std::vector<std::pair<std::string, std::string>> figures{{"n", base_of(result)}};
-    if (asked_.is_numeric()) {
-      figures.emplace_back("mean", with_interval(result.at("mean"), shown_interval(result), format_mean));
-    }
-    if (const auto& top = member(result, "top_two_box"); !top.is_null()) {
-      figures.emplace_back("top two", share_in_words(top));
-    }
-    if (asked_.type == "number") {
-      cells quartiles;
-      std::ranges::transform(result.at("quartiles"), std::back_inserter(quartiles),
-                             [](double each) { return fmt::format("{}", each); });
-      figures.emplace_back("quartiles", join(quartiles, ", "));
-    }
-    const auto headings = kinds_of(asked_);
-    for (std::size_t place = 0; place < member(result, "distribution").size(); ++place) {
-      const auto& entry = result.at("distribution").at(place);
-      if (column_.empty() || asked_.has_options() || member(result, "top_two_box").is_null()) {
-        figures.emplace_back(headings.at(place), asked_.has_options() ? share_in_words(entry)
-                                                                      : format_percent(entry.at("share")));
-      }
-    }
-    return figures;
-  }
-
-  void add_row_for_each_option(std::vector<cells>& all) const {
-    const bool ranks = asked_.type == "rank";
-    all.front().insert(all.front().end(), {asked_.across_concepts ? "concept" : "answer", "n",
-                                           ranks ? "ranked first" : "share"});
-    if (ranks) {
-      all.front().emplace_back("mean rank");
-    }
-    for (const auto& result : results_) {
-      for (const auto& entry : result.at("distribution")) {
-        auto& row = all.emplace_back(lead_in(result));
-        row.insert(row.end(),
-                   {to_display_string(entry.at("answer")), base_of(result), share_in_words(entry)});
-        if (ranks) {
-          row.push_back(format_mean(entry.at("mean_rank")));
-        }
-      }
-    }
-  }
-
-  const question& asked_;
-  std::vector<json> results_;
-  std::string column_;
-};
 
 }  // namespace
 
-std::string share_in_words(const json& entry) {
-  return with_interval(member(entry, "share"), shown_interval(entry), format_percent);
+std::string share_text(const report::share_estimate& value) {
+  return report::with_interval(value.share, value.bounds, report::format_percent);
 }
 
-std::string stacked_chart(const question& asked, std::vector<counted_row> rows) {
-  if (rows.empty() || rows.size() > charted_rows_max || asked.type == "multi" || asked.type == "text") {
+std::string stacked_chart(const stored_question& question, std::vector<report::stacked_bar> bars) {
+  using enum survey::question_type;
+  if (bars.empty() || bars.size() > charted_rows_max || question.is(multi) || question.is(text)) {
     return "";
   }
-  for (auto& row : rows) {
-    std::ranges::transform(row.counts, row.counts.begin(),
+  for (auto& bar : bars) {
+    std::ranges::transform(bar.counts, bar.counts.begin(),
                            [](double share) { return std::round(1000 * share) / 10; });
   }
-  auto kinds = kinds_of(asked);
-  std::ranges::transform(kinds, kinds.begin(), [](const std::string& kind) { return abbreviate(kind, 50); });
-  return share_chart("answer to " + asked.id, kinds, rows, asked.has_points());
+  auto names = answer_names(question);
+  std::ranges::transform(names, names.begin(), [](const std::string& name) { return abbreviate(name, 50); });
+  return report::share_chart("answer to " + question.id, names, bars, question.has_points());
 }
 
-laid_out lay_out(const question& asked, std::vector<json> results, std::string column) {
-  const result_layout layout{asked, std::move(results), std::move(column)};
-  return {layout.rows(), layout.figure()};
+std::vector<report::table_row> result_layout::rows() const {
+  std::vector<report::table_row> table(1);
+  if (column_) {
+    table.front().push_back(*column_);
+  }
+  if (!question_.across_concepts) {
+    table.front().emplace_back("concept");
+  }
+  if (question_.has_options() && (!column_ || question_.options.size() > option_columns_max)) {
+    add_row_for_each_option(table);
+    return table;
+  }
+  for (const auto& result : results_) {
+    table.push_back(labels_of(result));
+    for (const auto& [heading, cell] : cells_of(result)) {
+      table.back().push_back(cell);
+      if (table.size() == 2) {
+        table.front().push_back(heading);
+      }
+    }
+  }
+  return table;
 }
 
-}  // namespace understudy::report::panel
+std::string result_layout::figure() const {
+  std::vector<report::stacked_bar> bars;
+  std::vector<report::chart_point> points;
+  for (const auto& result : results_) {
+    if (result.n == 0) {
+      continue;
+    }
+    const auto group = result.group ? result.group->name : "";
+    auto& bar = bars.emplace_back(
+        report::stacked_bar{result.concept_id.value_or(group), result.concept_id ? group : ""});
+    for (const auto& entry : result.distribution) {
+      const auto share = entry.share.value_or(0);
+      if (question_.is(survey::question_type::multi)) {
+        points.push_back({question_.options[bar.counts.size()], share, entry.bounds.shown(), 0, 0,
+                          join(labels_of(result), ", ")});
+      }
+      bar.counts.push_back(share);
+    }
+    if (question_.is(survey::question_type::number)) {
+      points.push_back(
+          {bar.label, result.mean.mean.value_or(0), result.mean.bounds.shown(), 0, 0, bar.group});
+    }
+  }
+  return points.empty() || points.size() > charted_rows_max
+             ? stacked_chart(question_, bars)
+             : report::interval_chart(question_.id, points, std::nullopt);
+}
+
+report::table_row result_layout::labels_of(const answer_summary& result) const {
+  report::table_row row;
+  if (result.group) {
+    row.push_back(result.group->name);
+  }
+  if (result.concept_id) {
+    row.push_back(*result.concept_id);
+  }
+  return row;
+}
+
+report::headed_cells result_layout::cells_of(const answer_summary& result) const {
+  report::headed_cells cells{{"n", base_text(result)}};
+  if (question_.is_numeric()) {
+    cells.emplace_back("mean",
+                       report::with_interval(result.mean.mean, result.mean.bounds, report::format_mean));
+  }
+  if (result.top_two_box) {
+    cells.emplace_back("top two", share_text(*result.top_two_box));
+  }
+  if (question_.is(survey::question_type::number)) {
+    cells.emplace_back("quartiles", fmt::format("{}", fmt::join(result.quartiles, ", ")));
+  }
+  // A cross-tab with a top-two box has no room for every point.
+  if (!column_ || !result.top_two_box) {
+    const auto headings = answer_names(question_);
+    for (std::size_t i = 0; i < result.distribution.size(); ++i) {
+      const auto& entry = result.distribution[i];
+      cells.emplace_back(headings.at(i),
+                         question_.has_options() ? share_text(entry) : report::format_percent(entry.share));
+    }
+  }
+  return cells;
+}
+
+void result_layout::add_row_for_each_option(std::vector<report::table_row>& table) const {
+  const bool is_ranking = question_.is(survey::question_type::rank);
+  table.front().insert(table.front().end(), {question_.across_concepts ? "concept" : "answer", "n",
+                                             is_ranking ? "ranked first" : "share"});
+  if (is_ranking) {
+    table.front().emplace_back("mean rank");
+  }
+  for (const auto& result : results_) {
+    for (std::size_t option = 0; const auto& entry : result.distribution) {
+      auto& row = table.emplace_back(labels_of(result));
+      row.insert(row.end(), {question_.options[option++], base_text(result), share_text(entry)});
+      if (is_ranking) {
+        row.push_back(report::format_mean(entry.mean_rank));
+      }
+    }
+  }
+}
+
+}  // namespace understudy::panel

@@ -3,48 +3,38 @@
 #include <map>
 #include <vector>
 
-#include "core/json.hpp"
+#include "studies/panel/report/results.hpp"
+
+namespace understudy::panel {
 
 // When some people do not answer, those who did are weighted to stand for the whole panel.
-namespace understudy::report::panel {
 
-/// The columns whose groups' shares are kept, and the combinations of groups that people are in.
-class strata {
+/// Numbers the cells of a panel: the combinations of its strata's groups that people are in.
+class quota_cells {
 public:
-  /// `data` is the design's.
-  explicit strata(const json& data);
-
-  /// The number of the combination that a stored person is in.
+  /// The number of a stored person's cell.
   std::size_t cell_of(const json& record);
-
-  std::size_t panel_size() const { return panel_size_; }
-  /// Each with its `column`, `groups`, and their `counts` and `weights` in the whole panel.
-  const json& columns() const { return columns_; }
-  /// By number: the place of a group in each column.
+  /// By number: the index of a group in each stratum.
   const std::vector<std::vector<std::size_t>>& cells() const { return cells_; }
 
 private:
-  std::size_t panel_size_;
-  json columns_;
   std::vector<std::vector<std::size_t>> cells_;
   std::map<std::vector<std::size_t>, std::size_t> numbers_;
 };
 
-/// The people who gave one answer.
+/// The people who gave one answer, counted by cell.
 class respondent_set {
 public:
   void add(std::size_t cell, double weight);
-  /// Comes after the last `add`, and rakes their weights to the panel's shares.
-  void settle(const strata& panel);
+  /// Rakes their weights to the panel's shares. Call it after the last `add`.
+  void rake(const stored_panel& panel, const quota_cells& cells);
 
   std::size_t count() const { return count_; }
-  /// What the weight of somebody in that cell is multiplied by. It is 1 unless `settle` has found people
-  /// missing.
+  /// What the weight of somebody in that cell is multiplied by. It is 1 unless `rake` found people missing.
   double factor(std::size_t cell) const { return cell < factors_.size() ? factors_[cell] : 1; }
   bool is_reweighted() const { return !factors_.empty(); }
-
-  /// For each group of each column, or else for everybody: `column`, `group`, `asked` and `answered`.
-  json dispositions(const strata& panel) const;
+  /// One for each group of each stratum, or without strata one for everybody.
+  std::vector<group_response> responses(const stored_panel& panel, const quota_cells& cells) const;
 
 private:
   std::size_t count_ = 0;
@@ -54,4 +44,4 @@ private:
   std::vector<double> factors_;
 };
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

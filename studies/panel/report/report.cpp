@@ -1,118 +1,107 @@
 #include "studies/panel/report/report.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <memory>
 
-#include "core/text.hpp"
 #include "studies/panel/report/dispositions.hpp"
 #include "studies/panel/report/headline.hpp"
-#include "studies/panel/report/sections.hpp"
 #include "studies/panel/report/spreadsheet.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
-std::vector<question_findings> findings_for(const json& data, const inference& rules) {
-  std::vector<question_findings> all;
-  for (const auto& asked : data.at("questions")) {
-    all.emplace_back(asked.get<question>(), data, rules);
+std::vector<question_counter> counters_for(const stored_panel& panel,
+                                           const report::inference_settings& inference) {
+  std::vector<question_counter> counters;
+  counters.reserve(panel.questions.size());
+  for (const auto& question : panel.questions) {
+    counters.emplace_back(question, panel, inference);
   }
-  return all;
+  return counters;
 }
 
-/// Revision 1 of the study gave an answer that was off the topic a rating.
-bool has_answer(const json& row) {
+/// Revision 1 of the study stored a rating for an answer that was off the topic.
+bool has_usable_answer(const json& row) {
   return !row.at("answer").is_null() && row.at("off_topic") != true;
 }
 
-/// Holds one respondent's rows at a time, so its size does not grow with the panel.
-class panel_digest final : public summary_builder {
+/// Reads a panel's rows into its results. It holds one respondent's rows at a time, so its size does not grow
+/// with the panel.
+class panel_reader {
 public:
-  explicit panel_digest(const summary_sources& run)
-      : run_{run},
-        data_(run.design.at("data")),
-        strata_{data_},
-        findings_{findings_for(data_, run.rules)},
-        humans_{run.input("human answers"), findings_, run.rules.level()} {
-    if (run.files && !findings_.empty()) {
-      sheet_.emplace(data_, findings_, run.files);
+  panel_reader(const report::summary_sources& sources, const stored_panel& panel)
+      : sources_{sources},
+        panel_{panel},
+        counters_{counters_for(panel, sources.inference)},
+        humans_{sources.input("human answers"), counters_, sources.inference.level()} {
+    if (sources.files && !counters_.empty()) {
+      sheet_.emplace(panel, counters_, sources.files);
     }
-    bool has_gaps = !run.is_whole;
-    run.for_each_row("missing.jsonl", [&](const json& row) {
-      has_gaps = true;
-      findings_of(row).add_missing(row.at("reason"));
-    });
-    if (has_gaps) {
-      reweight();
-    }
-    for_each_respondent([&](const respondent& who) { add(who); });
   }
 
-  std::vector<std::string> files() const override {
-    return {"baseline.jsonl", "back_test.jsonl", "themes.jsonl"};
-  }
-
-  void add_row(std::string_view file, const json& row) override {
-    if (file == "baseline.jsonl") {
-      if (has_answer(row)) {
+  /// Call it once. During an export it also writes respondents.csv.
+  panel_results read() {
+    read_answers();
+    sources_.for_each_row("baseline.jsonl", [&](const json& row) {
+      if (has_usable_answer(row)) {
         humans_.add_baseline(row);
       }
-    } else if (file == "back_test.jsonl") {
-      back_test_.push_back(row);
-      back_test_.back().update({{"text", nullptr}, {"real_text", nullptr}});
-    } else if (row.contains("user")) {
-      const auto& own = findings_of(row);
-      themes_.add(row, own.weight_of(load(row.at("user")), own.place_of(row.at("concept"))));
-    } else {
-      themes_.add(row, 0);
-    }
-  }
+    });
+    std::vector<json> back_test;
+    sources_.for_each_row("back_test.jsonl", [&](const json& row) {
+      // The texts are not needed, and would fill the memory.
+      back_test.emplace_back(row).update({{"text", nullptr}, {"real_text", nullptr}});
+    });
+    theme_counts themes;
+    sources_.for_each_row("themes.jsonl", [&](const json& row) {
+      const auto& counter = counter_for(row);
+      themes.add(row, row.contains("user") ? counter.weight_of(load(row.at("user")),
+                                                               counter.concept_index_of(row.at("concept")))
+                                           : 0);
+    });
 
-  void finish(json& summary) override {
-    if (sheet_) {
-      sheet_->finish();
+    const auto level = sources_.inference.level();
+    panel_results results;
+    for (const auto& counter : counters_) {
+      auto& figures = results.questions.emplace_back(counter.summarise());
+      figures.themes = themes.summarise(figures, level);
     }
-    summary["questions"] = json::array();
-    for (const auto& each : findings_) {
-      auto found = each.document();
-      found["themes"] = themes_.document(each.asked().id, found.at("results"), run_.rules.level());
-      add_scores(summary, each.asked(), found);
-      summary["questions"].push_back(std::move(found));
-    }
-    auto& validation = summary["validation"] = json::array();
-    humans_.describe(validation);
-    describe_back_test(back_test_, run_.rules.level(), validation);
-    std::ranges::move(warnings_on_missing_answers(summary), std::back_inserter(summary["warnings"]));
-    summary["finding"] = headline_of(summary);
+    results.validation = humans_.results();
+    std::ranges::move(back_test_results(back_test, level), std::back_inserter(results.validation));
+    results.segments = panel_.segments;
+    return results;
   }
 
 private:
-  question_findings& findings_of(const json& row) {
-    return *std::ranges::find(findings_, text_at(row, "question"),
-                              [](const auto& each) { return each.asked().id; });
+  question_counter& counter_for(const json& row) {
+    return *std::ranges::find(counters_, text_at(row, "question"),
+                              [](const auto& counter) { return counter.question().id; });
   }
 
-  respondent load(const std::string& user) {
-    respondent who{user, run_.input("person/" + user)};
-    who.cell = strata_.cell_of(who.record);
-    return who;
+  respondent_rows load(const std::string& user) {
+    respondent_rows person{user, sources_.input("person/" + user)};
+    person.cell = cells_.cell_of(person.record);
+    return person;
   }
 
-  /// One person's rows are stored together.
-  void for_each_respondent(const std::function<void(const respondent&)>& visit) {
-    respondent current;
+  /// Relies on one person's rows being stored together.
+  void for_each_respondent(const std::function<void(const respondent_rows&)>& visit) {
+    respondent_rows current;
     const auto end_current = [&] {
       if (!current.rows.empty()) {
         visit(current);
       }
     };
-    run_.for_each_row("", [&](const json& row) {
+    sources_.for_each_row("", [&](const json& row) {
       if (const auto& user = row.at("user").get_ref<const std::string&>(); user != current.id) {
         end_current();
         current = load(user);
       }
-      if (has_answer(row)) {
+      if (has_usable_answer(row)) {
         current.rows.push_back(row);
       }
     });
@@ -120,60 +109,67 @@ private:
   }
 
   void reweight() {
-    for_each_respondent([&](const respondent& who) {
-      std::ranges::for_each(findings_, [&](auto& each) { each.count_response(who); });
+    for_each_respondent([&](const respondent_rows& person) {
+      std::ranges::for_each(counters_, [&](auto& counter) { counter.count_response(person); });
       if (sheet_) {
-        sheet_->count_response(who);
+        sheet_->count_response(person);
       }
     });
-    std::ranges::for_each(findings_, [&](auto& each) { each.reweight(strata_, run_.has_ended); });
+    std::ranges::for_each(counters_, [&](auto& counter) { counter.reweight(cells_, sources_.has_ended); });
     if (sheet_) {
-      sheet_->reweight(strata_);
+      sheet_->reweight(cells_);
     }
   }
 
-  void add(const respondent& who) {
-    for (auto& each : findings_) {
-      each.add(who);
+  void read_answers() {
+    bool has_gaps = !sources_.is_whole;
+    sources_.for_each_row("missing.jsonl", [&](const json& row) {
+      has_gaps = true;
+      counter_for(row).add_missing(row.at("reason"));
+    });
+    if (has_gaps) {
+      reweight();
     }
-    humans_.add(who);
-    if (sheet_) {
-      sheet_->add(who);
-    }
-  }
-
-  /// As other studies give them.
-  static void add_scores(json& summary, const question& asked, const json& found) {
-    for (std::size_t about = 0; asked.is_numeric() && about < found.at("results").size(); ++about) {
-      for (const auto* name : {"mean", "ci95", "ci", "ci_level", "n"}) {
-        if (const auto& result = found.at("results").at(about); result.contains(name)) {
-          summary.at("conditions").at(about)["scores"][asked.id][name] = result.at(name);
-        }
+    for_each_respondent([&](const respondent_rows& person) {
+      std::ranges::for_each(counters_, [&](auto& counter) { counter.add(person); });
+      humans_.add(person);
+      if (sheet_) {
+        sheet_->add(person);
       }
+    });
+    if (sheet_) {
+      sheet_->finish();
     }
   }
 
-  const summary_sources& run_;
-  const json& data_;
-  strata strata_;
-  std::vector<question_findings> findings_;
-  human_check humans_;
-  theme_counts themes_;
-  std::optional<spreadsheet> sheet_;
-  std::vector<json> back_test_;
+  const report::summary_sources& sources_;
+  const stored_panel& panel_;
+  quota_cells cells_;
+  std::vector<question_counter> counters_;
+  human_comparison humans_;
+  std::optional<respondent_sheet> sheet_;
 };
+
+std::shared_ptr<const report::summary_part> summarise_panel(const report::summary_sources& sources,
+                                                            report::run_summary& summary) {
+  const auto panel = stored_panel::read(sources.schema.data);
+  auto results = std::make_shared<panel_results>(panel_reader{sources, panel}.read());
+  // A concept's mean answers are its condition's scores, as in other studies.
+  for (const auto& figures : results->questions) {
+    for (std::size_t i = 0; figures.question.is_numeric() && i < figures.results.size(); ++i) {
+      summary.conditions.at(i).scores.emplace_back(figures.question.id, figures.results[i].mean);
+    }
+  }
+  std::ranges::move(warnings_on_missing_answers(results->questions, panel),
+                    std::back_inserter(summary.warnings));
+  summary.finding = headline_of(*results, summary);
+  return results;
+}
 
 }  // namespace
 
-study_report panel_chapter() {
-  return {make_builder<panel_digest>, [](const json& summary, std::vector<section> usual) {
-            usual = sections_for(summary);
-            return usual;
-          }};
+report::study_report define_report() {
+  return {summarise_panel};
 }
 
-}  // namespace understudy::report::panel
-
-understudy::report::study_report understudy::panel::define_report() {
-  return report::panel::panel_chapter();
-}
+}  // namespace understudy::panel

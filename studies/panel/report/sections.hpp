@@ -1,10 +1,12 @@
 #pragma once
 
-#include "report/study_report.hpp"
+#include <vector>
 
-namespace understudy::report::panel {
+#include "studies/panel/report/results.hpp"
 
-/// For each question its results, comparisons, cross-tabs and themes; then how real answers compare.
-std::vector<section> sections_for(const json& summary);
+namespace understudy::panel {
 
-}  // namespace understudy::report::panel
+/// For each question its results, comparisons, cross-tabs and themes; then the comparison with real answers.
+std::vector<report::section> panel_sections(const panel_results& results, const report::run_summary& summary);
+
+}  // namespace understudy::panel

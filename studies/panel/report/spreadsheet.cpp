@@ -1,40 +1,41 @@
 #include "studies/panel/report/spreadsheet.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
-bool has_row(const respondent& who, const json& about) {
-  return std::ranges::any_of(who.rows, [&](const json& row) {
-    return row.at("concept").is_null() || row.at("concept") == about.at("id");
+bool has_row(const respondent_rows& person, const std::string& concept_id) {
+  return std::ranges::any_of(person.rows, [&](const json& row) {
+    return row.at("concept").is_null() || text_at(row, "concept") == concept_id;
   });
 }
 
 /// `row` is null if there is no answer, which leaves the cells empty.
-void add_cells(json& line, const question& asked, const std::string& heading, const json& row) {
-  if (asked.type == "multi" || asked.type == "rank") {
-    const auto given = row.is_null() ? reading{} : reading::of_row(asked, row);
-    for (std::size_t option = 0; option < asked.options.size(); ++option) {
-      line[heading + '.' + asked.options[option]] =
-          row.is_null() ? json() : json(std::abs(std::lround(given.standing_of(option))));
+void add_cells(json& line, const stored_question& question, const std::string& heading, const json& row) {
+  if (question.is(survey::question_type::multi) || question.is(survey::question_type::rank)) {
+    const auto answer = row.is_null() ? numeric_answer{} : numeric_answer::of_row(question, row);
+    for (std::size_t option = 0; option < question.options.size(); ++option) {
+      line[heading + '.' + question.options[option]] =
+          row.is_null() ? json() : json(std::abs(std::lround(answer.option_score(option))));
     }
     return;
   }
-  line[heading] = member(row, asked.is_numeric() ? "value" : "answer");
-  if (asked.type == "review" || asked.by_similarity) {
+  line[heading] = member(row, question.is_numeric() ? "value" : "answer");
+  if (question.is(survey::question_type::review) || question.by_similarity) {
     line[heading + ".text"] = member(row, "text");
   }
 }
 
 }  // namespace
 
-spreadsheet::spreadsheet(const json& data, const std::vector<question_findings>& findings,
-                         const export_sink& files)
-    : findings_{findings},
-      respondents_(data.at("concepts").size()),
-      concepts_(data.at("concepts")),
+respondent_sheet::respondent_sheet(const stored_panel& panel, const std::vector<question_counter>& counters,
+                                   const report::export_sink& files)
+    : counters_{counters},
+      respondents_(panel.concepts.size()),
+      panel_{panel},
       file_{"respondents.csv", files} {
   std::set<std::string> taken{"user", "concept", "weight"};
   // A name that is taken gets a prefix.
@@ -44,56 +45,58 @@ spreadsheet::spreadsheet(const json& data, const std::vector<question_findings>&
     }
     return name;
   };
-  for (const auto& each : findings) {
-    headings_.push_back(claim(each.asked().id, "question."));
+  for (const auto& counter : counters) {
+    headings_.push_back(claim(counter.question().id, "question."));
   }
-  for (const std::string column : data.at("columns")) {
+  for (const auto& column : panel.columns) {
     columns_.emplace_back(column, claim(column, "person."));
   }
 }
 
-void spreadsheet::count_response(const respondent& who) {
-  for (std::size_t about = 0; about < concepts_.size(); ++about) {
-    if (has_row(who, concepts_.at(about))) {
-      respondents_[about].add(who.cell, who.weight());
+void respondent_sheet::count_response(const respondent_rows& person) {
+  for (std::size_t concept_index = 0; concept_index < panel_.concepts.size(); ++concept_index) {
+    if (has_row(person, panel_.concepts.at(concept_index))) {
+      respondents_[concept_index].add(person.cell, person.weight());
     }
   }
 }
 
-void spreadsheet::reweight(const strata& panel) {
-  std::ranges::for_each(respondents_, [&](auto& each) { each.settle(panel); });
+void respondent_sheet::reweight(const quota_cells& cells) {
+  std::ranges::for_each(respondents_, [&](auto& respondents) { respondents.rake(panel_, cells); });
 }
 
-void spreadsheet::add(const respondent& who) {
-  json person{{"user", who.id}, {"concept", nullptr}, {"weight", who.record.at("weight")}};
+void respondent_sheet::add(const respondent_rows& person) {
+  json attributes{{"user", person.id}, {"concept", nullptr}, {"weight", person.record.at("weight")}};
   for (const auto& [column, heading] : columns_) {
-    const auto& shown = member(who.record.at("attributes"), column);
-    person[heading] = shown.is_null() ? member(who.record.at("hidden"), column) : shown;
+    const auto& visible = member(person.record.at("attributes"), column);
+    attributes[heading] = visible.is_null() ? member(person.record.at("hidden"), column) : visible;
   }
-  for (std::size_t about = 0; about < concepts_.size(); ++about) {
-    if (!has_row(who, concepts_.at(about))) {
+  for (std::size_t concept_index = 0; concept_index < panel_.concepts.size(); ++concept_index) {
+    if (!has_row(person, panel_.concepts.at(concept_index))) {
       continue;
     }
-    auto line = person;
-    const auto& id = concepts_.at(about).at("id");
+    auto line = attributes;
+    const auto& id = panel_.concepts.at(concept_index);
     line["concept"] = id;
-    line["weight"] = who.weight() * respondents_[about].factor(who.cell);
-    for (std::size_t place = 0; const auto& each : findings_) {
-      const auto& asked = each.asked();
-      const auto& heading = headings_[place++];
-      const auto found = std::ranges::find_if(who.rows, [&](const json& row) {
-        return row.at("question").get_ref<const std::string&>() == asked.id &&
-               (asked.across_concepts || row.at("concept") == id);
+    line["weight"] = person.weight() * respondents_[concept_index].factor(person.cell);
+    for (std::size_t index = 0; const auto& counter : counters_) {
+      const auto& question = counter.question();
+      const auto& heading = headings_[index++];
+      const auto answer_row = std::ranges::find_if(person.rows, [&](const json& row) {
+        return row.at("question").get_ref<const std::string&>() == question.id &&
+               (question.across_concepts || text_at(row, "concept") == id);
       });
       static const json none;
-      add_cells(line, asked, heading, found == who.rows.end() ? none : *found);
-      if (each.is_reweighted()) {
+      add_cells(line, question, heading, answer_row == person.rows.end() ? none : *answer_row);
+      if (counter.is_reweighted()) {
         line[heading + ".weight"] =
-            found == who.rows.end() ? json() : json(each.weight_of(who, asked.across_concepts ? 0 : about));
+            answer_row == person.rows.end()
+                ? json()
+                : json(counter.weight_of(person, question.across_concepts ? 0 : concept_index));
       }
     }
     file_.write(writer_.line(line));
   }
 }
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -1,36 +1,40 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "report/csv.hpp"
 #include "report/export_file.hpp"
-#include "studies/panel/report/findings.hpp"
+#include "studies/panel/report/question_counter.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 
-/// respondents.csv: a row for each respondent and concept, with their attributes and a column for each
+/// Writes respondents.csv: a row for each respondent and concept, with their attributes and a column for each
 /// answer.
-class spreadsheet {
+class respondent_sheet {
 public:
-  /// `data` is the design's. All three must outlive it.
-  spreadsheet(const json& data, const std::vector<question_findings>& findings, const export_sink& files);
+  /// All three must outlive it.
+  respondent_sheet(const stored_panel& panel, const std::vector<question_counter>& counters,
+                   const report::export_sink& files);
 
-  /// As for `question_findings`. A row's `weight` then makes those who have a row stand for the panel, and a
+  /// As for `question_counter`. A row's `weight` then makes those who have a row stand for the panel, and a
   /// question that some did not answer gets a weight of its own.
-  void count_response(const respondent& who);
-  void reweight(const strata& panel);
+  void count_response(const respondent_rows& person);
+  void reweight(const quota_cells& cells);
 
-  void add(const respondent& who);
+  void add(const respondent_rows& person);
   void finish() { file_.flush(); }
 
 private:
-  const std::vector<question_findings>& findings_;
+  const std::vector<question_counter>& counters_;
   /// By concept.
   std::vector<respondent_set> respondents_;
   std::vector<std::string> headings_;
-  const json& concepts_;
+  const stored_panel& panel_;
   /// Each of the people's columns, and its heading.
   std::vector<std::pair<std::string, std::string>> columns_;
-  csv_writer writer_;
-  export_file file_;
+  report::csv_writer writer_;
+  report::export_file file_;
 };
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

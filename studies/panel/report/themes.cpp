@@ -1,16 +1,26 @@
 #include "studies/panel/report/themes.hpp"
 
-namespace understudy::report::panel {
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <ranges>
+
+namespace understudy::panel {
 
 void theme_counts::add(const json& row, double weight) {
   if (row.contains("codebook")) {
-    codebooks_[row.at("question")] = row.at("codebook");
+    auto& themes = codebooks_[text_at(row, "question")];
+    themes.clear();
+    std::ranges::transform(row.at("codebook"), std::back_inserter(themes), [](const json& entry) {
+      return std::pair{text_at(entry, "name"), text_at(entry, "meaning")};
+    });
     return;
   }
-  auto& own = coded_[{row.at("question"), text_at(row, "concept")}];
-  own.base.add(0, weight);
-  for (const std::string theme : row.at("themes")) {
-    auto& seen = own.by_theme[theme];
+  auto& answers = coded_[{text_at(row, "question"), text_at(row, "concept")}];
+  answers.base.add(0, weight);
+  for (const std::string name : row.at("themes")) {
+    auto& seen = answers.by_theme[name];
     seen.weight += weight;
     if (seen.count++ < quotes_max) {
       seen.quotes.push_back(quote_of(row));
@@ -18,33 +28,25 @@ void theme_counts::add(const json& row, double weight) {
   }
 }
 
-json theme_counts::document(const std::string& question_id, const json& results, double level) const {
-  auto all = json::array();
-  for (const auto& about : results) {
-    const auto found = coded_.find({question_id, text_at(about, "concept")});
-    if (found == coded_.end()) {
+std::vector<theme_summary> theme_counts::summarise(const question_summary& summary, double level) const {
+  std::vector<theme_summary> themes;
+  for (const auto& result : summary.results) {
+    const auto answers = coded_.find({summary.question.id, result.concept_id.value_or("")});
+    if (answers == coded_.end()) {
       continue;
     }
-    const auto& [base, by_theme] = found->second;
-    std::multimap<double, json, std::greater<>> by_share;
-    for (const auto& theme : codebooks_.at(question_id)) {
-      const auto name = text_at(theme, "name");
+    const auto& [base, by_theme] = answers->second;
+    std::multimap<double, theme_summary, std::greater<>> by_share;
+    for (const auto& [name, meaning] : codebooks_.at(summary.question.id)) {
       const auto seen = by_theme.contains(name) ? by_theme.at(name) : mentions{};
       const auto share = seen.weight / base.total_weight();
-      json entry{{"concept", about.at("concept")},
-                 {"theme", name},
-                 {"meaning", theme.at("meaning")},
-                 {"count", seen.count},
-                 {"n", base.count()}};
-      entry.update(describe_share(share, base.effective_count(), level));
-      entry["quotes"] = seen.quotes;
-      by_share.emplace(share, std::move(entry));
+      by_share.emplace(share, theme_summary{result.concept_id, name, meaning, seen.count, base.count(),
+                                            report::share_estimate::of(share, base.effective_count(), level),
+                                            seen.quotes});
     }
-    for (auto& [share, entry] : by_share) {
-      all.push_back(std::move(entry));
-    }
+    std::ranges::move(by_share | std::views::values, std::back_inserter(themes));
   }
-  return all;
+  return themes;
 }
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

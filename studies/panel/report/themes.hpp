@@ -1,30 +1,36 @@
 #pragma once
 
-#include "studies/panel/report/findings.hpp"
+#include <map>
+#include <string>
+#include <vector>
 
-namespace understudy::report::panel {
+#include "studies/panel/report/question_counter.hpp"
+
+namespace understudy::panel {
 
 /// Counts the themes in the rows of themes.jsonl.
 class theme_counts {
 public:
+  /// A row is a question's codebook, or one coded answer of that weight.
   void add(const json& row, double weight);
-  /// For each theme and the concept of each of the question's `results`, the most frequent first.
-  json document(const std::string& question_id, const json& results, double level) const;
+  /// The themes of each of the question's concepts, the most frequent first.
+  std::vector<theme_summary> summarise(const question_summary& summary, double level) const;
 
 private:
   struct mentions {
     std::size_t count = 0;
     double weight = 0;
-    json quotes = json::array();
+    std::vector<quoted_answer> quotes;
   };
-  struct coded {
+  struct coded_answers {
     metrics::weighted_mean base;
     std::map<std::string, mentions> by_theme;
   };
 
-  std::map<std::string, json> codebooks_;
+  /// By question: each theme's name and meaning.
+  std::map<std::string, std::vector<std::pair<std::string, std::string>>> codebooks_;
   /// By question and concept.
-  std::map<std::pair<std::string, std::string>, coded> coded_;
+  std::map<std::pair<std::string, std::string>, coded_answers> coded_;
 };
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -1,72 +1,83 @@
 #include "studies/panel/report/validation.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
+#include <map>
 #include <numeric>
+#include <tuple>
 
 #include "report/estimates.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 namespace {
 
 /// Of one concept: the simulated answers, and the real ones.
-using tally_pair = std::pair<const tally*, const tally*>;
+using tally_pair = std::pair<const answer_tally*, const answer_tally*>;
 
-json concept_ranking(const question& asked, const std::vector<tally_pair>& concepts) {
+std::optional<double> concept_ranking(const stored_question& question,
+                                      const std::vector<tally_pair>& concepts) {
   std::vector<double> simulated;
   std::vector<double> real;
-  for (const auto& [ours, theirs] : concepts) {
-    for (std::size_t option = 0; option < (asked.across_concepts ? asked.options.size() : 1); ++option) {
-      simulated.push_back(asked.across_concepts ? ours->standing_of(option) : ours->mean().estimate().mean);
-      real.push_back(asked.across_concepts ? theirs->standing_of(option) : theirs->mean().estimate().mean);
+  for (const auto& [simulated_side, real_side] : concepts) {
+    for (std::size_t option = 0; option < (question.across_concepts ? question.options.size() : 1);
+         ++option) {
+      simulated.push_back(question.across_concepts ? simulated_side->option_score(option)
+                                                   : simulated_side->mean().estimate().mean);
+      real.push_back(question.across_concepts ? real_side->option_score(option)
+                                              : real_side->mean().estimate().mean);
     }
   }
-  const auto correlation = metrics::rank_correlation(simulated, real);
-  return correlation ? json(*correlation) : json();
+  return metrics::rank_correlation(simulated, real);
 }
 
-double similarity_of(const question& asked, const tally& ours, const tally& theirs) {
-  if (asked.type != "multi") {
-    return (asked.is_numeric() ? metrics::ks_similarity : metrics::overlap)(ours.weights(), theirs.weights());
+double similarity_of(const stored_question& question, const answer_tally& simulated_side,
+                     const answer_tally& real_side) {
+  if (!question.is(survey::question_type::multi)) {
+    return (question.is_numeric() ? metrics::ks_similarity : metrics::overlap)(simulated_side.weights(),
+                                                                               real_side.weights());
   }
   metrics::running_mean gap;
-  for (std::size_t option = 0; option < asked.options.size(); ++option) {
-    gap.add(std::abs(ours.standing_of(option) - theirs.standing_of(option)));
+  for (std::size_t option = 0; option < question.options.size(); ++option) {
+    gap.add(std::abs(simulated_side.option_score(option) - real_side.option_score(option)));
   }
   return 1 - gap.estimate().mean;
 }
 
-std::vector<double> mean_shares(const question& asked, const std::vector<tally_pair>& concepts,
-                                const tally* tally_pair::* side) {
+std::vector<double> mean_shares(const stored_question& question, const std::vector<tally_pair>& concepts,
+                                const answer_tally* tally_pair::* side) {
   std::vector<double> shares;
-  for (const auto& each : concepts) {
-    const auto points = member((each.*side)->describe(asked), "distribution");
+  for (const auto& sides : concepts) {
+    const auto points = (sides.*side)->summarise(question).distribution;
     shares.resize(points.size());
-    for (std::size_t place = 0; place < shares.size(); ++place) {
-      shares[place] += points.at(place).at("share").get<double>() / static_cast<double>(concepts.size());
+    for (std::size_t index = 0; index < shares.size(); ++index) {
+      shares[index] += points[index].share.value_or(0) / static_cast<double>(concepts.size());
     }
   }
   return shares;
 }
 
-/// What answers at random come to. A free number has none.
-tally uniform_guess(const question& asked) {
-  tally guess;
-  if (asked.has_points()) {
-    for (int point = asked.min; point <= asked.max; ++point) {
-      guess.add(reading::of(asked, point), 1);
+/// The distribution of random answers. It is empty for a free number.
+answer_tally uniform_guess(const stored_question& question) {
+  answer_tally guess;
+  if (question.has_points()) {
+    for (int point = question.lowest(); point <= question.highest(); ++point) {
+      guess.add(numeric_answer::of(question, point), 1);
     }
-  } else if (asked.has_options()) {
-    reading even;
-    for (std::size_t option = 0; option < asked.options.size(); ++option) {
-      even.shares.emplace_back(option,
-                               asked.type == "multi" ? 0.5 : 1 / static_cast<double>(asked.options.size()));
+  } else if (question.has_options()) {
+    numeric_answer even;
+    for (std::size_t option = 0; option < question.options.size(); ++option) {
+      even.shares.emplace_back(option, question.is(survey::question_type::multi)
+                                           ? 0.5
+                                           : 1 / static_cast<double>(question.options.size()));
     }
     guess.add(even, 1);
   }
   return guess;
 }
 
-/// The mean gap between a value and one that is drawn from the guesses, of which there are some.
+/// The mean gap between a value and one that is drawn from the guesses, which must not be empty.
 double expected_error(const metrics::distribution& guesses, double value) {
   metrics::weighted_mean error;
   for (const auto& [guess, weight] : guesses) {
@@ -76,155 +87,159 @@ double expected_error(const metrics::distribution& guesses, double value) {
 }
 
 /// Each figure is a mean over the concepts that have answers on both sides.
-json describe_gap(const question& asked, std::string_view source, std::string_view method,
-                  std::vector<tally_pair> concepts, const metrics::mean_estimate& error) {
-  std::erase_if(concepts, [](const tally_pair& each) {
-    return each.first->mean().count() == 0 || each.second->mean().count() == 0;
+validation_result compare_sides(const stored_question& question, std::string_view method,
+                                std::vector<tally_pair> concepts, const metrics::mean_estimate& error) {
+  std::erase_if(concepts, [](const tally_pair& sides) {
+    return sides.first->mean().count() == 0 || sides.second->mean().count() == 0;
   });
   metrics::running_mean similarity;
   metrics::running_mean mean_error;
   std::size_t real_answers = 0;
-  for (const auto& [ours, theirs] : concepts) {
-    similarity.add(similarity_of(asked, *ours, *theirs));
-    mean_error.add(std::abs(ours->mean().estimate().mean - theirs->mean().estimate().mean));
-    real_answers += theirs->mean().count();
+  for (const auto& [simulated_side, real_side] : concepts) {
+    similarity.add(similarity_of(question, *simulated_side, *real_side));
+    mean_error.add(std::abs(simulated_side->mean().estimate().mean - real_side->mean().estimate().mean));
+    real_answers += real_side->mean().count();
   }
-  return {{"question", asked.id},
-          {"source", source},
-          {"method", method},
-          {"real_answers", real_answers},
-          {"ks_similarity", asked.is_numeric() ? mean_or_null(similarity) : json()},
-          {"overlap", asked.is_numeric() ? json() : mean_or_null(similarity)},
-          {"mean_error", asked.is_numeric() ? mean_or_null(mean_error) : json()},
-          {"rating_error", describe(error)},
-          {"concept_ranking", concept_ranking(asked, concepts)},
-          {"shares", mean_shares(asked, concepts, &tally_pair::first)},
-          {"real_shares", mean_shares(asked, concepts, &tally_pair::second)}};
+  return {.question = question,
+          .method = std::string{method},
+          .real_answers = real_answers,
+          .similarity = report::mean_of(similarity),
+          .mean_error = question.is_numeric() ? report::mean_of(mean_error) : std::nullopt,
+          .rating_error = report::estimate::of(error),
+          .concept_ranking = concept_ranking(question, concepts),
+          .shares = mean_shares(question, concepts, &tally_pair::first),
+          .real_shares = mean_shares(question, concepts, &tally_pair::second)};
 }
 
 }  // namespace
 
-human_check::human_check(const json& answers, const std::vector<question_findings>& findings, double level)
-    : findings_{findings}, level_{level} {
-  for (const auto& each : findings) {
-    const std::vector<tally> none(each.count_concepts());
+human_comparison::human_comparison(const json& answers, const std::vector<question_counter>& counters,
+                                   double level)
+    : counters_{counters}, level_{level} {
+  for (const auto& counter : counters) {
+    const std::vector<answer_tally> none(counter.concept_count());
     sides_.push_back({none, none, none, none, std::vector<metrics::distribution>(none.size())});
   }
-  for (const auto& one : answers) {
-    const auto place = place_of(one.at(2));
-    const auto about = findings[place].place_of(one.at(1));
-    auto given = reading::of(findings[place].asked(), one.at(3));
-    sides_[place].real[about].add(given, one.size() > 4 ? one.at(4).get<double>() : 1);
-    by_user_[one.at(0)].push_back({place, about, std::move(given)});
+  for (const auto& entry : answers) {
+    const auto index = question_index_of(entry.at(2));
+    const auto concept_index = counters[index].concept_index_of(entry.at(1));
+    auto answer = numeric_answer::of(counters[index].question(), entry.at(3));
+    sides_[index].real[concept_index].add(answer, entry.size() > 4 ? entry.at(4).get<double>() : 1);
+    by_user_[entry.at(0)].push_back({index, concept_index, std::move(answer)});
   }
 }
 
-std::size_t human_check::place_of(const json& question_id) const {
-  return std::ranges::find(findings_, to_display_string(question_id),
-                           [](const auto& each) { return each.asked().id; }) -
-         findings_.begin();
+std::size_t human_comparison::question_index_of(const json& question_id) const {
+  return std::ranges::find(counters_, to_display_string(question_id),
+                           [](const auto& counter) { return counter.question().id; }) -
+         counters_.begin();
 }
 
-void human_check::add(const respondent& who) {
-  const auto own = by_user_.find(who.id);
-  if (own == by_user_.end()) {
+void human_comparison::add(const respondent_rows& person) {
+  const auto real_answers = by_user_.find(person.id);
+  if (real_answers == by_user_.end()) {
     return;
   }
   std::map<std::size_t, std::pair<matched_person, metrics::running_mean>> by_question;
-  for (const auto& real : own->second) {
-    const auto& findings = findings_[real.question];
-    const auto row = std::ranges::find_if(who.rows, [&](const json& each) {
-      return text_at(each, "question") == findings.asked().id &&
-             findings.place_of(each.at("concept")) == real.about;
+  for (const auto& real : real_answers->second) {
+    const auto& counter = counters_[real.question];
+    const auto row = std::ranges::find_if(person.rows, [&](const json& candidate) {
+      return text_at(candidate, "question") == counter.question().id &&
+             counter.concept_index_of(candidate.at("concept")) == real.concept_index;
     });
-    if (row == who.rows.end()) {
+    if (row == person.rows.end()) {
       continue;
     }
-    const auto simulated = reading::of_row(findings.asked(), *row);
-    const auto weight = findings.weight_of(who, real.about);
-    sides_[real.question].matched_panel[real.about].add(simulated, weight);
-    sides_[real.question].matched_real[real.about].add(real.given, weight);
-    if (findings.asked().is_numeric()) {
-      auto& [person, error] = by_question[real.question];
-      person.weight = weight;
-      person.answers.emplace_back(real.about, real.given.value);
-      error.add(std::abs(simulated.value - real.given.value));
+    const auto simulated = numeric_answer::of_row(counter.question(), *row);
+    const auto weight = counter.weight_of(person, real.concept_index);
+    sides_[real.question].matched_panel[real.concept_index].add(simulated, weight);
+    sides_[real.question].matched_real[real.concept_index].add(real.answer, weight);
+    if (counter.question().is_numeric()) {
+      auto& [matched, error] = by_question[real.question];
+      matched.weight = weight;
+      matched.answers.emplace_back(real.concept_index, real.answer.value);
+      error.add(std::abs(simulated.value - real.answer.value));
     }
   }
-  for (auto& [place, answered] : by_question) {
-    sides_[place].error.add(answered.second.estimate().mean, answered.first.weight);
-    sides_[place].matched.push_back(std::move(answered.first));
+  for (auto& [index, answered] : by_question) {
+    sides_[index].error.add(answered.second.estimate().mean, answered.first.weight);
+    sides_[index].matched.push_back(std::move(answered.first));
   }
 }
 
-void human_check::add_baseline(const json& row) {
-  const auto place = place_of(row.at("question"));
-  const auto about = findings_[place].place_of(row.at("concept"));
-  const auto given = reading::of_row(findings_[place].asked(), row);
-  sides_[place].baseline[about].add(given, 1);
-  ++sides_[place].baseline_values[about][given.value];
+void human_comparison::add_baseline(const json& row) {
+  const auto index = question_index_of(row.at("question"));
+  const auto concept_index = counters_[index].concept_index_of(row.at("concept"));
+  const auto answer = numeric_answer::of_row(counters_[index].question(), row);
+  sides_[index].baseline[concept_index].add(answer, 1);
+  ++sides_[index].baseline_values[concept_index][answer.value];
 }
 
-/// A few ids in common may be chance.
-bool human_check::sides::has_enough_matched() const {
+/// A few shared ids may be a coincidence, and not the same people.
+bool human_comparison::question_sides::has_enough_matched() const {
   constexpr std::size_t answers_min = 30;
-  const auto count_in = [](const std::vector<tally>& tallies) {
+  const auto count_in = [](const std::vector<answer_tally>& tallies) {
     return std::transform_reduce(tallies.begin(), tallies.end(), std::size_t{0}, std::plus{},
-                                 [](const tally& each) { return each.mean().count(); });
+                                 [](const answer_tally& tally) { return tally.mean().count(); });
   };
   return count_in(matched_real) >= answers_min || 2 * count_in(matched_real) >= count_in(real);
 }
 
-metrics::weighted_mean human_check::sides::error_of(const std::vector<metrics::distribution>& guesses) const {
+metrics::weighted_mean human_comparison::question_sides::error_of(
+    const std::vector<metrics::distribution>& guesses) const {
   metrics::weighted_mean all;
   for (const auto& [weight, answers] : matched) {
-    metrics::running_mean own;
-    for (const auto& [about, value] : answers) {
-      if (!guesses[about].empty()) {
-        own.add(expected_error(guesses[about], value));
+    metrics::running_mean person_error;
+    for (const auto& [concept_index, value] : answers) {
+      if (!guesses[concept_index].empty()) {
+        person_error.add(expected_error(guesses[concept_index], value));
       }
     }
-    if (own.estimate().n > 0) {
-      all.add(own.estimate().mean, weight);
+    if (person_error.estimate().n > 0) {
+      all.add(person_error.estimate().mean, weight);
     }
   }
   return all;
 }
 
-void human_check::describe(json& entries) const {
-  for (std::size_t place = 0; place < sides_.size(); ++place) {
-    const auto& own = sides_[place];
-    const auto& asked = findings_[place].asked();
-    const bool is_matched = own.has_enough_matched();
+std::vector<validation_result> human_comparison::results() const {
+  std::vector<validation_result> entries;
+  for (std::size_t index = 0; index < sides_.size(); ++index) {
+    const auto& both = sides_[index];
+    const auto& question = counters_[index].question();
+    const bool is_matched = both.has_enough_matched();
     const auto add = [&](std::string_view method, const metrics::weighted_mean& error,
-                         const std::function<const tally&(std::size_t about)>& simulated) {
+                         const std::function<const answer_tally&(std::size_t concept_index)>& simulated) {
       std::vector<tally_pair> concepts;
-      concepts.reserve(own.real.size());
-      for (std::size_t about = 0; about < own.real.size(); ++about) {
-        concepts.emplace_back(&simulated(about), &(is_matched ? own.matched_real : own.real)[about]);
+      concepts.reserve(both.real.size());
+      for (std::size_t concept_index = 0; concept_index < both.real.size(); ++concept_index) {
+        concepts.emplace_back(&simulated(concept_index),
+                              &(is_matched ? both.matched_real : both.real)[concept_index]);
       }
-      auto entry = describe_gap(asked, "human_answers", method, std::move(concepts), error.estimate(level_));
-      entry["same_people"] = is_matched;
-      if (entry.at("real_answers") > 0) {
+      auto entry = compare_sides(question, method, std::move(concepts), error.estimate(level_));
+      entry.same_people = is_matched;
+      if (entry.real_answers > 0) {
         entries.push_back(std::move(entry));
       }
     };
-    const auto guess = uniform_guess(asked);
+    const auto guess = uniform_guess(question);
     const auto before = entries.size();
-    add("persona", own.error, [&](std::size_t about) -> const tally& {
-      return is_matched ? own.matched_panel[about] : findings_[place].total(about);
+    add("persona", both.error, [&](std::size_t concept_index) -> const answer_tally& {
+      return is_matched ? both.matched_panel[concept_index] : counters_[index].total(concept_index);
     });
     if (entries.size() > before) {
-      add("no-persona", own.error_of(own.baseline_values),
-          [&](std::size_t about) -> const tally& { return own.baseline[about]; });
-      add("uniform", own.error_of(std::vector(own.real.size(), guess.weights())),
-          [&](std::size_t) -> const tally& { return guess; });
+      add("no-persona", both.error_of(both.baseline_values),
+          [&](std::size_t concept_index) -> const answer_tally& { return both.baseline[concept_index]; });
+      add("uniform", both.error_of(std::vector(both.real.size(), guess.weights())),
+          [&](std::size_t) -> const answer_tally& { return guess; });
     }
   }
+  return entries;
 }
 
-void describe_back_test(const std::vector<json>& rows, double level, json& entries) {
-  const question stars{.id = "stars", .type = "review", .min = 1, .max = 5};
+std::vector<validation_result> back_test_results(const std::vector<json>& rows, double level) {
+  std::vector<validation_result> entries;
+  const auto stars = stored_question::stars("stars");
   std::map<std::string, int> rows_by_user;
   for (const auto& row : rows) {
     ++rows_by_user[row.at("user")];
@@ -232,45 +247,47 @@ void describe_back_test(const std::vector<json>& rows, double level, json& entri
   for (const auto& [method, rows_of, field] : {std::tuple{"persona", "persona", "stars"},
                                                {"no-persona", "no-persona", "stars"},
                                                {"usual-stars", "persona", "usual_stars"}}) {
-    std::pair<tally, tally> all;
-    std::map<std::string, std::pair<tally, tally>> by_item;
+    std::pair<answer_tally, answer_tally> all;
+    std::map<std::string, std::pair<answer_tally, answer_tally>> by_item;
     metrics::running_mean error;
     for (const auto& row : rows) {
       if (text_at(row, "method") != rows_of || rows_by_user.at(row.at("user")) < 2 ||
           row.at(field).is_null()) {
         continue;
       }
-      const auto ours = reading::of(stars, row.at(field));
-      const auto theirs = reading::of(stars, row.at("real_stars"));
+      const auto simulated_side = numeric_answer::of(stars, row.at(field));
+      const auto real_side = numeric_answer::of(stars, row.at("real_stars"));
       for (auto* counted : {&all, &by_item[row.at("item")]}) {
-        counted->first.add(ours, 1);
-        counted->second.add(theirs, 1);
+        counted->first.add(simulated_side, 1);
+        counted->second.add(real_side, 1);
       }
-      error.add(std::abs(ours.value - theirs.value));
+      error.add(std::abs(simulated_side.value - real_side.value));
     }
     std::vector<tally_pair> items;
-    std::ranges::transform(by_item, std::back_inserter(items), [](const auto& each) {
-      return tally_pair{&each.second.first, &each.second.second};
+    std::ranges::transform(by_item, std::back_inserter(items), [](const auto& item) {
+      return tally_pair{&item.second.first, &item.second.second};
     });
     if (!items.empty()) {
-      entries.emplace_back(describe_gap(stars, "held_out_reviews", method, {{&all.first, &all.second}},
-                                        error.estimate(level)))["concept_ranking"] =
-          concept_ranking(stars, items);
+      entries.emplace_back(compare_sides(stars, method, {{&all.first, &all.second}}, error.estimate(level)))
+          .concept_ranking = concept_ranking(stars, items);
     }
   }
   const auto guess = uniform_guess(stars);
-  tally real;
+  answer_tally real;
   metrics::running_mean error;
   for (const auto& row : rows) {
     if (text_at(row, "method") == "persona" && rows_by_user.at(row.at("user")) == 2) {
-      real.add(reading::of(stars, row.at("real_stars")), 1);
+      real.add(numeric_answer::of(stars, row.at("real_stars")), 1);
       error.add(expected_error(guess.weights(), row.at("real_stars")));
     }
   }
   if (real.mean().count() > 0) {
-    entries.push_back(
-        describe_gap(stars, "held_out_reviews", "uniform", {{&guess, &real}}, error.estimate(level)));
+    entries.push_back(compare_sides(stars, "uniform", {{&guess, &real}}, error.estimate(level)));
   }
+  for (auto& entry : entries) {
+    entry.is_back_test = true;
+  }
+  return entries;
 }
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -1,30 +1,32 @@
 #pragma once
 
+#include <string>
 #include <unordered_map>
+#include <vector>
 
-#include "studies/panel/report/findings.hpp"
+#include "studies/panel/report/question_counter.hpp"
 
-namespace understudy::report::panel {
+namespace understudy::panel {
 
-/// Holds the panel, a baseline with no persona and answers at random against real people's answers. Where the
+/// Compares the panel, a baseline with no persona and random answers with real people's answers. Where the
 /// real people are on the panel, both sides are of the same people with the same weights.
-class human_check {
+class human_comparison {
 public:
-  /// `answers` are lists of user, concept, question, answer and perhaps a weight; or null. The findings must
+  /// `answers` are lists of user, concept, question, answer and perhaps a weight; or null. The counters must
   /// outlive it. `level` is the intervals'.
-  human_check(const json& answers, const std::vector<question_findings>& findings, double level);
+  human_comparison(const json& answers, const std::vector<question_counter>& counters, double level);
 
-  void add(const respondent& who);
+  void add(const respondent_rows& person);
   void add_baseline(const json& row);
 
-  /// Adds an entry for each question and method.
-  void describe(json& entries) const;
+  /// One for each question and method.
+  std::vector<validation_result> results() const;
 
 private:
   struct real_answer {
     std::size_t question = 0;
-    std::size_t about = 0;
-    reading given;
+    std::size_t concept_index = 0;
+    numeric_answer answer;
   };
 
   /// One person who is on both sides.
@@ -34,32 +36,32 @@ private:
     std::vector<std::pair<std::size_t, double>> answers;
   };
 
-  /// Of one question. Each list of tallies is by concept.
-  struct sides {
-    std::vector<tally> real;
-    std::vector<tally> matched_real;
-    std::vector<tally> matched_panel;
-    std::vector<tally> baseline;
+  /// The real and the simulated answers to one question. Each list of tallies is by concept.
+  struct question_sides {
+    std::vector<answer_tally> real;
+    std::vector<answer_tally> matched_real;
+    std::vector<answer_tally> matched_panel;
+    std::vector<answer_tally> baseline;
     std::vector<metrics::distribution> baseline_values;
     std::vector<matched_person> matched;
-    /// Over people, each with their own mean.
+    /// The panel's absolute error, averaged for each person and then over people.
     metrics::weighted_mean error;
 
     bool has_enough_matched() const;
-    /// If everybody answered by those distributions, which are by concept.
+    /// The error if everybody answered by drawing from `guesses`, which are by concept.
     metrics::weighted_mean error_of(const std::vector<metrics::distribution>& guesses) const;
   };
 
-  std::size_t place_of(const json& question_id) const;
+  std::size_t question_index_of(const json& question_id) const;
 
-  const std::vector<question_findings>& findings_;
+  const std::vector<question_counter>& counters_;
   double level_;
-  std::vector<sides> sides_;
+  std::vector<question_sides> sides_;
   std::unordered_map<std::string, std::vector<real_answer>> by_user_;
 };
 
-/// Adds an entry for each way of foretelling the stars of consumers' held-out reviews, on the consumers whom
+/// One result for each way of predicting the stars of consumers' held-out reviews, on the consumers whom
 /// both of the model's ways answered for.
-void describe_back_test(const std::vector<json>& rows, double level, json& entries);
+std::vector<validation_result> back_test_results(const std::vector<json>& rows, double level);
 
-}  // namespace understudy::report::panel
+}  // namespace understudy::panel

@@ -2,152 +2,171 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/text_template.hpp"
 #include "metrics/significance.hpp"
-#include "report/charts.hpp"
-#include "report/comparison.hpp"
 #include "report/format.hpp"
+#include "studies/persona/report/radar.hpp"
 #include "studies/persona/resources.hpp"
 
-namespace understudy::report {
+namespace understudy::persona {
 namespace {
 
-/// By arm, and then by rater and speaker: whether the chart that was chosen is the speaker's.
-using matches = std::map<std::string, std::map<std::pair<std::string, std::string>, bool>>;
+/// By rater and speaker: whether the rater picked the speaker's own chart.
+using match_map = std::map<std::pair<std::string, std::string>, bool>;
+using matches_by_arm = std::map<std::string, match_map>;
 
-/// All raters judge the same answers of a speaker, so it is speakers that are counted: each has one
-/// difference, their raters' mean. With one rater this is McNemar's test.
-json test_between(matches& found, const std::string& method, const std::string& against, std::uint64_t seed) {
+/// All raters judge the same answers of a speaker, so the test is over speakers, each with the mean
+/// difference of their raters. With one rater this is McNemar's test.
+match_test test_matches(matches_by_arm& matches, const std::string& method, const std::string& against,
+                        std::uint64_t seed) {
+  match_test test{method, against};
   std::map<std::string, metrics::running_mean> gap_by_speaker;
-  std::uint64_t only_first = 0;
-  std::uint64_t only_second = 0;
-  for (const auto& [by, is_match] : found[method]) {
-    if (const auto other = found[against].find(by); other != found[against].end()) {
-      gap_by_speaker[by.second].add((is_match ? 1 : 0) - (other->second ? 1 : 0));
-      only_first += is_match && !other->second ? 1 : 0;
-      only_second += other->second && !is_match ? 1 : 0;
+  for (const auto& [rating, is_match] : matches[method]) {
+    if (const auto other = matches[against].find(rating); other != matches[against].end()) {
+      gap_by_speaker[rating.second].add((is_match ? 1 : 0) - (other->second ? 1 : 0));
+      test.only_method += is_match && !other->second ? 1 : 0;
+      test.only_against += other->second && !is_match ? 1 : 0;
     }
   }
   std::vector<double> gaps;
   std::ranges::transform(gap_by_speaker, std::back_inserter(gaps),
-                         [](const auto& each) { return each.second.estimate().mean; });
-  const auto p = metrics::paired_permutation(gaps, seed, metrics::alternative::two_sided).p_value;
-  return {{"method", method},          {"against", against},          {"n", gaps.size()},
-          {"only_method", only_first}, {"only_against", only_second}, {"p", p},
-          {"p_two_sided", p}};
+                         [](const auto& entry) { return entry.second.estimate().mean; });
+  test.n = gaps.size();
+  test.p.one_sided =
+      test.p.two_sided = {metrics::paired_permutation(gaps, seed, metrics::alternative::two_sided).p_value};
+  return test;
 }
 
-json describe_matches(matches found, const json& design, const inference& rules) {
-  if (found.empty()) {
-    return nullptr;
+std::optional<match_results> summarise_matches(matches_by_arm matches,
+                                               const report::summary_sources& sources) {
+  if (matches.empty()) {
+    return std::nullopt;
   }
-  json made{{"arms", json::array()}, {"tests", json::array()}};
-  for (const auto& condition : design.at("conditions")) {
+  match_results results;
+  for (const auto& condition : sources.schema.conditions) {
     const auto method = text_at(condition, "method");
-    for (const auto& earlier : made.at("arms")) {
-      made["tests"].push_back(test_between(found, method, earlier.at("method"), rules.seed));
+    for (const auto& earlier : results.arms) {
+      results.tests.push_back(test_matches(matches, method, earlier.method, sources.inference.seed));
     }
-    made["arms"].push_back(
-        {{"method", method},
-         {"matches", std::ranges::count_if(found[method], [](const auto& each) { return each.second; })},
-         {"ratings", found[method].size()}});
+    const std::size_t count = std::ranges::count(matches[method] | std::views::values, true);
+    results.arms.push_back({method, count, matches[method].size()});
   }
-  add_holm_correction(made.at("tests"), rules.significance);
-  return made;
+  report::correct_family(results.tests, sources.inference.significance);
+  return results;
 }
 
-section matches_section(const json& rated, std::string subject, const std::string& source) {
-  if (rated.is_null()) {
+report::section matches_section(const std::optional<match_results>& results, std::string subject,
+                                const std::string& source) {
+  if (!results) {
     return {};
   }
-  section made{.table = {std::move(subject),
-                         {{"method", "matches", "ratings", "share"}},
-                         source + " By chance, half would match. p is for a two-sided permutation test over "
-                                  "speakers, with Holm's correction."}};
-  const auto& arms = rated.at("arms");
+  report::result_table table{std::move(subject),
+                             {{"method", "matches", "ratings", "share"}},
+                             source +
+                                 " By chance, half would match. p is for a two-sided permutation test over "
+                                 "speakers, with Holm's correction."};
+  const auto& arms = results->arms;
   for (std::size_t i = 0; i + 1 < arms.size(); ++i) {
-    made.table.rows.front().push_back("p against " + text_at(arms[i], "method"));
+    table.rows.front().push_back(fmt::format("p against {}", arms[i].method));
   }
-  for (const auto& arm : arms) {
-    const double count = arm.at("ratings");
-    auto& row = made.table.rows.emplace_back(std::vector<std::string>{
-        arm.at("method"), to_text(arm.at("matches")), to_text(arm.at("ratings")),
-        format_percent(count > 0 ? json(arm.at("matches").get<double>() / count) : json())});
-    for (const auto& test : rated.at("tests")) {
-      if (test.at("method") == arm.at("method")) {
-        row.push_back(fmt::format("{:.2g}", p_value_in(test)));
+  for (const auto& [method, matches, ratings] : arms) {
+    auto& row = table.rows.emplace_back(report::table_row{
+        method, std::to_string(matches), std::to_string(ratings),
+        ratings > 0 ? report::format_percent(static_cast<double>(matches) / static_cast<double>(ratings))
+                    : "-"});
+    for (const auto& test : results->tests) {
+      if (test.method == method) {
+        row.push_back(fmt::format("{:.2g}", test.p.two_sided.holm));
       }
     }
-    row.resize(made.table.rows.front().size(), "-");
+    row.resize(table.rows.front().size(), "-");
   }
-  return made;
+  return {std::move(table)};
 }
 
 }  // namespace
 
+blind_test_results blind_test_results::of(const std::vector<json>& cases,
+                                          const report::summary_sources& sources) {
+  matches_by_arm people_matches;
+  matches_by_arm model_matches;
+  const auto add = [](matches_by_arm& matches, const json& rated, const std::string& rater,
+                      const json& choice) {
+    matches[text_at(rated, "method")][{rater, text_at(rated, "speaker")}] = choice == rated.at("right");
+  };
+  std::set<std::string> rater_names;
+  std::size_t unknown = 0;
+  sources.for_each_row("ratings.jsonl", [&](const json& rating) {
+    const auto rated =
+        std::ranges::find(cases, rating.at("case"), [](const json& row) { return row.at("case"); });
+    if (rated == cases.end()) {
+      ++unknown;
+    } else {
+      add(people_matches, *rated, *rater_names.insert(text_at(rating, "rater")).first, rating.at("choice"));
+    }
+  });
+  for (const auto& row : cases) {
+    if (const auto& choice = row.at("judges_choice"); !choice.is_null()) {
+      add(model_matches, row, "judge", choice);
+    }
+  }
+  return {cases.size(), rater_names.size(), unknown, summarise_matches(std::move(people_matches), sources),
+          summarise_matches(std::move(model_matches), sources)};
+}
+
+std::vector<report::section> blind_test_results::sections() const {
+  return {matches_section(by_people, "blind test", fmt::format("Raters: {}.", raters)),
+          matches_section(by_model, "blind test, model-labelled",
+                          "These choices are model-labelled: a judge model made them, and no person.")};
+}
+
+void to_json(json& out, const match_test& test) {
+  out = {{"method", test.method},
+         {"against", test.against},
+         {"n", test.n},
+         {"only_method", test.only_method},
+         {"only_against", test.only_against}};
+  to_json(out, test.p);
+}
+
+void to_json(json& out, const match_results& results) {
+  out = {{"arms", results.arms}, {"tests", results.tests}};
+}
+
+void to_json(json& out, const blind_test_results& results) {
+  out = {{"cases", results.cases},
+         {"raters", results.raters},
+         {"unmatched", results.unmatched},
+         {"people", report::or_null(results.by_people)},
+         {"model_labelled", report::or_null(results.by_model)}};
+}
+
 std::string render_rating_sheet(std::vector<json> cases, bool in_japanese) {
-  static const text_template sheet{persona::resources().at("report/rating_sheet.mustache"),
+  static const text_template sheet{resources().at("report/rating_sheet.mustache"),
                                    text_template::escaping::html};
   const std::vector<std::string> japanese_traits{"開放性", "誠実性", "外向性", "協調性", "神経症傾向"};
-  std::ranges::sort(cases, {}, [](const json& each) { return text_at(each, "case"); });
+  std::ranges::sort(cases, {}, [](const json& row) { return text_at(row, "case"); });
   json values{{"japanese", in_japanese}, {"count", cases.size()}};
-  for (const auto& each : cases) {
-    json shown{{"id", each.at("case")},
+  for (const auto& row : cases) {
+    json entry{{"id", row.at("case")},
                {"number", member(values, "cases").size() + 1},
-               {"answers", each.at("answers")}};
-    for (const auto& [letter, traits] : each.at("charts").items()) {
-      shown["charts"].push_back(
+               {"answers", row.at("answers")}};
+    for (const auto& [letter, traits] : row.at("charts").items()) {
+      entry["charts"].push_back(
           {{"letter", letter},
            {"picture", radar_chart(letter, in_japanese ? japanese_traits : names_in(traits),
                                    {{"", {traits.begin(), traits.end()}}}, 1, 7)}});
     }
-    values["choices"] = each.at("choices");
-    values["cases"].push_back(std::move(shown));
+    values["choices"] = row.at("choices");
+    values["cases"].push_back(std::move(entry));
   }
   return sheet.render(values);
 }
 
-json digest_ratings(const std::vector<json>& cases, const std::vector<json>& ratings, const json& design,
-                    const inference& rules) {
-  if (cases.empty()) {
-    return nullptr;
-  }
-  matches by_people;
-  matches by_model;
-  const auto note = [](matches& into, const json& rated, const std::string& rater, const json& choice) {
-    into[rated.at("method")][{rater, rated.at("speaker")}] = choice == rated.at("right");
-  };
-  std::set<std::string> raters;
-  std::size_t unmatched = 0;
-  for (const auto& rating : ratings) {
-    const auto rated =
-        std::ranges::find(cases, rating.at("case"), [](const json& each) { return each.at("case"); });
-    if (rated == cases.end()) {
-      ++unmatched;
-    } else {
-      note(by_people, *rated, *raters.insert(rating.at("rater")).first, rating.at("choice"));
-    }
-  }
-  for (const auto& each : cases) {
-    if (!each.at("judges_choice").is_null()) {
-      note(by_model, each, "judge", each.at("judges_choice"));
-    }
-  }
-  return {{"cases", cases.size()},
-          {"raters", raters.size()},
-          {"unmatched", unmatched},
-          {"people", describe_matches(std::move(by_people), design, rules)},
-          {"model_labelled", describe_matches(std::move(by_model), design, rules)}};
-}
-
-std::vector<section> rating_sections(const json& digested) {
-  return {matches_section(member(digested, "people"), "blind test",
-                          fmt::format("Raters: {}.", to_text(member(digested, "raters")))),
-          matches_section(member(digested, "model_labelled"), "blind test, model-labelled",
-                          "These choices are model-labelled: a judge model made them, and no person.")};
-}
-
-}  // namespace understudy::report
+}  // namespace understudy::persona

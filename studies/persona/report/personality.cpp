@@ -2,306 +2,353 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
+#include <map>
 #include <ranges>
+#include <set>
+#include <tuple>
 
 #include "core/text.hpp"
 #include "metrics/significance.hpp"
 #include "report/charts.hpp"
-#include "report/comparison.hpp"
-#include "report/estimates.hpp"
 #include "report/format.hpp"
+#include "studies/persona/report/radar.hpp"
 
-namespace understudy::report {
+namespace understudy::persona {
 namespace {
 
 constexpr std::size_t radar_charts_max = 24;
+constexpr int scale_midpoint = 4;
+
+/// A trait, a prompt form and an item's number.
+using form_item = std::tuple<std::string, std::string, int>;
+
+/// One speaker's answers in one arm.
+struct answer_sheet {
+  std::map<form_item, double> scores;
+  std::size_t questions = 0;
+
+  /// A sheet with more than half of its answers unreadable gets no score.
+  bool is_usable() const { return 2 * scores.size() >= questions; }
+};
+
+/// By arm.
+using speaker_sheets = std::map<std::string, answer_sheet>;
+
+/// A trait's score is the mean of its means in each form, over the items that all usable sheets have.
+speaker_personality score_sheet(const json& person, const std::string& method, const speaker_sheets& sheets) {
+  const auto& sheet = sheets.at(method);
+  std::map<std::string, std::map<std::string, metrics::running_mean>> by_trait;
+  for (const auto& entry : sheet.scores) {
+    const bool is_common = std::ranges::all_of(sheets | std::views::values, [&](const answer_sheet& other) {
+      return !other.is_usable() || other.scores.contains(entry.first);
+    });
+    if (sheet.is_usable() && is_common) {
+      by_trait[std::get<0>(entry.first)][std::get<1>(entry.first)].add(entry.second);
+    }
+  }
+  speaker_personality result{.speaker_id = text_at(person, "id"),
+                             .method = method,
+                             .answers = sheet.questions,
+                             .unreadable = sheet.questions - sheet.scores.size()};
+  metrics::running_mean error;
+  for (const auto& [name, real] : person.at("traits").items()) {
+    auto& trait = result.traits.emplace_back(trait_result{name, real});
+    metrics::running_mean score;
+    for (const auto& [form, mean] : by_trait[name]) {
+      score.add(trait.by_form[form] = mean.estimate().mean);
+    }
+    trait.score = report::mean_of(score);
+    if (trait.score) {
+      error.add(std::pow(*trait.score - trait.real, 2));
+    }
+    if (trait.by_form.size() > 1) {
+      trait.spread = score.deviation();
+    }
+  }
+  if (error.estimate().n == result.traits.size()) {
+    result.mse = report::mean_of(error);
+  }
+  return result;
+}
 
 /// The speakers who have an error in every arm that has any.
-std::set<std::string> common_speakers(const json& speakers) {
+std::set<std::string> common_speakers(const std::vector<speaker_personality>& speakers) {
   std::map<std::string, std::size_t> arms_by_speaker;
   std::set<std::string> arms;
-  for (const auto& one : speakers) {
-    if (one.at("mse").is_number()) {
-      ++arms_by_speaker[one.at("speaker")];
-      arms.insert(text_at(one, "method"));
+  for (const auto& result : speakers) {
+    if (result.mse) {
+      ++arms_by_speaker[result.speaker_id];
+      arms.insert(result.method);
     }
   }
   std::set<std::string> common;
-  for (const auto& [speaker, count] : arms_by_speaker) {
+  for (const auto& [id, count] : arms_by_speaker) {
     if (count == arms.size()) {
-      common.insert(speaker);
+      common.insert(id);
     }
   }
   return common;
 }
 
-/// The error, over those speakers, of giving each of them the same scores. Null without any `guess`.
-json error_of_guess(const json& design, const std::set<std::string>& counted, const json& guess) {
+/// The error, over the `common` speakers, of giving each of them the same score for a trait.
+std::optional<double> error_of_guess(const json& speakers, const std::set<std::string>& common,
+                                     const std::function<double(const std::string& trait)>& guess) {
   metrics::running_mean error;
-  for (const auto& speaker : design.at("data").at("speakers")) {
-    for (const auto& [trait, real] : speaker.at("traits").items()) {
-      if (counted.contains(speaker.at("id")) && !guess.is_null()) {
-        error.add(
-            std::pow((guess.is_object() ? guess.at(trait) : guess).get<double>() - real.get<double>(), 2));
+  for (const auto& person : speakers) {
+    for (const auto& [trait, real] : person.at("traits").items()) {
+      if (common.contains(text_at(person, "id"))) {
+        error.add(std::pow(guess(trait) - real.get<double>(), 2));
       }
     }
   }
-  return mean_or_null(error);
+  return report::mean_of(error);
 }
 
-/// " Always answering 4 scores 1.32, and the corpus's mean 1.03.", or "".
-std::string floors_in_words(const json& questionnaire) {
-  const auto& [middle, mean] =
-      std::tie(questionnaire.at("floors").at("midpoint"), questionnaire.at("floors").at("corpus_mean"));
-  return middle.is_null() ? ""
-                          : fmt::format(" Always answering 4 scores {}{}.", format_mean(middle),
-                                        mean.is_null() ? "" : ", and the corpus's mean " + format_mean(mean));
-}
-
-/// Its errors are over the `counted` speakers.
-json describe_arm(const json& speakers, const std::set<std::string>& counted, const json& method,
-                  double level) {
+arm_personality summarise_arm(const std::vector<speaker_personality>& speakers,
+                              const std::set<std::string>& common, const std::string& method, double level) {
+  arm_personality total{method};
   metrics::running_mean error;
   metrics::running_mean spread;
   std::map<std::string, metrics::running_mean> error_by_trait;
-  json arm{{"method", method}, {"mse", nullptr}, {"mse_by_trait", json::object()}, {"spread", nullptr}};
-  int asked = 0;
-  int unreadable = 0;
-  for (const auto& one : speakers) {
-    if (one.at("method") != method) {
+  for (const auto& result : speakers) {
+    if (result.method != method) {
       continue;
     }
-    asked += one.at("answers").get<int>();
-    unreadable += one.at("unreadable").get<int>();
-    const bool is_counted = counted.contains(one.at("speaker"));
-    for (const auto& [trait, real] : one.at("real").items()) {
-      if (const auto& score = one.at("traits").at(trait); score.is_number() && is_counted) {
-        error_by_trait[trait].add(std::pow(score.get<double>() - real.get<double>(), 2));
+    total.answers += result.answers;
+    total.unreadable += result.unreadable;
+    total.mse_by_trait.clear();
+    const bool is_common = common.contains(result.speaker_id);
+    for (const auto& trait : result.traits) {
+      if (trait.score && is_common) {
+        error_by_trait[trait.name].add(std::pow(*trait.score - trait.real, 2));
       }
-      if (const auto& deviation = one.at("spread").at(trait); deviation.is_number()) {
-        spread.add(deviation);
+      if (trait.spread) {
+        spread.add(*trait.spread);
       }
-      arm["mse_by_trait"][trait] = mean_or_null(error_by_trait[trait]);
+      total.mse_by_trait.emplace_back(trait.name, report::mean_of(error_by_trait[trait.name]));
     }
-    if (one.at("mse").is_number() && is_counted) {
-      error.add(one.at("mse"));
+    if (result.mse && is_common) {
+      error.add(*result.mse);
     }
   }
-  auto overall = error.estimate(level);
-  if (overall.ci95) {
-    overall.ci95->first = std::max(overall.ci95->first, 0.0);
-    overall.ci->first = std::max(overall.ci->first, 0.0);
+  total.mse = report::estimate::of(error.estimate(level));
+  for (auto* ends : {&total.mse.bounds.ci95, &total.mse.bounds.ci}) {
+    if (*ends) {
+      (*ends)->first = std::max((*ends)->first, 0.0);
+    }
   }
-  arm.update({{"mse", describe(overall)},
-              {"spread", mean_or_null(spread)},
-              {"answers", asked},
-              {"unreadable", unreadable}});
-  return arm;
+  total.spread = report::mean_of(spread);
+  return total;
 }
 
-/// Whether `method` has the lower error, on the speakers who have one in both.
-json test_arms(const json& speakers, const json& method, const json& against, std::uint64_t seed) {
+personality_test test_arms(const std::vector<speaker_personality>& speakers, const std::string& method,
+                           const std::string& against, std::uint64_t seed) {
   std::vector<double> differences;
   metrics::running_mean gap;
-  for (const auto& one : speakers) {
-    const auto other = std::ranges::find_if(speakers, [&](const json& each) {
-      return each.at("speaker") == one.at("speaker") && each.at("method") == against &&
-             each.at("mse").is_number();
+  for (const auto& result : speakers) {
+    const auto other = std::ranges::find_if(speakers, [&](const speaker_personality& rival) {
+      return rival.speaker_id == result.speaker_id && rival.method == against;
     });
-    if (one.at("method") == method && one.at("mse").is_number() && other != speakers.end()) {
-      gap.add(differences.emplace_back(one.at("mse").get<double>() - other->at("mse").get<double>()));
+    if (result.method == method && result.mse && other != speakers.end() && other->mse) {
+      gap.add(differences.emplace_back(*result.mse - *other->mse));
     }
   }
-  return {{"method", method},
-          {"against", against},
-          {"n", differences.size()},
-          {"difference", mean_or_null(gap)},
-          {"p", metrics::paired_permutation(differences, seed, metrics::alternative::less).p_value},
-          {"p_two_sided",
-           metrics::paired_permutation(differences, seed, metrics::alternative::two_sided).p_value}};
+  return {method,
+          against,
+          differences.size(),
+          report::mean_of(gap),
+          {{metrics::paired_permutation(differences, seed, metrics::alternative::less).p_value},
+           {metrics::paired_permutation(differences, seed, metrics::alternative::two_sided).p_value}}};
 }
 
-section errors_section(const json& questionnaire) {
-  section made{
-      .table = {"personality",
-                {{"method", "MSE", "O", "C", "E", "A", "N", "spread", "speakers", "unreadable"}},
-                fmt::format("Squared error of the scores on {}, from 1 to 7: lower is better. Spread is the "
-                            "standard deviation across the eight prompt forms.{}",
-                            text_at(questionnaire, "scale"), floors_in_words(questionnaire))}};
-  std::vector<measured> bars;
-  for (const auto& arm : questionnaire.at("arms")) {
-    const auto& error = arm.at("mse");
-    auto& row = made.table.rows.emplace_back(
-        std::vector<std::string>{arm.at("method"), format_score(error.at("mean"))});
-    std::ranges::transform(arm.at("mse_by_trait"), std::back_inserter(row), format_mean);
-    row.insert(row.end(),
-               {format_mean(arm.at("spread")), to_text(error.at("n")),
-                fmt::format("{} of {}", to_text(arm.at("unreadable")), to_text(arm.at("answers")))});
-    if (error.at("n") > 0) {
-      bars.push_back({arm.at("method"), error.at("mean"), interval_in(error), 0, bars.size()});
+/// " Always answering 4 scores 1.32, and the corpus's mean 1.03.", or "".
+std::string guesses_sentence(const personality_results& results) {
+  if (!results.midpoint_error) {
+    return "";
+  }
+  return fmt::format(
+      " Always answering {} scores {}{}.", scale_midpoint, report::format_mean(results.midpoint_error),
+      results.corpus_mean_error ? ", and the corpus's mean " + report::format_mean(results.corpus_mean_error)
+                                : "");
+}
+
+report::section errors_section(const personality_results& results) {
+  report::result_table table{"personality",
+                             {{"method", "MSE", "O", "C", "E", "A", "N", "spread", "speakers", "unreadable"}},
+                             fmt::format("Squared error of the scores on {}, from 1 to 7: lower is better. "
+                                         "Spread is the standard deviation across the eight prompt forms.{}",
+                                         results.scale, guesses_sentence(results))};
+  std::vector<report::chart_point> errors;
+  for (const auto& total : results.arms) {
+    auto& row =
+        table.rows.emplace_back(report::table_row{total.method, report::format_score(total.mse.mean)});
+    std::ranges::transform(total.mse_by_trait | std::views::values, std::back_inserter(row),
+                           report::format_mean);
+    row.insert(row.end(), {report::format_mean(total.spread), std::to_string(total.mse.n),
+                           fmt::format("{} of {}", total.unreadable, total.answers)});
+    if (total.mse.mean) {
+      errors.push_back({total.method, *total.mse.mean, total.mse.bounds.shown(), 0, errors.size()});
     }
   }
-  const auto& floor = questionnaire.at("floors").at("corpus_mean");
-  made.figures = {
-      interval_chart("mean squared error", bars,
-                     floor.is_null() ? std::nullopt : std::optional{measured{"corpus mean", floor}})};
-  return made;
+  std::optional<report::chart_point> reference;
+  if (results.corpus_mean_error) {
+    reference = {"corpus mean", *results.corpus_mean_error};
+  }
+  return {std::move(table), {report::interval_chart("mean squared error", errors, reference)}};
 }
 
-section scores_section(const json& questionnaire) {
-  section made{.table = {"trait scores", {{"speaker", "method", "O", "C", "E", "A", "N", "MSE"}}},
-               .in_terminal = false};
-  const auto add_row = [&](const json& one, const std::string& method, const json& scores,
-                           const json& error) {
-    auto& row = made.table.rows.emplace_back(std::vector<std::string>{one.at("speaker"), method});
-    std::ranges::transform(scores, std::back_inserter(row), format_mean);
-    row.push_back(format_mean(error));
-  };
-  std::map<std::string, std::vector<outline>> outlines;
+report::section trait_scores_section(const std::vector<speaker_personality>& speakers) {
+  report::section scores{.table = {"trait scores", {{"speaker", "method", "O", "C", "E", "A", "N", "MSE"}}},
+                         .in_terminal = false};
+  std::map<std::string, std::vector<radar_series>> series_by_speaker;
   std::vector<std::string> spokes;
-  for (const auto& one : questionnaire.at("speakers")) {
-    auto& own = outlines[one.at("speaker")];
-    if (own.empty()) {
-      add_row(one, "real", one.at("real"), nullptr);
-      own.push_back({"real", {one.at("real").begin(), one.at("real").end()}});
-      spokes = names_in(one.at("real"));
+  for (const auto& result : speakers) {
+    auto& series = series_by_speaker[result.speaker_id];
+    const auto add = [&](const std::string& name, auto value, std::optional<double> error, bool is_charted) {
+      auto& row = scores.table.rows.emplace_back(report::table_row{result.speaker_id, name});
+      std::ranges::transform(result.traits, std::back_inserter(row), report::format_mean, value);
+      row.push_back(report::format_mean(error));
+      if (is_charted) {
+        std::ranges::transform(
+            result.traits, std::back_inserter(series.emplace_back(radar_series{name}).values),
+            [](std::optional<double> score) { return score.value(); }, value);
+      }
+    };
+    if (series.empty()) {
+      add("real", &trait_result::real, std::nullopt, true);
+      spokes.resize(result.traits.size());
+      std::ranges::transform(result.traits, spokes.begin(), &trait_result::name);
     }
-    add_row(one, one.at("method"), one.at("traits"), one.at("mse"));
-    if (one.at("mse").is_number()) {
-      own.push_back({one.at("method"), {one.at("traits").begin(), one.at("traits").end()}});
+    add(result.method, &trait_result::score, result.mse, result.mse.has_value());
+  }
+  for (const auto& [id, series] : series_by_speaker) {
+    if (scores.figures.size() < radar_charts_max) {
+      scores.figures.push_back(radar_chart(id, spokes, series, 1, 7));
     }
   }
-  for (const auto& [speaker, series] : outlines) {
-    made.figures.push_back(made.figures.size() < radar_charts_max ? radar_chart(speaker, spokes, series, 1, 7)
-                                                                  : "");
-  }
-  return made;
+  return scores;
 }
 
 }  // namespace
 
-void personality_digest::add(const json& row) {
-  auto& given = answers_[{row.at("speaker"), row.at("method")}];
-  ++given.asked;
-  if (!row.at("score").is_null()) {
-    given.scores[{row.at("trait"), row.at("form"), row.at("item")}] = row.at("score");
-  }
-}
-
-std::set<personality_digest::item_key> personality_digest::common_items(const std::string& speaker) const {
-  std::optional<std::set<item_key>> common;
-  for (const auto& [whose, given] : answers_) {
-    if (whose.first == speaker && given.are_enough()) {
-      const auto items = given.scores | std::views::keys;
-      common = common.value_or(std::set(items.begin(), items.end()));
-      std::erase_if(*common, [&](const item_key& item) { return !given.scores.contains(item); });
+std::optional<personality_results> personality_results::of(const report::summary_sources& sources) {
+  std::map<std::string, speaker_sheets> sheets;
+  sources.for_each_row("questionnaire.jsonl", [&](const json& row) {
+    auto& sheet = sheets[text_at(row, "speaker")][text_at(row, "method")];
+    ++sheet.questions;
+    if (const auto& score = row.at("score"); !score.is_null()) {
+      sheet.scores[{text_at(row, "trait"), text_at(row, "form"), row.at("item").get<int>()}] = score;
     }
+  });
+  if (sheets.empty()) {
+    return std::nullopt;
   }
-  return common.value_or(std::set<item_key>{});
-}
 
-/// A trait's score is the mean of its means in each form. Without all five there is no overall error.
-json personality_digest::describe_speaker(const json& speaker, const std::string& method,
-                                          const answers& given, const std::set<item_key>& counted) {
-  std::map<std::string, std::map<std::string, metrics::running_mean>> by_trait;
-  for (const auto& [item, score] : given.scores) {
-    if (given.are_enough() && counted.contains(item)) {
-      by_trait[std::get<0>(item)][std::get<1>(item)].add(score);
-    }
-  }
-  json described{{"speaker", speaker.at("id")}, {"method", method}, {"real", speaker.at("traits")}};
-  metrics::running_mean error;
-  for (const auto& [trait, real] : speaker.at("traits").items()) {
-    metrics::running_mean score;
-    auto by_form = json::object();
-    if (const auto answered = by_trait.find(trait); answered != by_trait.end()) {
-      for (const auto& [form, mean] : answered->second) {
-        score.add(by_form[form] = mean.estimate().mean);
-      }
-      error.add(std::pow(score.estimate().mean - real.get<double>(), 2));
-    }
-    described["traits"][trait] = mean_or_null(score);
-    described["spread"][trait] = by_form.size() > 1 ? json(score.deviation()) : json();
-    described["by_form"][trait] = std::move(by_form);
-  }
-  described.update({{"mse", error.estimate().n == speaker.at("traits").size() ? mean_or_null(error) : json()},
-                    {"answers", given.asked},
-                    {"unreadable", given.asked - std::ssize(given.scores)}});
-  return described;
-}
-
-json personality_digest::document(const json& design, const inference& rules) const {
-  if (answers_.empty()) {
-    return nullptr;
-  }
-  json speakers;
-  for (const auto& speaker : design.at("data").at("speakers")) {
-    for (const auto& condition : design.at("conditions")) {
-      if (const auto found = answers_.find({speaker.at("id"), condition.at("method")});
-          found != answers_.end()) {
-        speakers.push_back(
-            describe_speaker(speaker, found->first.second, found->second, common_items(speaker.at("id"))));
+  const auto& data = sources.schema.data;
+  personality_results results{text_at(data, "questionnaire")};
+  for (const auto& person : data.at("speakers")) {
+    const auto& by_arm = sheets[text_at(person, "id")];
+    for (const auto& condition : sources.schema.conditions) {
+      if (const auto method = text_at(condition, "method"); by_arm.contains(method)) {
+        results.speakers.push_back(score_sheet(person, method, by_arm));
       }
     }
   }
-  json made{
-      {"scale", design.at("data").at("questionnaire")}, {"arms", json::array()}, {"tests", json::array()}};
-  const auto counted = common_speakers(speakers);
-  for (const auto& condition : design.at("conditions")) {
-    auto arm = describe_arm(speakers, counted, condition.at("method"), rules.level());
-    if (arm.at("answers") == 0) {
+  const auto common = common_speakers(results.speakers);
+  for (const auto& condition : sources.schema.conditions) {
+    auto total =
+        summarise_arm(results.speakers, common, text_at(condition, "method"), sources.inference.level());
+    if (total.answers == 0) {
       continue;
     }
-    for (const auto& earlier : made.at("arms")) {
-      made["tests"].push_back(test_arms(speakers, arm.at("method"), earlier.at("method"), rules.seed));
+    for (const auto& earlier : results.arms) {
+      results.tests.push_back(
+          test_arms(results.speakers, total.method, earlier.method, sources.inference.seed));
     }
-    made["arms"].push_back(std::move(arm));
+    results.arms.push_back(std::move(total));
   }
-  add_holm_correction(made.at("tests"), rules.significance);
-  constexpr int midpoint = 4;
-  made["floors"] = {
-      {"midpoint", error_of_guess(design, counted, midpoint)},
-      {"corpus_mean", error_of_guess(design, counted, member(design.at("data"), "mean_traits"))}};
-  made["speakers"] = std::move(speakers);
-  return made;
+  report::correct_family(results.tests, sources.inference.significance);
+  results.midpoint_error =
+      error_of_guess(data.at("speakers"), common, [](const auto&) { return scale_midpoint; });
+  if (const auto& means = member(data, "mean_traits"); !means.is_null()) {
+    results.corpus_mean_error = error_of_guess(
+        data.at("speakers"), common, [&](const std::string& trait) { return means.at(trait).get<double>(); });
+  }
+  return results;
 }
 
-std::vector<section> personality_sections(const json& questionnaire) {
-  if (questionnaire.is_null()) {
-    return {};
+std::vector<report::section> personality_results::sections() const {
+  report::result_table table{"personality, arm against arm",
+                             {{"method", "against", "MSE difference", "speakers", "p"}},
+                             "p is for a two-sided permutation test, with Holm's correction."};
+  for (const auto& test : tests) {
+    table.rows.push_back({test.method, test.against, report::format_score(test.difference),
+                          std::to_string(test.n), fmt::format("{:.2g}", test.p.two_sided.holm)});
   }
-  section tests{.table = {"personality, arm against arm",
-                          {{"method", "against", "MSE difference", "speakers", "p"}},
-                          "p is for a two-sided permutation test, with Holm's correction."}};
-  for (const auto& test : questionnaire.at("tests")) {
-    tests.table.rows.push_back({test.at("method"), test.at("against"), format_score(test.at("difference")),
-                                to_text(test.at("n")), fmt::format("{:.2g}", p_value_in(test))});
-  }
-  return {errors_section(questionnaire), tests.table.rows.size() > 1 ? tests : section{},
-          scores_section(questionnaire)};
+  return {errors_section(*this), tests.empty() ? report::section{} : report::section{table},
+          trait_scores_section(speakers)};
 }
 
-std::string personality_finding(const json& questionnaire) {
+std::string personality_results::finding() const {
   std::multimap<double, std::string> by_error;
-  for (const auto& arm : member(questionnaire, "arms")) {
-    if (const auto& mean = arm.at("mse").at("mean"); mean.is_number()) {
-      by_error.emplace(mean, fmt::format("{} for {}", format_mean(mean), text_at(arm, "method")));
+  std::string unscored;
+  for (const auto& total : arms) {
+    if (total.mse.mean) {
+      by_error.emplace(*total.mse.mean,
+                       fmt::format("{} for {}", report::format_mean(total.mse.mean), total.method));
+    } else {
+      unscored += fmt::format(" On personality {} gets no score: {} of its {} answers are unreadable.",
+                              total.method, total.unreadable, total.answers);
     }
   }
-  std::vector<std::string> parts;
-  std::ranges::transform(by_error, std::back_inserter(parts), [](const auto& each) { return each.second; });
-  auto finding = parts.empty() ? ""
-                               : fmt::format("The squared error in personality is {}.{}", join(parts, ", "),
-                                             floors_in_words(questionnaire));
-  for (const auto& arm : member(questionnaire, "arms")) {
-    if (arm.at("mse").at("mean").is_null()) {
-      finding +=
-          fmt::format(" On personality {} gets no score: {} of its {} answers are unreadable.",
-                      text_at(arm, "method"), to_text(arm.at("unreadable")), to_text(arm.at("answers")));
-    }
-  }
-  return trimmed(std::move(finding));
+  const auto parts = by_error | std::views::values;
+  return by_error.empty() ? trimmed(std::move(unscored))
+                          : fmt::format("The squared error in personality is {}.{}{}",
+                                        join(std::vector(parts.begin(), parts.end()), ", "),
+                                        guesses_sentence(*this), unscored);
 }
 
-}  // namespace understudy::report
+void to_json(json& out, const speaker_personality& result) {
+  out = {{"speaker", result.speaker_id}, {"method", result.method}};
+  for (const auto& trait : result.traits) {
+    out["real"][trait.name] = trait.real;
+    out["traits"][trait.name] = report::or_null(trait.score);
+    out["spread"][trait.name] = report::or_null(trait.spread);
+    out["by_form"][trait.name] = trait.by_form;
+  }
+  out.update(
+      {{"mse", report::or_null(result.mse)}, {"answers", result.answers}, {"unreadable", result.unreadable}});
+}
+
+void to_json(json& out, const arm_personality& result) {
+  out = {{"method", result.method},        {"mse", result.mse},
+         {"mse_by_trait", json::object()}, {"spread", report::or_null(result.spread)},
+         {"answers", result.answers},      {"unreadable", result.unreadable}};
+  for (const auto& [trait, error] : result.mse_by_trait) {
+    out["mse_by_trait"][trait] = report::or_null(error);
+  }
+}
+
+void to_json(json& out, const personality_test& test) {
+  out = {{"method", test.method},
+         {"against", test.against},
+         {"n", test.n},
+         {"difference", report::or_null(test.difference)}};
+  to_json(out, test.p);
+}
+
+void to_json(json& out, const personality_results& results) {
+  out = {{"scale", results.scale},
+         {"arms", results.arms},
+         {"tests", results.tests},
+         {"floors",
+          {{"midpoint", report::or_null(results.midpoint_error)},
+           {"corpus_mean", report::or_null(results.corpus_mean_error)}}},
+         {"speakers", results.speakers}};
+}
+
+}  // namespace understudy::persona

@@ -1,47 +1,74 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "core/json.hpp"
-#include "metrics/statistics.hpp"
-#include "report/estimates.hpp"
 #include "report/study_report.hpp"
 
-namespace understudy::report {
+namespace understudy::persona {
 
-/// Turns the answers to a Big Five questionnaire into trait scores, and holds them against the real ones.
-class personality_digest {
-public:
-  void add(const json& row);
-
-  /// summary.json's `questionnaire`, or null without answers. `design` is the run's.
-  json document(const json& design, const inference& rules) const;
-
-private:
-  /// A trait, a form and an item's number.
-  using item_key = std::tuple<std::string, std::string, int>;
-
-  struct answers {
-    std::map<item_key, double> scores;
-    int asked = 0;
-
-    /// With more than half unreadable, the rest say little.
-    bool are_enough() const { return 2 * std::ssize(scores) >= asked; }
-  };
-
-  /// The items that all of a speaker's arms have answered, of the arms that have enough.
-  std::set<item_key> common_items(const std::string& speaker) const;
-  static json describe_speaker(const json& speaker, const std::string& method, const answers& given,
-                               const std::set<item_key>& counted);
-
-  /// By speaker and arm.
-  std::map<std::pair<std::string, std::string>, answers> answers_;
+/// One Big Five trait of one speaker, as one arm answered the questionnaire.
+struct trait_result {
+  std::string name;
+  double real = 0;
+  /// The mean of the forms' means.
+  std::optional<double> score;
+  /// The standard deviation across the prompt forms.
+  std::optional<double> spread;
+  std::map<std::string, double> by_form;
 };
 
-std::vector<section> personality_sections(const json& questionnaire);
+/// One speaker's questionnaire in one arm.
+struct speaker_personality {
+  std::string speaker_id;
+  std::string method;
+  std::vector<trait_result> traits;
+  /// The mean squared error. Absent unless every trait has a score.
+  std::optional<double> mse;
+  std::size_t answers = 0;
+  std::size_t unreadable = 0;
+};
 
-/// A sentence or two, or "" without a questionnaire.
-std::string personality_finding(const json& questionnaire);
+/// One arm's questionnaires. Its errors are over the speakers who have one in every arm.
+struct arm_personality {
+  std::string method;
+  report::estimate mse;
+  std::vector<std::pair<std::string, std::optional<double>>> mse_by_trait;
+  std::optional<double> spread;
+  std::size_t answers = 0;
+  std::size_t unreadable = 0;
+};
 
-}  // namespace understudy::report
+/// Whether `method` has a lower error than `against`, on the speakers who have one in both.
+struct personality_test {
+  std::string method;
+  std::string against;
+  std::size_t n = 0;
+  std::optional<double> difference;
+  report::p_values p;
+};
+
+/// summary.json's `questionnaire`: the simulated speakers' trait scores, compared with the real ones.
+struct personality_results {
+  std::string scale;
+  std::vector<arm_personality> arms;
+  std::vector<personality_test> tests;
+  /// The errors of giving everybody the scale's midpoint, and the corpus's mean.
+  std::optional<double> midpoint_error;
+  std::optional<double> corpus_mean_error;
+  std::vector<speaker_personality> speakers;
+
+  /// Nothing if the run has no answers to a questionnaire.
+  static std::optional<personality_results> of(const report::summary_sources& sources);
+  std::vector<report::section> sections() const;
+  std::string finding() const;
+};
+
+void to_json(json& out, const speaker_personality& result);
+void to_json(json& out, const arm_personality& result);
+void to_json(json& out, const personality_test& test);
+void to_json(json& out, const personality_results& results);
+
+}  // namespace understudy::persona

@@ -2,95 +2,97 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+#include <memory>
+
 #include "core/text.hpp"
 #include "studies/persona/report/blind_test.hpp"
 #include "studies/persona/report/personality.hpp"
 
-namespace understudy::report {
+namespace understudy::persona {
 namespace {
 
-class persona_digest final : public summary_builder {
-public:
-  explicit persona_digest(const summary_sources& run)
-      : design_(run.design), rules_{run.rules}, files_{run.files} {}
+report::section tuned_models_section(const std::vector<json>& models) {
+  report::result_table table{"tuned models", {{"speaker", "method", "learning rate", "model"}}};
+  for (const auto& row : models) {
+    table.rows.push_back({text_at(row, "speaker"), text_at(row, "method"),
+                          row.contains("learning_rate") ? to_text(row.at("learning_rate")) : "-",
+                          text_at(row, "model")});
+  }
+  return models.empty() ? report::section{} : report::section{std::move(table)};
+}
 
-  std::vector<std::string> files() const override {
-    return {"thoughts.jsonl", "models.jsonl", "questionnaire.jsonl", "interviews.jsonl", "ratings.jsonl"};
+/// What the persona study adds to a summary.
+struct persona_results final : report::summary_part {
+  std::size_t thoughts = 0;
+  /// Those of the thoughts that each took a call of their own.
+  std::size_t thoughts_one_by_one = 0;
+  /// The rows of models.jsonl, as they are.
+  std::vector<json> models;
+  std::optional<personality_results> personality;
+  std::optional<blind_test_results> blind_test;
+
+  void write(json& document) const override {
+    document["annotation"] = {{"thoughts", thoughts}, {"one_by_one", thoughts_one_by_one}};
+    document["models"] = models;
+    document["questionnaire"] = report::or_null(personality);
+    document["ratings"] = report::or_null(blind_test);
   }
 
-  void add_row(std::string_view file, const json& row) override {
-    if (file == "thoughts.jsonl") {
-      ++thoughts_;
-      thoughts_one_by_one_ += row.at("one_by_one") == true ? 1 : 0;
-    } else if (file == "questionnaire.jsonl") {
-      personality_.add(row);
-    } else {
-      rows_[std::string{file}].push_back(row);
+  void add_sections(const report::run_summary& /*summary*/,
+                    std::vector<report::section>& sections) const override {
+    if (personality) {
+      std::ranges::move(personality->sections(), std::back_inserter(sections));
     }
+    if (blind_test) {
+      std::ranges::move(blind_test->sections(), std::back_inserter(sections));
+    }
+    sections.push_back(tuned_models_section(models));
   }
 
-  void finish(json& summary) override {
-    const auto& cases = rows_["interviews.jsonl"];
-    summary["annotation"] = {{"thoughts", thoughts_}, {"one_by_one", thoughts_one_by_one_}};
-    summary["models"] = rows_["models.jsonl"];
-    summary["questionnaire"] = personality_.document(design_, rules_);
-    summary["ratings"] = digest_ratings(cases, rows_["ratings.jsonl"], design_, rules_);
-    if (files_ && !cases.empty()) {
-      files_("rating_sheet.html", render_rating_sheet(cases, design_.at("data").at("japanese")));
-    }
-    if (const auto unmatched = count_at(summary.at("ratings"), "unmatched").value_or(0); unmatched > 0) {
-      summary["warnings"].push_back(fmt::format(
+  /// `on_scores` is the finding on the first metric, or "" if there is no metric.
+  std::string finding(std::string on_scores) const {
+    std::vector<std::string> sentences{std::move(on_scores), personality ? personality->finding() : ""};
+    std::erase(sentences, "");
+    return !sentences.empty() ? join(sentences, " ")
+                              : fmt::format("It has written {}, tuned {} and made {} to rate.",
+                                            counted(thoughts, "thought"), counted(models.size(), "model"),
+                                            counted(blind_test ? blind_test->cases : 0, "case"));
+  }
+};
+
+std::shared_ptr<const report::summary_part> summarise_persona(const report::summary_sources& sources,
+                                                              report::run_summary& summary) {
+  auto results = std::make_shared<persona_results>();
+  sources.for_each_row("thoughts.jsonl", [&](const json& row) {
+    ++results->thoughts;
+    results->thoughts_one_by_one += row.at("one_by_one") == true ? 1 : 0;
+  });
+  sources.for_each_row("models.jsonl", [&](const json& row) { results->models.push_back(row); });
+  results->personality = personality_results::of(sources);
+
+  std::vector<json> cases;
+  sources.for_each_row("interviews.jsonl", [&](const json& row) { cases.push_back(row); });
+  if (!cases.empty()) {
+    const auto unmatched = results->blind_test.emplace(blind_test_results::of(cases, sources)).unmatched;
+    if (unmatched > 0) {
+      summary.warnings.push_back(fmt::format(
           "Left out {} of answers that this run does not have. They need the experiment that made the sheet.",
           counted(unmatched, "rating")));
     }
-    summary["finding"] = finding(summary);
+    if (sources.files) {
+      sources.files("rating_sheet.html", render_rating_sheet(cases, sources.schema.data.at("japanese")));
+    }
   }
-
-private:
-  std::string finding(const json& summary) const {
-    std::vector<std::string> sentences{design_.at("metrics").empty() ? "" : text_at(summary, "finding"),
-                                       personality_finding(summary.at("questionnaire"))};
-    std::erase(sentences, "");
-    return !sentences.empty()
-               ? join(sentences, " ")
-               : fmt::format("It has written {}, tuned {} and made {} to rate.",
-                             counted(thoughts_, "thought"), counted(summary.at("models").size(), "model"),
-                             counted(count_at(summary.at("ratings"), "cases").value_or(0), "case"));
-  }
-
-  json design_;
-  inference rules_;
-  export_sink files_;
-  std::size_t thoughts_ = 0;
-  std::size_t thoughts_one_by_one_ = 0;
-  personality_digest personality_;
-  /// By file. There are a few for each speaker and arm.
-  std::map<std::string, std::vector<json>> rows_;
-};
-
-section models_section(const json& models) {
-  section made{.table = {"tuned models", {{"speaker", "method", "learning rate", "model"}}}};
-  for (const auto& one : models) {
-    made.table.rows.push_back({one.at("speaker"), one.at("method"),
-                               one.contains("learning_rate") ? to_text(one.at("learning_rate")) : "-",
-                               one.at("model")});
-  }
-  return models.empty() ? section{} : made;
+  summary.finding = results->finding(sources.schema.metrics.empty() ? "" : summary.finding);
+  return results;
 }
 
 }  // namespace
 
-study_report persona_chapter() {
-  return {make_builder<persona_digest>, [](const json& summary, std::vector<section> all) {
-            std::ranges::move(personality_sections(summary.at("questionnaire")), std::back_inserter(all));
-            std::ranges::move(rating_sections(summary.at("ratings")), std::back_inserter(all));
-            all.push_back(models_section(summary.at("models")));
-            return all;
-          }};
+report::study_report define_report() {
+  return {summarise_persona};
 }
 
-}  // namespace understudy::report
-
-understudy::report::study_report understudy::persona::define_report() {
-  return report::persona_chapter();
-}
+}  // namespace understudy::persona

@@ -1,0 +1,207 @@
+#include "simulation/evolution/report/lineage.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+namespace understudy::evolution {
+namespace {
+
+/// At most `count_max` evenly spaced points, with the first and the last.
+std::vector<curve_point> thinned_curve(const std::vector<curve_point>& points, std::size_t count_max) {
+  std::vector<curve_point> kept(std::min(points.size(), count_max));
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    kept[i] = points[i * (points.size() - 1) / std::max<std::size_t>(kept.size() - 1, 1)];
+  }
+  return kept;
+}
+
+json generation_and_cost(const curve_point& point) {
+  json out{{"generation", point.generation}};
+  to_json(out, point.cost);
+  return out;
+}
+
+}  // namespace
+
+std::optional<lineage_schema> lineage_schema::of(const report::result_schema& schema) {
+  const auto& stored = schema.lineage;
+  if (stored.is_null()) {
+    return std::nullopt;
+  }
+  const bool is_held_out = member(stored, "held_out") == true;
+  lineage_schema lineage{.file = text_at(stored, "file"),
+                         .notes = text_at(stored, "notes"),
+                         .metric = text_at(stored, "metric"),
+                         .by = stored.at("by").get<std::vector<std::string>>(),
+                         .held_out = is_held_out,
+                         .evolves = stored.value("evolves", "prompt"),
+                         .tested_on = stored.value("tested_on", is_held_out ? "test row" : "row"),
+                         .on_rejection = report::unless_null<std::string>(member(stored, "on_rejection"))};
+  if (const auto& conditions = member(stored, "tested"); !conditions.is_null()) {
+    lineage.tested = {conditions.at("first"), conditions.at("winner")};
+  }
+  return lineage;
+}
+
+void to_json(json& out, const candidate_summary& value) {
+  out = {{"id", value.id},
+         {"generation", value.generation},
+         {"parents", value.parents},
+         {"operator", value.made_by},
+         {"prompt", value.prompt},
+         {"lines", value.lines},
+         {"copied", report::or_null(value.copied)},
+         {"score", report::or_null(value.score)}};
+}
+
+void to_json(json& out, const curve_point& point) {
+  out = generation_and_cost(point);
+  out.update({{"best", report::or_null(point.best)},
+              {"validation", report::or_null(point.validation)},
+              {"train", report::or_null(point.train)}});
+}
+
+void to_json(json& out, const baseline_summary& baseline) {
+  out = {{"model", baseline.model}, {"prompt", baseline.prompt}};
+  to_json(out, baseline.cost);
+  out["score"] = report::or_null(baseline.score);
+  out["passed"] = baseline.passed ? generation_and_cost(*baseline.passed) : json();
+}
+
+void to_json(json& out, const tested_gain& value) {
+  constexpr std::array verdicts{"worse", "level", "better"};
+  out = value.gain;
+  out.update({{"p", value.p},
+              {"p_two_sided", value.p_two_sided},
+              {"verdict", verdicts.at(static_cast<std::size_t>(value.outcome))}});
+}
+
+void to_json(json& out, const course_summary& value) {
+  out = {{"course", value.fields},
+         {"metric", value.metric},
+         {"generations", value.curve.empty() ? json() : json(value.curve.back().generation)},
+         {"best", value.best ? json(*value.best) : json{{"prompt", report::or_null(value.first_prompt)}}},
+         {"fates", value.fates},
+         {"problem", report::or_null(value.problem)},
+         {"unscored", value.unscored},
+         {"baseline", report::or_null(value.baseline)},
+         {"curve", value.curve},
+         {"ancestry", value.ancestry},
+         {"gain", report::or_null(value.gain)}};
+}
+
+lineage_builder::lineage_builder(const report::result_schema& schema)
+    : lineage_{lineage_schema::of(schema).value()},
+      lower_is_better_{std::ranges::count(schema.lower_is_better, lineage_.metric) > 0},
+      course_fields_{lineage_.by} {
+  std::ranges::copy(schema.swept, std::back_inserter(course_fields_));
+}
+
+json lineage_builder::course_of(const json& row) const {
+  auto fields = json::object();
+  for (const auto& name : course_fields_) {
+    fields[name] = member(row, name);
+  }
+  return fields;
+}
+
+lineage_builder::course_state& lineage_builder::state_for(const json& row) {
+  auto fields = course_of(row);
+  const auto known = std::ranges::find_if(
+      courses_, [&](const course_state& state) { return state.summary.fields == fields; });
+  return known != courses_.end()
+             ? *known
+             : courses_.emplace_back(course_state{{.fields = std::move(fields), .metric = lineage_.metric}});
+}
+
+bool lineage_builder::is_better(std::optional<double> score, std::optional<double> other) const {
+  return score && (!other || (lower_is_better_ ? score < other : score > other));
+}
+
+void lineage_builder::add_note(const json& row, const course_cost& cost) {
+  auto& summary = state_for(row).summary;
+  if (row.contains("first_prompt")) {
+    summary.first_prompt = text_at(row, "first_prompt");
+  }
+  if (const auto& baseline = member(row, "baseline"); !baseline.is_null()) {
+    summary.baseline = {text_at(baseline, "model"), text_at(baseline, "prompt"), cost,
+                        report::unless_null<double>(member(baseline.at("scores"), lineage_.metric))};
+  }
+}
+
+void lineage_builder::add_candidate(const json& row, const course_cost& cost) {
+  auto& [summary, candidates] = state_for(row);
+  const auto score_in = [&](const char* split) {
+    return report::unless_null<double>(member(row.at("scores").at(split), lineage_.metric));
+  };
+  const candidate_summary child{.id = text_at(row, "id"),
+                                .generation = row.at("generation"),
+                                .parents = row.at("parents").get<std::vector<std::string>>(),
+                                .made_by = text_at(row, "operator"),
+                                .prompt = text_at(row, "prompt"),
+                                .lines = row.at("lines"),
+                                .copied = count_at(row, "copied"),
+                                .score = score_in("validation")};
+  const auto fate_name = text_at(row, "fate");
+  const bool is_best = row.at("best") == true;
+  ++summary.fates[fate_name];
+  if (!row.at("problem").is_null()) {
+    summary.problem = text_at(row, "problem");
+  }
+  if (fate_name == "kept" || fate_name == "dropped") {
+    summary.unscored += count_at(row, "unscored").value_or(0);
+  }
+  if (is_best) {
+    summary.best = child;
+  }
+  if (is_best || fate_name == "kept" || child.generation == 0) {
+    candidates[child.id] = child;
+  }
+
+  if (summary.curve.empty() || summary.curve.back().generation != child.generation) {
+    summary.curve.push_back({child.generation, cost});
+  }
+  auto& point = summary.curve.back();
+  point.best = summary.best_score();
+  if (is_better(child.score, point.validation)) {
+    point.validation = child.score;
+    point.train = score_in("train");
+  }
+}
+
+std::vector<candidate_summary> lineage_builder::ancestry(const course_state& state) {
+  std::vector<candidate_summary> ancestors;
+  const auto& candidates = state.candidates;
+  auto next = state.summary.best ? candidates.find(state.summary.best->id) : candidates.end();
+  while (next != candidates.end()) {
+    // At the limit, the first prompt is kept and its nearest descendants are dropped.
+    if (ancestors.size() == ancestors_max) {
+      ancestors.pop_back();
+    }
+    const auto& parents = ancestors.emplace_back(next->second).parents;
+    next = parents.empty() ? candidates.end() : candidates.find(parents.front());
+  }
+  std::ranges::reverse(ancestors);
+  return ancestors;
+}
+
+std::vector<course_summary> lineage_builder::courses() const {
+  std::vector<course_summary> summaries;
+  summaries.reserve(courses_.size());
+  for (const auto& state : courses_) {
+    auto& summary = summaries.emplace_back(state.summary);
+    summary.ancestry = ancestry(state);
+    if (auto& baseline = summary.baseline) {
+      const auto passing = std::ranges::find_if(
+          summary.curve, [&](const curve_point& point) { return is_better(point.best, baseline->score); });
+      if (passing != summary.curve.end()) {
+        baseline->passed = *passing;
+      }
+    }
+    summary.curve = thinned_curve(summary.curve, curve_points_max);
+  }
+  return summaries;
+}
+
+}  // namespace understudy::evolution

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/result_schema.hpp"
+#include "report/summary.hpp"
+
+namespace understudy::evolution {
+
+/// A result schema's `lineage`: where an evolution's rows are, and how its winner is tested.
+struct lineage_schema {
+  /// The files of the candidates' rows, and of the notes on each course.
+  std::string file;
+  std::string notes;
+  std::string metric;
+  /// The fields that tell courses apart, besides the swept settings.
+  std::vector<std::string> by;
+  /// The fields of the conditions that test the first prompt and the winner. Absent if the study does that
+  /// itself.
+  struct tested_conditions {
+    json first;
+    json winner;
+  };
+  std::optional<tested_conditions> tested;
+  /// Whether the test uses other rows than selection did.
+  bool held_out = false;
+  /// The nouns for what evolves, and for what it is tested on.
+  std::string evolves;
+  std::string tested_on;
+  /// Advice to give if a judge rejected candidates.
+  std::optional<std::string> on_rejection;
+
+  /// Nothing if the run evolves no prompts.
+  static std::optional<lineage_schema> of(const report::result_schema& schema);
+};
+
+/// What a course had cost at some point. Each answer counts once.
+struct course_cost {
+  std::size_t calls = 0;
+  std::int64_t tokens = 0;
+  double cost_usd = 0;
+};
+UNDERSTUDY_JSON_MEMBERS(course_cost, calls, tokens, cost_usd)
+
+struct candidate_summary {
+  std::string id;
+  std::size_t generation = 0;
+  std::vector<std::string> parents;
+  /// The operator that made it.
+  std::string made_by;
+  std::string prompt;
+  std::size_t lines = 0;
+  /// How many training examples the prompt has copied, if the study counts them.
+  std::optional<std::int64_t> copied;
+  /// In validation.
+  std::optional<double> score;
+};
+
+/// The state of a course at the end of one generation.
+struct curve_point {
+  std::size_t generation = 0;
+  course_cost cost;
+  /// The best validation score so far.
+  std::optional<double> best;
+  /// The scores of this generation's best candidate.
+  std::optional<double> validation;
+  std::optional<double> train;
+};
+
+/// How another model did with its own first prompt.
+struct baseline_summary {
+  std::string model;
+  std::string prompt;
+  course_cost cost;
+  std::optional<double> score;
+  /// The first generation whose best prompt beat it.
+  std::optional<curve_point> passed;
+};
+
+/// How much better the winner is than the first prompt on the test rows. Above 0 is better on any metric.
+struct tested_gain {
+  report::estimate gain;
+  /// Both are corrected. `p` is the smaller of the one-sided values.
+  double p = 1;
+  double p_two_sided = 1;
+  /// `higher` if the winner is significantly better.
+  report::test_outcome outcome = report::test_outcome::not_significant;
+};
+
+/// One course: the evolution of one population. docs/evolve.md describes its members in summary.json.
+struct course_summary {
+  /// The fields that tell it from the run's other courses.
+  json fields;
+  std::string metric;
+  std::optional<std::string> first_prompt;
+  /// Absent until a candidate has been scored.
+  std::optional<candidate_summary> best;
+  /// The number of candidates, by fate.
+  std::map<std::string, std::size_t> fates;
+  /// Why the last candidate that failed did so.
+  std::optional<std::string> problem;
+  /// Answers that selection counted as wrong because they could not be scored.
+  std::size_t unscored = 0;
+  std::optional<baseline_summary> baseline;
+  std::vector<curve_point> curve;
+  /// From the first prompt to the best.
+  std::vector<candidate_summary> ancestry;
+  std::optional<tested_gain> gain;
+
+  std::optional<std::string> best_prompt() const { return best ? best->prompt : first_prompt; }
+  std::optional<double> best_score() const { return best ? best->score : std::nullopt; }
+  std::size_t count_of(const std::string& fate) const { return fates.contains(fate) ? fates.at(fate) : 0; }
+};
+
+void to_json(json& out, const candidate_summary& value);
+void to_json(json& out, const curve_point& point);
+void to_json(json& out, const baseline_summary& baseline);
+void to_json(json& out, const tested_gain& value);
+void to_json(json& out, const course_summary& value);
+
+/// Reduces the rows of a lineage to a summary of each course, whose size does not grow with the generations.
+class lineage_builder {
+public:
+  static constexpr std::size_t curve_points_max = 60;
+  static constexpr std::size_t ancestors_max = 40;
+
+  /// The schema must have a `lineage`.
+  explicit lineage_builder(const report::result_schema& schema);
+
+  const lineage_schema& lineage() const { return lineage_; }
+  /// The fields that tell the row's course from the others.
+  json course_of(const json& row) const;
+
+  /// `cost` is that of the note's baseline, if it has one.
+  void add_note(const json& row, const course_cost& cost);
+  /// In order of generations, each with what its course had cost by the end of its generation.
+  void add_candidate(const json& row, const course_cost& cost);
+
+  std::vector<course_summary> courses() const;
+
+private:
+  struct course_state {
+    /// Its curve has every generation, and it has no ancestry.
+    course_summary summary;
+    /// By id: the candidates that may be the best or its ancestors.
+    std::map<std::string, candidate_summary> candidates;
+  };
+
+  course_state& state_for(const json& row);
+  bool is_better(std::optional<double> score, std::optional<double> other) const;
+  static std::vector<candidate_summary> ancestry(const course_state& state);
+
+  lineage_schema lineage_;
+  bool lower_is_better_;
+  std::vector<std::string> course_fields_;
+  std::vector<course_state> courses_;
+};
+
+}  // namespace understudy::evolution

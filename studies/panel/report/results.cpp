@@ -1,0 +1,127 @@
+#include "studies/panel/report/results.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "studies/panel/report/sections.hpp"
+
+namespace understudy::panel {
+namespace {
+
+/// Which members an answer summary has depends on its question's type.
+json answers_as_json(const answer_summary& answers, const stored_question& question) {
+  json out;
+  if (answers.group) {
+    out = {{"column", answers.group->column}, {"group", answers.group->name}};
+  }
+  out["concept"] = report::or_null(answers.concept_id);
+  out["n"] = answers.n;
+  out["effective_n"] = answers.effective_n;
+  if (question.is_numeric()) {
+    to_json(out, answers.mean);
+  }
+  if (question.has_points()) {
+    out["top_two_box"] = report::or_null(answers.top_two_box);
+  } else if (question.is_numeric()) {
+    out["quartiles"] = answers.quartiles.empty() ? json() : json(answers.quartiles);
+  }
+  for (int index = 0; const auto& share : answers.distribution) {
+    json entry{
+        {"answer", question.has_points() ? json(question.lowest() + index) : json(question.options[index])}};
+    to_json(entry, share);
+    if (question.is(survey::question_type::rank)) {
+      entry["mean_rank"] = report::or_null(share.mean_rank);
+    }
+    out["distribution"].push_back(std::move(entry));
+    ++index;
+  }
+  if (!answers.group) {
+    out["quotes"] = answers.quotes;
+  }
+  return out;
+}
+
+}  // namespace
+
+void to_json(json& out, const concept_test& test) {
+  out = {{"concept", test.concept_id},
+         {"against", test.against},
+         {"n", test.difference.n},
+         {"difference", report::or_null(test.difference.mean)}};
+  to_json(out, test.difference.bounds);
+  to_json(out, test.p);
+}
+
+void to_json(json& out, const group_response& response) {
+  const auto& group = response.group;
+  out = {{"column", group ? json(group->column) : json()},
+         {"group", group ? json(group->name) : json()},
+         {"asked", response.invited},
+         {"answered", response.answered}};
+}
+
+void to_json(json& out, const disposition& response) {
+  out = {{"concept", report::or_null(response.concept_id)},
+         {"asked", response.invited},
+         {"answered", response.answered},
+         {"withheld", response.withheld},
+         {"groups", response.groups}};
+}
+
+void to_json(json& out, const theme_summary& theme) {
+  out = {{"concept", report::or_null(theme.concept_id)},
+         {"theme", theme.name},
+         {"meaning", theme.meaning},
+         {"count", theme.count},
+         {"n", theme.n}};
+  to_json(out, theme.share);
+  out["quotes"] = theme.quotes;
+}
+
+void to_json(json& out, const question_summary& summary) {
+  const auto& question = summary.question;
+  out = {{"id", question.id},
+         {"text", question.text},
+         {"type", survey::question_type_names[question.type]},
+         {"rated_by", report::or_null(summary.rated_by)},
+         {"results", json::array()},
+         {"segments", json::array()},
+         {"comparisons", summary.comparisons},
+         {"off_topic", summary.missing.contains("off_topic") ? summary.missing.at("off_topic") : 0},
+         {"missing", summary.missing},
+         {"dispositions", summary.dispositions},
+         {"themes", summary.themes}};
+  const auto as_json = [&](const answer_summary& answers) { return answers_as_json(answers, question); };
+  std::ranges::transform(summary.results, std::back_inserter(out["results"]), as_json);
+  std::ranges::transform(summary.segments, std::back_inserter(out["segments"]), as_json);
+}
+
+void to_json(json& out, const validation_result& result) {
+  const bool is_numeric = result.question.is_numeric();
+  out = {{"question", result.question.id},
+         {"source", result.is_back_test ? "held_out_reviews" : "human_answers"},
+         {"method", result.method},
+         {"real_answers", result.real_answers},
+         {"ks_similarity", is_numeric ? report::or_null(result.similarity) : json()},
+         {"overlap", is_numeric ? json() : report::or_null(result.similarity)},
+         {"mean_error", report::or_null(result.mean_error)},
+         {"rating_error", result.rating_error},
+         {"concept_ranking", report::or_null(result.concept_ranking)},
+         {"shares", result.shares},
+         {"real_shares", result.real_shares}};
+  if (!result.is_back_test) {
+    out["same_people"] = result.same_people;
+  }
+}
+
+void panel_results::write(json& document) const {
+  document["questions"] = questions;
+  document["validation"] = validation;
+}
+
+void panel_results::add_sections(const report::run_summary& summary,
+                                 std::vector<report::section>& sections) const {
+  sections = panel_sections(*this, summary);
+}
+
+}  // namespace understudy::panel
