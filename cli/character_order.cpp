@@ -27,7 +27,8 @@ json read_character(const std::filesystem::path& file) {
     throw input_error{"{} is not valid JSON. Name a run, or the character.json that its export holds.",
                       file.string()};
   }
-  make_models_portable(character, file.parent_path());
+  make_model_portable(character, "model", file.parent_path());
+  make_model_portable(character, "embedding_model", file.parent_path());
   return character;
 }
 
@@ -39,7 +40,7 @@ json character_order(session& cli, const arguments& given) {
   for (const auto& [field, text] : {std::pair{"as", &given.person}, {"model", &given.model}}) {
     order[field] = text->empty() ? json() : json(*text);
   }
-  make_models_portable(order, ".");
+  make_model_portable(order, "model", ".");
   try {
     const auto needs = cli.daemon().post("/v1/characters/check", order);
     for (const std::string warning : needs.at("warnings")) {

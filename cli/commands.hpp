@@ -42,6 +42,7 @@ struct arguments {
   bool retry_failed = false;
   bool only_failed = false;
   bool with_calls = false;
+  bool wants_schema = false;
 
   /// For a request: `budget_usd` if it was given, else null. Throws `input_error`.
   json budget() const;
@@ -50,6 +51,7 @@ struct arguments {
 using command = exit_status (*)(session&, const arguments&);
 
 exit_status init(session& cli, const arguments& given);
+exit_status list_settings(session& cli, const arguments& given);
 exit_status estimate(session& cli, const arguments& given);
 exit_status score(session& cli, const arguments& given);
 exit_status doctor(session& cli, const arguments& given);

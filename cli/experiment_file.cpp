@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "cli/examples.hpp"
 #include "cli/paths.hpp"
 #include "core/text.hpp"
@@ -51,32 +53,42 @@ std::string experiment_file::text_in(const settings_reader& table, const std::st
   return text;
 }
 
-void experiment_file::read_in_texts(const settings_reader& table, json& into) const {
-  for (const std::string name : {"start", "rubric", "description"}) {
-    const auto given = text_at(into, name);
-    const auto words = split(given, ' ').size();
-    const bool looks_like_file = (words <= 3 && (given.ends_with(".txt") || given.ends_with(".md"))) ||
-                                 (words == 1 && contains(given, "/") && lead_of_ascii(given) > 0);
-    if (std::error_code too_long; (looks_like_file && (name != "description" || contains(given, "."))) ||
-                                  is_regular_file(resolved(folder_, given), too_long)) {
-      into[name] = trim(text_in(table, name));
+bool experiment_file::names_file(const std::string& value) const {
+  // A sentence may end in a file's name.
+  constexpr std::size_t words_max = 3;
+  static const std::set<std::string> extensions{".txt", ".text", ".md", ".markdown", ".prompt", ".mustache"};
+  std::error_code too_long;
+  return is_regular_file(resolved(folder_, value), too_long) ||
+         (split(value, ' ').size() <= words_max &&
+          extensions.contains(ascii_lower(std::filesystem::path{value}.extension().string())));
+}
+
+void experiment_file::resolve_paths(const setting_declarations& settings, const std::string& path,
+                                    json& table, json& data) const {
+  if (!table.is_object()) {
+    return;
+  }
+  const settings_reader values{table, path};
+  for (const auto& setting : settings) {
+    const auto& name = setting.name;
+    const auto text = text_at(table, name);
+    if (setting.kind == setting_kind::model || setting.kind == setting_kind::encoder_model) {
+      make_model_portable(table, name, folder_, setting.kind);
+    } else if (setting.kind == setting_kind::text_or_file && names_file(text)) {
+      table[name] = trim(text_in(values, name));
+    } else if (setting.kind == setting_kind::file && text.find_first_of("./") != std::string::npos) {
+      file_at(values, name);
+      data[name] = text;
+      table.erase(name);
+    } else if (setting.kind == setting_kind::command) {
+      anchor_command(values, name, folder_, table);
+    } else if (!setting.members.empty() && table.contains(name)) {
+      resolve_paths(setting.members, values.key(name), table.at(name), data);
     }
   }
 }
 
-void experiment_file::move_files_to_data(const settings_reader& table, json& values) const {
-  for (const std::string name : {"questionnaire", "tipi"}) {
-    const auto& given = table.raw(name);
-    if (given.is_string() && to_display_string(given).find_first_of("./") != std::string::npos &&
-        (member(values, "data").is_object() || !values.contains("data"))) {
-      file_at(table, name);
-      values["data"][name] = given;
-      values.at(text_at(values, "study")).erase(name);
-    }
-  }
-}
-
-json experiment_file::portable_values() const {
+json experiment_file::portable_values(const api::study_list& studies) const {
   auto values = document_.values();
   const settings_reader prompts{member(document_.values(), "prompts"), "prompts"};
   for (const auto& name : prompts.names()) {
@@ -84,31 +96,34 @@ json experiment_file::portable_values() const {
       values["prompts"][name] = text_in(prompts, name);
     }
   }
-  make_models_portable(values, folder_);
-  for (const auto& table : {text_at(values, "study"), std::string{"sweep"}, std::string{"panel"}}) {
-    if (values.contains(table)) {
-      make_models_portable(values.at(table), folder_);
+  auto data = json::object();
+  const auto resolve_table = [&](const setting_declarations& settings, const std::string& name) {
+    if (values.contains(name)) {
+      resolve_paths(settings, name, values.at(name), data);
     }
-  }
+  };
+  resolve_paths(studies.shared_settings, "", values, data);
+  resolve_table(studies.shared_settings, "sweep");
   if (member(values, "roles").is_object()) {
     for (auto& role : values.at("roles")) {
-      make_models_portable(role, folder_);
+      make_model_portable(role, "model", folder_);
     }
   }
-  if (const auto study = text_at(values, "study"); member(values, study).is_object()) {
-    const settings_reader own{document_.values().at(study), study};
-    read_in_texts(own, values.at(study));
-    move_files_to_data(own, values);
-    if (values.at(study).contains("models")) {
-      make_models_portable(values.at(study).at("models"), folder_);
-    }
-    anchor_command(own, folder_, values.at(study));
+  if (const auto* study = studies.find(text_at(values, "study"))) {
+    auto settings = study->all_settings();
+    resolve_table(settings, study->name);
+    std::erase_if(settings, [](const auto& setting) { return !setting.top_level; });
+    resolve_paths(settings, "", values, data);
+  }
+  // The daemon refuses a `data` that is no table.
+  if (!data.empty() && (member(values, "data").is_object() || !values.contains("data"))) {
+    values["data"].update(data);
   }
   return values;
 }
 
 json experiment_file::submit(session& cli, const std::string& target) const try {
-  json order{{"experiment", portable_values()}};
+  json order{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
   const auto needs = cli.daemon().post("/v1/check", order);
 
   const auto named = member(order.at("experiment"), "data");

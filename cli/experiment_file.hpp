@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/studies.hpp"
 #include "cli/commands.hpp"
 #include "config/document.hpp"
 
@@ -18,15 +19,18 @@ public:
   const std::filesystem::path& folder() const { return folder_; }
 
 private:
-  json portable_values() const;
+  /// The experiment with nothing left in it that depends on our working folder.
+  json portable_values(const api::study_list& studies) const;
   /// The file that a setting names. Throws `setting_error` if it cannot be read.
   std::filesystem::path file_at(const settings_reader& table, const std::string& name,
                                 bool may_be_folder = false) const;
   std::string text_in(const settings_reader& table, const std::string& name) const;
-  /// For the study's settings that hold a text or the name of its file.
-  void read_in_texts(const settings_reader& table, json& into) const;
-  /// For those that may name a data file, which is then sent as one.
-  void move_files_to_data(const settings_reader& table, json& values) const;
+  /// Resolves the paths in the table at `path`, by the kind of each setting. Files to upload are moved to
+  /// `data`.
+  void resolve_paths(const setting_declarations& settings, const std::string& path, json& table,
+                     json& data) const;
+  /// Whether a value that may be a text or a file is a file.
+  bool names_file(const std::string& value) const;
 
   std::filesystem::path folder_;
   config::document document_;

@@ -2,8 +2,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
+#include "cli/examples.hpp"
 #include "cli/manual_page.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "core/version.hpp"
 
 namespace understudy::cli {
@@ -79,10 +81,18 @@ private:
   }
 
   void add_experiment_commands() {
+    std::vector<std::string> studies;
+    std::ranges::transform(shipped_examples(), std::back_inserter(studies),
+                           [](const auto& example) { return example.first; });
+    const auto study_help = "One of " + join(studies, ", ");
     auto* sub = add(app_, "init", "Write an experiment and sample data that run as they are", init);
-    sub->add_option("STUDY", given_.study, "panel, reviews, recommend, evolve, character or persona")
-        ->required();
+    sub->add_option("STUDY", given_.study, study_help)->required();
     sub->add_option("DIR", given_.folder, "Where to write them (default: the study's name)");
+
+    sub = add(app_, "settings", "List a study's settings, data files and roles", list_settings);
+    sub->add_option("STUDY", given_.study, study_help)->required();
+    sub->add_flag("--schema", given_.wants_schema,
+                  "Print a JSON Schema of its experiment file, for an editor");
 
     add_for_experiment("estimate", "Check an experiment, and say what it would take; spends nothing",
                        estimate);

@@ -34,24 +34,22 @@ std::filesystem::path resolved(const std::filesystem::path& folder, const std::s
   return home && path.starts_with("~/") ? std::filesystem::path{*home} / path.substr(2) : folder / path;
 }
 
-void make_models_portable(json& table, const std::filesystem::path& folder) {
-  for (const std::string name :
-       {"model", "teacher", "judge", "partner", "annotator", "analyst", "plain", "thinking", "baseline_model",
-        "embedding_model", "bertscore_model", "sentiment_model"}) {
-    if (!table.contains(name)) {
-      continue;
-    }
-    // A lone value is a list of itself.
-    for (auto& model : table.at(name)) {
-      if (model.is_string()) {
-        model = portable_model(model, name == "bertscore_model" || name == "sentiment_model", folder);
-      }
+void make_model_portable(json& table, const std::string& name, const std::filesystem::path& folder,
+                         setting_kind kind) {
+  if (!table.contains(name)) {
+    return;
+  }
+  // A lone value is a list of itself.
+  for (auto& model : table.at(name)) {
+    if (model.is_string()) {
+      model = portable_model(model, kind == setting_kind::encoder_model, folder);
     }
   }
 }
 
-void anchor_command(const settings_reader& table, const std::filesystem::path& folder, json& into) {
-  const auto& given = table.raw("command");
+void anchor_command(const settings_reader& table, const std::string& name,
+                    const std::filesystem::path& folder, json& into) {
+  const auto& given = table.raw(name);
   std::vector<std::string> words;
   if (given.is_string() &&
       to_display_string(given).find_first_of("|&;<>()$`\\\"'*?~=\n") != std::string::npos) {
@@ -67,20 +65,21 @@ void anchor_command(const settings_reader& table, const std::filesystem::path& f
   if (words.empty()) {
     return;
   }
+  const auto folder_setting = name + "_folder";
   const auto runs_in =
-      absolute(resolved(folder, table.text("command_folder").value_or("."))).lexically_normal();
-  const auto& name = words.front();
-  auto program = find_program(resolved(runs_in, name).lexically_normal());
-  program = program || contains(name, "/") ? program : find_program(name);
+      absolute(resolved(folder, table.text(folder_setting).value_or("."))).lexically_normal();
+  const auto& first = words.front();
+  auto program = find_program(resolved(runs_in, first).lexically_normal());
+  program = program || contains(first, "/") ? program : find_program(first);
   if (!program) {
-    table.refuse("command",
+    table.refuse(name,
                  fmt::format("names {}, which is no program beside the experiment or on PATH. A script needs "
                              "its interpreter before it, or chmod +x.",
-                             name));
+                             first));
   }
   words.front() = *program;
-  into["command"] = words;
-  into["command_folder"] = runs_in.string();
+  into[name] = words;
+  into[folder_setting] = runs_in.string();
 }
 
 }  // namespace understudy::cli

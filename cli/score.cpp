@@ -25,7 +25,8 @@ json order_for(const arguments& given) {
   if (const auto model = text_at(order, "embedding_model"); !model.empty() && !is_local_model(model)) {
     order["embedding_model"] = "local/" + model;
   }
-  make_models_portable(order, ".");
+  make_model_portable(order, "embedding_model", ".");
+  make_model_portable(order, "bertscore_model", ".", setting_kind::encoder_model);
   return order;
 }
 

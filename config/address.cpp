@@ -11,9 +11,9 @@ std::optional<address> address::parse(std::string_view text) {
   }
   auto host = text.substr(0, colon);
   host = host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
-  address found{std::string{host}};
-  const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), found.port);
-  return error == std::errc{} && end == text.end() ? std::optional{found} : std::nullopt;
+  address parsed{std::string{host}};
+  const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), parsed.port);
+  return error == std::errc{} && end == text.end() ? std::optional{parsed} : std::nullopt;
 }
 
 }  // namespace understudy::config

@@ -53,14 +53,14 @@ std::string model_entry::retirement_notice(std::chrono::system_clock::time_point
                                     : fmt::format("Its successor is {}.", retirement->successor));
 }
 
-catalogue::catalogue(const home& where) : config_file_{where.config_file()} {
+catalogue::catalogue(const home& folders) : config_file_{folders.config_file()} {
   const auto shipped_prices = shipped_file("prices.toml");
   add(shipped_file("providers.toml"), origin::shipped);
   add(shipped_file("models.toml"), origin::shipped);
   add(shipped_prices, origin::shipped);
-  if (exists(where.imported_prices())) {
+  if (exists(folders.imported_prices())) {
     // After an upgrade, the shipped prices may be the newer ones.
-    const auto imported = document::read(where.imported_prices());
+    const auto imported = document::read(folders.imported_prices());
     const bool is_older = text_at(imported.values(), "prices_as_of") < prices_date_;
     add(imported, origin::imported);
     if (is_older) {
@@ -77,7 +77,7 @@ void catalogue::add_price(const std::string& name, const std::string& key, const
   if (from == origin::imported && searches_the_web(name)) {
     return;
   }
-  // LiteLLM's file may know nothing of a rise, or date from before it.
+  // An announced price rise is kept, since LiteLLM's file may lack it.
   if (const auto known = prices_.find(name); from == origin::imported && known != prices_.end()) {
     const auto& rise = known->second.later;
     if (const auto& last = (added.later ? *added.later : added).standard;
@@ -140,20 +140,21 @@ void catalogue::add(const document& layer, origin from) try {
     daily_budget_ = money::from_usd(*usd);
   }
 
-  if (const settings_reader own{top.raw("cluster"), "cluster", {"listen", "certificates"}};
-      !own.names().empty()) {
-    cluster_ =
-        cluster::at(own.text("listen").value_or(""),
-                    config_file_.parent_path() / own.text("certificates").value_or("cluster/coordinator"));
+  if (const settings_reader section{top.raw("cluster"), "cluster", {"listen", "certificates"}};
+      !section.names().empty()) {
+    cluster_ = cluster::at(
+        section.text("listen").value_or(""),
+        config_file_.parent_path() / section.text("certificates").value_or("cluster/coordinator"));
     if (!cluster_) {
-      own.refuse("listen", R"(must be the address and port that workers may reach, such as "0.0.0.0:7642".)");
+      section.refuse("listen",
+                     R"(must be the address and port that workers may reach, such as "0.0.0.0:7642".)");
     }
   }
 
-  if (const settings_reader own{top.raw("metrics"), "metrics", {"listen"}}; !own.names().empty()) {
-    metrics_address_ = address::parse(own.text("listen").value_or(""));
+  if (const settings_reader section{top.raw("metrics"), "metrics", {"listen"}}; !section.names().empty()) {
+    metrics_address_ = address::parse(section.text("listen").value_or(""));
     if (!metrics_address_) {
-      own.refuse("listen", R"(must be an IP address and a port, such as "127.0.0.1:9642".)");
+      section.refuse("listen", R"(must be an IP address and a port, such as "127.0.0.1:9642".)");
     }
   }
 } catch (const setting_error& error) {
@@ -217,7 +218,7 @@ model_entry catalogue::find(const model_name& name, const std::string& setting) 
   }
   const auto& served_by = provider_named(name.provider, setting);
   model_entry entry{name, served_by, rules_for(name, served_by, alias)};
-  // A field may be text that the model reads.
+  // An extra field may be text that is billed as input.
   entry.rules.overhead_tokens += std::ssize(served_by.extra_body);
   if (retirements_.contains(name.text())) {
     entry.retirement = retirements_.at(name.text());

@@ -17,7 +17,7 @@ namespace understudy::config {
 
 class document;
 
-/// All that is known of one model.
+/// One model's provider, rules, price and retirement date.
 struct model_entry {
   model_name name;
   config::provider provider;
@@ -29,9 +29,9 @@ struct model_entry {
   bool has_regional_price = false;
 
   bool uses_responses_api() const;
-  /// At another address than its vendor's, a model may outlive its date.
+  /// Always false at an address other than the vendor's, where the model may still be served.
   bool is_retired(std::chrono::system_clock::time_point today) const;
-  /// Says when it is retired and what replaces it, if that is within three months of `today`; else "".
+  /// Names the retirement date and the successor. It is "" until three months before that date.
   std::string retirement_notice(std::chrono::system_clock::time_point today) const;
 };
 
@@ -39,7 +39,7 @@ struct model_entry {
 class catalogue {
 public:
   /// Reads the files afresh. Throws an `input_error` that names the file and the line.
-  explicit catalogue(const home& where);
+  explicit catalogue(const home& folders);
 
   /// Throws a `setting_error` for `setting` if the provider is unknown, or the model is paid and unpriced.
   model_entry find(const model_name& name, const std::string& setting = "model") const;
@@ -78,7 +78,7 @@ private:
   std::set<std::string> priced_by_user_;
   std::map<std::string, config::retirement> retirements_;
   std::string prices_date_;
-  /// Patterns and their tables. Later ones win.
+  /// Model name patterns and their rules. Later entries override earlier ones.
   std::vector<std::pair<std::string, json>> rules_;
   std::optional<money> daily_budget_;
   std::optional<config::cluster> cluster_;

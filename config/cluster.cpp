@@ -2,9 +2,10 @@
 
 namespace understudy::config {
 
-std::optional<cluster> cluster::at(std::string_view place, const std::filesystem::path& certificates) {
-  const auto found = address::parse(place);
-  return found ? std::optional{cluster{*found, certificate_files::in(certificates)}} : std::nullopt;
+std::optional<cluster> cluster::at(std::string_view host_and_port,
+                                   const std::filesystem::path& certificates) {
+  const auto parsed = address::parse(host_and_port);
+  return parsed ? std::optional{cluster{*parsed, certificate_files::in(certificates)}} : std::nullopt;
 }
 
 }  // namespace understudy::config

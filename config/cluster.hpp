@@ -5,12 +5,12 @@
 
 namespace understudy::config {
 
-/// Where a coordinator listens for workers, and the certificates of this end.
+/// Where a coordinator listens for workers, and this machine's certificates.
 struct cluster : address {
   certificate_files certificates;
 
-  /// Nothing if `place` is no address.
-  static std::optional<cluster> at(std::string_view place, const std::filesystem::path& certificates);
+  /// Returns nullopt if `host_and_port` is malformed.
+  static std::optional<cluster> at(std::string_view host_and_port, const std::filesystem::path& certificates);
 };
 
 }  // namespace understudy::config

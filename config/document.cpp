@@ -15,7 +15,7 @@ constexpr std::size_t depth_max = 64;
 constexpr std::size_t key_bytes_max = 512;
 constexpr std::size_t values_max = 200'000;
 
-/// Of the string or the comment that `text` starts with.
+/// The length of the string or the comment that `text` starts with.
 std::size_t length_of_literal(std::string_view text) {
   const char quote = text.front();
   if (quote == '#') {
@@ -51,7 +51,7 @@ void check_size(std::string_view text, std::string_view name) {
   }
 }
 
-/// Converts TOML to JSON, and notes the place of every key on the way.
+/// Converts TOML to JSON, and notes the line of every key on the way.
 struct converter {
   std::string_view file;
   std::function<void(const std::string& key, std::size_t line)> note;
@@ -71,7 +71,7 @@ struct converter {
       for (const auto& [name, value] : *table) {
         const auto key = (path.empty() ? "" : path + '.') + std::string{name.str()};
         note(key, name.source().begin.line);
-        // The names differ already, so no search is needed.
+        // TOML keys are unique, so there is no need to search for duplicates.
         object.emplace_back(name.str(), (*this)(value, key, depth + 1));
       }
       return object;
@@ -161,7 +161,7 @@ document document::parse(std::string_view text, std::string name) {
   document parsed;
   parsed.name_ = std::move(name);
   const auto note = [&](const std::string& key, std::size_t line) {
-    parsed.place_of_key_[key] = fmt::format("{}:{}", parsed.name_, line);
+    parsed.location_of_key_[key] = fmt::format("{}:{}", parsed.name_, line);
   };
   check_size(text, parsed.name_);
   try {
@@ -191,11 +191,11 @@ void document::set(std::string_view assignment) {
       throw input_error{"--set {}: {} is not a table.", assignment, path};
     }
     path.append(path.empty() ? "" : ".").append(part);
-    place_of_key_.try_emplace(path, "--set");
+    location_of_key_.try_emplace(path, "--set");
     target = &(*target)[valid_utf8(part)];
   }
   *target = parse_value(trim(assignment.substr(equals + 1)));
-  place_of_key_[path] = "--set";
+  location_of_key_[path] = "--set";
 
   // One value was asked for, so the setting is no longer swept.
   if (values_.contains("sweep") && values_["sweep"].is_object() && !path.starts_with("sweep")) {
@@ -209,12 +209,13 @@ void document::set(std::string_view assignment) {
 }
 
 input_error document::locate(const setting_error& error) const {
-  auto place = place_of_key_.find(error.key());
-  if (const auto end = error.key().rfind("]."); place == place_of_key_.end() && end != std::string::npos) {
-    // What one of several tables lacks is put at its heading.
-    place = place_of_key_.find(error.key().substr(0, end + 1));
+  auto location = location_of_key_.find(error.key());
+  if (const auto end = error.key().rfind("].");
+      location == location_of_key_.end() && end != std::string::npos) {
+    // A setting that is missing from a [[table]] is reported at that table's heading.
+    location = location_of_key_.find(error.key().substr(0, end + 1));
   }
-  return {"{}: {}", place == place_of_key_.end() ? name_ : place->second, error.what()};
+  return {"{}: {}", location == location_of_key_.end() ? name_ : location->second, error.what()};
 }
 
 }  // namespace understudy::config

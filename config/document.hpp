@@ -10,7 +10,7 @@
 
 namespace understudy::config {
 
-/// A TOML file as plain values, which remembers where each setting stood.
+/// A TOML file as plain values, which remembers the line of each setting.
 class document {
 public:
   /// Both throw an `input_error` that names the file and the line.
@@ -22,17 +22,17 @@ public:
   /// Applies `KEY=VALUE` from the command line. A value that is not TOML is taken as text.
   void set(std::string_view assignment);
 
-  /// The same error, led by the file and line of its setting.
+  /// Returns the error, prefixed with the file and line of its setting.
   input_error locate(const setting_error& error) const;
 
 private:
   std::string name_;
   json values_;
-  std::map<std::string, std::string> place_of_key_;
+  std::map<std::string, std::string> location_of_key_;
 };
 
-/// The text of a file that people edit, as UTF-8 with LF line ends, whatever mark or line ends it was
-/// saved with.
+/// The text of a file that people edit, as UTF-8 with LF line ends, whatever byte order mark or line ends it
+/// was saved with.
 std::string read_edited_text(const std::filesystem::path& file, std::uintmax_t bytes_max = 8 << 20);
 
 }  // namespace understudy::config

@@ -4,7 +4,7 @@
 
 #include "config/model_rules.hpp"
 #include "config/sweep.hpp"
-#include "core/settings.hpp"
+#include "core/settings_table.hpp"
 #include "core/text.hpp"
 
 namespace understudy::config {
@@ -12,14 +12,73 @@ namespace {
 
 constexpr std::int64_t exact_integer_max = std::int64_t{1} << 53;
 
-const std::vector<std::string> shared_settings{"study",       "model",    "budget_usd", "max_calls",
-                                               "seed",        "language", "max_tokens", "reasoning_effort",
-                                               "temperature", "cache",    "batch",      "significance",
-                                               "top_p",       "stop"};
+/// Unlike other texts, these may be white space alone.
+std::vector<std::string> read_stop(const settings_reader& table, const setting_declaration& row) {
+  // OpenAI's limit.
+  constexpr std::size_t texts_max = 4;
+  const auto& stop = table.raw(row.name);
+  if (stop.is_object() || stop.size() > texts_max ||
+      !std::ranges::all_of(stop, [](const json& text) { return text.is_string() && text != json(""); })) {
+    table.refuse(row.name, fmt::format(R"(must be up to {} texts, such as ["\n", "END"].)", texts_max));
+  }
+  return {stop.begin(), stop.end()};
+}
 
-/// These belong in the study's table, and may also stand beside `model`.
-const std::vector<std::string> scoring_models{"bertscore_model", "bertscore_layer", "embedding_model",
-                                              "sentiment_model"};
+const settings_table<sampling_options>& sampling_table() {
+  using namespace setting;
+  using self = sampling_options;
+  static const settings_table<self> table{
+      integer("max_tokens", &self::max_tokens, 1, 1'000'000, "The longest reply, reasoning included.")
+          .default_text("the study's")
+          .sweeps(),
+      number("temperature", &self::temperature, 0, 2, "The sampling temperature.").sweeps(),
+      choice("reasoning_effort", &self::reasoning_effort, reasoning_efforts(), "How much the model reasons.")
+          .default_text("the least that it takes")
+          .sweeps(),
+      number("top_p", &self::top_p, 0, 1, "The probability mass that tokens are sampled from.").sweeps(),
+      custom({"stop", list_of(type("string")), "Up to four texts, at the first of which a reply ends."},
+             &self::stop, read_stop)};
+  return table;
+}
+
+const settings_table<run_limits>& limits_table() {
+  using namespace setting;
+  static const settings_table<run_limits> table{
+      settings_table<run_limits>(
+          {"budget_usd", range("number", 0, money::usd_max),
+           "The most that the run may cost, in US dollars."},
+          [](const auto& values, const auto& row, run_limits& limits) {
+            limits.budget = money::from_usd(read_number(values, row));
+          },
+          nullptr),
+      integer("max_calls", &run_limits::calls_max, 0, exact_integer_max,
+              "The most calls that the run may send, retries included.")};
+  return table;
+}
+
+const settings_table<experiment>& experiment_table() {
+  using namespace setting;
+  using self = experiment;
+  static const settings_table<self> table{
+      text("study", &self::study, "The study to run."),
+      // `read_model` reads it, since a sweep may supply it.
+      settings_table<self>(
+          {"model", type("string"), "The model to ask, as provider/model.", setting_kind::model}, nullptr,
+          [](const self& parsed) {
+            return parsed.model.provider.empty() ? json() : json(parsed.model.text());
+          })
+          .sweeps(),
+      integer("seed", &self::seed, 0, exact_integer_max,
+              "Chooses the people, and tells one set of answers from another.")
+          .sweeps(),
+      sampling_table().within(&self::sampling),
+      text("language", &self::language, "The name or code of the language that the model is to write in."),
+      number("significance", &self::significance, 0.0001, 0.5, "The level of every statistical test."),
+      flag("cache", &self::cache, "Whether other runs' answers are reused."),
+      flag("batch", &self::batch, "Whether calls go through the provider's batch API."),
+      limits_table().within(&self::limits)};
+  return table;
+}
 
 /// A dotted name means the same with or without quotes.
 void read_sweep(const settings_reader& table, const std::string& path, json& into) {
@@ -48,6 +107,7 @@ void read_sweep(const settings_reader& table, const std::string& path, json& int
 
 /// In TOML, a line added at the end of a file lands in whichever table came last.
 void refuse_misplaced(const settings_reader& table) {
+  static const auto shared_settings = experiment_table().names();
   for (const auto& name : table.names()) {
     if (std::ranges::find(shared_settings, name) != shared_settings.end()) {
       table.refuse(name, fmt::format("is not a setting. Move {} above the file's first [table].", name));
@@ -55,7 +115,7 @@ void refuse_misplaced(const settings_reader& table) {
   }
 }
 
-text_by_name read_texts(const settings_reader& table, std::string_view except = {}) {
+text_by_name read_text_table(const settings_reader& table, std::string_view except = {}) {
   refuse_misplaced(table);
   text_by_name texts;
   for (const auto& name : table.names()) {
@@ -66,32 +126,37 @@ text_by_name read_texts(const settings_reader& table, std::string_view except = 
   return texts;
 }
 
-/// A role's model belongs in the study's table, under the role's name, and may also stand with its settings.
-void read_roles(const settings_reader& roles, experiment& into) {
-  for (const auto& name : roles.names()) {
-    const settings_reader own{roles.raw(name),
-                              roles.key(name),
-                              {"model", "max_tokens", "temperature", "reasoning_effort", "top_p", "stop"}};
-    into.roles[name] = sampling_options::parse(own);
-    if (const auto model = own.text("model")) {
-      if (into.study_settings.contains(name)) {
-        own.refuse("model", fmt::format("is also given as {}.{}. Remove one.", into.study, name));
-      }
-      into.study_settings[name] = *model;
+/// Moves a study's settings from the top level into its table. Tables go first, and are merged; a plain value
+/// gives way to the one in the study's table. The order is part of some runs' fingerprints.
+void move_top_level_settings(const settings_reader& top, const study_outline& study, json& study_settings) {
+  for (const auto& row : study.settings) {
+    if (row.top_level && !row.members.empty() && top.has(row.name)) {
+      refuse_misplaced({top.raw(row.name), row.name});
+      study_settings[row.name].update(top.raw(row.name));
+    }
+  }
+  for (const auto& row : study.settings) {
+    if (row.top_level && top.has(row.name) && !study_settings.contains(row.name)) {
+      study_settings[row.name] = top.raw(row.name);
     }
   }
 }
 
-/// Unlike other texts, these may be white space alone.
-std::vector<std::string> read_stop(const settings_reader& table) {
-  // OpenAI's limit.
-  constexpr std::size_t texts_max = 4;
-  const auto& stop = table.raw("stop");
-  if (stop.is_object() || stop.size() > texts_max ||
-      !std::ranges::all_of(stop, [](const json& text) { return text.is_string() && text != json(""); })) {
-    table.refuse("stop", fmt::format(R"(must be up to {} texts, such as ["\n", "END"].)", texts_max));
+/// A role's `model` is moved to the study's setting for that role. The daemon refuses unknown roles.
+void read_roles(const settings_reader& roles, const study_outline& study, experiment& into) {
+  for (const auto& name : roles.names()) {
+    const settings_reader role{roles.raw(name), roles.key(name), names_of(role_settings())};
+    into.roles[name] = sampling_options::parse(role);
+    const auto model = role.text("model");
+    const auto row = std::ranges::find(study.settings, name, &setting_declaration::role);
+    if (!model || name.empty() || row == study.settings.end()) {
+      continue;
+    }
+    if (into.study_settings.contains(row->name)) {
+      role.refuse("model", fmt::format("is also given as {}.{}. Remove one.", into.study, row->name));
+    }
+    into.study_settings[row->name] = *model;
   }
-  return {stop.begin(), stop.end()};
 }
 
 model_name read_model(const settings_reader& top, const json& sweep) {
@@ -116,95 +181,70 @@ std::optional<model_name> model_name::parse(std::string_view text) {
 }
 
 run_limits run_limits::parse(const json& values) {
-  const settings_reader table{values, ""};
-  const auto usd = table.number("budget_usd", 0, money::usd_max);
-  return {usd ? std::optional{money::from_usd(*usd)} : std::nullopt,
-          table.integer("max_calls", 0, exact_integer_max)};
+  run_limits limits;
+  limits_table().read({values, ""}, limits);
+  return limits;
 }
 
 sampling_options sampling_options::parse(const settings_reader& table) {
-  return {table.integer("max_tokens", 1, 1'000'000), table.number("temperature", 0, 2),
-          table.choice("reasoning_effort", reasoning_efforts()).value_or(""), table.number("top_p", 0, 1),
-          read_stop(table)};
+  sampling_options options;
+  sampling_table().read(table, options);
+  return options;
 }
 
-void sampling_options::write(json& table) const {
-  if (max_tokens) {
-    table["max_tokens"] = *max_tokens;
-  }
-  if (temperature) {
-    table["temperature"] = *temperature;
-  }
-  if (!reasoning_effort.empty()) {
-    table["reasoning_effort"] = reasoning_effort;
-  }
-  if (top_p) {
-    table["top_p"] = *top_p;
-  }
-  if (!stop.empty()) {
-    table["stop"] = stop;
-  }
+setting_declarations role_settings() {
+  auto declarations = sampling_table().sweeps(false).declarations();
+  declarations.insert(declarations.begin(), {"model", setting::type("string"),
+                                             "The model that plays the role.", setting_kind::model});
+  return declarations;
 }
 
-experiment experiment::parse(const json& values, const std::vector<std::string>& studies) {
-  const auto study = settings_reader{values, ""}.choice("study", studies);
-  auto known = shared_settings;
-  known.insert(known.end(), {"data", "roles", "prompts", "sweep", study.value_or(studies.front())});
-  known.insert(known.end(), scoring_models.begin(), scoring_models.end());
-  // An evolution may ask a panel, whose table then moves into its own.
-  const auto* const guest_table = study == "evolve" && values.contains("panel") ? "panel" : nullptr;
-  if (guest_table != nullptr) {
-    known.emplace_back(guest_table);
+setting_declarations experiment::declarations() {
+  return experiment_table().declarations();
+}
+
+experiment experiment::parse(const json& values, const std::vector<study_outline>& studies) {
+  std::vector<std::string> study_names(studies.size());
+  std::ranges::transform(studies, study_names.begin(), &study_outline::name);
+  const auto name = settings_reader{values, ""}.choice("study", study_names);
+  const auto& study = *std::ranges::find(studies, name.value_or(study_names.front()), &study_outline::name);
+
+  auto known = experiment_table().names();
+  known.insert(known.end(), {"data", "roles", "prompts", "sweep", study.name});
+  for (const auto& row : study.settings) {
+    if (row.top_level) {
+      known.push_back(row.name);
+    }
   }
   const settings_reader top{values, "", known};
-  if (!study) {
-    top.refuse("study", fmt::format("is missing. Add study = \"{}\" as the first line.", studies.front()));
+  if (!name) {
+    top.refuse("study", fmt::format("is missing. Add study = \"{}\" as the first line.", study.name));
   }
-  refuse_misplaced({top.raw(*study), *study});
+  refuse_misplaced({top.raw(study.name), study.name});
   const settings_reader data{top.raw("data"), "data"};
 
   experiment parsed;
-  parsed.study = *study;
-  parsed.data = read_texts(data, "columns");
-  parsed.columns = read_texts({data.raw("columns"), "data.columns"});
-  parsed.prompts = read_texts({top.raw("prompts"), "prompts"});
+  parsed.data = read_text_table(data, "columns");
+  parsed.columns = read_text_table({data.raw("columns"), "data.columns"});
+  parsed.prompts = read_text_table({top.raw("prompts"), "prompts"});
   read_sweep({top.raw("sweep"), "sweep"}, "", parsed.sweep);
   parsed.model = read_model(top, parsed.sweep);
-  parsed.limits = run_limits::parse(values);
-  parsed.seed = top.integer("seed", 0, exact_integer_max).value_or(parsed.seed);
-  parsed.significance = top.number("significance", 0.0001, 0.5).value_or(parsed.significance);
-  parsed.sampling = sampling_options::parse(top);
-  parsed.language = top.text("language").value_or("");
-  parsed.cache = top.flag("cache").value_or(true);
-  parsed.batch = top.flag("batch").value_or(false);
-  parsed.study_settings = top.raw(*study);
-  if (guest_table != nullptr) {
-    refuse_misplaced({top.raw(guest_table), guest_table});
-    parsed.study_settings[guest_table].update(top.raw(guest_table));
-  }
-  for (const auto& name : scoring_models) {
-    if (!top.raw(name).is_null() && !parsed.study_settings.contains(name)) {
-      parsed.study_settings[name] = top.raw(name);
-    }
-  }
-  read_roles({top.raw("roles"), "roles"}, parsed);
+  experiment_table().read(top, parsed);
+  parsed.study_settings = top.raw(study.name);
+  move_top_level_settings(top, study, parsed.study_settings);
+  read_roles({top.raw("roles"), "roles"}, study, parsed);
   return parsed;
 }
 
 json experiment::to_values() const {
-  json values{{"study", study}, {"model", model.text()}, {"seed", seed}};
-  sampling.write(values);
-  if (!language.empty()) {
-    values["language"] = language;
+  auto values = experiment_table().write(*this);
+  values.erase("max_calls");
+  // Left out by default, so that an unfinished run of an earlier release keeps its fingerprint.
+  if (significance == usual_significance) {
+    values.erase("significance");
   }
-  // Left out by default, so that an unfinished run of an earlier release is still known for the same one.
-  if (significance != usual_significance) {
-    values["significance"] = significance;
-  }
-  values["cache"] = cache;
-  values["batch"] = batch;
-  for (const auto& [name, own] : roles) {
-    own.write(values["roles"][name] = json::object());
+  for (const auto& [name, options] : roles) {
+    values["roles"][name] = sampling_table().write(options);
   }
   values["data"] = data;
   values["data"]["columns"] = columns;

@@ -8,6 +8,7 @@
 
 #include "core/json.hpp"
 #include "core/money.hpp"
+#include "core/setting_declaration.hpp"
 #include "core/settings.hpp"
 
 namespace understudy::config {
@@ -17,7 +18,7 @@ struct model_name {
   std::string provider;
   std::string model;
 
-  /// Nothing unless both parts are there.
+  /// Returns nullopt unless both parts are there.
   static std::optional<model_name> parse(std::string_view text);
   std::string text() const { return provider + '/' + model; }
   bool is_local() const { return provider == "local"; }
@@ -25,7 +26,7 @@ struct model_name {
   bool is_ollama_cloud() const { return model.ends_with(":cloud") || model.ends_with("-cloud"); }
 };
 
-/// What a run may use up. These can change while it lives; nothing else in its experiment can.
+/// The limits on a run's spending. They are the only settings that can change after it has started.
 struct run_limits {
   std::optional<money> budget;
   std::optional<std::int64_t> calls_max;
@@ -34,7 +35,7 @@ struct run_limits {
   static run_limits parse(const json& values);
 };
 
-/// How a model is asked: the experiment's own, or a role's.
+/// The request parameters for the experiment's model, or for a role's.
 struct sampling_options {
   std::optional<std::int64_t> max_tokens;
   std::optional<double> temperature;
@@ -43,14 +44,22 @@ struct sampling_options {
   /// A reply ends before the first of these texts.
   std::vector<std::string> stop;
 
-  /// From a table that may hold more.
+  /// Ignores the table's other settings.
   static sampling_options parse(const settings_reader& table);
-  void write(json& table) const;
 };
 
 inline constexpr double usual_significance = 0.05;
 
 using text_by_name = std::map<std::string, std::string>;
+
+/// What parsing an experiment needs to know of a study.
+struct study_outline {
+  std::string name;
+  setting_declarations settings;
+};
+
+/// The settings of a table `[roles.NAME]`.
+setting_declarations role_settings();
 
 /// The part of an experiment that all studies share.
 struct experiment {
@@ -65,7 +74,7 @@ struct experiment {
   std::string language;
   bool cache = true;
   bool batch = false;
-  /// What the user calls each data file. The daemon never opens these paths.
+  /// The path of each data file, as the user wrote it. The daemon never opens these paths.
   text_by_name data;
   text_by_name columns;
   /// The text of each template that replaces a built-in one.
@@ -76,8 +85,12 @@ struct experiment {
   /// From the dotted name of a setting to the values that it takes in turn.
   json sweep = json::object();
 
+  /// The top-level settings, without the tables.
+  static setting_declarations declarations();
+
+  /// A study's setting that stands at the top level or under `[roles.NAME]` is moved to `study_settings`.
   /// Throws `setting_error`.
-  static experiment parse(const json& values, const std::vector<std::string>& studies);
+  static experiment parse(const json& values, const std::vector<study_outline>& studies);
 
   /// Values that `parse` reads back, without the limits.
   json to_values() const;

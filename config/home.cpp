@@ -19,19 +19,19 @@ std::filesystem::path xdg_folder(const std::string& variable, std::string_view u
 }  // namespace
 
 home home::from_environment() {
-  if (const auto named = environment_value("UNDERSTUDY_HOME")) {
-    const auto folder = std::filesystem::absolute(*named).lexically_normal();
+  if (const auto variable = environment_value("UNDERSTUDY_HOME")) {
+    const auto folder = std::filesystem::absolute(*variable).lexically_normal();
     return {folder, folder};
   }
   return {xdg_folder("XDG_CONFIG_HOME", ".config"), xdg_folder("XDG_STATE_HOME", ".local/state")};
 }
 
 home home::of_system() {
-  auto found = environment_value("UNDERSTUDY_HOME")
-                   ? from_environment()
-                   : home{"/etc/understudy", "/var/lib/understudy", "/run/understudy"};
-  found.is_shared = true;
-  return found;
+  auto system_home = environment_value("UNDERSTUDY_HOME")
+                         ? from_environment()
+                         : home{"/etc/understudy", "/var/lib/understudy", "/run/understudy"};
+  system_home.is_shared = true;
+  return system_home;
 }
 
 void home::write_settings(const std::filesystem::path& file, std::string_view text) const {

@@ -4,23 +4,23 @@
 
 namespace understudy::config {
 
-/// Where one daemon keeps its things. All paths are absolute.
+/// The folders and files of one daemon. All paths are absolute.
 struct home {
   std::filesystem::path config_folder;
   std::filesystem::path state_folder;
-  /// A user's lies beside the store, not in `XDG_RUNTIME_DIR`, which is emptied at log-out while runs go on.
+  /// A user's socket is beside the store, because `XDG_RUNTIME_DIR` is emptied at log-out while runs go on.
   std::filesystem::path socket_folder = state_folder;
-  /// Its daemon serves a group of users, none of whom may act as the daemon itself.
+  /// Whether the daemon serves a group of users, none of whom may act as the daemon itself.
   bool is_shared = false;
 
   /// `UNDERSTUDY_HOME` for everything, else the XDG folders.
   static home from_environment();
-  /// That of the daemon which a machine's users share: `UNDERSTUDY_HOME`, else under /etc, /var/lib and /run.
+  /// The home of the shared daemon: `UNDERSTUDY_HOME`, else under /etc, /var/lib and /run.
   static home of_system();
 
   /// Makes the state folder, for its owner alone, if it is not there.
   void create() const;
-  /// Writes a file of the settings' folder so that the daemon can read it, whoever we are.
+  /// Writes a file in `config_folder`. For a shared daemon, it is made readable by all.
   void write_settings(const std::filesystem::path& file, std::string_view text) const;
 
   std::filesystem::path config_file() const { return config_folder / "config.toml"; }

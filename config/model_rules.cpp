@@ -14,8 +14,8 @@ constexpr enum_names<cache_rule, 4> cache_names{{"none", "key", "breakpoint", "c
 template <class Enum, std::size_t Count>
 void read_rule(const settings_reader& table, std::string_view name, const enum_names<Enum, Count>& names,
                Enum& rule) {
-  if (const auto chosen = table.choice(name, names.all())) {
-    rule = *names.find(*chosen);
+  if (const auto choice = table.choice(name, names.all())) {
+    rule = *names.find(*choice);
   }
 }
 
@@ -25,11 +25,11 @@ std::vector<std::string> reasoning_efforts() {
   return {"none", "minimal", "low", "medium", "high", "xhigh", "max"};
 }
 
-std::string model_rules::effort_for(const std::string& named) const {
+std::string model_rules::effort_for(const std::string& requested) const {
   if (refuses_reasoning_effort) {
     return "";
   }
-  return named.empty() ? default_effort : named;
+  return requested.empty() ? default_effort : requested;
 }
 
 bool model_rules::takes_sampling(const std::string& effort) const {

@@ -9,15 +9,15 @@
 
 namespace understudy::config {
 
-/// From the least to the most.
+/// The names of the reasoning efforts, in ascending order.
 std::vector<std::string> reasoning_efforts();
 
-/// It goes for `top_p` too.
+/// When a model accepts `temperature`. The same rule applies to `top_p`.
 enum class temperature_rule { accepted, refused, only_without_reasoning, not_with_top_p };
 enum class system_rule { system, developer, user };
 enum class cache_rule { none, key, breakpoint, cache_control };
 
-/// What a model's API insists on. docs/providers.md describes each rule.
+/// What a model's API accepts and requires. docs/providers.md describes each rule.
 struct model_rules {
   /// The model that it is a deployment of, or "".
   std::string same_as;
@@ -44,9 +44,9 @@ struct model_rules {
   bool json_schema = true;
   /// How shared text is marked for the provider's prompt cache.
   cache_rule cache_marks = cache_rule::none;
-  /// If set, it is named in every call, so that an account's dearer default cannot apply.
+  /// If set, it is named in every call, so that an account's costlier default cannot apply.
   std::string service_tier;
-  /// A router is told the most that we pay for a token, and its own figure for a call's cost is believed.
+  /// A router is sent our highest price per token, and the cost that it reports for a call is used.
   bool router = false;
   /// Input tokens that its chat template adds to every call, at most.
   std::int64_t overhead_tokens = 64;
@@ -56,12 +56,12 @@ struct model_rules {
   /// What its listed price is multiplied by.
   std::optional<double> price_factor;
 
-  /// The effort that is sent when the experiment names this one. "" is no effort, in both.
-  std::string effort_for(const std::string& named) const;
+  /// The effort to send for the experiment's. As argument and as result, "" means no effort.
+  std::string effort_for(const std::string& requested) const;
   /// Whether `temperature` or `top_p` has any effect when the experiment names this effort.
   bool takes_sampling(const std::string& effort) const;
 
-  /// Takes on whatever one `[models."PATTERN"]` table sets. Throws `setting_error`.
+  /// Overrides the rules that one `[models."PATTERN"]` table sets. Throws `setting_error`.
   void apply(const std::string& key, const json& values);
 };
 

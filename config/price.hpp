@@ -27,7 +27,7 @@ struct retirement {
   /// "provider/model", or "".
   std::string successor;
 
-  /// From a model's table of prices. Nothing if that gives no date. Throws `setting_error`.
+  /// Reads a model's price table. Returns nullopt if it has no date. Throws `setting_error`.
   static std::optional<retirement> parse(const std::string& key, const json& values);
 };
 
@@ -46,16 +46,16 @@ struct price {
   /// The same for a call in the flex tier, and in the priority tier.
   double flex_factor = 0.5;
   double priority_factor = 2;
-  /// How many times these prices a model costs that is tuned from it.
+  /// The price of a fine-tuned version of the model, as a multiple of these prices.
   double tuned_factor = 2;
 
-  /// What replaces all this from the day `later_from`, or null.
+  /// The price that replaces this one from the day `later_from`, or null.
   std::shared_ptr<const price> later;
   std::string later_from;
 
   /// Throws `setting_error`.
   static price parse(const std::string& key, const json& values);
-  /// What `parse` reads, without `later`.
+  /// The table that `parse` reads, without `later`.
   json to_table() const;
 
   /// The price in force on that day (YYYY-MM-DD).

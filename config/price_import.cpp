@@ -24,22 +24,23 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> token_cla
     {"output", "output_cost_per_reasoning_token"},
 }};
 
-double figure(const nlohmann::json& entry, std::string_view name) {
-  const auto found = entry.find(name);
-  return found != entry.end() && found->is_number() && *found > 0 ? found->get<double>() : 0;
+double positive_number_at(const nlohmann::json& entry, std::string_view name) {
+  const auto value = entry.find(name);
+  return value != entry.end() && value->is_number() && *value > 0 ? value->get<double>() : 0;
 }
 
 /// Raises each of `rates` to the entry's price whose name has this suffix.
-void take_dearer(json& rates, const nlohmann::json& entry, std::string_view suffix = "") {
+void raise_rates(json& rates, const nlohmann::json& entry, std::string_view suffix = "") {
   for (const auto& [ours, theirs] : token_classes) {
-    const auto per_million = std::round(figure(entry, fmt::format("{}{}", theirs, suffix)) * 1e12) / 1e6;
+    const auto per_million =
+        std::round(positive_number_at(entry, fmt::format("{}{}", theirs, suffix)) * 1e12) / 1e6;
     if (per_million > 0 && !(member(rates, ours) >= per_million)) {
       rates[ours] = per_million;
     }
   }
 }
 
-/// We know one long-context tier, so it starts at the lowest threshold and has the dearest prices.
+/// A `price` has one long-context tier, so it starts at the lowest threshold and has the highest prices.
 void add_long_context(json& price, const nlohmann::json& entry) {
   auto tier = price;
   double threshold = INFINITY;
@@ -49,15 +50,15 @@ void add_long_context(json& price, const nlohmann::json& entry) {
     if (name.starts_with(tier_name) && name.ends_with("k_tokens")) {
       std::from_chars(name.data() + tier_name.size(), name.data() + name.size(), thousands);
       threshold = std::min(threshold, 1000.0 * thousands);
-      take_dearer(tier, entry, fmt::format("_above_{}k_tokens", thousands));
+      raise_rates(tier, entry, fmt::format("_above_{}k_tokens", thousands));
     }
   }
   for (const auto& step : entry.value("tiered_pricing", nlohmann::json{})) {
     const double from = step.at("range").at(0);
     threshold = from > 0 ? std::min(threshold, from) : threshold;
-    take_dearer(tier, step);
+    raise_rates(tier, step);
     if (from == 0) {
-      take_dearer(price, step);
+      raise_rates(price, step);
     }
   }
   if (std::isfinite(threshold)) {
@@ -66,12 +67,12 @@ void add_long_context(json& price, const nlohmann::json& entry) {
   }
 }
 
-/// What the service tier with this suffix costs beside the standard one, or 0 if the entry does not say.
+/// The price of the service tier with this suffix relative to the standard one, or 0 if it is not listed.
 double factor_of(const nlohmann::json& entry, std::string_view suffix) {
   double factor = 0;
   for (const auto* name : {"input_cost_per_token", "output_cost_per_token"}) {
-    if (const auto standard = figure(entry, name); standard > 0) {
-      factor = std::max(factor, figure(entry, fmt::format("{}{}", name, suffix)) / standard);
+    if (const auto standard = positive_number_at(entry, name); standard > 0) {
+      factor = std::max(factor, positive_number_at(entry, fmt::format("{}{}", name, suffix)) / standard);
     }
   }
   return std::round(factor * 1000) / 1000;
@@ -94,13 +95,13 @@ void add_factors(json& table, const nlohmann::json& entry) {
 
 json rates_of(const nlohmann::json& entry) {
   auto table = entry.value("mode", "") == "embedding" ? json{{"output", 0}} : json::object();
-  take_dearer(table, entry);
+  raise_rates(table, entry);
   add_long_context(table, entry);
   add_factors(table, entry);
   return table;
 }
 
-/// We know one change of price, so it is the last that is announced, from the day of the first.
+/// A `price` has one future change, so it takes the last announced price and the first announced date.
 void add_later(json& table, const nlohmann::json& entry) {
   std::map<std::string, nlohmann::json> changes;
   for (const auto& change : entry.value("scheduled_pricing", nlohmann::json{})) {
@@ -120,15 +121,16 @@ std::string with_provider(const std::string& id, const nlohmann::json& entry) {
   return id.starts_with(prefix) ? id : prefix + id;
 }
 
-/// A model that can search but takes no tools does so unasked.
+/// A model that can search but takes no tools searches in every call.
 bool has_fee_for_each_call(const std::string& id, const nlohmann::json& entry) {
   const bool must_search =
       entry.contains("search_context_cost_per_query") && !entry.value("supports_function_calling", false);
   return must_search || searches_the_web(with_provider(id, entry)) ||
-         figure(entry, "input_cost_per_request") > 0 || figure(entry, "input_cost_per_query") > 0;
+         positive_number_at(entry, "input_cost_per_request") > 0 ||
+         positive_number_at(entry, "input_cost_per_query") > 0;
 }
 
-/// Null unless it is a price that we would read.
+/// The entry as a price table, or null if it is not one that `price::parse` accepts.
 json price_of(const std::string& id, const nlohmann::json& entry) try {
   const auto mode = entry.value("mode", "");
   if ((mode != "chat" && mode != "responses" && mode != "embedding") || has_fee_for_each_call(id, entry)) {

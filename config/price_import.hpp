@@ -18,7 +18,7 @@ struct imported_prices {
 bool searches_the_web(std::string_view model);
 
 /// Reads LiteLLM's model_prices_and_context_window.json. Where it has several prices for one of our classes,
-/// the dearest stands. Throws `input_error`.
+/// the highest is used. Throws `input_error`.
 imported_prices import_litellm_prices(const std::filesystem::path& file, std::string_view today);
 
 }  // namespace understudy::config

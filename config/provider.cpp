@@ -27,9 +27,9 @@ std::vector<std::string> read_urls(const settings_reader& table, std::string_vie
 
 http_headers read_extra_headers(const settings_reader& table) {
   static const std::set<std::string> key_headers{"authorization", "api-key", "x-api-key", "x-goog-api-key"};
-  static const std::set<std::string> own_headers{"accept-encoding",  "anthropic-version", "connection",
-                                                 "content-length",   "content-type",      "host",
-                                                 "transfer-encoding"};
+  static const std::set<std::string> reserved_headers{"accept-encoding",  "anthropic-version", "connection",
+                                                      "content-length",   "content-type",      "host",
+                                                      "transfer-encoding"};
   const auto is_name_character = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
   const auto is_value_character = [](char c) { return c >= ' ' && c <= '~'; };
   http_headers headers;
@@ -37,7 +37,7 @@ http_headers read_extra_headers(const settings_reader& table) {
     if (key_headers.contains(ascii_lower(name))) {
       table.refuse(name, "carries the key. Remove it, and give api_key_env or api_key_file.");
     }
-    if (own_headers.contains(ascii_lower(name))) {
+    if (reserved_headers.contains(ascii_lower(name))) {
       table.refuse(name, "is set by Understudy. Remove it.");
     }
     auto value = to_display_string(table.raw(name));
@@ -53,22 +53,22 @@ http_headers read_extra_headers(const settings_reader& table) {
 }
 
 std::string read_extra_body(const settings_reader& table) {
-  static const std::set<std::string> own_fields{"input",
-                                                "max_completion_tokens",
-                                                "max_output_tokens",
-                                                "max_tokens",
-                                                "messages",
-                                                "model",
-                                                "reasoning_effort",
-                                                "response_format",
-                                                "service_tier",
-                                                "stop",
-                                                "stop_sequences",
-                                                "stream",
-                                                "stream_options",
-                                                "system",
-                                                "temperature",
-                                                "top_p"};
+  static const std::set<std::string> reserved_fields{"input",
+                                                     "max_completion_tokens",
+                                                     "max_output_tokens",
+                                                     "max_tokens",
+                                                     "messages",
+                                                     "model",
+                                                     "reasoning_effort",
+                                                     "response_format",
+                                                     "service_tier",
+                                                     "stop",
+                                                     "stop_sequences",
+                                                     "stream",
+                                                     "stream_options",
+                                                     "system",
+                                                     "temperature",
+                                                     "top_p"};
   static const std::set<std::string> unpriced_fields{"best_of",
                                                      "models",
                                                      "n",
@@ -92,7 +92,7 @@ std::string read_extra_body(const settings_reader& table) {
   // Sorted, so that the order in the file is no part of a call's key.
   auto body = nlohmann::json::object();
   for (const auto& name : table.names()) {
-    if (own_fields.contains(name)) {
+    if (reserved_fields.contains(name)) {
       table.refuse(name, "is set by the experiment or by the model's rules. Remove it here.");
     }
     if (unpriced_fields.contains(name)) {
@@ -107,7 +107,7 @@ std::string read_variable_name(const settings_reader& table) {
   auto name =
       to_display_string(table.raw("api_key_env")).empty() ? "" : table.text("api_key_env").value_or("");
   if (!std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) {
-    // Not quoted back: it is most likely the key itself.
+    // The value is left out of the message, since it is most likely the key itself.
     table.refuse("api_key_env", "must be the name of an environment variable that holds the key.");
   }
   return name;

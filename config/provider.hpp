@@ -45,7 +45,7 @@ struct provider {
   bool batches = true;
   /// For `local` alone: the context of each of the server's slots.
   std::size_t context_tokens = 8192;
-  /// Its catalogue's. Of two readings of the settings, the later counts for what all runs share.
+  /// When its catalogue was read. The limits that all runs share follow the most recent reading.
   std::chrono::steady_clock::time_point read_at{};
 
   /// Paths are taken as relative to `folder`. Throws `setting_error`.
@@ -55,9 +55,9 @@ struct provider {
   std::vector<std::string> hosts() const;
   bool is_azure() const;
 
-  /// Whether what came from the provider when these were its `base_urls` is from the models that it has now.
+  /// Whether stored answers from these earlier `base_urls` are still valid for this provider.
   bool counts_answers_from(const std::vector<std::string>& earlier_urls) const;
-  /// What to tell the user if not.
+  /// The message for the user if `counts_answers_from` is false.
   std::string describe_move(const std::vector<std::string>& earlier_urls) const;
 };
 

@@ -5,10 +5,15 @@
 
 namespace understudy::config {
 
-std::vector<json> sweep_points(const experiment& whole, const std::vector<std::string>& sweepable) {
-  std::vector<std::string> names{"model", "temperature", "top_p", "max_tokens", "reasoning_effort", "seed"};
-  for (const auto& name : sweepable) {
-    names.push_back(fmt::format("{}.{}", whole.study, name));
+std::vector<json> sweep_points(const experiment& whole, const setting_declarations& study_settings) {
+  std::vector<std::string> names;
+  for (const auto& [prefix, declarations] :
+       {std::pair{std::string{}, experiment::declarations()}, {whole.study + '.', study_settings}}) {
+    for (const auto& row : declarations) {
+      if (row.sweeps) {
+        names.push_back(fmt::format("{}{}", prefix, row.name));
+      }
+    }
   }
 
   const settings_reader table{whole.sweep, "sweep"};
@@ -39,7 +44,7 @@ experiment experiment_at(const experiment& whole, const json& point) {
     const auto dot = name.find('.');
     (dot == std::string::npos ? values[name] : values[whole.study][name.substr(dot + 1)]) = value;
   }
-  return experiment::parse(values, {whole.study});
+  return experiment::parse(values, {study_outline{whole.study}});
 }
 
 }  // namespace understudy::config

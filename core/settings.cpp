@@ -125,6 +125,10 @@ std::vector<std::string> settings_reader::names() const {
   return names_in(table_);
 }
 
+bool settings_reader::has(std::string_view name) const {
+  return !raw(name).is_null();
+}
+
 const json& settings_reader::raw(std::string_view name) const {
   return member(table_, name);
 }
@@ -137,8 +141,8 @@ void settings_reader::refuse(std::string_view name, std::string_view problem) co
   throw setting_error{key(name), fmt::format("{} {}", key(name), problem)};
 }
 
-void settings_reader::refuse_value(std::string_view name, std::string_view wanted) const {
-  refuse(name, fmt::format("must be {}, but is {}.", wanted, abbreviate(to_text(raw(name)), 80)));
+void settings_reader::refuse_value(std::string_view name, std::string_view expectation) const {
+  refuse(name, fmt::format("must be {}, but is {}.", expectation, abbreviate(to_text(raw(name)), 80)));
 }
 
 void settings_reader::check_choice(std::string_view name, const std::string& value,

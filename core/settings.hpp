@@ -11,7 +11,7 @@
 
 namespace understudy {
 
-/// A mistake in one setting. Whoever read the file adds its name and the line.
+/// A mistake in one setting. The caller that read the file adds the file's name and the line.
 class setting_error : public input_error {
 public:
   setting_error(std::string key, const std::string& message) : input_error{message}, key_{std::move(key)} {}
@@ -24,7 +24,7 @@ private:
 };
 
 /// Reads one table of settings strictly: any mistake throws a `setting_error` with the remedy.
-/// Each getter gives nothing if the setting is absent. The table must outlive this object.
+/// Each getter returns nullopt if the setting is absent. The table must outlive this object.
 class settings_reader {
 public:
   /// Refuses any name that is not `known`. `path` is "" for the top level. Null counts as an empty table.
@@ -47,14 +47,17 @@ public:
   std::vector<settings_reader> tables(std::string_view name, const std::vector<std::string>& known) const;
 
   std::vector<std::string> names() const;
+  bool has(std::string_view name) const;
+  /// The unchecked value, or null.
   const json& raw(std::string_view name) const;
+  /// The dotted path of the setting.
   std::string key(std::string_view name) const;
 
   /// Throws "KEY PROBLEM".
   [[noreturn]] void refuse(std::string_view name, std::string_view problem) const;
 
 private:
-  [[noreturn]] void refuse_value(std::string_view name, std::string_view wanted) const;
+  [[noreturn]] void refuse_value(std::string_view name, std::string_view expectation) const;
   void check_choice(std::string_view name, const std::string& value,
                     const std::vector<std::string>& choices) const;
 

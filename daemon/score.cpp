@@ -97,7 +97,9 @@ json score_file(const actors::engine& engine, uid_t owner, const datasets::data_
   const auto found = survey(file, columns);
   // English models are no use for another script. "mul" is the code for many languages.
   const auto language = fields.text("language").value_or(found.ascii_lead >= 0 ? "en" : "mul");
-  const auto chosen = simulation::scoring_settings::parse(fields, language);
+  simulation::scoring_settings chosen;
+  simulation::scoring_settings::table().read(fields, chosen);
+  chosen.complete(language);
   if (!chosen.models.embedding_model.empty() && !chosen.is_free("cosine")) {
     fields.refuse("embedding_model", "must start with local/ here, since scoring a file has no budget.");
   }

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::string_view file_format = "understudy-character";
 constexpr std::int64_t file_version = 1;
-const std::vector<std::string> voice_settings{"model", "max_tokens", "temperature", "reasoning_effort",
-                                              "top_p", "stop",       "language"};
+const std::vector<std::string> model_setting_names{"model", "max_tokens", "temperature", "reasoning_effort",
+                                                   "top_p", "stop",       "language"};
 
 /// Unlike a list of settings, it may be empty or repeat itself.
 std::vector<std::string> texts_at(const settings_reader& file, std::string_view name) {
@@ -36,23 +36,26 @@ void check_format(const json& file) {
 
 }  // namespace
 
-recall recall::parse(const settings_reader& table) {
-  recall chosen;
-  chosen.dialogues = table.integer("retrieve", 0, 1000).value_or(chosen.dialogues);
-  chosen.documents = table.integer("retrieve_documents", 0, 1000).value_or(chosen.documents);
-  chosen.memory_tokens = table.integer("memory_tokens", 0, 10'000'000).value_or(chosen.memory_tokens);
-  return chosen;
+const settings_table<recall>& recall::table() {
+  using setting::integer;
+  static const settings_table<recall> rows{
+      integer("retrieve", &recall::dialogues, 0, 1000, "How many dialogue pairs a prompt holds."),
+      integer("retrieve_documents", &recall::documents, 0, 1000, "How many passages a prompt holds."),
+      integer("memory_tokens", &recall::memory_tokens, 0, 10'000'000,
+              "How much of a conversation a prompt holds.")};
+  return rows;
 }
 
-void recall::write(json& table) const {
-  table.update(
-      {{"retrieve", dialogues}, {"retrieve_documents", documents}, {"memory_tokens", memory_tokens}});
+recall recall::parse(const settings_reader& values) {
+  recall limits;
+  table().read(values, limits);
+  return limits;
 }
 
 character_file character_file::parse(const json& file) {
   check_format(file);
-  auto known = recall::setting_names();
-  known.insert(known.end(), voice_settings.begin(), voice_settings.end());
+  auto known = recall::table().names();
+  known.insert(known.end(), model_setting_names.begin(), model_setting_names.end());
   known.insert(known.end(), {"format", "version", "name", "description", "greeting", "embedding_model",
                              "rules", "prompt", "opening", "dialogues", "documents"});
   const settings_reader fields{file, "", known};
@@ -87,9 +90,9 @@ character_file character_file::parse(const json& file) {
 }
 
 void character_file::speak_as(const json& experiment) {
-  for (const auto& setting : voice_settings) {
-    if (!member(experiment, setting).is_null()) {
-      model_settings[setting] = experiment.at(setting);
+  for (const auto& key : model_setting_names) {
+    if (!member(experiment, key).is_null()) {
+      model_settings[key] = experiment.at(key);
     }
   }
 }
@@ -99,7 +102,7 @@ void to_json(json& out, const character_file& who) {
          {"description", who.description}, {"greeting", who.greeting}, {"rules", who.rules}};
   out.update(who.model_settings);
   out["embedding_model"] = who.embedding_model;
-  who.recalls.write(out);
+  out.update(recall::table().write(who.recalls));
   out.update({{"prompt", who.prompt},
               {"opening", who.opening},
               {"dialogues", who.dialogues},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/chat.hpp"
-#include "core/settings.hpp"
+#include "core/settings_table.hpp"
 #include "datasets/dialogues.hpp"
 
 namespace understudy::simulation {
@@ -9,21 +9,20 @@ namespace understudy::simulation {
 /// The cap on a reply, where the file gives none.
 inline constexpr std::int64_t default_reply_tokens = 400;
 
-/// How much goes into a prompt besides the rules.
+/// How much retrieved text and conversation history a prompt holds.
 struct recall {
   std::size_t dialogues = 5;
   std::size_t documents = 3;
-  /// Of the conversation so far. The latest message is always whole.
+  /// The limit on the conversation so far. The latest message is never cut.
   std::size_t memory_tokens = 3000;
 
-  static std::vector<std::string> setting_names() {
-    return {"retrieve", "retrieve_documents", "memory_tokens"};
-  }
-  static recall parse(const settings_reader& table);
-  void write(json& table) const;
+  static const settings_table<recall>& table();
+  /// Ignores the other settings in `values`.
+  static recall parse(const settings_reader& values);
 };
 
-/// All that it takes to play somebody. As JSON it is a character file, which docs/chat.md describes.
+/// Everything that a model needs to play a character. As JSON it is a character file, which docs/chat.md
+/// describes.
 struct character_file {
   std::string name;
   std::string description;
@@ -35,7 +34,7 @@ struct character_file {
   std::vector<std::string> rules;
   /// The template "reply". If empty, the built-in one.
   std::string prompt;
-  /// What stands before every conversation, and is never forgotten.
+  /// Messages that start every conversation, and are never dropped from a prompt.
   std::vector<message> opening;
   std::vector<datasets::dialogue_pair> dialogues;
   std::vector<std::string> documents;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/setting_declaration.hpp"
 #include "datasets/table.hpp"
 #include "report/result_schema.hpp"
 #include "report/study_report.hpp"
@@ -17,7 +18,7 @@
 
 namespace understudy::simulation {
 
-/// By their names under `[data]`.
+/// The user's files, by their names under `[data]`.
 using data_files = std::map<std::string, datasets::data_file>;
 using input_sink = std::function<void(std::string_view name, const json& value)>;
 
@@ -44,8 +45,9 @@ protected:
   }
 };
 
-/// What a study is made from.
+/// The parts of an experiment that a study is constructed from.
 struct study_setup {
+  /// The table named after the study.
   json settings;
   std::uint64_t seed = 0;
   datasets::column_map columns;
@@ -63,11 +65,11 @@ struct study_setup {
 
 /// For `study_definition::make`.
 template <class Study>
-std::shared_ptr<const study> make(study_setup given) {
-  return std::make_shared<Study>(std::move(given));
+std::shared_ptr<const study> make(study_setup setup) {
+  return std::make_shared<Study>(std::move(setup));
 }
 
-/// A run as it stands, finished or not.
+/// Read access to a stored run, finished or not.
 struct stored_run {
   /// Resolved, and at the first point of its sweep.
   json experiment;
@@ -78,14 +80,6 @@ struct stored_run {
   std::function<json()> summary;
 };
 
-/// A part that a model may play in a study, with settings of its own under `[roles.NAME]`.
-struct role_definition {
-  std::string name;
-  /// The setting in the study's table that names its model.
-  std::string setting;
-  std::int64_t default_max_tokens = 0;
-};
-
 /// What the rest of the program needs to know of a study.
 struct study_definition {
   std::string name;
@@ -94,16 +88,17 @@ struct study_definition {
   std::int64_t default_max_tokens = 0;
   std::vector<std::string> required_data;
   std::vector<std::string> optional_data;
-  /// Those of either that may be folders: see `datasets::for_each_file`.
+  /// The data names that may be folders: see `datasets::for_each_file`.
   std::vector<std::string> folder_data;
-  /// Those of its files, whose fields `[data.columns]` may name.
+  /// The layouts of its data files, whose fields `[data.columns]` may name.
   std::vector<const datasets::table_layout*> layouts;
-  std::vector<role_definition> roles;
+  /// From its `settings_table`. They also give its roles, and the settings that a sweep can vary.
+  setting_declarations settings;
+  /// If false, not even the model can be swept.
+  bool can_sweep = true;
   prompt_variables prompts;
   /// The files in its folder prompts/.
   resource_map own_templates;
-  /// Settings of its own that can vary while the people stay the same.
-  std::vector<std::string> sweepable;
   /// Throws `setting_error`.
   std::shared_ptr<const study> (*make)(study_setup) = nullptr;
   /// The language that its table of settings shows, for an experiment that names none; or "".
@@ -113,9 +108,10 @@ struct study_definition {
   /// Whether its export has the character file.
   bool exports_character = false;
   report::study_report report;
-  /// For a study whose settings can choose other data and templates: the definition to use with these
-  /// settings, or null for this one.
-  const study_definition* (*variant_for)(const json& settings) = nullptr;
+  /// Forms of the study that have other settings, data or templates.
+  std::vector<study_definition> variants;
+  /// For a variant: the settings that select it, and their values.
+  json selected_by = json::object();
 };
 
 }  // namespace understudy::simulation

@@ -13,6 +13,7 @@
 #include "daemon/runs/estimate.hpp"
 #include "daemon/runs/export.hpp"
 #include "daemon/score.hpp"
+#include "daemon/studies.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -78,6 +79,7 @@ json control_api::route(api_request& request) {
       {"GET", "/v1/openapi.json", &control_api::describe_api},
       {"GET", "/v1/metrics", &control_api::send_metrics, true},
       {"GET", "/v1/backup", &control_api::send_backup, true},
+      {"GET", "/v1/studies", &control_api::list_studies},
       {"POST", "/v1/check", &control_api::check},
       {"POST", "/v1/estimate", &control_api::estimate_run},
       {"POST", "/v1/score", &control_api::score},
@@ -114,6 +116,10 @@ json control_api::route(api_request& request) {
     }
   }
   throw not_found{"Understudy {} has no route {} {}.", version(), head.method, head.target};
+}
+
+json control_api::list_studies(api_request&) {
+  return study_descriptions();
 }
 
 json control_api::check(api_request& request) {

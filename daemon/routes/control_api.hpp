@@ -31,6 +31,7 @@ public:
 private:
   json route(api_request& request);
 
+  json list_studies(api_request& request);
   json check(api_request& request);
   json estimate_run(api_request& request);
   json score(api_request& request);

@@ -37,10 +37,12 @@ void check_data_names(const config::experiment& experiment, const simulation::st
 /// Refuses roles that the study lacks, and gives the others their caps.
 void fill_in_roles(config::experiment& experiment, const simulation::study_definition& study) {
   std::vector<std::string> known;
-  for (const auto& role : study.roles) {
-    known.push_back(role.name);
-    auto& cap = experiment.roles[role.name].max_tokens;
-    cap = cap.value_or(std::max(role.default_max_tokens, experiment.sampling.max_tokens.value()));
+  for (const auto& setting : study.settings) {
+    if (!setting.role.empty()) {
+      known.push_back(setting.role);
+      auto& cap = experiment.roles[setting.role].max_tokens;
+      cap = cap.value_or(std::max(setting.role_max_tokens, experiment.sampling.max_tokens.value()));
+    }
   }
   for (const auto& [name, own] : experiment.roles) {
     if (std::ranges::count(known, name) == 0) {
@@ -115,12 +117,28 @@ config::model_entry hosted_embedding_model(const config::catalogue& catalogue, c
 
 /// A program would run as the daemon, which can read everybody's runs and keys.
 void refuse_programs(const config::experiment& experiment) {
-  const auto key = experiment.study + ".command";
-  if (!member(experiment.study_settings, "command").is_null() || experiment.sweep.contains(key)) {
-    throw setting_error{key, key +
-                                 " is refused: a shared daemon runs no programs. Choose another metric, or "
-                                 "set UNDERSTUDY_HOME to use a daemon of your own."};
+  for (const auto& setting : study_descriptions().find(experiment.study)->all_settings()) {
+    const auto key = fmt::format("{}.{}", experiment.study, setting.name);
+    if (setting.kind == setting_kind::command &&
+        (!member(experiment.study_settings, setting.name).is_null() || experiment.sweep.contains(key))) {
+      throw setting_error{
+          key, fmt::format("{} is refused: a shared daemon runs no programs. Choose another metric, or "
+                           "set UNDERSTUDY_HOME to use a daemon of your own.",
+                           key)};
+    }
   }
+}
+
+const std::vector<config::study_outline>& study_outlines() {
+  static const auto outlines = [] {
+    std::vector<config::study_outline> all;
+    all.reserve(study_descriptions().studies.size());
+    for (const auto& study : study_descriptions().studies) {
+      all.push_back({study.name, study.all_settings()});
+    }
+    return all;
+  }();
+  return outlines;
 }
 
 /// A paid model on loopback is behind a proxy, and so are Ollama's cloud models.
@@ -171,7 +189,7 @@ std::shared_ptr<const config::catalogue> read_catalogue(const config::home& home
 }  // namespace
 
 validated_experiment validated_experiment::check(const json& values, const config::home& home) {
-  validated_experiment checked{config::experiment::parse(values, study_names())};
+  validated_experiment checked{config::experiment::parse(values, study_outlines())};
   auto& experiment = checked.experiment;
   if (home.is_shared) {
     refuse_programs(experiment);
@@ -214,7 +232,7 @@ validated_experiment validated_experiment::for_talk(json model_settings, const s
       .name = "chat", .default_max_tokens = simulation::default_reply_tokens};
   model_settings["study"] = chat_definition.name;
   validated_experiment checked{
-      .experiment = config::experiment::parse(model_settings, {chat_definition.name}),
+      .experiment = config::experiment::parse(model_settings, {config::study_outline{chat_definition.name}}),
       .needs = {.embedding_model = embedding_model}};
   auto& asked = checked.experiment.sampling;
   asked.max_tokens = asked.max_tokens.value_or(chat_definition.default_max_tokens);
@@ -242,8 +260,8 @@ void validated_experiment::check_tuning() const {
   if (!experiment.model.is_local()) {
     throw setting_error{
         "model", fmt::format("{} cannot be tuned: only local models can. Name one, use the arm prompted, or "
-                             "name models that were tuned elsewhere under [persona.models].",
-                             name)};
+                             "name models that were tuned elsewhere under [{}.models].",
+                             name, experiment.study)};
   }
   if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
     throw setting_error{
@@ -285,9 +303,15 @@ json validated_experiment::describe() const {
 // A combination that makes no sense is left out, but every value has to make sense in some combination.
 void validated_experiment::add_sweep(const config::catalogue& catalogue,
                                      const simulation::prompt_set& prompts) {
+  if (!definition->can_sweep) {
+    throw setting_error{
+        "sweep",
+        fmt::format("The {} study cannot be swept. Run it once for each value: runs share their answers.",
+                    experiment.study)};
+  }
   std::vector<simulation::sweep_point> points;
   std::map<std::pair<std::string, json>, std::optional<std::string>> mistake_by_value;
-  for (const auto& values : config::sweep_points(experiment, definition->sweepable)) {
+  for (const auto& values : config::sweep_points(experiment, definition->settings)) {
     simulation::sweep_point point{short_names(values)};
     std::optional<std::string> mistake;
     try {
@@ -351,17 +375,17 @@ void validated_experiment::add_bindings(const config::catalogue& catalogue, cons
     add_model(playing);
   };
   add("", model, point.sampling, definition->default_max_tokens);
-  for (const auto& role : definition->roles) {
-    if (!played.contains(role.name)) {
+  for (const auto& setting : definition->settings) {
+    if (!played.contains(setting.role)) {
       continue;
     }
-    auto asked = point.roles.at(role.name);
-    const auto& other = played.at(role.name);
+    auto asked = point.roles.at(setting.role);
+    const auto& other = played.at(setting.role);
     if (other.empty() && asked.reasoning_effort.empty()) {
       asked.reasoning_effort = point.sampling.reasoning_effort;
     }
-    add(role.name, other.empty() ? model : model_named(catalogue, point.study + '.' + role.setting, other),
-        asked, role.default_max_tokens);
+    add(setting.role, other.empty() ? model : model_named(catalogue, point.study + '.' + setting.name, other),
+        asked, setting.role_max_tokens);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "core/setting_declaration.hpp"
 #include "core/settings.hpp"
 
 namespace understudy::survey {
@@ -18,7 +19,7 @@ struct question {
   std::string id;
   std::string text;
   question_type type = question_type::text;
-  /// For a scale, none or a label for each point. None if they are the concepts.
+  /// For a scale, empty or a label for each point. Empty if the options are the concepts.
   std::vector<std::string> options;
   /// A last option of a choice, which is never shuffled; or "".
   std::string none;
@@ -36,7 +37,7 @@ struct question {
   bool has_shipped_anchors = false;
   /// The user has said which end of the scale is the best.
   bool is_order_stated = false;
-  /// The user's list ran from the best answer, and has been turned round.
+  /// The user's list ran from the best answer, and has been reversed.
   bool is_reversed = false;
   /// The labels had the numbers from `min` to `max` in that order, and now have those of their points.
   bool is_renumbered = false;
@@ -50,7 +51,10 @@ struct question {
   std::size_t points() const { return static_cast<std::size_t>(max.value() - min.value()) + 1; }
 };
 
-/// Those in the table's `questions`. Throws `setting_error`.
+/// The settings of one `[[panel.questions]]` table.
+setting_declarations question_settings();
+
+/// Reads the table's `questions`. Throws `setting_error`.
 std::vector<question> parse_questions(const settings_reader& table, std::string_view language);
 
 }  // namespace understudy::survey

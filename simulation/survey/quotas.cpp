@@ -32,25 +32,25 @@ bool is_within(double number, const std::string& range) {
          number >= low && number <= high;
 }
 
-/// Parts people into two groups, and at every count is less than one person from their shares. A group's k-th
-/// turn comes at a random time between (k - 1) / share and k / share.
+/// Splits people into two groups, and at every count is less than one person from their shares. A group's
+/// k-th turn comes at a random time between (k - 1) / share and k / share.
 class two_way_split {
 public:
-  two_way_split(double first_share, double second_share, seeded_rng& chance)
+  two_way_split(double first_share, double second_share, seeded_rng& rng)
       : shares_{first_share, second_share} {
-    schedule(0, chance);
-    schedule(1, chance);
+    schedule(0, rng);
+    schedule(1, rng);
   }
 
-  bool next_is_first(seeded_rng& chance) {
+  bool next_is_first(seeded_rng& rng) {
     const bool is_first = next_turns_[0] <= next_turns_[1];
-    schedule(is_first ? 0 : 1, chance);
+    schedule(is_first ? 0 : 1, rng);
     return is_first;
   }
 
 private:
-  void schedule(std::size_t group, seeded_rng& chance) {
-    next_turns_.at(group) = (turns_taken_.at(group)++ + chance.share()) / shares_.at(group);
+  void schedule(std::size_t group, seeded_rng& rng) {
+    next_turns_.at(group) = (turns_taken_.at(group)++ + rng.share()) / shares_.at(group);
   }
 
   std::array<double, 2> shares_;
@@ -62,7 +62,7 @@ private:
 
 // The largest value is split from the rest first, so that small ones' rounding cannot add up against it.
 std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) const {
-  seeded_rng chance{seed, {"quota", attribute}};
+  seeded_rng rng{seed, {"quota", attribute}};
   std::vector<std::uint32_t> by_share(shares.size());
   std::iota(by_share.begin(), by_share.end(), 0);
   std::ranges::sort(by_share, {}, [&](std::uint32_t value) { return std::pair{-shares[value], value}; });
@@ -70,26 +70,26 @@ std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) con
   for (double rest = 1; splits.size() + 1 < shares.size();) {
     const auto share = shares[by_share[splits.size()]];
     rest -= share;
-    splits.emplace_back(share, rest, chance);
+    splits.emplace_back(share, rest, rng);
   }
-  std::vector<std::uint32_t> dealt(size);
-  for (auto& value : dealt) {
+  std::vector<std::uint32_t> drawn_values(size);
+  for (auto& value : drawn_values) {
     cancellation_point();
-    std::size_t place = 0;
-    while (place < splits.size() && !splits[place].next_is_first(chance)) {
-      ++place;
+    std::size_t index = 0;
+    while (index < splits.size() && !splits[index].next_is_first(rng)) {
+      ++index;
     }
-    value = by_share[place];
+    value = by_share[index];
   }
-  return dealt;
+  return drawn_values;
 }
 
 std::optional<std::size_t> quota::place_of(std::string_view cell) const {
-  auto found = std::ranges::find(values, datasets::folded(cell), datasets::folded);
-  if (const auto number = datasets::parse_amount(cell); number && found == values.end()) {
-    found = std::ranges::find_if(values, [&](const std::string& value) { return is_within(*number, value); });
+  auto match = std::ranges::find(values, datasets::folded(cell), datasets::folded);
+  if (const auto number = datasets::parse_amount(cell); number && match == values.end()) {
+    match = std::ranges::find_if(values, [&](const std::string& value) { return is_within(*number, value); });
   }
-  return found == values.end() ? std::nullopt : std::optional<std::size_t>{found - values.begin()};
+  return match == values.end() ? std::nullopt : std::optional<std::size_t>{match - values.begin()};
 }
 
 std::vector<quota> parse_quotas(const settings_reader& table, std::optional<std::size_t> size) {
@@ -99,10 +99,10 @@ std::vector<quota> parse_quotas(const settings_reader& table, std::optional<std:
     if (!all.raw(attribute).is_object()) {
       all.refuse(attribute, "must give a share for each value, as in gender = { female = 0.5, male = 0.5 }.");
     }
-    const settings_reader own{all.raw(attribute), all.key(attribute)};
+    const settings_reader shares{all.raw(attribute), all.key(attribute)};
     auto& added = quotas.emplace_back(quota{attribute});
-    for (const auto& value : own.names()) {
-      if (const auto share = own.number(value, 0, 1e9).value(); share > 0) {
+    for (const auto& value : shares.names()) {
+      if (const auto share = shares.number(value, 0, 1e9).value(); share > 0) {
         added.values.push_back(value);
         added.shares.push_back(share);
       }
@@ -125,8 +125,8 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
   std::vector<std::vector<double>> counts;
   std::ranges::transform(quotas, std::back_inserter(counts),
                          [](const quota& each) { return std::vector<double>(each.shares.size()); });
-  const auto shortfall = [&](std::size_t place, std::size_t value, std::size_t sample) {
-    return quotas[place].shares[value] * static_cast<double>(sample) - counts[place][value];
+  const auto shortfall = [&](std::size_t index, std::size_t value, std::size_t sample) {
+    return quotas[index].shares[value] * static_cast<double>(sample) - counts[index][value];
   };
   // Each cell's people, last first; and the first of each cell.
   std::vector<std::vector<std::uint32_t>> waiting(cells.size());
@@ -140,18 +140,18 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
   for (std::size_t sample = 1; sample <= size; ++sample) {
     cancellation_point();
     const auto overfilled_by = [&](std::uint32_t person) {
-      return std::ranges::count_if(std::views::iota(std::size_t{0}, quotas.size()), [&](std::size_t place) {
-        return shortfall(place, cells[people[person].cell][place], sample) < rounding;
+      return std::ranges::count_if(std::views::iota(std::size_t{0}, quotas.size()), [&](std::size_t index) {
+        return shortfall(index, cells[people[person].cell][index], sample) < rounding;
       });
     };
-    // If everybody is to be kept, their order is of no account.
+    // If everybody is to be kept, their order does not matter.
     auto next =
         size == people.size() ? next_in_line.begin() : std::ranges::find(next_in_line, 0, overfilled_by);
     next = next != next_in_line.end() ? next : std::ranges::min_element(next_in_line, {}, overfilled_by);
     auto& person = people[next_in_line.extract(next).value()];
     person.is_chosen = true;
-    for (std::size_t place = 0; place < quotas.size(); ++place) {
-      ++counts[place][cells[person.cell][place]];
+    for (std::size_t index = 0; index < quotas.size(); ++index) {
+      ++counts[index][cells[person.cell][index]];
     }
     auto& queue = waiting[person.cell];
     queue.pop_back();
@@ -160,9 +160,9 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
     }
   }
   std::erase_if(people, [](const applicant& each) { return !each.is_chosen; });
-  for (std::size_t place = 0; place < quotas.size(); ++place) {
-    for (std::size_t value = 0; value < counts[place].size(); ++value) {
-      if (std::abs(shortfall(place, value, size)) > 1 - rounding) {
+  for (std::size_t index = 0; index < quotas.size(); ++index) {
+    for (std::size_t value = 0; value < counts[index].size(); ++value) {
+      if (std::abs(shortfall(index, value, size)) > 1 - rounding) {
         return false;
       }
     }
@@ -172,13 +172,13 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
 
 double rake(std::vector<applicant>& people, std::span<const quota> quotas,
             std::span<const quota_cell> cells) {
-  std::vector<double> given(cells.size());
+  std::vector<double> cell_weights(cells.size());
   for (const auto& each : people) {
-    given[each.cell] += each.weight;
+    cell_weights[each.cell] += each.weight;
   }
   std::vector<std::vector<double>> shares;
   std::ranges::transform(quotas, std::back_inserter(shares), &quota::shares);
-  const auto [factors, largest_gap] = metrics::rake(given, cells, shares);
+  const auto [factors, largest_gap] = metrics::rake(cell_weights, cells, shares);
   for (auto& each : people) {
     each.weight *= factors[each.cell];
   }

@@ -7,78 +7,131 @@ namespace {
 
 constexpr std::int64_t people_max = 100'000'000;
 
-const std::vector<std::string> voice_settings{
-    "history",           "turns",           "negatives",      "candidates",
-    "closest_by",        "min_words",       "max_words",      "min_other_reviews",
-    "max_other_reviews", "bertscore_model", "bertscore_layer"};
+using people::review_settings;
 
-void refuse_any(const settings_reader& table, const std::vector<std::string>& names,
+/// The settings for respondents who come from reviews.
+const settings_table<review_settings>& reviewer_table() {
+  static const auto table = [] {
+    using namespace setting;
+    auto methods = people::method_names.all();
+    std::erase(methods, "baseline");
+    auto rows = settings_table<review_settings>{
+        review_settings::history_table().sweeps(false),
+        simulation::scoring_settings::table()
+            .only({"bertscore_model", "bertscore_layer"})
+            .within(&review_settings::scoring),
+        settings_table<review_settings>(
+            {"method", one_of(methods), "How the model is prompted with a respondent's reviews."},
+            [](const auto& values, const auto& row, review_settings& settings) {
+              settings.methods = {people::method_names.find(read_text(values, row)).value()};
+            },
+            [](const review_settings& settings) {
+              return json(people::method_names[settings.methods.back()]);
+            })};
+    rows.at("history").schema["minimum"] = 2;
+    rows.at("turns").schema["minimum"] = 1;
+    rows.at("min_other_reviews").default_text = "0, or 5 if the method borrows reviews";
+    return rows;
+  }();
+  return table;
+}
+
+/// A number of respondents, for which `true` stands for the default and `false` for 0.
+settings_table<survey_settings> check_size(const char* name, std::size_t survey_settings::* field,
+                                           const char* help) {
+  return setting::custom(
+      {name, setting::range({"integer", "boolean"}, 0, 100'000), help}, field,
+      [field](const settings_reader& values, const setting_declaration& row) -> std::size_t {
+        if (values.raw(row.name).is_boolean()) {
+          return values.raw(row.name) == true ? survey_settings{}.*field : 0;
+        }
+        return setting::read_integer(values, row);
+      });
+}
+
+const settings_table<survey_settings>& survey_table() {
+  using namespace setting;
+  using self = survey_settings;
+  const auto columns = [](const char* name, auto field, const char* help) {
+    return custom({name, list_of(type("string")), help}, field, read_texts_or_none);
+  };
+  static const settings_table<self> table{
+      integer("size", &self::size, 1, people_max, "How many respondents there are.")
+          .default_text("all; 200 from quotas"),
+      settings_table<self>::unbound(
+          {{"quotas", type("object"), "For each attribute, the share of respondents that has each value."},
+           {.name = "questions",
+            .schema = type("array"),
+            .help = "The questions, in the order asked.",
+            .members = question_settings()}}),
+      text("weights", &self::weights, "The column of [data] people that holds survey weights."),
+      columns("show", &self::shown, "Columns of people or concepts that a model may be told."),
+      columns("hide", &self::hidden, "Columns of people or concepts that no model is told."),
+      columns("segments", &self::segments, "The columns to cross-tabulate by.")
+          .default_text("three with few groups"),
+      settings_table<self>::unbound(reviewer_table().declarations()),
+      simulation::embedding_model_setting(&self::embedding_model,
+                                          "The model that compares answers with anchors."),
+      number("similarity_temperature", &self::similarity_temperature, 0, 100,
+             "Below 1, it sharpens the distributions that come from anchors."),
+      flag("themes", &self::themes, "Whether themes are found in the answers to open questions."),
+      integer("max_themes", &self::themes_max, 1, 50, "The most themes for a question."),
+      integer("theme_sample", &self::theme_sample, 1, people_max,
+              "How many respondents' answers are marked with themes."),
+      text("analyst", &self::analyst, "The model that names and marks themes.")
+          .role("analyst", 2048)
+          .default_text("model"),
+      check_size("baseline", &self::baseline,
+                 "How many answer with no persona, to compare with real answers."),
+      check_size("back_test", &self::back_test,
+                 "How many reviewers are tested on a review that they really wrote.")};
+  return table;
+}
+
+void refuse_any(const settings_reader& values, const std::vector<std::string>& names,
                 std::string_view problem) {
   for (const auto& name : names) {
-    if (!table.raw(name).is_null()) {
-      table.refuse(name, problem);
+    if (values.has(name)) {
+      values.refuse(name, problem);
     }
   }
 }
 
-void read_voices(const settings_reader& table, std::string_view language, survey_settings& chosen) {
-  auto methods = people::method_names.all();
-  std::erase(methods, "baseline");
-  const auto method = table.choice("method", methods).value_or("scp");
-  table.integer("history", 2, 1000);
-  table.integer("turns", 1, 1000);
-  json values{{"methods", method}, {"users", chosen.size.value_or(people_max)}};
-  if (!people::borrows_negatives(people::method_names.find(method).value())) {
-    values["min_other_reviews"] = 0;
+void read_review_history(const settings_reader& values, std::string_view language,
+                         survey_settings& settings) {
+  review_settings history{.methods = {people::method::scp}, .users = settings.size.value_or(people_max)};
+  reviewer_table().read(values, history);
+  if (!values.has("min_other_reviews") && !history.borrows_negatives()) {
+    history.min_other_reviews = 0;
   }
-  for (const auto& name : voice_settings) {
-    if (!table.raw(name).is_null()) {
-      values[name] = table.raw(name);
-    }
-  }
-  chosen.review_history = people::review_settings::parse(values, language, "panel");
-  const json filled = *chosen.review_history;
-  for (const auto& name : voice_settings) {
-    if (filled.contains(name)) {
-      chosen.resolved[name] = filled.at(name);
-    }
-  }
-  chosen.resolved["method"] = method;
+  history.complete(values, language);
+  settings.resolved = reviewer_table().write(history, std::move(settings.resolved));
+  settings.review_history = std::move(history);
 }
 
-void read_source(const settings_reader& table, const simulation::study_setup& given,
-                 survey_settings& chosen) {
-  chosen.size = table.integer("size", 1, people_max);
-  chosen.quotas = parse_quotas(table, chosen.size);
-  chosen.weights = table.text("weights").value_or("");
-  const auto list_at = [&](std::string_view name) {
-    return (table.raw(name) == json::array() ? std::nullopt : table.texts(name))
-        .value_or(std::vector<std::string>{});
-  };
-  chosen.shown = list_at("show");
-  chosen.hidden = list_at("hide");
-  if (!table.raw("segments").is_null()) {
-    chosen.segments = list_at("segments");
-  }
-
-  const bool has_people = given.files.contains("people");
-  if (given.files.contains("reviews")) {
+/// Respondents come from `[data] people`, from `[data] reviews`, or from quotas alone.
+void read_source(const settings_reader& values, const simulation::study_setup& setup,
+                 survey_settings& settings) {
+  settings.quotas = parse_quotas(values, settings.size);
+  const bool has_people = setup.files.contains("people");
+  if (setup.files.contains("reviews")) {
     if (has_people) {
       throw setting_error{"data.people",
                           "A panel comes from people or from reviews. Remove one under [data]."};
     }
-    refuse_any(table, {"quotas"}, "needs attributes, which reviews lack. Remove it, or use [data] people.");
-    read_voices(table, given.language, chosen);
+    refuse_any(values, {"quotas"}, "needs attributes, which reviews lack. Remove it, or use [data] people.");
+    read_review_history(values, setup.language, settings);
   } else {
-    auto only_for_reviews = voice_settings;
-    only_for_reviews.insert(only_for_reviews.end(), {"method", "back_test"});
-    refuse_any(table, only_for_reviews, "is only for consumers from [data] reviews. Remove it.");
+    auto only_for_reviews = reviewer_table().names();
+    only_for_reviews.emplace_back("back_test");
+    refuse_any(values, only_for_reviews, "is only for consumers from [data] reviews. Remove it.");
+    settings.back_test = 0;
   }
   if (!has_people) {
-    refuse_any(table, {"weights"},
+    refuse_any(values, {"weights"},
                "names a column of [data] people, which is missing. Add that, or remove this.");
   }
-  if (!has_people && !chosen.review_history && chosen.quotas.empty()) {
+  if (!has_people && !settings.review_history && settings.quotas.empty()) {
     throw setting_error{
         "data", R"(The panel has nobody in it. Under [data], add people = "FILE" or reviews = "FILE"; )"
                 "or under [panel.quotas], shares such as gender = { female = 0.5, male = 0.5 }."};
@@ -87,57 +140,32 @@ void read_source(const settings_reader& table, const simulation::study_setup& gi
 
 }  // namespace
 
-survey_settings survey_settings::parse(const json& values, const simulation::study_setup& given) {
-  std::vector<std::string> known{"size",
-                                 "quotas",
-                                 "weights",
-                                 "show",
-                                 "hide",
-                                 "segments",
-                                 "questions",
-                                 "embedding_model",
-                                 "similarity_temperature",
-                                 "themes",
-                                 "max_themes",
-                                 "theme_sample",
-                                 "analyst",
-                                 "baseline",
-                                 "back_test",
-                                 "method"};
-  known.insert(known.end(), voice_settings.begin(), voice_settings.end());
-  const settings_reader table{values, "panel", known};
-  survey_settings chosen{.resolved = values};
-  read_source(table, given, chosen);
+setting_declarations survey_settings::declarations() {
+  return survey_table().declarations();
+}
 
-  chosen.questions = parse_questions(table, given.language);
-  chosen.embedding_model =
-      table.text("embedding_model").value_or(simulation::usual_embedding_model(given.language));
-  chosen.similarity_temperature = table.number("similarity_temperature", 0, 100).value_or(1);
-  chosen.themes = table.flag("themes").value_or(false);
-  chosen.themes_max = table.integer("max_themes", 1, 50).value_or(chosen.themes_max);
-  chosen.theme_sample = table.integer("theme_sample", 1, people_max).value_or(chosen.theme_sample);
-  chosen.analyst = table.text("analyst").value_or("");
-  if (chosen.themes && std::ranges::none_of(chosen.questions, &question::is_open)) {
-    table.refuse("themes",
-                 "needs answers in words. Add a question of the type text or review, or remove it.");
+survey_settings survey_settings::parse(const json& values, const simulation::study_setup& setup) {
+  const auto& table = survey_table();
+  auto settings =
+      table.parse(values, "panel",
+                  {.embedding_model = simulation::usual_embedding_model(setup.language), .resolved = values});
+  const settings_reader reader{values, "panel"};
+  read_source(reader, setup, settings);
+  settings.questions = parse_questions(reader, setup.language);
+  if (settings.themes && std::ranges::none_of(settings.questions, &question::is_open)) {
+    reader.refuse("themes",
+                  "needs answers in words. Add a question of the type text or review, or remove it.");
   }
-  const auto count_or_switch = [&](std::string_view name, std::size_t usual) -> std::size_t {
-    if (table.raw(name).is_boolean()) {
-      return table.raw(name) == true ? usual : 0;
-    }
-    return table.integer(name, 0, 100'000).value_or(usual);
-  };
-  chosen.baseline = given.files.contains("human_answers") ? count_or_switch("baseline", chosen.baseline) : 0;
-  chosen.back_test = chosen.review_history ? count_or_switch("back_test", chosen.back_test) : 0;
-
-  if (!chosen.needs().embedding_model.empty()) {
-    chosen.resolved.update({{"embedding_model", chosen.embedding_model},
-                            {"similarity_temperature", chosen.similarity_temperature}});
+  if (!setup.files.contains("human_answers")) {
+    settings.baseline = 0;
   }
-  if (chosen.themes) {
-    chosen.resolved.update({{"max_themes", chosen.themes_max}, {"theme_sample", chosen.theme_sample}});
+  if (!settings.needs().embedding_model.empty()) {
+    settings.resolved.update(table.only({"embedding_model", "similarity_temperature"}).write(settings));
   }
-  return chosen;
+  if (settings.themes) {
+    settings.resolved.update(table.only({"max_themes", "theme_sample"}).write(settings));
+  }
+  return settings;
 }
 
 simulation::model_needs survey_settings::needs() const {

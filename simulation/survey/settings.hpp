@@ -18,7 +18,7 @@ struct survey_settings {
   std::vector<std::string> hidden;
   /// If none are named, the first few columns that have few groups are used.
   std::optional<std::vector<std::string>> segments;
-  /// How consumers speak through their reviews, if they come from those. It has one method.
+  /// How respondents are prompted with their reviews, if they come from `[data] reviews`. It has one method.
   std::optional<people::review_settings> review_history;
 
   std::vector<question> questions;
@@ -31,17 +31,18 @@ struct survey_settings {
   /// "provider/model", or "" for the experiment's.
   std::string analyst;
 
-  /// How many answer with no persona, if there are real answers to hold them against.
+  /// How many respondents answer with no persona, if there are real answers to compare with.
   std::size_t baseline = 100;
   std::size_t back_test = 100;
 
-  /// As given, with the defaults filled in.
+  /// The table in the user's order, followed by the defaults that apply.
   json resolved;
 
-  /// `values` are the table's. Throws `setting_error`.
-  static survey_settings parse(const json& values, const simulation::study_setup& given);
+  static setting_declarations declarations();
+  /// `values` is the `[panel]` table. Throws `setting_error`.
+  static survey_settings parse(const json& values, const simulation::study_setup& setup);
 
-  /// Whether a consumer's voice takes work that all their interviews should share.
+  /// Whether replaying a respondent's reviews takes work that all their interviews should share.
   bool prepares_histories() const { return review_history && !review_history->uses(people::method::scp); }
   simulation::model_needs needs() const;
 };

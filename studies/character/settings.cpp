@@ -1,76 +1,118 @@
 #include "studies/character/settings.hpp"
 
 #include "core/text.hpp"
-#include "simulation/settings_table.hpp"
 
 namespace understudy::character {
 namespace {
 
 constexpr std::size_t attempts_per_question = 5;
 
-std::vector<arm> read_arms(const settings_reader& table, std::size_t rules_checked) {
-  const std::vector<std::string> usual{"rag", "rules", "evolved"};
-  const auto named = table.choices("arms", usual).value_or(usual);
-  std::vector<arm> arms(named.size());
-  std::ranges::transform(named, arms.begin(), [](const auto& name) { return *arm_names.find(name); });
-  std::ranges::sort(arms);
-  if (arms.back() == arm::evolved && rules_checked > 1) {
-    arms.push_back(arm::together);
-  }
-  return arms;
+/// `together` follows from the rules, and cannot be listed.
+constexpr enum_names<arm, 3> listed_arm_names{{"rag", "rules", "evolved"}};
+
+settings_table<study_settings> rules_setting() {
+  const auto text = setting::type("string");
+  return settings_table<study_settings>(
+      {.name = "rules",
+       .schema = setting::type("array"),
+       .help = "The rules that the character is to keep.",
+       .members = {{"id", text, "The rule's name in the results."},
+                   {"text", text, "The rule as the model is told it."},
+                   {"good", text, "A regular expression for what a reply should use."},
+                   {"bad", text, "A regular expression for what a reply must avoid."},
+                   {"judge", text, "What the judge checks, in place of good and bad."}}},
+      [](const auto& values, const auto&, study_settings& settings) {
+        settings.rules = rule::parse_all(values);
+      },
+      [](const study_settings& settings) { return json(settings.rules); });
 }
 
-void read_evolution(const settings_reader& table, study_settings& chosen) {
-  chosen.population = table.integer("population", 2, 1000).value_or(chosen.population);
-  chosen.steps = table.integer("steps", 0, 100'000).value_or(chosen.steps);
-  chosen.redraws = static_cast<int>(table.integer("redraws", 0, 100).value_or(chosen.redraws));
-  chosen.usage_floor = table.number("usage_floor", 0, 1).value_or(chosen.usage_floor);
-  chosen.stop_early = table.flag("stop_early").value_or(chosen.stop_early);
-  for (const auto& each : chosen.rules) {
-    chosen.rule_tokens_max = std::max(chosen.rule_tokens_max, 2 * approximate_tokens(each.text));
+const settings_table<study_settings>& study_table() {
+  using namespace setting;
+  using self = study_settings;
+  static const settings_table<self> table{
+      text("name", &self::name, "The character's name.").default_text("the card's"),
+      text("description", &self::description, "Who the character is.").kind(setting_kind::text_or_file),
+      simulation::embedding_model_setting(&self::embedding_model,
+                                          "The model that retrieves texts and compares questions."),
+      text("teacher", &self::teacher, "The model that writes questions and wordings.")
+          .role("teacher", 2048)
+          .default_text("model")
+          .sweeps(),
+      text("judge", &self::judge, "The model that labels replies and wordings.")
+          .role("judge", 1024)
+          .default_text("teacher"),
+      text("partner", &self::partner, "The model that plays the user in long conversations.")
+          .role("partner", 400)
+          .default_text("teacher"),
+      simulation::recall::table().sweeps().within(&self::recalls),
+      choices("arms", &self::arms, listed_arm_names, "The ways of prompting the character to compare."),
+      integer("questions", &self::questions, 2, 1000, "How many questions each rule has.").default_text("24"),
+      integer("samples", &self::samples, 1, 1000, "How many replies each test question gets."),
+      integer("question_attempts", &self::question_attempts, 2, 100'000,
+              "The most questions that are tried for a rule.")
+          .default_text("five times questions"),
+      integer("population", &self::population, 2, 1000, "How many wordings of a rule evolve together."),
+      integer("steps", &self::steps, 0, 100'000, "How many mutations each rule gets."),
+      integer("redraws", &self::redraws, 0, 100,
+              "How often a wording that the judge rejects is written again."),
+      number("usage_floor", &self::usage_floor, 0, 1,
+             "The least usage that a wording must keep, relative to the arms rag and rules.")
+          .sweeps(),
+      flag("stop_early", &self::stop_early, "Whether evolution stops once a wording has fitness 1."),
+      integer("max_rule_tokens", &self::rule_tokens_max, 4, 100'000, "The longest wording.")
+          .default_text("200, or twice the longest rule"),
+      integer("drift_turns", &self::drift_turns, 0, 1000,
+              "How many turns a long conversation has; 0 for none."),
+      integer("drift_conversations", &self::drift_conversations, 1, 1000,
+              "How many long conversations each arm has."),
+      rules_setting()};
+  return table;
+}
+
+void fill_in_defaults(const settings_reader& values, study_settings& settings) {
+  for (auto* model : {&settings.judge, &settings.partner}) {
+    *model = model->empty() ? settings.teacher : *model;
   }
-  chosen.rule_tokens_max = table.integer("max_rule_tokens", 4, 100'000).value_or(chosen.rule_tokens_max);
+  if (!values.has("question_attempts")) {
+    settings.question_attempts = attempts_per_question * settings.questions_to_write();
+  }
+  if (!values.has("max_rule_tokens")) {
+    for (const auto& each : settings.rules) {
+      settings.rule_tokens_max = std::max(settings.rule_tokens_max, 2 * approximate_tokens(each.text));
+    }
+  }
+  std::ranges::sort(settings.arms);
+  if (settings.has(arm::evolved) && settings.checked().size() > 1) {
+    settings.arms.push_back(arm::together);
+  }
 }
 
 }  // namespace
 
-study_settings study_settings::parse(const simulation::study_setup& given) {
-  auto known = simulation::recall::setting_names();
-  known.insert(known.end(),
-               {"name", "description", "embedding_model", "teacher", "judge", "partner", "rules", "arms",
-                "samples", "questions", "question_attempts", "population", "steps", "redraws", "usage_floor",
-                "stop_early", "max_rule_tokens", "drift_turns", "drift_conversations"});
-  const settings_reader table{given.settings, "character", known};
-  study_settings chosen;
-  chosen.name = trim(table.text("name").value_or(""));
-  if (chosen.name.empty() && !given.files.contains("card")) {
-    table.refuse("name", "is missing. Under [character], add name = \"NAME\".");
-  }
-  chosen.description = trim(table.text("description").value_or(""));
-  chosen.teacher = table.text("teacher").value_or("");
-  chosen.judge = table.text("judge").value_or(chosen.teacher);
-  chosen.partner = table.text("partner").value_or(chosen.teacher);
-  chosen.recalls = simulation::recall::parse(table);
-  chosen.rules = rule::parse_all(table);
-  chosen.arms = read_arms(table, chosen.checked().size());
-  chosen.samples = table.integer("samples", 1, 1000).value_or(chosen.samples);
-  chosen.questions = table.integer("questions", 2, 1000);
-  chosen.question_attempts = table.integer("question_attempts", 2, 100'000)
-                                 .value_or(attempts_per_question * chosen.questions_to_write());
-  chosen.drift_turns = table.integer("drift_turns", 0, 1000).value_or(0);
-  chosen.drift_conversations =
-      table.integer("drift_conversations", 1, 1000).value_or(chosen.drift_conversations);
-  read_evolution(table, chosen);
+setting_declarations study_settings::declarations() {
+  return study_table().declarations();
+}
 
-  if (chosen.checked().empty() && (chosen.drift_turns > 0 || given.files.contains("questions"))) {
-    table.refuse("rules",
-                 "has no rule with a check, so there is nothing to test. Add good and bad, or a judge.");
+study_settings study_settings::parse(const simulation::study_setup& setup) {
+  auto settings = study_table().parse(setup.settings, "character",
+                                      {.embedding_model = simulation::usual_embedding_model(setup.language)});
+  const settings_reader values{setup.settings, "character"};
+  settings.name = std::string{trim(settings.name)};
+  settings.description = std::string{trim(settings.description)};
+  fill_in_defaults(values, settings);
+
+  if (settings.name.empty() && !setup.files.contains("card")) {
+    values.refuse("name", "is missing. Under [character], add name = \"NAME\".");
   }
-  const auto embedding_model = table.text("embedding_model");
-  if (!chosen.checked().empty() || !given.files.empty()) {
-    chosen.embedding_model = embedding_model.value_or(simulation::usual_embedding_model(given.language));
+  if (settings.checked().empty() && (settings.drift_turns > 0 || setup.files.contains("questions"))) {
+    values.refuse("rules",
+                  "has no rule with a check, so there is nothing to test. Add good and bad, or a judge.");
   }
-  return chosen;
+  if (settings.checked().empty() && setup.files.empty()) {
+    settings.embedding_model.clear();
+  }
+  return settings;
 }
 
 simulation::model_needs study_settings::needs() const {
@@ -85,13 +127,13 @@ simulation::model_needs study_settings::needs() const {
 }
 
 std::vector<std::size_t> study_settings::checked() const {
-  std::vector<std::size_t> places;
-  for (std::size_t place = 0; place < rules.size(); ++place) {
-    if (rules[place].is_checked()) {
-      places.push_back(place);
+  std::vector<std::size_t> indices;
+  for (std::size_t index = 0; index < rules.size(); ++index) {
+    if (rules[index].is_checked()) {
+      indices.push_back(index);
     }
   }
-  return places;
+  return indices;
 }
 
 std::vector<std::string> study_settings::wordings() const {
@@ -100,34 +142,10 @@ std::vector<std::string> study_settings::wordings() const {
   return texts;
 }
 
-void to_json(json& out, const study_settings& chosen) {
-  out = json::object();
-  simulation::write_texts(out, {{"name", chosen.name},
-                                {"description", chosen.description},
-                                {"embedding_model", chosen.embedding_model},
-                                {"teacher", chosen.teacher},
-                                {"judge", chosen.judge},
-                                {"partner", chosen.partner}});
-  chosen.recalls.write(out);
-  for (const auto each : chosen.arms) {
-    if (each != arm::together) {
-      out["arms"].push_back(arm_names[each]);
-    }
-  }
-  if (chosen.questions) {
-    out["questions"] = *chosen.questions;
-  }
-  out.update({{"samples", chosen.samples},
-              {"question_attempts", chosen.question_attempts},
-              {"population", chosen.population},
-              {"steps", chosen.steps},
-              {"redraws", chosen.redraws},
-              {"usage_floor", chosen.usage_floor},
-              {"stop_early", chosen.stop_early},
-              {"max_rule_tokens", chosen.rule_tokens_max},
-              {"drift_turns", chosen.drift_turns},
-              {"drift_conversations", chosen.drift_conversations},
-              {"rules", chosen.rules}});
+void to_json(json& out, const study_settings& settings) {
+  auto listed = settings;
+  std::erase(listed.arms, arm::together);
+  out = study_table().write(listed);
 }
 
 }  // namespace understudy::character

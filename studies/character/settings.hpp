@@ -12,7 +12,7 @@ namespace understudy::character {
 enum class arm { rag, rules, evolved, together };
 inline constexpr enum_names<arm, 4> arm_names{{"rag", "rules", "evolved", "together"}};
 
-/// docs/character.md describes each.
+/// The `[character]` table. docs/character.md describes each setting.
 struct study_settings {
   std::string name;
   std::string description;
@@ -23,8 +23,8 @@ struct study_settings {
   std::string partner;
   simulation::recall recalls;
   std::vector<rule> rules;
-  /// In the order of their declaration, and with `together` if it says anything new.
-  std::vector<arm> arms;
+  /// Sorted. It includes `together` if more than one rule is evolved.
+  std::vector<arm> arms{arm::rag, arm::rules, arm::evolved};
   std::size_t samples = 5;
   std::optional<std::size_t> questions;
   std::size_t question_attempts = 0;
@@ -37,18 +37,19 @@ struct study_settings {
   std::size_t drift_turns = 0;
   std::size_t drift_conversations = 3;
 
+  static setting_declarations declarations();
   /// Throws `setting_error`.
-  static study_settings parse(const simulation::study_setup& given);
+  static study_settings parse(const simulation::study_setup& setup);
 
   simulation::model_needs needs() const;
-  bool has(arm wanted) const { return std::ranges::count(arms, wanted) > 0; }
+  bool has(arm method) const { return std::ranges::count(arms, method) > 0; }
   std::size_t questions_to_write() const { return questions.value_or(24); }
-  /// The places of the rules that have a check.
+  /// The indices of the rules that have a check.
   std::vector<std::size_t> checked() const;
   /// Every rule's text, as the user wrote it.
   std::vector<std::string> wordings() const;
 };
 
-void to_json(json& out, const study_settings& chosen);
+void to_json(json& out, const study_settings& settings);
 
 }  // namespace understudy::character

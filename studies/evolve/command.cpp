@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "core/capture.hpp"
@@ -24,7 +25,8 @@ bool is_source_file(const std::filesystem::path& file) {
   return extensions.contains(ascii_lower(file.extension().string()));
 }
 
-/// The word itself and, in case it is a line for the shell, its own words but for those that are written to.
+/// The possible file names in one argument: itself and, if it is a shell line, its words except output
+/// redirections.
 std::vector<std::string> names_in_word(const std::string& word) {
   static const RE2 token{R"re((>*)\s*((?:"[^"]*"|'[^']*'|\\.|[^\s"'\\|&;<>()`=])+))re"};
   static const RE2 quoting{R"(["']|\\(.))"};
@@ -53,7 +55,8 @@ void add_imports(std::set<std::filesystem::path>& files, std::set<std::filesyste
   }
 }
 
-/// Those that the words name, and the source files that they may import from the working folder or their own.
+/// The files that the words name, and the source files that those may import from the working folder or from
+/// their own.
 std::set<std::filesystem::path> files_used(const std::vector<std::string>& words,
                                            const std::filesystem::path& folder) {
   std::set<std::filesystem::path> files;
@@ -92,34 +95,43 @@ std::string last_line_of(std::string_view text) {
   return abbreviate(valid_utf8(split(trim(text), '\n').back()), 300);
 }
 
-}  // namespace
-
-std::optional<scoring_command> scoring_command::parse(const settings_reader& table) {
-  const auto& given = table.raw("command");
-  if (given.is_null()) {
-    return std::nullopt;
+std::vector<std::string> read_command_words(const settings_reader& values, const setting_declaration& row) {
+  const auto& words = values.raw(row.name);
+  if (!words.is_array() || words.empty() || !std::ranges::all_of(words, &json::is_string)) {
+    values.refuse(row.name, R"(must be a program and its arguments, such as ["python3", "score.py"].)");
   }
-  if (!given.is_array() || given.empty() || !std::ranges::all_of(given, &json::is_string)) {
-    table.refuse("command", R"(must be a program and its arguments, such as ["python3", "score.py"].)");
-  }
-  scoring_command made;
-  made.words_ = given;
-  made.folder_ = table.text("command_folder").value_or("/");
-  made.timeout_s_ = table.number("command_timeout_s", 0.01, 3600).value_or(made.timeout_s_);
-
-  sha256 hash;
-  hash.add_field(made.folder_.string()).add_field(to_text(given));
-  for (const auto& file : files_used(made.words_, made.folder_)) {
-    hash.add_field(digest_of_file(file));
-  }
-  made.digest_ = hash.finish();
-  return made;
+  return words;
 }
 
-void scoring_command::write(json& table) const {
-  table["command"] = words_;
-  table["command_folder"] = folder_.string();
-  table["command_timeout_s"] = timeout_s_;
+}  // namespace
+
+const settings_table<scoring_command>& scoring_command::table() {
+  using namespace setting;
+  using self = scoring_command;
+  static const settings_table<self> rows{
+      custom(
+          {"command", list_of(type("string")), "Your program that scores an answer.", setting_kind::command},
+          &self::words_, read_command_words),
+      text("command_folder", &self::folder_, "The folder that the command runs in.")
+          .default_text("the experiment's"),
+      number("command_timeout_s", &self::timeout_s_, 0.01, 3600,
+             "The most seconds that the command may take.")};
+  return rows;
+}
+
+std::optional<scoring_command> scoring_command::parse(const settings_reader& values) {
+  if (!values.has("command")) {
+    return std::nullopt;
+  }
+  scoring_command command;
+  table().read(values, command);
+  sha256 hash;
+  hash.add_field(command.folder_).add_field(to_text(command.words_));
+  for (const auto& file : files_used(command.words_, command.folder_)) {
+    hash.add_field(digest_of_file(file));
+  }
+  command.digest_ = hash.finish();
+  return command;
 }
 
 expected<json, std::string> scoring_command::score(const json& attempt) const try {

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "core/expected.hpp"
-#include "core/settings.hpp"
+#include "core/settings_table.hpp"
 
 namespace understudy::evolve {
 
@@ -11,19 +13,19 @@ namespace understudy::evolve {
 /// with `score` and `feedback`.
 class scoring_command {
 public:
-  /// Nothing if the table has no `command`. Throws `setting_error`.
-  static std::optional<scoring_command> parse(const settings_reader& table);
-  void write(json& table) const;
+  static const settings_table<scoring_command>& table();
+  /// Returns nullopt if `values` has no `command`. Throws `setting_error`.
+  static std::optional<scoring_command> parse(const settings_reader& values);
 
-  /// Stands for its words, the files that they name, and the source files nearby that those scripts name.
+  /// A hash of the command line, the files that it names, and the nearby source files that those name.
   const std::string& digest() const { return digest_; }
 
-  /// Gives `score` and `feedback`, or what went wrong. It blocks.
+  /// Returns `score` and `feedback`, or what went wrong. It blocks.
   expected<json, std::string> score(const json& attempt) const;
 
 private:
   std::vector<std::string> words_;
-  std::filesystem::path folder_;
+  std::string folder_ = "/";
   double timeout_s_ = 30;
   std::string digest_;
 };

@@ -10,124 +10,162 @@ constexpr std::size_t local_context_tokens = 8192;
 constexpr std::size_t hosted_context_tokens = 64'000;
 constexpr std::size_t breeder_population = 8;
 
-void read_search(const settings_reader& table, study_settings& chosen) {
-  chosen.method = *algorithm_names.find(table.choice("algorithm", algorithm_names.all()).value_or("memetic"));
-  const bool breeds = chosen.method == algorithm::promptbreeder;
-  chosen.generations = table.integer("generations", 0, 100'000).value_or(chosen.generations);
-  chosen.population =
-      table.integer("population", breeds ? 2 : 1, 1000).value_or(breeds ? breeder_population : 1);
-  chosen.children = table.integer("children", 1, 1000).value_or(chosen.children);
-  chosen.takes_latest = table.choice("selection", {"best", "latest"}) == "latest";
-  chosen.crossover = table.number("crossover", 0, 1).value_or(chosen.crossover);
-  chosen.minibatch = table.integer("minibatch", 1, 100'000);
-  chosen.demonstrations = table.integer("demonstrations", 0, 20).value_or(0);
-  chosen.questions_per_call = table.integer("questions_per_call", 1, 1000).value_or(1);
+using evolve_table = settings_table<study_settings>;
 
-  chosen.start = trim(table.text("start").value_or(""));
-  const auto start_tokens = approximate_tokens(chosen.start);
-  chosen.max_prompt_tokens = table.integer("max_prompt_tokens", 4, 1'000'000)
-                                 .value_or(std::max(chosen.max_prompt_tokens, 2 * start_tokens));
-  if (start_tokens > chosen.max_prompt_tokens) {
-    table.refuse("max_prompt_tokens",
-                 fmt::format("is less than start, which has about {}. Raise it.", start_tokens));
-  }
+evolve_table split_setting(std::size_t part, const char* help) {
+  return evolve_table(
+             {split_names.at(part), setting::range("number", 0, 100'000), help},
+             [part](const settings_reader& values, const setting_declaration& row, study_settings& settings) {
+               const auto size = setting::read_number(values, row);
+               if (size == 0 || (size >= 1 && !values.raw(row.name).is_number_integer())) {
+                 values.refuse(row.name, "must be a share, such as 0.3, or a whole number of rows.");
+               }
+               settings.split.at(part) = size;
+             },
+             [part](const study_settings& settings) {
+               const auto size = settings.split.at(part);
+               if (!size) {
+                 return json();
+               }
+               return *size < 1 ? json(*size) : json(std::llround(*size));
+             })
+      .default_text("by the data");
 }
 
-void read_metric(const settings_reader& table, const json& values, std::string_view language,
-                 study_settings& chosen) {
-  const auto text_metrics = simulation::scoring_settings::metric_names();
-  auto known = text_metrics;
-  known.insert(known.begin(), {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel"});
-  chosen.metric = table.choice("metric", known).value_or("");
-  chosen.rubric = table.text("rubric").value_or("");
-  chosen.command = scoring_command::parse(table);
-  for (const auto& [setting, metric, example] :
+std::vector<std::string> all_metric_names() {
+  auto names = simulation::scoring_settings::metric_names();
+  names.insert(names.begin(), {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel"});
+  return names;
+}
+
+settings_table<simulation::scoring_settings> scoring_models_table() {
+  return simulation::scoring_settings::table().only(
+      {"bertscore_model", "embedding_model", "bertscore_layer"});
+}
+
+void complete_metric(const settings_reader& values, std::string_view language, study_settings& settings) {
+  for (const auto& [name, metric, example] :
        {std::tuple{"rubric", "judge", R"("A good answer is correct and brief.")"},
         {"command", "command", R"("python3 score.py")"}}) {
-    if (chosen.metric == metric && table.raw(setting).is_null()) {
-      table.refuse("metric", fmt::format("needs a {0}. Add one, as in {0} = {1}.", setting, example));
+    if (settings.metric == metric && !values.has(name)) {
+      values.refuse("metric", fmt::format("needs a {0}. Add one, as in {0} = {1}.", name, example));
     }
-    if (chosen.metric.empty() && !table.raw(setting).is_null()) {
-      table.refuse(setting, fmt::format("is only for metric = \"{}\". Add that.", metric));
+    if (settings.metric.empty() && values.has(name)) {
+      values.refuse(name, fmt::format("is only for metric = \"{}\". Add that.", metric));
     }
   }
 
-  const auto scoring_by = [&](const std::string& metric) {
-    auto with_metric = values;
-    with_metric["metrics"] = metric;
-    return simulation::scoring_settings::parse({with_metric, "evolve"}, language);
-  };
-  chosen.scoring =
-      scoring_by(std::ranges::count(text_metrics, chosen.metric) > 0 ? chosen.metric : "rouge-l");
-  const bool embeds = chosen.method == algorithm::promptbreeder && table.text("embedding_model");
-  chosen.likeness = scoring_by(embeds ? "cosine" : "rouge-l");
-}
-
-void read_split(const settings_reader& table, study_settings& chosen) {
-  chosen.closed = table.flag("closed").value_or(false);
-  for (std::size_t part = 0; part < split_names.size(); ++part) {
-    const auto size = chosen.split.at(part) = table.number(split_names.at(part), 0, 100'000);
-    if (size && (*size == 0 || (*size >= 1 && !table.raw(split_names.at(part)).is_number_integer()))) {
-      table.refuse(split_names.at(part), "must be a share, such as 0.3, or a whole number of rows.");
-    }
-    if (size && chosen.closed) {
-      table.refuse(split_names.at(part),
-                   "has no meaning with closed = true, which uses every row for all. Remove one.");
-    }
+  scoring_models_table().read(values, settings.scoring);
+  settings.likeness = settings.scoring;
+  if (std::ranges::count(simulation::scoring_settings::metric_names(), settings.metric) > 0) {
+    settings.scoring.metrics = {settings.metric};
   }
+  if (settings.method == algorithm::promptbreeder && values.has("embedding_model")) {
+    settings.likeness.metrics = {"cosine"};
+  }
+  settings.scoring.complete(language);
+  settings.likeness.complete(language);
 }
 
 }  // namespace
 
-study_settings study_settings::parse(const simulation::study_setup& given) {
-  if (given.settings.contains("panel")) {
+const settings_table<study_settings>& study_settings::table() {
+  using namespace setting;
+  using self = study_settings;
+  static const evolve_table rows{
+      choice("algorithm", &self::method, algorithm_names, "How prompts are varied and selected.").sweeps(),
+      integer("generations", &self::generations, 0, 100'000, "How many generations follow the first."),
+      integer("population", &self::population, 1, 1000, "How many prompts survive each generation.")
+          .default_text("1; 8 for promptbreeder")
+          .sweeps(),
+      integer("children", &self::children, 1, 1000, "How many new prompts each generation has.").sweeps(),
+      choice("selection", &self::takes_latest, enum_names<bool, 2>{{"best", "latest"}},
+             "Whether memetic keeps the best prompts or the latest.")
+          .sweeps(),
+      number("crossover", &self::crossover, 0, 1, "The chance that the teacher also reads a second parent."),
+      integer("demonstrations", &self::demonstrations, 0, 20,
+              "How many solved examples a PromptBreeder prompt carries.")
+          .sweeps(),
+      integer("questions_per_call", &self::questions_per_call, 1, 1000,
+              "How many questions one call answers."),
+      integer("max_prompt_tokens", &self::max_prompt_tokens, 4, 1'000'000, "The longest prompt.")
+          .default_text("2000, or twice start")
+          .sweeps(),
+      integer("teacher_context", &self::teacher_context, 100, 100'000'000,
+              "The most tokens that the teacher reads at once.")
+          .default_text("64000; 8192 if local"),
+      flag("closed", &self::closed, "Whether all rows are used for training, selection and the test alike."),
+      integer("minibatch", &self::minibatch, 1, 100'000, "The most examples that the teacher reads at once.")
+          .default_text("all that fit; 3 for pareto")
+          .sweeps(),
+      split_setting(0, "The share or number of rows that the teacher learns from."),
+      split_setting(1, "The share or number of rows that selection uses."),
+      split_setting(2, "The share or number of rows for the final test."),
+      text("start", &self::start, "The first prompt.")
+          .kind(setting_kind::text_or_file)
+          .default_text("the teacher writes one"),
+      text("description", &self::description, "The task in a sentence.").kind(setting_kind::text_or_file),
+      text("teacher", &self::teacher, "The model that rewrites prompts.")
+          .role("teacher", 4096)
+          .default_text("model")
+          .sweeps(),
+      text("judge", &self::judge, "The model that judges answers or pitches.")
+          .role("judge", 1024)
+          .default_text("teacher"),
+      text("baseline_model", &self::baseline_model,
+           "A stronger model to compare with, which writes its own prompt.")
+          .role("baseline", 4096),
+      choice("metric", &self::metric, all_metric_names(), "How an answer is scored.")
+          .default_text("lcs with options, else exact"),
+      text("rubric", &self::rubric, "What the judge scores an answer by.").kind(setting_kind::text_or_file),
+      evolve_table::unbound(scoring_command::table().declarations()),
+      evolve_table::unbound(scoring_models_table().declarations())};
+  return rows;
+}
+
+setting_declarations study_settings::declarations() {
+  return table().declarations();
+}
+
+study_settings study_settings::parse(const simulation::study_setup& setup) {
+  if (setup.settings.contains("panel")) {
     throw setting_error{"panel", R"([panel] is only for metric = "panel". Add that under [evolve].)"};
   }
-  const settings_reader table{given.settings,
-                              "evolve",
-                              {"algorithm",
-                               "generations",
-                               "population",
-                               "children",
-                               "selection",
-                               "crossover",
-                               "minibatch",
-                               "demonstrations",
-                               "questions_per_call",
-                               "max_prompt_tokens",
-                               "teacher_context",
-                               "start",
-                               "description",
-                               "teacher",
-                               "judge",
-                               "baseline_model",
-                               "metric",
-                               "rubric",
-                               "command",
-                               "command_folder",
-                               "command_timeout_s",
-                               "closed",
-                               "train",
-                               "validation",
-                               "test",
-                               "bertscore_model",
-                               "bertscore_layer",
-                               "embedding_model"}};
-  study_settings chosen;
-  chosen.max_prompt_tokens = std::clamp<std::size_t>(given.caps.at("teacher"), 4, chosen.max_prompt_tokens);
-  read_search(table, chosen);
-  read_metric(table, given.settings, given.language, chosen);
-  read_split(table, chosen);
-  chosen.description = table.text("description").value_or("");
-  chosen.teacher = table.text("teacher").value_or("");
-  chosen.judge = table.text("judge").value_or(chosen.teacher);
-  chosen.baseline_model = table.text("baseline_model").value_or("");
+  auto settings = table().parse(setup.settings, "evolve");
+  const settings_reader values{setup.settings, "evolve"};
+  if (!values.has("max_prompt_tokens")) {
+    settings.max_prompt_tokens =
+        std::clamp<std::size_t>(setup.caps.at("teacher"), 4, settings.max_prompt_tokens);
+  }
+  settings.complete_search(values, setup);
+  settings.command = scoring_command::parse(values);
+  complete_metric(values, setup.language, settings);
+  return settings;
+}
 
-  const auto& teacher = chosen.teacher.empty() ? given.model : chosen.teacher;
-  chosen.teacher_context =
-      table.integer("teacher_context", 100, 100'000'000)
-          .value_or(may_be_small(teacher) ? local_context_tokens : hosted_context_tokens);
-  return chosen;
+void study_settings::complete_search(const settings_reader& values, const simulation::study_setup& setup) {
+  if (method == algorithm::promptbreeder) {
+    population = values.integer("population", 2, 1000).value_or(breeder_population);
+  }
+  start = std::string{trim(start)};
+  const auto start_tokens = approximate_tokens(start);
+  if (!values.has("max_prompt_tokens")) {
+    max_prompt_tokens = std::max(max_prompt_tokens, 2 * start_tokens);
+  }
+  if (start_tokens > max_prompt_tokens) {
+    values.refuse("max_prompt_tokens",
+                  fmt::format("is less than start, which has about {}. Raise it.", start_tokens));
+  }
+  for (const auto* name : split_names) {
+    if (closed && values.has(name)) {
+      values.refuse(name, "has no meaning with closed = true, which uses every row for all. Remove one.");
+    }
+  }
+  judge = judge.empty() ? teacher : judge;
+  if (!values.has("teacher_context")) {
+    const bool is_small = may_be_small(teacher.empty() ? setup.model : teacher);
+    teacher_context = is_small ? local_context_tokens : hosted_context_tokens;
+  }
 }
 
 simulation::model_needs study_settings::needs() const {
@@ -150,43 +188,13 @@ simulation::model_needs study_settings::needs() const {
   return models;
 }
 
-void to_json(json& out, const study_settings& chosen) {
-  out = {{"algorithm", algorithm_names[chosen.method]},
-         {"generations", chosen.generations},
-         {"population", chosen.population},
-         {"children", chosen.children},
-         {"selection", chosen.takes_latest ? "latest" : "best"},
-         {"crossover", chosen.crossover},
-         {"demonstrations", chosen.demonstrations},
-         {"questions_per_call", chosen.questions_per_call},
-         {"max_prompt_tokens", chosen.max_prompt_tokens},
-         {"teacher_context", chosen.teacher_context},
-         {"closed", chosen.closed}};
-  if (chosen.minibatch) {
-    out["minibatch"] = *chosen.minibatch;
+void to_json(json& out, const study_settings& settings) {
+  out = study_settings::table().write(settings);
+  if (settings.command) {
+    out.update(scoring_command::table().write(*settings.command));
   }
-  for (std::size_t part = 0; part < split_names.size(); ++part) {
-    if (const auto size = chosen.split.at(part)) {
-      out[split_names.at(part)] = *size < 1 ? json(*size) : json(std::llround(*size));
-    }
-  }
-  for (const auto& [name, text] : {std::pair{"start", &chosen.start},
-                                   {"description", &chosen.description},
-                                   {"teacher", &chosen.teacher},
-                                   {"judge", &chosen.judge},
-                                   {"baseline_model", &chosen.baseline_model},
-                                   {"metric", &chosen.metric},
-                                   {"rubric", &chosen.rubric}}) {
-    if (!text->empty()) {
-      out[name] = *text;
-    }
-  }
-  if (chosen.command) {
-    chosen.command->write(out);
-  }
-  chosen.likeness.write(out);
-  chosen.scoring.write(out);
-  out.erase("metrics");
+  out.update(scoring_models_table().write(settings.likeness));
+  out.update(scoring_models_table().write(settings.scoring));
 }
 
 }  // namespace understudy::evolve

@@ -34,17 +34,22 @@ struct study_settings {
   std::string metric;
   std::string rubric;
   std::optional<scoring_command> command;
-  /// For a text metric.
+  /// Scores answers, if `metric` is a text metric.
   simulation::scoring_settings scoring;
-  /// For PromptBreeder's lists.
+  /// Measures how alike two prompts are, for PromptBreeder's lists.
   simulation::scoring_settings likeness;
 
   bool closed = false;
-  /// Of the training, validation and test rows: a share if below 1, else a count.
+  /// The sizes of the training, validation and test sets: a share if below 1, else a count.
   std::array<std::optional<double>, 3> split;
 
+  static const settings_table<study_settings>& table();
+  static setting_declarations declarations();
   /// Throws `setting_error`.
-  static study_settings parse(const simulation::study_setup& given);
+  static study_settings parse(const simulation::study_setup& setup);
+  /// Fills in and checks the settings of the search, which do not depend on the metric. Call it after
+  /// `values` have been read. Throws `setting_error`.
+  void complete_search(const settings_reader& values, const simulation::study_setup& setup);
 
   bool only_applies() const { return generations == 0 && !start.empty(); }
   simulation::model_needs needs() const;
@@ -52,6 +57,6 @@ struct study_settings {
 
 inline constexpr std::array<const char*, 3> split_names{"train", "validation", "test"};
 
-void to_json(json& out, const study_settings& chosen);
+void to_json(json& out, const study_settings& settings);
 
 }  // namespace understudy::evolve

@@ -189,27 +189,19 @@ simulation::prompt_variables templates() {
   return all;
 }
 
-const simulation::study_definition* variant_for(const json& settings) {
-  static const auto of_pitch = pitch::define();
-  return text_at(settings, "metric") == "panel" ? &of_pitch : nullptr;
-}
-
 }  // namespace
 
 simulation::study_definition define() {
-  return {
-      .name = "evolve",
-      .revision = 2,
-      .default_max_tokens = 1024,
-      .optional_data = {"tasks", "validation", "test", "options"},
-      .layouts = {&datasets::task_layout(), &datasets::option_layout()},
-      .roles = {{"teacher", "teacher", 4096}, {"judge", "judge", 1024}, {"baseline", "baseline_model", 4096}},
-      .prompts = templates(),
-      .own_templates = files_under(resources(), "prompts/"),
-      .sweepable = {"algorithm", "population", "children", "selection", "minibatch", "demonstrations",
-                    "max_prompt_tokens", "teacher"},
-      .make = simulation::make<evolve_study>,
-      .variant_for = variant_for};
+  return {.name = "evolve",
+          .revision = 2,
+          .default_max_tokens = 1024,
+          .optional_data = {"tasks", "validation", "test", "options"},
+          .layouts = {&datasets::task_layout(), &datasets::option_layout()},
+          .settings = study_settings::declarations(),
+          .prompts = templates(),
+          .own_templates = files_under(resources(), "prompts/"),
+          .make = simulation::make<evolve_study>,
+          .variants = {pitch::define()}};
 }
 
 }  // namespace understudy::evolve

@@ -32,9 +32,6 @@ class panel_study final : public simulation::study {
 public:
   explicit panel_study(simulation::study_setup given)
       : chosen_{survey::survey_settings::parse(given.settings, given)}, given_{std::move(given)} {
-    if (!given_.swept.empty()) {
-      throw setting_error{"sweep", "the panel study cannot be swept. Run it once for each value."};
-    }
     const bool has_concepts = given_.files.contains("concepts");
     if (!has_concepts && (!chosen_.questions.empty() || chosen_.back_test == 0)) {
       throw setting_error{
@@ -146,7 +143,8 @@ simulation::study_definition define() {
           .optional_data = {"concepts", "people", "reviews", "items", "human_answers"},
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::answer_layout(),
                       &datasets::review_layout(), &datasets::item_layout()},
-          .roles = {{"analyst", "analyst", 2048}},
+          .settings = survey::survey_settings::declarations(),
+          .can_sweep = false,
           .prompts = templates,
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<panel_study>,

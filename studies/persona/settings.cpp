@@ -1,135 +1,188 @@
 #include "studies/persona/settings.hpp"
 
 #include "core/text.hpp"
-#include "simulation/settings_table.hpp"
 
 namespace understudy::persona {
 namespace {
 
-template <class Enum, std::size_t Count>
-std::set<Enum> read_set(const settings_reader& table, std::string_view name,
-                        const enum_names<Enum, Count>& names) {
-  const auto listed = simulation::values_named(table, name, names).value_or(std::vector<Enum>{});
-  return {listed.begin(), listed.end()};
-}
+using persona_table = settings_table<study_settings>;
 
 /// A lone number counts as a list of one.
-std::vector<double> numbers_at(const settings_reader& table, std::string_view name,
-                               std::vector<double> usual) {
-  const auto& given = table.raw(name);
-  if (!std::ranges::all_of(given, &json::is_number) || given.is_object() || given == json::array()) {
-    table.refuse(name, fmt::format("must be a list of numbers, such as {}.", to_text(usual)));
+std::vector<double> read_numbers(const settings_reader& values, const setting_declaration& row,
+                                 const json& example) {
+  const auto& list = values.raw(row.name);
+  if (!std::ranges::all_of(list, &json::is_number) || list.is_object() || list.empty()) {
+    values.refuse(row.name, fmt::format("must be a list of numbers, such as {}.", to_text(example)));
   }
-  return given.is_null() ? std::move(usual) : std::vector<double>{given.begin(), given.end()};
+  return {list.begin(), list.end()};
 }
 
-void read_speakers(const settings_reader& table, study_settings& chosen) {
-  if (const auto& given = table.raw("speakers"); given.is_array() || given.is_string()) {
-    for (const auto& id : given) {
-      if (std::ranges::count(chosen.speaker_ids, to_display_string(id)) == 0) {
-        chosen.speaker_ids.push_back(to_display_string(id));
+std::pair<double, double> read_trait_scale(const settings_reader& values, const setting_declaration& row) {
+  const auto scale = read_numbers(values, row, study_settings{}.trait_scale);
+  if (scale.size() != 2 || scale[0] >= scale[1]) {
+    values.refuse(row.name, "must be the lowest and the highest score, such as [1, 5].");
+  }
+  return {scale[0], scale[1]};
+}
+
+json read_learning_rates(const settings_reader& values, const setting_declaration& row) {
+  const auto rates = read_numbers(values, row, study_settings{}.trainer.at(row.name));
+  if (std::ranges::any_of(rates, [](double rate) { return rate <= 0 || rate >= 1; })) {
+    values.refuse(row.name, "must each be above 0 and below 1, such as 1e-4.");
+  }
+  return rates;
+}
+
+std::string read_questionnaire_name(const settings_reader& values, const setting_declaration& row) {
+  auto name = ascii_lower(setting::read_text(values, row));
+  if (name != "ipip-50" && name != "tipi") {
+    values.refuse(row.name, R"(must be "ipip-50", "tipi", or a file such as "scale.csv".)");
+  }
+  return name;
+}
+
+void read_speakers(const settings_reader& values, const setting_declaration& row, study_settings& settings) {
+  if (const auto& ids = values.raw(row.name); ids.is_array() || ids.is_string()) {
+    for (const auto& id : ids) {
+      if (std::ranges::count(settings.speaker_ids, to_display_string(id)) == 0) {
+        settings.speaker_ids.push_back(to_display_string(id));
       }
     }
   }
-  if (chosen.speaker_ids.empty()) {
-    chosen.speaker_count = table.integer("speakers", 1, 1000).value_or(chosen.speaker_count);
+  if (settings.speaker_ids.empty()) {
+    settings.speaker_count = setting::read_integer(values, row);
   }
-  chosen.dialogues_min = table.integer("min_dialogues", 1, 1'000'000).value_or(chosen.dialogues_min);
-  chosen.dialogues_max = table.integer("max_dialogues", 3, 1'000'000);
-  chosen.replies_max = table.integer("max_replies", 1, 1'000'000);
-  const auto scale = numbers_at(table, "trait_scale", {1, 7});
-  if (scale.size() != 2 || scale[0] >= scale[1]) {
-    table.refuse("trait_scale", "must be the lowest and the highest score, such as [1, 5].");
+}
+
+json write_speakers(const study_settings& settings) {
+  return settings.speaker_ids.empty() ? json(settings.speaker_count) : json(settings.speaker_ids);
+}
+
+void read_models(const settings_reader& values, const setting_declaration& row, study_settings& settings) {
+  const settings_reader models{values.raw(row.name), values.key(row.name), names_of(row.members)};
+  for (const auto& name : models.names()) {
+    settings.models[arm_names.find(name).value()] = models.text(name).value();
   }
-  chosen.trait_scale = {scale[0], scale[1]};
+}
+
+json write_models(const study_settings& settings) {
+  json models;
+  for (const auto& [method, pattern] : settings.models) {
+    models[arm_names[method]] = pattern;
+  }
+  return models;
+}
+
+/// A row for the member of `study_settings::trainer` that has its name.
+persona_table trainer_setting(const setting_declaration& declaration,
+                              const std::function<json(const settings_reader&, const setting_declaration&)>&
+                                  read = setting::read_integer) {
+  return persona_table(
+      declaration,
+      [read](const auto& values, const auto& row, study_settings& settings) {
+        settings.trainer[row.name] = read(values, row);
+      },
+      [name = declaration.name](const study_settings& settings) { return settings.trainer.at(name); });
+}
+
+const persona_table& study_table() {
+  using namespace setting;
+  using self = study_settings;
+  static const persona_table table{
+      persona_table({"speakers", range({"integer", "array", "string"}, 1, 1000),
+                     "How many speakers to draw, or their ids."},
+                    read_speakers, write_speakers),
+      integer("min_dialogues", &self::dialogues_min, 1, 1'000'000,
+              "How many dialogues a speaker needs to be drawn."),
+      custom({"trait_scale", type("array"), "The lowest and the highest score in [data] traits."},
+             &self::trait_scale, read_trait_scale),
+      integer("examples", &self::examples, 0, 100, "How many dialogues the arm prompted is shown."),
+      custom({"questionnaire", type("string"), R"(The Big Five scale: "ipip-50", "tipi" or a file.)",
+              setting_kind::file},
+             &self::questionnaire, read_questionnaire_name),
+      persona_table::unbound(
+          {{"tipi", type("string"), "A file with the ten items for the rating sheet.", setting_kind::file}}),
+      integer("epochs", &self::epochs, 1, 100, "How many passes tuning makes over the data."),
+      trainer_setting({"learning_rates", type({"array", "number"}), "The learning rates that tuning tries."},
+                      read_learning_rates),
+      trainer_setting({"lora_rank", range("integer", 1, 1024), "The rank of the LoRA adapter."}),
+      trainer_setting({"lora_alpha", range("integer", 1, 4096), "The scale of the LoRA adapter."}),
+      trainer_setting({"validation_replies", range("integer", 1, 100'000),
+                       "How many replies choose among the tuned models."}),
+      integer("max_dialogues", &self::dialogues_max, 3, 1'000'000, "The most dialogues of each speaker.")
+          .default_text("all"),
+      integer("max_replies", &self::replies_max, 1, 1'000'000, "The most test replies of each speaker.")
+          .default_text("all"),
+      text("annotator", &self::annotator, "The model that writes the speakers' thoughts.")
+          .role("annotator", 4096)
+          .default_text("model"),
+      text("judge", &self::judge, "A model that also fills in the rating sheets.").role("judge", 1024),
+      choices("arms", &self::arms, arm_names, "The ways of playing a speaker to compare.")
+          .default_text("by steps and models"),
+      choices("steps", &self::steps, step_names, "The parts of the study to carry out.")
+          .default_text("all, but tune only if needed"),
+      persona_table(
+          {.name = "models",
+           .schema = type("object"),
+           .help = "Models that were tuned elsewhere.",
+           .members = {{"plain", type("string"), "The model for the arm plain.", setting_kind::model},
+                       {"thinking", type("string"), "The model for the arm thinking.", setting_kind::model}}},
+          read_models, write_models),
+      simulation::scoring_settings::table().within(&self::scoring)};
+  return table;
 }
 
 /// Whichever of `arms` and `steps` is left out follows from the other.
-void read_plan(const settings_reader& table, const simulation::study_setup& given, study_settings& chosen) {
-  const settings_reader models{table.raw("models"), table.key("models"), {"plain", "thinking"}};
-  for (const auto& name : models.names()) {
-    chosen.models[*arm_names.find(name)] = models.text(name).value();
-  }
-  chosen.arms = read_set(table, "arms", arm_names);
-  chosen.steps = read_set(table, "steps", step_names);
-  const auto lacks_model = [&](arm method) { return is_tuned(method) && !chosen.models.contains(method); };
-  if (chosen.steps.empty()) {
-    chosen.steps = {step::annotate, step::export_files, step::replies, step::questionnaire,
-                    step::rating_sheets};
-    if (std::ranges::any_of(chosen.arms, lacks_model)) {
-      chosen.steps.insert(step::tune);
+void complete_plan(const settings_reader& table, const simulation::study_setup& setup,
+                   study_settings& settings) {
+  const auto lacks_model = [&](arm method) { return is_tuned(method) && !settings.models.contains(method); };
+  if (settings.steps.empty()) {
+    settings.steps = {step::annotate, step::export_files, step::replies, step::questionnaire,
+                      step::rating_sheets};
+    if (std::ranges::any_of(settings.arms, lacks_model)) {
+      settings.steps.insert(step::tune);
     }
   }
-  if (given.files.contains("ratings")) {
-    chosen.steps.insert(step::rating_sheets);
+  if (setup.files.contains("ratings")) {
+    settings.steps.insert(step::rating_sheets);
   }
-  if (chosen.arms.empty()) {
-    chosen.arms = {arm::base, arm::plain, arm::thinking};
-    if (!chosen.has(step::tune)) {
-      std::erase_if(chosen.arms, lacks_model);
-      chosen.arms.insert(arm::prompted);
+  if (settings.arms.empty()) {
+    settings.arms = {arm::base, arm::plain, arm::thinking};
+    if (!settings.has(step::tune)) {
+      std::erase_if(settings.arms, lacks_model);
+      settings.arms.insert(arm::prompted);
     }
   }
-  const auto untuned = std::ranges::find_if(chosen.arms, lacks_model);
-  if (untuned != chosen.arms.end() && chosen.evaluates() && !chosen.has(step::tune)) {
+  const auto untuned = std::ranges::find_if(settings.arms, lacks_model);
+  if (untuned != settings.arms.end() && settings.evaluates() && !settings.has(step::tune)) {
     table.refuse("arms", fmt::format("has {0}, which needs a tuned model. Add \"tune\" to steps, or under "
                                      "[persona.models] add {0} = \"provider/model\".",
                                      arm_names[*untuned]));
   }
 }
 
-void read_trainer(const settings_reader& table, study_settings& chosen) {
-  const auto rates = numbers_at(table, "learning_rates", {5e-5, 1e-4, 2e-4});
-  if (std::ranges::any_of(rates, [](double rate) { return rate <= 0 || rate >= 1; })) {
-    table.refuse("learning_rates", "must each be above 0 and below 1, such as 1e-4.");
-  }
-  chosen.epochs = table.integer("epochs", 1, 100).value_or(chosen.epochs);
-  chosen.trainer = {{"learning_rates", rates},
-                    {"lora_rank", table.integer("lora_rank", 1, 1024).value_or(64)},
-                    {"lora_alpha", table.integer("lora_alpha", 1, 4096).value_or(64)},
-                    {"validation_replies", table.integer("validation_replies", 1, 100'000).value_or(100)}};
-}
-
 }  // namespace
 
-study_settings study_settings::parse(const simulation::study_setup& given) {
-  auto known = simulation::scoring_settings::setting_names();
-  known.insert(known.end(),
-               {"speakers", "min_dialogues", "max_dialogues", "max_replies", "trait_scale", "arms", "steps",
-                "models", "annotator", "judge", "examples", "questionnaire", "tipi", "epochs",
-                "learning_rates", "lora_rank", "lora_alpha", "validation_replies"});
-  auto values = given.settings;
-  if (!values.contains("metrics")) {
-    values["metrics"] = {"bertscore", "rouge-1", "rouge-2", "rouge-l"};
-  }
+setting_declarations study_settings::declarations() {
+  return study_table().declarations();
+}
+
+study_settings study_settings::parse(const simulation::study_setup& setup) {
+  study_settings defaults;
   // The paper's corpus is Japanese, so without a language no English-only model will do.
-  if (given.language.empty() && !values.contains("bertscore_model")) {
-    values["bertscore_model"] = "google-bert/bert-base-multilingual-cased";
+  if (setup.language.empty()) {
+    defaults.scoring.models.bertscore_model = "google-bert/bert-base-multilingual-cased";
+    defaults.scoring.models.embedding_model = simulation::usual_embedding_model("ja");
   }
-  if (given.language.empty() && !values.contains("embedding_model")) {
-    values["embedding_model"] = simulation::usual_embedding_model("ja");
+  auto settings = study_table().parse(setup.settings, "persona", std::move(defaults));
+  const settings_reader values{setup.settings, "persona"};
+  // The client has moved a file's name to [data].
+  if (values.text("tipi")) {
+    values.refuse("tipi", R"(must be a file, such as "tipi-j.csv".)");
   }
-  const settings_reader table{values, "persona", known};
-  if (!given.swept.empty()) {
-    throw setting_error{"sweep",
-                        "the persona study cannot be swept. Run it once for each: annotations are reused."};
-  }
-  study_settings chosen;
-  chosen.questionnaire = ascii_lower(table.text("questionnaire").value_or(chosen.questionnaire));
-  if (chosen.questionnaire != "ipip-50" && chosen.questionnaire != "tipi") {
-    table.refuse("questionnaire", R"(must be "ipip-50", "tipi", or a file such as "scale.csv".)");
-  }
-  if (table.text("tipi")) {
-    table.refuse("tipi", R"(must be a file, such as "tipi-j.csv".)");
-  }
-  read_speakers(table, chosen);
-  read_plan(table, given, chosen);
-  read_trainer(table, chosen);
-  chosen.annotator = table.text("annotator").value_or("");
-  chosen.judge = table.text("judge").value_or("");
-  chosen.examples = table.integer("examples", 0, 100).value_or(chosen.examples);
-  chosen.scoring = simulation::scoring_settings::parse(table, given.language);
-  return chosen;
+  complete_plan(values, setup, settings);
+  settings.scoring.complete(setup.language);
+  return settings;
 }
 
 std::vector<arm> study_settings::exported() const {
@@ -162,27 +215,8 @@ simulation::model_needs study_settings::needs() const {
   return needed;
 }
 
-void to_json(json& out, const study_settings& chosen) {
-  out = {{"speakers", chosen.speaker_ids.empty() ? json(chosen.speaker_count) : json(chosen.speaker_ids)},
-         {"min_dialogues", chosen.dialogues_min},
-         {"trait_scale", chosen.trait_scale},
-         {"examples", chosen.examples},
-         {"questionnaire", chosen.questionnaire},
-         {"epochs", chosen.epochs}};
-  out.update(chosen.trainer);
-  for (const auto& [name, limit] :
-       {std::pair{"max_dialogues", chosen.dialogues_max}, {"max_replies", chosen.replies_max}}) {
-    if (limit) {
-      out[name] = *limit;
-    }
-  }
-  simulation::write_texts(out, {{"annotator", chosen.annotator}, {"judge", chosen.judge}});
-  out["arms"] = simulation::names_of(chosen.arms, arm_names);
-  out["steps"] = simulation::names_of(chosen.steps, step_names);
-  for (const auto& [method, pattern] : chosen.models) {
-    out["models"][arm_names[method]] = pattern;
-  }
-  chosen.scoring.write(out);
+void to_json(json& out, const study_settings& settings) {
+  out = study_table().write(settings);
 }
 
 }  // namespace understudy::persona

@@ -16,9 +16,9 @@ constexpr bool is_tuned(arm method) {
   return method == arm::plain || method == arm::thinking;
 }
 
-/// docs/persona.md describes each.
+/// The `[persona]` table. docs/persona.md describes each setting.
 struct study_settings {
-  /// If no ids are listed, so many are drawn.
+  /// If no ids are listed, `speaker_count` speakers are drawn.
   std::vector<std::string> speaker_ids;
   std::size_t speaker_count = 20;
   std::size_t dialogues_min = 190;
@@ -27,24 +27,28 @@ struct study_settings {
   std::pair<double, double> trait_scale{1, 7};
   std::set<arm> arms;
   std::set<step> steps;
-  /// Those that were tuned elsewhere.
+  /// Models that were tuned elsewhere.
   std::map<arm, std::string> models;
   std::string annotator;
   /// Empty for none.
   std::string judge;
-  /// The shipped one that is used unless `[data]` has one.
+  /// The shipped questionnaire that is used unless `[data]` has one.
   std::string questionnaire = "ipip-50";
   std::size_t examples = 2;
-  simulation::scoring_settings scoring;
+  simulation::scoring_settings scoring{.metrics = {"bertscore", "rouge-1", "rouge-2", "rouge-l"}};
   std::int64_t epochs = 3;
-  /// `learning_rates`, `lora_rank`, `lora_alpha` and `validation_replies`.
-  json trainer;
+  /// The settings that are passed on to the trainer.
+  json trainer{{"learning_rates", {5e-5, 1e-4, 2e-4}},
+               {"lora_rank", 64},
+               {"lora_alpha", 64},
+               {"validation_replies", 100}};
 
+  static setting_declarations declarations();
   /// Throws `setting_error`.
-  static study_settings parse(const simulation::study_setup& given);
+  static study_settings parse(const simulation::study_setup& setup);
 
   simulation::model_needs needs() const;
-  bool has(step wanted) const { return steps.contains(wanted); }
+  bool has(step part) const { return steps.contains(part); }
   bool evaluates() const {
     return has(step::replies) || has(step::questionnaire) || has(step::rating_sheets);
   }
@@ -52,12 +56,12 @@ struct study_settings {
   bool tunes(arm method) const {
     return has(step::tune) && is_tuned(method) && arms.contains(method) && !models.contains(method);
   }
-  /// Those that get training files: the tuned ones among `arms`, or else both.
+  /// The arms that get training files: the tuned ones among `arms`, or else both.
   std::vector<arm> exported() const;
   bool annotates_all() const;
   bool annotates_examples() const { return evaluates() && arms.contains(arm::prompted) && examples > 0; }
 };
 
-void to_json(json& out, const study_settings& chosen);
+void to_json(json& out, const study_settings& settings);
 
 }  // namespace understudy::persona

@@ -44,7 +44,7 @@ struct study_settings {
   std::vector<method> methods{method::llmrank, method::pure, method::vector, method::popularity,
                               method::item_knn};
   method control = method::llmrank;
-  /// With lists of the user's own, the default is everybody.
+  /// If absent, `usual_targets`; or every user, if `[data] candidates` has a list for each.
   std::optional<std::size_t> targets;
   std::size_t pool = 832;
   std::size_t history = 20;
@@ -58,10 +58,11 @@ struct study_settings {
   std::size_t profile_entries = 10;
   std::string embedding_model;
 
+  static setting_declarations declarations();
   /// Throws `setting_error`.
   static study_settings parse(const json& values, std::string_view language);
 
-  bool uses(method wanted) const { return std::ranges::count(methods, wanted) > 0; }
+  bool uses(method used) const { return std::ranges::count(methods, used) > 0; }
   bool uses(bool (*kind)(method)) const { return std::ranges::any_of(methods, kind); }
   bool needs_pool_profiles(method used) const {
     return searches_profiles(used) || (show_profiles && shows_neighbours(used));
@@ -71,6 +72,6 @@ struct study_settings {
   }
 };
 
-void to_json(json& out, const study_settings& chosen);
+void to_json(json& out, const study_settings& settings);
 
 }  // namespace understudy::recommend

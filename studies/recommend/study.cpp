@@ -183,9 +183,9 @@ simulation::study_definition define() {
           .required_data = {"reviews"},
           .optional_data = {"items", "candidates"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout(), &datasets::candidate_layout()},
+          .settings = study_settings::declarations(),
           .prompts = recommend_templates(),
           .own_templates = files_under(resources(), "prompts/"),
-          .sweepable = {"history", "neighbours", "show_profiles", "shortlist", "rounds", "profile_entries"},
           .make = simulation::make<recommend_study>};
 }
 

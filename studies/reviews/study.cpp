@@ -8,6 +8,7 @@
 #include "simulation/people/inputs.hpp"
 #include "simulation/people/method.hpp"
 #include "studies/reviews/assessment.hpp"
+#include "studies/reviews/settings.hpp"
 
 namespace understudy::reviews {
 namespace {
@@ -26,9 +27,9 @@ bool uses_english_models(const simulation::model_needs& needs) {
 class review_study final : public simulation::study {
 public:
   explicit review_study(simulation::study_setup given)
-      : chosen_{people::review_settings::parse(given.settings, given.language)}, given_{std::move(given)} {}
+      : chosen_{parse_settings(given)}, given_{std::move(given)} {}
 
-  json resolved_settings() const override { return chosen_; }
+  json resolved_settings() const override { return study_table().write(chosen_); }
 
   simulation::model_needs needs() const override { return chosen_.needs(); }
 
@@ -136,8 +137,8 @@ simulation::study_definition define() {
           .required_data = {"reviews"},
           .optional_data = {"items"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout()},
+          .settings = study_table().declarations(),
           .prompts = people::templates(),
-          .sweepable = {"history", "turns", "negatives", "candidates"},
           .make = simulation::make<review_study>};
 }
 

@@ -67,14 +67,15 @@ TEST(experiment, reads_back_what_it_writes) {
                           "[data]\nx = 'f'\ncolumns.user = 'who'\n[s]\nn = 1",
                           "")
                           .values();
-  const auto parsed = experiment::parse(values, {"s"});
+  const auto parsed = experiment::parse(values, {study_outline{"s"}});
   EXPECT_EQ(parsed.model.model, "a/b");
-  EXPECT_EQ(experiment::parse(parsed.to_values(), {"s"}).to_values(), parsed.to_values());
+  EXPECT_EQ(experiment::parse(parsed.to_values(), {study_outline{"s"}}).to_values(), parsed.to_values());
 }
 
 TEST(experiment, says_when_a_setting_has_landed_in_the_last_table) {
   const auto values = document::parse("study = 's'\nmodel = 'p/m'\n[s]\nbudget_usd = 1", "").values();
-  EXPECT_THAT([&] { experiment::parse(values, {"s"}); }, refuses_with("Move budget_usd above"));
+  EXPECT_THAT([&] { experiment::parse(values, {study_outline{"s"}}); },
+              refuses_with("Move budget_usd above"));
 }
 
 TEST(catalogue, the_users_tables_change_only_what_they_give) {
@@ -150,7 +151,8 @@ TEST(catalogue, extra_headers_and_fields_can_neither_carry_a_key_nor_pass_the_bu
 
 TEST(experiment, a_sweep_of_very_many_values_is_refused_before_they_are_compared) {
   const json values{{"study", "s"}, {"model", "p/m"}, {"sweep", {{"seed", std::vector(30'000, 1)}}}};
-  EXPECT_THAT([&] { experiment::parse(values, {"s"}); }, refuses_with("has more than 200 values"));
+  EXPECT_THAT([&] { experiment::parse(values, {study_outline{"s"}}); },
+              refuses_with("has more than 200 values"));
 }
 
 TEST(price, an_announced_price_starts_on_its_day) {

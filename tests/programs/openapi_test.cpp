@@ -171,8 +171,8 @@ TEST(openapi, every_operation_takes_and_gives_what_is_described) {
   try_talk(api, here);
   const auto pairs = api.call("post /v1/uploads", {}, "id,text,reference\n7,a b,a c\n8,b,b\n");
   api.call("post /v1/score", {}, {{"upload", pairs.at("id")}});
-  for (const auto* route : {"get /v1/daemon", "get /v1/openapi.json", "get /v1/metrics", "get /v1/backup",
-                            "post /v1/cache/prune", "post /v1/daemon/stop"}) {
+  for (const auto* route : {"get /v1/daemon", "get /v1/studies", "get /v1/openapi.json", "get /v1/metrics",
+                            "get /v1/backup", "post /v1/cache/prune", "post /v1/daemon/stop"}) {
     api.call(route);
   }
   EXPECT_THAT(api.untried, IsEmpty());

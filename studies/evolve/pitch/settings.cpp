@@ -5,14 +5,53 @@
 namespace understudy::evolve::pitch {
 namespace {
 
-constexpr std::size_t usual_minibatch = 12;
-constexpr std::size_t usual_pitch_tokens = 200;
+/// The rows of the evolve study that apply to pitches.
+const settings_table<evolve::study_settings>& search_table() {
+  static const auto table = [] {
+    auto rows = evolve::study_settings::table().only(
+        {"algorithm", "generations", "population", "children", "selection", "crossover", "minibatch",
+         "max_prompt_tokens", "teacher_context", "start", "description", "teacher", "judge", "validation",
+         "test"});
+    rows.at("algorithm").schema = setting::one_of({"memetic", "pareto"});
+    rows.at("generations").schema["minimum"] = 1;
+    rows.at("population").default_text.clear();
+    rows.at("minibatch").default_text.clear();
+    rows.at("max_prompt_tokens").default_text = "200, or twice start";
+    rows.at("max_prompt_tokens").sweeps = false;
+    rows.at("start").default_text = "the concept's text";
+    rows.at("validation").help = "The share or number of consumers that selection asks.";
+    rows.at("test").help = "The share or number of consumers who confirm the winner.";
+    return rows;
+  }();
+  return table;
+}
 
-const std::vector<std::string> search_settings{"algorithm", "generations",       "population",
-                                               "children",  "selection",         "crossover",
-                                               "minibatch", "max_prompt_tokens", "teacher_context",
-                                               "start",     "description",       "teacher",
-                                               "judge",     "validation",        "test"};
+/// Users may put these under `[evolve]` or under `[panel]`.
+settings_table<study_settings> goal_table() {
+  using namespace setting;
+  return {settings_table<study_settings>::unbound(
+              {{"question", type("string"), "The id of the question whose mean answer is to rise."}}),
+          custom({"facts", list_of(type("string")), "All that a pitch may claim."}, &study_settings::facts,
+                 read_texts)};
+}
+
+const settings_table<study_settings>& pitch_table() {
+  using namespace setting;
+  using rows = settings_table<study_settings>;
+  static const rows table{
+      search_table().within(&study_settings::search), goal_table(),
+      text("concept", &study_settings::concept_id, "The row of [data] concepts to start from."),
+      rows::unbound(
+          {{"metric", one_of({"panel"}), "Has a panel score the pitches."},
+           {.name = "panel",
+            .schema = type("object"),
+            .help = "The panel, as in the panel study.",
+            .top_level = true,
+            .members =
+                rows{rows::unbound(survey::survey_settings::declarations()), goal_table()}.declarations()}}),
+      rows::unbound(survey::survey_settings::declarations()).only({"embedding_model"})};
+  return table;
+}
 
 void keep_only_question(const settings_reader& table, survey::survey_settings& panel) {
   const auto is_scored = [](const survey::question& each) {
@@ -20,7 +59,7 @@ void keep_only_question(const settings_reader& table, survey::survey_settings& p
   };
   std::vector<std::string> ids;
   std::ranges::transform(panel.questions, std::back_inserter(ids), &survey::question::id);
-  if (ids.empty() || (ids.size() > 1 && table.raw("question").is_null())) {
+  if (ids.empty() || (ids.size() > 1 && !table.has("question"))) {
     table.refuse(
         "question",
         "must be the id of one of the [[panel.questions]]. Add the one whose mean answer is to rise.");
@@ -38,56 +77,44 @@ void keep_only_question(const settings_reader& table, survey::survey_settings& p
 
 }  // namespace
 
-study_settings study_settings::parse(simulation::study_setup given) {
-  auto values = given.settings;
-  // Users may put these in either table.
-  for (const auto* name : {"question", "facts"}) {
+setting_declarations study_settings::declarations() {
+  return pitch_table().declarations();
+}
+
+study_settings study_settings::parse(const simulation::study_setup& setup) {
+  auto values = setup.settings;
+  for (const auto& name : goal_table().names()) {
     if (member(values, "panel").contains(name)) {
       values.emplace(name, json(values.at("panel").at(name)));
       values.at("panel").erase(name);
     }
   }
-  auto known = search_settings;
-  known.insert(known.end(), {"metric", "question", "facts", "concept", "panel", "embedding_model"});
-  const settings_reader table{values, "evolve", known};
-  table.choice("algorithm", {"memetic", "pareto"});
-  table.integer("generations", 1, 100'000);
-  if (table.raw("facts").is_null()) {
-    table.refuse(
+  auto settings = pitch_table().parse(values, "evolve");
+  const settings_reader reader{values, "evolve"};
+  if (!reader.has("facts")) {
+    reader.refuse(
         "facts",
         R"(is missing. List all that a pitch may claim, as in facts = ["Holds 500 ml", "Made of steel"].)");
   }
-  if (table.raw("start").is_null() && !given.files.contains("concepts")) {
-    table.refuse("start", "is missing. Give the pitch to start from, or [data] concepts.");
+  if (!reader.has("start") && !setup.files.contains("concepts")) {
+    reader.refuse("start", "is missing. Give the pitch to start from, or [data] concepts.");
   }
-  auto of_panel = table.raw("panel");
-  if (const auto model = table.text("embedding_model")) {
-    of_panel.emplace("embedding_model", *model);
+  auto panel_values = reader.raw("panel");
+  if (const auto model = reader.text("embedding_model")) {
+    panel_values.emplace("embedding_model", *model);
   }
+  settings.panel = survey::survey_settings::parse(panel_values, setup);
+  keep_only_question(reader, settings.panel);
 
-  study_settings chosen{.panel = survey::survey_settings::parse(of_panel, given),
-                        .facts = table.texts("facts").value(),
-                        .concept_id = table.text("concept").value_or("")};
-  keep_only_question(table, chosen.panel);
-  given.settings = {
-      {"minibatch", usual_minibatch},
-      {"max_prompt_tokens", std::max(usual_pitch_tokens, 2 * approximate_tokens(text_at(values, "start")))}};
-  for (const auto& name : search_settings) {
-    if (values.contains(name)) {
-      given.settings[name] = values.at(name);
-    }
+  auto& search = settings.search;
+  // White space around `start` counts here, as it does in the fingerprints of stored runs.
+  if (!reader.has("max_prompt_tokens")) {
+    search.max_prompt_tokens = std::max(search.max_prompt_tokens, 2 * approximate_tokens(search.start));
   }
-  chosen.search = evolve::study_settings::parse(given);
-
-  const json filled = chosen.search;
-  for (const auto& name : search_settings) {
-    if (filled.contains(name)) {
-      values[name] = filled.at(name);
-    }
-  }
-  values["panel"] = chosen.panel.resolved;
-  chosen.resolved = std::move(values);
-  return chosen;
+  search.complete_search(reader, setup);
+  settings.resolved = search_table().write(search, values);
+  settings.resolved["panel"] = settings.panel.resolved;
+  return settings;
 }
 
 }  // namespace understudy::evolve::pitch

@@ -186,11 +186,11 @@ simulation::study_definition define() {
           .optional_data = {"people", "reviews", "items", "concepts"},
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::review_layout(),
                       &datasets::item_layout()},
-          .roles = {{"teacher", "teacher", 4096}, {"judge", "judge", 1024}},
+          .settings = study_settings::declarations(),
           .prompts = templates(),
           .own_templates = files_under(resources(), "pitch/prompts/"),
-          .sweepable = {"algorithm", "population", "children", "selection", "minibatch", "teacher"},
-          .make = simulation::make<pitch_study>};
+          .make = simulation::make<pitch_study>,
+          .selected_by = {{"metric", "panel"}}};
 }
 
 }  // namespace understudy::evolve::pitch
