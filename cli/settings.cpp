@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "api/studies.hpp"
 #include "cli/commands.hpp"
 #include "core/error.hpp"

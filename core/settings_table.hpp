@@ -53,10 +53,10 @@ public:
   settings_table sweeps(bool can_sweep = true) const { return with(&setting_declaration::sweeps, can_sweep); }
   settings_table kind(setting_kind refers_to) const { return with(&setting_declaration::kind, refers_to); }
   settings_table top_level() const { return with(&setting_declaration::top_level, true); }
-  settings_table default_text(std::string text) const {
+  settings_table default_text(const std::string& text) const {
     return with(&setting_declaration::default_text, text);
   }
-  settings_table role(std::string name, std::int64_t max_tokens) const {
+  settings_table role(const std::string& name, std::int64_t max_tokens) const {
     return kind(setting_kind::model)
         .with(&setting_declaration::role, name)
         .with(&setting_declaration::role_max_tokens, max_tokens);
