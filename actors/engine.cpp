@@ -133,7 +133,7 @@ void engine::start(std::shared_ptr<const run_plan> plan, const start_options& op
 
 void engine::follow_batches(const std::string& run, uid_t owner, gateway::route route) const {
   caf::anon_send(parts_->shared.gateway,
-                 take_up_batches{run, owner, std::make_shared<gateway::route>(std::move(route))});
+                 resume_batches{run, owner, std::make_shared<gateway::route>(std::move(route))});
 }
 
 void engine::pause(const std::string& run, pause_cause cause) {
@@ -194,7 +194,7 @@ std::vector<gateway::call_result> engine::ask(const live_account& account, std::
   const auto waiting = std::make_shared<live_calls>(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
     if (watch) {
-      calls[i].request.is_watched = true;
+      calls[i].request.is_streamed_to_user = true;
       calls[i].on_text = [waiting](std::string text) { waiting->show(std::move(text)); };
     }
     caf::anon_send(

@@ -17,8 +17,8 @@ public:
         [](const wake_coroutine& wake) { wake.resume(); },
         [this](const make_call& request) { return reply_with(catch_errors(gateway_->answer(request.call))); },
         [this](open_run& request) { gateway_->open(std::move(request.terms)); },
-        [this](const take_up_batches& request) {
-          gateway_->take_up_batches(request.run, request.owner, request.route);
+        [this](const resume_batches& request) {
+          gateway_->resume_batches(request.run, request.owner, request.route);
         },
         [this](const hold_run& request) { gateway_->hold(request.run); },
         [this](hold_all_runs) { gateway_->hold_all(); },

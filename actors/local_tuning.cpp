@@ -5,7 +5,7 @@
 
 namespace understudy::actors {
 
-models::training_job training_job_for(const run_plan& plan, const tuning_order& order) {
+models::training_job training_job_for(const run_plan& plan, const tuning_request& order) {
   const auto& model = plan.experiment.model;
   const auto name = sha256{}
                         .add_field("tuning/1")

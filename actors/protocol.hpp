@@ -30,7 +30,7 @@ struct request_origin {
 
 // clang-format off
 struct open_run { gateway::run_terms terms; };
-struct take_up_batches { std::string run; uid_t owner = 0; std::shared_ptr<const gateway::route> route; };
+struct resume_batches { std::string run; uid_t owner = 0; std::shared_ptr<const gateway::route> route; };
 struct hold_run { std::string run; };
 struct close_run { std::string run; bool removed = false; };
 struct hold_all_runs {};
@@ -79,7 +79,7 @@ struct members_ended { std::size_t count = 0; };
 
 /// Hosts the `call_gateway`, whose functions say what these messages do.
 using gateway_actor =
-    caf::typed_actor<caf::reacts_to<open_run>, caf::reacts_to<take_up_batches>, caf::reacts_to<hold_run>,
+    caf::typed_actor<caf::reacts_to<open_run>, caf::reacts_to<resume_batches>, caf::reacts_to<hold_run>,
                      caf::reacts_to<hold_all_runs>, caf::reacts_to<announce_work>,
                      // Replies once no further write will name the run, if it is being removed.
                      caf::replies_to<close_run>::with<ack>,
@@ -166,7 +166,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::gateway::run_activity)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::gateway::call_result)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::wake_coroutine)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::open_run)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::take_up_batches)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::resume_batches)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::hold_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::close_run)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(understudy::actors::hold_all_runs)

@@ -41,15 +41,15 @@ public:
     }
     bool is_reused = false;
     auto reply = (co_await with_failure_policy(call->use.key, answer(call, &is_reused))).get<chat_reply>();
-    reply.bought_from = is_reused ? "" : call->model;
+    reply.billed_model = is_reused ? "" : call->model;
     co_return reply;
   }
 
   void note_reply(const chat_reply& reply, bool is_usable) override {
-    if (reply.bought_from.empty()) {
+    if (reply.billed_model.empty()) {
       return;
     }
-    if (auto problem = env_.plan->first_replies->count(reply.bought_from, reply.end, is_usable)) {
+    if (auto problem = env_.plan->first_replies->count(reply.billed_model, reply.end, is_usable)) {
       caf::anon_send(env_.run, pause_run{{pause_reason::replies, std::move(*problem)}});
     }
   }
@@ -90,15 +90,14 @@ public:
     return with_failure_policy(key, program_result(key, std::move(work)));
   }
 
-  task<tuned_model> tune(const tuning_order& order) override {
+  task<tuned_model> tune(const tuning_request& order) override {
     const auto job = training_job_for(*env_.plan, order);
     const auto notice = std::make_shared<const std::string>(fmt::format(
         "Training on this machine. Each job has a train.log in {}.", env_.plan->tuned_models.string()));
     caf::anon_send(env_.shared.gateway, announce_work{env_.plan->id, notice});
     try {
-      co_return tuned_locally(job, co_await in_background(env_.mailbox, [&](const auto& report) {
-                                return job.carry_out(report);
-                              }));
+      co_return tuned_locally(
+          job, co_await in_background(env_.mailbox, [&](const auto& report) { return job.run(report); }));
     } catch (const models::training_failure& failure) {
       throw simulation::no_reply{failure.what()};
     }

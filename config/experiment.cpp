@@ -186,6 +186,10 @@ run_limits run_limits::parse(const json& values) {
   return limits;
 }
 
+json sampling_options::to_values() const {
+  return sampling_table().write(*this);
+}
+
 sampling_options sampling_options::parse(const settings_reader& table) {
   sampling_options options;
   sampling_table().read(table, options);
@@ -240,11 +244,11 @@ json experiment::to_values() const {
   auto values = experiment_table().write(*this);
   values.erase("max_calls");
   // Left out by default, so that an unfinished run of an earlier release keeps its fingerprint.
-  if (significance == usual_significance) {
+  if (significance == default_significance) {
     values.erase("significance");
   }
   for (const auto& [name, options] : roles) {
-    values["roles"][name] = sampling_table().write(options);
+    values["roles"][name] = options.to_values();
   }
   values["data"] = data;
   values["data"]["columns"] = columns;

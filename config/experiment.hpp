@@ -46,9 +46,11 @@ struct sampling_options {
 
   /// Ignores the table's other settings.
   static sampling_options parse(const settings_reader& table);
+  /// Those that are set, as `parse` reads them.
+  json to_values() const;
 };
 
-inline constexpr double usual_significance = 0.05;
+inline constexpr double default_significance = 0.05;
 
 using text_by_name = std::map<std::string, std::string>;
 
@@ -68,7 +70,7 @@ struct experiment {
   run_limits limits;
   std::uint64_t seed = 1;
   /// The level of every test.
-  double significance = usual_significance;
+  double significance = default_significance;
   sampling_options sampling;
   std::map<std::string, sampling_options> roles;
   std::string language;

@@ -29,7 +29,7 @@ void write_pem(const std::filesystem::path& path, const std::function<int(BIO*)>
 
 }  // namespace
 
-std::string flaw_in(const certificate_files& files, tls_side side) {
+std::string certificate_problem(const certificate_files& files, tls_side side) {
   const auto no_passphrase = [](char*, int, int, void*) { return 0; };
   const openssl_ptr<X509> certificate{
       PEM_read_bio_X509(pem_file(files.certificate_file).get(), nullptr, nullptr, nullptr), X509_free};

@@ -22,7 +22,7 @@ struct certificate_files {
 enum class tls_side { server, client };
 
 /// Why the files cannot be used for that side, such as a missing file or an expired certificate; or "".
-std::string flaw_in(const certificate_files& files, tls_side side);
+std::string certificate_problem(const certificate_files& files, tls_side side);
 
 /// A new certificate authority, whose private key is never written to disk.
 class certificate_authority {

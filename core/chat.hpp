@@ -48,14 +48,14 @@ enum class ending { complete, cut_off, refused, garbled };
 
 /// A dry run uses placeholders for replies that are not stored. A method that branches on one should take its
 /// cheaper or its more expensive branch, as this says.
-enum class placeholder { no, cheap, dear };
+enum class placeholder { no, cheap, expensive };
 
 struct chat_reply {
   std::string text;
   ending end = ending::complete;
-  placeholder made_up = placeholder::no;
+  placeholder placeholder_kind = placeholder::no;
   /// The model that this run paid for the reply, or "" if the reply was reused from another run.
-  std::string bought_from;
+  std::string billed_model;
 };
 
 struct embedding {

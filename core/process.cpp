@@ -257,7 +257,7 @@ void mark_as_secret(const std::string& variable) {
   secret_variables.insert(variable);
 }
 
-bool is_no_secret(const std::string& variable) {
+bool is_inheritable(const std::string& variable) {
   const std::scoped_lock lock{secrets_mutex};
   return !secret_variables.contains(variable) &&
          std::ranges::none_of(std::array{"key", "token", "secret", "password", "credential"},

@@ -18,11 +18,11 @@ namespace understudy {
 /// Nothing if there is no such executable file.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
-/// From now on `is_no_secret` is false for the variable. Safe to call from any thread.
+/// From now on `is_inheritable` is false for the variable. Safe to call from any thread.
 void mark_as_secret(const std::string& variable);
 
 /// For `process_options::inherits`: whether the variable is not marked as a secret, nor named like one.
-bool is_no_secret(const std::string& variable);
+bool is_inheritable(const std::string& variable);
 
 struct process_options {
   /// The program, as `find_program` takes it, and then its arguments. No shell is involved.

@@ -12,12 +12,12 @@ std::uint64_t seeded_rng::next() {
   return mixed ^ (mixed >> 31);
 }
 
-double seeded_rng::share() {
+double seeded_rng::uniform() {
   return static_cast<double>(next() >> 11) * 0x1p-53;
 }
 
 std::size_t seeded_rng::by_weight(std::span<const double> weights) {
-  auto remaining = share() * std::accumulate(weights.begin(), weights.end(), 0.0);
+  auto remaining = uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
   for (std::size_t index = 0; index < weights.size(); ++index) {
     remaining -= weights[index];
     if (remaining < 0) {

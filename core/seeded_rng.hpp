@@ -18,7 +18,7 @@ public:
       : state_{seeded_number(seed, labels)} {}
 
   /// From 0 up to but not including 1.
-  double share();
+  double uniform();
   /// From 0 up to but not including `count`, which is positive.
   std::size_t below(std::size_t count) { return next() % count; }
   /// An index, with probability proportional to its weight. Uniform if all weights are 0.

@@ -86,7 +86,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::vector<std::string> filled_parts(std::string_view text, char separator) {
+std::vector<std::string> split_trimmed(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (const auto part : split(text, separator)) {
     parts.emplace_back(trim(part));
@@ -136,7 +136,7 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::int64_t lead_of_ascii(std::string_view text) {
+std::int64_t ascii_byte_surplus(std::string_view text) {
   return 2 * std::ranges::count_if(text, [](unsigned char byte) { return byte < 0x80; }) - std::ssize(text);
 }
 

@@ -21,7 +21,7 @@ bool contains(std::string_view text, std::string_view part);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// The same, trimmed, and without those that are then empty.
-std::vector<std::string> filled_parts(std::string_view text, char separator);
+std::vector<std::string> split_trimmed(std::string_view text, char separator);
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
@@ -35,7 +35,7 @@ std::string abbreviate(std::string_view text, std::size_t bytes_max);
 std::string printable(std::string_view text);
 
 /// The number of ASCII bytes minus the number of other bytes.
-std::int64_t lead_of_ascii(std::string_view text);
+std::int64_t ascii_byte_surplus(std::string_view text);
 
 /// An estimate of the token count: one for each word or four ASCII bytes, whichever gives
 /// more, and one for each other character.

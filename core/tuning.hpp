@@ -5,7 +5,7 @@
 namespace understudy {
 
 /// A request to fine-tune the experiment's model, which must be local.
-struct tuning_order {
+struct tuning_request {
   /// JSON lines, each with `messages`.
   std::string training;
   std::string validation;

@@ -4,7 +4,7 @@
 
 #include "core/calendar.hpp"
 #include "core/text.hpp"
-#include "gateway/sending/wire.hpp"
+#include "gateway/sending/redaction.hpp"
 #include "models/inventory.hpp"
 #include "models/llama.hpp"
 
@@ -64,7 +64,7 @@ json examine_server(net::http_client& http, const gateway::route& to, const std:
   const auto* target = to.provider.name == "openrouter" ? "/key" : "/models";
   const auto response = http.fetch({base_url, to.provider.ca_file},
                                    gateway::signed_request(to, "GET", target), {.timeout = probe_time_max});
-  const auto reply = gateway::successful(response, to.api_key);
+  const auto reply = gateway::response_or_fault(response, to.api_key);
   if (reply) {
     return finding(name, "ok",
                    fmt::format("{} answers{}.", base_url, to.api_key.empty() ? "" : " and takes the key"));

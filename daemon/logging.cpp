@@ -26,7 +26,7 @@ public:
   explicit line_formatter(bool is_for_journal) : is_for_journal_{is_for_journal} {}
 
   void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
-    const auto line = printable(join(filled_parts({entry.payload.data(), entry.payload.size()}, '\n'), " "));
+    const auto line = printable(join(split_trimmed({entry.payload.data(), entry.payload.size()}, '\n'), " "));
     if (is_for_journal_) {
       // From trace to critical.
       constexpr std::string_view priorities = "776432";

@@ -91,7 +91,7 @@ void start(const options& given) {
     throw input_error{"--join takes the coordinator's host and port, as in --join 10.0.0.1:7642."};
   }
   std::signal(SIGPIPE, SIG_IGN);
-  actors::work_for(*cluster, given.evaluators, evaluator_from);
+  actors::run_worker(*cluster, given.evaluators, evaluator_from);
 }
 
 }  // namespace

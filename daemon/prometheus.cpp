@@ -9,7 +9,7 @@ namespace understudy::daemon {
 namespace {
 
 constexpr std::size_t scrapers_max = 16;
-constexpr std::chrono::seconds scraper_patience{120};
+constexpr std::chrono::seconds scraper_timeout{120};
 
 class exposition {
 public:
@@ -134,7 +134,7 @@ std::string prometheus_page(const actors::engine& engine) {
   add_runs(page, now);
   page.family("store_bytes", "gauge", "The size of the store.").sample({}, journal.bytes_on_disk());
   page.family("store_writable", "gauge", "0 if its disk is nearly full, or a write has failed.")
-      .sample({}, journal.failure() || journal.shortage() ? 0 : 1);
+      .sample({}, journal.failure() || journal.disk_space_warning() ? 0 : 1);
   return page.text();
 }
 
@@ -144,7 +144,7 @@ std::unique_ptr<net::http_server> offer_metrics(const config::address& place,
       net::tcp_port{.port = place.port,
                     .host = place.host == "localhost" ? "127.0.0.1" : place.host,
                     .connections_max = scrapers_max,
-                    .patience = scraper_patience},
+                    .timeout = scraper_timeout},
       [&engine](net::exchange& wire) {
         const bool is_scrape =
             wire.head().method == "GET" && split(wire.head().target, '?').front() == "/metrics";

@@ -27,7 +27,7 @@ file_survey survey(const datasets::data_file& file, const datasets::column_map& 
     ++found.rows;
     found.empty_texts += pair.text.empty() ? 1 : 0;
     found.empty_references += pair.reference.empty() ? 1 : 0;
-    found.ascii_lead += lead_of_ascii(pair.reference);
+    found.ascii_lead += ascii_byte_surplus(pair.reference);
   });
   return found;
 }

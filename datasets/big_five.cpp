@@ -141,7 +141,7 @@ questionnaire read_questionnaire(const data_file& file, const column_map& column
     } catch (const input_error& error) {
       refuse(file, input.line, error.what());
     }
-    if (auto choices = filled_parts(input.cells[4], '\n'); choices.size() == 7) {
+    if (auto choices = split_trimmed(input.cells[4], '\n'); choices.size() == 7) {
       result.choices = std::move(choices);
     }
   });

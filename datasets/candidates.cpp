@@ -28,7 +28,7 @@ std::vector<std::string> items_in(const row& input) {
     return cell.empty() ? std::vector<std::string>{} : std::vector{std::string{cell}};
   }
   const auto items = list_cell{cell}.readings().front();
-  return items.size() == 1 ? filled_parts(items.front(), ' ') : items;
+  return items.size() == 1 ? split_trimmed(items.front(), ' ') : items;
 }
 
 void add_items(candidate_lists& lists, const std::string& user, const std::vector<std::string>& items,

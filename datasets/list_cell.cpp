@@ -7,7 +7,7 @@
 namespace understudy::datasets {
 
 std::string list_cell::text() const {
-  return join(filled_parts(cell_, separator), "\n");
+  return join(split_trimmed(cell_, separator), "\n");
 }
 
 std::vector<std::string> list_cell::texts() const {
@@ -19,7 +19,7 @@ std::vector<std::string> list_cell::texts() const {
 
 std::vector<std::vector<std::string>> list_cell::readings() const {
   if (cell_.find(separator) != std::string_view::npos) {
-    return {filled_parts(cell_, separator)};
+    return {split_trimmed(cell_, separator)};
   }
   if (const auto list = cell_.starts_with('[') ? parse_json(python_to_json(cell_)) : std::nullopt) {
     std::vector<std::string> elements;
@@ -31,7 +31,7 @@ std::vector<std::vector<std::string>> list_cell::readings() const {
   std::vector<std::vector<std::string>> candidates;
   for (const char mark : {'\n', '|', ';', ','}) {
     if (cell_.find(mark) != std::string_view::npos) {
-      candidates.push_back(filled_parts(cell_, mark));
+      candidates.push_back(split_trimmed(cell_, mark));
     }
   }
   candidates.push_back({std::string{cell_}});

@@ -15,11 +15,12 @@ namespace {
 
 /// Whether the first line is a column's name, or one of the first three has such a name among several.
 bool has_header(std::string_view head, const field_picker& picker) {
-  auto lines = filled_parts(head, '\n');
+  auto lines = split_trimmed(head, '\n');
   lines.resize(std::min<std::size_t>(lines.size(), 3));
   return std::ranges::any_of(lines, [&](std::string line) {
     std::ranges::replace_if(line, [](char c) { return c == '\t' || c == ';' || c == '|'; }, ',');
-    return (contains(line, ",") || line == lines.front()) && picker.fields_among(filled_parts(line, ',')) > 0;
+    return (contains(line, ",") || line == lines.front()) &&
+           picker.fields_among(split_trimmed(line, ',')) > 0;
   });
 }
 

@@ -49,7 +49,7 @@ std::string answer_key(const store::reader& journal, const route& route, const c
   return waits_in_batch_of_format_2(journal, key) ? key : adapted;
 }
 
-std::optional<std::string> doubt_about(const store::answer_record& stored, const route& route) {
+std::optional<std::string> address_mismatch(const store::answer_record& stored, const route& route) {
   if (!stored.base_urls || route.provider.counts_answers_from(*stored.base_urls)) {
     return std::nullopt;
   }

@@ -11,6 +11,6 @@ std::string answer_key(const store::reader& journal, const route& route, const c
 
 /// A message for the user if the stored answer came from another address than the route's, where the same
 /// name may mean another model.
-std::optional<std::string> doubt_about(const store::answer_record& stored, const route& route);
+std::optional<std::string> address_mismatch(const store::answer_record& stored, const route& route);
 
 }  // namespace understudy::gateway

@@ -62,10 +62,9 @@ json terms_of(const request& request) {
   if (request.is_embedding()) {
     return {{"embed", request.texts_to_embed}};
   }
-  auto terms = json::object();
-  config::sampling_options{request.max_tokens, request.temperature, request.reasoning_effort, request.top_p,
-                           request.stop}
-      .write(terms);
+  auto terms = config::sampling_options{request.max_tokens, request.temperature, request.reasoning_effort,
+                                        request.top_p, request.stop}
+                   .to_values();
   if (!request.chat.schema.empty()) {
     terms["schema"] = parse_own_json(request.chat.schema);
   }

@@ -38,7 +38,7 @@ struct request {
   std::vector<std::string> texts_to_embed;
   bool in_batch = false;
   /// A user reads the reply while it is streamed.
-  bool is_watched = false;
+  bool is_streamed_to_user = false;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }
 };

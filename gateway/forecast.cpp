@@ -25,8 +25,8 @@ constexpr assumptions pessimistic{2.8, 2, INT64_MAX, 2, 30, 500, 200e3, 50, 5};
 /// Texts to embed are sent in groups.
 constexpr double texts_per_request = 16;
 
-const assumptions& assumptions_for(outlook side) {
-  return side == outlook::low ? optimistic : pessimistic;
+const assumptions& assumptions_for(estimate_bound side) {
+  return side == estimate_bound::low ? optimistic : pessimistic;
 }
 
 std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
@@ -36,15 +36,15 @@ std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
                       (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
 }
 
-token_usage likely_usage(const request& request, const demand& demand, outlook side) {
+token_usage likely_usage(const request& request, const demand& demand, estimate_bound side) {
   const auto& assumed = assumptions_for(side);
   const auto& chat = request.chat;
   token_usage usage{.input = tokens_in(chat.schema, assumed),
                     .output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
-    auto& shared = side == outlook::low ? usage.cached_input : usage.cache_write;
+    auto& shared = side == estimate_bound::low ? usage.cached_input : usage.cache_write;
     (i < chat.shared_messages ? shared : usage.input) +=
-        tokens_in(chat.messages[i].text, assumed) + (side == outlook::low ? 0 : 8);
+        tokens_in(chat.messages[i].text, assumed) + (side == estimate_bound::low ? 0 : 8);
   }
   for (const auto& text : request.texts_to_embed) {
     usage.input += tokens_in(text, assumed);
@@ -61,7 +61,7 @@ double forecast::add(const request& request, const config::model_entry& model, d
   const auto usage = likely_usage(request, demand, side);
   const auto bound = tariff.bound(demand);
   const auto cost =
-      tariff.cost({.usage = usage, .service_tier = side == outlook::low ? tariff.service_tier : ""});
+      tariff.cost({.usage = usage, .service_tier = side == estimate_bound::low ? tariff.service_tier : ""});
   const auto input = static_cast<double>(usage.all_input());
   const auto output = static_cast<double>(usage.output);
   const auto requests = request.is_embedding() ? 1 / texts_per_request : 1;
@@ -73,7 +73,7 @@ double forecast::add(const request& request, const config::model_entry& model, d
   bound_usd += weight * bound.usd();
 
   if (request.in_batch) {
-    return side == outlook::low ? 60 : 24 * 3600;
+    return side == estimate_bound::low ? 60 : 24 * 3600;
   }
   if (model.name.is_local()) {
     const auto alone =

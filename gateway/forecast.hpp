@@ -6,11 +6,11 @@
 namespace understudy::gateway {
 
 /// Which end of the likely range a forecast is for.
-enum class outlook { low, high };
+enum class estimate_bound { low, high };
 
 /// Adds up what calls will take, on the assumptions that docs/providers.md gives under "Estimates".
 struct forecast {
-  outlook side = outlook::low;
+  estimate_bound side = estimate_bound::low;
 
   double calls = 0;
   double input_tokens = 0;

@@ -59,8 +59,8 @@ void call_gateway::set_route(tracked_run& run, const std::shared_ptr<const route
   scheduler_.set_route(*calls, route);
 }
 
-void call_gateway::take_up_batches(const std::string& run, uid_t owner,
-                                   const std::shared_ptr<const route>& route) {
+void call_gateway::resume_batches(const std::string& run, uid_t owner,
+                                  const std::shared_ptr<const route>& route) {
   batches_.open(run, owner, route);
 }
 
@@ -153,7 +153,7 @@ task<call_result> call_gateway::answer(std::shared_ptr<const call> unrouted) {
     const auto call = with_route(run, *unrouted);
     co_await dispatcher_.wait_for_equal(*call);
     if (auto stored = journal_.latest().answer(call->use.key)) {
-      const auto mismatch = doubt_about(*stored, *call->route);
+      const auto mismatch = address_mismatch(*stored, *call->route);
       if (!mismatch) {
         co_return co_await reuse(run, *call, std::move(*stored));
       }

@@ -29,7 +29,7 @@ public:
   /// Lets the run's calls be sent. If the run was open before, the new terms replace the old.
   void open(run_terms terms);
   /// Resumes the stored batches of a run that is not open, to collect their results or cancel them.
-  void take_up_batches(const std::string& run, uid_t owner, const std::shared_ptr<const route>& route);
+  void resume_batches(const std::string& run, uid_t owner, const std::shared_ptr<const route>& route);
   /// Makes the run's new calls wait. Calls in flight and in batches end as usual.
   void hold(const std::string& run);
   /// Fails the run's waiting calls and cancels its batches. Answers that still arrive are stored, since they

@@ -18,8 +18,8 @@ mean_estimate student_estimate(double mean, std::size_t n, double standard_error
           quantile(boost::math::students_t{degrees_of_freedom}, (1 + confidence) / 2) * standard_error;
       return std::pair{mean - margin, mean + margin};
     };
-    estimate.ci95 = interval_at(usual_level);
-    estimate.ci = level == usual_level ? estimate.ci95 : interval_at(level);
+    estimate.ci95 = interval_at(default_level);
+    estimate.ci = level == default_level ? estimate.ci95 : interval_at(level);
   }
   return estimate;
 }

@@ -9,7 +9,7 @@
 namespace understudy::metrics {
 
 /// The default confidence level, which is that of `mean_estimate::ci95`.
-inline constexpr double usual_level = 0.95;
+inline constexpr double default_level = 0.95;
 
 /// A sample mean with its confidence intervals.
 struct mean_estimate {
@@ -19,7 +19,7 @@ struct mean_estimate {
   std::optional<std::pair<double, double>> ci95;
   std::size_t n = 0;
   std::optional<std::pair<double, double>> ci;
-  double level = usual_level;
+  double level = default_level;
 };
 
 /// An estimate with Student's t intervals, or with none if `degrees_of_freedom` is not positive.
@@ -31,7 +31,7 @@ mean_estimate student_estimate(double mean, std::size_t n, double standard_error
 class running_mean {
 public:
   void add(double value);
-  mean_estimate estimate(double level = usual_level) const;
+  mean_estimate estimate(double level = default_level) const;
   /// The sample's standard deviation, or 0 for fewer than two values.
   double deviation() const;
 
@@ -48,7 +48,7 @@ inline constexpr std::size_t default_resamples = 9999;
 /// values it approximates, to bound the time: each resample draws a count for each of 128 ranges of equal
 /// width, and treats the spread within a range as normal.
 mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed,
-                             std::size_t resamples = default_resamples, double level = usual_level);
+                             std::size_t resamples = default_resamples, double level = default_level);
 
 /// The Kullback-Leibler divergence in nats, as `scipy.stats.entropy(p, q)`. `p` and `q` must have the same
 /// size, and are normalised, so they may be counts. It is infinite if `q` is 0 where `p` is not, and NaN if

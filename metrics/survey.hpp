@@ -14,7 +14,7 @@ class weighted_mean {
 public:
   void add(double value, double weight);
 
-  mean_estimate estimate(double level = usual_level) const;
+  mean_estimate estimate(double level = default_level) const;
   /// The two-sided p-value against a mean of 0. It is never below the least that a sign test could give.
   double p_value() const;
   std::size_t count() const { return count_; }
@@ -38,7 +38,7 @@ private:
 };
 
 /// Wilson's score interval for a proportion `share` of `count` observations. `count` must be positive.
-std::pair<double, double> share_interval(double share, double count, double level = usual_level);
+std::pair<double, double> share_interval(double share, double count, double level = default_level);
 
 struct raking {
   /// The factor for each cell's weight that brings the groups' totals to their target shares.

@@ -30,7 +30,7 @@ void install_trainer(const progress_sink& report) {
   const auto log = folder / "install.log";
   const auto python = find_program("python3");
   const auto step = [&](const std::string& name, std::vector<std::string> command) {
-    return run_step(name, {.command = std::move(command), .inherits = is_no_secret, .output_file = log},
+    return run_step(name, {.command = std::move(command), .inherits = is_inheritable, .output_file = log},
                     pip_time_max, report);
   };
   write_file(folder / "requirements.txt", trainer_requirements());
@@ -52,7 +52,7 @@ void install_trainer(const progress_sink& report) {
 
 /// Whether the trainer inherits the variable. The hub's token is the only secret that it needs.
 bool is_trainer_variable(const std::string& variable) {
-  return is_no_secret(variable) || variable == "HF_TOKEN";
+  return is_inheritable(variable) || variable == "HF_TOKEN";
 }
 
 void run_trainer(const training_job& job, const progress_sink& report) {
@@ -101,7 +101,7 @@ json training_job::result() const {
   return exists(model_file(), absent) ? json::parse(read_file(folder / "trained.json")) : json();
 }
 
-json training_job::carry_out(const progress_sink& report) const try {
+json training_job::run(const progress_sink& report) const try {
   if (auto ready = result(); !ready.is_null()) {
     return ready;
   }

@@ -29,14 +29,14 @@ struct training_job {
   std::filesystem::path folder;
   /// A hub repository or a folder, in Transformers' layout.
   std::string base;
-  tuning_order order;
+  tuning_request order;
 
   std::filesystem::path model_file() const { return folder / "model.gguf"; }
   /// The trainer's summary (trained.json), or null until the model is ready.
   json result() const;
   /// Trains from the last checkpoint, unless the model is ready, and returns `result`. Jobs with the same
   /// parent folder run one at a time. Blocks, and throws `training_failure`.
-  json carry_out(const progress_sink& report) const;
+  json run(const progress_sink& report) const;
 };
 
 }  // namespace understudy::models

@@ -6,9 +6,9 @@
 namespace understudy::net {
 
 asio::awaitable<error_code> client_link::receive() {
-  const auto room = reader.room();
+  const auto space = reader.read_buffer();
   const auto [error, bytes] = co_await wire.with_stream([&](auto& stream) {
-    return stream.async_read_some(asio::buffer(room.data(), room.size()), await_tuple);
+    return stream.async_read_some(asio::buffer(space.data(), space.size()), await_tuple);
   });
   reader.received(bytes);
   co_return error;

@@ -135,9 +135,9 @@ message_reader::event message_reader::next() {
   }
 }
 
-std::span<char> message_reader::room() {
-  const auto room = state_->unread.prepare(read_bytes_max);
-  return {static_cast<char*>(room.data()), room.size()};
+std::span<char> message_reader::read_buffer() {
+  const auto space = state_->unread.prepare(read_bytes_max);
+  return {static_cast<char*>(space.data()), space.size()};
 }
 
 void message_reader::received(std::size_t bytes) {

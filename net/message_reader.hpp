@@ -30,7 +30,7 @@ public:
   enum class message { request, reply, reply_without_body };
 
   enum class event {
-    need_bytes,  ///< Fill some of `room` and call `received`.
+    need_bytes,  ///< Fill some of `space` and call `received`.
     head,        ///< See `head`.
     piece,       ///< See `piece`.
     end,
@@ -45,7 +45,7 @@ public:
   event next();
 
   /// The buffer to read new bytes into. Call `received` with the number read.
-  std::span<char> room();
+  std::span<char> read_buffer();
   void received(std::size_t bytes);
   /// Signals the end of the stream. True if that completes the current message.
   bool received_eof();

@@ -178,11 +178,11 @@ private:
   void serve(std::list<session>::iterator current) {
     auto& socket = current->wire.socket;
     set_socket_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    if (limits_.patience) {
-      set_socket_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(limits_.patience->count()));
+    if (limits_.timeout) {
+      set_socket_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(limits_.timeout->count()));
     }
     serve_connection(current->wire, tls_ ? &*tls_ : nullptr, port_ == 0 ? uid_of_peer(socket) : std::nullopt,
-                     limits_.patience, handle_);
+                     limits_.timeout, handle_);
 
     // A thread cannot join itself, so each joins the one that finished before it, once the lock is free.
     std::jthread previous;

@@ -71,7 +71,7 @@ struct tcp_port {
   /// Further connections are closed at once.
   std::size_t connections_max = 2048;
   /// Without TLS: the longest time to wait for and read each request, or for the peer to accept a reply.
-  std::optional<std::chrono::milliseconds> patience;
+  std::optional<std::chrono::milliseconds> timeout;
 };
 
 /// An HTTP/1.1 server with a thread for each connection, so handlers may block.

@@ -200,10 +200,10 @@ private:
         disconnect("the request took too long");
       }
     }
-    const auto room = reader_.room();
+    const auto space = reader_.read_buffer();
     error_code error;
     reader_.received(wire_.with_stream(
-        [&](auto& stream) { return stream.read_some(asio::buffer(room.data(), room.size()), error); }));
+        [&](auto& stream) { return stream.read_some(asio::buffer(space.data(), space.size()), error); }));
     if (error && error != asio::error::interrupted) {
       disconnect(error.message());
     }

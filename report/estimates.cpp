@@ -91,7 +91,7 @@ share_estimate share_estimate::of(double share, double effective_count, double l
 
 void to_json(json& out, const intervals& bounds) {
   out["ci95"] = or_null(bounds.ci95);
-  if (bounds.level != metrics::usual_level) {
+  if (bounds.level != metrics::default_level) {
     out["ci"] = or_null(bounds.ci);
     out["ci_level"] = bounds.level;
   }

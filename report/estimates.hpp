@@ -25,11 +25,11 @@ struct intervals {
   std::optional<interval> ci95;
   /// At `level`, which is that of the run's tests.
   std::optional<interval> ci;
-  double level = metrics::usual_level;
+  double level = metrics::default_level;
 
   static intervals of(const metrics::mean_estimate& mean) { return {mean.ci95, mean.ci, mean.level}; }
   /// The one that tables and charts show.
-  const std::optional<interval>& shown() const { return level == metrics::usual_level ? ci95 : ci; }
+  const std::optional<interval>& shown() const { return level == metrics::default_level ? ci95 : ci; }
 };
 
 /// The mean of `n` values, with its intervals.

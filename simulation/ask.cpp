@@ -27,7 +27,7 @@ std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_requ
   if (reply.text.empty() || reply.end == ending::garbled) {
     return reply_mistake{usual_fault, reply.text.empty() ? "It is empty." : "It is not valid Unicode."};
   }
-  if (reply.made_up != placeholder::no) {
+  if (reply.placeholder_kind != placeholder::no) {
     return std::nullopt;
   }
   if (rules.is_persons_words && is_out_of_role(reply.text)) {

@@ -123,7 +123,7 @@ std::vector<int> texts_along(std::string line, std::span<const std::string> text
   std::ranges::replace(line, ';', ',');
   text_finder finder{texts, matching::exact};
   std::vector<int> numbers;
-  for (auto& part : filled_parts(line, ',')) {
+  for (auto& part : split_trimmed(line, ',')) {
     numbers.push_back(finder.find(entry{std::move(part)}));
   }
   return std::ranges::count(numbers, 0) == 0 ? numbers : std::vector<int>{};

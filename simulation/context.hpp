@@ -83,7 +83,9 @@ public:
   virtual task<json> job(std::string name, std::function<json()> work) = 0;
   /// Tunes the experiment's model, a local one, which may take hours. The result survives crashes, and
   /// later runs with an equal order reuse it. Not available at a point of a sweep.
-  virtual task<tuned_model> tune(const tuning_order&) { throw std::logic_error{"This context cannot tune."}; }
+  virtual task<tuned_model> tune(const tuning_request&) {
+    throw std::logic_error{"This context cannot tune."};
+  }
   /// Runs the group's units in a bounded window, and returns when each is done or has failed.
   virtual task<> map(unit_group group) = 0;
   /// Runs a population through all of its rounds, each as a `map`. See simulation/rounds.hpp.

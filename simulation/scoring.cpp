@@ -6,7 +6,7 @@
 
 namespace understudy::simulation {
 
-std::string usual_embedding_model(std::string_view language) {
+std::string default_embedding_model(std::string_view language) {
   return language_code(language) == "en"
              ? "local/sentence-transformers/all-MiniLM-L6-v2"
              : "local/sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
@@ -46,7 +46,7 @@ void scoring_settings::complete(std::string_view language) {
   if (std::ranges::count(metrics, "cosine") == 0) {
     models.embedding_model.clear();
   } else if (models.embedding_model.empty()) {
-    models.embedding_model = usual_embedding_model(language);
+    models.embedding_model = default_embedding_model(language);
   }
 }
 

@@ -31,9 +31,10 @@ struct model_needs {
 };
 
 /// The default local embedding model for a language.
-std::string usual_embedding_model(std::string_view language);
+std::string default_embedding_model(std::string_view language);
 
-/// The row `embedding_model` of a study's table. The study fills in `usual_embedding_model` if it needs one.
+/// The row `embedding_model` of a study's table. The study fills in `default_embedding_model` if it needs
+/// one.
 template <class Settings>
 settings_table<Settings> embedding_model_setting(std::string Settings::* field, const char* help) {
   return setting::text("embedding_model", field, help)

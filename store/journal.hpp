@@ -48,7 +48,7 @@ public:
 
   /// A message if the disk is nearly full. No new call should then be sent, so that the answers in flight can
   /// still be stored.
-  std::optional<std::string> shortage() const;
+  std::optional<std::string> disk_space_warning() const;
 
   // `reclaim_run` and `prune` block, throw `store_error`, and compact the files to free the space.
 

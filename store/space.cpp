@@ -66,7 +66,7 @@ void compact(const database& db, const key& prefix, bool rewrites_blobs) {
 
 }  // namespace
 
-std::optional<std::string> journal::shortage() const {
+std::optional<std::string> journal::disk_space_warning() const {
   const auto now = std::chrono::steady_clock::now();
   if (now < space_check_valid_until_.load()) {
     return std::nullopt;
@@ -106,9 +106,9 @@ void journal::reclaim_run(std::string_view run) {
   try {
     require_space_to_flush();
   } catch (const std::exception& error) {
-    throw input_error{
-        "Run {} is removed, but its space is not free until `understudy cache prune` has run. {}", run,
-        error.what()};
+    throw store_error{
+        fmt::format("Run {} is removed, but its space is not free until `understudy cache prune` has run. {}",
+                    run, error.what())};
   }
   flush_log(*db_);
   compact(*db_, keys::all_of_run(run), false);

@@ -34,7 +34,7 @@ node_config::node_config(const std::optional<config::cluster>& cluster, tls_side
     return;
   }
   const auto& files = cluster->certificates;
-  if (const auto flaw = flaw_in(files, side); !flaw.empty()) {
+  if (const auto flaw = certificate_problem(files, side); !flaw.empty()) {
     throw input_error{
         "The cluster's certificates will not do: {}. `understudy cluster init` makes a folder for the "
         "coordinator and one for workers.",

@@ -77,7 +77,7 @@ void serve_until_lost(caf::actor_system& system, const coordinator_actor& coordi
 
 }  // namespace
 
-void work_for(const config::cluster& cluster, unsigned evaluators, const evaluator_loader& load) {
+void run_worker(const config::cluster& cluster, unsigned evaluators, const evaluator_loader& load) {
   node_config config{cluster, tls_side::client};
   caf::actor_system system{config};
   const auto address = fmt::format("{}:{}", cluster.host, cluster.port);

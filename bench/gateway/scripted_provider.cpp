@@ -46,7 +46,7 @@ public:
                 settings.value("per_second", 1e9), settings.value("period_s", 1.0),
                 settings.value("stated_period_s", 1.0), settings.value("name", "requests")}} {}
 
-  void receive(const visit& call) {
+  void receive(const received_call& call) {
     const auto amount =
         static_cast<double>(counts_tokens_ ? call.asked.input_tokens() + call.asked.output_cap() : 1);
     http_headers headers;
@@ -90,7 +90,7 @@ void serve(const json& settings) {
   const auto certificate = make_certificate(folder.path());
   limited_script script{settings};
   scripted_provider provider{certificate};
-  provider.follow([&](const visit& call) { script.receive(call); });
+  provider.follow([&](const received_call& call) { script.receive(call); });
   provider.intercept([&](const http_request& request, net::exchange& wire, const auto& handle) {
     wire.respond(request.target == "/v1/log" ? json_response(200, script.log(provider)) : handle());
   });

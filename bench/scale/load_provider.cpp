@@ -91,9 +91,9 @@ private:
     reader.expect(message_reader::message::request);
     for (auto event = reader.next(); event != end; event = reader.next()) {
       if (event == need_bytes) {
-        const auto room = reader.room();
+        const auto space = reader.read_buffer();
         reader.received(
-            co_await stream.async_read_some(asio::buffer(room.data(), room.size()), use_awaitable));
+            co_await stream.async_read_some(asio::buffer(space.data(), space.size()), use_awaitable));
       } else if (event == piece) {
         body_bytes += reader.piece().size();
       } else if (event != head) {

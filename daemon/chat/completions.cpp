@@ -62,7 +62,7 @@ http_response json_reply(int status, const json& body) {
 }
 
 // What the provider said may name the owner's account, so it goes to the log and not to the client.
-rejection rejection::of(const talk_error& error) {
+rejection rejection::of(const chat_error& error) {
   if (error.reason == pause_reason::budget) {
     return {402, "budget_exhausted",
             fmt::format("This character's budget does not cover another reply. {} Its owner can raise it.",

@@ -12,7 +12,7 @@ struct rejection {
   std::string code;
   std::string message;
 
-  static rejection of(const talk_error& error);
+  static rejection of(const chat_error& error);
   json body() const;
   /// Tells clients whether asking again can help.
   http_response response() const;

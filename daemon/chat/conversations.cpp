@@ -83,7 +83,7 @@ json conversations::say(uid_t owner, const std::string& id, const std::string& t
   if (reply.text.empty()) {
     // So that the same words are a new call.
     add_turn(*talk, {});
-    throw talk_error{reply.end == ending::cut_off
+    throw chat_error{reply.end == ending::cut_off
                          ? "The model used up max_tokens before it said anything. Raise it in the "
                            "character's file, which `understudy export` writes, and chat with that file."
                          : "The model said nothing. Send the message again.",

@@ -9,7 +9,7 @@ constexpr std::size_t texts_embedded_at_once_max = 1024;
 
 gateway::call_answer answer_or_throw(gateway::call_result result) {
   if (!result) {
-    throw talk_error{result.error().message, result.error().reason};
+    throw chat_error{result.error().message, result.error().reason};
   }
   return std::move(*result);
 }

@@ -5,9 +5,9 @@
 namespace understudy::daemon {
 
 /// A chat's call has failed.
-class talk_error : public std::runtime_error {
+class chat_error : public std::runtime_error {
 public:
-  talk_error(const std::string& message, std::optional<pause_reason> why)
+  chat_error(const std::string& message, std::optional<pause_reason> why)
       : runtime_error{message}, reason{why} {}
 
   /// Why a run would have paused here. If unset, the failure may affect only this call.
@@ -15,7 +15,7 @@ public:
 };
 
 /// The context of a chat. It finishes each operation before it returns, so its tasks
-/// are for `run_now`. Failures throw `talk_error`.
+/// are for `run_now`. Failures throw `chat_error`.
 class live_context final : public simulation::model_context {
 public:
   /// Equal requests under one `label` are bought once.

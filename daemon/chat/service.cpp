@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t clients_max = 256;
-constexpr auto client_patience = 60s;
+constexpr auto client_timeout = 60s;
 
 /// Digests are compared, so the time that it takes tells nothing of the token.
 bool has_token(const http_request& head, const service_record& terms) {
@@ -63,7 +63,7 @@ service::service(service_record terms, std::shared_ptr<const speaker> ready, spe
     server_.emplace(net::tcp_port{.port = terms.port,
                                   .host = terms.host,
                                   .connections_max = clients_max,
-                                  .patience = client_patience},
+                                  .timeout = client_timeout},
                     [this](auto& wire) { handle(wire); });
   } catch (const std::system_error& error) {
     throw input_error{
@@ -137,7 +137,7 @@ void service::complete(net::exchange& wire, const service_record& terms) {
     } else {
       wire.respond(json_reply(200, asked->whole(voice()->answer(asked->turn(), nullptr))));
     }
-  } catch (const talk_error& error) {
+  } catch (const chat_error& error) {
     fail(rejection::of(error), error.what());
   } catch (const input_error& error) {
     fail({503, "not_ready",

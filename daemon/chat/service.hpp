@@ -35,7 +35,7 @@ UNDERSTUDY_JSON_MEMBERS(service_record, owner, host, port, account, budget, toke
 /// One character on one port, as an OpenAI-compatible API.
 class service {
 public:
-  /// Throws `input_error`, or `talk_error`.
+  /// Throws `input_error`, or `chat_error`.
   using speaker_maker = std::function<std::shared_ptr<const speaker>(const service_record&)>;
 
   /// Listens before it returns, or throws `input_error`. Without `ready`, the first request makes the

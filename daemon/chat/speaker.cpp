@@ -49,7 +49,7 @@ std::string_view before_stop(std::string_view so_far, const std::vector<std::str
 casting casting::check(const json& file, const config::home& home) {
   auto who = simulation::character_file::parse(file);
   if (who.retrieves() && who.embedding_model.empty()) {
-    who.embedding_model = simulation::usual_embedding_model(text_at(who.model_settings, "language"));
+    who.embedding_model = simulation::default_embedding_model(text_at(who.model_settings, "language"));
   }
   auto models =
       validated_experiment::for_talk(who.model_settings, who.retrieves() ? who.embedding_model : "", home);
@@ -114,7 +114,7 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
   }
   reply.text = simulation::without_reasoning(reply.text);
   if (!reply.text.starts_with(sent)) {
-    throw talk_error{"The model's reply broke off. Send the message again.", std::nullopt};
+    throw chat_error{"The model's reply broke off. Send the message again.", std::nullopt};
   }
   if (take) {
     send(reply.text);

@@ -53,7 +53,7 @@ public:
 
   const simulation::character_file& who() const { return player_->who(); }
 
-  /// If `take` is set, it is given the reply in pieces, which add up to it. Throws `talk_error`.
+  /// If `take` is set, it is given the reply in pieces, which add up to it. Throws `chat_error`.
   said answer(turn asked, const std::function<void(std::string_view)>& take) const;
 
 private:

@@ -78,7 +78,7 @@ void api_request::fail(const std::exception& error) {
   if (const auto* mistake = dynamic_cast<const setting_error*>(&error)) {
     described["setting"] = mistake->key();
   }
-  if (const auto* trouble = dynamic_cast<const talk_error*>(&error)) {
+  if (const auto* trouble = dynamic_cast<const chat_error*>(&error)) {
     described["status"] = status = 502;
     described["reason"] = trouble->reason ? json(pause_reason_names[*trouble->reason]) : json();
   }

@@ -28,10 +28,12 @@ std::string upload_spool::receive(uid_t owner, net::exchange& request) {
   const auto received = std::make_shared<upload>(folder_ / id);
   std::ofstream copy{received->file, std::ios::binary};
   sha256 hash;
-  std::optional<std::string> shortage;
+  std::optional<std::string> disk_space_warning;
   request.read_body_pieces([&](std::string_view piece) {
-    shortage = shortage || copy.tellp() < small_upload_bytes ? shortage : journal_.shortage();
-    if (shortage) {
+    disk_space_warning = disk_space_warning || copy.tellp() < small_upload_bytes
+                             ? disk_space_warning
+                             : journal_.disk_space_warning();
+    if (disk_space_warning) {
       // The client hears nothing until it has sent the rest.
       return;
     }
@@ -40,8 +42,8 @@ std::string upload_spool::receive(uid_t owner, net::exchange& request) {
       throw_errno("Cannot copy the data into " + folder_.string());
     }
   });
-  if (shortage) {
-    throw input_error{"There is no room for the data. {}", *shortage};
+  if (disk_space_warning) {
+    throw input_error{"There is no room for the data. {}", *disk_space_warning};
   }
   received->digest = hash.finish();
 

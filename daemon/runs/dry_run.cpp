@@ -70,9 +70,10 @@ public:
     const auto& forecast = state_.totals.unanswered;
     const auto words = placeholder_for(call, forecast.reply_bytes(call.request));
     const auto& schema = call.request.chat.schema;
-    co_return chat_reply{schema.empty() ? words : to_text(simulation::example_of(json::parse(schema), words)),
-                         ending::complete,
-                         forecast.side == gateway::outlook::low ? placeholder::cheap : placeholder::dear};
+    co_return chat_reply{
+        schema.empty() ? words : to_text(simulation::example_of(json::parse(schema), words)),
+        ending::complete,
+        forecast.side == gateway::estimate_bound::low ? placeholder::cheap : placeholder::expensive};
   }
 
   /// Stored vectors are used if the first is stored. All have its length.
@@ -145,7 +146,7 @@ public:
   }
 
   /// The base model stands in for one that is not yet tuned.
-  task<tuned_model> tune(const tuning_order& order) override {
+  task<tuned_model> tune(const tuning_request& order) override {
     const auto& plan = state_.plan;
     const auto job = actors::training_job_for(plan, order);
     const auto result = job.result();
@@ -203,7 +204,7 @@ private:
     const auto weight = state_.calls_seen.insert(std::hash<std::string>{}(call.use.key)).second ? weight_ : 0;
     const auto& route = actors::route_of(state_.plan, call);
     if (auto stored = state_.journal.answer(gateway::answer_key(state_.journal, route, call))) {
-      if (const auto doubt = gateway::doubt_about(*stored, route)) {
+      if (const auto doubt = gateway::address_mismatch(*stored, route)) {
         throw input_error{*doubt};
       }
       state_.totals.calls_reused += weight;
@@ -227,7 +228,7 @@ private:
 }  // namespace
 
 dry_run_result dry_run(const actors::run_plan& plan, const input_source& inputs, const store::reader& journal,
-                       gateway::outlook side, std::size_t members_max) {
+                       gateway::estimate_bound side, std::size_t members_max) {
   dry_run_state state{plan, inputs, journal, members_max, {{side}}};
   counting_context main{state, {"main"}, 1};
   run_now(plan.study->run(main));

@@ -26,6 +26,6 @@ struct dry_run_result {
 /// and placeholders elsewhere. A `map` is sampled if it has more than `members_max` members. Throws
 /// `input_error` if it meets an answer that may be another server's.
 dry_run_result dry_run(const actors::run_plan& plan, const input_source& inputs, const store::reader& journal,
-                       gateway::outlook side, std::size_t members_max = SIZE_MAX);
+                       gateway::estimate_bound side, std::size_t members_max = SIZE_MAX);
 
 }  // namespace understudy::daemon

@@ -23,8 +23,8 @@ json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_da
         return gateway::route{model, "", "", weights ? weights->digest : ""};
       },
       model_access::name_only, [](const progress&) {});
-  const auto low = dry_run(plan, read_input, journal, gateway::outlook::low);
-  const auto high = dry_run(plan, read_input, journal, gateway::outlook::high);
+  const auto low = dry_run(plan, read_input, journal, gateway::estimate_bound::low);
+  const auto high = dry_run(plan, read_input, journal, gateway::estimate_bound::high);
   const auto whole_range = [](double least, double most) {
     return json{{"low", std::llround(least)}, {"high", std::llround(most)}};
   };

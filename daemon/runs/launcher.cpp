@@ -105,8 +105,9 @@ launcher::launched launcher::launch(uid_t owner, const validated_experiment& wan
 void launcher::complete_record(store::run_record& run, const actors::run_plan& plan) {
   const auto journal = engine_.journal().latest();
   const input_source inputs = [&](std::string_view name) { return journal.input(run.id, name); };
-  const auto low = dry_run(plan, inputs, journal, gateway::outlook::low, members_rehearsed_max).unanswered;
-  const auto dearest = dry_run(plan, inputs, journal, gateway::outlook::high, members_rehearsed_max);
+  const auto low =
+      dry_run(plan, inputs, journal, gateway::estimate_bound::low, members_rehearsed_max).unanswered;
+  const auto dearest = dry_run(plan, inputs, journal, gateway::estimate_bound::high, members_rehearsed_max);
   const auto& high = dearest.unanswered;
   refuse_retired_models(plan, dearest.models_to_ask);
   if (high.bound_usd > 0 && !plan.experiment.limits.budget) {

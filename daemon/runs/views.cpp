@@ -162,7 +162,7 @@ report::run_details run_view::details(const report::result_schema& schema) const
 report::run_summary run_view::summarise(const report::export_sink& files) const {
   const auto stored_schema = schema();
   const report::inference_settings inference{
-      record_.experiment.at("seed"), record_.experiment.value("significance", config::usual_significance)};
+      record_.experiment.at("seed"), record_.experiment.value("significance", config::default_significance)};
   const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
     journal_.for_each_row(record_.id, file, [&](std::string_view, const json& row) { visit(row); });
   };
@@ -234,7 +234,7 @@ json run_view::character_file(const std::string& who) const {
   }
   auto experiment = record_.experiment;
   for (const auto& [setting, values] : record_.experiment.at("sweep").items()) {
-    const auto path = filled_parts(setting, '.');
+    const auto path = split_trimmed(setting, '.');
     experiment[json::json_pointer{'/' + join(path, "/")}] = values.front();
   }
   return study.character_file_of(

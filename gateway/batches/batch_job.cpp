@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "gateway/dialects/reply_body.hpp"
 #include "gateway/dialects/reply_checks.hpp"
-#include "gateway/sending/wire.hpp"
+#include "gateway/sending/redaction.hpp"
 #include "net/url.hpp"
 
 namespace understudy::gateway {

@@ -61,9 +61,9 @@ sent_settings settings_to_send(const request& request, const config::model_rules
 }
 
 bool should_stream(const route& route, const request& request) {
-  return !request.in_batch &&
-         route.provider.stream.value_or(
-             request.is_watched || settings_to_send(request, route.rules).max_tokens > unstreamed_tokens_max);
+  return !request.in_batch && route.provider.stream.value_or(
+                                  request.is_streamed_to_user ||
+                                  settings_to_send(request, route.rules).max_tokens > unstreamed_tokens_max);
 }
 
 }  // namespace understudy::gateway

@@ -4,7 +4,7 @@
 
 #include "gateway/dialects/partial_reply.hpp"
 #include "gateway/dialects/reply_checks.hpp"
-#include "gateway/sending/wire.hpp"
+#include "gateway/sending/redaction.hpp"
 
 namespace understudy::gateway {
 namespace {
@@ -43,7 +43,7 @@ task<attempt_outcome> attempt_sender::attempt(tracked_run& run, const call_group
     outcome.feedback.fault = std::move(link.error());
     co_return outcome;
   }
-  outcome.disk_failure = journal_.shortage();
+  outcome.disk_failure = journal_.disk_space_warning();
   if (!reservation.run->open || outcome.disk_failure) {
     co_return outcome;
   }
@@ -98,8 +98,8 @@ task<expected<http_response, fault>> attempt_sender::unbilled_request(std::share
   if (!link) {
     co_return unexpected{std::move(link.error())};
   }
-  co_return successful(co_await send(*link, std::move(request), {.body_bytes_max = unbilled_reply_bytes_max}),
-                       route->api_key);
+  co_return response_or_fault(
+      co_await send(*link, std::move(request), {.body_bytes_max = unbilled_reply_bytes_max}), route->api_key);
 }
 
 task<expected<attempt_sender::open_connection, fault>> attempt_sender::connect(
@@ -145,7 +145,7 @@ task<decoded> attempt_sender::exchange(open_connection link, const call_group& c
   const auto& route = *link.route;
   const auto& dialect = dialect_for(route, request);
   net::send_options options{.body_bytes_max = answer_bytes_max};
-  const auto partial = request.is_watched ? std::make_shared<partial_reply>(dialect) : nullptr;
+  const auto partial = request.is_streamed_to_user ? std::make_shared<partial_reply>(dialect) : nullptr;
   if (partial) {
     options.on_body = [partial, call = calls.front(), key = route.api_key](const auto& head, auto piece) {
       if (partial->append(head, piece)) {

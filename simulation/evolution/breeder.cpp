@@ -68,7 +68,8 @@ public:
   /// Gives it a mutation prompt and a temperature of its own.
   void endow() {
     own_.mutation_prompt = line_of("mutations");
-    own_.temperature = std::lerp(chosen_.temperatures.first, chosen_.temperatures.second, of_.chance.share());
+    own_.temperature =
+        std::lerp(chosen_.temperatures.first, chosen_.temperatures.second, of_.chance.uniform());
   }
 
   task<> found(candidate& child) {
@@ -78,7 +79,7 @@ public:
   }
 
   task<> mutate(candidate& child) {
-    own_.temperature = std::clamp(own_.temperature + temperature_step_max * (2 * of_.chance.share() - 1),
+    own_.temperature = std::clamp(own_.temperature + temperature_step_max * (2 * of_.chance.uniform() - 1),
                                   chosen_.temperatures.first, chosen_.temperatures.second);
     if (of_.parent.fitness() >=
         std::ranges::max_element(of_.among.members, {}, &candidate::fitness)->fitness()) {
@@ -195,7 +196,7 @@ private:
     });
     const auto& donor = members[of_.chance.by_weight(weights)];
     if (const auto mixed = crossed(own_.instruction, text_at(donor.traits, "instruction"));
-        of_.chance.share() < crossover_chance && donor.id != of_.parent.id &&
+        of_.chance.uniform() < crossover_chance && donor.id != of_.parent.id &&
         approximate_tokens(mixed) <= teacher_.prompt_tokens_max) {
       own_.instruction = mixed;
       child.parents.push_back(donor.id);
@@ -221,7 +222,7 @@ private:
     while (!solved.empty() && stored.size() < chosen_.demonstrations) {
       stored.push_back(take());
     }
-    const bool reshuffles = of_.chance.share() < reshuffle_chance;
+    const bool reshuffles = of_.chance.uniform() < reshuffle_chance;
     for (auto& old : stored) {
       if (reshuffles && !solved.empty() && of_.chance.below(stored.size()) == 0) {
         old = take();

@@ -12,12 +12,13 @@ namespace {
 /// Rows that the report shows beside the candidates. They are not exported.
 constexpr std::string_view notes_file = "lineage notes";
 
-std::string unit_id(const course& plan, std::size_t generation) {
+std::string unit_id(const evolution_plan& plan, std::size_t generation) {
   return fmt::format("{}/{:06}", plan.name, generation);
 }
 
 /// Saves the prompt at once, so that a run that pauses while assessing it has a prompt to export.
-task<std::string> first_prompt_of(simulation::context& ctx, const course& plan, const environment& env) {
+task<std::string> first_prompt_of(simulation::context& ctx, const evolution_plan& plan,
+                                  const environment& env) {
   if (const auto saved = ctx.restore(); saved.is_string()) {
     co_return saved.get<std::string>();
   }
@@ -30,7 +31,8 @@ task<std::string> first_prompt_of(simulation::context& ctx, const course& plan, 
 }
 
 /// The whole population is the state of one member, since selection needs all the candidates at once.
-task<simulation::round_output> run_generation(simulation::context& ctx, std::shared_ptr<const course> plan,
+task<simulation::round_output> run_generation(simulation::context& ctx,
+                                              std::shared_ptr<const evolution_plan> plan,
                                               simulation::round_input input) {
   auto previous = input.round == 0 ? population{} : input.state.get<population>();
   if (plan->stops_when_perfect && previous.best.fitness() >= 1) {
@@ -48,7 +50,7 @@ task<simulation::round_output> run_generation(simulation::context& ctx, std::sha
 
 }  // namespace
 
-task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const course> plan) {
+task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const evolution_plan> plan) {
   co_await ctx.run_rounds(
       {.rounds = plan->generations + 1,
        .scheduled = [](std::size_t) { return std::vector<simulation::member_id>{0}; },

@@ -8,7 +8,7 @@
 namespace understudy::evolution {
 
 /// The settings for evolving one population, from its first prompt to its last generation.
-struct course {
+struct evolution_plan {
   /// The prefix of its units' ids. The generation's number follows.
   std::string name = "generation";
   /// Added to each row of its lineage, to distinguish it from the run's other populations.
@@ -35,7 +35,7 @@ struct course {
 /// Runs each generation as a round with one unit, whose result is the population and whose rows are the
 /// lineage. The units share the cache scope `name`, so an answer is bought once for all generations. Returns
 /// the last population, or nothing if a generation failed.
-task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const course> plan);
+task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const evolution_plan> plan);
 
 /// Adds the lineage to the report. `metric` is the one that fitness stands for, and `group_by` names
 /// the `fields` of the courses.

@@ -14,7 +14,7 @@ struct trial {
   json scores;
   /// What the teacher is told: `question`, `options`, `reply`, `truth` and `feedback`.
   json shown;
-  placeholder made_up = placeholder::no;
+  placeholder placeholder_kind = placeholder::no;
 };
 
 /// What prompts have to be good at. One is made for each generation. Training examples go by their places.

@@ -9,7 +9,7 @@ inline constexpr std::string_view lineage_file = "generations.jsonl";
 /// Runs one generation: makes and assesses its children concurrently, and gives each a row in the lineage.
 class generation {
 public:
-  generation(simulation::context& ctx, const course& plan, const environment& env, std::size_t number,
+  generation(simulation::context& ctx, const evolution_plan& plan, const environment& env, std::size_t number,
              population previous)
       : ctx_{ctx}, plan_{plan}, environment_{env}, number_{number}, state_{std::move(previous)} {}
 
@@ -38,7 +38,7 @@ private:
   void record(child_record entry);
 
   simulation::context& ctx_;
-  const course& plan_;
+  const evolution_plan& plan_;
   const environment& environment_;
   std::size_t number_;
   population state_;

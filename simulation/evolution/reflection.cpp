@@ -53,7 +53,7 @@ public:
 
     const auto after = co_await of.world.try_out(of.ctx, child.prompt, examples);
     child.training_scores = mean_scores(after);
-    co_return !gated_ || after.front().made_up == placeholder::dear ||
+    co_return !gated_ || after.front().placeholder_kind == placeholder::expensive ||
         total_fitness(after) > fitness_before + 1e-9;
   }
 

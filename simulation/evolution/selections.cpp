@@ -23,7 +23,7 @@ public:
       const auto one = chance.below(members.size());
       const auto other = chance.below(members.size());
       each.parent = members[other].fitness() > members[one].fitness() ? other : one;
-      if (members.size() > 1 && chance.share() < chosen_.crossover) {
+      if (members.size() > 1 && chance.uniform() < chosen_.crossover) {
         each.mate = (each.parent + 1 + chance.below(members.size() - 1)) % members.size();
       }
     }

@@ -54,8 +54,8 @@ task<std::string> teacher::write(simulation::context& ctx, std::string name, jso
   const auto reply = co_await simulation::ask(
       ctx, simulation::message_to(role, prompts.render(name, std::move(values)), temperature),
       std::move(label), {mistake_in});
-  co_return reply.made_up == placeholder::no ? unwrapped(reply.text)
-                                             : reply.text.substr(0, 4 * prompt_tokens_max - 3);
+  co_return reply.placeholder_kind == placeholder::no ? unwrapped(reply.text)
+                                                      : reply.text.substr(0, 4 * prompt_tokens_max - 3);
 }
 
 task<std::string> teacher::write_from(simulation::context& ctx, std::string name, json values,

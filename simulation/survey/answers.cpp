@@ -99,7 +99,7 @@ std::optional<std::vector<std::size_t>> options_itemised(const std::string& text
                                                          std::span<const std::string> options) {
   static const RE2 item{R"((?:[-*•]|(\d+)[.)])\s+(.+))"};
   std::vector<std::size_t> places;
-  for (const auto& line : filled_parts(text, '\n')) {
+  for (const auto& line : split_trimmed(text, '\n')) {
     std::string number;
     std::string name;
     const auto place = RE2::FullMatch(line, item, &number, &name) ? place_among(options, name) : std::nullopt;
@@ -124,7 +124,7 @@ std::optional<std::vector<std::size_t>> options_listed(std::string text, std::sp
     return itemised;
   }
   std::vector<std::size_t> places;
-  for (const auto& name : filled_parts(text, '\n')) {
+  for (const auto& name : split_trimmed(text, '\n')) {
     const auto place = option_named(name, labels, options);
     if (!place) {
       return std::nullopt;

@@ -86,7 +86,7 @@ task<json> interview::ask(simulation::context& ctx, const question& asked) {
   const auto reply = co_await simulation::ask(
       ctx, std::move(request), {step},
       {.mistake_in = mistake_in, .is_persons_words = true, .asks_for_shorter = true});
-  made_up_ = reply.made_up;
+  made_up_ = reply.placeholder_kind;
   if (made_up_ != placeholder::no) {
     given = made_up_answer(asked, reply.text);
   }

@@ -30,7 +30,7 @@ public:
   void recall(const question& asked, const json& row);
 
   /// Whether an estimate made up the last reply.
-  placeholder made_up() const { return made_up_; }
+  placeholder placeholder_kind() const { return made_up_; }
 
 private:
   /// The options in this respondent's order.

@@ -25,8 +25,8 @@ using anchor_sets = std::vector<std::vector<std::string>>;
 anchor_sets shipped_rows(const char* table, std::string_view name, std::string_view language,
                          std::ptrdiff_t first_statement) {
   anchor_sets rows;
-  for (const auto& line : filled_parts(simulation::resources().at(table), '\n')) {
-    if (const auto cells = filled_parts(line, '\t');
+  for (const auto& line : split_trimmed(simulation::resources().at(table), '\n')) {
+    if (const auto cells = split_trimmed(line, '\t');
         datasets::column_key(cells[0]) == datasets::column_key(name) && cells[1] == language_code(language)) {
       rows.emplace_back(cells.begin() + first_statement, cells.end());
     }

@@ -50,7 +50,7 @@ public:
 
 private:
   void schedule(std::size_t group, seeded_rng& rng) {
-    next_turns_.at(group) = (turns_taken_.at(group)++ + rng.share()) / shares_.at(group);
+    next_turns_.at(group) = (turns_taken_.at(group)++ + rng.uniform()) / shares_.at(group);
   }
 
   std::array<double, 2> shares_;

@@ -146,9 +146,9 @@ setting_declarations survey_settings::declarations() {
 
 survey_settings survey_settings::parse(const json& values, const simulation::study_setup& setup) {
   const auto& table = survey_table();
-  auto settings =
-      table.parse(values, "panel",
-                  {.embedding_model = simulation::usual_embedding_model(setup.language), .resolved = values});
+  auto settings = table.parse(
+      values, "panel",
+      {.embedding_model = simulation::default_embedding_model(setup.language), .resolved = values});
   const settings_reader reader{values, "panel"};
   read_source(reader, setup, settings);
   settings.questions = parse_questions(reader, setup.language);

@@ -3,9 +3,9 @@
 #include "simulation/evolution/breeder.hpp"
 #include "simulation/evolution/selections.hpp"
 #include "simulation/units.hpp"
-#include "studies/character/audition.hpp"
 #include "studies/character/drift.hpp"
 #include "studies/character/questions.hpp"
+#include "studies/character/rule_fitness.hpp"
 
 namespace understudy::character {
 namespace {
@@ -56,22 +56,22 @@ task<> gather_questions(simulation::context& ctx, stage on, std::size_t place) {
   ctx.set_result(questions);
 }
 
-task<> set_usage_floor(simulation::context& ctx, audition room) {
+task<> set_usage_floor(simulation::context& ctx, rule_fitness room) {
   ctx.set_result(co_await room.find_usage_floor(ctx));
 }
 
 task<std::optional<std::string>> evolve_rule(simulation::context& ctx, stage on, rule_work work) {
   const auto& chosen = *on.chosen;
   const auto& id = chosen.rules[work.place].id;
-  evolution::course plan{.name = id + "/generation",
-                         .fields = {{"rule", id}},
-                         .generations = generations_of(chosen),
-                         .redraws = chosen.redraws,
-                         .children_max = chosen.steps,
-                         .stops_when_perfect = chosen.stop_early,
-                         .condition = {{"method", "evolved"}, {"rule", id}},
-                         .seed = on.given->seed};
-  const audition without_floor{on, work.place, work.fitness_questions};
+  evolution::evolution_plan plan{.name = id + "/generation",
+                                 .fields = {{"rule", id}},
+                                 .generations = generations_of(chosen),
+                                 .redraws = chosen.redraws,
+                                 .children_max = chosen.steps,
+                                 .stops_when_perfect = chosen.stop_early,
+                                 .condition = {{"method", "evolved"}, {"rule", id}},
+                                 .seed = on.given->seed};
+  const rule_fitness without_floor{on, work.place, work.fitness_questions};
   const bool has_questions = !work.fitness_questions.empty();
   const auto floor = co_await run_alone(
       ctx,
@@ -86,9 +86,10 @@ task<std::optional<std::string>> evolve_rule(simulation::context& ctx, stage on,
     if (floor.is_null()) {
       throw simulation::unit_failure{"The rule cannot evolve, because an earlier unit failed."};
     }
-    return std::make_unique<audition>(on, work.place, work.fitness_questions, floor);
+    return std::make_unique<rule_fitness>(on, work.place, work.fitness_questions, floor);
   };
-  const auto last = co_await evolution::evolve(ctx, std::make_shared<evolution::course>(std::move(plan)));
+  const auto last =
+      co_await evolution::evolve(ctx, std::make_shared<evolution::evolution_plan>(std::move(plan)));
   co_return last ? std::optional{last->best.prompt} : std::nullopt;
 }
 

@@ -53,7 +53,7 @@ private:
     const auto reply =
         co_await simulation::ask(ctx_, simulation::message_to("teacher", on_.render("questions", values), 1),
                                  {"write", state_.rounds});
-    is_rehearsal_ = reply.made_up != placeholder::no;
+    is_rehearsal_ = reply.placeholder_kind != placeholder::no;
     auto drafts = is_rehearsal_ ? std::vector<std::string>{} : questions_in(reply);
     while (is_rehearsal_ && drafts.size() < count) {
       drafts.push_back(fmt::format("{} {}", drafts.size(), reply.text.substr(0, 60)));

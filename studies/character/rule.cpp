@@ -85,7 +85,7 @@ conduct rule::match(std::string_view reply) const {
 task<conduct> rule::check(simulation::context& ctx, const simulation::prompt_set& prompts,
                           std::string question, chat_reply reply) const {
   if (judge.empty()) {
-    co_return reply.made_up == placeholder::no ? match(reply.text) : conduct{true};
+    co_return reply.placeholder_kind == placeholder::no ? match(reply.text) : conduct{true};
   }
   const json values{{"rule", text}, {"check", judge}, {"question", question}, {"reply", reply.text}};
   const auto label = co_await simulation::ask_for_label(ctx, prompts.render("judge", values), {"judge"},

@@ -95,8 +95,8 @@ setting_declarations study_settings::declarations() {
 }
 
 study_settings study_settings::parse(const simulation::study_setup& setup) {
-  auto settings = study_table().parse(setup.settings, "character",
-                                      {.embedding_model = simulation::usual_embedding_model(setup.language)});
+  auto settings = study_table().parse(
+      setup.settings, "character", {.embedding_model = simulation::default_embedding_model(setup.language)});
   const settings_reader values{setup.settings, "character"};
   settings.name = std::string{trim(settings.name)};
   settings.description = std::string{trim(settings.description)};

@@ -106,7 +106,7 @@ std::string language_in(const json& own) {
     texts += text_at(each, "text");
   }
   texts = texts.empty() ? text_at(own, "name") + text_at(own, "description") : texts;
-  return has_kana(texts) && lead_of_ascii(texts) < 0 ? "ja" : "";
+  return has_kana(texts) && ascii_byte_surplus(texts) < 0 ? "ja" : "";
 }
 
 }  // namespace

@@ -2,12 +2,12 @@
 
 #include "simulation/evolution/breeder.hpp"
 #include "simulation/evolution/selections.hpp"
-#include "studies/evolve/classroom.hpp"
+#include "studies/evolve/task_fitness.hpp"
 
 namespace understudy::evolve {
 
-evolution::course course_for(const study_settings& chosen, const simulation::study_setup& given) {
-  evolution::course made{.generations = chosen.generations, .seed = given.seed};
+evolution::evolution_plan plan_for(const study_settings& chosen, const simulation::study_setup& given) {
+  evolution::evolution_plan made{.generations = chosen.generations, .seed = given.seed};
   const evolution::teacher writer{given.prompts, "teacher", chosen.max_prompt_tokens};
   if (chosen.method == algorithm::promptbreeder && !chosen.only_applies()) {
     made.varies = evolution::prompt_breeder(writer, {.population = chosen.population,

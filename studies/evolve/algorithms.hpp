@@ -10,6 +10,6 @@ namespace understudy::evolve {
 inline constexpr std::string_view comparison_file = "comparison.jsonl";
 
 /// The chosen algorithm, still without an environment. It refers to the templates in `given`.
-evolution::course course_for(const study_settings& chosen, const simulation::study_setup& given);
+evolution::evolution_plan plan_for(const study_settings& chosen, const simulation::study_setup& given);
 
 }  // namespace understudy::evolve

@@ -136,7 +136,7 @@ std::optional<scoring_command> scoring_command::parse(const settings_reader& val
 
 expected<json, std::string> scoring_command::score(const json& attempt) const try {
   const auto [status, out, err] =
-      capture({.command = words_, .inherits = is_no_secret, .folder = folder_}, to_text(attempt) + '\n',
+      capture({.command = words_, .inherits = is_inheritable, .folder = folder_}, to_text(attempt) + '\n',
               std::chrono::milliseconds{std::llround(1000 * timeout_s_)});
   if (!status) {
     return unexpected{

@@ -6,10 +6,10 @@
 #include "simulation/evolution/breeder.hpp"
 #include "simulation/units.hpp"
 #include "studies/evolve/algorithms.hpp"
-#include "studies/evolve/classroom.hpp"
 #include "studies/evolve/inputs.hpp"
 #include "studies/evolve/pitch/study.hpp"
 #include "studies/evolve/resources.hpp"
+#include "studies/evolve/task_fitness.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -82,16 +82,16 @@ public:
 private:
   std::string winners_name() const { return chosen_.only_applies() ? "start" : "winner"; }
 
-  std::shared_ptr<const evolution::course> plan() const {
-    auto made = course_for(chosen_, given_);
+  std::shared_ptr<const evolution::evolution_plan> plan() const {
+    auto made = plan_for(chosen_, given_);
     made.make_environment = [self = shared(this)](simulation::context& ctx) {
-      return std::make_unique<classroom>(ctx, self->chosen_, self->given_);
+      return std::make_unique<task_fitness>(ctx, self->chosen_, self->given_);
     };
-    return std::make_shared<evolution::course>(std::move(made));
+    return std::make_shared<evolution::evolution_plan>(std::move(made));
   }
 
   task<> set_baseline(simulation::context& ctx) const {
-    const classroom room{ctx, chosen_, given_, "baseline"};
+    const task_fitness room{ctx, chosen_, given_, "baseline"};
     const auto prompt = co_await room.first_prompt(ctx);
     evolution::note_baseline(ctx, chosen_.baseline_model, prompt, (co_await room.assess(ctx, prompt)).scores);
     ctx.set_result(prompt);
@@ -116,14 +116,14 @@ private:
     return {fmt::format("{}/{:07}", who.method, group + 1),
             {{"method", who.method}},
             [self = shared(this), who, group](auto& ctx) { return self->test(ctx, who, group); },
-            who.role.empty() ? evolution::course{}.name : who.role};
+            who.role.empty() ? evolution::evolution_plan{}.name : who.role};
   }
 
   task<> test(simulation::context& ctx, contestant who, std::size_t group) const {
     if (!who.prompt) {
       throw simulation::unit_failure{"There is no prompt to test, because an earlier unit failed."};
     }
-    const examiner marker{chosen_, given_.prompts, load_sheet(ctx)};
+    const grader marker{chosen_, given_.prompts, load_sheet(ctx)};
     const auto examples = load_test_group(ctx, group);
     const auto attempts = co_await marker.examine(ctx, *who.prompt, examples, who.role);
     for (std::size_t i = 0; i < attempts.size(); ++i) {
@@ -135,7 +135,7 @@ private:
     }
   }
 
-  static json row_of(const examiner& marker, const contestant& who, const example& one, const attempt& made) {
+  static json row_of(const grader& marker, const contestant& who, const example& one, const attempt& made) {
     json row{{"row", one.row},
              {"id", one.id.empty() ? json() : json(one.id)},
              {"method", who.method},
@@ -155,7 +155,7 @@ private:
 
   /// A mistake in the user's program shows before any money is spent.
   void try_command(const imported& data) const {
-    const examiner marker{chosen_, given_.prompts, data.sheet};
+    const grader marker{chosen_, given_.prompts, data.sheet};
     const auto& one = data.specimen;
     attempt right{one.answer.is_null() ? "A trial." : text_at(marker.shown(one), "truth"),
                   marker.truth_of(one)};

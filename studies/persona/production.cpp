@@ -51,8 +51,8 @@ task<> tune(simulation::context& ctx, stand_in prompt_builder,
   };
   auto options = prompt_builder.chosen->trainer;
   options["max_tokens"] = given->caps.at("");
-  const tuning_order order{as_lines(split_part::train), as_lines(split_part::validation),
-                           prompt_builder.chosen->epochs, given->seed, to_text(options)};
+  const tuning_request order{as_lines(split_part::train), as_lines(split_part::validation),
+                             prompt_builder.chosen->epochs, given->seed, to_text(options)};
   const auto [model, details] = co_await ctx.tune(order);
   auto row = prompt_builder.fields();
   row["model"] = model.name;

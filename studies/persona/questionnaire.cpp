@@ -47,7 +47,7 @@ task<item_reply> put_item(simulation::context& ctx, chat_request request, prompt
 
 datasets::questionnaire shipped_scale(std::string_view name, bool in_japanese) {
   datasets::questionnaire scale;
-  for (const auto& row : filled_parts(resources().at(fmt::format("scales/{}.tsv", name)), '\n')) {
+  for (const auto& row : split_trimmed(resources().at(fmt::format("scales/{}.tsv", name)), '\n')) {
     if (const auto cells = split(row, '\t'); !row.starts_with('#')) {
       scale.items.push_back(
           datasets::scale_item::parse(in_japanese ? cells.back() : cells[2], cells[0], cells[1]));
@@ -104,7 +104,7 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
 std::vector<std::string> choices_of(const datasets::questionnaire& scale,
                                     const simulation::prompt_set& prompts) {
   auto choices =
-      scale.choices.empty() ? filled_parts(prompts.render("choices", json::object()), '\n') : scale.choices;
+      scale.choices.empty() ? split_trimmed(prompts.render("choices", json::object()), '\n') : scale.choices;
   if (choices.size() != points) {
     throw setting_error{"prompts.choices",
                         "prompts.choices must have seven lines, from disagreeing to agreeing."};

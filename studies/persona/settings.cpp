@@ -172,7 +172,7 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
   // The paper's corpus is Japanese, so without a language no English-only model will do.
   if (setup.language.empty()) {
     defaults.scoring.models.bertscore_model = "google-bert/bert-base-multilingual-cased";
-    defaults.scoring.models.embedding_model = simulation::usual_embedding_model("ja");
+    defaults.scoring.models.embedding_model = simulation::default_embedding_model("ja");
   }
   auto settings = study_table().parse(setup.settings, "persona", std::move(defaults));
   const settings_reader values{setup.settings, "persona"};

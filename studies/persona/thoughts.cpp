@@ -55,7 +55,7 @@ task<std::optional<std::vector<std::string>>> think_all_at_once(simulation::cont
                                                      return read ? "" : read.error();
                                                    },
                                                .thinking = simulation::thinking_tag::content});
-  if (reply.made_up != placeholder::no) {
+  if (reply.placeholder_kind != placeholder::no) {
     const auto count = std::ranges::count(lines, true, &line::is_own);
     co_return std::vector(count, reply.text.substr(0, reply.text.size() / count + 1));
   }

@@ -70,8 +70,8 @@ public:
         best = fmt::format("{}{}{}", brand, brand.empty() || description.empty() ? "" : ": ", description);
       }
       undescribed += best.empty() ? 1 : 0;
-      item.title =
-          abbreviate(join(filled_parts(best.empty() ? "item " + item.id : best, '\n'), " "), title_bytes_max);
+      item.title = abbreviate(join(split_trimmed(best.empty() ? "item " + item.id : best, '\n'), " "),
+                              title_bytes_max);
     }
     return undescribed;
   }

@@ -38,7 +38,7 @@ profile joined(const profile& older, const profile& newer) {
     std::set<std::string> seen{""};
     for (const auto* part : {&older, &newer}) {
       for (const auto& entry : part->*list) {
-        auto line = abbreviate(join(filled_parts(entry, '\n'), " "), entry_bytes_max);
+        auto line = abbreviate(join(split_trimmed(entry, '\n'), " "), entry_bytes_max);
         if (seen.insert(datasets::folded(line)).second) {
           (both.*list).push_back(std::move(line));
         }

@@ -51,9 +51,10 @@ task<ordering> ask_for_ordering(simulation::context& ctx, std::string request, d
   const auto reply =
       co_await simulation::ask(ctx, simulation::message_to("", std::move(request), ranking_temperature),
                                std::move(label), {mistake_in});
-  auto read = read_ordering(reply.made_up == placeholder::no ? finished_part(reply) : "", texts, chance);
+  auto read =
+      read_ordering(reply.placeholder_kind == placeholder::no ? finished_part(reply) : "", texts, chance);
   read.cut_off = reply.end == ending::cut_off;
-  read.made_up = reply.made_up;
+  read.placeholder_kind = reply.placeholder_kind;
   co_return read;
 }
 

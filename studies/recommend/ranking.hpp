@@ -14,7 +14,7 @@ struct ordering {
   std::size_t repeats = 0;
   std::size_t inventions = 0;
   bool cut_off = false;
-  placeholder made_up = placeholder::no;
+  placeholder placeholder_kind = placeholder::no;
 };
 
 /// From numbers or texts. It is never told which entry is right.

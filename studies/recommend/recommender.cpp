@@ -102,7 +102,7 @@ task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> 
       best_rank = rank;
       best = picked_from(shortlist, places);
     }
-    if (rank == 1 && order.made_up != placeholder::dear) {
+    if (rank == 1 && order.placeholder_kind != placeholder::expensive) {
       break;
     }
     std::vector<std::string> numbers(places.size());
@@ -127,8 +127,8 @@ task<std::vector<std::size_t>> recommender::pick(std::size_t length, const std::
                                 names, dice_for(fmt::format("pick {}", round)));
   // Those that it leaves out follow by nearness.
   auto places = order.places;
-  std::sort(places.begin() +
-                static_cast<std::ptrdiff_t>(order.made_up == placeholder::no ? order.given : places.size()),
+  std::sort(places.begin() + static_cast<std::ptrdiff_t>(
+                                 order.placeholder_kind == placeholder::no ? order.given : places.size()),
             places.end());
   places.resize(shop_.chosen.neighbours);
   std::ranges::sort(places);

@@ -43,7 +43,7 @@ setting_declarations study_settings::declarations() {
 
 study_settings study_settings::parse(const json& values, std::string_view language) {
   auto settings = study_table().parse(values, "recommend",
-                                      {.embedding_model = simulation::usual_embedding_model(language)});
+                                      {.embedding_model = simulation::default_embedding_model(language)});
   const settings_reader reader{values, "recommend"};
   if (!reader.has("control") && !settings.uses(settings.control)) {
     settings.control = settings.methods.front();

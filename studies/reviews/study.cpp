@@ -21,7 +21,7 @@ json condition_of(people::method used) {
 bool uses_english_models(const simulation::model_needs& needs) {
   return (needs.bertscore && needs.bertscore_model.empty()) ||
          (needs.sentiment && needs.sentiment_model.empty()) ||
-         needs.embedding_model == simulation::usual_embedding_model("");
+         needs.embedding_model == simulation::default_embedding_model("");
 }
 
 class review_study final : public simulation::study {
@@ -109,7 +109,7 @@ private:
     }
     std::int64_t ascii_lead = 0;
     for (const auto& who : people.consumers) {
-      ascii_lead += lead_of_ascii(who.held_out.text);
+      ascii_lead += ascii_byte_surplus(who.held_out.text);
     }
     if (ascii_lead < 0 && given_.language.empty()) {
       if (uses_english_models(chosen_.needs())) {

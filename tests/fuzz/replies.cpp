@@ -28,8 +28,8 @@ void read_message(std::string_view bytes, net::message_reader::message kind, std
       reader.received_eof();
       return;
     } else if (next == event::need_bytes) {
-      const auto room = reader.room();
-      const auto size = bytes.copy(room.data(), std::min(room.size(), piece_bytes));
+      const auto space = reader.read_buffer();
+      const auto size = bytes.copy(space.data(), std::min(space.size(), piece_bytes));
       bytes.remove_prefix(size);
       reader.received(size);
     }

@@ -213,7 +213,7 @@ TEST_P(batch_run_at, is_sent_again_only_after_it_has_stayed_absent_for_a_sixth_o
 }
 
 TEST_P(batch_run_at, takes_no_results_from_another_users_batch_of_the_same_size) {
-  provider.add_strangers(style, 3);
+  provider.add_foreign_batch(style, 3);
   next_submission = submission::request_is_lost;
   start(3);
   time.advance(1h);
@@ -222,8 +222,8 @@ TEST_P(batch_run_at, takes_no_results_from_another_users_batch_of_the_same_size)
 }
 
 TEST_P(batch_run_at, keeps_the_answers_of_an_expired_batch_and_sends_only_the_rest_again) {
-  provider.follow({.fate_of = [](const testing::question& question, std::size_t batch) {
-    return testing::batch_fate{.expires = batch == 0 && question.turns().front() < "question 002"};
+  provider.follow({.outcome_of = [](const testing::question& question, std::size_t batch) {
+    return testing::batch_call_outcome{.expires = batch == 0 && question.turns().front() < "question 002"};
   }});
   start(5);
   time.advance(1min);
@@ -232,7 +232,8 @@ TEST_P(batch_run_at, keeps_the_answers_of_an_expired_batch_and_sends_only_the_re
 }
 
 TEST_P(batch_run_at, pauses_after_three_batches_with_no_result) {
-  provider.follow({.fate_of = [](const auto&, std::size_t) { return testing::batch_fate{.expires = true}; }});
+  provider.follow(
+      {.outcome_of = [](const auto&, std::size_t) { return testing::batch_call_outcome{.expires = true}; }});
   start(4);
   time.advance(1h);
   EXPECT_EQ(submitted(), (batch_sizes{4, 4, 4}));

@@ -64,7 +64,7 @@ TEST(weighted_mean, keeps_its_level_when_a_few_weights_are_heavy) {
   constexpr int trials = 4000;
   seeded_rng rng{1, {}};
   const auto normal = [&] {
-    return std::sqrt(-2 * std::log(1 - rng.share())) * std::cos(2 * std::numbers::pi * rng.share());
+    return std::sqrt(-2 * std::log(1 - rng.uniform())) * std::cos(2 * std::numbers::pi * rng.uniform());
   };
   for (const auto heavy : {4, 8}) {
     int false_positives = 0;

@@ -24,7 +24,7 @@ TEST(trainer, runs_once_without_our_keys_and_leaves_a_model_to_serve) {
   const fake_trainer trainer{R"(cp -r ../../weights merged; echo '{"learning_rate": 0.5}' >trained.json)"};
   EXPECT_TRUE(trainer.job.result().is_null());
   for (int times = 0; times < 2; ++times) {
-    EXPECT_EQ(trainer.job.carry_out(ignore_progress).at("learning_rate"), 0.5);
+    EXPECT_EQ(trainer.job.run(ignore_progress).at("learning_rate"), 0.5);
   }
   EXPECT_EQ(read_file(trainer.job.folder / "starts"), "start\n");
   EXPECT_TRUE(read_file(trainer.job.model_file()).starts_with("GGUF"));
@@ -34,14 +34,13 @@ TEST(trainer, runs_once_without_our_keys_and_leaves_a_model_to_serve) {
 TEST(trainer, quotes_its_log_on_failure_and_is_killed_on_cancellation) {
   const fake_trainer trainer{
       "[ -e checkpoint ] || { touch checkpoint; exec sleep 600; }\necho Out of memory.; exit 1"};
-  EXPECT_THROW(trainer.job.carry_out([&](const progress&) {
+  EXPECT_THROW(trainer.job.run([&](const progress&) {
     if (exists(trainer.job.folder / "checkpoint")) {
       throw abandoned{};
     }
   }),
                abandoned);
-  EXPECT_THAT([&] { trainer.job.carry_out(ignore_progress); },
-              fails_with<training_failure>("Out of memory."));
+  EXPECT_THAT([&] { trainer.job.run(ignore_progress); }, fails_with<training_failure>("Out of memory."));
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ parsed_reply read_reply(std::string_view bytes, const std::function<std::size_t(
   for (parsed_reply result;;) {
     result.last = reader.next();
     if (result.last == event::need_bytes && !bytes.empty()) {
-      const auto room = reader.room();
-      const auto size = bytes.copy(room.data(), std::min(room.size(), next_size()));
+      const auto space = reader.read_buffer();
+      const auto size = bytes.copy(space.data(), std::min(space.size(), next_size()));
       bytes.remove_prefix(size);
       reader.received(size);
     } else if (result.last == event::piece) {

@@ -43,7 +43,7 @@ protected:
   }
 
   /// Has `mishap` deal with the first request to create a batch.
-  void on_first_creation(scripted_provider::go_between mishap) {
+  void on_first_creation(scripted_provider::interceptor mishap) {
     here.provider.intercept([mishap = std::move(mishap), seen = std::make_shared<std::atomic<bool>>()](
                                 const auto& request, auto& wire, const auto& handle) {
       const bool is_first =
@@ -85,7 +85,7 @@ TEST_P(batch_run, after_a_lost_reply_it_finds_its_own_batch_among_others) {
     handle();
     const auto size = here.provider.batches().submitted().back().size();
     for (const auto other : {size, size + 1, size}) {
-      here.provider.batches().add_strangers(GetParam(), other);
+      here.provider.batches().add_foreign_batch(GetParam(), other);
     }
     wire.write_raw("");
   });
@@ -174,18 +174,18 @@ TEST_P(batch_run, it_pauses_if_it_cannot_tell_whether_a_batch_arrived) {
 }
 
 TEST_P(batch_run, known_failure_15_an_expired_batch_is_harvested_and_only_the_rest_is_sent_again) {
-  here.provider.batches().follow({.fate_of = [](const question& asked, std::size_t batch) {
-    return batch_fate{.expires = batch == 0 && contains(asked.turns().front(), "Review 1/")};
+  here.provider.batches().follow({.outcome_of = [](const question& asked, std::size_t batch) {
+    return batch_call_outcome{.expires = batch == 0 && contains(asked.turns().front(), "Review 1/")};
   }});
   expect_calm_results_at_half_price(start_in_batches());
   EXPECT_EQ(calls_submitted(), 18 + 2);
 }
 
 TEST_P(batch_run, known_failure_16_calls_that_met_an_empty_account_stay_pending) {
-  here.provider.batches().follow({.fate_of = [](const question& asked, std::size_t) {
+  here.provider.batches().follow({.outcome_of = [](const question& asked, std::size_t) {
     return contains(asked.turns().front(), "Review 1/")
-               ? batch_fate{}
-               : batch_fate{false, 400, "invalid_request_error", "Your credit balance is too low."};
+               ? batch_call_outcome{}
+               : batch_call_outcome{false, 400, "invalid_request_error", "Your credit balance is too low."};
   }});
   const auto status = run_in_batches().document();
   EXPECT_EQ(status.at("reason"), "credit");
@@ -196,10 +196,10 @@ TEST_P(batch_run, known_failure_16_calls_that_met_an_empty_account_stay_pending)
 }
 
 TEST_P(batch_run, a_call_that_is_rejected_fails_only_its_unit) {
-  here.provider.batches().follow({.fate_of = [](const question& asked, std::size_t) {
+  here.provider.batches().follow({.outcome_of = [](const question& asked, std::size_t) {
     return asked.turns().size() > 7 && contains(asked.turns().front(), "Review 1/")
-               ? batch_fate{false, 400, "invalid_request_error", "The prompt is too long."}
-               : batch_fate{};
+               ? batch_call_outcome{false, 400, "invalid_request_error", "The prompt is too long."}
+               : batch_call_outcome{};
   }});
   EXPECT_EQ(run_in_batches().document().at("units"),
             json::parse(R"({"total": 12, "done": 10, "failed": 2})"));
@@ -239,8 +239,8 @@ TEST(known_failure, 17_a_batch_over_the_queues_limit_is_sent_again_in_parts) {
 TEST(batches, a_setting_that_every_call_is_rejected_for_pauses_the_run) {
   lab here;
   here.write_experiment(60, "methods = 'baseline'");
-  here.provider.batches().follow({.fate_of = [](const question&, std::size_t) {
-    return batch_fate{false, 400, "invalid_request_error", "No."};
+  here.provider.batches().follow({.outcome_of = [](const question&, std::size_t) {
+    return batch_call_outcome{false, 400, "invalid_request_error", "No."};
   }});
   EXPECT_EQ(here.run({"--set", "batch=true"}).document().at("reason"), "provider");
 }

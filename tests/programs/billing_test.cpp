@@ -23,7 +23,7 @@ TEST(billing, rejections_that_are_billed_count_against_the_budget) {
     lab here;
     here.configure({{"api", rejection.api}});
     here.write_experiment(100, "", "budget_usd = 0.005");
-    here.provider.follow([rejection](const visit& call) {
+    here.provider.follow([rejection](const received_call& call) {
       if (call.number % 4 == 0) {
         call.answer();
         return;
@@ -43,7 +43,7 @@ TEST(billing, an_impossible_count_of_tokens_is_charged_at_its_bound_and_leaves_t
     lab here;
     here.configure({}, "[budget]\nusd_per_day = 1");
     here.write_experiment(3);
-    here.provider.follow([claimed](const visit& call) {
+    here.provider.follow([claimed](const received_call& call) {
       auto reply = usual_reply(call.asked);
       reply.more_fields["usage"] = {{"completion_tokens", claimed},
                                     {"total_tokens", reply.usage.input + claimed}};
@@ -65,7 +65,7 @@ TEST(billing, regional_inference_and_the_flex_tier_are_charged_as_the_reply_says
     lab here;
     here.configure({{"api", api}}, "[models.'lab/model']\nservice_tier = 'flex'");
     here.write_experiment(2);
-    here.provider.follow([more = to_text(fields)](const visit& call) {
+    here.provider.follow([more = to_text(fields)](const received_call& call) {
       auto reply = usual_reply(call.asked);
       reply.more_fields = json::parse(more);
       call.answer(reply);
@@ -88,7 +88,7 @@ TEST(billing, a_batch_settles_at_the_price_that_it_reserved) {
   EXPECT_NEAR(here.query({"status", id}).at("spent_usd"), here.provider.bill_usd(), rounding);
 }
 
-void reason_until_the_cap(const visit& call) {
+void reason_until_the_cap(const received_call& call) {
   call.answer({"", ending::cut_off, {.input = call.asked.input_tokens(), .output = call.asked.output_cap()}});
 }
 
@@ -126,7 +126,7 @@ TEST(unusable_replies, do_not_pause_a_run_that_can_use_a_fifth) {
   here.configure({{"max_in_flight", "1"}});
   here.write_experiment(60);
   here.provider.follow(
-      [](const visit& call) { call.number % 5 == 0 ? call.answer() : reason_until_the_cap(call); });
+      [](const received_call& call) { call.number % 5 == 0 ? call.answer() : reason_until_the_cap(call); });
   EXPECT_THAT(here.run(), exits(4));
 }
 

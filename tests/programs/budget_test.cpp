@@ -43,7 +43,7 @@ TEST(budget_run, calls_in_flight_reach_their_bound_and_never_pass_it) {
 TEST(budget_run, a_reply_without_usage_is_charged_at_its_bound) {
   lab here;
   here.write_experiment(20, "methods = 'baseline'", "budget_usd = 0.005");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     auto reply = usual_reply(call.asked);
     reply.reports_usage = false;
     call.answer(reply);

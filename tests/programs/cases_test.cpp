@@ -21,7 +21,7 @@ TEST(cases, a_models_reasoning_is_not_its_answer) {
   for (const auto* name : {"think-block-scored/a", "think-block-scored/b", "closing-think-only/a"}) {
     lab here;
     const auto given = set_up_case(here, name);
-    here.provider.follow([&](const visit& call) { say(call, given.at("reply")); });
+    here.provider.follow([&](const received_call& call) { say(call, given.at("reply")); });
     ASSERT_THAT(here.run(), exits(0)) << name;
     const auto row = here.read_lines("out/results.jsonl").at(0);
     for (const auto& [path, value] : given.at("right").items()) {
@@ -34,7 +34,7 @@ TEST(cases, a_models_reasoning_is_not_its_answer) {
 TEST(cases, a_ranking_follows_the_reasoning) {
   lab here;
   const auto given = set_up_case(here, "closing-think-only/b");
-  here.provider.follow([&](const visit& call) { say(call, given.at("reply")); });
+  here.provider.follow([&](const received_call& call) { say(call, given.at("reply")); });
   ASSERT_THAT(here.run(), exits(0));
   auto row = here.read_lines("out/results.jsonl").at(0);
   std::ranges::reverse(row.at("candidates").get_ref<json::array_t&>());
@@ -44,7 +44,7 @@ TEST(cases, a_ranking_follows_the_reasoning) {
 TEST(cases, a_teachers_reasoning_stays_out_of_the_prompt) {
   lab here;
   const auto given = set_up_case(here, "teacher-thinks-into-prompt/a");
-  here.provider.follow([&](const visit& call) {
+  here.provider.follow([&](const received_call& call) {
     const auto turns = call.asked.turns();
     if (is_for_teacher(call.asked)) {
       say(call, given.at("teacher"));
@@ -62,7 +62,7 @@ TEST(cases, an_answer_gets_the_mark_that_a_person_would_give) {
     lab here;
     const auto given = set_up_case(here, name);
     const auto tasks = here.read_lines("tasks.jsonl");
-    here.provider.follow([&](const visit& call) {
+    here.provider.follow([&](const received_call& call) {
       const auto task = std::ranges::find_if(tasks, [&](const json& each) {
         return contains(call.asked.turns().back(), text_at(each, "question"));
       });
@@ -106,7 +106,7 @@ TEST(cases, what_cannot_be_read_with_confidence_is_refused_before_any_call) {
 TEST(cases, an_option_that_is_a_number_is_not_taken_for_its_place) {
   lab here;
   const auto meant = set_up_case(here, "options-that-are-numbers/a").at("means");
-  here.provider.follow([&](const visit& call) { say(call, meant); });
+  here.provider.follow([&](const received_call& call) { say(call, meant); });
   ASSERT_THAT(here.run(), exits(0));
   EXPECT_EQ(entry_with(summary_of(here).at("questions").at(0).at("results").at(0).at("distribution"),
                        {{"answer", meant}})

@@ -53,7 +53,7 @@ TEST(character, evolved_beats_rules_beats_rag_and_neither_overreach_nor_avoidanc
 TEST(character, sixty_replies_with_34_on_target_and_14_breaking_score_as_in_the_paper) {
   lab here;
   write_tavern(here, "arms = ['rag']");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto* const on_target = call.number < 14 ? "thou and you" : "thou";
     say(call, call.number < 34 ? on_target : "Hello.");
   });
@@ -63,7 +63,7 @@ TEST(character, sixty_replies_with_34_on_target_and_14_breaking_score_as_in_the_
   EXPECT_NEAR(scores.at("ta").at("mean"), 20.0 / 34, 1e-12);
   EXPECT_NEAR(scores.at("usage").at("mean"), 34.0 / 60, 1e-12);
 
-  here.provider.follow([](const visit& call) { say(call, "Hello."); });
+  here.provider.follow([](const received_call& call) { say(call, "Hello."); });
   ASSERT_THAT(here.run({"--set", "seed=2"}), exits(0));
   EXPECT_TRUE(scores_of(here, "rag").at("ta").at("mean").is_null());
 }
@@ -78,7 +78,7 @@ TEST(character, writes_unlike_questions_that_touch_the_rule_and_reuses_their_exp
   }
   words topics;
   std::ranges::transform(by_bin, std::back_inserter(topics), [](const auto& entry) { return entry.second; });
-  here.provider.follow([topics](const visit& call) {
+  here.provider.follow([topics](const received_call& call) {
     if (contains(call.asked.turns().front(), "short messages")) {
       say(call, fmt::format("Here they are:\n1. {0}\n2. {0} {0}\n- \"{1}\"\n{2}\n{3}\n{4}", topics[0],
                             topics[1], topics[2], topics[3], topics[4]));
@@ -103,7 +103,7 @@ TEST(character, writes_unlike_questions_that_touch_the_rule_and_reuses_their_exp
 TEST(character, a_rule_that_no_question_touches_fails_with_its_reason) {
   lab here;
   write_tavern(here, "questions = 4\nsteps = 10");
-  here.provider.follow([](const visit& call) { say(call, "Hello?"); });
+  here.provider.follow([](const received_call& call) { say(call, "Hello?"); });
   const auto ran = here.run();
   EXPECT_THAT(ran, exits(4));
   EXPECT_EQ(ran.document().at("units").at("failed"), ran.document().at("units").at("total"));
@@ -120,7 +120,7 @@ TEST(character, tests_a_judged_rule_and_all_rules_together_and_charts_drift) {
           "[[character.rules]]\nid = 'rude'\ntext = 'Be rude.'\njudge = 'Is it rude?'\n" +
           "[[character.rules]]\nid = 'fat'\ntext = 'Be <b>fat</b>.'\n");
   here.folder.write("questions.csv", "question\nOne?\nTwo?\nThree?\nFour?\n");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (contains(turns.front(), "Is it rude?")) {
       say(call, contains(turns.front(), "Go on.") ? "Irrelevant." : "**Breaks**");
@@ -148,7 +148,7 @@ TEST(character, six_hundred_steps_end_with_the_same_winner_after_a_kill) {
   const auto prepare = [](lab& here, const std::shared_ptr<gate>& held) {
     write_tavern(here, "stop_early = false\nsamples = 1");
     here.folder.write("questions.csv", "question\nOne?\nTwo?\nThree?\nFour?\nFive?\nSix?\n");
-    here.provider.follow([held](const visit& call) {
+    here.provider.follow([held](const received_call& call) {
       if (call.number >= 1500) {
         held->pass();
       }
@@ -192,7 +192,7 @@ TEST(character, a_japanese_character_gets_only_japanese_prompts) {
                "budget_usd = 100",
                "[[character.rules]]\nid = 'i'\ntext = '自分のことは「わたくし」と言う。'\ngood = "
                "'わたくし'\nbad = '私'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const bool is_judge = contains(call.asked.turns().front(), "<reworded>");
     say(call, is_judge ? "keeps" : fmt::format("私は{}です。", luck_of(call.asked)));
   });
@@ -261,7 +261,7 @@ TEST(character, a_mistake_is_placed_before_any_call) {
 void play_with_wordings(
     lab& here,
     const std::function<bool(const std::string& prompt, const std::string& asked, char rule)>& keeps) {
-  here.provider.follow([keeps](const visit& call) {
+  here.provider.follow([keeps](const received_call& call) {
     const auto turns = call.asked.turns();
     const auto& opening = turns.front();
     if (opening.starts_with("You are Jack")) {

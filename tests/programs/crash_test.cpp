@@ -28,7 +28,7 @@ TEST(crash, ten_kills_change_no_result_and_buy_no_committed_answer_again) {
   here.write_experiment(80, "methods = ['baseline', 'scp', 'ccp-r', 'ccp-g']");
   // Each life gets only so far, however slow the test is to kill it.
   const auto allowed = std::make_shared<std::atomic<std::size_t>>(0);
-  here.provider.follow([allowed](const visit& call) {
+  here.provider.follow([allowed](const received_call& call) {
     wait_until([&] { return call.number < *allowed; });
     std::this_thread::sleep_for(1ms * (seeded_number(call.number, {"delay"}) % 10));
     call.answer();
@@ -143,7 +143,7 @@ TEST(crash, a_large_cast_goes_on_from_its_note_and_a_retry_still_finds_early_fai
   here.folder.write("concepts.csv", "id,text\ncup,A cup.\n");
   auto daemon = here.start_daemon();
   const auto held = std::make_shared<gate>();
-  here.provider.follow([held](const visit& call) {
+  here.provider.follow([held](const received_call& call) {
     if (call.number == 1290) {
       held->pass();
     }

@@ -73,7 +73,7 @@ TEST(evolve, raising_generations_pays_only_for_the_new_and_an_estimate_knows_it)
 TEST(evolve, a_call_that_once_failed_does_not_turn_a_longer_run_another_way) {
   lab here;
   write_sorting_experiment(here, "start = 'Sort them.'\ngenerations = 2\nselection = 'latest'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const bool is_refused = call.number >= 15 && call.number < 30 && call.repeat == 0;
     is_refused ? call.refuse(400, "content_filter", "It was flagged.") : work_in_sorting_office(call);
   });
@@ -88,7 +88,7 @@ TEST(evolve, learns_from_an_answer_that_kendall_does_not_punish) {
   lab here;
   write_sorting_experiment(here, "start = 'Sort them.'\ngenerations = 1\nclosed = true");
   here.folder.write("tasks.csv", "question,answer\nWhich?,4 2\n");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto* const answer = contains(call.asked.turns().front(), "Name both.") ? "4, 2" : "4";
     say(call, is_for_teacher(call.asked) ? "Name both." : answer);
   });
@@ -101,7 +101,7 @@ TEST(evolve, five_kills_in_five_hundred_generations_change_no_line_of_the_lineag
     write_sorting_experiment(here, "algorithm = 'pareto'\nminibatch = 1\ngenerations = 500\nvalidation = 2",
                              "budget_usd = 100", 12);
     // Scores are luck, so there is always something to learn.
-    here.provider.follow([allowed](const visit& call) {
+    here.provider.follow([allowed](const received_call& call) {
       wait_until([&] { return call.number < *allowed; });
       const auto luck = seeded_number(call.asked.body.value("seed", 0), {call.asked.digest()});
       say(call, is_for_teacher(call.asked) ? fmt::format("Rule {}.", luck)
@@ -151,7 +151,7 @@ TEST(evolve, pauses_at_max_calls_with_the_best_prompt_so_far_and_goes_on) {
 TEST(evolve, takes_no_prompt_that_is_cut_off_or_too_long_and_gives_up_on_a_teacher_that_has_no_other) {
   lab here;
   write_sorting_experiment(here, "start = 'Sort them.'\ngenerations = 2\nmax_prompt_tokens = 20");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     if (!is_for_teacher(call.asked)) {
       work_in_sorting_office(call);
       return;
@@ -177,7 +177,7 @@ TEST(evolve, shows_a_small_teacher_its_examples_in_minibatches) {
   for (const auto* context : {"teacher_context = 1000", ""}) {
     lab here;
     write_sorting_experiment(here, fmt::format("generations = 8\n{}", context));
-    here.provider.follow([](const visit& call) {
+    here.provider.follow([](const received_call& call) {
       call.asked.turns().front().size() > bytes_max
           ? call.refuse(400, "context_length_exceeded", "This model's maximum context length is less.")
           : work_in_sorting_office(call);
@@ -194,7 +194,7 @@ TEST(evolve, warns_of_copied_examples_and_of_a_closed_setting) {
   lab here;
   write_sorting_experiment(here, "closed = true\nstart = 'Sort them.'\ngenerations = 1", "budget_usd = 100",
                            9);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, is_for_teacher(call.asked) ? "WHERE does parcel number 003 in amber go: " + rule_for(0, 2)
                                          : sort_parcels(call.asked));
   });
@@ -212,7 +212,7 @@ TEST(evolve, gives_each_role_its_model_and_says_when_the_baseline_is_passed) {
   write_sorting_experiment(here,
                            "generations = 3\nteacher = 'lab/wise'\nbaseline_model = "
                            "'lab/strong'\n[roles.teacher]\nmax_tokens = 777\ntemperature = 0.25");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const bool is_strong = call.asked.body.at("model") == "strong" && is_for_teacher(call.asked);
     is_strong ? say(call, rule_for(0, 2) + rule_for(1, 3)) : work_in_sorting_office(call);
   });
@@ -306,7 +306,7 @@ TEST(evolve, scores_by_a_judge_and_counts_what_it_could_not_mark_as_failed) {
   write_sorting_experiment(here,
                            "generations = 0\nstart = 'Sort them.'\nmetric = 'judge'\nrubric = 'Be right.'",
                            "budget_usd = 100", 3);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto text = call.asked.turns().front();
     if (!contains(text, "Be right.")) {
       work_in_sorting_office(call);
@@ -347,7 +347,7 @@ TEST(evolve, by_default_a_prompt_that_names_only_the_first_option_does_not_win) 
     rows += fmt::format("Parcel {}?,bay 1; bay 2\n", number);
   }
   here.folder.write("tasks.csv", rows);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (is_for_teacher(call.asked)) {
       say(call, "Name one.");
@@ -368,7 +368,7 @@ TEST(evolve, a_winner_that_tests_worse_is_not_exported_and_closed_keeps_the_test
   write_sorting_experiment(here, "start = 'Old.'\ngenerations = 1\nclosed = true");
   here.folder.write("tasks.csv", "question,answer\nKnown A?,bay 1\nKnown B?,bay 1\nUnseen C?,bay 2\n");
   here.folder.write("test.csv", "question,answer\nUnseen C?,bay 2\nUnseen D?,bay 2\n");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     if (is_for_teacher(call.asked)) {
       EXPECT_THAT(call.asked.turns().front(), Not(HasSubstr("Unseen")));
       say(call, "New.");
@@ -409,7 +409,7 @@ TEST(evolve, a_teachers_remarks_are_no_part_of_its_prompt) {
         "fix it.",
         "Here is a better prompt:\n\n\"Sort well.\"\n\nLet me know if you want another."}) {
     lab here;
-    here.provider.follow([&](const visit& call) {
+    here.provider.follow([&](const received_call& call) {
       const auto turns = call.asked.turns();
       if (contains(turns.front(), "You improve instructions")) {
         say(call, turns.size() == 1 ? chatty : "Sort well.");

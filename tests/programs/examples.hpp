@@ -10,7 +10,7 @@ namespace understudy::testing {
 inline const words example_studies{"character", "evolve", "panel", "persona", "recommend", "reviews"};
 
 /// Keeps to the form that a call asks for.
-inline void answer_in_form(const visit& call) {
+inline void answer_in_form(const received_call& call) {
   auto reply = usual_reply(call.asked);
   if (const auto format = member(call.asked.body, "response_format"); !format.is_null()) {
     reply.text = to_text(simulation::example_of(format.at("json_schema").at("schema"), reply.text));

@@ -40,7 +40,7 @@ TEST(export_folder, holds_one_runs_files_and_the_users_own) {
   here.folder.write("out/missing.jsonl", "Edited.");
 
   here.write_experiment(2);
-  here.provider.follow([](const visit& call) { call.answer(); });
+  here.provider.follow([](const received_call& call) { call.answer(); });
   ASSERT_THAT(here.run(), exits(0));
   words names;
   for (const auto& entry : std::filesystem::directory_iterator{here.folder / "out"}) {

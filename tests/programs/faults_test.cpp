@@ -9,7 +9,7 @@ std::string head_of(std::size_t body_bytes) {
                      body_bytes);
 }
 
-void drip(const visit& call) {
+void drip(const received_call& call) {
   const auto body = call.serve(usual_reply(call.asked)).body;
   call.wire.write_raw(head_of(body.size()));
   for (const char byte : body) {
@@ -18,7 +18,7 @@ void drip(const visit& call) {
   }
 }
 
-void overflow(const visit& call) {
+void overflow(const received_call& call) {
   call.wire.write_raw(head_of(std::size_t{1} << 40));
   for (const std::string padding(1 << 20, ' ');;) {
     call.wire.write_raw(padding);
@@ -27,32 +27,34 @@ void overflow(const visit& call) {
 
 /// Each of these passes if the call is tried again.
 const std::vector<scripted_provider::script> passing_faults{
-    [](const visit& call) { call.refuse(429, "rate_limit_error", "Slow down.", {{"retry-after-ms", "10"}}); },
-    [](const visit& call) { call.refuse(500, "api_error", "Oops."); },
-    [](const visit& call) { call.refuse(529, "overloaded_error", "Overloaded."); },
-    [](const visit& call) { call.refuse(200, "overloaded_error", "An error in a 200."); },
-    [](const visit& call) {
+    [](const received_call& call) {
+      call.refuse(429, "rate_limit_error", "Slow down.", {{"retry-after-ms", "10"}});
+    },
+    [](const received_call& call) { call.refuse(500, "api_error", "Oops."); },
+    [](const received_call& call) { call.refuse(529, "overloaded_error", "Overloaded."); },
+    [](const received_call& call) { call.refuse(200, "overloaded_error", "An error in a 200."); },
+    [](const received_call& call) {
       call.wire.respond({502, {{"Content-Type", "text/html"}}, "<html>Bad gateway</html>"});
     },
-    [](const visit& call) {
+    [](const received_call& call) {
       call.wire.respond({200, {{"Content-Type", "text/html"}}, "<html>Please log in</html>"});
     },
-    [](const visit& call) { call.wire.write_raw("Not HTTP at all\r\n\r\n"); },
-    [](const visit& call) { call.wire.write_raw(""); },
-    [](const visit& call) {
+    [](const received_call& call) { call.wire.write_raw("Not HTTP at all\r\n\r\n"); },
+    [](const received_call& call) { call.wire.write_raw(""); },
+    [](const received_call& call) {
       call.serve(usual_reply(call.asked));
       call.wire.write_raw("");
     },
-    [](const visit& call) {
+    [](const received_call& call) {
       const auto body = call.serve(usual_reply(call.asked)).body;
       call.wire.write_raw(head_of(body.size()) + body.substr(0, body.size() / 2));
     },
-    [](const visit& call) {
+    [](const received_call& call) {
       auto response = call.serve(usual_reply(call.asked));
       response.body.resize(response.body.size() / 3);
       call.wire.respond(response);
     },
-    [](const visit& call) {
+    [](const received_call& call) {
       auto response = call.serve(usual_reply(call.asked));
       response.body.insert(response.body.find("Scripted"), call.repeat == 0 ? "\xFF\xC0" : "");
       call.wire.respond(response);
@@ -67,7 +69,7 @@ TEST(faulty_provider, a_fifth_of_all_calls_going_wrong_changes_no_result) {
     here.configure({{"api", api}, {"stream", stream}, {"timeout_s", "5"}, {"max_in_flight", "32"}});
     here.write_experiment(16, all_methods);
     const auto hits = std::make_shared<std::atomic<std::size_t>>(0);
-    here.provider.follow([hits](const visit& call) {
+    here.provider.follow([hits](const received_call& call) {
       const bool is_hit = seeded_number(call.repeat, {call.asked.digest()}) % 5 == 0;
       is_hit ? passing_faults[(*hits)++ % passing_faults.size()](call) : call.answer();
     });
@@ -83,14 +85,14 @@ TEST(faulty_provider, a_fifth_of_all_calls_going_wrong_changes_no_result) {
 TEST(faulty_provider, an_endless_reply_is_given_up) {
   lab here;
   here.write_experiment(1, "methods = 'scp'");
-  here.provider.follow([](const visit& call) { call.repeat == 0 ? overflow(call) : call.answer(); });
+  here.provider.follow([](const received_call& call) { call.repeat == 0 ? overflow(call) : call.answer(); });
   EXPECT_EQ(here.run().document().at("calls").at("retried"), 1);
 }
 
 TEST(faulty_provider, a_rejected_call_fails_its_unit_and_a_retry_is_not_bought_again) {
   lab here;
   here.write_experiment(4, "methods = 'baseline'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     call.number == 0 ? call.refuse(400, "context_length_exceeded", "Too long.") : call.answer();
   });
   const auto ended = here.run();
@@ -104,7 +106,7 @@ TEST(faulty_provider, a_rejected_call_fails_its_unit_and_a_retry_is_not_bought_a
 TEST(faulty_provider, a_setting_that_every_call_is_rejected_for_pauses_the_run) {
   lab here;
   here.write_experiment(100);
-  here.provider.follow([](const visit& call) { call.refuse(400, "invalid_request_error", "No."); });
+  here.provider.follow([](const received_call& call) { call.refuse(400, "invalid_request_error", "No."); });
   const auto status = here.run().document();
   EXPECT_EQ(status.at("reason"), "provider");
   EXPECT_LT(status.at("units").at("failed"), 50);
@@ -114,7 +116,7 @@ TEST(faulty_provider, one_that_bills_past_the_cap_gets_larger_reservations_and_i
   lab here;
   here.configure({{"max_in_flight", "1"}});
   here.provider.follow(
-      [](const visit& call) { call.answer({"Scripted", ending::complete, {100, 0, 0, 20'000}}); });
+      [](const received_call& call) { call.answer({"Scripted", ending::complete, {100, 0, 0, 20'000}}); });
   here.write_experiment(10, "", "budget_usd = 0.1");
   EXPECT_THAT(here.run(), exits(3));
   EXPECT_LE(here.provider.bill_usd(), 0.1);
@@ -160,7 +162,7 @@ TEST(known_failure, 03_and_12_a_silent_call_meets_its_deadline_and_stays_charged
   here.configure({{"timeout_s", "2"}});
   here.write_experiment(1, "methods = 'scp'");
   const auto silence = std::make_shared<gate>();
-  here.provider.follow([silence](const visit& call) {
+  here.provider.follow([silence](const received_call& call) {
     const auto response = call.serve(usual_reply(call.asked));
     call.number == 0 ? silence->pass() : silence->open();
     call.wire.respond(response);
@@ -176,7 +178,7 @@ TEST(known_failure, 05_no_credit_pauses_the_run_and_resume_finishes_it) {
   lab here;
   here.configure({{"max_in_flight", "4"}});
   here.write_experiment(10);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     call.number < 5 ? call.answer()
                     : call.refuse(429, "insufficient_quota", "You exceeded your current quota.");
   });
@@ -204,7 +206,7 @@ TEST(known_failure, 14_a_kept_connection_that_the_server_has_closed_is_replaced)
   lab here;
   here.configure({{"max_in_flight", "1"}});
   here.write_experiment(5);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto body = call.serve(usual_reply(call.asked)).body;
     call.wire.write_raw(head_of(body.size()) + body);
   });

@@ -102,7 +102,7 @@ inline std::string with_tiny_encoder(lab& here) {
 }
 
 inline scripted_provider::script answer_after(std::chrono::milliseconds delay) {
-  return [delay](const visit& call) {
+  return [delay](const received_call& call) {
     std::this_thread::sleep_for(delay);
     call.answer();
   };
@@ -111,7 +111,7 @@ inline scripted_provider::script answer_after(std::chrono::milliseconds delay) {
 /// Answers the first `free` calls, and holds the rest until the gate opens.
 inline std::shared_ptr<gate> hold_after(lab& here, std::size_t free) {
   auto held = std::make_shared<gate>();
-  here.provider.follow([held, free](const visit& call) {
+  here.provider.follow([held, free](const received_call& call) {
     if (call.number >= free) {
       held->pass();
     }

@@ -33,7 +33,7 @@ json value_for(const json& schema, std::uint64_t luck) {
   return type == "string" ? json(fmt::format("remark {}", luck % 100)) : json(luck % 50);
 }
 
-void answer_by_digest(const visit& call) {
+void answer_by_digest(const received_call& call) {
   auto reply = usual_reply(call.asked);
   const auto luck = seeded_number(0, {call.asked.digest()});
   const auto request = call.asked.turns().back();

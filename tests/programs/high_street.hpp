@@ -118,7 +118,7 @@ inline json findings_on(const lab& here, std::string_view id) {
 }
 
 inline void follow_street(lab& here) {
-  here.provider.follow([](const visit& call) { say(call, walk_the_street(call.asked)); });
+  here.provider.follow([](const received_call& call) { say(call, walk_the_street(call.asked)); });
 }
 
 }  // namespace understudy::testing

@@ -45,7 +45,7 @@ TEST(log, a_providers_words_cannot_start_a_line_of_their_own) {
   lab here;
   here.environment["UNDERSTUDY_LOG"] = "debug";
   here.write_experiment(1);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     call.refuse(call.number == 0 ? 503 : 401, "error",
                 "No.\n2027-01-01 00:00:00 info: forged\r\x1b[2Kforged");
   });

@@ -70,7 +70,7 @@ private:
     if (!type.ends_with("json")) {
       return nullptr;
     }
-    const auto lines = filled_parts(reply.body, '\n');
+    const auto lines = split_trimmed(reply.body, '\n');
     for (const auto& line : lines) {
       hold_to(media, line);
     }

@@ -33,7 +33,7 @@ bool is_filtered(const question& asked) {
 }
 
 /// As Azure does, it bills for the prompts that its filter stops.
-void answer_unless_filtered(const visit& call) {
+void answer_unless_filtered(const received_call& call) {
   if (is_filtered(call.asked)) {
     call.serve(dearest_reply(call.asked));
     call.refuse(400, "content_filter", "The prompt was filtered.");
@@ -42,7 +42,7 @@ void answer_unless_filtered(const visit& call) {
   }
 }
 
-void reword_pitch(const visit& call) {
+void reword_pitch(const received_call& call) {
   const auto text = call.asked.turns().back();
   if (contains(text, "You check advertising")) {
     say(call, luck_of(call.asked) % 3 == 0 ? "overclaims" : "faithful");
@@ -69,7 +69,7 @@ const std::vector<subject> subjects{
      play_personas, true},
     {"panel",
      [](lab& here) { write_street(here, 4, "[panel]\nthemes = true\n" + std::string{other_questions}); },
-     [](const visit& call) { say(call, walk_the_street(call.asked)); }, true, words{"--as", "u1"}},
+     [](const received_call& call) { say(call, walk_the_street(call.asked)); }, true, words{"--as", "u1"}},
     {"pitch",
      [](lab& here) {
        write_street(here, 10,
@@ -146,11 +146,11 @@ public:
       : seed_{seed}, studied_{subjects[seed % subjects.size()]}, reached_{reached} {
     configure(1 << (seed % 5));
     studied_.write(here_);
-    here_.provider.follow([this](const visit& call) { receive(call); });
-    here_.provider.follow_in_batches([this](const visit& call) { receive_in_batch(call); });
-    here_.provider.batches().follow({.fate_of = [this](const question& asked, std::size_t batch) {
-      return batch_fate{.expires = batch < 2 &&
-                                   seeded_rng{seed_, {asked.digest(), std::to_string(batch)}}.share() < 0.1};
+    here_.provider.follow([this](const received_call& call) { receive(call); });
+    here_.provider.follow_in_batches([this](const received_call& call) { receive_in_batch(call); });
+    here_.provider.batches().follow({.outcome_of = [this](const question& asked, std::size_t batch) {
+      return batch_call_outcome{
+          .expires = batch < 2 && seeded_rng{seed_, {asked.digest(), std::to_string(batch)}}.uniform() < 0.1};
     }});
     here_.provider.intercept([this](const http_request& request, net::exchange& wire, const auto& handle) {
       const auto response = handle();
@@ -200,7 +200,7 @@ private:
   }
 
   void start_run(const calm_run& calm, bool in_batches) {
-    const auto budget_usd = calm.cost_usd * (0.5 + seeded_rng{seed_, {"budget"}}.share());
+    const auto budget_usd = calm.cost_usd * (0.5 + seeded_rng{seed_, {"budget"}}.uniform());
     const words settings{"--set", fmt::format("budget_usd={:.9f}", budget_usd), "--set",
                          fmt::format("batch={}", in_batches)};
     runs_[here_.run_detached(settings)] = budget_usd;
@@ -244,7 +244,7 @@ private:
     return met;
   }
 
-  void receive(const visit& call) {
+  void receive(const received_call& call) {
     if (member(call.asked.body, "stream") == true) {
       mark("chat turn");
       auto reply = dearest_reply(call.asked);
@@ -271,7 +271,7 @@ private:
   }
 
   /// A batch outlives the daemon, so what it has answered must never be asked for again.
-  void receive_in_batch(const visit& call) {
+  void receive_in_batch(const received_call& call) {
     const std::uint64_t id = call.asked.body.at("seed");
     const std::scoped_lock lock{mutex_};
     meet(id);
@@ -285,12 +285,12 @@ private:
   bool is_reply_lost(const http_request& request) {
     const std::scoped_lock lock{mutex_};
     const bool is_lost =
-        request.target.ends_with("/batches") && request.method == "POST" && lost_replies_.share() < 0.3;
+        request.target.ends_with("/batches") && request.method == "POST" && lost_replies_.uniform() < 0.3;
     reached_["lost reply to a batch"] += is_lost ? 1 : 0;
     return is_lost;
   }
 
-  void reply(const visit& call, mishap met) const {
+  void reply(const received_call& call, mishap met) const {
     const http_headers soon{{"retry-after-ms", "5"}};
     if (met == mishap::slow_down || met == mishap::overloaded) {
       call.refuse(met == mishap::slow_down ? 429 : 529, "busy", "Not now.", soon);

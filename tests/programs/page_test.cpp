@@ -30,7 +30,8 @@ TEST(page, opens_in_a_browser_wide_and_narrow_and_keeps_text_as_text) {
   here.write_experiment(
       3, with_tiny_encoder(here) + "tasks = 'sentiment'\n[sweep]\nmodel = ['lab/model', 'lab/<marquee>']");
   const auto hostile = "</p><script>alert(1)</script><img src=x> {{finding}} 猫 " + std::string(300, 'w');
-  here.provider.follow([&](const visit& call) { call.answer({hostile, ending::complete, {10, 0, 0, 10}}); });
+  here.provider.follow(
+      [&](const received_call& call) { call.answer({hostile, ending::complete, {10, 0, 0, 10}}); });
   ASSERT_THAT(here.run(), exits(0));
 
   const auto views = found_in_browser(here, std::string{inspector});

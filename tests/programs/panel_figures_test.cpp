@@ -16,7 +16,7 @@ TEST(panel_figures, those_who_answer_are_weighted_to_the_quotas_and_the_rest_are
     people += fmt::format("u{},{},{}\n", number, number < 40 ? "old" : "young", number % 8);
   }
   here.folder.write("people.csv", people);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto all = join(call.asked.turns(), "\n");
     const bool is_old = contains(all, "age: old");
     if (!contains(all, "Would you buy")) {
@@ -45,7 +45,7 @@ TEST(panel_figures, those_who_answer_are_weighted_to_the_quotas_and_the_rest_are
 TEST(panel_figures, refusals_and_cut_off_words_are_asked_for_again_and_never_quoted) {
   lab here;
   write_street(here, 8, std::string{intent_question} + std::string{why_question});
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (turns.size() == 2) {
       say(call, "3");
@@ -69,7 +69,7 @@ TEST(panel_figures, refusals_and_cut_off_words_are_asked_for_again_and_never_quo
 TEST(panel_figures, a_question_that_hardly_anybody_answers_gets_none) {
   lab here;
   write_street(here, 24, std::string{why_question} + std::string{intent_question});
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto person = call.asked.turns().front();
     say(call, contains(person, "old") && contains(person, "York") ? "5" : "Hard to tell.");
   });
@@ -106,7 +106,7 @@ TEST(panel_figures, the_leader_of_many_concepts_is_tested_against_the_runner_up)
     concepts += fmt::format("c{0},Model {0}.\n", number);
   }
   here.folder.write("concepts.csv", concepts);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto shown = call.asked.turns().back();
     say(call,
         std::to_string(1 + (contains(shown, "Model 7.") ? 4 : 0) + (contains(shown, "Model 9.") ? 2 : 0)));
@@ -120,7 +120,7 @@ TEST(panel_figures, a_scale_that_is_pasted_best_first_is_turned_round_and_labell
   lab here;
   write_street(here, 8,
                std::string{intent_question} + "options = ['Surely', 'Maybe', 'Never']\nbest = 'first'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, contains(call.asked.turns().back(), "steel") ? "Surely" : "Never");
   });
   ASSERT_THAT(here.run(), exits(0));
@@ -131,7 +131,7 @@ TEST(panel_figures, a_scale_that_is_pasted_best_first_is_turned_round_and_labell
 TEST(panel_figures, real_answers_to_a_best_first_scale_are_never_turned_round) {
   lab here;
   here.folder.write("real.csv", "user,concept,question,answer\nu0,flask,intent,1\nu1,flask,intent,1\n");
-  here.provider.follow([](const visit& call) { say(call, R"({"answer": "3"})"); });
+  here.provider.follow([](const received_call& call) { say(call, R"({"answer": "3"})"); });
   const auto run_with = [&](std::string_view options) {
     write_street(here, 2, fmt::format("{}options = {}\nbest = 'first'", intent_question, options),
                  "human_answers = 'real.csv'");
@@ -163,7 +163,7 @@ TEST(panel_rating, anchors_that_pass_the_check_rate_by_similarity_with_no_second
       here, 8,
       "[panel]\nembedding_model = 'lab/model'\n" + std::string{intent_question} +
           "anchors = [['Not for me.', 'It is just my thing.'], ['Not for me. Not', 'just my thing.']]");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, contains(call.asked.turns().front(), "young") ? "It is just my thing." : "Not for me.");
   });
   ASSERT_THAT(here.run(), exits(0));
@@ -179,7 +179,7 @@ void expect_ends_told_apart(lab& here, const std::string& panel, const std::stri
       language == "ja" ? std::pair{"こんな物には一銭も払いません。", "発売日に必ず手に入れます。"}
                        : std::pair{"Not a chance, I have no need of it.", "I must have one at once."};
   write_street(here, 8, "[panel]\n" + panel + std::string{intent_question} + "anchors = 'purchase-intent'");
-  here.provider.follow([refusal, longing](const visit& call) {
+  here.provider.follow([refusal, longing](const received_call& call) {
     const auto last = call.asked.turns().back();
     if (contains(last, "<answer>")) {
       say(call, contains(last, refusal) ? "1" : "5");
@@ -207,7 +207,7 @@ TEST(panel_rating, a_small_model_that_misrates_plain_statements_is_asked_for_the
   write_street(here, 4,
                "[panel]\nembedding_model = 'lab/model'\n" + std::string{intent_question} +
                    "anchors = 'purchase-intent'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto last = call.asked.turns().back();
     if (contains(last, "<answer>")) {
       say(call, "2");

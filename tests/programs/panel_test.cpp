@@ -78,7 +78,7 @@ TEST(panel, a_respondent_remembers_one_concept_and_meets_options_in_their_own_or
 TEST(panel, a_providers_failure_keeps_the_earlier_answers_and_a_retry_pays_only_from_there) {
   lab here;
   write_street(here, 4, whole_survey);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (contains(turns.front(), "age: old") && contains(turns.at(1), "steel") &&
         contains(turns.back(), "Where would")) {
@@ -176,7 +176,7 @@ TEST(panel, consumers_speak_through_their_reviews_and_never_see_the_held_out_one
   lab here;
   write_street(here, 1, "");
   std::string reviews;
-  for (const auto& line : filled_parts(synthetic_reviews(8), '\n')) {
+  for (const auto& line : split_trimmed(synthetic_reviews(8), '\n')) {
     auto row = json::parse(line);
     row["rating"] = contains(line, "heldout") ? 2 : 5;
     reviews += to_text(row) + '\n';
@@ -187,7 +187,7 @@ TEST(panel, consumers_speak_through_their_reviews_and_never_see_the_held_out_one
                     "'reviews.jsonl'\nconcepts = 'concepts.csv'\n"
                     "[panel]\nback_test = 5\n" +
                         std::string{intent_question});
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (const auto own = turns.front().find("My review: Review "); own != std::string::npos) {
       EXPECT_THAT(join(turns, ""), Not(HasSubstr(fmt::format("heldout{}.", turns.front()[own + 18]))));
@@ -219,7 +219,7 @@ TEST(panel, a_pick_may_be_none_and_may_be_followed_up_and_a_quota_may_be_a_range
                "[[panel.questions]]\nid = 'pick'\ntext = 'Which?'\ntype = 'choice'\noptions = "
                "'concepts'\nnone = 'Neither'\n"
                "[[panel.questions]]\nid = 'why'\ntext = 'Why?'\ntype = 'text'\noptions = 'concepts'\n");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     if (turns.size() == 1) {
       say(call, code_themes(call.asked));
@@ -291,7 +291,7 @@ TEST(panel, a_concept_that_its_template_leaves_empty_is_named_before_any_call) {
 }
 
 /// The teacher's first two drafts invent a cure. Later ones add what the objections ask for.
-std::string copywrite(const visit& call, std::atomic<int>& drafts) {
+std::string copywrite(const received_call& call, std::atomic<int>& drafts) {
   const auto message = call.asked.turns().back();
   if (contains(message, "You check advertising")) {
     return contains(message, "cures") ? "overclaims" : "faithful";
@@ -313,7 +313,7 @@ TEST(pitch, evolves_to_what_the_panel_favours_and_an_invented_claim_never_reache
                    whole_survey,
                "", "evolve");
   std::atomic<int> drafts = 0;
-  here.provider.follow([&](const visit& call) { say(call, copywrite(call, drafts)); });
+  here.provider.follow([&](const received_call& call) { say(call, copywrite(call, drafts)); });
   const auto status = here.run().document();
   ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total"));
   EXPECT_EQ(here.read("out/best_prompt.txt"), "A cup that folds.\n");

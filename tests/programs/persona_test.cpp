@@ -152,7 +152,7 @@ TEST(persona, every_step_runs_on_real_persona_chat) {
     GTEST_SKIP() << "The public data set RealPersonaChat is absent.";
   }
   lab here;
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     const bool is_annotation = contains(turns.front(), "<chat>");
     is_annotation ? play_personas(call) : say(call, contains(turns.back(), "A.") ? "D" : "4");
@@ -193,7 +193,7 @@ TEST(persona, a_mistake_is_found_before_any_call) {
 TEST(persona, an_arm_is_not_told_the_traits_that_it_is_scored_on_nor_scored_on_a_few_answers) {
   lab here;
   write_persona(here, "steps = ['questionnaire']\nquestionnaire = 'tipi'\nexamples = 0");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     const bool is_readable = contains(turns.front(), "gender") || seeded_number(0, {turns.at(1)}) % 4 == 0;
     say(call, is_readable ? "Agree" : "Who knows?");
@@ -209,7 +209,7 @@ TEST(persona, an_arm_is_not_told_the_traits_that_it_is_scored_on_nor_scored_on_a
 TEST(persona, arms_with_equal_replies_are_equal_though_one_has_failed_on_the_hard_lines) {
   lab here;
   write_persona(here, "steps = ['replies']\nexamples = 0");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     const auto turns = call.asked.turns();
     const bool is_hard = contains(turns.back(), "line 3");
     if (is_hard && contains(turns.front(), "gender")) {

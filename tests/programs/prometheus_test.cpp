@@ -9,7 +9,7 @@ namespace {
 /// By name and labels, without the prefix that all share.
 std::map<std::string, double> samples_in(const std::string& page) {
   std::map<std::string, double> samples;
-  for (const auto& line : filled_parts(page, '\n')) {
+  for (const auto& line : split_trimmed(page, '\n')) {
     std::string name;
     double value = 0;
     if (RE2::FullMatch(std::string{line}, R"(understudy_(\w+(?:\{\w+="[^"]*"(?:,\w+="[^"]*")*\})?) (\S+))",
@@ -42,7 +42,7 @@ TEST(prometheus, its_figures_agree_with_the_providers) {
   EXPECT_GT(now.at("reserved_usd"), 0);
   EXPECT_EQ(now.at(R"(runs{state="running"})"), 1);
 
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     call.number == 2 ? call.refuse(429, "rate_limit_exceeded", "Slow down.", {{"retry-after-ms", "1"}})
                      : call.answer();
   });

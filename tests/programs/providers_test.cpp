@@ -18,7 +18,7 @@ TEST(providers, every_api_gives_the_same_results_and_its_own_bill_and_no_file_ho
     here.environment["UNDERSTUDY_LOG"] = "debug";
     here.configure(settings);
     here.write_experiment(2, all_methods);
-    here.provider.follow([](const visit& call) {
+    here.provider.follow([](const received_call& call) {
       auto reply = usual_reply(call.asked);
       reply.usage.cached_input = std::exchange(reply.usage.input, 7) - 7;
       call.number == 0 ? call.refuse(503, "overloaded_error", scripted_provider::key) : call.answer(reply);
@@ -52,7 +52,7 @@ TEST(providers, a_reply_from_another_model_than_was_asked_for_is_reported_and_a_
   for (const auto& [named, is_reported] : {std::pair{"model-2026-09-22", false}, {"model-mini", true}}) {
     lab here;
     here.write_experiment(2);
-    here.provider.follow([named](const visit& call) {
+    here.provider.follow([named](const received_call& call) {
       auto reply = usual_reply(call.asked);
       reply.more_fields["model"] = named;
       call.answer(reply);
@@ -102,7 +102,7 @@ TEST(providers, a_redirect_is_not_followed) {
   lab here;
   here.write_experiment(2);
   const scripted_provider elsewhere{here.certificate};
-  here.provider.follow([target = elsewhere.base_url() + "/chat/completions"](const visit& call) {
+  here.provider.follow([target = elsewhere.base_url() + "/chat/completions"](const received_call& call) {
     call.wire.respond({307, {{"Location", target}}});
   });
   EXPECT_THAT(text_at(here.run().document(), "message"), HasSubstr("redirect"));
@@ -118,7 +118,7 @@ TEST(providers, a_pool_does_without_a_dead_server_and_uses_it_again_when_it_is_b
   second.reset();
   here.write_experiment(200);
   const auto delay = std::make_shared<std::atomic<int>>(200);
-  here.provider.follow([delay](const visit& call) { answer_after(1ms * delay->load())(call); });
+  here.provider.follow([delay](const received_call& call) { answer_after(1ms * delay->load())(call); });
 
   const auto id = here.run_detached();
   wait_until([&] { return here.provider.calls() >= 8; });

@@ -145,7 +145,7 @@ TEST(recommend, a_kill_in_the_middle_of_profile_building_changes_no_result) {
   const auto prepare = [](lab& here, const std::shared_ptr<gate>& held) {
     write_taste_experiment(here, "methods = 'vector'\ntargets = 6\npool = 18\nrepeats = 1");
     // Every review adds a note, so each version takes a call.
-    here.provider.follow([held](const visit& call) {
+    here.provider.follow([held](const received_call& call) {
       if (call.number >= 24 * 4 + 20) {
         held->pass();
       }

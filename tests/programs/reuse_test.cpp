@@ -71,7 +71,7 @@ TEST(reuse, a_run_pauses_at_another_servers_answer_that_its_dry_run_did_not_meet
 TEST(reuse, an_answer_to_a_prompt_that_was_cut_is_neither_used_nor_kept) {
   lab here;
   here.write_experiment(2, "methods = 'scp'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     auto reply = usual_reply(call.asked);
     reply.usage.input = 64;
     reply.more_fields["system_fingerprint"] = "fp_ollama";
@@ -82,7 +82,7 @@ TEST(reuse, an_answer_to_a_prompt_that_was_cut_is_neither_used_nor_kept) {
   EXPECT_THAT(to_text(summary_of(here).at("failures")), HasSubstr("longer context"));
   expect_bill_within_account(here, status);
 
-  here.provider.follow([](const visit& call) { call.answer(); });
+  here.provider.follow([](const received_call& call) { call.answer(); });
   EXPECT_EQ(calls_sent_by(here.run()), 2);
 }
 

@@ -96,7 +96,7 @@ TEST(reviews_run, a_users_template_replaces_the_built_in_one) {
 TEST(reviews_run, a_bad_reply_fails_one_unit_until_it_is_retried) {
   lab here;
   here.write_experiment(4, "methods = 'baseline'");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     auto reply = usual_reply(call.asked);
     reply.text = contains(call.asked.turns().front(), "Review 2/") ? " " : reply.text;
     call.answer(reply);
@@ -122,7 +122,8 @@ TEST(reviews_run, a_bad_reply_fails_one_unit_until_it_is_retried) {
 TEST(reviews_run, a_models_text_stays_text_everywhere) {
   lab here;
   here.write_experiment(1, "methods = 'baseline'");
-  here.provider.follow([](const visit& call) { call.answer({"=1+1 <script>alert(1)</script> \x1b[2J"}); });
+  here.provider.follow(
+      [](const received_call& call) { call.answer({"=1+1 <script>alert(1)</script> \x1b[2J"}); });
   const std::string id = here.run().document().at("id");
   EXPECT_THAT(here.read("out/results.csv"), HasSubstr(",\"'=1+1"));
   EXPECT_THAT(here.read("out/report.html"),
@@ -154,7 +155,7 @@ TEST(reviews, a_model_that_pastes_a_strangers_review_scores_what_strangers_do) {
         item, 1'700'000'000 + item);
   }
   here.folder.write("reviews.jsonl", rows);
-  here.provider.follow([](const visit& call) { say(call, "this pan is rather heavy"); });
+  here.provider.follow([](const received_call& call) { say(call, "this pan is rather heavy"); });
   ASSERT_THAT(here.run(), exits(0));
   const auto row = here.read_lines("out/results.jsonl").at(0);
   EXPECT_EQ(row.at("yardsticks").at("rouge-l").at("mean"), row.at("scores").at("rouge-l"));
@@ -163,7 +164,7 @@ TEST(reviews, a_model_that_pastes_a_strangers_review_scores_what_strangers_do) {
 TEST(reviews, one_that_is_cut_off_is_counted_and_not_scored) {
   lab here;
   here.write_experiment(6);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, "Review of", call.asked.turns().size() == 1 ? ending::cut_off : ending::complete);
   });
   ASSERT_THAT(here.run(), exits(0));
@@ -185,7 +186,7 @@ TEST(reviews, the_yardstick_is_of_the_people_whose_scores_count) {
         item, 1'700'000'000 + item);
   }
   here.folder.write("reviews.jsonl", rows);
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, "this pan", contains(call.asked.turns().front(), "alas") ? ending::cut_off : ending::complete);
   });
   ASSERT_THAT(here.run(), exits(0));

@@ -79,11 +79,11 @@ inline std::string sort_parcels(const question& asked) {
   return reply;
 }
 
-inline void say(const visit& call, std::string text, ending end = ending::complete) {
+inline void say(const received_call& call, std::string text, ending end = ending::complete) {
   call.answer({std::move(text), end, {.input = call.asked.input_tokens(), .output = 10}});
 }
 
-inline void work_in_sorting_office(const visit& call) {
+inline void work_in_sorting_office(const received_call& call) {
   say(call, is_for_teacher(call.asked) ? teach_sorting(call.asked) : sort_parcels(call.asked));
 }
 

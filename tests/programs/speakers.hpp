@@ -70,7 +70,7 @@ inline std::string annotate_carelessly(const question& asked) {
 inline std::string answer_as(const std::string& who, const std::string& item_prompt) {
   const words choices{"Strongly disagree", "Disagree", "Slightly disagree", "Neither agree nor disagree",
                       "Slightly agree",    "Agree",    "Strongly agree"};
-  for (const auto& row : filled_parts(read_file(source_file("studies/persona/scales/ipip-50.tsv")), '\n')) {
+  for (const auto& row : split_trimmed(read_file(source_file("studies/persona/scales/ipip-50.tsv")), '\n')) {
     if (const auto cells = split(row, '\t');
         cells.size() == 4 && contains(item_prompt, fmt::format(": {}\n", cells[2]))) {
       const bool is_stability = cells[0] == "Emotional Stability";
@@ -84,7 +84,7 @@ inline std::string answer_as(const std::string& who, const std::string& item_pro
 }
 
 /// Only a thinking model knows its speaker's traits.
-inline void play_personas(const visit& call) {
+inline void play_personas(const received_call& call) {
   const auto turns = call.asked.turns();
   const auto model = text_at(call.asked.body, "model");
   if (contains(turns.front(), "<chat>")) {

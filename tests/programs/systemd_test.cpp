@@ -104,7 +104,7 @@ TEST(systemd, a_credential_is_the_key_and_the_journal_gets_priorities) {
   wait_until([&] { return contains(daemon.err_so_far(), "<3>the settings stay as they were"); });
   daemon.signal(SIGTERM);
   const auto log = daemon.finish().err;
-  EXPECT_THAT(filled_parts(log, '\n'), ::testing::Each(::testing::StartsWith("<")));
+  EXPECT_THAT(split_trimmed(log, '\n'), ::testing::Each(::testing::StartsWith("<")));
 }
 
 TEST(systemd, a_reload_gives_a_running_run_the_new_settings) {

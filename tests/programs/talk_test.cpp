@@ -10,7 +10,7 @@ namespace {
 /// A finished character without rules, whose model says how many messages it was sent.
 std::string make_jack(lab& here, std::string_view top = "budget_usd = 1") {
   write_tavern(here, "retrieve = 1", top, "");
-  here.provider.follow([](const visit& call) {
+  here.provider.follow([](const received_call& call) {
     say(call, fmt::format("I was sent {} \x1b[31m.", call.asked.turns().size()));
   });
   return here.run().document().at("id");
@@ -58,7 +58,7 @@ TEST(chat, and_its_paused_run_spend_what_is_left_of_one_budget_only_once) {
   for (const bool restarts : {false, true}) {
     lab here;
     write_tavern(here, "population = 4\nsteps = 8\nstop_early = false", "budget_usd = 0.01\nmax_calls = 0");
-    here.provider.follow([](const visit& call) {
+    here.provider.follow([](const received_call& call) {
       call.answer({"Aye.",
                    ending::complete,
                    {.input = call.asked.input_tokens(), .output = call.asked.output_cap()}});
@@ -81,7 +81,7 @@ TEST(chat, ends_a_streamed_reply_at_a_stop_text_that_the_model_is_not_sent) {
   lab here;
   here.configure({}, "[models.'lab/model']\nstop = false");
   const auto run = make_jack(here, "budget_usd = 1\nstop = ['THE END']");
-  here.provider.follow([](const visit& call) { say(call, "Well met. THE END And more."); });
+  here.provider.follow([](const received_call& call) { say(call, "Well met. THE END And more."); });
   const auto talk = chat_with(here, {run}, "ale\nwar\n");
   EXPECT_THAT(talk, exits(0));
   EXPECT_THAT(talk.out, AllOf(HasSubstr("Well met."), Not(HasSubstr("THE"))));
@@ -92,7 +92,7 @@ TEST(chat, a_call_that_outlives_its_account_fails_alone_when_that_reopens_with_a
   here.configure({}, "[models.'lab/other']\nsame_as = 'lab/model'");
   const auto run = make_jack(here);
   const auto reopened = std::make_shared<gate>();
-  here.provider.follow([=](const visit& call) {
+  here.provider.follow([=](const received_call& call) {
     if (call.asked.body.at("model") == "model") {
       reopened->pass();
       call.refuse(500, "server_error", "Try again.");
@@ -138,7 +138,7 @@ TEST(serve, one_clients_unaffordable_or_rejected_request_fails_no_other) {
   // Its message is embedded now, so that the others make one call each.
   ASSERT_EQ(client.ask().status, 200);
   const auto held = std::make_shared<gate>();
-  here.provider.follow([held](const visit& call) {
+  here.provider.follow([held](const received_call& call) {
     held->pass();
     member(call.asked.body, "temperature") == 2
         ? call.refuse(400, "unsupported_value", "No such temperature.")
@@ -220,9 +220,9 @@ TEST(chat, two_terminals_in_one_conversation_lose_no_turn) {
 TEST(chat, a_message_that_gets_no_reply_leaves_the_conversation_as_it_was) {
   lab here;
   const auto run = make_jack(here);
-  here.provider.follow([](const visit& call) { call.refuse(401, "invalid_api_key", "Bad key."); });
+  here.provider.follow([](const received_call& call) { call.refuse(401, "invalid_api_key", "Bad key."); });
   EXPECT_THAT(chat_with(here, {run}, "ale\nale\n"), exits(1));
-  here.provider.follow([](const visit& call) { say(call, call.number == 1 ? " " : "Aye."); });
+  here.provider.follow([](const received_call& call) { say(call, call.number == 1 ? " " : "Aye."); });
   EXPECT_THAT(chat_with(here, {run}, "ale\n").err, HasSubstr("said nothing"));
   EXPECT_EQ(chat_with(here, {run, "--json"}, "ale\n").document().at("messages").size(), 2);
 }
@@ -232,7 +232,7 @@ TEST(serve, and_chat_keep_a_models_reasoning_to_themselves) {
   const auto run = make_jack(here);
   for (const std::string reply :
        {"<think>Be rude?</think>\n\nAye, sir.", "Be rude?\n</think>\n\nAye, sir."}) {
-    here.provider.follow([reply](const visit& call) { say(call, reply); });
+    here.provider.follow([reply](const received_call& call) { say(call, reply); });
     EXPECT_THAT(chat_with(here, {run, "--new"}, "ale\nwar\n").out,
                 AllOf(HasSubstr("Jack: Aye, sir."), Not(HasSubstr("rude"))));
     const served_client client{here.query({"serve", run, "--port", "0", "--budget", "1", "--new-token"})};
@@ -248,7 +248,7 @@ TEST(serve, passes_on_each_piece_before_the_provider_has_sent_the_next) {
   const served_client client{here.query({"serve", make_jack(here), "--port", "0", "--budget", "1"})};
   const auto heard = std::make_shared<gate>();
   const auto is_early = std::make_shared<std::atomic<bool>>(true);
-  here.provider.follow([=](const visit& call) {
+  here.provider.follow([=](const received_call& call) {
     const auto events =
         reply_events(call.asked, {"Well met, thou knave.", ending::complete, {.input = 9, .output = 5}});
     call.wire.begin_stream(200, {{"Content-Type", "text/event-stream"}});
@@ -274,7 +274,7 @@ TEST(serve, passes_on_each_piece_before_the_provider_has_sent_the_next) {
                return true;
              }});
   std::string text;
-  for (const auto& line : filled_parts(stream, '\n')) {
+  for (const auto& line : split_trimmed(stream, '\n')) {
     const auto chunk = parse_json(line.substr(6)).value_or(nullptr);
     text += text_at(member(first_of(member(chunk, "choices")), "delta"), "content");
   }

@@ -72,7 +72,7 @@ inline std::string shop_like_neighbours(const question& asked) {
 }
 
 inline scripted_provider::script replying(std::string (*model)(const question&)) {
-  return [model](const visit& call) {
+  return [model](const received_call& call) {
     call.answer({model(call.asked), ending::complete, {.input = 100, .output = 10}});
   };
 }

@@ -57,7 +57,7 @@ inline std::string reword_rule(const question& asked) {
   return fmt::format("{} ({})", wordings[luck_of(asked) % wordings.size()], luck_of(asked) % 100'000);
 }
 
-inline void work_in_tavern(const visit& call) {
+inline void work_in_tavern(const received_call& call) {
   const auto opening = call.asked.turns().front();
   if (opening.starts_with("You are Jack")) {
     say(call, play_jack(call.asked));

@@ -83,7 +83,7 @@ std::optional<http_response> scripted_batches::handle(vendor style, const http_r
   return std::nullopt;
 }
 
-void scripted_batches::add_strangers(vendor style, std::size_t size) {
+void scripted_batches::add_foreign_batch(vendor style, std::size_t size) {
   const std::scoped_lock lock{mutex_};
   auto items = json::array();
   while (items.size() < size) {
@@ -132,7 +132,7 @@ scripted_batches::batch& scripted_batches::create(vendor style, json creation, c
 void scripted_batches::end(batch& entry, std::size_t number, bool cancelled) {
   entry.status = cancelled ? "cancelled" : "completed";
   for (std::size_t position = 0; const auto& [id, question] : entry.calls | std::views::reverse) {
-    auto fate = rules_.fate_of ? rules_.fate_of(question, number) : batch_fate{};
+    auto fate = rules_.outcome_of ? rules_.outcome_of(question, number) : batch_call_outcome{};
     // In a cancelled batch, every second call has been answered.
     fate.expires = fate.expires || entry.is_foreign || (cancelled && position++ % 2 == 0);
     std::optional<http_response> response;

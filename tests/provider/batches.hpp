@@ -10,7 +10,7 @@
 namespace understudy::testing {
 
 /// The scripted outcome of one call in a batch. By default it is answered.
-struct batch_fate {
+struct batch_call_outcome {
   bool expires = false;
   /// If not 0, it gets this error.
   int status = 0;
@@ -27,7 +27,7 @@ public:
     /// OpenAI fails a batch that would bring the queue above this.
     std::int64_t queued_tokens_max = INT64_MAX;
     /// Decides each call's outcome, from the call and the index of its batch.
-    std::function<batch_fate(const question&, std::size_t batch)> fate_of;
+    std::function<batch_call_outcome(const question&, std::size_t batch)> outcome_of;
   };
 
   /// `answer` replies to, and charges for, each call that neither expires nor gets an error.
@@ -41,7 +41,7 @@ public:
   std::optional<http_response> handle(vendor style, const http_request& request, std::string_view path);
 
   /// Adds another user's batch, which is not billed.
-  void add_strangers(vendor style, std::size_t size);
+  void add_foreign_batch(vendor style, std::size_t size);
   /// The calls of each batch that has been submitted.
   std::vector<std::vector<question>> submitted() const;
   std::size_t cancelled() const;

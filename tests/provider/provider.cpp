@@ -41,7 +41,7 @@ private:
 
 }  // namespace
 
-http_response visit::serve(const scripted_reply& reply) const {
+http_response received_call::serve(const scripted_reply& reply) const {
   provider.charge(reply.usage, in_batch);
   if (member(asked.body, "stream") == true) {
     return {200, {{"Content-Type", "text/event-stream"}}, join(reply_events(asked, reply), "")};
@@ -49,13 +49,14 @@ http_response visit::serve(const scripted_reply& reply) const {
   return json_response(200, reply_body(asked, reply));
 }
 
-void visit::answer(const scripted_reply& reply, const http_headers& headers) const {
+void received_call::answer(const scripted_reply& reply, const http_headers& headers) const {
   auto response = serve(reply);
   response.headers.insert(response.headers.end(), headers.begin(), headers.end());
   wire.respond(response);
 }
 
-void visit::refuse(int status, std::string_view type, std::string_view message, http_headers headers) const {
+void received_call::refuse(int status, std::string_view type, std::string_view message,
+                           http_headers headers) const {
   wire.respond(json_response(status, error_body(asked.style, type, message), std::move(headers)));
 }
 
@@ -86,7 +87,7 @@ http_response scripted_provider::answer_in_batch(const question& question) {
   return wire.response;
 }
 
-void scripted_provider::intercept(go_between next) {
+void scripted_provider::intercept(interceptor next) {
   const std::scoped_lock lock{mutex_};
   interceptor_ = std::move(next);
 }
@@ -167,7 +168,7 @@ http_response scripted_provider::embed(const json& body) {
 void scripted_provider::chat(net::exchange& wire, question question) {
   const auto digest = question.digest();
   std::unique_lock lock{mutex_};
-  const visit call{*this, wire, question, questions_.size(), times_asked_[digest]++};
+  const received_call call{*this, wire, question, questions_.size(), times_asked_[digest]++};
   questions_.push_back(std::move(question));
   const auto handler = script_;
   lock.unlock();

@@ -13,7 +13,7 @@ namespace understudy::testing {
 class scripted_provider;
 
 /// One chat call that the provider has received, and the ways for a script to reply.
-struct visit {
+struct received_call {
   scripted_provider& provider;
   net::exchange& wire;
   question asked;
@@ -34,7 +34,7 @@ struct visit {
 /// A mock provider on loopback, over TLS, that keeps its own bill. Safe to use from any thread.
 class scripted_provider {
 public:
-  using script = std::function<void(const visit&)>;
+  using script = std::function<void(const received_call&)>;
 
   static constexpr std::string_view key = "sk-scripted-7f3a9c41d2e8b6";
   /// Its prices, as config.toml gives them.
@@ -53,9 +53,9 @@ public:
   void follow_in_batches(script next);
   /// Handles each authenticated request that is not a chat call. `handle` carries it out and returns the
   /// usual reply.
-  using go_between =
+  using interceptor =
       std::function<void(const http_request&, net::exchange&, const std::function<http_response()>& handle)>;
-  void intercept(go_between next);
+  void intercept(interceptor next);
 
   /// Batches cost half.
   void charge(const token_usage& usage, bool in_batch = false);
@@ -76,11 +76,11 @@ private:
   http_response answer_in_batch(const question& question);
 
   mutable std::mutex mutex_;
-  script script_ = [](const visit& call) { call.answer(); };
+  script script_ = [](const received_call& call) { call.answer(); };
   script batch_script_ = script_;
   std::vector<question> questions_;
   std::map<std::string, std::size_t> times_asked_;
-  go_between interceptor_ = [](const auto&, auto& wire, const auto& handle) { wire.respond(handle()); };
+  interceptor interceptor_ = [](const auto&, auto& wire, const auto& handle) { wire.respond(handle()); };
   std::vector<http_request> requests_;
   scripted_batches batches_{[this](const question& question) { return answer_in_batch(question); }};
   std::atomic<std::int64_t> bill_nanousd_ = 0;

@@ -35,7 +35,7 @@ std::string first_option(const json& schema, const std::string& reply) {
 }  // namespace
 
 scripted_provider::script quirky(scripted_model model, std::function<bool(const question&)> is_declined) {
-  return [model = std::move(model), is_declined = std::move(is_declined)](const visit& call) {
+  return [model = std::move(model), is_declined = std::move(is_declined)](const received_call& call) {
     const auto original = without_repairs(call.asked);
     const bool is_first_try = original.body == call.asked.body;
     const auto& schema = member(member(member(call.asked.body, "response_format"), "json_schema"), "schema");

@@ -18,7 +18,7 @@ struct random_fitness final : environment {
 
   task<std::string> first_prompt(simulation::context&) const override { co_return "First. Then."; }
   task<assessment> assess(simulation::context&, std::string prompt) const override {
-    co_return assessment{seeded_rng{0, {prompt}}.share()};
+    co_return assessment{seeded_rng{0, {prompt}}.uniform()};
   }
   task<std::string> objection_to(simulation::context&, std::string prompt) const override {
     co_return contains(prompt, "7") ? "Unlucky." : "";
@@ -52,7 +52,7 @@ std::string ids_of(const std::vector<candidate>& members) {
 task<std::optional<population>> breed(simulation::context& ctx, const simulation::prompt_set& prompts,
                                       std::size_t generations) {
   return evolve(
-      ctx, std::make_shared<course>(course{
+      ctx, std::make_shared<evolution_plan>(evolution_plan{
                .generations = generations,
                .redraws = 1,
                .varies = prompt_breeder({prompts, "teacher", 100}, {.population = 4, .demonstrations = 2}),
@@ -82,7 +82,7 @@ TEST(evolution, does_not_depend_on_the_order_of_replies) {
     };
     ASSERT_TRUE(ctx.run_shuffled(breed(ctx, prompts, 10), seed));
     reply_orders.insert(order);
-    outcomes.insert(to_text({ctx.rows.at("generations.jsonl"), ctx.conclusions}));
+    outcomes.insert(to_text({ctx.rows.at("generations.jsonl"), ctx.results}));
   }
   EXPECT_GT(reply_orders.size(), 1);
   EXPECT_EQ(outcomes.size(), 1);
@@ -104,7 +104,7 @@ TEST(prompt_breeder, uses_every_operator_and_admits_nothing_that_the_environment
                                                          "eda", "ranked_eda", "lineage", "hyper_zero_order",
                                                          "hyper_first_order", "lamarckian", "crossover"));
   EXPECT_THAT(fates, ::testing::ElementsAre("kept", "rejected"));
-  const auto last = ctx.conclusions.at("generation/000060").get<population>();
+  const auto last = ctx.results.at("generation/000060").get<population>();
   EXPECT_EQ(last.members.size(), 4);
   EXPECT_EQ(last.members.front().traits.at("demonstrations").size(), 2);
   EXPECT_THAT(last.members.front().prompt, ::testing::HasSubstr("Examples:\n\n問"));

@@ -35,8 +35,8 @@ TEST(rounds, run_only_members_with_news_and_do_not_depend_on_the_order_of_replie
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     testing::scripted_context ctx;
     ctx.run_shuffled(ctx.run_rounds(testing::gossip(call_model)), seed);
-    EXPECT_THAT(ctx.conclusions, ElementsAre(Key("0/1"), Key("0/2"), Key("0/3"), Key("1/0"), Key("1/1000000"),
-                                             Key("2/0"), Key("4/0")));
+    EXPECT_THAT(ctx.results, ElementsAre(Key("0/1"), Key("0/2"), Key("0/3"), Key("1/0"), Key("1/1000000"),
+                                         Key("2/0"), Key("4/0")));
     EXPECT_EQ(to_text(ctx.result_of("4/0")), testing::all_gossip);
     std::string order;
     for (const auto& request : ctx.requests) {
@@ -50,7 +50,7 @@ TEST(rounds, run_only_members_with_news_and_do_not_depend_on_the_order_of_replie
 TEST(rounds, after_a_failure_no_message_is_delivered_and_scheduled_members_fail) {
   testing::scripted_context ctx;
   run_now(ctx.run_rounds(testing::gossip(fail_member_two)));
-  EXPECT_THAT(ctx.conclusions, ElementsAre(Key("0/1"), Key("0/3")));
+  EXPECT_THAT(ctx.results, ElementsAre(Key("0/1"), Key("0/3")));
   EXPECT_THAT(ctx.failures, ElementsAre(Pair("0/2", "No reply."), Pair("4/0", "An earlier round failed.")));
 }
 

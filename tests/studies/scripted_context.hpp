@@ -21,7 +21,7 @@ struct scripted_context final : simulation::context {
   json saved;
   std::string unit;
   /// Results and errors, by unit.
-  std::map<std::string, json> conclusions;
+  std::map<std::string, json> results;
   std::map<std::string, std::string> failures;
   /// By file. The rows of a group's units are added when all have ended, in the order of the members.
   std::map<std::string, std::vector<json>> rows;
@@ -97,9 +97,9 @@ struct scripted_context final : simulation::context {
     return root().inputs.contains(name) ? root().inputs.find(name)->second : json();
   }
   json restore() override { return saved; }
-  void set_result(json result) override { root().conclusions[unit] = std::move(result); }
+  void set_result(json result) override { root().results[unit] = std::move(result); }
   json result_of(const std::string& id) override {
-    return root().conclusions.contains(id) ? root().conclusions.at(id) : json();
+    return root().results.contains(id) ? root().results.at(id) : json();
   }
   void emit_to(std::string_view file, json row) override {
     rows[std::string{file}].push_back(std::move(row));
@@ -130,7 +130,7 @@ private:
       co_await work.body(child);
     } catch (const simulation::unit_failure& failure) {
       root().failures[work.id] = failure.what();
-      root().conclusions.erase(work.id);
+      root().results.erase(work.id);
     }
     co_return child;
   }

@@ -40,7 +40,7 @@ const report::condition_summary* condition_for(const report::run_summary& summar
   return summary.find_condition(fields);
 }
 
-const evolution::course_summary* course_for(const report::run_summary& summary, const json& fields) {
+const evolution::course_summary* plan_for(const report::run_summary& summary, const json& fields) {
   const auto courses = evolution::courses_in(summary);
   const auto match = std::ranges::find_if(
       courses, [&](const auto& result) { return report::has_fields(result.fields, fields); });
@@ -77,8 +77,8 @@ std::string rule_sentence(const report::run_summary& summary, const rule_result&
   std::string verdict;
   std::string reason;
   if (result.evolved == result.written) {
-    verdict = course_for(summary, result.fields)->count_of("kept") > 1 ? "; no wording beat the written one"
-                                                                       : "; no other wording could be tried";
+    verdict = plan_for(summary, result.fields)->count_of("kept") > 1 ? "; no wording beat the written one"
+                                                                     : "; no other wording could be tried";
   } else if (const auto* test = test_of_new_wordings(summary, result)) {
     constexpr std::array outcomes{"significantly worse than", "not significantly different from",
                                   "significantly better than"};
@@ -176,7 +176,7 @@ std::vector<rule_result> read_rule_results(const report::summary_sources& source
     result.written = text_at(*std::ranges::find(written_rules, text_at(condition, "rule"),
                                                 [](const json& entry) { return text_at(entry, "id"); }),
                              "text");
-    if (const auto* evolved = course_for(summary, result.fields)) {
+    if (const auto* evolved = plan_for(summary, result.fields)) {
       result.evolved = evolved->best_prompt();
     }
     result.exported = result.evolved.value_or(result.written);

@@ -11,7 +11,7 @@
 #include "simulation/survey/question_checks.hpp"
 #include "simulation/survey/recruiting.hpp"
 #include "studies/evolve/algorithms.hpp"
-#include "studies/evolve/pitch/market.hpp"
+#include "studies/evolve/pitch/pitch_fitness.hpp"
 #include "studies/evolve/pitch/settings.hpp"
 #include "studies/evolve/resources.hpp"
 
@@ -83,10 +83,10 @@ public:
                     chosen_.panel.questions.front(), sizes.first});
     co_await host->prepare_histories(ctx, sizes.first + sizes.second);
 
-    const auto plan = std::make_shared<evolution::course>(evolve::course_for(chosen_.search, given_));
+    const auto plan = std::make_shared<evolution::evolution_plan>(evolve::plan_for(chosen_.search, given_));
     plan->redraws = redraws;
     plan->make_environment = [host, brief](simulation::context&) {
-      return std::make_unique<market>(*host, *brief);
+      return std::make_unique<pitch_fitness>(*host, *brief);
     };
     const auto last = co_await evolution::evolve(ctx, plan);
 

@@ -38,7 +38,7 @@ public:
   /// The mean of `numeric_answer::option_score`.
   double option_score(std::size_t option) const;
   /// Leaves out whose answers they are, and the quotes.
-  answer_summary summarise(const stored_question& question, double level = metrics::usual_level) const;
+  answer_summary summarise(const stored_question& question, double level = metrics::default_level) const;
 
 private:
   double share_at(double index) const;

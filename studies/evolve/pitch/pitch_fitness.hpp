@@ -32,9 +32,9 @@ task<survey::interview> show_pitch(simulation::context& ctx, const survey::moder
                                    const pitch_brief& brief, std::size_t place, std::string pitch);
 
 /// The consumers that pitches have to please. Each is a training example too.
-class market final : public evolution::environment {
+class pitch_fitness final : public evolution::environment {
 public:
-  market(const survey::moderator& host, const pitch_brief& brief) : host_{host}, brief_{brief} {}
+  pitch_fitness(const survey::moderator& host, const pitch_brief& brief) : host_{host}, brief_{brief} {}
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string pitch) const override;

@@ -3,7 +3,7 @@
 #include "simulation/evolution/environment.hpp"
 #include "simulation/evolution/reflection.hpp"
 #include "simulation/study.hpp"
-#include "studies/evolve/examiner.hpp"
+#include "studies/evolve/grader.hpp"
 
 namespace understudy::evolve {
 
@@ -11,11 +11,11 @@ namespace understudy::evolve {
 evolution::minibatch_limits limits_for(const study_settings& chosen);
 
 /// The user's examples as what prompts have to be good at. It never loads a test row.
-class classroom final : public evolution::environment {
+class task_fitness final : public evolution::environment {
 public:
   /// With a `role`, that model both writes the first prompt and answers.
-  classroom(simulation::context& ctx, const study_settings& chosen, const simulation::study_setup& given,
-            std::string role = "");
+  task_fitness(simulation::context& ctx, const study_settings& chosen, const simulation::study_setup& given,
+               std::string role = "");
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
@@ -28,7 +28,7 @@ private:
   const study_settings& chosen_;
   const simulation::study_setup& given_;
   std::string role_;
-  examiner examiner_;
+  grader examiner_;
   std::vector<example> training_;
   std::vector<example> validation_;
 };

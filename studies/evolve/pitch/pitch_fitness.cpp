@@ -1,4 +1,4 @@
-#include "studies/evolve/pitch/market.hpp"
+#include "studies/evolve/pitch/pitch_fitness.hpp"
 
 #include <fmt/format.h>
 
@@ -49,11 +49,11 @@ task<survey::interview> show_pitch(simulation::context& ctx, const survey::moder
                               survey::exhibit({survey::present(host.given.prompts, shown)})};
 }
 
-task<std::string> market::first_prompt(simulation::context&) const {
+task<std::string> pitch_fitness::first_prompt(simulation::context&) const {
   co_return brief_.product.text;
 }
 
-task<evolution::assessment> market::assess(simulation::context& ctx, std::string pitch) const {
+task<evolution::assessment> pitch_fitness::assess(simulation::context& ctx, std::string pitch) const {
   std::vector<task<evolution::trial>> asked;
   while (asked.size() < brief_.selectors) {
     asked.push_back(consult(ctx, asked.size(), pitch, false));
@@ -75,7 +75,7 @@ task<evolution::assessment> market::assess(simulation::context& ctx, std::string
   co_return found;
 }
 
-task<std::string> market::objection_to(simulation::context& ctx, std::string pitch) const {
+task<std::string> pitch_fitness::objection_to(simulation::context& ctx, std::string pitch) const {
   auto values = briefing();
   values["pitch"] = std::move(pitch);
   const auto label = co_await simulation::ask_for_label(
@@ -83,7 +83,7 @@ task<std::string> market::objection_to(simulation::context& ctx, std::string pit
   co_return label == 0 ? "" : "It claims more than the facts.";
 }
 
-json market::briefing() const {
+json pitch_fitness::briefing() const {
   json values{{"description", brief_.description},
               {"question", brief_.asked.text},
               {"details", named_values(brief_.product.details)}};
@@ -93,13 +93,13 @@ json market::briefing() const {
   return values;
 }
 
-std::vector<std::size_t> market::training_sizes() const {
+std::vector<std::size_t> pitch_fitness::training_sizes() const {
   std::vector<std::size_t> sizes(brief_.selectors, tokens_to_show_a_consumer);
   return sizes;
 }
 
-task<std::vector<evolution::trial>> market::try_out(simulation::context& ctx, std::string pitch,
-                                                    std::vector<std::size_t> places) const {
+task<std::vector<evolution::trial>> pitch_fitness::try_out(simulation::context& ctx, std::string pitch,
+                                                           std::vector<std::size_t> places) const {
   std::vector<task<evolution::trial>> asked;
   asked.reserve(places.size());
   for (const auto place : places) {
@@ -109,14 +109,14 @@ task<std::vector<evolution::trial>> market::try_out(simulation::context& ctx, st
 }
 
 /// No answer counts as the worst, lest a pitch win by silencing its critics.
-task<evolution::trial> market::consult(simulation::context& ctx, std::size_t place, std::string pitch,
-                                       bool asks_why) const {
+task<evolution::trial> pitch_fitness::consult(simulation::context& ctx, std::size_t place, std::string pitch,
+                                              bool asks_why) const {
   evolution::trial made{.scores = {{"panel", brief_.asked.min.value_or(0)}}, .shown = json::object()};
   try {
     auto talk = co_await show_pitch(ctx, host_, brief_, place, std::move(pitch));
     const auto row = co_await talk.ask(ctx, brief_.asked);
     const auto score = brief_.score_in(row);
-    made = {brief_.fitness_of(score), {{"panel", score}}, json::object(), talk.made_up()};
+    made = {brief_.fitness_of(score), {{"panel", score}}, json::object(), talk.placeholder_kind()};
     if (asks_why) {
       made.shown = {
           {"person", sketch_of(ctx.input(survey::input_name_of(host_.people[place])))},

@@ -1,4 +1,4 @@
-#include "gateway/sending/wire.hpp"
+#include "gateway/sending/redaction.hpp"
 
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -46,7 +46,7 @@ fault fault_of(const net::transport_error& error) {
 
 fault without_key(fault fault, std::string_view key) {
   blank_out(fault.message, key);
-  fault.message = abbreviate(join(filled_parts(fault.message, '\n'), " "), fault_message_bytes_max);
+  fault.message = abbreviate(join(split_trimmed(fault.message, '\n'), " "), fault_message_bytes_max);
   return fault;
 }
 
@@ -70,7 +70,7 @@ std::string partial_without_key(std::string text, std::string_view key) {
   return text;
 }
 
-expected<http_response, fault> successful(net::response_result response, std::string_view key) {
+expected<http_response, fault> response_or_fault(net::response_result response, std::string_view key) {
   if (!response) {
     return unexpected{fault_of(response.error())};
   }

@@ -7,10 +7,10 @@
 namespace understudy::character {
 
 /// The fitness questions as what one rule's wordings have to be good at. It never sees a test question.
-class audition final : public evolution::environment {
+class rule_fitness final : public evolution::environment {
 public:
   /// `place` is the rule's. A wording whose usage is below `usage_floor` loses fitness in proportion.
-  audition(stage on, std::size_t place, std::vector<std::string> questions, double usage_floor = 0);
+  rule_fitness(stage on, std::size_t place, std::vector<std::string> questions, double usage_floor = 0);
 
   /// The floor that the settings give: a share of the usage without the rule or as it was written, whichever
   /// is higher. It is 0 for a rule that only forbids.

@@ -12,7 +12,7 @@ struct attempt {
   /// In the form of `example::answer`, or a number for the metric "number". Null if the text has no answer.
   json predicted;
   bool cut_off = false;
-  placeholder made_up = placeholder::no;
+  placeholder placeholder_kind = placeholder::no;
   /// By metric. An answer that is missing or could not be scored gets the worst score. Metrics that need a
   /// true answer are left out if the example has none.
   json scores = json::object();
@@ -24,9 +24,9 @@ struct attempt {
 };
 
 /// Asks a model questions under a prompt, and scores its answers. All calls and commands run concurrently.
-class examiner {
+class grader {
 public:
-  examiner(const study_settings& settings, const simulation::prompt_set& prompts, task_sheet sheet)
+  grader(const study_settings& settings, const simulation::prompt_set& prompts, task_sheet sheet)
       : settings_{settings}, prompts_{prompts}, sheet_{std::move(sheet)} {}
 
   /// `role` is "" for the experiment's model. An unreadable reply is not retried: it counts against the

@@ -16,6 +16,6 @@ decoded without_key(decoded outcome, std::string_view key);
 std::string partial_without_key(std::string text, std::string_view key);
 
 /// The reply if it is a 2xx, else the fault without the key.
-expected<http_response, fault> successful(net::response_result response, std::string_view key);
+expected<http_response, fault> response_or_fault(net::response_result response, std::string_view key);
 
 }  // namespace understudy::gateway

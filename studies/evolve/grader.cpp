@@ -1,4 +1,4 @@
-#include "studies/evolve/examiner.hpp"
+#include "studies/evolve/grader.hpp"
 
 #include <fmt/format.h>
 
@@ -50,8 +50,8 @@ double fitness_of(const json& scores, const std::string& metric) {
 
 }  // namespace
 
-task<std::vector<attempt>> examiner::examine(simulation::context& ctx, std::string prompt,
-                                             std::span<const example> examples, std::string role) const {
+task<std::vector<attempt>> grader::examine(simulation::context& ctx, std::string prompt,
+                                           std::span<const example> examples, std::string role) const {
   auto values = briefing();
   values["prompt"] = std::move(prompt);
   const auto instructions = prompts_.render("answer", std::move(values));
@@ -70,9 +70,8 @@ task<std::vector<attempt>> examiner::examine(simulation::context& ctx, std::stri
   co_return attempts;
 }
 
-task<std::vector<attempt>> examiner::ask_group(simulation::context& ctx, const std::string& instructions,
-                                               std::span<const example> group,
-                                               const std::string& role) const {
+task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std::string& instructions,
+                                             std::span<const example> group, const std::string& role) const {
   const bool is_grouped = settings_.questions_per_call > 1;
   auto values = briefing();
   values["questions"] = json::array();
@@ -96,21 +95,22 @@ task<std::vector<attempt>> examiner::ask_group(simulation::context& ctx, const s
   }
 
   const auto text = reply.end == ending::refused ? "" : reply.text;
-  const auto parts = is_grouped && reply.made_up == placeholder::no ? parts_by_question(text, group.size())
-                                                                    : std::vector(group.size(), text);
+  const auto parts = is_grouped && reply.placeholder_kind == placeholder::no
+                         ? parts_by_question(text, group.size())
+                         : std::vector(group.size(), text);
   std::vector<task<attempt>> gradings;
   for (std::size_t i = 0; i < group.size(); ++i) {
     const bool is_last_written = i + 1 == group.size() || parts[i + 1].empty();
     gradings.push_back(grade(ctx, group[i],
                              {.text = parts[i],
                               .cut_off = reply.end == ending::cut_off && is_last_written,
-                              .made_up = reply.made_up,
+                              .placeholder_kind = reply.placeholder_kind,
                               .failure = failure}));
   }
   co_return co_await when_all(std::move(gradings));
 }
 
-json examiner::extract_answer(const example& item, const attempt& result) const {
+json grader::extract_answer(const example& item, const attempt& result) const {
   const auto& text = result.text;
   // A reply that was cut off before its final answer has none. Free text is still scored as it stands.
   const bool needs_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
@@ -129,7 +129,7 @@ json examiner::extract_answer(const example& item, const attempt& result) const 
   return answer.empty() ? json() : json(answer);
 }
 
-task<attempt> examiner::grade(simulation::context& ctx, const example& item, attempt result) const {
+task<attempt> grader::grade(simulation::context& ctx, const example& item, attempt result) const {
   result.predicted = extract_answer(item, result);
   for (const auto& metric : sheet_.metrics()) {
     if (item.answer.is_null() && metric != "judge" && metric != "command") {
@@ -149,8 +149,8 @@ task<attempt> examiner::grade(simulation::context& ctx, const example& item, att
   co_return result;
 }
 
-task<double> examiner::score_of(simulation::context& ctx, const std::string& metric, const example& item,
-                                attempt& result) const {
+task<double> grader::score_of(simulation::context& ctx, const std::string& metric, const example& item,
+                              attempt& result) const {
   if (metric == "judge" || metric == "command") {
     const auto verdict =
         co_await (metric == "judge" ? ask_judge(ctx, item, result) : ask_command(ctx, item, result));
@@ -177,7 +177,7 @@ task<double> examiner::score_of(simulation::context& ctx, const std::string& met
   co_return std::ranges::max(scores);
 }
 
-task<json> examiner::ask_judge(simulation::context& ctx, const example& item, const attempt& result) const {
+task<json> grader::ask_judge(simulation::context& ctx, const example& item, const attempt& result) const {
   static const simulation::reply_schema verdict_schema{simulation::closed_object(
       {{"feedback", {{"type", "string"}}},
        {"score", {{"type", "integer"}, {"enum", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}}}})};
@@ -190,7 +190,7 @@ task<json> examiner::ask_judge(simulation::context& ctx, const example& item, co
   co_return verdict;
 }
 
-task<json> examiner::ask_command(simulation::context& ctx, const example& item, const attempt& result) const {
+task<json> grader::ask_command(simulation::context& ctx, const example& item, const attempt& result) const {
   const auto input = for_command(item, result);
   const auto& command = settings_.command.value();
   return ctx.job(command.digest() + to_text(input), [command, input] {
@@ -202,7 +202,7 @@ task<json> examiner::ask_command(simulation::context& ctx, const example& item, 
   });
 }
 
-json examiner::briefing() const {
+json grader::briefing() const {
   return {{"description", settings_.description},
           {"all_options", numbered_lines(sheet_.options, sheet_.descriptions)},
           {"wants_options", sheet_.has_options},
@@ -212,7 +212,7 @@ json examiner::briefing() const {
           {"several", settings_.questions_per_call > 1}};
 }
 
-json examiner::shown(const example& item) const {
+json grader::shown(const example& item) const {
   std::string truth;
   if (sheet_.has_options && item.answer.is_array()) {
     truth = item.answer.empty() ? "-1" : fmt::to_string(fmt::join(item.answer.get<std::vector<int>>(), ", "));
@@ -222,7 +222,7 @@ json examiner::shown(const example& item) const {
   return {{"question", item.question}, {"options", numbered_lines(item.options, {})}, {"truth", truth}};
 }
 
-json examiner::truth_of(const example& item) const {
+json grader::truth_of(const example& item) const {
   if (sheet_.has_options || item.answer.is_null()) {
     return item.answer;
   }
@@ -238,7 +238,7 @@ json examiner::truth_of(const example& item) const {
   return truth;
 }
 
-json examiner::for_command(const example& item, const attempt& result) const {
+json grader::for_command(const example& item, const attempt& result) const {
   return {{"question", item.question},
           {"options", sheet_.options_of(item)},
           {"answer", truth_of(item)},
@@ -246,7 +246,7 @@ json examiner::for_command(const example& item, const attempt& result) const {
           {"text", result.text}};
 }
 
-json examiner::in_texts(const example& item, const json& answer) const {
+json grader::in_texts(const example& item, const json& answer) const {
   if (!answer.is_array()) {
     return answer;
   }

@@ -1,4 +1,4 @@
-#include "studies/evolve/classroom.hpp"
+#include "studies/evolve/task_fitness.hpp"
 
 #include <fmt/format.h>
 
@@ -54,8 +54,8 @@ evolution::minibatch_limits limits_for(const study_settings& chosen) {
           chosen.teacher_context - std::min(besides, chosen.teacher_context * 2 / 3)};
 }
 
-classroom::classroom(simulation::context& ctx, const study_settings& chosen,
-                     const simulation::study_setup& given, std::string role)
+task_fitness::task_fitness(simulation::context& ctx, const study_settings& chosen,
+                           const simulation::study_setup& given, std::string role)
     : chosen_{chosen},
       given_{given},
       role_{std::move(role)},
@@ -63,7 +63,7 @@ classroom::classroom(simulation::context& ctx, const study_settings& chosen,
       training_{load_split(ctx, "train")},
       validation_{load_split(ctx, "validation")} {}
 
-task<std::string> classroom::first_prompt(simulation::context& ctx) const {
+task<std::string> task_fitness::first_prompt(simulation::context& ctx) const {
   if (!chosen_.start.empty()) {
     co_return chosen_.start;
   }
@@ -88,7 +88,7 @@ task<std::string> classroom::first_prompt(simulation::context& ctx) const {
   }
 }
 
-task<evolution::assessment> classroom::assess(simulation::context& ctx, std::string prompt) const {
+task<evolution::assessment> task_fitness::assess(simulation::context& ctx, std::string prompt) const {
   const auto attempts = co_await examiner_.examine(ctx, prompt, validation_, role_);
   evolution::assessment found{.scores = evolution::mean_scores(attempts)};
   std::size_t unreadable = 0;
@@ -110,7 +110,7 @@ task<evolution::assessment> classroom::assess(simulation::context& ctx, std::str
   co_return found;
 }
 
-std::vector<std::size_t> classroom::training_sizes() const {
+std::vector<std::size_t> task_fitness::training_sizes() const {
   // A reply is taken to be as long as is shown, but for a few numbers.
   const auto reply_tokens = reply_bytes_shown_max / (examiner_.sheet().has_options ? 20 : 4);
   std::vector<std::size_t> sizes(training_.size());
@@ -120,8 +120,8 @@ std::vector<std::size_t> classroom::training_sizes() const {
   return sizes;
 }
 
-task<std::vector<evolution::trial>> classroom::try_out(simulation::context& ctx, std::string prompt,
-                                                       std::vector<std::size_t> examples) const {
+task<std::vector<evolution::trial>> task_fitness::try_out(simulation::context& ctx, std::string prompt,
+                                                          std::vector<std::size_t> examples) const {
   std::vector<example> chosen(examples.size());
   std::ranges::transform(examples, chosen.begin(), [&](std::size_t place) { return training_[place]; });
   std::vector<evolution::trial> trials;
@@ -131,7 +131,7 @@ task<std::vector<evolution::trial>> classroom::try_out(simulation::context& ctx,
                   {"right", each.fitness >= 1},
                   {"score", fmt::format("{:.2f}", each.fitness < 1 ? std::min(each.fitness, 0.99) : 1)},
                   {"feedback", trim(feedback_on(each))}});
-    trials.push_back({each.fitness, each.scores, std::move(shown), each.made_up});
+    trials.push_back({each.fitness, each.scores, std::move(shown), each.placeholder_kind});
   }
   co_return trials;
 }
