@@ -18,8 +18,15 @@ install(FILES packaging/completion.fish DESTINATION share/fish/vendor_completion
 install(FILES packaging/completion.zsh DESTINATION share/zsh/vendor-completions RENAME _understudy)
 install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME understudy.conf)
-install(FILES README.md ARCHITECTURE.md CHANGELOG.md packaging/debian/copyright TYPE DOC)
+install(FILES README.md ARCHITECTURE.md CHANGELOG.md LICENSE packaging/debian/copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+# Reference copies of what the manual links to, at the same relative paths as in the source tree.
+file(GLOB_RECURSE references RELATIVE ${PROJECT_SOURCE_DIR}
+     api/openapi.json config/*.toml simulation/*.mustache simulation/*.tsv studies/*.mustache)
+foreach(reference IN LISTS references)
+  cmake_path(GET reference PARENT_PATH folder)
+  install(FILES ${reference} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
+endforeach()
 file(GLOB examples RELATIVE ${PROJECT_SOURCE_DIR} examples/*)
 foreach(example IN LISTS examples)
   # Those of the studies are links, and the slash copies what they point to.
