@@ -40,8 +40,10 @@ void print_samples() {
     const bool is_sampled = (route.name.provider == "openai" || route.name.provider == "anthropic") &&
                             price.standard.output > money{};
     for (unsigned shape = 0; is_sampled && shape < 128; ++shape) {
-      const auto sent = dialect_for(route, sample(shape)).encode(route, sample(shape));
-      std::cout << to_text({{"method", sent.method}, {"target", "/v1" + sent.target}, {"body", sent.body}})
+      const auto encoded = dialect_for(route, sample(shape)).encode(route, sample(shape));
+      std::cout << to_text({{"method", encoded.method},
+                            {"target", "/v1" + encoded.target},
+                            {"body", encoded.body}})
                 << '\n';
     }
   }

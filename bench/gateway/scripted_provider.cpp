@@ -19,15 +19,16 @@ namespace {
 
 constexpr enum_names<rate_limit::kind, 3> kind_names{{"bucket", "fixed_window", "sliding_window"}};
 
-/// Notes for a request with a schema, numbers for one that asks for them, and otherwise the usual words.
-scripted_reply reply_in_form(const question& question) {
-  auto reply = usual_reply(question);
-  const auto draw = seeded_number(0, {question.digest()});
-  if (question.body.contains("response_format")) {
+/// Replies with a profile to a request with a schema, with numbers to one that asks for them, and otherwise
+/// with the default words.
+scripted_reply reply_in_form(const chat_request& request) {
+  auto reply = default_reply(request);
+  const auto draw = seeded_number(0, {request.digest()});
+  if (request.body.contains("response_format")) {
     const auto note = abbreviate(reply.text, 60);
     reply.text = to_text(
         {{"likes", {note, note + " too"}}, {"dislikes", {std::to_string(draw)}}, {"features", {note}}});
-  } else if (contains(split(question.turns().back(), '\n').back(), "numbers")) {
+  } else if (contains(split(request.turns().back(), '\n').back(), "numbers")) {
     reply.text = fmt::format("{}, {}, {}", draw % 6 + 1, draw / 6 % 6 + 1, draw / 36 % 6 + 1);
   } else {
     reply.text += std::to_string(draw);
@@ -48,7 +49,7 @@ public:
 
   void receive(const received_call& call) {
     const auto amount =
-        static_cast<double>(counts_tokens_ ? call.asked.input_tokens() + call.asked.output_cap() : 1);
+        static_cast<double>(counts_tokens_ ? call.request.input_tokens() + call.request.output_cap() : 1);
     http_headers headers;
     std::unique_lock lock{mutex_};
     const rate_limit::seconds now = std::chrono::steady_clock::now().time_since_epoch();
@@ -61,7 +62,7 @@ public:
       return;
     }
     std::this_thread::sleep_for(latency_);
-    call.answer(answers_in_form_ ? reply_in_form(call.asked) : usual_reply(call.asked), headers);
+    call.answer(answers_in_form_ ? reply_in_form(call.request) : default_reply(call.request), headers);
   }
 
   json log(const scripted_provider& provider) {
@@ -90,9 +91,9 @@ void serve(const json& settings) {
   const auto certificate = make_certificate(folder.path());
   limited_script script{settings};
   scripted_provider provider{certificate};
-  provider.follow([&](const received_call& call) { script.receive(call); });
-  provider.intercept([&](const http_request& request, net::exchange& wire, const auto& handle) {
-    wire.respond(request.target == "/v1/log" ? json_response(200, script.log(provider)) : handle());
+  provider.set_script([&](const received_call& call) { script.receive(call); });
+  provider.intercept([&](const http_request& request, net::exchange& exchange, const auto& handle) {
+    exchange.respond(request.target == "/v1/log" ? json_response(200, script.log(provider)) : handle());
   });
   std::cout << to_text({{"base_url", provider.base_url()},
                         {"ca_file", certificate.ca_file},

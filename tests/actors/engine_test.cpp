@@ -80,7 +80,7 @@ task<> emit_result_of_child(simulation::context& ctx, store::journal& journal) {
 task<> wait_if(simulation::context& ctx, bool must_wait, testing::gate& gate) {
   if (must_wait) {
     co_await ctx.compute([&gate] {
-      gate.pass();
+      gate.wait();
       return json();
     });
   }
@@ -232,7 +232,7 @@ TEST_F(engine_test, programs_run_concurrently_in_a_bounded_pool_and_delay_no_sco
   start("slow", [&](auto& ctx) {
     return run_programs(ctx, distinct_names(20), [&] {
       ++started;
-      gate.pass();
+      gate.wait();
       return json(1);
     });
   });

@@ -97,9 +97,9 @@ protected:
   virtual_time time{journal};
   gateway::mailbox mailbox = time.new_mailbox();
   testing::scripted_batches provider{
-      [](const testing::question& question) {
+      [](const testing::chat_request& request) {
         return testing::json_response(
-            200, testing::reply_body(question, {"Yes.", ending::complete, {.input = 10, .output = 5}}));
+            200, testing::reply_body(request, {"Yes.", ending::complete, {.input = 10, .output = 5}}));
       },
       [this] { return time.utc_now(); }};
   scripted_transport transport{[this](const http_request& request) { return respond(request); }};
@@ -152,7 +152,7 @@ INSTANTIATE_TEST_SUITE_P(each_vendor, batch_run_at, ::testing::Values(vendor::op
                          });
 
 TEST_P(batch_run_at, is_reserved_on_disk_then_submitted_polled_and_settled) {
-  provider.follow({.held = true});
+  provider.set_rules({.held = true});
   start(3);
   time.advance(400ms);
   EXPECT_TRUE(submitted().empty()) << "more calls may still come";
@@ -163,28 +163,28 @@ TEST_P(batch_run_at, is_reserved_on_disk_then_submitted_polled_and_settled) {
   EXPECT_EQ(reserved_at_submission, std::vector{totals().in_batches});
   EXPECT_EQ(answers, 0);
 
-  provider.follow({});
+  provider.set_rules({});
   time.advance(1min);
   EXPECT_EQ(submitted(), batch_sizes{3});
   expect_settled(3);
 }
 
 TEST_P(batch_run_at, is_settled_at_the_reserved_price_though_prices_rise) {
-  provider.follow({.held = true});
+  provider.set_rules({.held = true});
   start(3);
   time.advance(1min);
   open(200);
-  provider.follow({});
+  provider.set_rules({});
   time.advance(1min);
   expect_settled(3);
 }
 
 TEST_P(batch_run_at, is_resumed_after_a_restart_at_the_reserved_price) {
-  provider.follow({.held = true});
+  provider.set_rules({.held = true});
   start(3);
   time.advance(1min);
   restart(200);
-  provider.follow({});
+  provider.set_rules({});
   time.advance(1min);
   EXPECT_EQ(submitted(), batch_sizes{3});
   expect_settled(3);
@@ -222,8 +222,8 @@ TEST_P(batch_run_at, takes_no_results_from_another_users_batch_of_the_same_size)
 }
 
 TEST_P(batch_run_at, keeps_the_answers_of_an_expired_batch_and_sends_only_the_rest_again) {
-  provider.follow({.outcome_of = [](const testing::question& question, std::size_t batch) {
-    return testing::batch_call_outcome{.expires = batch == 0 && question.turns().front() < "question 002"};
+  provider.set_rules({.outcome_of = [](const testing::chat_request& request, std::size_t batch) {
+    return testing::batch_call_outcome{.expires = batch == 0 && request.turns().front() < "question 002"};
   }});
   start(5);
   time.advance(1min);
@@ -232,7 +232,7 @@ TEST_P(batch_run_at, keeps_the_answers_of_an_expired_batch_and_sends_only_the_re
 }
 
 TEST_P(batch_run_at, pauses_after_three_batches_with_no_result) {
-  provider.follow(
+  provider.set_rules(
       {.outcome_of = [](const auto&, std::size_t) { return testing::batch_call_outcome{.expires = true}; }});
   start(4);
   time.advance(1h);
@@ -242,7 +242,7 @@ TEST_P(batch_run_at, pauses_after_three_batches_with_no_result) {
 }
 
 TEST_P(batch_run_at, is_cancelled_with_its_run_and_pays_for_the_calls_that_were_answered) {
-  provider.follow({.held = true});
+  provider.set_rules({.held = true});
   start(4);
   time.advance(1h);
   gateway->close("run", false);
@@ -269,7 +269,7 @@ TEST_P(batch_run_at, is_not_submitted_if_its_run_is_closed_first) {
 
 TEST_F(batch_run, is_halved_until_it_fits_the_providers_queue) {
   // The provider counts 6 tokens for each call.
-  provider.follow({.queued_tokens_max = 12});
+  provider.set_rules({.queued_tokens_max = 12});
   start(8);
   time.advance(1h);
   ASSERT_GE(submitted().size(), 3);
@@ -280,12 +280,12 @@ TEST_F(batch_run, is_halved_until_it_fits_the_providers_queue) {
 }
 
 TEST_F(batch_run, has_at_most_500_calls_until_one_has_been_answered) {
-  provider.follow({.held = true});
+  provider.set_rules({.held = true});
   start(1100);
   time.advance(1min);
   EXPECT_EQ(submitted(), batch_sizes{500});
 
-  provider.follow({});
+  provider.set_rules({});
   time.advance(1min);
   EXPECT_EQ(submitted(), (batch_sizes{500, 600}));
   expect_settled(1100);

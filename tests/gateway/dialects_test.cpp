@@ -184,8 +184,8 @@ TEST(dialects, a_schema_goes_in_the_form_that_the_model_takes) {
 
 TEST(dialects, a_streamed_reply_decodes_as_the_whole_one_does) {
   EXPECT_TRUE(rc::check([](const std::string& bytes, bool is_anthropic, bool uses_crlf) {
-    const testing::question request{is_anthropic ? testing::vendor::anthropic : testing::vendor::openai,
-                                    json::parse(R"({"stream_options": {"include_usage": true}})")};
+    const testing::chat_request request{is_anthropic ? testing::vendor::anthropic : testing::vendor::openai,
+                                        json::parse(R"({"stream_options": {"include_usage": true}})")};
     const auto count = [] { return *rc::gen::inRange<std::int64_t>(1, 5000); };
     const testing::scripted_reply reply{valid_utf8(bytes),
                                         *rc::gen::element(ending::complete, ending::cut_off, ending::refused),
@@ -205,7 +205,7 @@ TEST(dialects, a_streamed_reply_decodes_as_the_whole_one_does) {
 
 TEST(dialects, a_reply_that_is_cut_anywhere_is_never_taken_for_another_answer) {
   for (const auto style : {testing::vendor::openai, testing::vendor::anthropic}) {
-    const testing::question request{style, json::parse(R"({"stream_options": {"include_usage": true}})")};
+    const testing::chat_request request{style, json::parse(R"({"stream_options": {"include_usage": true}})")};
     const testing::scripted_reply reply{"two words", ending::complete, {9, 0, 0, 2}};
     const auto events = join(reply_events(request, reply), "");
     for (std::size_t size = 0; size < events.size(); ++size) {

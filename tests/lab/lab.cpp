@@ -20,7 +20,7 @@ process_options with_streams(process_options options, const scratch_folder& stre
   return options;
 }
 
-void refuse_sanitizer_report(const std::string& text) {
+void abort_on_sanitizer_report(const std::string& text) {
   ensure(!contains(text, "Sanitizer") && !contains(text, "runtime error:"), "no sanitizer reports: " + text);
 }
 
@@ -42,14 +42,19 @@ std::string synthetic_text(std::size_t user, std::size_t item) {
 running_command::running_command(process_options options)
     : child_{with_streams(std::move(options), streams_)} {}
 
-std::string running_command::err_so_far() const {
+std::string running_command::stderr_so_far() const {
   return read_file(streams_ / "err");
 }
 
-outcome running_command::finish() const {
-  outcome ended{child_.wait(), read_file(streams_ / "out"), err_so_far()};
-  refuse_sanitizer_report(ended.err);
-  return ended;
+process_result running_command::finish() const {
+  process_result result{child_.wait(), read_file(streams_ / "out"), stderr_so_far()};
+  abort_on_sanitizer_report(result.err);
+  return result;
+}
+
+void running_command::kill() const {
+  signal(SIGKILL);
+  finish();
 }
 
 lab::lab() : environment{{"UNDERSTUDY_HOME", home}, {"LAB_KEY", std::string{scripted_provider::key}}} {
@@ -59,7 +64,7 @@ lab::lab() : environment{{"UNDERSTUDY_HOME", home}, {"LAB_KEY", std::string{scri
 lab::~lab() {
   try {
     command({"daemon", "stop"});
-    refuse_sanitizer_report(exists(home / "daemon.log") ? read_file(home / "daemon.log") : "");
+    abort_on_sanitizer_report(exists(home / "daemon.log") ? read_file(home / "daemon.log") : "");
   } catch (const std::exception& error) {
     ensure(false, error.what());
   }
@@ -86,7 +91,7 @@ void lab::write_experiment(std::size_t users, std::string_view study, std::strin
                            top, users, study));
 }
 
-process_options lab::options_for(const std::string& program, const words& arguments) const {
+process_options lab::options_for(const std::string& program, const strings& arguments) const {
   process_options options{.command = {UNDERSTUDY_PROGRAMS_DIR "/" + program},
                           .environment = environment,
                           .folder = folder.path()};
@@ -99,28 +104,28 @@ process_options lab::options_for(const std::string& program, const words& argume
   return options;
 }
 
-std::unique_ptr<running_command> lab::start(const words& arguments) const {
+std::unique_ptr<running_command> lab::start(const strings& arguments) const {
   return std::make_unique<running_command>(options_for("understudy", arguments));
 }
 
-json lab::query(words arguments) const {
+json lab::query(strings arguments) const {
   arguments.emplace_back("--json");
-  const auto ended = command(arguments);
-  if (ended.status != 0) {
+  const auto result = command(arguments);
+  if (result.status != 0) {
     throw std::runtime_error{
-        fmt::format("`{}` exited {}: {}{}", join(arguments, " "), ended.status, ended.out, ended.err)};
+        fmt::format("`{}` exited {}: {}{}", join(arguments, " "), result.status, result.out, result.err)};
   }
-  return ended.document();
+  return result.document();
 }
 
-outcome lab::run(const words& more) const {
-  words arguments{"run", "experiment.toml", "--out", "out", "--json"};
+process_result lab::run(const strings& more) const {
+  strings arguments{"run", "experiment.toml", "--out", "out", "--json"};
   arguments.insert(arguments.end(), more.begin(), more.end());
   return command(arguments);
 }
 
-std::string lab::run_detached(const words& more) const {
-  words arguments{"run", "experiment.toml", "--detach"};
+std::string lab::run_detached(const strings& more) const {
+  strings arguments{"run", "experiment.toml", "--detach"};
   arguments.insert(arguments.end(), more.begin(), more.end());
   return query(arguments).at("id");
 }
@@ -128,9 +133,9 @@ std::string lab::run_detached(const words& more) const {
 std::unique_ptr<running_command> lab::start_daemon(const std::string& program) const {
   auto daemon = std::make_unique<running_command>(options_for(program, {}));
   try {
-    wait_until([&] { return contains(daemon->err_so_far(), "is listening"); });
+    wait_until([&] { return contains(daemon->stderr_so_far(), "is listening"); });
   } catch (const std::runtime_error&) {
-    throw std::runtime_error{"The daemon did not start. " + daemon->err_so_far()};
+    throw std::runtime_error{"The daemon did not start. " + daemon->stderr_so_far()};
   }
   return daemon;
 }
@@ -150,14 +155,14 @@ std::vector<json> lab::read_lines(const std::filesystem::path& name) const {
   return lines;
 }
 
-words lab::files_with(std::string_view text) const {
-  words found;
+strings lab::files_with(std::string_view text) const {
+  strings paths;
   for (const auto& entry : std::filesystem::recursive_directory_iterator{folder.path()}) {
     if (entry.is_regular_file() && contains(read_file(entry), text)) {
-      found.push_back(entry.path());
+      paths.push_back(entry.path());
     }
   }
-  return found;
+  return paths;
 }
 
 std::string synthetic_reviews(std::size_t users) {
@@ -167,18 +172,18 @@ std::string synthetic_reviews(std::size_t users) {
   const auto add = [&](std::size_t user, std::size_t shop, std::size_t reviews) {
     for (std::size_t k = 0; k < reviews; ++k) {
       const auto item = shop * items_per_shop + (user + k) % items_per_shop;
-      const auto mark = k + 1 == items_per_shop ? fmt::format(" heldout{}.", user) : "";
+      const auto marker = k + 1 == items_per_shop ? fmt::format(" heldout{}.", user) : "";
       lines += to_text({{"user_id", fmt::format("u{}", user)},
                         {"parent_asin", fmt::format("item{}", item)},
                         {"timestamp", 1'700'000'000 + 1000 * k},
-                        {"text", synthetic_text(user, item) + mark}}) +
+                        {"text", synthetic_text(user, item) + marker}}) +
                '\n';
     }
   };
   for (std::size_t user = 0; user < users; ++user) {
     add(user, user / users_per_shop, items_per_shop);
   }
-  // These have too short a history to take part, and give the last shop's items enough other reviewers.
+  // These users have too few reviews to be eligible. They give the last shop's items enough other reviewers.
   for (std::size_t extra = 0; extra < 2 * items_per_shop; ++extra) {
     add(users + extra, (users - 1) / users_per_shop, items_per_shop / 2);
   }
@@ -188,7 +193,7 @@ std::string synthetic_reviews(std::size_t users) {
 void wait_until(const std::function<bool()>& condition) {
   for (const auto deadline = std::chrono::steady_clock::now() + 1min; !condition();) {
     if (std::chrono::steady_clock::now() > deadline) {
-      throw std::runtime_error{"What was waited for did not happen."};
+      throw std::runtime_error{"Timed out waiting for a condition."};
     }
     std::this_thread::sleep_for(5ms);
   }
@@ -200,7 +205,7 @@ void gate::open() {
   opened_.notify_all();
 }
 
-void gate::pass() {
+void gate::wait() {
   std::unique_lock lock{mutex_};
   opened_.wait_for(lock, 1min, [this] { return is_open_; });
 }

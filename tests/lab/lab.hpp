@@ -9,10 +9,10 @@
 
 namespace understudy::testing {
 
-using words = std::vector<std::string>;
+using strings = std::vector<std::string>;
 
-/// How a command ended.
-struct outcome {
+/// A finished command's exit status and output.
+struct process_result {
   int status = 0;
   std::string out;
   std::string err;
@@ -20,72 +20,75 @@ struct outcome {
   json document() const { return json::parse(out); }
 };
 
-/// A command that has been started.
+/// A child process whose standard output and standard error are captured.
 class running_command {
 public:
   explicit running_command(process_options options);
 
   void signal(int number) const { child_.signal(number); }
-  std::string err_so_far() const;
-  outcome finish() const;
+  std::string stderr_so_far() const;
+  /// Waits for the process to exit.
+  process_result finish() const;
+  /// Sends SIGKILL and waits for the process to exit.
+  void kill() const;
 
 private:
   scratch_folder streams_;
   process child_;
 };
 
-/// A user's machine: the real programs, a home of their own, and a scripted provider called "lab" whose
-/// model is "lab/model". The programs see none of the caller's keys or proxies.
+/// An isolated environment for running the real programs: a temporary folder, an Understudy home, and a
+/// scripted provider "lab" with the model "lab/model". The programs see none of the caller's keys or proxies.
 class lab {
 public:
   lab();
   /// Stops the daemon, and aborts if its log holds a sanitizer's report.
   ~lab();
 
-  /// Rewrites config.toml, with these lines added to `[providers.lab]` or put in place of its own.
+  /// Rewrites config.toml. `settings` add to or replace those of `[providers.lab]`, and `more` is appended.
   void configure(const std::map<std::string, std::string>& settings = {}, std::string_view more = "") const;
   /// Writes reviews.jsonl and experiment.toml. `top` goes before the tables and `study` under `[reviews]`.
   void write_experiment(std::size_t users, std::string_view study = "",
                         std::string_view top = "budget_usd = 100") const;
 
-  std::unique_ptr<running_command> start(const words& arguments) const;
-  outcome command(const words& arguments) const { return start(arguments)->finish(); }
-  /// With --json. Throws unless it exits 0.
-  json query(words arguments) const;
-  /// `run experiment.toml --out out --json`, and more.
-  outcome run(const words& more = {}) const;
+  std::unique_ptr<running_command> start(const strings& arguments) const;
+  process_result command(const strings& arguments) const { return start(arguments)->finish(); }
+  /// Runs the command with --json and returns its output. Throws unless it exits 0.
+  json query(strings arguments) const;
+  /// Runs `run experiment.toml --out out --json`, followed by `more`.
+  process_result run(const strings& more = {}) const;
   /// Starts the run and returns its id.
-  std::string run_detached(const words& more = {}) const;
-  /// In the foreground, as a child of ours. It answers when this returns.
+  std::string run_detached(const strings& more = {}) const;
+  /// Starts the daemon as a child of the test, and returns once it is listening.
   std::unique_ptr<running_command> start_daemon(const std::string& program = "understudyd") const;
-  process_options options_for(const std::string& program, const words& arguments) const;
+  process_options options_for(const std::string& program, const strings& arguments) const;
 
   std::string read(const std::filesystem::path& name) const;
   std::vector<json> read_lines(const std::filesystem::path& name) const;
   /// The files under the lab's folder that hold this text.
-  words files_with(std::string_view text) const;
+  strings files_with(std::string_view text) const;
 
   scratch_folder folder;
   std::filesystem::path home = folder / "home";
   test_certificate certificate = make_certificate(folder / "tls");
   scripted_provider provider{certificate};
   std::map<std::string, std::optional<std::string>> environment;
-  /// For local models, which need the caller's cache and way to the hub.
+  /// Set this for local models, which need the caller's cache and proxy settings.
   bool inherits_environment = false;
 };
 
-/// Made-up reviews by `users` eligible users. User N's latest review, and no other, holds "heldoutN."
+/// Generates reviews by `users` eligible users. Only user N's latest review contains "heldoutN."
 std::string synthetic_reviews(std::size_t users);
 
-/// Throws if the condition has not come true after a minute.
+/// Polls the condition until it is true. Throws after a minute.
 void wait_until(const std::function<bool()>& condition);
 
-/// Holds a script's calls until the test opens it.
+/// Blocks a script's calls until the test opens it.
 class gate {
 public:
   void open();
-  /// Gives up after a minute, so that a failed test still ends.
-  void pass();
+  /// Waits for `open`, but at most a minute, so that a failed test still ends.
+  void wait();
 
 private:
   std::mutex mutex_;

@@ -1,5 +1,5 @@
-// understudyd on a disk that forgets, so that killing it is a power cut. Its disk is nearly full while its
-// home has a file called "full", and fails while it has one called "broken".
+// understudyd on a disk that discards unsynced writes, so that killing it simulates a power cut. The disk is
+// nearly full while the home has a file called "full", and fails while it has one called "broken".
 
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>

@@ -1,18 +1,12 @@
 #include "tests/model_fixtures/fixtures.hpp"
 
 #include <bit>
-#include <cstdlib>
 #include <future>
 
-#include "core/files.hpp"
 #include "models/gguf.hpp"
 
 namespace understudy::models {
 namespace {
-
-void assign_variable(const std::string& name, const std::optional<std::string>& value) {
-  value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-}
 
 std::string raw_bytes(auto number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
@@ -26,15 +20,6 @@ std::string stored_number(float value, const std::string& type) {
 }
 
 }  // namespace
-
-scoped_variable::scoped_variable(std::string name, const std::optional<std::string>& value)
-    : name_{std::move(name)}, previous_{environment_value(name_)} {
-  assign_variable(name_, value);
-}
-
-scoped_variable::~scoped_variable() {
-  assign_variable(name_, previous_);
-}
 
 tiny_model::tiny_model(const std::string& architecture)
     : config(

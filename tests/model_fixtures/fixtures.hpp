@@ -14,19 +14,6 @@
 
 namespace understudy::models {
 
-/// Sets or unsets an environment variable for as long as it lives.
-class scoped_variable {
-public:
-  scoped_variable(std::string name, const std::optional<std::string>& value);
-  scoped_variable(const scoped_variable&) = delete;
-  scoped_variable& operator=(const scoped_variable&) = delete;
-  ~scoped_variable();
-
-private:
-  std::string name_;
-  std::optional<std::string> previous_;
-};
-
 using file_contents = std::map<std::string, std::string>;
 
 struct tiny_tensor {
@@ -55,7 +42,7 @@ std::string bare_gguf(const std::string& chat_template);
 std::filesystem::path write_files(const testing::scratch_folder& scratch, const std::string& folder,
                                   const file_contents& files);
 
-/// Writes a shell script that can be run.
+/// Writes an executable shell script, and returns its path.
 std::filesystem::path write_script(const testing::scratch_folder& scratch, const std::string& name,
                                    const std::string& body);
 

@@ -59,10 +59,10 @@ std::string sentence_piece_model() {
 }
 
 void add_random(tiny_encoder& model, const std::string& name, const std::vector<std::uint64_t>& shape,
-                float middle = 0) {
+                float mean = 0) {
   std::mt19937_64 random{seeded_number(1, {name})};
   std::vector<float> values(shape.front() * (shape.size() == 2 ? shape.back() : 1));
-  std::ranges::generate(values, [&] { return middle + static_cast<float>(random() % 1024) / 1024 - 0.5f; });
+  std::ranges::generate(values, [&] { return mean + static_cast<float>(random() % 1024) / 1024 - 0.5f; });
   model.tensors[name] = {shape, values};
 }
 

@@ -5,6 +5,7 @@
 
 #include "models/encoders/models.hpp"
 #include "tests/model_fixtures/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::encoders {
 
@@ -33,7 +34,7 @@ protected:
 
   int installed = 0;
   testing::scratch_folder scratch;
-  models::scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
+  testing::scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
 };
 
 /// Three texts. The last is too long for a tiny encoder.

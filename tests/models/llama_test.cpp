@@ -2,6 +2,7 @@
 
 #include "core/files.hpp"
 #include "tests/model_fixtures/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::models {
 namespace {
@@ -22,10 +23,10 @@ protected:
 
   testing::scratch_folder scratch;
   std::filesystem::path server = write_script(scratch, "server", "true");
-  scoped_variable path{"PATH", scratch / "bin"};
-  scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
-  scoped_variable unnamed{"UNDERSTUDY_LLAMA_SERVER", std::nullopt};
-  scoped_variable upstream{"UNDERSTUDY_LLAMA_GIT", scratch / "upstream"};
+  testing::scoped_variable path{"PATH", scratch / "bin"};
+  testing::scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
+  testing::scoped_variable unnamed{"UNDERSTUDY_LLAMA_SERVER", std::nullopt};
+  testing::scoped_variable upstream{"UNDERSTUDY_LLAMA_GIT", scratch / "upstream"};
 };
 
 TEST_F(installing, takes_the_named_server_then_the_path_then_conda_forge) {
@@ -40,7 +41,7 @@ TEST_F(installing, takes_the_named_server_then_the_path_then_conda_forge) {
           installed.parent_path().parent_path().string()));
   add_tool("llama-server", "");
   EXPECT_EQ(find_llama_server(), scratch / "bin/llama-server");
-  const scoped_variable named{"UNDERSTUDY_LLAMA_SERVER", server};
+  const testing::scoped_variable named{"UNDERSTUDY_LLAMA_SERVER", server};
   EXPECT_EQ(find_llama_server(), server);
   remove(server);
   EXPECT_THAT(find_llama_server, fails_with("not a program"));

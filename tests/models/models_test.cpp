@@ -12,6 +12,7 @@
 #include "net/server.hpp"
 #include "net/url.hpp"
 #include "tests/model_fixtures/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::models {
 namespace {
@@ -88,11 +89,11 @@ protected:
   testing::scratch_folder scratch;
   net::http_server storage{net::tcp_port{}, [this](net::exchange& call) { answer_as_storage(call); }};
   net::http_server hub{net::tcp_port{}, [this](net::exchange& call) { answer_as_hub(call); }};
-  scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
-  scoped_variable endpoint{"HF_ENDPOINT", url_of(hub) + '/'};
-  scoped_variable no_token{"HF_TOKEN", std::nullopt};
-  scoped_variable no_token_file{"HF_TOKEN_PATH", std::nullopt};
-  scoped_variable hub_home{"HF_HOME", scratch / "hf"};
+  testing::scoped_variable cache{"UNDERSTUDY_CACHE", scratch / "cache"};
+  testing::scoped_variable endpoint{"HF_ENDPOINT", url_of(hub) + '/'};
+  testing::scoped_variable no_token{"HF_TOKEN", std::nullopt};
+  testing::scoped_variable no_token_file{"HF_TOKEN_PATH", std::nullopt};
+  testing::scoped_variable hub_home{"HF_HOME", scratch / "hf"};
 };
 
 TEST_F(fetching, downloads_once_for_several_threads_and_then_needs_no_network) {
@@ -199,7 +200,7 @@ TEST_F(fetching, opens_a_gated_model_with_a_token_that_only_the_hub_sees) {
   gated = true;
   EXPECT_THAT([] { fetch(); },
               fails_with("gated. Accept its terms on its Hugging Face page, and use `hf auth login`"));
-  const scoped_variable token{"HF_TOKEN", "secret"};
+  const testing::scoped_variable token{"HF_TOKEN", "secret"};
   EXPECT_EQ(read_file(fetch().gguf), gguf);
 }
 

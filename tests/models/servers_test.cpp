@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "net/server.hpp"
 #include "tests/model_fixtures/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::models {
 namespace {
@@ -47,12 +48,12 @@ protected:
   net::http_server health{net::unix_socket{scratch / "health.sock"}, [this](net::exchange& call) {
                             call.respond({loading_replies_left-- > 0 ? 503 : 200});
                           }};
-  scoped_variable program{"UNDERSTUDY_LLAMA_SERVER", scratch / "bin/llama-server"};
+  testing::scoped_variable program{"UNDERSTUDY_LLAMA_SERVER", scratch / "bin/llama-server"};
 };
 
 TEST_F(supervising, shares_one_healthy_server_and_stops_it_at_the_end) {
-  const scoped_variable key{"LAB_PASSWORD", "secret"};
-  const scoped_variable tuning{"LLAMA_ARG_THREADS", "7"};
+  const testing::scoped_variable key{"LAB_PASSWORD", "secret"};
+  const testing::scoped_variable tuning{"LLAMA_ARG_THREADS", "7"};
   loading_replies_left = 2;
   std::optional<model_servers> servers{options};
   const auto lease = await_lease(*servers, model).value();
@@ -79,7 +80,7 @@ TEST_F(supervising, quantises_the_attention_cache_only_for_conda_and_unless_the_
   EXPECT_FALSE(quantises());
   scratch.write("conda-meta/history", "");
   EXPECT_TRUE(quantises());
-  const scoped_variable choice{"LLAMA_ARG_FLASH_ATTN", "off"};
+  const testing::scoped_variable choice{"LLAMA_ARG_FLASH_ATTN", "off"};
   EXPECT_FALSE(quantises());
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/files.hpp"
 #include "tests/model_fixtures/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::models {
 namespace {
@@ -15,8 +16,8 @@ struct fake_trainer {
   }
 
   testing::scratch_folder scratch;
-  scoped_variable key{"SOME_KEY", "secret"};
-  scoped_variable python;
+  testing::scoped_variable key{"SOME_KEY", "secret"};
+  testing::scoped_variable python;
   training_job job{scratch / "tuned/one", "owner/base", {.training = "{}\n", .options = "{}"}};
 };
 

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/version.hpp"
 #include "tests/net/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::net {
 
@@ -51,7 +52,7 @@ TEST(client, sends_the_host_name_as_sni) {
 TEST(client, trusts_what_the_environment_names_unless_given_a_file) {
   const tls_site site{say_hello};
   const auto other = testing::make_certificate(site.folder / "other");
-  const scoped_variable trust{"SSL_CERT_FILE", site.certificate.ca_file};
+  const testing::scoped_variable trust{"SSL_CERT_FILE", site.certificate.ca_file};
   http_client client;
   EXPECT_EQ(text_of(client.fetch({site.url()}, {})), "hello");
   expect_failure(client.fetch({site.url(), other.ca_file}, {}), cause::certificate, false, "issuer");

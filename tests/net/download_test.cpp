@@ -5,6 +5,7 @@
 #include "core/files.hpp"
 #include "net/url.hpp"
 #include "tests/net/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::net {
 namespace {
@@ -30,9 +31,9 @@ protected:
 
   tls_site hub{redirect_on_request};
   tls_site mirror{redirect_on_request};
-  scoped_variable trust{"SSL_CERT_FILE",
-                        hub.folder.write("both.pem", read_file(hub.certificate.ca_file) +
-                                                         read_file(mirror.certificate.ca_file))};
+  testing::scoped_variable trust{"SSL_CERT_FILE",
+                                 hub.folder.write("both.pem", read_file(hub.certificate.ca_file) +
+                                                                  read_file(mirror.certificate.ca_file))};
   http_client client;
 };
 

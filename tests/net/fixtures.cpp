@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
 
 namespace understudy::net {
 namespace {
@@ -67,19 +66,6 @@ void expect_failure(const response_result& result, cause expected_cause, bool re
   EXPECT_EQ(result.error().cause, expected_cause) << result.error().message;
   EXPECT_EQ(result.error().request_sent, request_sent) << result.error().message;
   EXPECT_THAT(result.error().message, HasSubstr(part));
-}
-
-scoped_variable::scoped_variable(std::string name, const std::string& value)
-    : name_{std::move(name)}, before_{environment_value(name_)} {
-  setenv(name_.c_str(), value.c_str(), 1);
-}
-
-scoped_variable::~scoped_variable() {
-  if (before_) {
-    setenv(name_.c_str(), before_->c_str(), 1);
-  } else {
-    unsetenv(name_.c_str());
-  }
 }
 
 raw_socket::raw_socket() : descriptor_{socket(AF_INET, SOCK_STREAM, 0)} {}

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <functional>
 #include <future>
-#include <optional>
 #include <string>
 #include <thread>
 
@@ -49,33 +48,22 @@ std::shared_ptr<connection> lease_from(http_client& client, const endpoint& to);
 std::future<response_result> send_on(connection& leased, http_request request = {},
                                      send_options options = {});
 
-/// The body, or the error's message, so that a failed comparison shows it.
+/// Returns the body, or the error message so that a failed comparison shows it.
 std::string text_of(const response_result& result);
 void expect_failure(const response_result& result, cause expected_cause, bool request_sent,
                     std::string_view part);
 
-/// Sets an environment variable for as long as it lives.
-class scoped_variable {
-public:
-  scoped_variable(std::string name, const std::string& value);
-  ~scoped_variable();
-
-private:
-  std::string name_;
-  std::optional<std::string> before_;
-};
-
 /// A blocking TCP socket on loopback, for sending bytes that our client and server never would.
 class raw_socket {
 public:
-  /// Not yet connected.
+  /// Creates an unconnected socket.
   raw_socket();
   explicit raw_socket(int descriptor) : descriptor_{descriptor} {}
   raw_socket(const raw_socket&) = delete;
   ~raw_socket();
 
   void connect(std::uint16_t port) const;
-  /// Returns the port.
+  /// Binds to a free port, and returns it.
   std::uint16_t bind() const;
   void send(std::string_view bytes) const;
   /// Reads up to and including `ending`, or until the connection closes.

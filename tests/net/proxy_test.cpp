@@ -6,6 +6,7 @@
 #include <array>
 
 #include "tests/net/fixtures.hpp"
+#include "tests/support/environment.hpp"
 
 namespace understudy::net {
 namespace {
@@ -39,9 +40,9 @@ auto tunnel_to(const tls_site& site, std::string& request) {
 }
 
 response_result fetch_through(const std::string& proxy_url, const endpoint& to, http_request request = {}) {
-  const scoped_variable for_http{"http_proxy", proxy_url};
-  const scoped_variable for_https{"https_proxy", proxy_url};
-  const scoped_variable exempt{"no_proxy", "none.test"};
+  const testing::scoped_variable for_http{"http_proxy", proxy_url};
+  const testing::scoped_variable for_https{"https_proxy", proxy_url};
+  const testing::scoped_variable exempt{"no_proxy", "none.test"};
   return http_client{}.fetch(to, std::move(request));
 }
 
@@ -78,10 +79,10 @@ TEST(proxy, of_another_kind_is_a_clear_error) {
 }
 
 TEST(proxy, variables_in_lower_case_win) {
-  const scoped_variable upper{"HTTPS_PROXY", "upper.test"};
-  const scoped_variable unset{"https_proxy", ""};
+  const testing::scoped_variable upper{"HTTPS_PROXY", "upper.test"};
+  const testing::scoped_variable unset{"https_proxy", ""};
   EXPECT_EQ(proxy_settings::from_environment().https_proxy, "upper.test");
-  const scoped_variable lower{"https_proxy", "lower.test"};
+  const testing::scoped_variable lower{"https_proxy", "lower.test"};
   EXPECT_EQ(proxy_settings::from_environment().https_proxy, "lower.test");
 }
 

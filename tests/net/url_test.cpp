@@ -6,7 +6,7 @@
 
 namespace understudy::net {
 
-TEST(url, any_text_survives_a_target) {
+TEST(url, percent_encoding_round_trips_any_text) {
   EXPECT_EQ(percent_encode("a/b c+é~"), "a%2Fb%20c%2B%C3%A9~");
   EXPECT_TRUE(rc::check([](const std::string& text) {
     const auto encoded = percent_encode(text);
@@ -23,18 +23,18 @@ TEST(url, malformed_targets_are_refused) {
   EXPECT_TRUE(parse_target("/")->segments.empty());
 }
 
-TEST(url, is_taken_apart) {
-  const auto named = parse_base_url("HTTPS://Models.Test:443/v1/").value();
-  EXPECT_EQ(named.origin(), "https://models.test");
-  EXPECT_EQ(named.target, "/v1");
+TEST(url, is_split_into_its_parts) {
+  const auto by_name = parse_base_url("HTTPS://Models.Test:443/v1/").value();
+  EXPECT_EQ(by_name.origin(), "https://models.test");
+  EXPECT_EQ(by_name.target, "/v1");
   EXPECT_EQ(parse_url("http://192.0.2.1.lab.test:81/v1").value().host_and_port(), "192.0.2.1.lab.test:81");
-  const auto numbered = parse_url("http://[::1]:8080/a%2Fb?c=d#e").value();
-  EXPECT_EQ(numbered.host, "::1");
-  EXPECT_EQ(numbered.authority(), "[::1]:8080");
-  EXPECT_EQ(numbered.target, "/a%2Fb?c=d");
+  const auto by_address = parse_url("http://[::1]:8080/a%2Fb?c=d#e").value();
+  EXPECT_EQ(by_address.host, "::1");
+  EXPECT_EQ(by_address.authority(), "[::1]:8080");
+  EXPECT_EQ(by_address.target, "/a%2Fb?c=d");
 }
 
-TEST(url, problems_are_named_without_quoting_it) {
+TEST(url, errors_name_the_problem_without_quoting_the_url) {
   EXPECT_TRUE(parse_base_url("http://127.0.0.1:8000/v1").has_value());
   for (const auto& [url, problem] :
        std::map<std::string, std::string>{{"models.test/v1", "must start with"},

@@ -7,26 +7,26 @@
 
 namespace understudy::testing {
 
-inline const words example_studies{"character", "evolve", "panel", "persona", "recommend", "reviews"};
+inline const strings example_studies{"character", "evolve", "panel", "persona", "recommend", "reviews"};
 
-/// Keeps to the form that a call asks for.
-inline void answer_in_form(const received_call& call) {
-  auto reply = usual_reply(call.asked);
-  if (const auto format = member(call.asked.body, "response_format"); !format.is_null()) {
+/// Answers in the format that the call asks for: a JSON schema, a number or free text.
+inline void answer_in_requested_format(const received_call& call) {
+  auto reply = default_reply(call.request);
+  if (const auto format = member(call.request.body, "response_format"); !format.is_null()) {
     reply.text = to_text(simulation::example_of(format.at("json_schema").at("schema"), reply.text));
-  } else if (contains(call.asked.turns().back(), "Reply with their numbers")) {
+  } else if (contains(call.request.turns().back(), "Reply with their numbers")) {
     reply.text = "1";
   }
   call.answer(reply);
 }
 
-/// Changes nothing but the models in what `init` wrote, since the local ones take minutes.
-inline void give_scripted_model(lab& here, const std::filesystem::path& folder) {
-  here.provider.follow(answer_in_form);
-  auto experiment = here.read(folder / "experiment.toml");
+/// Replaces the local models, which take minutes, in the experiment that `init` wrote.
+inline void use_scripted_model(lab& env, const std::filesystem::path& folder) {
+  env.provider.set_script(answer_in_requested_format);
+  auto experiment = env.read(folder / "experiment.toml");
   ASSERT_TRUE(RE2::Replace(&experiment, R"((?m)^model = "local/.*$)",
                            "model = 'lab/model'\nembedding_model = 'lab/model'\nbudget_usd = 1"));
-  here.folder.write(folder / "experiment.toml", experiment);
+  env.folder.write(folder / "experiment.toml", experiment);
 }
 
 }  // namespace understudy::testing

@@ -10,8 +10,8 @@ namespace understudy::testing {
 
 using files_by_name = std::map<std::string, std::string>;
 
-/// With placeholders for what differs from one run or release to the next. It leaves out the calls, and
-/// the manifest, whose checksums are of files that hold the run's id and times.
+/// Reads an export, with placeholders for values that differ between runs or releases. Skips the calls, and
+/// the manifest, whose checksums depend on the run's id and times.
 inline files_by_name read_export(const std::filesystem::path& folder, const json& status) {
   const auto created = text_at(status, "created");
   files_by_name files;

@@ -17,44 +17,44 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-/// All that need no model but the one that writes.
+/// The methods of the reviews study that need no scoring model.
 inline constexpr std::string_view all_methods =
     "methods = ['baseline', 'scp', 'ccp-r', 'ccp-r-worst', 'ccp-g']";
-/// Sums of money pass through doubles on their way into JSON.
+/// The tolerance for sums of money, which pass through doubles on their way into JSON.
 inline constexpr double rounding = 1e-12;
 
-/// Says what the command printed when it ends otherwise.
+/// Matches a command's exit status. A failure shows what the command printed.
 MATCHER_P(exits, status, fmt::format("exits {}", status)) {
   return arg.status == status;
 }
 
-inline std::ostream& operator<<(std::ostream& out, const outcome& ended) {
-  return out << "status " << ended.status << '\n' << ended.out << ended.err;
+inline std::ostream& operator<<(std::ostream& out, const process_result& result) {
+  return out << "status " << result.status << '\n' << result.out << result.err;
 }
 
-/// The results of the lab's experiment when nothing goes wrong, from a lab of their own.
-inline std::string calm_results(const lab& disturbed) {
-  const lab calm;
+/// Runs the lab's experiment in a new lab without faults, and returns the results.
+inline std::string fault_free_results(const lab& original) {
+  const lab reference;
   for (const auto* name : {"experiment.toml", "reviews.jsonl"}) {
-    calm.folder.write(name, disturbed.read(name));
+    reference.folder.write(name, original.read(name));
   }
-  EXPECT_THAT(calm.run({"--set", "budget_usd=1000"}), exits(0));
-  return calm.read("out/results.jsonl");
+  EXPECT_THAT(reference.run({"--set", "budget_usd=1000"}), exits(0));
+  return reference.read("out/results.jsonl");
 }
 
-/// Waits for the run to stop, and gives its results.
-inline std::string final_results(const lab& here, const std::string& run) {
-  EXPECT_THAT(here.command({"watch", run}), exits(0));
-  here.query({"export", run, "--out", "out"});
-  return here.read("out/results.jsonl");
+/// Waits for the run to finish, exports it to "out", and returns its results.
+inline std::string final_results(const lab& env, const std::string& run) {
+  EXPECT_THAT(env.command({"watch", run}), exits(0));
+  env.query({"export", run, "--out", "out"});
+  return env.read("out/results.jsonl");
 }
 
-/// Of the export in the folder "out".
-inline json summary_of(const lab& here) {
-  return json::parse(here.read("out/summary.json"));
+/// Reads summary.json from the export in "out".
+inline json summary_of(const lab& env) {
+  return json::parse(env.read("out/summary.json"));
 }
 
-/// The first that has all these fields.
+/// Returns the first entry that has all these fields, or throws.
 inline json entry_with(const json& list, const json& fields) {
   for (const auto& entry : list) {
     auto merged = entry;
@@ -65,38 +65,38 @@ inline json entry_with(const json& list, const json& fields) {
   throw std::runtime_error{"There is no entry with " + to_text(fields)};
 }
 
-/// All that the provider has been sent in chats.
-inline std::string all_prompts(const lab& here) {
+/// The text of every chat request that the provider has received.
+inline std::string all_prompts(const lab& env) {
   std::string text;
-  for (const auto& asked : here.provider.questions()) {
-    text += join(asked.turns(), "\n") + '\n';
+  for (const auto& request : env.provider.chat_requests()) {
+    text += join(request.turns(), "\n") + '\n';
   }
   return text;
 }
 
-/// Has another program start the command.
-inline process_options through(const words& launcher, process_options options) {
+/// Prefixes the command with `launcher`, a program that starts it.
+inline process_options with_launcher(const strings& launcher, process_options options) {
   options.command.insert(options.command.begin(), launcher.begin(), launcher.end());
   return options;
 }
 
-inline outcome chat_with(const lab& here, words arguments, std::string_view typed) {
+inline process_result chat_with(const lab& env, strings arguments, std::string_view input) {
   arguments.insert(arguments.begin(), "chat");
-  auto options = here.options_for("understudy", arguments);
-  options.input_file = here.folder.write("typed.txt", typed);
+  auto options = env.options_for("understudy", arguments);
+  options.input_file = env.folder.write("typed.txt", input);
   return running_command{std::move(options)}.finish();
 }
 
-inline void expect_bill_within_account(const lab& here, const json& status) {
+inline void expect_bill_matches_accounting(const lab& env, const json& status) {
   const double spent = status.at("spent_usd");
-  EXPECT_LE(spent, here.provider.bill_usd() + rounding);
-  EXPECT_LE(here.provider.bill_usd(), spent + status.at("unconfirmed_usd").get<double>() + rounding);
+  EXPECT_LE(spent, env.provider.bill_usd() + rounding);
+  EXPECT_LE(env.provider.bill_usd(), spent + status.at("unconfirmed_usd").get<double>() + rounding);
 }
 
 /// Puts an encoder with random weights in the folder "tiny", and returns settings that use it for everything.
-inline std::string with_tiny_encoder(lab& here) {
-  models::write_files(here.folder, "tiny", encoders::tiny_encoder{"bert"}.files());
-  here.environment["UNDERSTUDY_CACHE"] = here.folder / "cache";
+inline std::string install_tiny_encoder(lab& env) {
+  models::write_files(env.folder, "tiny", encoders::tiny_encoder{"bert"}.files());
+  env.environment["UNDERSTUDY_CACHE"] = env.folder / "cache";
   return "bertscore_model = 'tiny'\nbertscore_layer = 2\nsentiment_model = 'tiny'\nembedding_model = "
          "'local/tiny'\n";
 }
@@ -108,16 +108,16 @@ inline scripted_provider::script answer_after(std::chrono::milliseconds delay) {
   };
 }
 
-/// Answers the first `free` calls, and holds the rest until the gate opens.
-inline std::shared_ptr<gate> hold_after(lab& here, std::size_t free) {
-  auto held = std::make_shared<gate>();
-  here.provider.follow([held, free](const received_call& call) {
-    if (call.number >= free) {
-      held->pass();
+/// Answers the first `answered` calls, and blocks the rest until the returned gate opens.
+inline std::shared_ptr<gate> hold_after(lab& env, std::size_t answered) {
+  auto call_gate = std::make_shared<gate>();
+  env.provider.set_script([call_gate, answered](const received_call& call) {
+    if (call.number >= answered) {
+      call_gate->wait();
     }
     call.answer();
   });
-  return held;
+  return call_gate;
 }
 
 }  // namespace understudy::testing

@@ -14,35 +14,35 @@
 namespace understudy::testing {
 namespace {
 
-/// A value that follows the schema. Its choices and words depend on `luck` alone.
-json value_for(const json& schema, std::uint64_t luck) {
+/// A value that follows the schema. Its choices and words depend on `hash` alone.
+json value_for(const json& schema, std::uint64_t hash) {
   const auto type = text_at(schema, "type");
   if (schema.contains("enum")) {
-    return schema.at("enum").at(luck % schema.at("enum").size());
+    return schema.at("enum").at(hash % schema.at("enum").size());
   }
   if (type == "object") {
     json object;
     for (const auto& [name, property] : schema.at("properties").items()) {
-      object[name] = value_for(property, seeded_number(luck, {name}));
+      object[name] = value_for(property, seeded_number(hash, {name}));
     }
     return object;
   }
   if (type == "array") {
-    return json::array({value_for(schema.at("items"), luck), value_for(schema.at("items"), luck + 1)});
+    return json::array({value_for(schema.at("items"), hash), value_for(schema.at("items"), hash + 1)});
   }
-  return type == "string" ? json(fmt::format("remark {}", luck % 100)) : json(luck % 50);
+  return type == "string" ? json(fmt::format("remark {}", hash % 100)) : json(hash % 50);
 }
 
 void answer_by_digest(const received_call& call) {
-  auto reply = usual_reply(call.asked);
-  const auto luck = seeded_number(0, {call.asked.digest()});
-  const auto request = call.asked.turns().back();
-  if (const auto& format = member(call.asked.body, "response_format"); !format.is_null()) {
-    reply.text = to_text(value_for(format.at("json_schema").at("schema"), luck));
+  auto reply = default_reply(call.request);
+  const auto hash = seeded_number(0, {call.request.digest()});
+  const auto request = call.request.turns().back();
+  if (const auto& format = member(call.request.body, "response_format"); !format.is_null()) {
+    reply.text = to_text(value_for(format.at("json_schema").at("schema"), hash));
   } else if (contains(request, "their numbers alone") || contains(request, "numbers of your options")) {
-    reply.text = fmt::format("{}, {}", 1 + luck % 2, 3 + luck / 2 % 2);
+    reply.text = fmt::format("{}, {}", 1 + hash % 2, 3 + hash / 2 % 2);
   } else if (contains(request, "Answer with one")) {
-    reply.text = std::string(1, static_cast<char>((contains(request, "one letter") ? 'A' : '1') + luck % 7));
+    reply.text = std::string(1, static_cast<char>((contains(request, "one letter") ? 'A' : '1') + hash % 7));
   }
   call.answer(reply);
 }
@@ -85,14 +85,14 @@ files_by_name read_golden(const std::filesystem::path& folder) {
   return files;
 }
 
-void update_golden(const std::filesystem::path& folder, files_by_name before, const files_by_name& now) {
+void update_golden(const std::filesystem::path& folder, files_by_name before, const files_by_name& actual) {
   ASSERT_EQ(geteuid(), 0) << "A key holds its owner's id, and the golden keys are root's.";
-  const auto& calls = now.at("calls.txt");
+  const auto& calls = actual.at("calls.txt");
   const auto& calls_before = before["calls.txt"];
   ASSERT_TRUE(calls == calls_before || !calls_before.starts_with(calls.substr(0, calls.find('\n') + 1)))
       << "The calls have changed. Raise the study's revision, and say in CHANGELOG.md what is bought again.";
   remove_all(folder / "export");
-  for (const auto& [name, text] : now) {
+  for (const auto& [name, text] : actual) {
     make_folder((folder / name).parent_path());
     write_file(folder / name, text);
   }
@@ -101,36 +101,36 @@ void update_golden(const std::filesystem::path& folder, files_by_name before, co
 class golden : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(golden, calls_prompts_and_exports_are_as_recorded) {
-  const auto shared = source_file("tests/programs/golden");
-  const auto folder = shared / GetParam();
-  lab here;
-  create_directory_symlink(source_file("examples"), here.folder / "examples");
-  for (const auto& file : {folder / "experiment.toml", shared / "people.csv", shared / "real.csv"}) {
-    here.folder.write(file.filename(), read_file(file));
+  const auto root = source_file("tests/programs/golden");
+  const auto folder = root / GetParam();
+  lab env;
+  create_directory_symlink(source_file("examples"), env.folder / "examples");
+  for (const auto& file : {folder / "experiment.toml", root / "people.csv", root / "real.csv"}) {
+    env.folder.write(file.filename(), read_file(file));
   }
-  here.configure({}, "[prices.'lab/embedder']\ninput = 0\noutput = 0\n");
-  here.provider.follow(answer_by_digest);
-  const auto ended = here.run({"--calls"});
-  ASSERT_THAT(ended, exits(0));
+  env.configure({}, "[prices.'lab/embedder']\ninput = 0\noutput = 0\n");
+  env.provider.set_script(answer_by_digest);
+  const auto result = env.run({"--calls"});
+  ASSERT_THAT(result, exits(0));
 
-  const auto experiment = json::parse(here.read("out/summary.json")).at("experiment");
+  const auto experiment = summary_of(env).at("experiment");
   const auto study = text_at(experiment, "study");
-  auto now = read_export(here.folder / "out", ended.document());
-  now.merge(describe_calls(here.read_lines("out/calls.jsonl"),
-                           daemon::definition_of(study, experiment.at(study)).revision));
+  auto actual = read_export(env.folder / "out", result.document());
+  actual.merge(describe_calls(env.read_lines("out/calls.jsonl"),
+                              daemon::definition_of(study, experiment.at(study)).revision));
   auto recorded = read_golden(folder);
   if (environment_value("UNDERSTUDY_UPDATE_GOLDEN")) {
-    update_golden(folder, recorded, now);
+    update_golden(folder, recorded, actual);
     return;
   }
   // A key holds its owner's id, and the golden keys are root's.
-  for (auto* files : {&now, &recorded}) {
+  for (auto* files : {&actual, &recorded}) {
     if (geteuid() != 0) {
       RE2::GlobalReplace(&(*files)["calls.txt"], R"(key=\w+)", "");
     }
   }
-  EXPECT_EQ(now.size(), recorded.size());
-  for (const auto& [name, text] : now) {
+  EXPECT_EQ(actual.size(), recorded.size());
+  for (const auto& [name, text] : actual) {
     EXPECT_EQ(text, recorded[name]) << name;
   }
 }

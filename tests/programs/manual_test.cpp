@@ -4,15 +4,15 @@
 namespace understudy::testing {
 namespace {
 
-outcome in_shell(const lab& here, const std::string& script) {
-  auto options = here.options_for("", {});
+process_result in_shell(const lab& env, const std::string& script) {
+  auto options = env.options_for("", {});
   options.environment["PATH"] = options.command.front() + ':' + environment_value("PATH").value_or("");
   options.command = {"bash", "-ec", script};
   return running_command{std::move(options)}.finish();
 }
 
-words shell_lines_in(const std::string& page) {
-  words lines;
+strings shell_lines_in(const std::string& page) {
+  strings lines;
   bool is_shell = false;
   for (const auto line : split(page, '\n')) {
     if (line.starts_with("```")) {
@@ -27,38 +27,38 @@ words shell_lines_in(const std::string& page) {
 class init_example : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(init_example, runs_to_a_report) {
-  lab here;
-  here.query({"init", GetParam()});
-  give_scripted_model(here, GetParam());
-  here.query({"estimate", GetParam()});
-  EXPECT_EQ(here.provider.calls(), 0);
-  EXPECT_THAT(here.command({"run", GetParam(), "--out", "out"}), exits(0));
-  EXPECT_THAT(here.read_lines("out/results.jsonl"), Not(IsEmpty()));
-  EXPECT_THAT(here.read("out/report.html"), HasSubstr("lab/model"));
+  lab env;
+  env.query({"init", GetParam()});
+  use_scripted_model(env, GetParam());
+  env.query({"estimate", GetParam()});
+  EXPECT_EQ(env.provider.calls(), 0);
+  EXPECT_THAT(env.command({"run", GetParam(), "--out", "out"}), exits(0));
+  EXPECT_THAT(env.read_lines("out/results.jsonl"), Not(IsEmpty()));
+  EXPECT_THAT(env.read("out/report.html"), HasSubstr("lab/model"));
 }
 
 INSTANTIATE_TEST_SUITE_P(each, init_example, ::testing::ValuesIn(example_studies),
                          [](const auto& study) { return study.param; });
 
 TEST(readme, its_commands_work_as_they_are_written) {
-  lab here;
-  here.configure({}, fmt::format("[providers.openai]\nbase_url = '{}'\nca_file = '{}'\n",
-                                 here.provider.base_url(), here.certificate.ca_file.string()));
-  here.environment["OPENAI_API_KEY"] = scripted_provider::key;
-  here.environment["EDITOR"] = "cat";
+  lab env;
+  env.configure({}, fmt::format("[providers.openai]\nbase_url = '{}'\nca_file = '{}'\n",
+                                env.provider.base_url(), env.certificate.ca_file.string()));
+  env.environment["OPENAI_API_KEY"] = scripted_provider::key;
+  env.environment["EDITOR"] = "cat";
   for (const auto& line : shell_lines_in(read_file(source_file("README.md")))) {
     std::string name;
     if (RE2::PartialMatch(line, R"(^(scripts/\w+))", &name)) {
       // These build, and are what runs this test.
       EXPECT_TRUE(find_program(source_file(name))) << line;
     } else if (!line.starts_with("sudo ")) {
-      EXPECT_THAT(in_shell(here, line), exits(0)) << line;
+      EXPECT_THAT(in_shell(env, line), exits(0)) << line;
     }
     if (RE2::PartialMatch(line, R"(^understudy init (\w+))", &name)) {
-      give_scripted_model(here, name);
+      use_scripted_model(env, name);
     }
   }
-  EXPECT_EQ(here.query({"ls"}).size(), 3);
+  EXPECT_EQ(env.query({"ls"}).size(), 3);
 }
 
 TEST(manual, every_link_leads_to_a_file_and_its_heading) {
@@ -84,10 +84,10 @@ TEST(manual, every_link_leads_to_a_file_and_its_heading) {
 }
 
 TEST(installed, the_programs_have_a_manual_page_and_complete_commands_studies_and_runs) {
-  const lab here;
-  here.write_experiment(1);
-  const std::string run = here.run().document().at("id");
-  const auto installed = in_shell(here, R"sh(
+  const lab env;
+  env.write_experiment(1);
+  const std::string run = env.run().document().at("id");
+  const auto installed = in_shell(env, R"sh(
     build=$(dirname "$(command -v understudy)")/..
     cmake --install "$build" --prefix usr >/dev/null
     zcat usr/share/man/man1/understudy.1.gz >page
@@ -96,8 +96,8 @@ TEST(installed, the_programs_have_a_manual_page_and_complete_commands_studies_an
     offer re; offer init pe; offer daemon st; offer run --de; offer status '')sh");
   EXPECT_THAT(installed, exits(0));
   EXPECT_EQ(installed.out, "recover restore resume\npersona\nstart status stop\n--detach\n" + run + '\n');
-  EXPECT_THAT(here.read("page"), AllOf(HasSubstr("cache prune"), HasSubstr(R"(\-\-retry\-failed)")));
-  EXPECT_TRUE(exists(here.folder / "usr/lib/systemd/user/understudy.socket"));
+  EXPECT_THAT(env.read("page"), AllOf(HasSubstr("cache prune"), HasSubstr(R"(\-\-retry\-failed)")));
+  EXPECT_TRUE(exists(env.folder / "usr/lib/systemd/user/understudy.socket"));
 }
 
 }  // namespace

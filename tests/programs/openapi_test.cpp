@@ -5,12 +5,12 @@
 #include "core/files.hpp"
 #include "net/client.hpp"
 #include "simulation/schema.hpp"
-#include "tests/programs/tavern.hpp"
+#include "tests/programs/character_setup.hpp"
 
 namespace understudy::testing {
 namespace {
 
-/// So that a field which the description lacks is a mistake too.
+/// Makes a field that the description lacks an error too.
 void forbid_other_members(json& schema) {
   if (member(schema, "type") == "object" && schema.contains("properties")) {
     schema.emplace("additionalProperties", false);
@@ -20,11 +20,11 @@ void forbid_other_members(json& schema) {
   }
 }
 
-/// Calls the daemon, and holds both request and reply to the description that the daemon gives of itself.
-class described_client {
+/// Calls the daemon, and validates both request and reply against the daemon's OpenAPI description.
+class validating_client {
 public:
-  explicit described_client(const lab& here)
-      : daemon_{.base_url = "http://understudy", .socket_path = here.home / "daemon.sock"},
+  explicit validating_client(const lab& env)
+      : daemon_{.base_url = "http://understudy", .socket_path = env.home / "daemon.sock"},
         description_(json::parse(http_.fetch(daemon_, {"GET", "/v1/openapi.json"}).value().body)) {
     forbid_other_members(description_);
     for (const auto& [path, methods] : description_.at("paths").items()) {
@@ -35,7 +35,7 @@ public:
   }
 
   /// `route` is as in `untried`, with `values` for its braces. A `body` that is a string goes as bytes.
-  json call(const std::string& route, const words& values = {}, const json& body = nullptr,
+  json call(const std::string& route, const strings& values = {}, const json& body = nullptr,
             int status = 200) {
     SCOPED_TRACE(route);
     const auto parts = split(route, ' ');
@@ -46,7 +46,7 @@ public:
       RE2::Replace(&request.target, R"(\{\w+\})", value);
     }
     if (body.is_object()) {
-      hold_to(operation.at("requestBody").at("content").at("application/json"), to_text(body));
+      expect_valid(operation.at("requestBody").at("content").at("application/json"), to_text(body));
     }
     if (!body.is_null()) {
       request.body = body.is_string() ? body.get<std::string>() : to_text(body);
@@ -60,7 +60,7 @@ public:
   }
 
   http_headers headers;
-  /// Such as "get /v1/runs/{run}".
+  /// The routes that no call has succeeded on yet, such as "get /v1/runs/{run}".
   std::set<std::string> untried;
 
 private:
@@ -72,13 +72,13 @@ private:
     }
     const auto lines = split_trimmed(reply.body, '\n');
     for (const auto& line : lines) {
-      hold_to(media, line);
+      expect_valid(media, line);
     }
     const auto last = json::parse(lines.back());
     return type == "application/json" ? last : last.at("result");
   }
 
-  void hold_to(const json& media, std::string_view document) const {
+  void expect_valid(const json& media, std::string_view document) const {
     const simulation::reply_schema schema{
         {{"properties", {{"body", media.at("schema")}}}, {"components", description_.at("components")}}};
     const auto read = schema.read(fmt::format(R"({{"body": {}}})", document));
@@ -91,10 +91,10 @@ private:
 };
 
 TEST(openapi, describes_the_routes_that_the_daemon_has_and_no_others) {
-  const lab here;
-  here.query({"daemon", "start"});
+  const lab env;
+  env.query({"daemon", "start"});
   std::set<std::string> described;
-  for (auto route : described_client{here}.untried) {
+  for (auto route : validating_client{env}.untried) {
     RE2::GlobalReplace(&route, R"(\{\w+\})", "*");
     described.insert(route);
   }
@@ -108,8 +108,8 @@ TEST(openapi, describes_the_routes_that_the_daemon_has_and_no_others) {
   EXPECT_EQ(described, routed);
 }
 
-void try_runs(described_client& api, const lab& here, const json& keys) {
-  const auto order = [&](int seed) {
+void try_runs(validating_client& api, const lab& env, const json& keys) {
+  const auto run_request = [&](int seed) {
     return json{{"experiment",
                  {{"study", "reviews"},
                   {"model", "lab/model"},
@@ -121,35 +121,35 @@ void try_runs(described_client& api, const lab& here, const json& keys) {
                 {"uploads", {{"reviews", api.call("post /v1/uploads", {}, synthetic_reviews(2)).at("id")}}}};
   };
   const auto start_until_paused = [&](int seed) {
-    auto body = order(seed);
+    auto body = run_request(seed);
     body["keys"] = keys;
     const std::string run = api.call("post /v1/runs", {}, body).at("id");
-    EXPECT_THAT(here.command({"watch", run}), exits(3));
+    EXPECT_THAT(env.command({"watch", run}), exits(3));
     return run;
   };
-  api.call("post /v1/check", {}, {{"experiment", order(1).at("experiment")}});
+  api.call("post /v1/check", {}, {{"experiment", run_request(1).at("experiment")}});
   api.call("post /v1/check", {}, {{"experiment", {{"study", "revews"}}}}, 400);
-  api.call("post /v1/estimate", {}, order(1));
+  api.call("post /v1/estimate", {}, run_request(1));
 
   const auto run = start_until_paused(1);
   api.call("post /v1/runs/{run}/pause", {run});
   api.call("post /v1/runs/{run}/resume", {run}, {{"max_calls", 9}, {"keys", keys}});
-  EXPECT_THAT(here.command({"watch", run}), exits(0));
+  EXPECT_THAT(env.command({"watch", run}), exits(0));
   for (const std::string part : {"", "/check", "/summary", "/report", "/units", "/export"}) {
     api.call("get /v1/runs/{run}" + part, {run});
   }
   api.call("get /v1/runs/{run}/units/{unit}", {run, "u0%2Fscp"});
 
-  const auto unwanted = start_until_paused(2);
-  api.call("post /v1/runs/{run}/cancel", {unwanted});
+  const auto second_run = start_until_paused(2);
+  api.call("post /v1/runs/{run}/cancel", {second_run});
   api.call("get /v1/runs");
-  api.call("delete /v1/runs/{run}", {unwanted});
-  api.call("get /v1/runs/{run}", {unwanted}, nullptr, 404);
+  api.call("delete /v1/runs/{run}", {second_run});
+  api.call("get /v1/runs/{run}", {second_run}, nullptr, 404);
 }
 
-void try_talk(described_client& api, const lab& here) {
-  write_tavern(here, "", "budget_usd = 1", "");
-  const json character{{"run", here.run().document().at("id")}};
+void try_talk(validating_client& api, const lab& env) {
+  write_character_experiment(env, "", "budget_usd = 1", "");
+  const json character{{"run", env.run().document().at("id")}};
   api.call("post /v1/characters/check", {}, character);
   const std::string conversation = api.call("post /v1/conversations", {}, character).at("id");
   api.call("post /v1/conversations/{conversation}/messages", {conversation}, {{"text", "ale"}});
@@ -160,15 +160,15 @@ void try_talk(described_client& api, const lab& here) {
   api.call("delete /v1/services/{port}", {to_text(service.at("port"))});
 }
 
-TEST(openapi, every_operation_takes_and_gives_what_is_described) {
-  const lab here;
-  here.query({"daemon", "start"});
-  described_client api{here};
+TEST(openapi, every_request_and_response_matches_the_description) {
+  const lab env;
+  env.query({"daemon", "start"});
+  validating_client api{env};
   const json keys{{"LAB_KEY", scripted_provider::key}};
   api.call("post /v1/doctor", {}, {{"keys", keys}});
   api.headers = {{"Accept", "application/x-ndjson"}};
-  try_runs(api, here, keys);
-  try_talk(api, here);
+  try_runs(api, env, keys);
+  try_talk(api, env);
   const auto pairs = api.call("post /v1/uploads", {}, "id,text,reference\n7,a b,a c\n8,b,b\n");
   api.call("post /v1/score", {}, {{"upload", pairs.at("id")}});
   for (const auto* route : {"get /v1/daemon", "get /v1/studies", "get /v1/openapi.json", "get /v1/metrics",

@@ -1,26 +1,26 @@
 #include <set>
 
-#include "tests/programs/high_street.hpp"
+#include "tests/programs/panel_setup.hpp"
 
 namespace understudy::testing {
 namespace {
 
-const std::string whole_survey = std::string{intent_question} + std::string{other_questions};
+const std::string all_questions = std::string{intent_question} + std::string{other_questions};
 
 TEST(panel, cross_tabs_recover_the_planted_preferences_for_every_type_of_question) {
-  lab here;
-  write_street(here, 40, "[panel]\nsegments = ['Age']\nthemes = true\n" + whole_survey);
-  follow_street(here);
-  const auto expected_calls = here.query({"estimate", "experiment.toml"}).at("calls");
-  const auto status = here.run().document();
+  lab env;
+  write_panel_experiment(env, 40, "[panel]\nsegments = ['Age']\nthemes = true\n" + all_questions);
+  use_panel_model(env);
+  const auto expected_calls = env.query({"estimate", "experiment.toml"}).at("calls");
+  const auto status = env.run().document();
   ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total"));
-  EXPECT_EQ(expected_calls, here.provider.calls());
+  EXPECT_EQ(expected_calls, env.provider.calls());
 
-  const auto intent = findings_on(here, "intent");
+  const auto intent = question_summary(env, "intent");
   for (const auto& [group, liked, other] : {std::tuple{"young", "cup", "flask"}, {"old", "flask", "cup"}}) {
     EXPECT_EQ(entry_with(intent.at("segments"), {{"group", group}, {"concept", liked}}).at("mean"), 5);
     EXPECT_EQ(entry_with(intent.at("segments"), {{"group", group}, {"concept", other}}).at("mean"), 2);
-    const auto picks = entry_with(findings_on(here, "pick").at("segments"), {{"group", group}});
+    const auto picks = entry_with(question_summary(env, "pick").at("segments"), {{"group", group}});
     EXPECT_EQ(entry_with(picks.at("distribution"), {{"answer", liked}}).at("share"), 1);
   }
   const auto top_two = intent.at("results").at(1).at("top_two_box");
@@ -28,16 +28,18 @@ TEST(panel, cross_tabs_recover_the_planted_preferences_for_every_type_of_questio
   EXPECT_NEAR(top_two.at("ci95").at(0), 0.5980604, 1e-6) << "Wilson's, for 30 of 40";
   EXPECT_EQ(intent.at("comparisons").at(0).at("difference"), -1.5);
   EXPECT_LT(intent.at("comparisons").at(0).at("p_holm"), 0.01);
-  EXPECT_EQ(findings_on(here, "order").at("results").at(0).at("distribution").at(1).at("mean_rank"), 1.25);
-  EXPECT_EQ(findings_on(here, "where").at("results").at(1).at("distribution").at(2).at("share"), 0.75);
-  EXPECT_EQ(to_text(findings_on(here, "price").at("results").at(1).at("quartiles")), "[3.0,1200.0,1200.0]");
+  EXPECT_EQ(question_summary(env, "order").at("results").at(0).at("distribution").at(1).at("mean_rank"),
+            1.25);
+  EXPECT_EQ(question_summary(env, "where").at("results").at(1).at("distribution").at(2).at("share"), 0.75);
+  EXPECT_EQ(to_text(question_summary(env, "price").at("results").at(1).at("quartiles")),
+            "[3.0,1200.0,1200.0]");
 
   const auto keen =
-      entry_with(findings_on(here, "why").at("themes"), {{"concept", "flask"}, {"theme", "Keen"}});
+      entry_with(question_summary(env, "why").at("themes"), {{"concept", "flask"}, {"theme", "Keen"}});
   EXPECT_EQ(keen.at("count"), 10);
   EXPECT_EQ(std::stoi(text_at(keen.at("quotes").at(0), "user").substr(1)) % 4, 0);
 
-  const auto sheet = here.read("out/respondents.csv");
+  const auto sheet = env.read("out/respondents.csv");
   EXPECT_EQ(std::ranges::count(sheet, '\n'), 81);
   EXPECT_THAT(
       sheet,
@@ -45,19 +47,19 @@ TEST(panel, cross_tabs_recover_the_planted_preferences_for_every_type_of_questio
           "user,concept,weight,age,town,person.weight,intent,why,review,review.text,price,where.Home,"
           "where.Work,where.Train,pick,order.flask,order.cup\r\n"
           "u0,flask,1.0,old,York,9,5,It is just my thing.,4,'=1+1 <b>Noted</b>,1200.5,0,1,1,flask,1,2\r\n"));
-  EXPECT_THAT(here.read("out/report.html"),
+  EXPECT_THAT(env.read("out/report.html"),
               AllOf(HasSubstr("On intent, cup leads with 4.25 against 2.75"), HasSubstr("unvalidated"),
                     HasSubstr("intent by Age"), Not(HasSubstr("<b>"))));
 }
 
-TEST(panel, a_respondent_remembers_one_concept_and_meets_options_in_their_own_order) {
-  lab here;
-  write_street(here, 12, "[panel]\nhide = 'town'\n" + whole_survey);
-  follow_street(here);
-  const auto run = text_at(here.run().document(), "id");
+TEST(panel, a_respondent_remembers_one_concept_and_sees_options_in_their_own_order) {
+  lab env;
+  write_panel_experiment(env, 12, "[panel]\nhide = 'town'\n" + all_questions);
+  use_panel_model(env);
+  const auto run = text_at(env.run().document(), "id");
   std::set<std::string> orders;
-  for (const auto& asked : here.provider.questions()) {
-    const auto turns = asked.turns();
+  for (const auto& request : env.provider.chat_requests()) {
+    const auto turns = request.turns();
     const auto all = join(turns, "\n");
     EXPECT_THAT(all, Not(HasSubstr("town")));
     if (contains(turns.back(), "Where would")) {
@@ -68,46 +70,46 @@ TEST(panel, a_respondent_remembers_one_concept_and_meets_options_in_their_own_or
   }
   EXPECT_GT(orders.size(), 2);
 
-  EXPECT_THAT(chat_with(here, {run, "--as", "u4"}, "Tell me more.\n"), exits(0));
-  EXPECT_THAT(here.provider.questions().back().turns().front(),
+  EXPECT_THAT(chat_with(env, {run, "--as", "u4"}, "Tell me more.\n"), exits(0));
+  EXPECT_THAT(env.provider.chat_requests().back().turns().front(),
               AllOf(HasSubstr("age: old"), HasSubstr("It is just my thing."), HasSubstr("flask > cup")));
-  EXPECT_THAT(chat_with(here, {run, "--as", "u99"}, "").err, HasSubstr("no respondent \"u99\""));
-  EXPECT_THAT(chat_with(here, {run}, ""), exits(2));
+  EXPECT_THAT(chat_with(env, {run, "--as", "u99"}, "").err, HasSubstr("no respondent \"u99\""));
+  EXPECT_THAT(chat_with(env, {run}, ""), exits(2));
 }
 
 TEST(panel, a_providers_failure_keeps_the_earlier_answers_and_a_retry_pays_only_from_there) {
-  lab here;
-  write_street(here, 4, whole_survey);
-  here.provider.follow([](const received_call& call) {
-    const auto turns = call.asked.turns();
+  lab env;
+  write_panel_experiment(env, 4, all_questions);
+  env.provider.set_script([](const received_call& call) {
+    const auto turns = call.request.turns();
     if (contains(turns.front(), "age: old") && contains(turns.at(1), "steel") &&
         contains(turns.back(), "Where would")) {
       call.refuse(400, "context_length_exceeded", "The prompt is too long.");
     } else {
-      say(call, walk_the_street(call.asked));
+      send_text(call, panel_reply(call.request));
     }
   });
-  const auto ended = here.run();
-  ASSERT_THAT(ended, exits(4));
-  EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("n"), 4);
-  EXPECT_EQ(findings_on(here, "where").at("results").at(0).at("n"), 3);
+  const auto result = env.run();
+  ASSERT_THAT(result, exits(4));
+  EXPECT_EQ(question_summary(env, "intent").at("results").at(0).at("n"), 4);
+  EXPECT_EQ(question_summary(env, "where").at("results").at(0).at("n"), 3);
 
-  follow_street(here);
-  const auto before = here.provider.calls();
-  here.query({"resume", text_at(ended.document(), "id"), "--retry-failed"});
-  EXPECT_EQ(std::ranges::count(final_results(here, text_at(ended.document(), "id")), '\n'), 4 * 12);
-  EXPECT_EQ(here.provider.calls(), before + 1);
+  use_panel_model(env);
+  const auto before = env.provider.calls();
+  env.query({"resume", text_at(result.document(), "id"), "--retry-failed"});
+  EXPECT_EQ(std::ranges::count(final_results(env, text_at(result.document(), "id")), '\n'), 4 * 12);
+  EXPECT_EQ(env.provider.calls(), before + 1);
 }
 
 TEST(panel, quotas_steer_the_sample_or_else_the_weights_and_suffice_alone) {
-  lab here;
-  write_street(
-      here, 120,
+  lab env;
+  write_panel_experiment(
+      env, 120,
       "[panel]\nsegments = 'age'\nquotas.age = { Old = 50, young = 50 }\n" + std::string{intent_question});
-  follow_street(here);
-  const auto flask_after = [&](const words& more) {
-    EXPECT_THAT(here.run(more), exits(0));
-    return findings_on(here, "intent").at("results").at(0);
+  use_panel_model(env);
+  const auto flask_after = [&](const strings& more) {
+    EXPECT_THAT(env.run(more), exits(0));
+    return question_summary(env, "intent").at("results").at(0);
   };
   const auto sampled = flask_after({"--set", "panel.size=20"});
   EXPECT_EQ(sampled.at("mean"), 3.5);
@@ -116,96 +118,97 @@ TEST(panel, quotas_steer_the_sample_or_else_the_weights_and_suffice_alone) {
   EXPECT_NEAR(weighted.at("mean"), 3.5, 1e-9);
   EXPECT_NEAR(weighted.at("effective_n"), 90, 1e-9);
 
-  write_street(here, 120, "[panel]\nweights = 'weight'\n" + std::string{intent_question});
+  write_panel_experiment(env, 120, "[panel]\nweights = 'weight'\n" + std::string{intent_question});
   EXPECT_NEAR(flask_after({}).at("mean"), 4.25, 1e-9);
 
-  here.folder.write("experiment.toml",
-                    "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 9\ndata.concepts = "
-                    "'concepts.csv'\n[panel]\nsize = 30\n"
-                    "[panel.quotas]\nage = { old = 0.2, young = 0.8 }\n" +
-                        std::string{intent_question});
+  env.folder.write("experiment.toml",
+                   "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 9\ndata.concepts = "
+                   "'concepts.csv'\n[panel]\nsize = 30\n"
+                   "[panel.quotas]\nage = { old = 0.2, young = 0.8 }\n" +
+                       std::string{intent_question});
   EXPECT_NEAR(flask_after({}).at("mean"), 2.6, 1e-9);
 }
 
-TEST(panel, a_spreadsheets_decimal_commas_are_read_and_its_footnote_is_nobody) {
-  lab here;
-  write_street(here, 1, "[panel]\nweights = 'weight'\n" + std::string{intent_question});
-  here.folder.write("people.csv", "id;weight\na;1,500\nb;1,5\nc;1,50\nSource: our survey;\n");
-  const auto notes = to_text(here.query({"estimate", "experiment.toml"}).at("notes"));
+TEST(panel, a_spreadsheets_decimal_commas_are_read_and_its_footnote_is_skipped) {
+  lab env;
+  write_panel_experiment(env, 1, "[panel]\nweights = 'weight'\n" + std::string{intent_question});
+  env.folder.write("people.csv", "id;weight\na;1,500\nb;1,5\nc;1,50\nSource: our survey;\n");
+  const auto notes = to_text(env.query({"estimate", "experiment.toml"}).at("notes"));
   EXPECT_THAT(notes, HasSubstr("1 with nothing but an id"));
   EXPECT_THAT(notes, HasSubstr("3 respondents as precise as 3."));
 }
 
-TEST(panel, real_answers_are_held_against_the_panel_and_against_no_persona) {
-  lab here;
-  write_street(here, 8, whole_survey, "human_answers = 'real.csv'");
+TEST(panel, real_answers_are_compared_with_the_panel_and_with_no_persona) {
+  lab env;
+  write_panel_experiment(env, 8, all_questions, "human_answers = 'real.csv'");
   std::string real = "User;Concept;Question;Answer\nu0;flask;colour;red\nu0;;pick;flask\nu1;;pick;Cup\n";
   for (int number = 0; number < 8; ++number) {
     real += fmt::format("u{0};flask;intent;{1}\nu{0};cup;intent;{2}\n", number, number % 4 == 0 ? 5 : 2,
                         number % 4 == 0 ? 2 : 4);
   }
-  here.folder.write("real.csv", real);
-  follow_street(here);
-  ASSERT_THAT(here.run(), exits(0));
-  const auto validation = summary_of(here).at("validation");
-  const auto own = entry_with(validation, {{"question", "intent"}, {"method", "persona"}});
-  EXPECT_EQ(own.at("ks_similarity"), (1 + 0.25) / 2);
-  EXPECT_NEAR(own.at("rating_error").at("mean"), 6.0 / 16, 1e-12);
-  EXPECT_EQ(own.at("concept_ranking"), 1);
-  const auto nobody = entry_with(validation, {{"question", "intent"}, {"method", "no-persona"}});
-  EXPECT_EQ(nobody.at("ks_similarity"), 0.25);
-  EXPECT_NEAR(nobody.at("rating_error").at("mean"), 18.0 / 16, 1e-12);
+  env.folder.write("real.csv", real);
+  use_panel_model(env);
+  ASSERT_THAT(env.run(), exits(0));
+  const auto validation = summary_of(env).at("validation");
+  const auto with_persona = entry_with(validation, {{"question", "intent"}, {"method", "persona"}});
+  EXPECT_EQ(with_persona.at("ks_similarity"), (1 + 0.25) / 2);
+  EXPECT_NEAR(with_persona.at("rating_error").at("mean"), 6.0 / 16, 1e-12);
+  EXPECT_EQ(with_persona.at("concept_ranking"), 1);
+  const auto without_persona = entry_with(validation, {{"question", "intent"}, {"method", "no-persona"}});
+  EXPECT_EQ(without_persona.at("ks_similarity"), 0.25);
+  EXPECT_NEAR(without_persona.at("rating_error").at("mean"), 18.0 / 16, 1e-12);
   EXPECT_EQ(entry_with(validation, {{"question", "pick"}, {"method", "persona"}}).at("overlap"), 1);
   EXPECT_EQ(
       entry_with(validation, {{"question", "intent"}, {"method", "uniform"}}).at("rating_error").at("n"), 8)
       << "people, not answers";
-  EXPECT_THAT(here.read("out/report.html"),
+  EXPECT_THAT(env.read("out/report.html"),
               AllOf(Not(HasSubstr("unvalidated")),
                     HasSubstr("1 to a question or about a concept that this panel lacks")));
 
-  here.folder.write("real.jsonl", here.read("out/results.jsonl"));
-  ASSERT_THAT(here.run({"--set", "data.human_answers=real.jsonl"}), exits(0));
-  for (const auto summary = summary_of(here); const auto& entry : summary.at("validation")) {
+  env.folder.write("real.jsonl", env.read("out/results.jsonl"));
+  ASSERT_THAT(env.run({"--set", "data.human_answers=real.jsonl"}), exits(0));
+  for (const auto summary = summary_of(env); const auto& entry : summary.at("validation")) {
     if (text_at(entry, "method") == "persona") {
       EXPECT_NEAR(entry.at(entry.at("overlap").is_null() ? "ks_similarity" : "overlap"), 1, 1e-12) << entry;
     }
   }
 }
 
-TEST(panel, consumers_speak_through_their_reviews_and_never_see_the_held_out_one) {
-  lab here;
-  write_street(here, 1, "");
+TEST(panel, consumers_are_prompted_with_their_reviews_but_never_the_held_out_one) {
+  lab env;
+  write_panel_experiment(env, 1, "");
   std::string reviews;
   for (const auto& line : split_trimmed(synthetic_reviews(8), '\n')) {
     auto row = json::parse(line);
     row["rating"] = contains(line, "heldout") ? 2 : 5;
     reviews += to_text(row) + '\n';
   }
-  here.folder.write("reviews.jsonl", reviews);
-  here.folder.write("experiment.toml",
-                    "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 9\n[data]\nreviews = "
-                    "'reviews.jsonl'\nconcepts = 'concepts.csv'\n"
-                    "[panel]\nback_test = 5\n" +
-                        std::string{intent_question});
-  here.provider.follow([](const received_call& call) {
-    const auto turns = call.asked.turns();
-    if (const auto own = turns.front().find("My review: Review "); own != std::string::npos) {
-      EXPECT_THAT(join(turns, ""), Not(HasSubstr(fmt::format("heldout{}.", turns.front()[own + 18]))));
+  env.folder.write("reviews.jsonl", reviews);
+  env.folder.write("experiment.toml",
+                   "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 9\n[data]\nreviews = "
+                   "'reviews.jsonl'\nconcepts = 'concepts.csv'\n"
+                   "[panel]\nback_test = 5\n" +
+                       std::string{intent_question});
+  env.provider.set_script([](const received_call& call) {
+    const auto turns = call.request.turns();
+    if (const auto start = turns.front().find("My review: Review "); start != std::string::npos) {
+      EXPECT_THAT(join(turns, ""), Not(HasSubstr(fmt::format("heldout{}.", turns.front()[start + 18]))));
     }
     if (contains(turns.back(), "your stars")) {
-      say(call, turns.size() > 2 ? "3 stars. Fair." : "Stars: 5\nGrand.");
+      send_text(call, turns.size() > 2 ? "3 stars. Fair." : "Stars: 5\nGrand.");
     } else if (contains(turns.back(), "Would you buy")) {
-      say(call, contains(turns.back(), "- 5 for ") ? "4" : "1");
+      send_text(call, contains(turns.back(), "- 5 for ") ? "4" : "1");
     } else {
       call.answer();
     }
   });
   for (const auto* method : {"scp", "ccp-r", "ccp-g"}) {
-    const auto status = here.run({"--set", fmt::format("panel.method={}", method)}).document();
+    const auto status = env.run({"--set", fmt::format("panel.method={}", method)}).document();
     ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total")) << method;
-    EXPECT_EQ(findings_on(here, "intent").at("results").at(0).at("mean"), 4);
-    for (const auto& [way, error] : {std::pair{"persona", 1}, {"no-persona", 3}, {"usual-stars", 3}}) {
-      const auto entry = entry_with(summary_of(here).at("validation"), {{"method", way}});
+    EXPECT_EQ(question_summary(env, "intent").at("results").at(0).at("mean"), 4);
+    for (const auto& [compared_method, error] :
+         {std::pair{"persona", 1}, {"no-persona", 3}, {"usual-stars", 3}}) {
+      const auto entry = entry_with(summary_of(env).at("validation"), {{"method", compared_method}});
       EXPECT_EQ(entry.at("rating_error").at("mean"), error);
       EXPECT_EQ(entry.at("real_answers"), 5);
     }
@@ -213,33 +216,34 @@ TEST(panel, consumers_speak_through_their_reviews_and_never_see_the_held_out_one
 }
 
 TEST(panel, a_pick_may_be_none_and_may_be_followed_up_and_a_quota_may_be_a_range) {
-  lab here;
-  write_street(here, 8,
-               "[panel]\nthemes = true\nsegments = 'weight'\nquotas.weight = { '0-5' = 75, '6+' = 25 }\n"
-               "[[panel.questions]]\nid = 'pick'\ntext = 'Which?'\ntype = 'choice'\noptions = "
-               "'concepts'\nnone = 'Neither'\n"
-               "[[panel.questions]]\nid = 'why'\ntext = 'Why?'\ntype = 'text'\noptions = 'concepts'\n");
-  here.provider.follow([](const received_call& call) {
-    const auto turns = call.asked.turns();
+  lab env;
+  write_panel_experiment(
+      env, 8,
+      "[panel]\nthemes = true\nsegments = 'weight'\nquotas.weight = { '0-5' = 75, '6+' = 25 }\n"
+      "[[panel.questions]]\nid = 'pick'\ntext = 'Which?'\ntype = 'choice'\noptions = "
+      "'concepts'\nnone = 'Neither'\n"
+      "[[panel.questions]]\nid = 'why'\ntext = 'Why?'\ntype = 'text'\noptions = 'concepts'\n");
+  env.provider.set_script([](const received_call& call) {
+    const auto turns = call.request.turns();
     if (turns.size() == 1) {
-      say(call, code_themes(call.asked));
+      send_text(call, theme_coder_reply(call.request));
     } else {
-      say(call, turns.size() == 4 && turns[2] == "3. Neither" ? "It is just my thing." : "3");
+      send_text(call, turns.size() == 4 && turns[2] == "3. Neither" ? "It is just my thing." : "3");
     }
   });
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_EQ(entry_with(findings_on(here, "pick").at("segments"), {{"group", "6+"}})
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_EQ(entry_with(question_summary(env, "pick").at("segments"), {{"group", "6+"}})
                 .at("distribution")
                 .at(2)
                 .at("share"),
             1);
-  EXPECT_EQ(entry_with(findings_on(here, "why").at("themes"), {{"theme", "Keen"}}).at("count"), 8);
+  EXPECT_EQ(entry_with(question_summary(env, "why").at("themes"), {{"theme", "Keen"}}).at("count"), 8);
 }
 
 TEST(panel, mistakes_are_named_before_any_call) {
-  lab here;
+  lab env;
   const std::string question{intent_question};
-  for (const auto& [tables, file, text, complaint] : std::vector<std::array<std::string, 4>>{
+  for (const auto& [tables, file, text, expected_error] : std::vector<std::array<std::string, 4>>{
            {"[panel]\nsegments = 'agee'\n" + question, "", "", "Did you mean \"age\"?"},
            {"[panel]\nquotas.age = { old = 0.5, yung = 0.5 }\n" + question, "", "", "has age = \"yung\""},
            {"[panel]\nquotas.age = { old = 0.5, young = 0.3 }\n" + question, "", "", "adds up to 0.8"},
@@ -271,33 +275,33 @@ TEST(panel, mistakes_are_named_before_any_call) {
            {question, "concepts.csv", "id,text\na,A flask.\nb,\n", "line 3: the concept has no text"},
            {"human_answers = 'real.csv'\n" + question, "real.csv", "concept,question,answer\ncup,intent,7\n",
             "real.csv, line 2: \"7\" does not answer"}}) {
-    write_street(here, 8, tables);
-    here.folder.write(file.empty() ? "unused" : file, text);
-    const auto ended = here.run();
-    EXPECT_THAT(ended, exits(2));
-    EXPECT_THAT(ended.err, HasSubstr(complaint));
+    write_panel_experiment(env, 8, tables);
+    env.folder.write(file.empty() ? "unused" : file, text);
+    const auto result = env.run();
+    EXPECT_THAT(result, exits(2));
+    EXPECT_THAT(result.err, HasSubstr(expected_error));
   }
-  EXPECT_EQ(here.provider.calls(), 0);
+  EXPECT_EQ(env.provider.calls(), 0);
 }
 
 TEST(panel, a_concept_that_its_template_leaves_empty_is_named_before_any_call) {
-  lab here;
-  write_street(here, 8, std::string{intent_question} + "\n[prompts]\nconcept = 'mine.txt'");
-  here.folder.write("mine.txt", "{{#details}}{{value}}{{/details}}");
-  here.folder.write("concepts.csv", "id,text,price\nflask,A flask.,$29\ncup,A cup.,\n");
-  const auto ended = here.run();
-  EXPECT_THAT(ended.out + ended.err, HasSubstr("of the concept \"cup\""));
-  EXPECT_EQ(here.provider.calls(), 0);
+  lab env;
+  write_panel_experiment(env, 8, std::string{intent_question} + "\n[prompts]\nconcept = 'mine.txt'");
+  env.folder.write("mine.txt", "{{#details}}{{value}}{{/details}}");
+  env.folder.write("concepts.csv", "id,text,price\nflask,A flask.,$29\ncup,A cup.,\n");
+  const auto result = env.run();
+  EXPECT_THAT(result.out + result.err, HasSubstr("of the concept \"cup\""));
+  EXPECT_EQ(env.provider.calls(), 0);
 }
 
 /// The teacher's first two drafts invent a cure. Later ones add what the objections ask for.
-std::string copywrite(const received_call& call, std::atomic<int>& drafts) {
-  const auto message = call.asked.turns().back();
+std::string pitch_reply(const received_call& call, std::atomic<int>& drafts) {
+  const auto message = call.request.turns().back();
   if (contains(message, "You check advertising")) {
     return contains(message, "cures") ? "overclaims" : "faithful";
   }
   if (!contains(message, "You write product descriptions")) {
-    return walk_the_street(call.asked);
+    return panel_reply(call.request);
   }
   if (drafts++ < 2) {
     return "A steel cup that folds and cures colds.";
@@ -306,33 +310,34 @@ std::string copywrite(const received_call& call, std::atomic<int>& drafts) {
 }
 
 TEST(pitch, evolves_to_what_the_panel_favours_and_an_invented_claim_never_reaches_it) {
-  lab here;
-  write_street(here, 60,
-               "[evolve]\nmetric = 'panel'\nquestion = 'intent'\nstart = 'A cup.'\ngenerations = 2\nfacts = "
-               "['It folds.', 'It is blue.']\n" +
-                   whole_survey,
-               "", "evolve");
+  lab env;
+  write_panel_experiment(
+      env, 60,
+      "[evolve]\nmetric = 'panel'\nquestion = 'intent'\nstart = 'A cup.'\ngenerations = 2\nfacts = "
+      "['It folds.', 'It is blue.']\n" +
+          all_questions,
+      "", "evolve");
   std::atomic<int> drafts = 0;
-  here.provider.follow([&](const received_call& call) { say(call, copywrite(call, drafts)); });
-  const auto status = here.run().document();
+  env.provider.set_script([&](const received_call& call) { send_text(call, pitch_reply(call, drafts)); });
+  const auto status = env.run().document();
   ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total"));
-  EXPECT_EQ(here.read("out/best_prompt.txt"), "A cup that folds.\n");
-  EXPECT_EQ(here.read_lines("out/generations.jsonl").at(1).at("rejected").size(), 2);
-  EXPECT_THAT(text_at(summary_of(here), "finding"),
+  EXPECT_EQ(env.read("out/best_prompt.txt"), "A cup that folds.\n");
+  EXPECT_EQ(env.read_lines("out/generations.jsonl").at(1).at("rejected").size(), 2);
+  EXPECT_THAT(text_at(summary_of(env), "finding"),
               HasSubstr("The winner beats the first pitch on 30 new consumers"));
-  for (const auto& asked : here.provider.questions()) {
-    EXPECT_TRUE(asked.turns().size() == 1 || !contains(join(asked.turns(), ""), "cures"));
+  for (const auto& request : env.provider.chat_requests()) {
+    EXPECT_TRUE(request.turns().size() == 1 || !contains(join(request.turns(), ""), "cures"));
   }
 
-  here.query({"export", text_at(status, "id"), "--out", "out", "--calls"});
+  env.query({"export", text_at(status, "id"), "--out", "out", "--calls"});
   std::set<std::string> selectors;
-  for (const auto& call : here.read_lines("out/calls.jsonl")) {
+  for (const auto& call : env.read_lines("out/calls.jsonl")) {
     if (text_at(call, "unit").starts_with("generation")) {
       selectors.emplace(split(text_at(call, "step"), '/').front());
     }
   }
   EXPECT_GE(selectors.size(), 30);
-  for (const auto& row : here.read_lines("out/results.jsonl")) {
+  for (const auto& row : env.read_lines("out/results.jsonl")) {
     EXPECT_FALSE(selectors.contains(text_at(row, "user")));
   }
 }

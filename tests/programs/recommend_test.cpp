@@ -1,6 +1,6 @@
 #include <set>
 
-#include "tests/programs/taste_groups.hpp"
+#include "tests/programs/recommend_setup.hpp"
 
 namespace understudy::testing {
 namespace {
@@ -9,51 +9,51 @@ constexpr std::string_view nine_methods =
     "methods = ['llmrank', 'pure', 'random', 'recent-item', 'vector', 'llm-select', 'feedback', "
     "'popularity', 'item-knn']\n";
 
-std::map<std::string, json> conditions_by_method(const lab& here) {
-  std::map<std::string, json> found;
-  for (const auto summary = json::parse(here.read("out/summary.json"));
-       const auto& each : summary.at("conditions")) {
-    found[text_at(each, "method")] = each;
+std::map<std::string, json> conditions_by_method(const lab& env) {
+  std::map<std::string, json> conditions;
+  for (const auto summary = summary_of(env); const auto& condition : summary.at("conditions")) {
+    conditions[text_at(condition, "method")] = condition;
   }
-  return found;
+  return conditions;
 }
 
 TEST(recommend, with_planted_tastes_and_a_model_that_follows_neighbours_vector_beats_random) {
-  lab here;
-  write_taste_experiment(here, "methods = ['random', 'vector', 'item-knn']\ntargets = 24\npool = 24");
-  here.provider.follow(replying(shop_like_neighbours));
-  ASSERT_THAT(here.run(), exits(0));
-  const auto test = json::parse(here.read("out/summary.json")).at("tests").at(0);
+  lab env;
+  write_recommend_experiment(env, "methods = ['random', 'vector', 'item-knn']\ntargets = 24\npool = 24");
+  env.provider.set_script(script_from(rank_like_neighbours));
+  ASSERT_THAT(env.run(), exits(0));
+  const auto test = summary_of(env).at("tests").at(0);
   EXPECT_EQ(to_text(test.at("condition")) + to_text(test.at("against")),
             R"({"method":"vector"}{"method":"random"})");
   EXPECT_LT(test.at("p_holm"), 0.01);
   EXPECT_EQ(test.at("n"), 24) << "repeats are not people";
 
-  auto conditions = conditions_by_method(here);
+  auto conditions = conditions_by_method(env);
   EXPECT_GT(conditions["item-knn"].at("scores").at("ndcg@10").at("mean"), 0.7);
   EXPECT_EQ(conditions["item-knn"].at("cost_usd"), 0);
   EXPECT_GT(conditions["vector"].at("shared_cost_usd"), conditions["random"].at("shared_cost_usd"));
-  EXPECT_EQ(here.read_lines("out/profiles.jsonl").size(), 48 * 4);
-  EXPECT_THAT(here.read("out/report.html"), HasSubstr("Position bias"));
+  EXPECT_EQ(env.read_lines("out/profiles.jsonl").size(), 48 * 4);
+  EXPECT_THAT(env.read("out/report.html"), HasSubstr("Position bias"));
 
-  const auto first = here.read_lines("out/results.jsonl").at(6);
-  EXPECT_TRUE(here.read("out/run.vector.trec")
+  const auto first = env.read_lines("out/results.jsonl").at(6);
+  EXPECT_TRUE(env.read("out/run.vector.trec")
                   .starts_with(fmt::format("{}:1 Q0 {} 1 10 vector\n", text_at(first, "user"),
                                            to_display_string(first.at("ranking").at(0)))));
-  EXPECT_EQ(split(trim(here.read("out/qrels.txt")), '\n').size(), 24 * 3);
+  EXPECT_EQ(split(trim(env.read("out/qrels.txt")), '\n').size(), 24 * 3);
 }
 
 TEST(recommend, with_a_model_that_returns_the_list_as_given_every_method_is_at_chance_and_nothing_leaks) {
-  lab here;
-  write_taste_experiment(here, std::string{nine_methods} +
-                                   "targets = 24\npool = 24\nrepeats = 2\nrounds = 2\nshow_profiles = true");
-  here.provider.follow(replying(shop_without_thought));
-  const auto status = here.run().document();
+  lab env;
+  write_recommend_experiment(
+      env,
+      std::string{nine_methods} + "targets = 24\npool = 24\nrepeats = 2\nrounds = 2\nshow_profiles = true");
+  env.provider.set_script(script_from(keep_given_order));
+  const auto status = env.run().document();
   ASSERT_EQ(status.at("units").at("done"), status.at("units").at("total"));
 
   std::map<std::string, json> lists;
   std::set<std::string> targets;
-  const auto rows = here.read_lines("out/results.jsonl");
+  const auto rows = env.read_lines("out/results.jsonl");
   std::ranges::transform(rows, std::inserter(targets, targets.end()),
                          [](const json& row) { return text_at(row, "user"); });
   for (const auto& row : rows) {
@@ -65,16 +65,15 @@ TEST(recommend, with_a_model_that_returns_the_list_as_given_every_method_is_at_c
     EXPECT_TRUE(std::ranges::none_of(row.at("neighbours"),
                                      [&](const json& other) { return targets.contains(other); }));
   }
-  const double chance =
-      json::parse(here.read("out/summary.json")).at("yardsticks").at("ndcg@10").at("chance");
+  const double chance = summary_of(env).at("yardsticks").at("ndcg@10").at("chance");
   EXPECT_NEAR(chance, 0.45435593, 1e-8);
-  for (const auto& [method, condition] : conditions_by_method(here)) {
+  for (const auto& [method, condition] : conditions_by_method(env)) {
     if (method != "popularity" && method != "item-knn") {
-      const auto& ends = condition.at("scores").at("ndcg@10").at("ci95");
-      EXPECT_TRUE(ends.at(0) < chance && chance < ends.at(1)) << method << ends;
+      const auto& interval = condition.at("scores").at("ndcg@10").at("ci95");
+      EXPECT_TRUE(interval.at(0) < chance && chance < interval.at(1)) << method << interval;
     }
   }
-  for (const auto& request : here.provider.requests()) {
+  for (const auto& request : env.provider.requests()) {
     EXPECT_THAT(request.body, Not(HasSubstr("heldout")));
   }
   // A feedback round ranks the latest item of the history from the three before it, and never shows the
@@ -85,7 +84,7 @@ TEST(recommend, with_a_model_that_returns_the_list_as_given_every_method_is_at_c
     if (rounds > 3 || row.at("method") != "feedback") {
       continue;
     }
-    for (const auto shown = here.query({"show", status.at("id"), unit});
+    for (const auto shown = env.query({"show", status.at("id"), unit});
          const auto& call : (shown.is_array() ? shown.at(0) : shown).at("calls")) {
       if (const auto text = text_at(call.at("request").at("messages").at(0), "content");
           call.at("step") == "practise") {
@@ -99,12 +98,12 @@ TEST(recommend, with_a_model_that_returns_the_list_as_given_every_method_is_at_c
 }
 
 TEST(recommend, builds_only_the_profiles_that_are_needed_and_later_runs_and_sweeps_reuse_them) {
-  lab here;
-  write_taste_experiment(here, "targets = 4\npool = 20\nrepeats = 1\nneighbours = 1");
-  here.provider.follow(replying(shop_without_thought));
+  lab env;
+  write_recommend_experiment(env, "targets = 4\npool = 20\nrepeats = 1\nneighbours = 1");
+  env.provider.set_script(script_from(keep_given_order));
   const auto profiled_for = [&](const std::string& methods, const std::string& more = "seed=1") {
-    EXPECT_THAT(here.run({"--set", "recommend.methods=" + methods, "--set", more}), exits(0));
-    return here.read_lines("out/profiles.jsonl").size() / 4;
+    EXPECT_THAT(env.run({"--set", "recommend.methods=" + methods, "--set", more}), exits(0));
+    return env.read_lines("out/profiles.jsonl").size() / 4;
   };
   EXPECT_EQ(profiled_for("['llmrank', 'popularity']"), 0);
   EXPECT_EQ(profiled_for("['random']"), 4);
@@ -112,25 +111,25 @@ TEST(recommend, builds_only_the_profiles_that_are_needed_and_later_runs_and_swee
               AllOf(::testing::Gt(4), ::testing::Le(8)));
   EXPECT_EQ(profiled_for("['vector']"), 24);
 
-  const auto before = here.provider.calls();
-  write_taste_experiment(
-      here,
+  const auto before = env.provider.calls();
+  write_recommend_experiment(
+      env,
       "methods = 'vector'\ntargets = 4\npool = 20\nrepeats = 1\n[sweep]\n'recommend.neighbours' = [1, 2]");
-  const auto status = here.run().document();
+  const auto status = env.run().document();
   EXPECT_EQ(status.at("units").at("done"), status.at("units").at("total"));
-  EXPECT_EQ(here.provider.calls(), before + 4);
-  EXPECT_EQ(here.query({"estimate", "experiment.toml"}).at("calls"), 0);
+  EXPECT_EQ(env.provider.calls(), before + 4);
+  EXPECT_EQ(env.query({"estimate", "experiment.toml"}).at("calls"), 0);
 }
 
 TEST(recommend, time_cut_keeps_later_events_out) {
-  lab here;
-  write_taste_experiment(
-      here,
+  lab env;
+  write_recommend_experiment(
+      env,
       "methods = ['random', 'recent-item', 'vector']\ntargets = 24\npool = 24\ntime_cut = true\nrepeats = 1");
-  here.provider.follow(replying(shop_without_thought));
-  ASSERT_THAT(here.run(), exits(0));
+  env.provider.set_script(script_from(keep_given_order));
+  ASSERT_THAT(env.run(), exits(0));
   std::size_t neighbours = 0;
-  for (const auto& row : here.read_lines("out/results.jsonl")) {
+  for (const auto& row : env.read_lines("out/results.jsonl")) {
     for (const std::string other : row.at("neighbours")) {
       ++neighbours;
       // Their second event is the earliest that can be shown as next.
@@ -142,94 +141,93 @@ TEST(recommend, time_cut_keeps_later_events_out) {
 }
 
 TEST(recommend, a_kill_in_the_middle_of_profile_building_changes_no_result) {
-  const auto prepare = [](lab& here, const std::shared_ptr<gate>& held) {
-    write_taste_experiment(here, "methods = 'vector'\ntargets = 6\npool = 18\nrepeats = 1");
+  const auto prepare = [](lab& env, const std::shared_ptr<gate>& call_gate) {
+    write_recommend_experiment(env, "methods = 'vector'\ntargets = 6\npool = 18\nrepeats = 1");
     // Every review adds a note, so each version takes a call.
-    here.provider.follow([held](const received_call& call) {
+    env.provider.set_script([call_gate](const received_call& call) {
       if (call.number >= 24 * 4 + 20) {
-        held->pass();
+        call_gate->wait();
       }
-      const json notes{{"likes", {call.asked.digest().substr(0, 6)}},
+      const json notes{{"likes", {call.request.digest().substr(0, 6)}},
                        {"dislikes", json::array()},
                        {"features", json::array()}};
-      call.answer({call.asked.body.contains("response_format") ? to_text(notes) : "2, 1",
+      call.answer({call.request.body.contains("response_format") ? to_text(notes) : "2, 1",
                    ending::complete,
                    {.input = 100}});
     });
   };
-  lab here;
-  const auto held = std::make_shared<gate>();
-  prepare(here, held);
-  const auto daemon = here.start_daemon();
-  const auto id = here.run_detached();
-  wait_until([&] { return here.provider.calls() > 24 * 4 + 20; });
-  daemon->signal(SIGKILL);
-  daemon->finish();
-  held->open();
-  const auto restarted = here.start_daemon();
-  const auto results = final_results(here, id);
+  lab env;
+  const auto call_gate = std::make_shared<gate>();
+  prepare(env, call_gate);
+  const auto daemon = env.start_daemon();
+  const auto id = env.run_detached();
+  wait_until([&] { return env.provider.calls() > 24 * 4 + 20; });
+  daemon->kill();
+  call_gate->open();
+  const auto restarted = env.start_daemon();
+  const auto results = final_results(env, id);
 
-  lab calm;
-  prepare(calm, held);
-  ASSERT_THAT(calm.run(), exits(0));
-  EXPECT_EQ(results, calm.read("out/results.jsonl"));
-  EXPECT_EQ(here.read("out/profiles.jsonl"), calm.read("out/profiles.jsonl"));
-  EXPECT_EQ(conditions_by_method(here), conditions_by_method(calm));
+  lab reference;
+  prepare(reference, call_gate);
+  ASSERT_THAT(reference.run(), exits(0));
+  EXPECT_EQ(results, reference.read("out/results.jsonl"));
+  EXPECT_EQ(env.read("out/profiles.jsonl"), reference.read("out/profiles.jsonl"));
+  EXPECT_EQ(conditions_by_method(env), conditions_by_method(reference));
 }
 
 TEST(recommend, ranks_the_users_own_items_with_nothing_held_out) {
-  lab here;
-  write_taste_experiment(here, "methods = 'vector'\nrepeats = 1", 8);
-  here.folder.write("mine.csv", "item,title\nnew-1,Tent\nnew-2,Stove\nnew-1,Tent\n");
-  here.provider.follow(replying(shop_without_thought));
-  ASSERT_THAT(here.run({"--set", "data.candidates=mine.csv"}), exits(0));
-  const auto rows = here.read_lines("out/results.jsonl");
+  lab env;
+  write_recommend_experiment(env, "methods = 'vector'\nrepeats = 1", 8);
+  env.folder.write("mine.csv", "item,title\nnew-1,Tent\nnew-2,Stove\nnew-1,Tent\n");
+  env.provider.set_script(script_from(keep_given_order));
+  ASSERT_THAT(env.run({"--set", "data.candidates=mine.csv"}), exits(0));
+  const auto rows = env.read_lines("out/results.jsonl");
   ASSERT_EQ(rows.size(), 8);
   for (const auto& row : rows) {
     EXPECT_TRUE(row.at("target").is_null());
-    EXPECT_THAT(row.at("ranking").get<words>(), ::testing::UnorderedElementsAre("new-1", "new-2"));
-    EXPECT_THAT(row.at("neighbours").get<words>(),
+    EXPECT_THAT(row.at("ranking").get<strings>(), ::testing::UnorderedElementsAre("new-1", "new-2"));
+    EXPECT_THAT(row.at("neighbours").get<strings>(),
                 AllOf(::testing::SizeIs(3), Not(::testing::Contains(text_at(row, "user")))));
   }
-  EXPECT_THAT(here.files_with("by-u0-4 heldout"), ::testing::SizeIs(::testing::Gt(1)));
-  EXPECT_THAT(here.read("out/report.html"), HasSubstr("Stove"));
+  EXPECT_THAT(env.files_with("by-u0-4 heldout"), ::testing::SizeIs(::testing::Gt(1)));
+  EXPECT_THAT(env.read("out/report.html"), HasSubstr("Stove"));
 }
 
 TEST(recommend, benchmarks_a_retrievers_lists_from_the_history_before_their_targets) {
   for (const auto* lists :
        {"user,candidates,target\nu0,g1-1 g0-2,g0-2\nu1,g2-2;g3-3,g1-4\nnobody,g0-0,g0-0\n",
         "user,item,target\nu0,g1-1,0\nu0,g0-2,1.0\nu1,g2-2,0\nu1,g3-3,0\n"}) {
-    lab here;
-    write_taste_experiment(here, "methods = ['pure', 'retriever']\nrepeats = 1", 8);
-    here.folder.write("mine.csv", lists);
-    here.provider.follow(replying(shop_without_thought));
-    ASSERT_THAT(here.run({"--set", "data.candidates=mine.csv"}), exits(0));
-    const auto rows = here.read_lines("out/results.jsonl");
+    lab env;
+    write_recommend_experiment(env, "methods = ['pure', 'retriever']\nrepeats = 1", 8);
+    env.folder.write("mine.csv", lists);
+    env.provider.set_script(script_from(keep_given_order));
+    ASSERT_THAT(env.run({"--set", "data.candidates=mine.csv"}), exits(0));
+    const auto rows = env.read_lines("out/results.jsonl");
     ASSERT_EQ(rows.size(), 4);
     EXPECT_EQ(rows[1].at("rank"), 2);
     EXPECT_EQ(rows[3].at("scores").at("ndcg@20"), contains(lists, "nobody") ? json(0) : json());
-    for (const auto& request : here.provider.requests()) {
+    for (const auto& request : env.provider.requests()) {
       EXPECT_THAT(request.body, AllOf(Not(HasSubstr("by-u0-2")), Not(HasSubstr("by-u0-3"))));
     }
   }
 }
 
 TEST(recommend, ratings_alone_serve_the_methods_that_need_no_text_and_mistakes_are_refused) {
-  const lab here;
-  write_taste_experiment(here, "methods = ['popularity', 'item-knn']");
-  auto ratings = here.read("reviews.csv");
-  here.folder.write("reviews.csv", ratings.replace(ratings.find("text"), 4, "note"));
-  EXPECT_THAT(here.run().err, HasSubstr("split in proportion: 9 targets, and a pool of 39"));
-  EXPECT_EQ(here.read_lines("out/results.jsonl").size(), 9 * 2 * 3);
-  for (const auto& [setting, complaint] : {std::pair{"methods=['pure']", "needs the texts of reviews"},
-                                           {"methods=['retriever']", "candidates = \"FILE\""},
-                                           {"history=9", "The most is 5"},
-                                           {"candidates=40", "only 28 to choose from"}}) {
-    const auto refused = here.run({"--set", std::string{"recommend."} + setting});
+  const lab env;
+  write_recommend_experiment(env, "methods = ['popularity', 'item-knn']");
+  auto ratings = env.read("reviews.csv");
+  env.folder.write("reviews.csv", ratings.replace(ratings.find("text"), 4, "note"));
+  EXPECT_THAT(env.run().err, HasSubstr("split in proportion: 9 targets, and a pool of 39"));
+  EXPECT_EQ(env.read_lines("out/results.jsonl").size(), 9 * 2 * 3);
+  for (const auto& [setting, expected_error] : {std::pair{"methods=['pure']", "needs the texts of reviews"},
+                                                {"methods=['retriever']", "candidates = \"FILE\""},
+                                                {"history=9", "The most is 5"},
+                                                {"candidates=40", "only 28 to choose from"}}) {
+    const auto refused = env.run({"--set", std::string{"recommend."} + setting});
     EXPECT_THAT(refused, exits(2));
-    EXPECT_THAT(refused.err, HasSubstr(complaint));
+    EXPECT_THAT(refused.err, HasSubstr(expected_error));
   }
-  EXPECT_EQ(here.provider.calls(), 0);
+  EXPECT_EQ(env.provider.calls(), 0);
 }
 
 TEST(recommend, all_nine_methods_run_on_public_reviews) {
@@ -237,26 +235,26 @@ TEST(recommend, all_nine_methods_run_on_public_reviews) {
   if (!folder) {
     GTEST_SKIP() << "The public data is not here.";
   }
-  lab here;
-  here.folder.write("experiment.toml",
-                    fmt::format("study = 'recommend'\nmodel = 'lab/model'\nbudget_usd = 100\n[data]\nreviews "
-                                "= '{0}/All_Beauty.jsonl.gz'\n"
-                                "items = '{0}/meta_All_Beauty.jsonl.gz'\n[recommend]\n{1}embedding_model = "
-                                "'lab/model'\nhistory = 7\n"
-                                "targets = 5\npool = 15\nrepeats = 1\n",
-                                folder->string(), nine_methods));
-  here.provider.follow(replying([](const question& asked) {
+  lab env;
+  env.folder.write("experiment.toml",
+                   fmt::format("study = 'recommend'\nmodel = 'lab/model'\nbudget_usd = 100\n[data]\nreviews "
+                               "= '{0}/All_Beauty.jsonl.gz'\n"
+                               "items = '{0}/meta_All_Beauty.jsonl.gz'\n[recommend]\n{1}embedding_model = "
+                               "'lab/model'\nhistory = 7\n"
+                               "targets = 5\npool = 15\nrepeats = 1\n",
+                               folder->string(), nine_methods));
+  env.provider.set_script(script_from([](const chat_request& request) {
     const json notes{
-        {"likes", {asked.digest().substr(0, 6)}}, {"dislikes", json::array()}, {"features", json::array()}};
-    return asked.body.contains("response_format") ? to_text(notes) : "3, 1, 2";
+        {"likes", {request.digest().substr(0, 6)}}, {"dislikes", json::array()}, {"features", json::array()}};
+    return request.body.contains("response_format") ? to_text(notes) : "3, 1, 2";
   }));
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_EQ(here.read_lines("out/results.jsonl").size(), 5 * 9);
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_EQ(env.read_lines("out/results.jsonl").size(), 5 * 9);
 }
 
-TEST(recommend, by_default_nothing_later_than_the_held_out_event_is_used_and_ties_are_told) {
-  const lab here;
-  write_taste_experiment(here, "methods = ['popularity']\ntargets = 40\npool = 0\nrepeats = 1", 1, 2);
+TEST(recommend, by_default_nothing_later_than_the_held_out_event_is_used_and_ties_are_reported) {
+  const lab env;
+  write_recommend_experiment(env, "methods = ['popularity']\ntargets = 40\npool = 0\nrepeats = 1", 1, 2);
   // Everybody's held-out item is a hit, but only years later, among people with too little history.
   std::string rows = "user,item,time\n";
   for (int user = 0; user < 40; ++user) {
@@ -268,24 +266,24 @@ TEST(recommend, by_default_nothing_later_than_the_held_out_event_is_used_and_tie
   for (int item = 0; item < 400; ++item) {
     rows += fmt::format("early{0},classic{0},2019-01-01\n", item);
   }
-  here.folder.write("reviews.csv", rows);
-  const auto ndcg_with = [&](const words& settings) {
-    EXPECT_THAT(here.run(settings).err, HasSubstr("For 10 of 40 targets the held-out item ties in time"));
-    return summary_of(here).at("conditions").at(0).at("scores").at("ndcg@5").at("mean");
+  env.folder.write("reviews.csv", rows);
+  const auto ndcg_with = [&](const strings& settings) {
+    EXPECT_THAT(env.run(settings).err, HasSubstr("For 10 of 40 targets the held-out item ties in time"));
+    return summary_of(env).at("conditions").at(0).at("scores").at("ndcg@5").at("mean");
   };
   EXPECT_LT(ndcg_with({}), 0.1);
   EXPECT_GT(ndcg_with({"--set", "recommend.time_cut=false"}), 0.5);
 }
 
 TEST(recommend, the_feedback_picker_does_not_see_the_item_that_it_practises_on) {
-  lab here;
-  write_taste_experiment(here,
-                         "methods = ['feedback']\ntargets = 4\npool = 40\nrepeats = 1\ntime_cut = false");
-  here.provider.follow(replying(shop_without_thought));
-  ASSERT_THAT(here.run(), exits(0));
+  lab env;
+  write_recommend_experiment(env,
+                             "methods = ['feedback']\ntargets = 4\npool = 40\nrepeats = 1\ntime_cut = false");
+  env.provider.set_script(script_from(keep_given_order));
+  ASSERT_THAT(env.run(), exits(0));
   std::size_t picks = 0;
-  for (const auto& asked : here.provider.questions()) {
-    if (const auto text = asked.turns().front(); contains(text, "Pick the")) {
+  for (const auto& request : env.provider.chat_requests()) {
+    if (const auto text = request.turns().front(); contains(text, "Pick the")) {
       EXPECT_EQ(lines_after(text.substr(0, text.find("Shopper 1")), "- ").size(), 3) << "of a history of 4";
       ++picks;
     }
@@ -293,17 +291,17 @@ TEST(recommend, the_feedback_picker_does_not_see_the_item_that_it_practises_on) 
   EXPECT_GE(picks, 4);
 }
 
-TEST(recommend, a_sweep_of_neighbours_leaves_each_rows_list_of_them) {
-  lab here;
-  write_taste_experiment(here,
-                         "methods = ['random']\ntargets = 2\nrepeats = 1\ntime_cut = "
-                         "false\n[sweep]\n'recommend.neighbours' = [1, 2]");
-  here.provider.follow(replying(shop_without_thought));
-  ASSERT_THAT(here.run(), exits(0));
-  for (const auto& row : here.read_lines("out/results.jsonl")) {
+TEST(recommend, a_sweep_of_neighbours_keeps_each_rows_list_of_neighbours) {
+  lab env;
+  write_recommend_experiment(env,
+                             "methods = ['random']\ntargets = 2\nrepeats = 1\ntime_cut = "
+                             "false\n[sweep]\n'recommend.neighbours' = [1, 2]");
+  env.provider.set_script(script_from(keep_given_order));
+  ASSERT_THAT(env.run(), exits(0));
+  for (const auto& row : env.read_lines("out/results.jsonl")) {
     EXPECT_EQ(row.at("neighbours").size(), row.at("sweep").at("neighbours"));
   }
-  EXPECT_GT(entry_with(summary_of(here).at("conditions"), {{"neighbours", 2}}).at("rows"), 0);
+  EXPECT_GT(entry_with(summary_of(env).at("conditions"), {{"neighbours", 2}}).at("rows"), 0);
 }
 
 }  // namespace

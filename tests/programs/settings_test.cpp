@@ -7,14 +7,14 @@
 #include "core/files.hpp"
 #include "daemon/studies.hpp"
 #include "simulation/schema.hpp"
+#include "tests/programs/evolve_setup.hpp"
 #include "tests/programs/examples.hpp"
-#include "tests/programs/sorting_office.hpp"
 
 namespace understudy::testing {
 namespace {
 
 struct documented_row {
-  words names;
+  strings names;
   std::string defaults;
 };
 using documented_table = std::vector<documented_row>;
@@ -81,11 +81,11 @@ TEST(settings_docs, the_shared_table_agrees_with_the_declarations) {
 
 TEST(settings_docs, each_studys_table_agrees_with_its_declarations) {
   const auto metrics_table = settings_tables_in("settings").at(1);
-  std::set<std::string> known_somewhere;
+  std::set<std::string> all_names;
   for (const auto& name : example_studies) {
     SCOPED_TRACE(name);
     auto undocumented = daemon::study_descriptions().find(name)->all_settings();
-    std::ranges::copy(names_of(undocumented), std::inserter(known_somewhere, known_somewhere.end()));
+    std::ranges::copy(names_of(undocumented), std::inserter(all_names, all_names.end()));
     const auto tables = settings_tables_in(name);
     for (const auto& row : tables.at(0)) {
       expect_row_agrees(row, undocumented);
@@ -98,65 +98,65 @@ TEST(settings_docs, each_studys_table_agrees_with_its_declarations) {
     EXPECT_THAT(names_of(undocumented), IsEmpty());
   }
   for (const auto& row : metrics_table) {
-    EXPECT_THAT(row.names, ::testing::IsSubsetOf(known_somewhere));
+    EXPECT_THAT(row.names, ::testing::IsSubsetOf(all_names));
   }
 }
 
 TEST(settings_command, lists_settings_data_and_roles) {
-  const lab here;
-  const auto listed = here.command({"settings", "evolve"});
-  EXPECT_THAT(listed, exits(0));
+  const lab env;
+  const auto listing = env.command({"settings", "evolve"});
+  EXPECT_THAT(listing, exits(0));
   for (const auto* row :
        {R"(\nchildren +1 to 1000 +1 +yes +How many)", R"(\nbaseline +evolve.baseline_model +4096)",
         R"(\nstart +text or file)", R"(\nWith metric = "panel")", R"(\n\[\[panel.questions\]\])"}) {
-    EXPECT_TRUE(RE2::PartialMatch(listed.out, row)) << row << '\n' << listed.out;
+    EXPECT_TRUE(RE2::PartialMatch(listing.out, row)) << row << '\n' << listing.out;
   }
-  const auto persona = here.query({"settings", "persona"});
+  const auto persona = env.query({"settings", "persona"});
   EXPECT_EQ(entry_with(persona.at("settings"), {{"name", "tipi"}}).at("kind"), "file");
   EXPECT_EQ(entry_with(persona.at("data"), {{"name", "corpus"}}).at("required"), true);
-  const auto misspelt = here.command({"settings", "panl"});
+  const auto misspelt = env.command({"settings", "panl"});
   EXPECT_THAT(misspelt, exits(2));
   EXPECT_THAT(misspelt.err, HasSubstr("panel"));
 }
 
 TEST(settings_command, the_schema_accepts_each_example_and_refuses_mistakes) {
-  const lab here;
+  const lab env;
   for (const auto& study : example_studies) {
     SCOPED_TRACE(study);
-    const simulation::reply_schema schema{here.command({"settings", study, "--schema"}).document()};
+    const simulation::reply_schema schema{env.command({"settings", study, "--schema"}).document()};
     const auto example =
         config::document::read(source_file(fmt::format("studies/{}/example/experiment.toml", study)))
             .values();
     const auto verdict = schema.read(to_text(example));
     EXPECT_TRUE(verdict) << verdict.error();
     for (const auto& mistake : {json{{"significance", 0.9}}, json{{study, {{"no_such_setting", 1}}}}}) {
-      auto mistaken = example;
-      mistaken.update(mistake);
-      EXPECT_FALSE(schema.read(to_text(mistaken))) << mistake;
+      auto invalid = example;
+      invalid.update(mistake);
+      EXPECT_FALSE(schema.read(to_text(invalid))) << mistake;
     }
   }
 }
 
-TEST(settings, a_roles_model_may_stand_with_the_role_whatever_its_setting_is_called) {
-  lab here;
-  here.provider.follow(work_in_sorting_office);
-  write_sorting_experiment(here, "generations = 0\nstart = 'Sort.'\n[roles.baseline]\nmodel = 'lab/model'");
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_THAT(here.read("out/comparison.jsonl"), HasSubstr(R"("method":"baseline")"));
-  EXPECT_THAT(here.run({"--set", "evolve.baseline_model=lab/model"}).err,
+TEST(settings, a_model_may_be_set_under_its_role_whatever_its_setting_is_called) {
+  lab env;
+  env.provider.set_script(evolve_models);
+  write_evolve_experiment(env, "generations = 0\nstart = 'Sort.'\n[roles.baseline]\nmodel = 'lab/model'");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(env.read("out/comparison.jsonl"), HasSubstr(R"("method":"baseline")"));
+  EXPECT_THAT(env.run({"--set", "evolve.baseline_model=lab/model"}).err,
               HasSubstr("roles.baseline.model is also given as evolve.baseline_model"));
 }
 
 TEST(settings, a_text_with_a_slash_is_not_taken_for_a_file) {
-  lab here;
-  here.provider.follow(work_in_sorting_office);
-  write_sorting_experiment(here, "generations = 0\nstart = 'yes/no'");
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_THAT(all_prompts(here), HasSubstr("yes/no"));
-  EXPECT_THAT(here.run({"--set", "evolve.start=yes/no.md"}).err, HasSubstr("no.md, which cannot be read"));
-  here.folder.write("yes/no", "From the file.");
-  ASSERT_THAT(here.run(), exits(0));
-  EXPECT_THAT(all_prompts(here), HasSubstr("From the file."));
+  lab env;
+  env.provider.set_script(evolve_models);
+  write_evolve_experiment(env, "generations = 0\nstart = 'yes/no'");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(all_prompts(env), HasSubstr("yes/no"));
+  EXPECT_THAT(env.run({"--set", "evolve.start=yes/no.md"}).err, HasSubstr("no.md, which cannot be read"));
+  env.folder.write("yes/no", "From the file.");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(all_prompts(env), HasSubstr("From the file."));
 }
 
 }  // namespace

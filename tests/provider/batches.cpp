@@ -12,7 +12,7 @@ namespace understudy::testing {
 namespace {
 
 /// Fewer than clients request, so that they have to fetch several pages.
-constexpr std::size_t listed_max = 2;
+constexpr std::size_t page_size = 2;
 
 /// A call without a response has expired.
 json openai_line(const std::string& id, const std::optional<http_response>& response) {
@@ -44,7 +44,7 @@ json lines_of(std::string_view text) {
 
 }  // namespace
 
-void scripted_batches::follow(rules next) {
+void scripted_batches::set_rules(rules next) {
   const std::scoped_lock lock{mutex_};
   rules_ = std::move(next);
 }
@@ -92,9 +92,9 @@ void scripted_batches::add_foreign_batch(vendor style, std::size_t size) {
   create(style, {}, items).is_foreign = true;
 }
 
-std::vector<std::vector<question>> scripted_batches::submitted() const {
+std::vector<std::vector<chat_request>> scripted_batches::submitted() const {
   const std::scoped_lock lock{mutex_};
-  std::vector<std::vector<question>> all;
+  std::vector<std::vector<chat_request>> all;
   for (const auto& entry : batches_) {
     if (!entry.is_foreign) {
       std::ranges::transform(entry.calls, std::back_inserter(all.emplace_back()),
@@ -102,6 +102,14 @@ std::vector<std::vector<question>> scripted_batches::submitted() const {
     }
   }
   return all;
+}
+
+std::size_t scripted_batches::calls_submitted() const {
+  std::size_t count = 0;
+  for (const auto& calls : submitted()) {
+    count += calls.size();
+  }
+  return count;
 }
 
 std::size_t scripted_batches::cancelled() const {
@@ -116,13 +124,13 @@ scripted_batches::batch& scripted_batches::create(vendor style, json creation, c
                                               {},
                                               std::chrono::system_clock::to_time_t(now_())});
   for (const auto& item : items) {
-    created.calls.emplace_back(item.at("custom_id"),
-                               question{style, member(item, style == vendor::openai ? "body" : "params")});
+    created.calls.emplace_back(
+        item.at("custom_id"), chat_request{style, member(item, style == vendor::openai ? "body" : "params")});
   }
   std::int64_t queued = 0;
   for (const auto& entry : batches_) {
-    for (const auto& [id, question] : entry.calls) {
-      queued += entry.status == "in_progress" ? question.input_tokens() : 0;
+    for (const auto& [id, request] : entry.calls) {
+      queued += entry.status == "in_progress" ? request.input_tokens() : 0;
     }
   }
   created.status = queued > rules_.queued_tokens_max ? "failed" : created.status;
@@ -131,20 +139,21 @@ scripted_batches::batch& scripted_batches::create(vendor style, json creation, c
 
 void scripted_batches::end(batch& entry, std::size_t number, bool cancelled) {
   entry.status = cancelled ? "cancelled" : "completed";
-  for (std::size_t position = 0; const auto& [id, question] : entry.calls | std::views::reverse) {
-    auto fate = rules_.outcome_of ? rules_.outcome_of(question, number) : batch_call_outcome{};
+  for (std::size_t position = 0; const auto& [id, request] : entry.calls | std::views::reverse) {
+    auto outcome = rules_.outcome_of ? rules_.outcome_of(request, number) : batch_call_outcome{};
     // In a cancelled batch, every second call has been answered.
-    fate.expires = fate.expires || entry.is_foreign || (cancelled && position++ % 2 == 0);
+    outcome.expires = outcome.expires || entry.is_foreign || (cancelled && position++ % 2 == 0);
     std::optional<http_response> response;
-    if (!fate.expires) {
-      response = fate.status == 0
-                     ? answer_(question)
-                     : json_response(fate.status, error_body(question.style, fate.type, fate.message));
+    if (!outcome.expires) {
+      response =
+          outcome.status == 0
+              ? answer_(request)
+              : json_response(outcome.status, error_body(request.style, outcome.type, outcome.message));
     }
     const bool is_answered = response && response->ok();
     if (is_answered) {
       ++entry.answered;
-    } else if (fate.expires && !cancelled) {
+    } else if (outcome.expires && !cancelled) {
       entry.status = "expired";
     }
     if (entry.style == vendor::openai) {
@@ -199,7 +208,7 @@ json scripted_batches::list(vendor style, std::string_view target) const {
   for (const auto& entry : batches_ | std::views::reverse) {
     if (!after.empty() || entry.style != style) {
       after = after == entry.id ? "" : after;
-    } else if (page.at("data").size() < listed_max) {
+    } else if (page.at("data").size() < page_size) {
       page["data"].push_back(describe(entry));
       page["last_id"] = entry.id;
     } else {

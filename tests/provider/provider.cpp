@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t request_bytes_max = std::size_t{256} << 20;
 
-/// What follows /v1.
+/// The path after /v1, without the query.
 std::string_view path_of(const http_request& request) {
   return split(request.target, '?').front().substr(3);
 }
@@ -41,50 +41,50 @@ private:
 
 }  // namespace
 
-http_response received_call::serve(const scripted_reply& reply) const {
+http_response received_call::charge_for(const scripted_reply& reply) const {
   provider.charge(reply.usage, in_batch);
-  if (member(asked.body, "stream") == true) {
-    return {200, {{"Content-Type", "text/event-stream"}}, join(reply_events(asked, reply), "")};
+  if (member(request.body, "stream") == true) {
+    return {200, {{"Content-Type", "text/event-stream"}}, join(reply_events(request, reply), "")};
   }
-  return json_response(200, reply_body(asked, reply));
+  return json_response(200, reply_body(request, reply));
 }
 
 void received_call::answer(const scripted_reply& reply, const http_headers& headers) const {
-  auto response = serve(reply);
+  auto response = charge_for(reply);
   response.headers.insert(response.headers.end(), headers.begin(), headers.end());
-  wire.respond(response);
+  exchange.respond(response);
 }
 
 void received_call::refuse(int status, std::string_view type, std::string_view message,
                            http_headers headers) const {
-  wire.respond(json_response(status, error_body(asked.style, type, message), std::move(headers)));
+  exchange.respond(json_response(status, error_body(request.style, type, message), std::move(headers)));
 }
 
 scripted_provider::scripted_provider(const test_certificate& certificate, std::uint16_t port)
     : server_{net::tcp_port{port, certificate.certificate_file, certificate.key_file},
-              [this](net::exchange& wire) { handle(wire); }} {}
+              [this](net::exchange& exchange) { handle(exchange); }} {}
 
 std::string scripted_provider::base_url() const {
   return fmt::format("https://127.0.0.1:{}/v1", port());
 }
 
-void scripted_provider::follow(script next) {
+void scripted_provider::set_script(script next) {
   const std::scoped_lock lock{mutex_};
   script_ = std::move(next);
 }
 
-void scripted_provider::follow_in_batches(script next) {
+void scripted_provider::set_batch_script(script next) {
   const std::scoped_lock lock{mutex_};
   batch_script_ = std::move(next);
 }
 
-http_response scripted_provider::answer_in_batch(const question& question) {
+http_response scripted_provider::answer_in_batch(const chat_request& request) {
   std::unique_lock lock{mutex_};
   const auto handler = batch_script_;
   lock.unlock();
-  batch_exchange wire;
-  handler({.provider = *this, .wire = wire, .asked = question, .in_batch = true});
-  return wire.response;
+  batch_exchange exchange;
+  handler({.provider = *this, .exchange = exchange, .request = request, .in_batch = true});
+  return exchange.response;
 }
 
 void scripted_provider::intercept(interceptor next) {
@@ -103,24 +103,24 @@ std::vector<http_request> scripted_provider::requests() const {
   return requests_;
 }
 
-std::vector<question> scripted_provider::questions() const {
+std::vector<chat_request> scripted_provider::chat_requests() const {
   const std::scoped_lock lock{mutex_};
-  return questions_;
+  return chat_requests_;
 }
 
 std::size_t scripted_provider::calls() const {
   const std::scoped_lock lock{mutex_};
-  return questions_.size();
+  return chat_requests_.size();
 }
 
-void scripted_provider::handle(net::exchange& wire) {
-  auto request = wire.head();
-  request.body = wire.read_body(request_bytes_max);
+void scripted_provider::handle(net::exchange& exchange) {
+  auto request = exchange.head();
+  request.body = exchange.read_body(request_bytes_max);
   const auto style =
       header_value(request.headers, "anthropic-version").empty() ? vendor::openai : vendor::anthropic;
   if (const auto presented_key = key_in(request, style); presented_key != key) {
     // Real servers quote the key back, too.
-    wire.respond(json_response(
+    exchange.respond(json_response(
         401, error_body(style, "authentication_error", fmt::format("Bad key: {}", presented_key))));
     return;
   }
@@ -131,9 +131,9 @@ void scripted_provider::handle(net::exchange& wire) {
 
   if (path_of(request) == "/responses" ||
       path_of(request).ends_with(style == vendor::openai ? "/chat/completions" : "/messages")) {
-    chat(wire, {style, json::parse(request.body)});
+    chat(exchange, {style, json::parse(request.body)});
   } else {
-    handler(request, wire, [&] { return reply_to(style, request); });
+    handler(request, exchange, [&] { return reply_to(style, request); });
   }
 }
 
@@ -153,7 +153,7 @@ http_response scripted_provider::embed(const json& body) {
   const auto& texts = body.at("input");
   json reply{{"object", "list"}, {"model", body.at("model")}};
   std::int64_t tokens = 0;
-  // Last first, which the format allows.
+  // In reverse order, which the format allows.
   for (auto index = texts.size(); index-- > 0;) {
     reply["data"].push_back({{"object", "embedding"},
                              {"index", index},
@@ -165,11 +165,11 @@ http_response scripted_provider::embed(const json& body) {
   return json_response(200, reply);
 }
 
-void scripted_provider::chat(net::exchange& wire, question question) {
-  const auto digest = question.digest();
+void scripted_provider::chat(net::exchange& exchange, chat_request request) {
+  const auto digest = request.digest();
   std::unique_lock lock{mutex_};
-  const received_call call{*this, wire, question, questions_.size(), times_asked_[digest]++};
-  questions_.push_back(std::move(question));
+  const received_call call{*this, exchange, request, chat_requests_.size(), counts_by_digest_[digest]++};
+  chat_requests_.push_back(std::move(request));
   const auto handler = script_;
   lock.unlock();
   handler(call);

@@ -14,12 +14,12 @@ enum class quirk { reasons, reasons_unopened, is_cut_off, ignores_schema, takes_
 /// Each quirk affects one request in this many.
 constexpr std::uint64_t quirk_odds = 10;
 
-question without_repairs(question question) {
-  auto& messages = question.body.at("messages").get_ref<json::array_t&>();
-  while (question.turns().back().starts_with("I cannot use that reply.")) {
+chat_request without_repairs(chat_request request) {
+  auto& messages = request.body.at("messages").get_ref<json::array_t&>();
+  while (request.turns().back().starts_with("I cannot use that reply.")) {
     messages.resize(messages.size() - 2);
   }
-  return question;
+  return request;
 }
 
 /// The first label that the schema allows, or the first number where the reply is only numbers.
@@ -34,16 +34,17 @@ std::string first_option(const json& schema, const std::string& reply) {
 
 }  // namespace
 
-scripted_provider::script quirky(scripted_model model, std::function<bool(const question&)> is_declined) {
+scripted_provider::script quirky(scripted_model model, std::function<bool(const chat_request&)> is_declined) {
   return [model = std::move(model), is_declined = std::move(is_declined)](const received_call& call) {
-    const auto original = without_repairs(call.asked);
-    const bool is_first_try = original.body == call.asked.body;
-    const auto& schema = member(member(member(call.asked.body, "response_format"), "json_schema"), "schema");
+    const auto original = without_repairs(call.request);
+    const bool is_first_try = original.body == call.request.body;
+    const auto& schema =
+        member(member(member(call.request.body, "response_format"), "json_schema"), "schema");
     const bool declines = is_declined && is_declined(original);
     scripted_reply reply{declines ? "As an AI (GPT-4), I cannot say." : model(original),
                          ending::complete,
-                         {.input = call.asked.input_tokens(), .output = 10}};
-    const auto draw = seeded_number(0, {call.asked.digest(), "quirk"}) % quirk_odds;
+                         {.input = call.request.input_tokens(), .output = 10}};
+    const auto draw = seeded_number(0, {call.request.digest(), "quirk"}) % quirk_odds;
     const auto has = [&](quirk kind) { return draw == static_cast<std::uint64_t>(kind); };
     if (has(quirk::reasons) || has(quirk::reasons_unopened)) {
       reply.text =

@@ -7,7 +7,7 @@
 
 namespace understudy::testing {
 
-/// One limit, enforced and reported in one of the ways that real providers have. It reads no clock.
+/// A rate limit, enforced and reported as real providers do. The caller supplies the time.
 class rate_limit {
 public:
   using seconds = std::chrono::duration<double>;

@@ -38,41 +38,41 @@ json usage_of(vendor style, const token_usage& usage) {
           {"prompt_tokens_details", {{"cached_tokens", usage.cached_input}}}};
 }
 
-json completion(const question& question, std::string_view object, json choices) {
+json completion(const chat_request& request, std::string_view object, json choices) {
   return {{"id", "chatcmpl-scripted"},
           {"object", object},
           {"created", 1},
-          {"model", member(question.body, "model")},
+          {"model", member(request.body, "model")},
           {"choices", std::move(choices)}};
 }
 
-std::vector<std::string> openai_events(const question& question, const scripted_reply& reply) {
+std::vector<std::string> openai_events(const chat_request& request, const scripted_reply& reply) {
   std::vector<std::string> events;
   const auto add = [&](const json& chunk) { events.push_back("data: " + to_text(chunk) + "\n\n"); };
   const auto add_delta = [&](const json& delta, const json& reason) {
     const json choice{{"index", 0}, {"delta", delta}, {"finish_reason", reason}};
-    add(completion(question, "chat.completion.chunk", json::array({choice})));
+    add(completion(request, "chat.completion.chunk", json::array({choice})));
   };
   const auto half = std::min(reply.text.find(' '), reply.text.size());
   add_delta({{"role", "assistant"}, {"content", reply.text.substr(0, half)}}, nullptr);
   add_delta({{"content", reply.text.substr(half)}}, nullptr);
-  add_delta(json::object(), finish_reason(question.style, reply.end));
-  if (reply.reports_usage && member(member(question.body, "stream_options"), "include_usage") == true) {
-    auto last = completion(question, "chat.completion.chunk", json::array());
-    last["usage"] = usage_of(question.style, reply.usage);
+  add_delta(json::object(), finish_reason(request.style, reply.end));
+  if (reply.reports_usage && member(member(request.body, "stream_options"), "include_usage") == true) {
+    auto last = completion(request, "chat.completion.chunk", json::array());
+    last["usage"] = usage_of(request.style, reply.usage);
     add(last);
   }
   events.emplace_back("data: [DONE]\n\n");
   return events;
 }
 
-std::vector<std::string> anthropic_events(const question& question, const scripted_reply& reply) {
+std::vector<std::string> anthropic_events(const chat_request& request, const scripted_reply& reply) {
   std::vector<std::string> events;
   const auto add = [&](std::string_view type, json event) {
     event["type"] = type;
     events.push_back(fmt::format("event: {}\ndata: {}\n\n", type, to_text(event)));
   };
-  auto opening = reply_body(question, reply);
+  auto opening = reply_body(request, reply);
   opening["content"] = json::array();
   opening["stop_reason"] = nullptr;
   opening["usage"]["output_tokens"] = 1;
@@ -81,13 +81,13 @@ std::vector<std::string> anthropic_events(const question& question, const script
   add("ping", json::object());
   add("content_block_delta", {{"index", 0}, {"delta", {{"type", "text_delta"}, {"text", reply.text}}}});
   add("content_block_stop", {{"index", 0}});
-  add("message_delta", {{"delta", {{"stop_reason", finish_reason(question.style, reply.end)}}},
+  add("message_delta", {{"delta", {{"stop_reason", finish_reason(request.style, reply.end)}}},
                         {"usage", {{"output_tokens", reply.usage.output}}}});
   add("message_stop", json::object());
   return events;
 }
 
-json response_body(const question& question, const scripted_reply& reply) {
+json response_body(const chat_request& request, const scripted_reply& reply) {
   const json part{{"type", "output_text"}, {"text", reply.text}, {"annotations", json::array()}};
   const json reasoning_item{{"type", "reasoning"}, {"id", "rs_scripted"}, {"summary", json::array()}};
   const json message{{"type", "message"},
@@ -98,7 +98,7 @@ json response_body(const question& question, const scripted_reply& reply) {
   json body{{"id", "resp_scripted"},
             {"object", "response"},
             {"created_at", 1},
-            {"model", member(question.body, "model")},
+            {"model", member(request.body, "model")},
             {"status", reply.end == ending::complete ? "completed" : "incomplete"},
             {"output", {reasoning_item, message}},
             {"parallel_tool_calls", false},
@@ -119,8 +119,8 @@ json response_body(const question& question, const scripted_reply& reply) {
   return body;
 }
 
-std::vector<std::string> response_events(const question& question, const scripted_reply& reply) {
-  const auto whole = response_body(question, reply);
+std::vector<std::string> response_events(const chat_request& request, const scripted_reply& reply) {
+  const auto whole = response_body(request, reply);
   const json delta{{"type", "response.output_text.delta"},
                    {"delta", reply.text},
                    {"item_id", "msg_scripted"},
@@ -135,18 +135,18 @@ std::vector<std::string> response_events(const question& question, const scripte
 
 }  // namespace
 
-std::vector<std::string> question::turns() const {
+std::vector<std::string> chat_request::turns() const {
   std::vector<std::string> texts;
   if (body.contains("system")) {
     texts.push_back(text_of(body.at("system")));
   }
-  for (const auto& turn : member(body, wants_response() ? "input" : "messages")) {
+  for (const auto& turn : member(body, uses_responses_api() ? "input" : "messages")) {
     texts.push_back(text_of(member(turn, "content")));
   }
   return texts;
 }
 
-std::string question::digest() const {
+std::string chat_request::digest() const {
   sha256 hash;
   for (const auto& text : turns()) {
     hash.add_field(text);
@@ -154,7 +154,7 @@ std::string question::digest() const {
   return hash.finish();
 }
 
-std::int64_t question::input_tokens() const {
+std::int64_t chat_request::input_tokens() const {
   std::int64_t tokens = 0;
   for (const auto& text : turns()) {
     tokens += 3 + std::ssize(text) / 4;
@@ -162,20 +162,20 @@ std::int64_t question::input_tokens() const {
   return tokens;
 }
 
-std::int64_t question::output_cap() const {
-  return count_at(body, wants_response() ? "max_output_tokens" : "max_completion_tokens")
+std::int64_t chat_request::output_cap() const {
+  return count_at(body, uses_responses_api() ? "max_output_tokens" : "max_completion_tokens")
       .value_or(count_at(body, "max_tokens").value_or(4096));
 }
 
-scripted_reply usual_reply(const question& question) {
-  const auto conversation = join(question.turns(), " ");
+scripted_reply default_reply(const chat_request& request) {
+  const auto conversation = join(request.turns(), " ");
   const auto words = split(conversation, ' ');
-  const auto digest = question.digest();
+  const auto digest = request.digest();
   const auto output_tokens = static_cast<std::int64_t>(20 + seeded_number(0, {digest}) % 40);
 
   scripted_reply reply{"Scripted:",
-                       output_tokens > question.output_cap() ? ending::cut_off : ending::complete};
-  reply.usage = {.input = question.input_tokens(), .output = std::min(output_tokens, question.output_cap())};
+                       output_tokens > request.output_cap() ? ending::cut_off : ending::complete};
+  reply.usage = {.input = request.input_tokens(), .output = std::min(output_tokens, request.output_cap())};
   for (std::int64_t i = 1; i < reply.usage.output; ++i) {
     reply.text.append(" ").append(words[seeded_number(i, {digest}) % words.size()]);
   }
@@ -190,38 +190,37 @@ std::vector<float> scripted_embedding(std::string_view text) {
   return bins;
 }
 
-json reply_body(const question& question, const scripted_reply& reply) {
-  if (question.wants_response()) {
-    return response_body(question, reply);
+json reply_body(const chat_request& request, const scripted_reply& reply) {
+  if (request.uses_responses_api()) {
+    return response_body(request, reply);
   }
   json body;
-  if (question.style == vendor::anthropic) {
+  if (request.style == vendor::anthropic) {
     const json block{{"type", "text"}, {"text", reply.text}};
     body = {{"id", "msg_scripted"},
             {"type", "message"},
             {"role", "assistant"},
-            {"model", member(question.body, "model")},
+            {"model", member(request.body, "model")},
             {"content", json::array({block})},
-            {"stop_reason", finish_reason(question.style, reply.end)}};
+            {"stop_reason", finish_reason(request.style, reply.end)}};
   } else {
     const json choice{{"index", 0},
                       {"message", {{"role", "assistant"}, {"content", reply.text}}},
-                      {"finish_reason", finish_reason(question.style, reply.end)}};
-    body = completion(question, "chat.completion", json::array({choice}));
+                      {"finish_reason", finish_reason(request.style, reply.end)}};
+    body = completion(request, "chat.completion", json::array({choice}));
   }
   if (reply.reports_usage) {
-    body["usage"] = usage_of(question.style, reply.usage);
+    body["usage"] = usage_of(request.style, reply.usage);
   }
   body.update(reply.more_fields, true);
   return body;
 }
 
-std::vector<std::string> reply_events(const question& question, const scripted_reply& reply) {
-  if (question.wants_response()) {
-    return response_events(question, reply);
+std::vector<std::string> reply_events(const chat_request& request, const scripted_reply& reply) {
+  if (request.uses_responses_api()) {
+    return response_events(request, reply);
   }
-  return question.style == vendor::openai ? openai_events(question, reply)
-                                          : anthropic_events(question, reply);
+  return request.style == vendor::openai ? openai_events(request, reply) : anthropic_events(request, reply);
 }
 
 json error_body(vendor style, std::string_view type, std::string_view message) {

@@ -11,7 +11,7 @@ namespace understudy::testing {
 enum class vendor { openai, anthropic };
 
 /// A chat request as the provider received it.
-struct question {
+struct chat_request {
   vendor style = vendor::openai;
   json body;
 
@@ -22,7 +22,7 @@ struct question {
   std::int64_t input_tokens() const;
   std::int64_t output_cap() const;
   /// Whether this is a request to OpenAI's Responses API.
-  bool wants_response() const { return body.contains("input"); }
+  bool uses_responses_api() const { return body.contains("input"); }
 };
 
 struct scripted_reply {
@@ -30,19 +30,19 @@ struct scripted_reply {
   ending end = ending::complete;
   token_usage usage;
   bool reports_usage = true;
-  /// Merged into its body, unless it is streamed.
+  /// Merged into the response body, unless the reply is streamed.
   json more_fields = json::object();
 };
 
 /// A deterministic reply of words drawn from the conversation.
-scripted_reply usual_reply(const question& question);
+scripted_reply default_reply(const chat_request& request);
 
 /// An embedding that counts the text's words in eight hash bins.
 std::vector<float> scripted_embedding(std::string_view text);
 
-json reply_body(const question& question, const scripted_reply& reply);
+json reply_body(const chat_request& request, const scripted_reply& reply);
 /// Server-sent events, one to an element.
-std::vector<std::string> reply_events(const question& question, const scripted_reply& reply);
+std::vector<std::string> reply_events(const chat_request& request, const scripted_reply& reply);
 json error_body(vendor style, std::string_view type, std::string_view message);
 
 http_response json_response(int status, const json& body, http_headers headers = {});

@@ -6,7 +6,7 @@ namespace understudy::testing {
 
 using test_certificate = certificate_files;
 
-/// A server's, from an authority of its own.
+/// Writes a server certificate, signed by a new certificate authority, into `folder`.
 inline test_certificate make_certificate(const std::filesystem::path& folder,
                                          std::string_view alt_names = "IP:127.0.0.1,DNS:localhost") {
   return certificate_authority{std::chrono::days{30}}.issue(folder, tls_side::server, std::string{alt_names});

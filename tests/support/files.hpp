@@ -6,7 +6,7 @@
 
 namespace understudy::testing {
 
-/// A new folder that goes, with all in it, when this object does.
+/// A temporary folder that is deleted, with its contents, on destruction.
 class scratch_folder {
 public:
   scratch_folder();
@@ -24,11 +24,11 @@ private:
   std::filesystem::path path_;
 };
 
-/// A file of this repository.
+/// Returns the path of a file in this repository.
 std::filesystem::path source_file(const std::filesystem::path& name);
 
-/// A public data set that we may not ship, from the folder `UNDERSTUDY_TEST_DATA` (by default shared/data
-/// beside the repository). Nothing where it is absent: the test then skips.
+/// Finds a public data set that we may not ship, in the folder `UNDERSTUDY_TEST_DATA` (by default shared/data
+/// beside the repository). Returns nothing if it is absent, so that the test can skip.
 std::optional<std::filesystem::path> public_data(const std::filesystem::path& name);
 
 }  // namespace understudy::testing

@@ -28,8 +28,9 @@ inline task<simulation::round_output> pass_on(simulation::context& ctx, simulati
   co_return output;
 }
 
-/// Members 3, 1 and 2 start, and 3 tells member 1000000. Everybody who acts tells member 0. Each keeps all
-/// that it has heard, as "SENDER:rROUND". Units are named "ROUND/MEMBER".
+/// A plan in which members pass messages. Members 3, 1 and 2 act first, and 3 writes to member 1000000. Every
+/// other member that acts writes to member 0. Each stores the messages that it has received, as
+/// "SENDER:rROUND". Units are named "ROUND/MEMBER".
 inline simulation::round_plan gossip(gossip_hook hook) {
   return {.rounds = 5,
           .scheduled =

@@ -4,32 +4,32 @@
 #include <re2/re2.h>
 
 #include "core/files.hpp"
-#include "tests/programs/sorting_office.hpp"
+#include "tests/programs/evolve_setup.hpp"
 
-// Two speakers with known traits, and scripted models for them.
+// Sets up the persona study, and its scripted models: two speakers with known traits.
 namespace understudy::testing {
 
-/// O, C, E, A and N.
+/// Each speaker's Big Five scores, in the order O, C, E, A, N.
 inline const std::map<std::string, std::array<int, 5>> true_traits{{"ann", {2, 3, 6, 7, 1}},
                                                                    {"bob", {5, 6, 2, 3, 7}}};
 
 /// Each line names its dialogue and its place: "ann-03 line 2".
-inline void write_persona(const lab& here, std::string_view study,
-                          std::string_view top = "budget_usd = 100") {
+inline void write_persona_experiment(const lab& env, std::string_view study,
+                                     std::string_view top = "budget_usd = 100") {
   std::string lines = "dialogue,speaker,text\n";
   std::string traits = "speaker,gender,O,C,E,A,N\ncy,,7,7,1,1,7\ndi,,1,1,7,7,1\n";
-  for (const auto& [who, scores] : true_traits) {
-    traits += fmt::format("{},female,{}\n", who, fmt::join(scores, ","));
+  for (const auto& [speaker, scores] : true_traits) {
+    traits += fmt::format("{},female,{}\n", speaker, fmt::join(scores, ","));
     for (int number = 0; number < 20; ++number) {
       for (int place = 1; place <= 4; ++place) {
-        lines += fmt::format("{0}-{1:02},{2},{0}-{1:02} line {3}\n", who, number,
-                             (place + number) % 2 == 0 ? who : "x", place);
+        lines += fmt::format("{0}-{1:02},{2},{0}-{1:02} line {3}\n", speaker, number,
+                             (place + number) % 2 == 0 ? speaker : "x", place);
       }
     }
   }
-  here.folder.write("lines.csv", lines);
-  here.folder.write("traits.csv", traits);
-  here.folder.write(
+  env.folder.write("lines.csv", lines);
+  env.folder.write("traits.csv", traits);
+  env.folder.write(
       "experiment.toml",
       fmt::format(
           "study = 'persona'\nmodel = 'lab/model'\nmax_tokens = 100\n{}\n[data]\ncorpus = 'lines.csv'\n"
@@ -37,10 +37,11 @@ inline void write_persona(const lab& here, std::string_view study,
           top, study));
 }
 
-/// By its luck it keeps the form, reorders it, drops a line, or writes the dialogue out anew.
-inline std::string annotate_carelessly(const question& asked) {
-  const auto turns = asked.turns();
-  words thoughts;
+/// Depending on a hash of the prompt, it keeps the format, reverses the lines, drops one, or rewrites the
+/// dialogue.
+inline std::string annotator_reply(const chat_request& request) {
+  const auto turns = request.turns();
+  strings thoughts;
   std::string number;
   for (re2::StringPiece rest{turns.front()};
        RE2::FindAndConsume(&rest, R"((?m)^(\d+)\. (?:You|あなた):)", &number);) {
@@ -66,16 +67,17 @@ inline std::string annotate_carelessly(const question& asked) {
   return join(thoughts, "\n");
 }
 
-/// Finds the choice's own symbol, whatever the form.
-inline std::string answer_as(const std::string& who, const std::string& item_prompt) {
-  const words choices{"Strongly disagree", "Disagree", "Slightly disagree", "Neither agree nor disagree",
-                      "Slightly agree",    "Agree",    "Strongly agree"};
+/// Answers a questionnaire item by the speaker's true traits, with the symbol that the prompt gives that
+/// choice.
+inline std::string questionnaire_reply(const std::string& speaker, const std::string& item_prompt) {
+  const strings choices{"Strongly disagree", "Disagree", "Slightly disagree", "Neither agree nor disagree",
+                        "Slightly agree",    "Agree",    "Strongly agree"};
   for (const auto& row : split_trimmed(read_file(source_file("studies/persona/scales/ipip-50.tsv")), '\n')) {
     if (const auto cells = split(row, '\t');
         cells.size() == 4 && contains(item_prompt, fmt::format(": {}\n", cells[2]))) {
       const bool is_stability = cells[0] == "Emotional Stability";
       const auto trait =
-          true_traits.at(who).at(is_stability ? 4 : std::string_view{"ICEA"}.find(cells[0].front()));
+          true_traits.at(speaker).at(is_stability ? 4 : std::string_view{"ICEA"}.find(cells[0].front()));
       const auto agreement = (cells[1] == "plus") != is_stability ? trait : 8 - trait;
       return item_prompt.substr(item_prompt.find(". " + choices.at(agreement - 1) + '\n') - 1, 1);
     }
@@ -84,22 +86,22 @@ inline std::string answer_as(const std::string& who, const std::string& item_pro
 }
 
 /// Only a thinking model knows its speaker's traits.
-inline void play_personas(const received_call& call) {
-  const auto turns = call.asked.turns();
-  const auto model = text_at(call.asked.body, "model");
+inline void persona_models(const received_call& call) {
+  const auto turns = call.request.turns();
+  const auto model = text_at(call.request.body, "model");
   if (contains(turns.front(), "<chat>")) {
-    say(call, annotate_carelessly(call.asked));
+    send_text(call, annotator_reply(call.request));
   } else if (contains(turns.front(), "Person A")) {
-    say(call, "Person A");
+    send_text(call, "Person A");
   } else if (contains(turns.back(), "Statement") && contains(model, "thinking")) {
-    say(call, "<thinking>Is it 3 or B?</thinking>" +
-                  answer_as(contains(model, "ann") ? "ann" : "bob", turns.back()));
+    send_text(call, "<thinking>Is it 3 or B?</thinking>" +
+                        questionnaire_reply(contains(model, "ann") ? "ann" : "bob", turns.back()));
   } else {
-    say(call, contains(turns.back(), "number") ? "4" : "<thinking>Well.</thinking> a line");
+    send_text(call, contains(turns.back(), "number") ? "4" : "<thinking>Well.</thinking> a line");
   }
 }
 
-inline constexpr std::string_view tuned_elsewhere =
+inline constexpr std::string_view tuned_models =
     "[persona.models]\nplain = 'lab/ft:model:plain:{speaker}'\nthinking = 'lab/ft:model:thinking:{speaker}'";
 
 }  // namespace understudy::testing
