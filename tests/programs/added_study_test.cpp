@@ -15,17 +15,17 @@ TEST(added_study, has_its_setting_data_template_sweep_and_report_with_no_other_e
       budget_usd = 1
       data.products = "products.csv"
       sweep."slogans.words" = [2, 9])");
-  env.provider.follow([](const received_call& call) {
-    const bool is_tea = call.asked.turns().back().ends_with(" words for tea.");
+  env.provider.set_script([](const received_call& call) {
+    const bool is_tea = call.request.turns().back().ends_with(" words for tea.");
     call.answer(
         {is_tea ? "Sip slowly" : "Wash the whole day away", ending::complete, {.input = 9, .output = 5}});
   });
 
   EXPECT_THAT(env.command({"settings", "slogans"}).out, HasSubstr("The most words in a slogan."));
   EXPECT_EQ(env.query({"estimate"}).at("calls"), 4);
-  const auto ended = env.command({"run", "--out", "out"});
-  EXPECT_THAT(ended, exits(0));
-  EXPECT_THAT(ended.out, AllOf(HasSubstr("shortest slogan"), HasSubstr("Sip slowly")));
+  const auto run = env.command({"run", "--out", "out"});
+  EXPECT_THAT(run, exits(0));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("shortest slogan"), HasSubstr("Sip slowly")));
   const auto summary = json::parse(env.read("out/summary.json"));
   EXPECT_EQ(summary.at("shortest"), "Sip slowly");
   EXPECT_EQ(summary.at("conditions").at(0).at("scores").at("fits").at("mean"), 0.5);
