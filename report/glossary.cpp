@@ -31,9 +31,6 @@ std::string_view explanation_of(std::string_view subject) {
        "How a classifier reads the texts. The lower the KL divergence, the more like the real ones they are "
        "as a whole."},
   };
-  if (subject.starts_with("ndcg@")) {
-    return "1 if the item that the user chose is ranked first, less the lower it is, and 0 below that rank.";
-  }
   return known.contains(subject) ? known.at(subject) : "";
 }
 

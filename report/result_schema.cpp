@@ -34,17 +34,35 @@ void for_each_stored_member(auto& schema, const auto& visit) {
   visit("data", schema.data);
 }
 
+json to_stored(const auto& value) {
+  return value;
+}
+
+/// An absent name is stored as "".
+json to_stored(const std::optional<std::string>& name) {
+  return name.value_or("");
+}
+
+template <class T>
+void read_stored(const json& stored, T& value) {
+  value = stored.get<T>();
+}
+
+void read_stored(const json& stored, std::optional<std::string>& name) {
+  name = stored == "" ? std::nullopt : std::optional{stored.get<std::string>()};
+}
+
 }  // namespace
 
 void to_json(json& out, const result_schema& schema) {
-  for_each_stored_member(schema, [&](const char* name, const auto& value) { out[name] = value; });
+  for_each_stored_member(schema, [&](const char* name, const auto& value) { out[name] = to_stored(value); });
   out["consent_needed"] = schema.consent_needed.has_value();
 }
 
 void from_json(const json& in, result_schema& schema) {
-  for_each_stored_member(schema, [&]<class T>(const char* name, T& value) {
+  for_each_stored_member(schema, [&](const char* name, auto& value) {
     if (const auto& stored = member(in, name); !stored.is_null()) {
-      value = stored.get<T>();
+      read_stored(stored, value);
     }
   });
 }

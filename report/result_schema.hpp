@@ -30,10 +30,10 @@ struct result_schema {
   std::string paired_by;
   /// The fields that tell one person's rows apart, if conditions have to be compared on the same ones.
   std::vector<std::string> item_fields;
-  /// What the id of a unit that gives scored rows contains, or "" if every unit of a condition does.
-  std::string scored_units;
-  /// The field of a row that holds its person's weight, or "".
-  std::string weighted_by;
+  /// Text that is in the id of each unit that gives scored rows. Absent if every unit of a condition does.
+  std::optional<std::string> scored_units;
+  /// The field of a row that holds its person's weight.
+  std::optional<std::string> weighted_by;
   /// The fields of the condition that the others are tested against, at each point of a sweep.
   json control;
   /// The fields of a condition that a sweep varies.
@@ -42,8 +42,8 @@ struct result_schema {
   std::vector<std::string> labels;
   /// Fields of a row that are summed for each condition. True counts as 1.
   std::vector<std::string> tallies;
-  /// A numeric field of a row that the first metric is charted against, or "".
-  std::string breakdown;
+  /// A numeric field of a row that the first metric is charted against.
+  std::optional<std::string> breakdown;
   /// If rows have a `ranking` that is exported for TREC's tools, the fields that make their query's id.
   std::vector<std::string> trec_query;
   /// The fields of a row that the page's samples show: its `title`, the `reference` and the `text`. Null for

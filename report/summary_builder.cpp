@@ -37,7 +37,7 @@ summary_builder::summary_builder(const result_schema& schema, inference_settings
     group_by_key_[key_of(fields)] = groups_.size();
     auto& condition = groups_.emplace_back();
     condition.counts.fields = fields;
-    condition.counts.breakdown_field = schema_.breakdown;
+    condition.counts.breakdown_field = schema_.breakdown.value_or("");
     for (const auto& metric : schema_.metrics) {
       condition.scores.try_emplace(metric);
     }
@@ -87,7 +87,7 @@ void summary_builder::add_row(const json& row) {
   const auto [person, is_new] = people_.try_emplace(
       target->scores.empty() ? "" : to_display_string(member(row, schema_.paired_by)), people_.size());
   const auto item = item_of(row, person->second);
-  const auto& weight = member(row, schema_.weighted_by);
+  const auto weight = schema_.weighted_by ? member(row, *schema_.weighted_by) : json();
   if (member(row, "cut_off") == true) {
     ++target->counts.cut_off;
     target->unscored += std::ranges::none_of(member(row, "scores"), &json::is_number) ? 1 : 0;
@@ -103,7 +103,8 @@ void summary_builder::add_row(const json& row) {
     }
   }
   ++target->counts.rows;
-  if (const auto place = count_at(row, schema_.breakdown); place && !schema_.metrics.empty()) {
+  if (const auto place = schema_.breakdown ? count_at(row, *schema_.breakdown) : std::nullopt;
+      place && !schema_.metrics.empty()) {
     target->breakdown[*place].add(row.at("scores").at(first_metric()));
   }
   for (auto& [field, sum] : target->counts.tallies) {
@@ -138,7 +139,7 @@ void summary_builder::add_cost(const json& condition, money cost, std::int64_t t
 void summary_builder::add_failure(std::string_view unit, const json& condition, const std::string& error) {
   if (auto* const target = group_of(condition)) {
     ++target->counts.failed;
-    target->lost += contains(unit, schema_.scored_units) ? 1 : 0;
+    target->lost += !schema_.scored_units || contains(unit, *schema_.scored_units) ? 1 : 0;
   }
   const std::string listed_as =
       failures_.size() < errors_max || failures_.contains(error) ? error : "Other errors.";

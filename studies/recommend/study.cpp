@@ -7,6 +7,7 @@
 #include "datasets/candidates.hpp"
 #include "datasets/columns.hpp"
 #include "studies/recommend/import.hpp"
+#include "studies/recommend/report.hpp"
 #include "studies/recommend/resources.hpp"
 #include "studies/recommend/trial.hpp"
 
@@ -186,7 +187,8 @@ simulation::study_definition define() {
           .settings = study_settings::declarations(),
           .prompts = recommend_templates(),
           .own_templates = files_under(resources(), "prompts/"),
-          .make = simulation::make<recommend_study>};
+          .make = simulation::make<recommend_study>,
+          .report = define_report()};
 }
 
 }  // namespace understudy::recommend

@@ -7,7 +7,6 @@
 #include "report/csv.hpp"
 #include "report/summary_builder.hpp"
 #include "report/table.hpp"
-#include "report/trec.hpp"
 
 namespace understudy::report {
 namespace {
@@ -145,14 +144,6 @@ TEST(csv, has_the_columns_of_every_row) {
   EXPECT_EQ(writer.line(rows[1]), "2,3\r\n");
 }
 
-TEST(trec, keeps_an_id_with_any_space_in_one_field) {
-  const result_schema schema = json::parse(R"({"trec_query": ["user"], "conditions": [{"method": "m"}]})");
-  std::string lines;
-  trec_writer{schema, [&](const std::string&, std::string_view text) { lines += text; }}.add(
-      {{"user", "a\u3000b"}, {"method", "m"}, {"ranking", {"c\u00A0d"}}, {"target", nullptr}});
-  EXPECT_EQ(lines, "a%E3%80%80b Q0 c%C2%A0d 1 1 m\n");
-}
-
 TEST(summary, holds_the_simulated_labels_against_the_real_ones) {
   auto schema = three_conditions();
   schema.labels = {"mood"};
@@ -173,6 +164,13 @@ TEST(result_schema, reads_what_it_wrote) {
   account_for(schema, "row", 3, {{"short", "too short", 1}});
   const json stored = schema;
   EXPECT_EQ(json(stored.get<result_schema>()), stored);
+}
+
+TEST(result_schema, stores_an_absent_name_as_an_empty_string) {
+  const json stored = result_schema{.breakdown = "position"};
+  EXPECT_EQ(stored.at("weighted_by"), "");
+  EXPECT_EQ(stored.get<result_schema>().weighted_by, std::nullopt);
+  EXPECT_EQ(stored.get<result_schema>().breakdown, "position");
 }
 
 TEST(result_schema, gives_defaults_to_members_that_an_earlier_release_did_not_store) {

@@ -4,6 +4,7 @@
 #include "studies/recommend/baselines.hpp"
 #include "studies/recommend/neighbourhood.hpp"
 #include "studies/recommend/ranking.hpp"
+#include "studies/recommend/report.hpp"
 
 namespace understudy::recommend {
 namespace {
@@ -70,6 +71,20 @@ TEST(neighbourhood, offers_nobody_twice_nor_themselves_nor_a_later_event) {
   EXPECT_EQ(pool.at_random({"b", 30, 3}, {1, {}}), (found{{"a", 1}}));
   EXPECT_EQ(pool.after_item({"b", 31, 3}, "y", {1, {}}), (found{{"a", 2}}));
   EXPECT_EQ(pool.after_item({"b", 30, 3}, "y", {1, {}}), found{});
+}
+
+TEST(trec, keeps_an_id_with_any_space_in_one_field) {
+  const report::result_schema schema =
+      json::parse(R"({"trec_query": ["user"], "conditions": [{"method": "m"}]})");
+  const json row{{"user", "a\u3000b"}, {"method", "m"}, {"ranking", {"c\u00A0d"}}, {"target", nullptr}};
+  std::string lines;
+  report::run_summary summary;
+  define_report().summarise({.schema = schema,
+                             .experiment = json(),
+                             .files = [&](std::string_view, std::string_view piece) { lines += piece; },
+                             .for_each_row = [&](std::string_view, const auto& visit) { visit(row); }},
+                            summary);
+  EXPECT_EQ(lines, "a%E3%80%80b Q0 c%C2%A0d 1 1 m\n");
 }
 
 }  // namespace
