@@ -6,13 +6,13 @@
 namespace understudy::recommend {
 namespace {
 
-auto by_item_and_time(const event_sketch& event) {
+auto by_item_and_time(const hashed_event& event) {
   return std::tuple{event.item, event.time, event.user};
 }
 
 }  // namespace
 
-baselines::baselines(event_log::list known) : events_{std::move(known)} {
+baselines::baselines(event_log::list events) : events_{std::move(events)} {
   std::ranges::sort(events_, {}, by_item_and_time);
 }
 
@@ -34,7 +34,7 @@ std::vector<double> baselines::popularity(std::span<const std::uint64_t> candida
 }
 
 std::vector<double> baselines::item_knn(std::span<const std::uint64_t> candidates,
-                                        std::span<const event_sketch> history, std::int64_t until) const {
+                                        std::span<const hashed_event> history, std::int64_t until) const {
   std::unordered_map<std::uint64_t, double> weight_of_user;
   for (const auto& past : history) {
     const auto events = events_of(past.item, until);
@@ -47,8 +47,8 @@ std::vector<double> baselines::item_knn(std::span<const std::uint64_t> candidate
     const auto events = events_of(item, until);
     double sum = 0;
     for (const auto& other : events) {
-      const auto found = weight_of_user.find(other.user);
-      sum += found == weight_of_user.end() ? 0 : found->second;
+      const auto weight = weight_of_user.find(other.user);
+      sum += weight == weight_of_user.end() ? 0 : weight->second;
     }
     scores.push_back(events.empty() ? 0 : sum / std::sqrt(static_cast<double>(events.size())));
   }

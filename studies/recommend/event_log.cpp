@@ -2,12 +2,12 @@
 
 namespace understudy::recommend {
 
-std::optional<event_sketch> sketch_of(const datasets::review_row& row, std::uint64_t seed) {
+std::optional<hashed_event> hash_event(const datasets::review_row& row, std::uint64_t seed) {
   const auto time = row.time();
   if (!time || row.user().empty() || row.item().empty()) {
     return std::nullopt;
   }
-  return event_sketch{simulation::user_key(row.user(), seed), time->time_since_epoch().count(),
+  return hashed_event{simulation::user_key(row.user(), seed), time->time_since_epoch().count(),
                       simulation::item_key(row.item())};
 }
 
@@ -17,7 +17,7 @@ event_log event_log::read(const datasets::data_file& file, const datasets::colum
   auto& events = log.events;
   const auto add = [&](const datasets::review_row& row) {
     ++log.rows_read;
-    if (const auto event = sketch_of(row, seed)) {
+    if (const auto event = hash_event(row, seed)) {
       events.push_back(*event);
     }
   };
@@ -30,7 +30,7 @@ event_log event_log::read(const datasets::data_file& file, const datasets::colum
       std::ranges::unique(events, {}, [](const auto& event) { return std::pair{event.item, event.user}; });
   log.repeated = repeats.size();
   events.erase(repeats.begin(), repeats.end());
-  simulation::for_each_run(events, &event_sketch::item,
+  simulation::for_each_run(events, &hashed_event::item,
                            [&](run of_item) { log.items.push_back(of_item.front().item); });
   std::ranges::sort(events);
   return log;

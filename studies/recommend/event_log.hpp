@@ -8,24 +8,24 @@
 namespace understudy::recommend {
 
 /// Who chose what and when, in 24 bytes, with hashes in place of ids.
-struct event_sketch {
+struct hashed_event {
   std::uint64_t user = 0;
   std::int64_t time = 0;
   std::uint64_t item = 0;
 
-  auto operator<=>(const event_sketch&) const = default;
+  auto operator<=>(const hashed_event&) const = default;
 };
 
 /// Nothing for a row without a user, an item or a time.
-std::optional<event_sketch> sketch_of(const datasets::review_row& row, std::uint64_t seed);
+std::optional<hashed_event> hash_event(const datasets::review_row& row, std::uint64_t seed);
 
-/// A whole file's events, with only the latest of a user's for one item.
+/// All events of a reviews file. If a user chose an item twice, only the later event is kept.
 struct event_log {
   /// Unlike a vector, it never needs twice its size to grow.
-  using list = std::deque<event_sketch>;
+  using list = std::deque<hashed_event>;
   using run = std::ranges::subrange<list::iterator>;
 
-  /// By user, in the order of the draw, and then by time.
+  /// Sorted by the user's seeded hash, which is the order of the draw, and then by time.
   list events;
   /// Sorted.
   std::vector<std::uint64_t> items;

@@ -7,8 +7,8 @@
 
 #include "core/text.hpp"
 #include "studies/recommend/baselines.hpp"
-#include "studies/recommend/casting.hpp"
 #include "studies/recommend/inputs.hpp"
+#include "studies/recommend/select_users.hpp"
 
 namespace understudy::recommend {
 namespace {
@@ -17,11 +17,11 @@ namespace {
 constexpr std::size_t title_bytes_max = 200;
 constexpr std::size_t review_bytes_max = 4000;
 
-/// The words behind the sketches of those who were cast.
-class wording {
+/// Recovers the ids, titles and reviews behind the selected users' hashed events.
+class text_lookup {
 public:
-  wording(const casting& people, const std::optional<datasets::candidate_lists>& lists) {
-    for (const auto& member : people.members) {
+  text_lookup(const user_selection& selection, const std::optional<datasets::candidate_lists>& lists) {
+    for (const auto& member : selection.members) {
       users_.try_emplace(member.events.front().user);
       for (const auto& each : member.events) {
         reviews_.try_emplace(each);
@@ -32,29 +32,29 @@ public:
       }
     }
     if (lists) {
-      name_items_of(*lists);
+      add_listed_items(*lists);
     }
   }
 
-  void offer(const datasets::review_row& row, std::uint64_t seed) {
-    const auto event = sketch_of(row, seed);
-    const auto item = event ? items_.find(event->item) : items_.end();
+  void add_row(const datasets::review_row& row, std::uint64_t seed) {
+    const auto key = hash_event(row, seed);
+    const auto item = key ? items_.find(key->item) : items_.end();
     if (item == items_.end()) {
       return;
     }
     item->second.id = row.item();
     simulation::keep_fuller(item->second.title, row.item_title());
-    if (const auto found = reviews_.find(*event); found != reviews_.end()) {
-      users_.at(event->user) = row.user();
+    if (const auto entry = reviews_.find(*key); entry != reviews_.end()) {
+      users_.at(key->user) = row.user();
       const auto rating = row.rating();
-      simulation::keep_fuller(found->second.first, abbreviate(row.text(), review_bytes_max));
-      simulation::keep_fuller(found->second.second, rating ? fmt::format("{}", *rating) : "");
+      simulation::keep_fuller(entry->second.review, abbreviate(row.text(), review_bytes_max));
+      simulation::keep_fuller(entry->second.rating, rating ? fmt::format("{}", *rating) : "");
     }
   }
 
-  /// Settles each item's title, and returns how many have only their id.
-  std::size_t describe(const simulation::data_files& files, const datasets::column_map& columns,
-                       const std::vector<std::uint64_t>& reviewed) {
+  /// Sets each item's title, and returns how many items have only an id for one.
+  std::size_t set_titles(const simulation::data_files& files, const datasets::column_map& columns,
+                         const std::vector<std::uint64_t>& reviewed) {
     simulation::details_by_id details;
     for (const auto& [key, item] : items_) {
       details.try_emplace(item.id);
@@ -78,10 +78,12 @@ public:
 
   std::size_t item_count() const { return items_.size(); }
   bool has_text() const {
-    return std::ranges::any_of(reviews_, [](const auto& review) { return !review.second.first.empty(); });
+    return std::ranges::any_of(reviews_, [](const auto& entry) { return !entry.second.review.empty(); });
   }
 
-  const std::string& id_of(const cast_member& member) const { return users_.at(member.events.front().user); }
+  const std::string& id_of(const selected_user& member) const {
+    return users_.at(member.events.front().user);
+  }
   const product& product_of(std::uint64_t item) const { return items_.at(item); }
 
   std::vector<product> products_of(const std::vector<std::uint64_t>& items) const {
@@ -90,18 +92,18 @@ public:
     return products;
   }
 
-  shopper shopper_of(const cast_member& member) const {
-    shopper made{.is_only_neighbour = !member.is_target};
+  user_history history_of(const selected_user& member) const {
+    user_history history{.is_only_neighbour = !member.is_target};
     for (const auto& each : member.events) {
-      made.events.push_back(
-          {product_of(each.item), each.time, reviews_.at(each).first, reviews_.at(each).second});
+      history.events.push_back(
+          {product_of(each.item), each.time, reviews_.at(each).review, reviews_.at(each).rating});
     }
-    return made;
+    return history;
   }
 
 private:
-  /// They need not have been reviewed by anybody.
-  void name_items_of(const datasets::candidate_lists& lists) {
+  /// Adds the listed items, which may have no review.
+  void add_listed_items(const datasets::candidate_lists& lists) {
     const auto name = [&](const std::string& id) {
       items_[simulation::item_key(id)] = {id, lists.titles.contains(id) ? lists.titles.at(id) : ""};
     };
@@ -115,111 +117,113 @@ private:
 
   std::unordered_map<std::uint64_t, std::string> users_;
   std::unordered_map<std::uint64_t, product> items_;
-  /// The text and the rating.
-  std::map<event_sketch, std::pair<std::string, std::string>> reviews_;
+  /// These events have only a review and a rating.
+  std::map<hashed_event, event> reviews_;
 };
 
-assignment assignment_of(const cast_member& target, const wording& words, const baselines& counts,
-                         const study_settings& chosen, const std::set<std::size_t>& histories) {
-  assignment made{words.products_of(target.candidates),
-                  target.held_out ? words.product_of(*target.held_out) : product{}, target.time,
-                  words.products_of(target.decoys)};
-  const auto until = chosen.time_cut ? target.time : INT64_MAX;
-  made.popularity = counts.popularity(target.candidates, until);
+ranking_input ranking_input_of(const selected_user& target, const text_lookup& texts, const baselines& scorer,
+                               const study_settings& settings, const std::set<std::size_t>& histories) {
+  ranking_input input{texts.products_of(target.candidates),
+                      target.held_out ? texts.product_of(*target.held_out) : product{}, target.time,
+                      texts.products_of(target.decoys)};
+  const auto until = settings.time_cut ? target.time : INT64_MAX;
+  input.popularity = scorer.popularity(target.candidates, until);
   for (const auto history : histories) {
-    if (chosen.uses(method::item_knn)) {
-      made.item_knn[std::to_string(history)] = counts.item_knn(
+    if (settings.uses(method::item_knn)) {
+      input.item_knn[std::to_string(history)] = scorer.item_knn(
           target.candidates, std::span{target.events}.last(std::min(history, target.events.size())), until);
     }
   }
-  return made;
+  return input;
 }
 
-void check_methods(const study_settings& chosen, const casting& people, bool has_text, bool has_lists) {
-  const auto refuse = [](method used, std::string_view problem) {
+void check_methods(const study_settings& settings, const user_selection& selection, bool has_text,
+                   bool has_lists) {
+  const auto refuse = [](method ranker, std::string_view problem) {
     throw setting_error{"recommend.methods", fmt::format("recommend.methods has \"{}\", which needs {}",
-                                                         method_names[used], problem)};
+                                                         method_names[ranker], problem)};
   };
-  const bool has_pool = std::ranges::any_of(people.members, &cast_member::is_in_pool);
-  for (const auto used : chosen.methods) {
-    if (!has_text && (used == method::pure || searches_profiles(used))) {
-      refuse(used,
+  const bool has_pool = std::ranges::any_of(selection.members, &selected_user::is_in_pool);
+  for (const auto ranker : settings.methods) {
+    if (!has_text && (ranker == method::pure || searches_profiles(ranker))) {
+      refuse(ranker,
              "the texts of reviews, and these have none. Name their column as text under [data.columns], or "
              "choose among llmrank, random, recent-item, popularity and item-knn.");
     }
-    if (!has_pool && shows_neighbours(used)) {
-      refuse(used, "a pool of other users, and there are none. Lower history, or remove the method.");
+    if (!has_pool && shows_neighbours(ranker)) {
+      refuse(ranker, "a pool of other users, and there are none. Lower history, or remove the method.");
     }
-    if (!has_lists && used == method::retriever) {
-      refuse(used, "lists of your own. Under [data], add candidates = \"FILE\".");
+    if (!has_lists && ranker == method::retriever) {
+      refuse(ranker, "lists of your own. Under [data], add candidates = \"FILE\".");
     }
   }
 }
 
-void account_for_targets(const casting& people, report::result_schema& found) {
+void account_for_targets(const user_selection& selection, report::result_schema& schema) {
   std::size_t scored = 0;
   std::size_t missed = 0;
   std::size_t tied = 0;
-  for (const auto& member : people.members) {
+  for (const auto& member : selection.members) {
     scored += member.held_out ? 1 : 0;
     tied += member.held_out && member.events.back().time == member.time ? 1 : 0;
     missed += member.held_out && std::ranges::count(member.candidates, member.held_out) == 0 ? 1 : 0;
   }
-  found.data["users"].update({{"scored", scored}, {"target_not_listed", missed}, {"tied_in_time", tied}});
+  schema.data["users"].update({{"scored", scored}, {"target_not_listed", missed}, {"tied_in_time", tied}});
   if (tied > 0) {
-    found.notes.push_back(
+    schema.notes.push_back(
         fmt::format("For {} of {} the held-out item ties in time with the last of the history, so it was "
                     "chosen with it, and not "
                     "necessarily next. Times of day in the data would tell.",
                     tied, counted(scored, "target")));
   }
   if (missed > 0) {
-    found.notes.push_back(fmt::format("For {} of {} the target is not in the list, so every method scores 0.",
-                                      missed, counted(scored, "user")));
+    schema.notes.push_back(
+        fmt::format("For {} of {} the target is not in the list, so every method scores 0.", missed,
+                    counted(scored, "user")));
   }
 }
 
 }  // namespace
 
-report::result_schema import_people(const simulation::data_files& files, const study_settings& chosen,
-                                    const simulation::study_setup& given,
-                                    const simulation::input_sink& store) {
-  auto histories = given.swept.value("history", std::set<std::size_t>{});
-  histories.insert(chosen.history);
+report::result_schema import_users(const simulation::data_files& files, const study_settings& settings,
+                                   const simulation::study_setup& setup,
+                                   const simulation::input_sink& store) {
+  auto histories = setup.swept.value("history", std::set<std::size_t>{});
+  histories.insert(settings.history);
   const auto lists = files.contains("candidates")
-                         ? std::optional{datasets::read_candidates(files.at("candidates"), given.columns)}
+                         ? std::optional{datasets::read_candidates(files.at("candidates"), setup.columns)}
                          : std::nullopt;
   const auto& reviews = files.at("reviews");
-  auto log = event_log::read(reviews, given.columns, given.seed);
+  auto log = event_log::read(reviews, setup.columns, setup.seed);
 
-  report::result_schema found;
-  report::account_for(found, "row", log.rows_read,
+  report::result_schema schema;
+  report::account_for(schema, "row", log.rows_read,
                       {{"incomplete", "without a user, an item or a time", log.incomplete},
                        {"repeated", "repeating a user's choice of the same item", log.repeated}});
   if (lists && lists->repeats > 0) {
-    found.notes.push_back(
+    schema.notes.push_back(
         fmt::format("Left out {} from the lists of candidates.", counted(lists->repeats, "repeated item")));
   }
   const auto reviewed = log.items;
-  auto people =
-      cast_people(std::move(log), lists, chosen, *histories.rbegin(), given.seed, reviews.name, found);
-  account_for_targets(people, found);
+  auto selection =
+      select_users(std::move(log), lists, settings, *histories.rbegin(), setup.seed, reviews.name, schema);
+  account_for_targets(selection, schema);
 
-  wording words{people, lists};
+  text_lookup texts{selection, lists};
   datasets::read_reviews(
-      reviews, given.columns, [&](const auto& row) { words.offer(row, given.seed); }, false);
-  check_methods(chosen, people, words.has_text(), lists.has_value());
-  simulation::account_for_items(found, words.item_count(), words.describe(files, given.columns, reviewed));
+      reviews, setup.columns, [&](const auto& row) { texts.add_row(row, setup.seed); }, false);
+  check_methods(settings, selection, texts.has_text(), lists.has_value());
+  simulation::account_for_items(schema, texts.item_count(), texts.set_titles(files, setup.columns, reviewed));
 
-  const baselines counts{std::move(people.known)};
+  const baselines scorer{std::move(selection.visible_events)};
   std::set<std::string> targets;
   std::set<std::string> pool;
-  for (const auto& member : people.members) {
-    const auto& id = words.id_of(member);
-    store(shopper_input(id), words.shopper_of(member));
+  for (const auto& member : selection.members) {
+    const auto& id = texts.id_of(member);
+    store(history_input_name(id), texts.history_of(member));
     if (member.is_target) {
       targets.insert(id);
-      store(assignment_input(id), assignment_of(member, words, counts, chosen, histories));
+      store(ranking_input_name(id), ranking_input_of(member, texts, scorer, settings, histories));
     }
     if (member.is_in_pool) {
       pool.insert(id);
@@ -227,7 +231,7 @@ report::result_schema import_people(const simulation::data_files& files, const s
   }
   store("targets", targets);
   store("pool", pool);
-  return found;
+  return schema;
 }
 
 }  // namespace understudy::recommend

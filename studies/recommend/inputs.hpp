@@ -2,8 +2,7 @@
 
 #include "simulation/context.hpp"
 
-// The people as a run stores them. A held-out event is in no `shopper`, so whatever is made from shoppers
-// alone cannot leak it.
+// The records that the import stores for a run.
 namespace understudy::recommend {
 
 struct product {
@@ -21,47 +20,48 @@ struct event {
   std::string rating;
 };
 
-struct shopper {
+/// One user's events. Held-out events are left out, so nothing made from histories can leak them.
+struct user_history {
   /// Oldest first.
   std::vector<event> events;
-  /// Their last event is only ever what they chose next, so no profile needs it.
+  /// Whether the user is no target. Their last event is then shown only as a next choice, and not profiled.
   bool is_only_neighbour = false;
 
-  /// The events that count with a `history` that long. A sweep may have stored more.
+  /// The events to use for that `history` setting. A sweep may have stored more.
   std::span<const event> window(std::size_t history) const {
     return std::span{events}.last(std::min(events.size(), history + (is_only_neighbour ? 1 : 0)));
   }
 };
 
 /// What one target has to rank.
-struct assignment {
+struct ranking_input {
   /// In the retriever's order, if they are from one.
   std::vector<product> candidates;
   /// Its id is "" if nothing is held out.
   product held_out;
   std::int64_t time = INT64_MAX;
-  /// Items that they never touched, among which `feedback` hides their latest.
+  /// Items that the user never chose. `feedback` tests neighbours by ranking the latest item among them.
   std::vector<product> decoys;
-  /// For each candidate. The second is by the length of the history.
+  /// A score for each candidate. `item_knn` is keyed by the length of the history.
   std::vector<double> popularity;
   std::map<std::string, std::vector<double>> item_knn;
 };
 
 UNDERSTUDY_JSON_MEMBERS(product, id, title)
 UNDERSTUDY_JSON_MEMBERS(event, item, time, review, rating)
-UNDERSTUDY_JSON_MEMBERS(shopper, events, is_only_neighbour)
-UNDERSTUDY_JSON_MEMBERS(assignment, candidates, held_out, time, decoys, popularity, item_knn)
+UNDERSTUDY_JSON_MEMBERS(user_history, events, is_only_neighbour)
+UNDERSTUDY_JSON_MEMBERS(ranking_input, candidates, held_out, time, decoys, popularity, item_knn)
 
-inline std::string shopper_input(const std::string& id) {
+inline std::string history_input_name(const std::string& id) {
   return "shopper/" + id;
 }
 
-inline std::string assignment_input(const std::string& id) {
+inline std::string ranking_input_name(const std::string& id) {
   return "assignment/" + id;
 }
 
-inline shopper load_shopper(simulation::context& ctx, const std::string& id) {
-  return ctx.input(shopper_input(id));
+inline user_history load_history(simulation::context& ctx, const std::string& id) {
+  return ctx.input(history_input_name(id));
 }
 
 }  // namespace understudy::recommend

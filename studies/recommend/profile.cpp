@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "report/estimates.hpp"
 #include "simulation/ask.hpp"
 #include "simulation/units.hpp"
 
@@ -15,24 +16,24 @@ namespace {
 constexpr std::size_t entry_bytes_max = 160;
 constexpr std::array profile_lists{&profile::likes, &profile::dislikes, &profile::features};
 
-/// What the model made of a request: its lists, or why there are none.
-struct reading {
+/// The lists in a model's reply. `problem` is empty unless the reply was unusable.
+struct extraction {
   profile lists;
   std::string problem;
 };
 
-/// What a unit saves.
-struct progress_so_far {
-  /// Of every review.
-  std::vector<reading> extracted;
+/// The member names are stored.
+struct profile_checkpoint {
+  /// One for each review.
+  std::vector<extraction> extracted;
   profile_history made;
 };
 
-UNDERSTUDY_JSON_MEMBERS(reading, lists, problem)
-UNDERSTUDY_JSON_MEMBERS(progress_so_far, extracted, made)
+UNDERSTUDY_JSON_MEMBERS(extraction, lists, problem)
+UNDERSTUDY_JSON_MEMBERS(profile_checkpoint, extracted, made)
 
-/// Both, without repeats or blanks.
-profile joined(const profile& older, const profile& newer) {
+/// Concatenates two profiles' lists, without repeats or blanks.
+profile concatenate(const profile& older, const profile& newer) {
   profile both;
   for (const auto list : profile_lists) {
     std::set<std::string> seen{""};
@@ -48,36 +49,37 @@ profile joined(const profile& older, const profile& newer) {
   return both;
 }
 
-class profiler {
+class profile_builder {
 public:
-  profiler(simulation::context& ctx, const study_settings& chosen, const simulation::prompt_set& prompts)
-      : ctx_{ctx}, chosen_{chosen}, prompts_{prompts} {}
+  profile_builder(simulation::context& ctx, const study_settings& settings,
+                  const simulation::prompt_set& prompts)
+      : ctx_{ctx}, settings_{settings}, prompts_{prompts} {}
 
-  task<reading> extract(const event& past) const {
+  task<extraction> extract(const event& past) const {
     if (past.review.empty()) {
-      co_return reading{};
+      co_return extraction{};
     }
-    co_return co_await read(
+    co_return co_await ask_for_lists(
         "extract", {{"title", past.item.title}, {"rating", past.rating}, {"review", past.review}}, past);
   }
 
   /// The model is asked only if there is something on both sides to reconcile.
-  task<reading> merge(profile before, reading found, const event& past) const {
-    reading after{joined(before, found.lists), found.problem};
+  task<extraction> merge(profile before, extraction extracted, const event& past) const {
+    extraction after{concatenate(before, extracted.lists), extracted.problem};
     if (before != profile{} && after.lists != before) {
       json values;
       for (const json lists = after.lists; const auto& [name, entries] : lists.items()) {
         values[name] = to_text(entries);
       }
-      auto merged = co_await read("merge", std::move(values), past);
+      auto merged = co_await ask_for_lists("merge", std::move(values), past);
       after.problem = merged.problem;
       after.lists = merged.lists == profile{} ? after.lists : merged.lists;
     }
-    // The oldest give way.
+    // Drop the oldest entries that are over the limit.
     for (const auto list : profile_lists) {
       auto& entries = after.lists.*list;
-      entries.erase(entries.begin(), entries.end() - static_cast<std::ptrdiff_t>(
-                                                         std::min(entries.size(), chosen_.profile_entries)));
+      entries.erase(entries.begin(), entries.end() - static_cast<std::ptrdiff_t>(std::min(
+                                                         entries.size(), settings_.profile_entries)));
     }
     co_return after;
   }
@@ -85,33 +87,48 @@ public:
   task<std::vector<embedding>> embed(const std::vector<profile>& versions) const {
     std::vector<std::string> texts(versions.size());
     std::ranges::transform(versions, texts.begin(), &profile::text);
-    // Only the first can be empty.
+    // Only leading versions can be empty, so their empty vectors come first.
     std::vector<embedding> vectors(std::erase(texts, ""));
-    std::ranges::move(co_await ctx_.embed(chosen_.embedding_model, std::move(texts)),
+    std::ranges::move(co_await ctx_.embed(settings_.embedding_model, std::move(texts)),
                       std::back_inserter(vectors));
     co_return vectors;
   }
 
 private:
-  task<reading> read(std::string name, json values, const event& past) const try {
+  task<extraction> ask_for_lists(std::string name, json values, const event& past) const try {
     static const auto texts = simulation::list_of({{"type", "string"}});
     static const simulation::reply_schema lists_schema{
         simulation::closed_object({{"likes", texts}, {"dislikes", texts}, {"features", texts}})};
-    values["max_entries"] = chosen_.profile_entries;
+    values["max_entries"] = settings_.profile_entries;
     const auto lists =
         co_await ask_for_json(ctx_, simulation::message_to("", prompts_.render(name, std::move(values)), 0),
                               {name + ' ' + past.item.id}, lists_schema);
-    co_return reading{joined({}, lists)};
+    co_return extraction{concatenate({}, lists)};
   } catch (const simulation::no_reply&) {
     throw;
   } catch (const simulation::unit_failure& failure) {
-    co_return reading{.problem = failure.what()};
+    co_return extraction{.problem = failure.what()};
   }
 
   simulation::context& ctx_;
-  const study_settings& chosen_;
+  const study_settings& settings_;
   const simulation::prompt_set& prompts_;
 };
+
+/// A row of profiles.jsonl: a user's profile after one more item.
+struct profile_row {
+  std::string user;
+  std::size_t version = 0;
+  std::string item;
+  profile lists;
+  std::optional<std::string> problem;
+};
+
+void to_json(json& out, const profile_row& row) {
+  out = {{"user", row.user}, {"version", row.version}, {"item", row.item}};
+  out.update(json(row.lists));
+  out["problem"] = report::or_null(row.problem);
+}
 
 }  // namespace
 
@@ -126,44 +143,42 @@ std::string profile::text() const {
   return join(lines, "\n");
 }
 
-task<> build_profile(simulation::context& ctx, const study_settings& chosen,
+task<> build_profile(simulation::context& ctx, const study_settings& settings,
                      const simulation::prompt_set& prompts, std::string user) {
-  const auto who = load_shopper(ctx, user);
-  auto events = who.window(chosen.history);
-  events = events.first(events.size() - (who.is_only_neighbour ? 1 : 0));
-  const profiler model{ctx, chosen, prompts};
+  const auto stored = load_history(ctx, user);
+  auto events = stored.window(settings.history);
+  events = events.first(events.size() - (stored.is_only_neighbour ? 1 : 0));
+  const profile_builder builder{ctx, settings, prompts};
 
   const auto saved = ctx.restore();
-  auto state = saved.is_null() ? progress_so_far{} : saved.get<progress_so_far>();
-  auto& [extracted, made] = state;
+  auto state = saved.is_null() ? profile_checkpoint{} : saved.get<profile_checkpoint>();
+  auto& [extracted, history] = state;
   if (saved.is_null()) {
-    std::vector<task<reading>> extractions;
+    std::vector<task<extraction>> extractions;
     std::ranges::transform(events, std::back_inserter(extractions),
-                           [&](const event& past) { return model.extract(past); });
+                           [&](const event& past) { return builder.extract(past); });
     extracted = co_await when_all(std::move(extractions));
     const auto failed =
-        std::ranges::find_if(extracted, [](const reading& each) { return !each.problem.empty(); });
+        std::ranges::find_if(extracted, [](const extraction& each) { return !each.problem.empty(); });
     if (failed != extracted.end() &&
-        std::ranges::all_of(extracted, [](const reading& each) { return each.lists == profile{}; })) {
+        std::ranges::all_of(extracted, [](const extraction& each) { return each.lists == profile{}; })) {
       throw simulation::unit_failure{failed->problem};
     }
   }
 
-  for (auto version = made.versions.size(); version < events.size(); ++version) {
-    auto [lists, problem] = co_await model.merge(version == 0 ? profile{} : made.versions.back(),
-                                                 std::exchange(extracted[version], {}), events[version]);
-    json row{{"user", user}, {"version", version + 1}, {"item", events[version].item.id}};
-    row.update(json(lists));
-    row["problem"] = problem.empty() ? json() : json(problem);
-    ctx.emit_to(profiles_file, std::move(row));
-    made.gaps += problem.empty() ? 0 : 1;
-    made.versions.push_back(std::move(lists));
+  for (auto version = history.versions.size(); version < events.size(); ++version) {
+    auto [lists, problem] = co_await builder.merge(version == 0 ? profile{} : history.versions.back(),
+                                                   std::exchange(extracted[version], {}), events[version]);
+    ctx.emit_to(profiles_file, profile_row{user, version + 1, events[version].item.id, lists,
+                                           problem.empty() ? std::nullopt : std::optional{problem}});
+    history.gaps += problem.empty() ? 0 : 1;
+    history.versions.push_back(std::move(lists));
     co_await ctx.checkpoint(state);
   }
-  if (!chosen.embedding_model.empty()) {
-    made.vectors = co_await model.embed(made.versions);
+  if (!settings.embedding_model.empty()) {
+    history.vectors = co_await builder.embed(history.versions);
   }
-  ctx.set_result(made);
+  ctx.set_result(history);
 }
 
 std::optional<profile_history> load_profiles(simulation::context& ctx, const std::string& user) {

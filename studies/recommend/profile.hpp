@@ -8,21 +8,21 @@ namespace understudy::recommend {
 
 inline constexpr std::string_view profiles_file = "profiles.jsonl";
 
-/// PURE's three lists. It is also what is extracted from one review.
+/// A user's tastes as the three lists of the PURE method, or what one review adds to them.
 struct profile {
   std::vector<std::string> likes;
   std::vector<std::string> dislikes;
   std::vector<std::string> features;
 
-  /// As it is shown and embedded. Empty if the lists are.
+  /// The text for prompts and embeddings. Empty if the lists are.
   std::string text() const;
   bool operator==(const profile&) const = default;
 };
 
-/// A shopper's profile after each of their events.
+/// A user's profile after each of their events.
 struct profile_history {
   std::vector<profile> versions;
-  /// As many, if they are searched. An empty version has an empty one.
+  /// One for each version, if a method searches profiles. An empty version has an empty vector.
   std::vector<embedding> vectors;
   /// How many reviews the model gave nothing usable for.
   std::size_t gaps = 0;
@@ -35,12 +35,13 @@ inline std::string profile_unit(const std::string& user) {
   return user + "/profile";
 }
 
-/// The body of `profile_unit`. Each version is checkpointed and gets a row, and it concludes with them all.
-/// Where a reply is unusable the profile keeps what it had; if all are, the unit fails.
-task<> build_profile(simulation::context& ctx, const study_settings& chosen,
+/// The body of `profile_unit`. Each version is checkpointed and gets a row, and the result is the
+/// `profile_history`. An unusable reply leaves the profile as it was. If all replies are unusable, the unit
+/// fails.
+task<> build_profile(simulation::context& ctx, const study_settings& settings,
                      const simulation::prompt_set& prompts, std::string user);
 
-/// Nothing unless it has been built.
+/// Nothing unless the user's profile unit has built them.
 std::optional<profile_history> load_profiles(simulation::context& ctx, const std::string& user);
 
 }  // namespace understudy::recommend

@@ -1,27 +1,27 @@
 #pragma once
 
-#include "studies/recommend/neighbourhood.hpp"
+#include "studies/recommend/neighbour_index.hpp"
 #include "studies/recommend/profile.hpp"
 #include "studies/recommend/ranking.hpp"
 
 namespace understudy::recommend {
 
 /// What all of a run's rankings share.
-struct shop {
-  const study_settings& chosen;
+struct shared_state {
+  const study_settings& settings;
   const simulation::prompt_set& prompts;
   std::uint64_t seed = 0;
-  std::shared_ptr<const neighbourhood> pool;
+  std::shared_ptr<const neighbour_index> pool;
 };
 
-/// One repeat of one method for one target. It is given the candidates, but not which of them is right.
+/// Ranks one target's candidates by one of the methods that ask the model. It never sees which is held out.
 class recommender {
 public:
-  /// `until` is the time of what is held out.
-  recommender(simulation::context& ctx, shop around, std::string user, std::int64_t until, method used,
-              int repeat);
+  /// `until` is the time of the held-out event.
+  recommender(simulation::context& ctx, shared_state state, std::string user, std::int64_t until,
+              method ranker, int repeat);
 
-  /// Those of `random` or `recent-item`, which take no profile and no call. None for other methods.
+  /// The neighbours for `random` and `recent-item`, which need no profile or call. Empty for other methods.
   std::vector<snapshot> drawn_neighbours() const;
 
   struct outcome {
@@ -36,22 +36,22 @@ private:
   task<std::vector<snapshot>> find_neighbours(std::vector<product> decoys) const;
   task<std::vector<snapshot>> pick_by_feedback(std::vector<snapshot> shortlist,
                                                std::vector<product> decoys) const;
-  /// The places on the shortlist. It sees the first `length` events, and `tries` are the earlier rounds.
+  /// Has the model pick places on the shortlist, from the first `length` events and the earlier `tries`.
   task<std::vector<std::size_t>> pick(std::size_t length, const std::vector<snapshot>& shortlist, json tries,
                                       int round) const;
-  /// From the first `length` events and the profile after them.
+  /// Has the model rank the candidates, from the first `length` events and the profile after them.
   task<ordering> rank(std::size_t length, const std::vector<snapshot>& neighbours,
                       const std::vector<product>& candidates, const std::string& step) const;
 
-  json describe(std::size_t length, const std::vector<snapshot>& neighbours) const;
-  seeker seeking(std::size_t count) const;
-  seeded_rng dice_for(std::string_view purpose) const;
+  json prompt_values(std::size_t length, const std::vector<snapshot>& neighbours) const;
+  neighbour_query query_for(std::size_t count) const;
+  seeded_rng rng_for(std::string_view purpose) const;
 
   simulation::context& ctx_;
-  shop shop_;
+  shared_state state_;
   std::string user_;
   std::int64_t until_;
-  method used_;
+  method ranker_;
   int repeat_;
   std::vector<event> history_;
   std::optional<profile_history> profiles_;

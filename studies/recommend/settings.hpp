@@ -21,30 +21,30 @@ inline constexpr enum_names<method, 10> method_names{{"llmrank", "pure", "random
                                                       "llm-select", "feedback", "popularity", "item-knn",
                                                       "retriever"}};
 
-constexpr bool asks_the_model(method used) {
-  return used <= method::feedback;
+constexpr bool asks_the_model(method ranker) {
+  return ranker <= method::feedback;
 }
 
-constexpr bool shows_own_profile(method used) {
-  return used >= method::pure && used <= method::feedback;
+constexpr bool shows_own_profile(method ranker) {
+  return ranker >= method::pure && ranker <= method::feedback;
 }
 
-constexpr bool shows_neighbours(method used) {
-  return used >= method::random && used <= method::feedback;
+constexpr bool shows_neighbours(method ranker) {
+  return ranker >= method::random && ranker <= method::feedback;
 }
 
-constexpr bool searches_profiles(method used) {
-  return used >= method::vector && used <= method::feedback;
+constexpr bool searches_profiles(method ranker) {
+  return ranker >= method::vector && ranker <= method::feedback;
 }
 
 /// The `[recommend]` table. docs/recommend.md describes each setting.
 struct study_settings {
-  static constexpr std::size_t usual_targets = 200;
+  static constexpr std::size_t default_targets = 200;
 
   std::vector<method> methods{method::llmrank, method::pure, method::vector, method::popularity,
                               method::item_knn};
   method control = method::llmrank;
-  /// If absent, `usual_targets`; or every user, if `[data] candidates` has a list for each.
+  /// If absent, `default_targets`, or every user, if `[data] candidates` has a list for each.
   std::optional<std::size_t> targets;
   std::size_t pool = 832;
   std::size_t history = 20;
@@ -62,13 +62,13 @@ struct study_settings {
   /// Throws `setting_error`.
   static study_settings parse(const json& values, std::string_view language);
 
-  bool uses(method used) const { return std::ranges::count(methods, used) > 0; }
+  bool uses(method ranker) const { return std::ranges::count(methods, ranker) > 0; }
   bool uses(bool (*kind)(method)) const { return std::ranges::any_of(methods, kind); }
-  bool needs_pool_profiles(method used) const {
-    return searches_profiles(used) || (show_profiles && shows_neighbours(used));
+  bool needs_pool_profiles(method ranker) const {
+    return searches_profiles(ranker) || (show_profiles && shows_neighbours(ranker));
   }
   bool needs_pool_profiles() const {
-    return std::ranges::any_of(methods, [&](method used) { return needs_pool_profiles(used); });
+    return std::ranges::any_of(methods, [&](method ranker) { return needs_pool_profiles(ranker); });
   }
 };
 

@@ -7,9 +7,9 @@
 #include "datasets/candidates.hpp"
 #include "datasets/columns.hpp"
 #include "studies/recommend/import.hpp"
+#include "studies/recommend/ranking_unit.hpp"
 #include "studies/recommend/report.hpp"
 #include "studies/recommend/resources.hpp"
-#include "studies/recommend/trial.hpp"
 
 namespace understudy::recommend {
 namespace {
@@ -18,56 +18,56 @@ using user_ids = std::vector<std::string>;
 
 class recommend_study final : public simulation::study {
 public:
-  explicit recommend_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given.settings, given.language)}, given_{std::move(given)} {}
+  explicit recommend_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup.settings, setup.language)}, setup_{std::move(setup)} {}
 
-  json resolved_settings() const override { return chosen_; }
+  json resolved_settings() const override { return settings_; }
 
-  simulation::model_needs needs() const override { return {.embedding_model = chosen_.embedding_model}; }
+  simulation::model_needs needs() const override { return {.embedding_model = settings_.embedding_model}; }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    auto found = import_people(files, chosen_, given_, store);
-    found.units = units_on(found);
-    for (const auto used : chosen_.methods) {
-      found.conditions.push_back({{"method", method_names[used]}});
+    auto schema = import_users(files, settings_, setup_, store);
+    schema.units = units_on(schema);
+    for (const auto ranker : settings_.methods) {
+      schema.conditions.push_back({{"method", method_names[ranker]}});
     }
-    if (found.data.at("users").at("scored") > 0) {
-      found.metrics = {"ndcg@10", "ndcg@1", "ndcg@5", "ndcg@20"};
+    if (schema.data.at("users").at("scored") > 0) {
+      schema.metrics = {"ndcg@10", "ndcg@1", "ndcg@5", "ndcg@20"};
     }
-    found.paired_by = "user";
-    found.item_fields = {"repeat"};
-    found.control = {{"method", method_names[chosen_.control]}};
-    found.tallies = {"repeated", "invented", "omitted", "no_neighbours", "profile_gaps"};
-    found.bootstrapped = found.metrics;
-    found.breakdown = "position";
-    found.trec_query = chosen_.repeats > 1 ? user_ids{"user", "repeat"} : user_ids{"user"};
-    found.samples = {{"title", "user"}, {"reference", "target_title"}, {"text", "top_titles"}};
-    found.files = {std::string{profiles_file}};
-    return found;
+    schema.paired_by = "user";
+    schema.item_fields = {"repeat"};
+    schema.control = {{"method", method_names[settings_.control]}};
+    schema.tallies = {"repeated", "invented", "omitted", "no_neighbours", "profile_gaps"};
+    schema.bootstrapped = schema.metrics;
+    schema.breakdown = "position";
+    schema.trec_query = settings_.repeats > 1 ? user_ids{"user", "repeat"} : user_ids{"user"};
+    schema.samples = {{"title", "user"}, {"reference", "target_title"}, {"text", "top_titles"}};
+    schema.files = {std::string{profiles_file}};
+    return schema;
   }
 
   std::int64_t units_on(const report::result_schema& imported) const override {
     const auto& users = imported.data.at("users");
     const std::int64_t targets = users.at("targets");
-    const auto profiles = chosen_.needs_pool_profiles() ? users.at("used").get<std::int64_t>() : targets;
-    return targets * std::ssize(chosen_.methods) * chosen_.repeats +
-           (chosen_.uses(shows_own_profile) ? profiles : 0);
+    const auto profiles = settings_.needs_pool_profiles() ? users.at("used").get<std::int64_t>() : targets;
+    return targets * std::ssize(settings_.methods) * settings_.repeats +
+           (settings_.uses(shows_own_profile) ? profiles : 0);
   }
 
   task<> run(simulation::context& ctx) const override {
     const user_ids targets = ctx.input("targets");
-    const auto others = chosen_.uses(shows_neighbours) ? ctx.input("pool").get<user_ids>() : user_ids{};
-    const auto pool = std::make_shared<neighbourhood>();
+    const auto others = settings_.uses(shows_neighbours) ? ctx.input("pool").get<user_ids>() : user_ids{};
+    const auto pool = std::make_shared<neighbour_index>();
     for (const auto& user : others) {
-      pool->add_user(user, load_shopper(ctx, user).window(chosen_.history));
+      pool->add_user(user, load_history(ctx, user).window(settings_.history));
     }
-    const shop around{chosen_, given_.prompts, given_.seed, pool};
+    const shared_state state{settings_, setup_.prompts, setup_.seed, pool};
 
-    if (chosen_.uses(shows_own_profile)) {
-      co_await build_profiles(ctx, around, targets, others);
+    if (settings_.uses(shows_own_profile)) {
+      co_await build_profiles(ctx, state, targets, others);
     }
-    for (std::size_t place = 0; chosen_.uses(searches_profiles) && place < others.size(); ++place) {
+    for (std::size_t place = 0; settings_.uses(searches_profiles) && place < others.size(); ++place) {
       if (auto profiles = load_profiles(ctx, others[place])) {
         co_await ctx.compute([pool, place, vectors = std::move(profiles->vectors)] {
           pool->add_vectors(place, vectors);
@@ -75,60 +75,61 @@ public:
         });
       }
     }
-    co_await ctx.map({targets.size(), [self = shared(this), around, targets](std::size_t member) {
-                        return self->trials_of(around, targets[member]);
+    co_await ctx.map({targets.size(), [self = shared(this), state, targets](std::size_t member) {
+                        return self->ranking_units(state, targets[member]);
                       }});
   }
 
 private:
-  task<> build_profiles(simulation::context& ctx, const shop& around, const user_ids& targets,
+  task<> build_profiles(simulation::context& ctx, const shared_state& state, const user_ids& targets,
                         const user_ids& pool) const {
     std::vector<task<ack>> phases;
     phases.push_back(map_profiles(ctx, targets, shows_own_profile, std::nullopt));
-    if (chosen_.needs_pool_profiles()) {
+    if (settings_.needs_pool_profiles()) {
       user_ids others;
       std::ranges::set_difference(pool, targets, std::back_inserter(others));
       phases.push_back(map_profiles(
-          ctx, std::move(others), [&](method used) { return chosen_.needs_pool_profiles(used); },
-          chosen_.uses(searches_profiles) ? std::nullopt : std::optional{users_drawn(ctx, around, targets)}));
+          ctx, std::move(others), [&](method ranker) { return settings_.needs_pool_profiles(ranker); },
+          settings_.uses(searches_profiles) ? std::nullopt
+                                            : std::optional{drawn_neighbours(ctx, state, targets)}));
     }
     co_await when_all(std::move(phases));
   }
 
-  /// Their cost counts for the methods that they serve. If only some are `wanted`, the others' units do
-  /// nothing.
+  /// Runs a profile unit for each user, charged to the methods that it `serves`. If `needed` is set, the
+  /// units of other users do nothing.
   task<ack> map_profiles(simulation::context& ctx, user_ids users, std::function<bool(method)> serves,
-                         std::optional<std::set<std::string>> wanted) const {
+                         std::optional<std::set<std::string>> needed) const {
     json condition;
-    for (const auto used : chosen_.methods) {
-      if (serves(used)) {
-        condition["method"].push_back(method_names[used]);
+    for (const auto ranker : settings_.methods) {
+      if (serves(ranker)) {
+        condition["method"].push_back(method_names[ranker]);
       }
     }
-    co_await ctx.map({users.size(), [self = shared(this), users, condition, wanted](std::size_t member) {
+    co_await ctx.map({users.size(), [self = shared(this), users, condition, needed](std::size_t member) {
                         const auto& user = users[member];
                         return std::vector<simulation::unit>{
                             {profile_unit(user), condition,
-                             [self, user, is_wanted = !wanted || wanted->contains(user)](auto& own) {
-                               return self->profile_if(is_wanted, own, user);
+                             [self, user, is_needed = !needed || needed->contains(user)](auto& unit_ctx) {
+                               return self->profile_if(is_needed, unit_ctx, user);
                              }}};
                       }});
     co_return ack{};
   }
 
-  task<> profile_if(bool is_wanted, simulation::context& ctx, std::string user) const {
-    if (is_wanted) {
-      co_await build_profile(ctx, chosen_, given_.prompts, std::move(user));
+  task<> profile_if(bool is_needed, simulation::context& ctx, std::string user) const {
+    if (is_needed) {
+      co_await build_profile(ctx, settings_, setup_.prompts, std::move(user));
     }
   }
 
-  std::set<std::string> users_drawn(simulation::context& ctx, const shop& around,
-                                    const user_ids& targets) const {
+  std::set<std::string> drawn_neighbours(simulation::context& ctx, const shared_state& state,
+                                         const user_ids& targets) const {
     std::set<std::string> drawn;
     for (const auto& user : targets) {
-      const auto time = ctx.input(assignment_input(user)).get<assignment>().time;
-      for_each_trial([&](method used, int repeat) {
-        for (const auto& other : recommender{ctx, around, user, time, used, repeat}.drawn_neighbours()) {
+      const auto time = ctx.input(ranking_input_name(user)).get<ranking_input>().time;
+      for_each_ranking([&](method ranker, int repeat) {
+        for (const auto& other : recommender{ctx, state, user, time, ranker, repeat}.drawn_neighbours()) {
           drawn.insert(other.user);
         }
       });
@@ -136,28 +137,28 @@ private:
     return drawn;
   }
 
-  std::vector<simulation::unit> trials_of(const shop& around, const std::string& user) const {
+  std::vector<simulation::unit> ranking_units(const shared_state& state, const std::string& user) const {
     std::vector<simulation::unit> units;
-    for_each_trial([&](method used, int repeat) {
-      units.push_back({fmt::format("{}/{}/{}", user, method_names[used], repeat),
-                       {{"method", method_names[used]}},
-                       [self = shared(this), around, user, used, repeat](auto& ctx) {
-                         return run_trial(ctx, around, user, used, repeat);
+    for_each_ranking([&](method ranker, int repeat) {
+      units.push_back({fmt::format("{}/{}/{}", user, method_names[ranker], repeat),
+                       {{"method", method_names[ranker]}},
+                       [self = shared(this), state, user, ranker, repeat](auto& ctx) {
+                         return run_ranking(ctx, state, user, ranker, repeat);
                        }});
     });
     return units;
   }
 
-  void for_each_trial(const std::function<void(method, int repeat)>& visit) const {
-    for (const auto used : chosen_.methods) {
-      for (int repeat = 1; repeat <= chosen_.repeats; ++repeat) {
-        visit(used, repeat);
+  void for_each_ranking(const std::function<void(method, int repeat)>& visit) const {
+    for (const auto ranker : settings_.methods) {
+      for (int repeat = 1; repeat <= settings_.repeats; ++repeat) {
+        visit(ranker, repeat);
       }
     }
   }
 
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
 
 simulation::prompt_variables recommend_templates() {

@@ -2,7 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "studies/recommend/baselines.hpp"
-#include "studies/recommend/neighbourhood.hpp"
+#include "studies/recommend/neighbour_index.hpp"
 #include "studies/recommend/ranking.hpp"
 #include "studies/recommend/report.hpp"
 
@@ -12,10 +12,10 @@ namespace {
 const std::vector<std::string> films{"Alien", "Alien 3", "1984", "The Long Way Round the Old Mountain",
                                      "Alien"};
 
-std::vector<std::size_t> given_by(std::string_view reply) {
-  auto read = read_ordering(reply, films, {1, {}});
-  read.places.resize(read.given);
-  return read.places;
+std::vector<std::size_t> stated_places(std::string_view reply) {
+  auto order = read_ordering(reply, films, {1, {}});
+  order.places.resize(order.stated);
+  return order.places;
 }
 
 TEST(ordering, takes_numbers_or_titles_and_tells_a_title_from_its_sequel) {
@@ -28,36 +28,36 @@ TEST(ordering, takes_numbers_or_titles_and_tells_a_title_from_its_sequel) {
         "Here you go:\n1. **Alien 3**\n2. The Long Way Round the Mountain\n3. alien",
         "2. Alien 3\n4. The Long Way Ro\n1. Alien",
         R"(["Alien 3", "The Long Way Round the Old Mountain", "Alien"])"}) {
-    EXPECT_THAT(given_by(reply), ::testing::ElementsAre(1, 3, 0)) << reply;
+    EXPECT_THAT(stated_places(reply), ::testing::ElementsAre(1, 3, 0)) << reply;
   }
-  EXPECT_THAT(given_by("Alien\n1984\nAlien"), ::testing::ElementsAre(0, 2, 4));
-  EXPECT_THAT(given_by("Sorry, I cannot rank these 5 films."), ::testing::IsEmpty());
-  EXPECT_THAT(given_by("1. Jaws\n2. Heat"), ::testing::IsEmpty());
+  EXPECT_THAT(stated_places("Alien\n1984\nAlien"), ::testing::ElementsAre(0, 2, 4));
+  EXPECT_THAT(stated_places("Sorry, I cannot rank these 5 films."), ::testing::IsEmpty());
+  EXPECT_THAT(stated_places("1. Jaws\n2. Heat"), ::testing::IsEmpty());
 }
 
 TEST(ordering, counts_what_it_repairs) {
-  const auto read = read_ordering("2, 2, 9, 0, 5", films, {1, {}});
-  EXPECT_EQ(std::tuple(read.given, read.repeats, read.inventions), std::tuple(2, 1, 2));
+  const auto order = read_ordering("2, 2, 9, 0, 5", films, {1, {}});
+  EXPECT_EQ(std::tuple(order.stated, order.repeats, order.inventions), std::tuple(2, 1, 2));
 }
 
-RC_GTEST_PROP(ordering, is_whole_whatever_the_reply, (const std::string& reply)) {
+RC_GTEST_PROP(ordering, is_a_permutation_whatever_the_reply, (const std::string& reply)) {
   RC_ASSERT(std::ranges::is_permutation(read_ordering(reply, films, {1, {}}).places,
                                         std::array{0U, 1U, 2U, 3U, 4U}));
 }
 
 TEST(baselines, count_users_and_sum_cosines_up_to_a_time) {
   // Item 7 has users 1 and 2, item 8 has 1, 2 and 3, and item 9 has 3.
-  const baselines counts{{{1, 10, 7}, {2, 10, 7}, {1, 20, 8}, {2, 30, 8}, {3, 30, 8}, {3, 10, 9}}};
+  const baselines scorer{{{1, 10, 7}, {2, 10, 7}, {1, 20, 8}, {2, 30, 8}, {3, 30, 8}, {3, 10, 9}}};
   const std::array<std::uint64_t, 3> candidates{8, 9, 5};
-  const std::array history{event_sketch{1, 10, 7}};
-  EXPECT_THAT(counts.popularity(candidates, INT64_MAX), ::testing::ElementsAre(3, 1, 0));
-  EXPECT_THAT(counts.popularity(candidates, 30), ::testing::ElementsAre(1, 1, 0));
-  EXPECT_THAT(counts.item_knn(candidates, history, INT64_MAX),
+  const std::array history{hashed_event{1, 10, 7}};
+  EXPECT_THAT(scorer.popularity(candidates, INT64_MAX), ::testing::ElementsAre(3, 1, 0));
+  EXPECT_THAT(scorer.popularity(candidates, 30), ::testing::ElementsAre(1, 1, 0));
+  EXPECT_THAT(scorer.item_knn(candidates, history, INT64_MAX),
               ::testing::ElementsAre(::testing::DoubleEq(2 / std::sqrt(6)), 0, 0));
 }
 
-TEST(neighbourhood, offers_nobody_twice_nor_themselves_nor_a_later_event) {
-  neighbourhood pool;
+TEST(neighbour_index, offers_nobody_twice_nor_themselves_nor_a_later_event) {
+  neighbour_index pool;
   const std::vector<event> events{{{"x"}, 10}, {{"y"}, 20}, {{"z"}, 30}};
   for (const auto* user : {"a", "b"}) {
     pool.add_user(user, events);
@@ -65,12 +65,12 @@ TEST(neighbourhood, offers_nobody_twice_nor_themselves_nor_a_later_event) {
   for (const std::size_t user : {0, 1}) {
     pool.add_vectors(user, {{{1, 0}}, {{0, 1}}});
   }
-  using found = std::vector<snapshot>;
-  EXPECT_EQ(pool.nearest({"a", 31, 3}, {{0, 1}}), (found{{"b", 2}}));
-  EXPECT_EQ(pool.nearest({"a", 30, 3}, {{0, 1}}), (found{{"b", 1}}));
-  EXPECT_EQ(pool.at_random({"b", 30, 3}, {1, {}}), (found{{"a", 1}}));
-  EXPECT_EQ(pool.after_item({"b", 31, 3}, "y", {1, {}}), (found{{"a", 2}}));
-  EXPECT_EQ(pool.after_item({"b", 30, 3}, "y", {1, {}}), found{});
+  using snapshots = std::vector<snapshot>;
+  EXPECT_EQ(pool.nearest({"a", 31, 3}, {{0, 1}}), (snapshots{{"b", 2}}));
+  EXPECT_EQ(pool.nearest({"a", 30, 3}, {{0, 1}}), (snapshots{{"b", 1}}));
+  EXPECT_EQ(pool.at_random({"b", 30, 3}, {1, {}}), (snapshots{{"a", 1}}));
+  EXPECT_EQ(pool.after_item({"b", 31, 3}, "y", {1, {}}), (snapshots{{"a", 2}}));
+  EXPECT_EQ(pool.after_item({"b", 30, 3}, "y", {1, {}}), snapshots{});
 }
 
 TEST(trec, keeps_an_id_with_any_space_in_one_field) {
