@@ -1,21 +1,19 @@
 #pragma once
 
-#include "studies/persona/stand_in.hpp"
+#include "studies/persona/speaker_arm.hpp"
 
-// The paper's test by people: from a model's answers, which of two charts is the person that it plays?
+// The blind test: raters read a model's answers, and pick which of two Big Five charts is the imitated
+// speaker's.
 namespace understudy::persona {
-
-inline constexpr std::string_view interviews_file = "interviews.jsonl";
-inline constexpr std::string_view ratings_file = "ratings.jsonl";
 
 const datasets::table_layout& rating_layout();
 
-/// From the files that the sheet saves, or a folder of them: rows of `rater`, `case` and `choice`. A rater's
+/// Reads a file that the rating sheet saved, or a folder of them. A rater's
 /// later choice replaces an earlier one. Throws `input_error`.
-json read_ratings(const datasets::data_file& source, const datasets::column_map& columns);
+std::vector<rating_row> read_ratings(const datasets::data_file& source, const datasets::column_map& columns);
 
-/// The body of a unit that has the ten items answered with reasons, and adds one case for the sheet. A case's
-/// id is made from all that a rater sees, so ratings of other answers never count for it.
-task<> interview(simulation::context& ctx, stand_in prompt_builder, std::uint64_t seed);
+/// The body of a unit that asks the model the ten items, with reasons, and emits one `interview_row`. A
+/// case's id is a hash of all that a rater sees, so ratings of other answers never count for it.
+task<> interview(simulation::context& ctx, speaker_arm subject, std::uint64_t seed);
 
 }  // namespace understudy::persona

@@ -16,8 +16,8 @@ constexpr int points = 7;
 
 /// The place, from 1, of the choice that the text spells out; or 0.
 int place_of_choice(std::string_view text, const std::vector<std::string>& choices) {
-  const auto found = std::ranges::find(choices, simulation::exact_form(text), simulation::exact_form);
-  return found == choices.end() ? 0 : static_cast<int>(found - choices.begin()) + 1;
+  const auto match = std::ranges::find(choices, simulation::exact_form(text), simulation::exact_form);
+  return match == choices.end() ? 0 : static_cast<int>(match - choices.begin()) + 1;
 }
 
 /// An item's answer, and the last reply.
@@ -26,7 +26,7 @@ struct item_reply {
   std::string text;
 };
 
-task<item_reply> put_item(simulation::context& ctx, chat_request request, prompt_form form,
+task<item_reply> ask_item(simulation::context& ctx, chat_request request, prompt_form form,
                           const std::vector<std::string>& choices) {
   item_reply last;
   const auto mistake_in = [&](const chat_reply& reply) {
@@ -82,10 +82,10 @@ std::string prompt_form::render(const simulation::prompt_set& prompts, std::stri
 
 std::optional<int> prompt_form::answer_in(std::string_view reply,
                                           const std::vector<std::string>& choices) const {
-  // The symbol opens the answer, and a mark or the line's end sets it apart from any words.
+  // The answer starts with the symbol, followed by punctuation or the end of the line.
   static const RE2 opening{
       R"((?s)[\s*"(\[「]*([1-7a-g])(?:/7|です)?(?:$|[*")\]」]*(?:[.:)。、]|\s+[-–(]|\n|$))(.*))"};
-  const auto offered = simulation::offered_answer(voiced{reply}.spoken).value_or("");
+  const auto offered = simulation::offered_answer(reply_parts{reply}.spoken).value_or("");
   std::string symbol;
   std::string rest;
   if (!RE2::FullMatch(datasets::fold_case(offered), opening, &symbol, &rest)) {
@@ -97,8 +97,8 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
   // What follows may be a reason, but not a decimal, another choice or the rest of the scale.
   static const RE2 more_symbols{R"(^\s*\d|\n\s*[1-7a-g][.)]\s)"};
   const auto spelt = place_of_choice(split(trim(rest), '\n').front(), choices);
-  const bool is_plain = (spelt == 0 || spelt == answer) && !RE2::PartialMatch(rest, more_symbols);
-  return place >= 1 && place <= points && is_plain ? std::optional{answer} : std::nullopt;
+  const bool is_unambiguous = (spelt == 0 || spelt == answer) && !RE2::PartialMatch(rest, more_symbols);
+  return place >= 1 && place <= points && is_unambiguous ? std::optional{answer} : std::nullopt;
 }
 
 std::vector<std::string> choices_of(const datasets::questionnaire& scale,
@@ -112,29 +112,22 @@ std::vector<std::string> choices_of(const datasets::questionnaire& scale,
   return choices;
 }
 
-task<> fill_in_questionnaire(simulation::context& ctx, stand_in prompt_builder, prompt_form form) {
+task<> fill_in_questionnaire(simulation::context& ctx, speaker_arm subject, prompt_form form) {
   const auto scale = ctx.input("questionnaire").get<datasets::questionnaire>();
-  const auto choices = choices_of(scale, *prompt_builder.prompts);
-  const auto opening = prompt_builder.begin(ctx);
-  std::vector<task<item_reply>> asked;
+  const auto choices = choices_of(scale, *subject.prompts);
+  const auto opening = subject.opening_request(ctx);
+  std::vector<task<item_reply>> replies;
   for (const auto& item : scale.items) {
     auto request = opening;
-    request.messages.push_back({role::user, form.render(*prompt_builder.prompts, item.text, choices)});
-    asked.push_back(put_item(ctx, std::move(request), form, choices));
+    request.messages.push_back({role::user, form.render(*subject.prompts, item.text, choices)});
+    replies.push_back(ask_item(ctx, std::move(request), form, choices));
   }
-  for (std::size_t number = 0; const auto& [answer, text] : co_await when_all(std::move(asked))) {
+  for (std::size_t number = 0; const auto& [answer, text] : co_await when_all(std::move(replies))) {
     const auto& item = scale.items[number++];
-    auto row = prompt_builder.fields();
-    row.update({{"form", form.name()},
-                {"item", number},
-                {"trait", datasets::trait_names.at(item.trait)},
-                {"text", text},
-                {"answer", nullptr},
-                {"score", nullptr}});
-    if (answer) {
-      row.update({{"answer", *answer}, {"score", item.is_reversed ? points + 1 - *answer : *answer}});
-    }
-    ctx.emit_to(questionnaire_file, std::move(row));
+    ctx.emit_to(questionnaire_file,
+                answer_row{subject.person->id, subject.arm_name(), form.name(), number,
+                           std::string{datasets::trait_names.at(item.trait)}, text, answer,
+                           answer && item.is_reversed ? points + 1 - *answer : answer});
   }
 }
 

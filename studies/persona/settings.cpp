@@ -73,7 +73,7 @@ json write_models(const study_settings& settings) {
   return models;
 }
 
-/// A row for the member of `study_settings::trainer` that has its name.
+/// A setting that is stored under its name in `study_settings::trainer`.
 persona_table trainer_setting(const setting_declaration& declaration,
                               const std::function<json(const settings_reader&, const setting_declaration&)>&
                                   read = setting::read_integer) {

@@ -5,6 +5,7 @@
 
 namespace understudy::persona {
 
+/// A way to imitate a speaker: no adaptation, tuning without or with thoughts, or examples in the prompt.
 enum class arm { base, plain, thinking, prompted };
 inline constexpr enum_names<arm, 4> arm_names{{"base", "plain", "thinking", "prompted"}};
 

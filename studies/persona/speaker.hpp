@@ -3,15 +3,17 @@
 #include "core/names.hpp"
 #include "datasets/big_five.hpp"
 #include "simulation/context.hpp"
+#include "studies/persona/rows.hpp"
 
-// What the import stores.
+// The records that the import stores for a run.
 namespace understudy::persona {
 
+/// One utterance of a dialogue.
 struct line {
   /// Whether the speaker says it, and not a partner.
   bool is_own = false;
   std::string text;
-  /// What the annotator has them think before it. It is stored apart.
+  /// The annotator's thought for the line. It is stored in the annotation unit's result.
   std::string thought;
 };
 
@@ -22,17 +24,18 @@ using dialogue = std::vector<line>;
 enum class split_part { train, validation, test };
 inline constexpr enum_names<split_part, 3> split_names{{"train", "validation", "test"}};
 
+/// A person from the corpus whom the models imitate.
 struct speaker {
   std::string id;
   /// The id, made safe for a unit's id and a folder's name.
   std::string slug;
   std::string gender;
   datasets::trait_scores traits{};
-  /// Whom a rater has to tell them from.
-  datasets::trait_scores rival{};
+  /// Another person's scores, shown as the wrong chart in the blind test.
+  datasets::trait_scores distractor{};
   /// The ids of their dialogues, by `split_part`.
   std::array<std::vector<std::string>, 3> splits;
-  /// The test utterances that are generated: a dialogue's id, and a place in it.
+  /// The test utterances to generate: a dialogue's id, and a place in it.
   std::vector<std::pair<std::string, std::size_t>> targets;
 
   const std::vector<std::string>& part(split_part which) const {
@@ -46,15 +49,15 @@ struct speaker {
   }
 };
 
-UNDERSTUDY_JSON_MEMBERS(speaker, id, slug, gender, traits, rival, splits, targets)
+inline void to_json(json& out, const speaker& person) {
+  out = {{"id", person.id},          {"slug", person.slug},        {"gender", person.gender},
+         {"traits", person.traits},  {"rival", person.distractor}, {"splits", person.splits},
+         {"targets", person.targets}};
+}
 
-/// By the traits' names.
-inline json named(const datasets::trait_scores& traits) {
-  json scores;
-  for (std::size_t trait = 0; trait < traits.size(); ++trait) {
-    scores[datasets::trait_names.at(trait)] = traits.at(trait);
-  }
-  return scores;
+inline void from_json(const json& in, speaker& person) {
+  person = {in.at("id"),    in.at("slug"),   in.at("gender"), in.at("traits"),
+            in.at("rival"), in.at("splits"), in.at("targets")};
 }
 
 }  // namespace understudy::persona

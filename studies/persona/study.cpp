@@ -2,11 +2,11 @@
 
 #include "datasets/corpus.hpp"
 #include "studies/persona/blind_test.hpp"
-#include "studies/persona/casting.hpp"
-#include "studies/persona/production.hpp"
+#include "studies/persona/pipeline.hpp"
 #include "studies/persona/questionnaire.hpp"
 #include "studies/persona/report/report.hpp"
 #include "studies/persona/resources.hpp"
+#include "studies/persona/select_speakers.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -16,77 +16,78 @@ constexpr std::size_t interview_items = 10;
 
 class persona_study final : public simulation::study {
 public:
-  explicit persona_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {
-    choices_of({}, given_.prompts);
+  explicit persona_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup)}, setup_{std::move(setup)} {
+    choices_of({}, setup_.prompts);
   }
 
-  json resolved_settings() const override { return chosen_; }
+  json resolved_settings() const override { return settings_; }
 
-  simulation::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return settings_.needs(); }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    report::result_schema found;
-    const auto [speakers, japanese] = import_speakers(files, chosen_, given_, store, found);
+    report::result_schema schema;
+    const auto [speakers, japanese] = select_speakers(files, settings_, setup_, store, schema);
     store("speakers", speakers);
-    found.data["japanese"] = japanese;
-    import_scales(files, japanese, store, found);
+    schema.data["japanese"] = japanese;
+    import_scales(files, japanese, store, schema);
     if (files.contains("ratings")) {
-      store("ratings", read_ratings(files.at("ratings"), given_.columns));
+      store("ratings", read_ratings(files.at("ratings"), setup_.columns));
     }
 
-    const auto planned = production_with(speakers);
-    found.units = planned.count_units();
-    found.files = planned.files();
-    for (const auto method : chosen_.arms) {
-      found.conditions.push_back({{"method", arm_names[method]}});
+    const auto steps = pipeline_for(speakers);
+    schema.units = steps.count_units();
+    schema.files = steps.files();
+    for (const auto method : settings_.arms) {
+      schema.conditions.push_back({{"method", arm_names[method]}});
     }
-    found.metrics = chosen_.has(step::replies) ? chosen_.scoring.metrics : std::vector<std::string>{};
-    found.paired_by = "speaker";
-    found.item_fields = {"dialogue", "line"};
-    found.scored_units = "/reply/";
-    found.control = chosen_.arms.contains(arm::plain) ? json{{"method", "plain"}} : found.conditions.front();
-    found.tallies = {"thinks"};
-    found.samples = {{"title", "speaker"}, {"reference", "reference"}, {"text", "text"}};
-    if (chosen_.has(step::questionnaire)) {
-      found.caveat =
+    schema.metrics = settings_.has(step::replies) ? settings_.scoring.metrics : std::vector<std::string>{};
+    schema.paired_by = "speaker";
+    schema.item_fields = {"dialogue", "line"};
+    schema.scored_units = "/reply/";
+    schema.control =
+        settings_.arms.contains(arm::plain) ? json{{"method", "plain"}} : schema.conditions.front();
+    schema.tallies = {"thinks"};
+    schema.samples = {{"title", "speaker"}, {"reference", "reference"}, {"text", "text"}};
+    if (settings_.has(step::questionnaire)) {
+      schema.caveat =
           "Scores from different Big Five scales are not interchangeable. Unless the speakers took this one, "
           "compare the arms with each other and with the two constant guesses, and not the errors with 0.";
     }
-    return found;
+    return schema;
   }
 
   task<> run(simulation::context& ctx) const override {
-    const auto planned = production_with(ctx.input("speakers"));
-    co_await planned.run(ctx);
+    const auto steps = pipeline_for(ctx.input("speakers"));
+    co_await steps.run(ctx);
   }
 
 private:
-  production production_with(const std::vector<speaker>& speakers) const {
-    return {shared(&chosen_), shared(&given_), speakers};
+  pipeline pipeline_for(const std::vector<speaker>& speakers) const {
+    return {shared(&settings_), shared(&setup_), speakers};
   }
 
   void import_scales(const simulation::data_files& files, bool japanese, const simulation::input_sink& store,
-                     report::result_schema& found) const {
-    const auto own_or = [&](const char* name, datasets::questionnaire shipped) {
-      return files.contains(name) ? read_questionnaire(files.at(name), given_.columns) : std::move(shipped);
+                     report::result_schema& schema) const {
+    const auto file_or = [&](const char* name, datasets::questionnaire shipped) {
+      return files.contains(name) ? read_questionnaire(files.at(name), setup_.columns) : std::move(shipped);
     };
-    store("questionnaire", own_or("questionnaire", shipped_scale(chosen_.questionnaire, japanese)));
-    found.data["questionnaire"] =
-        files.contains("questionnaire") ? files.at("questionnaire").name : chosen_.questionnaire;
+    store("questionnaire", file_or("questionnaire", shipped_scale(settings_.questionnaire, japanese)));
+    schema.data["questionnaire"] =
+        files.contains("questionnaire") ? files.at("questionnaire").name : settings_.questionnaire;
 
     auto ten_items = shipped_scale(japanese ? "ipip-50" : "tipi", japanese);
     ten_items.items.resize(interview_items);
-    store("tipi", own_or("tipi", std::move(ten_items)));
-    if (japanese && !files.contains("tipi") && chosen_.has(step::rating_sheets)) {
-      found.notes.emplace_back(
+    store("tipi", file_or("tipi", std::move(ten_items)));
+    if (japanese && !files.contains("tipi") && settings_.has(step::rating_sheets)) {
+      schema.notes.emplace_back(
           "The rating sheet uses ten items of IPIP-50. For TIPI-J, name its file as persona.tipi.");
     }
   }
 
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
 
 simulation::prompt_variables templates() {

@@ -4,7 +4,7 @@
 
 namespace understudy::persona {
 
-/// A speaker's voice and personality, learnt from dialogues with their thoughts written in.
+/// Imitates a speaker's style and personality, from dialogues that are annotated with the speaker's thoughts.
 simulation::study_definition define();
 
 }  // namespace understudy::persona

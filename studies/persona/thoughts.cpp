@@ -10,8 +10,8 @@
 namespace understudy::persona {
 namespace {
 
-/// On one line, and without tags that would end it early.
-std::string tidied(std::string thought) {
+/// Puts the thought on one line, and removes tags that would end it early.
+std::string clean_thought(std::string thought) {
   static const RE2 tags{R"((?i)</?think(ing)?>)"};
   static const RE2 line_ends{R"(\s*\n\s*)"};
   while (RE2::GlobalReplace(&thought, tags, "") > 0) {
@@ -20,41 +20,42 @@ std::string tidied(std::string thought) {
   return std::string{trim(thought)};
 }
 
-bool only_repeats(std::string_view thought, const line& said) {
-  return simulation::exact_form(thought) == simulation::exact_form(said.text);
+bool only_repeats(std::string_view thought, const line& utterance) {
+  return simulation::exact_form(thought) == simulation::exact_form(utterance.text);
 }
 
-chat_request to_annotator(const simulation::prompt_set& prompts, const speaker& who,
-                          std::span<const line> lines, bool only_last) {
-  auto values = describe(who);
+chat_request annotator_request(const simulation::prompt_set& prompts, const speaker& person,
+                               std::span<const line> lines, bool only_last) {
+  auto values = person_values(person.traits, person.gender);
   values["only_last"] = only_last;
-  std::vector<std::size_t> own_numbers;
+  std::vector<std::size_t> speaker_numbers;
   for (std::size_t number = 1; const auto& each : lines) {
     values["lines"].push_back({{"number", number}, {"is_own", each.is_own}, {"text", each.text}});
     if (each.is_own) {
-      own_numbers.push_back(number);
+      speaker_numbers.push_back(number);
     }
     ++number;
   }
-  values["own_numbers"] = fmt::format("{}", fmt::join(own_numbers, ", "));
+  values["own_numbers"] = fmt::format("{}", fmt::join(speaker_numbers, ", "));
   return simulation::message_to("annotator", prompts.render("annotate", std::move(values)), std::nullopt);
 }
 
-/// Nothing if no reply had the right shape.
-task<std::optional<std::vector<std::string>>> think_all_at_once(simulation::context& ctx,
+/// Asks for all the thoughts in one call. Nothing if no reply had the right format.
+task<std::optional<std::vector<std::string>>> annotate_dialogue(simulation::context& ctx,
                                                                 const simulation::prompt_set& prompts,
-                                                                const speaker& who,
+                                                                const speaker& person,
                                                                 const dialogue& lines) try {
-  const auto reply = co_await simulation::ask(ctx, to_annotator(prompts, who, lines, false), {"annotate"},
-                                              {.mistake_in =
-                                                   [&](const chat_reply& given) {
-                                                     const auto read = thoughts_in(given.text, lines);
-                                                     if (given.end == ending::cut_off) {
-                                                       return std::string{"It is incomplete."};
-                                                     }
-                                                     return read ? "" : read.error();
-                                                   },
-                                               .thinking = simulation::thinking_tag::content});
+  const auto reply =
+      co_await simulation::ask(ctx, annotator_request(prompts, person, lines, false), {"annotate"},
+                               {.mistake_in =
+                                    [&](const chat_reply& attempt) {
+                                      const auto thoughts = thoughts_in(attempt.text, lines);
+                                      if (attempt.end == ending::cut_off) {
+                                        return std::string{"It is incomplete."};
+                                      }
+                                      return thoughts ? "" : thoughts.error();
+                                    },
+                                .thinking = simulation::thinking_tag::content});
   if (reply.placeholder_kind != placeholder::no) {
     const auto count = std::ranges::count(lines, true, &line::is_own);
     co_return std::vector(count, reply.text.substr(0, reply.text.size() / count + 1));
@@ -64,37 +65,38 @@ task<std::optional<std::vector<std::string>>> think_all_at_once(simulation::cont
   co_return std::nullopt;
 }
 
-/// The first line of the reply that is no heading, and no line of the dialogue; or "".
+/// The first line of the reply that is neither a heading nor a line of the dialogue, or "".
 std::string lone_thought_in(const chat_reply& reply, std::span<const line> lines) {
   static const RE2 label{R"(^[*\s]*(\d+[*\s]*[.:：])?\s*((You|Partner|あなた|相手)[:：])?\s*)"};
-  const voiced parts{reply.text};
+  const reply_parts parts{reply.text};
   for (auto thought : simulation::filled_lines(parts.thought.empty() ? parts.spoken : parts.thought)) {
     RE2::Replace(&thought, label, "");
-    thought = tidied(std::move(thought));
+    thought = clean_thought(std::move(thought));
     if (!thought.empty() && !thought.ends_with(':') &&
-        std::ranges::none_of(lines, [&](const line& said) { return only_repeats(thought, said); })) {
+        std::ranges::none_of(lines,
+                             [&](const line& utterance) { return only_repeats(thought, utterance); })) {
       return thought;
     }
   }
   return "";
 }
 
-task<std::string> think_one(simulation::context& ctx, const simulation::prompt_set& prompts,
-                            const speaker& who, std::span<const line> up_to_it) {
+task<std::string> annotate_last_line(simulation::context& ctx, const simulation::prompt_set& prompts,
+                                     const speaker& person, std::span<const line> lines) {
   const auto reply = co_await simulation::ask(
-      ctx, to_annotator(prompts, who, up_to_it, true), {"think", static_cast<int>(up_to_it.size())},
+      ctx, annotator_request(prompts, person, lines, true), {"think", static_cast<int>(lines.size())},
       {.mistake_in =
-           [&](const chat_reply& given) {
-             return lone_thought_in(given, up_to_it).empty() ? "It must be a thought, not what is said." : "";
+           [&](const chat_reply& attempt) {
+             return lone_thought_in(attempt, lines).empty() ? "It must be a thought, not what is said." : "";
            },
        .is_persons_words = true,
        .thinking = simulation::thinking_tag::content});
-  co_return lone_thought_in(reply, up_to_it);
+  co_return lone_thought_in(reply, lines);
 }
 
 }  // namespace
 
-voiced::voiced(std::string_view reply) : spoken{reply} {
+reply_parts::reply_parts(std::string_view reply) : spoken{reply} {
   // A chat template may have written the opening tag, and a cap may have cut off the closing one.
   static const RE2 unopened{R"((?is)^([^<]*)</think(?:ing)?>)"};
   static const RE2 tagged{R"((?is)<think(?:ing)?>(.*?)(?:</think(?:ing)?>|$))"};
@@ -103,20 +105,22 @@ voiced::voiced(std::string_view reply) : spoken{reply} {
       thought += ' ' + part;
     }
   }
-  thought = tidied(thought);
+  thought = clean_thought(thought);
   spoken = trim(spoken);
 }
 
-std::string with_thought(const line& said) {
-  return said.thought.empty() ? said.text : fmt::format("<thinking>{}</thinking>{}", said.thought, said.text);
+std::string with_thought(const line& utterance) {
+  return utterance.thought.empty()
+             ? utterance.text
+             : fmt::format("<thinking>{}</thinking>{}", utterance.thought, utterance.text);
 }
 
-json describe(const speaker& who) {
-  auto values = named(who.traits);
+json person_values(const datasets::trait_scores& traits, const std::string& gender) {
+  json values = named_traits{traits};
   for (auto& score : values) {
     score = fmt::format("{:.1f}", score.get<double>());
   }
-  values["gender"] = who.gender;
+  values["gender"] = gender;
   return values;
 }
 
@@ -127,64 +131,60 @@ expected<std::vector<std::string>, std::string> thoughts_in(std::string_view rep
   for (const auto& text : simulation::filled_lines(reply)) {
     std::size_t number = 0;
     if (std::string thought; RE2::FullMatch(text, numbered, &number, &thought)) {
-      by_number[number].push_back(tidied(thought));
+      by_number[number].push_back(clean_thought(thought));
     }
   }
   std::vector<std::string> thoughts;
   for (std::size_t number = 1; number <= lines.size(); ++number) {
-    const auto given = std::exchange(by_number[number], {});
-    const auto& said = lines[number - 1];
-    if (given.size() != (said.is_own ? 1 : 0)) {
+    const auto written = std::exchange(by_number[number], {});
+    const auto& utterance = lines[number - 1];
+    if (written.size() != (utterance.is_own ? 1 : 0)) {
       return unexpected{fmt::format("Line {} needs {} thought, and has {}.", number,
-                                    said.is_own ? "one" : "no", given.size())};
+                                    utterance.is_own ? "one" : "no", written.size())};
     }
-    if (said.is_own &&
-        (given[0].empty() || only_repeats(given[0], said) || RE2::PartialMatch(given[0], spoken_label))) {
+    if (utterance.is_own && (written[0].empty() || only_repeats(written[0], utterance) ||
+                             RE2::PartialMatch(written[0], spoken_label))) {
       return unexpected{fmt::format("For line {}, write a thought and not what is said.", number)};
     }
-    thoughts.insert(thoughts.end(), given.begin(), given.end());
+    thoughts.insert(thoughts.end(), written.begin(), written.end());
   }
   return thoughts;
 }
 
-std::string annotation_id(const speaker& who, const std::string& dialogue_id) {
-  return fmt::format("{}/annotate/{}", who.slug, dialogue_id);
+std::string annotation_id(const speaker& person, const std::string& dialogue_id) {
+  return fmt::format("{}/annotate/{}", person.slug, dialogue_id);
 }
 
-task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& who,
+task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& person,
                 std::string dialogue_id) {
-  const auto lines = who.load(ctx, dialogue_id);
-  auto thoughts = co_await think_all_at_once(ctx, prompts, who, lines);
+  const auto lines = person.load(ctx, dialogue_id);
+  auto thoughts = co_await annotate_dialogue(ctx, prompts, person, lines);
   const bool one_by_one = !thoughts;
-  std::vector<std::size_t> own_places;
-  std::vector<task<std::string>> singly;
+  std::vector<std::size_t> speaker_places;
+  std::vector<task<std::string>> single_calls;
   for (std::size_t place = 0; place < lines.size(); ++place) {
     if (lines[place].is_own) {
-      own_places.push_back(place);
-      singly.push_back(think_one(ctx, prompts, who, std::span{lines}.first(place + 1)));
+      speaker_places.push_back(place);
+      single_calls.push_back(annotate_last_line(ctx, prompts, person, std::span{lines}.first(place + 1)));
     }
   }
   if (one_by_one) {
-    thoughts = co_await when_all(std::move(singly));
+    thoughts = co_await when_all(std::move(single_calls));
   }
-  for (std::size_t i = 0; i < own_places.size(); ++i) {
-    ctx.emit_to(thoughts_file, {{"speaker", who.id},
-                                {"dialogue", dialogue_id},
-                                {"line", own_places[i] + 1},
-                                {"thought", thoughts->at(i)},
-                                {"text", lines[own_places[i]].text},
-                                {"one_by_one", one_by_one}});
+  for (std::size_t i = 0; i < speaker_places.size(); ++i) {
+    ctx.emit_to(thoughts_file, thought_row{person.id, dialogue_id, speaker_places[i] + 1, thoughts->at(i),
+                                           lines[speaker_places[i]].text, one_by_one});
   }
   ctx.set_result(*thoughts);
 }
 
-dialogue load_annotated(simulation::context& ctx, const speaker& who, const std::string& dialogue_id) {
-  const auto thoughts = ctx.result_of(annotation_id(who, dialogue_id));
+dialogue load_annotated(simulation::context& ctx, const speaker& person, const std::string& dialogue_id) {
+  const auto thoughts = ctx.result_of(annotation_id(person, dialogue_id));
   if (thoughts.is_null()) {
     throw simulation::unit_failure{
         "A dialogue that it needs has no thoughts, because its annotation failed."};
   }
-  auto lines = who.load(ctx, dialogue_id);
+  auto lines = person.load(ctx, dialogue_id);
   for (auto next = thoughts.begin(); auto& each : lines) {
     each.thought = each.is_own ? to_display_string(*next++) : "";
   }

@@ -6,33 +6,32 @@
 
 namespace understudy::persona {
 
-inline constexpr std::string_view thoughts_file = "thoughts.jsonl";
-
-/// A reply in its two parts. Either may be empty, and neither holds a tag.
-struct voiced {
+/// A reply, split into the thought in <thinking> tags and the spoken words. Either may be empty, and neither
+/// holds a tag.
+struct reply_parts {
   std::string thought;
   std::string spoken;
 
-  explicit voiced(std::string_view reply);
+  explicit reply_parts(std::string_view reply);
 };
 
 /// A line as a model learns to write it: its thought in tags, if it has one, and then its words.
-std::string with_thought(const line& said);
+std::string with_thought(const line& utterance);
 
-/// What templates are told of a speaker: `gender`, and each trait.
-json describe(const speaker& who);
+/// Template values for a person: each trait, and `gender`.
+json person_values(const datasets::trait_scores& traits, const std::string& gender);
 
-/// The body of a unit that concludes with a thought for each of the speaker's lines. Only thoughts are taken
-/// from the annotator, so whatever it does to the spoken words changes none.
-task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& who,
+/// The body of a unit whose result is a thought for each of the speaker's lines. Only thoughts are taken
+/// from the annotator, so it cannot change the spoken words.
+task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& person,
                 std::string dialogue_id);
 
-std::string annotation_id(const speaker& who, const std::string& dialogue_id);
+std::string annotation_id(const speaker& person, const std::string& dialogue_id);
 
 /// The dialogue with its thoughts. Fails the unit if its annotation has failed.
-dialogue load_annotated(simulation::context& ctx, const speaker& who, const std::string& dialogue_id);
+dialogue load_annotated(simulation::context& ctx, const speaker& person, const std::string& dialogue_id);
 
-/// From lines of "NUMBER: thought": one for each of the speaker's lines in their order, or what is wrong.
+/// Parses lines of "NUMBER: thought" into a thought for each of the speaker's lines, or says what is wrong.
 expected<std::vector<std::string>, std::string> thoughts_in(std::string_view reply, const dialogue& lines);
 
 }  // namespace understudy::persona

@@ -83,7 +83,7 @@ void model_reply(std::string_view bytes) {
   evolve::is_exact(reply, "(B)");
   evolve::parts_by_question(reply, 3);
   ensure(recommend::read_ordering(reply, options, {1, {}}).places.size() == 3, "an ordering is whole");
-  std::ignore = persona::voiced{reply};
+  std::ignore = persona::reply_parts{reply};
   std::ignore = persona::thoughts_in(reply, {{false, "a"}, {true, "b"}, {true, "c"}});
   read_as_panel_answers(reply, options);
 }

@@ -6,12 +6,12 @@
 namespace understudy::persona {
 namespace {
 
-TEST(voiced, parts_the_thought_from_the_words_however_the_tags_fall) {
+TEST(reply_parts, separates_the_thought_from_the_words_wherever_the_tags_are) {
   for (const auto* reply :
        {"<thinking>a\nb</thinking> c <3", "a b</thinking>c <3", "<THINK>a</THINK>c <3<thinking>b"}) {
-    EXPECT_EQ(voiced{reply}.thought + '|' + voiced{reply}.spoken, "a b|c <3") << reply;
+    EXPECT_EQ(reply_parts{reply}.thought + '|' + reply_parts{reply}.spoken, "a b|c <3") << reply;
   }
-  EXPECT_EQ(voiced{"<thinking>cut off"}.spoken, "");
+  EXPECT_EQ(reply_parts{"<thinking>cut off"}.spoken, "");
 }
 
 TEST(questionnaire_answer, is_read_as_models_write_it_and_never_guessed) {
@@ -40,6 +40,19 @@ TEST(ipip_50, has_ten_items_a_trait_and_scores_neuroticism) {
   }
   EXPECT_EQ(to_text(items[3]), R"({"text":"Get stressed out easily.","trait":4,"is_reversed":false})");
   EXPECT_EQ(to_text(items[8]), R"({"text":"Am relaxed most of the time.","trait":4,"is_reversed":true})");
+}
+
+TEST(persona_rows, read_back_what_they_wrote_with_null_for_what_is_absent) {
+  const json answer = answer_row{"s", "base", "form", 1, "openness", "?"};
+  EXPECT_TRUE(answer.at("score").is_null());
+  EXPECT_EQ(json(answer.get<answer_row>()), answer);
+
+  interview_row row{"s", "base", "case-1", "A"};
+  row.charts["A"].scores = {1, 2, 3, 4, 5};
+  const json interview = row;
+  EXPECT_EQ(interview.at("charts").at("A").at("extraversion"), 3);
+  EXPECT_EQ(interview.get<interview_row>().judges_choice, std::nullopt);
+  EXPECT_EQ(json(interview.get<interview_row>()), interview);
 }
 
 }  // namespace

@@ -92,28 +92,24 @@ report::section matches_section(const std::optional<match_results>& results, std
 
 }  // namespace
 
-blind_test_results blind_test_results::of(const std::vector<json>& cases,
+blind_test_results blind_test_results::of(const std::vector<interview_row>& cases,
                                           const report::summary_sources& sources) {
   matches_by_arm people_matches;
   matches_by_arm model_matches;
-  const auto add = [](matches_by_arm& matches, const json& rated, const std::string& rater,
-                      const json& choice) {
-    matches[text_at(rated, "method")][{rater, text_at(rated, "speaker")}] = choice == rated.at("right");
-  };
   std::set<std::string> rater_names;
   std::size_t unknown = 0;
-  sources.for_each_row("ratings.jsonl", [&](const json& rating) {
-    const auto rated =
-        std::ranges::find(cases, rating.at("case"), [](const json& row) { return row.at("case"); });
+  sources.for_each_row(ratings_file, [&](const rating_row& rating) {
+    const auto rated = std::ranges::find(cases, rating.case_id, &interview_row::case_id);
     if (rated == cases.end()) {
       ++unknown;
     } else {
-      add(people_matches, *rated, *rater_names.insert(text_at(rating, "rater")).first, rating.at("choice"));
+      rater_names.insert(rating.rater);
+      people_matches[rated->method][{rating.rater, rated->speaker}] = rating.choice == rated->right;
     }
   });
   for (const auto& row : cases) {
-    if (const auto& choice = row.at("judges_choice"); !choice.is_null()) {
-      add(model_matches, row, "judge", choice);
+    if (row.judges_choice) {
+      model_matches[row.method][{"judge", row.speaker}] = row.judges_choice == row.right;
     }
   }
   return {cases.size(), rater_names.size(), unknown, summarise_matches(std::move(people_matches), sources),
@@ -147,23 +143,23 @@ void to_json(json& out, const blind_test_results& results) {
          {"model_labelled", report::or_null(results.by_model)}};
 }
 
-std::string render_rating_sheet(std::vector<json> cases, bool in_japanese) {
+std::string render_rating_sheet(std::vector<interview_row> cases, bool in_japanese) {
   static const text_template sheet{resources().at("report/rating_sheet.mustache"),
                                    text_template::escaping::html};
-  const std::vector<std::string> japanese_traits{"開放性", "誠実性", "外向性", "協調性", "神経症傾向"};
-  std::ranges::sort(cases, {}, [](const json& row) { return text_at(row, "case"); });
+  const auto spokes = in_japanese
+                          ? std::vector<std::string>{"開放性", "誠実性", "外向性", "協調性", "神経症傾向"}
+                          : names_in(named_traits{});
+  std::ranges::sort(cases, {}, &interview_row::case_id);
   json values{{"japanese", in_japanese}, {"count", cases.size()}};
-  for (const auto& row : cases) {
-    json entry{{"id", row.at("case")},
-               {"number", member(values, "cases").size() + 1},
-               {"answers", row.at("answers")}};
-    for (const auto& [letter, traits] : row.at("charts").items()) {
+  for (std::size_t number = 0; const auto& row : cases) {
+    json entry{{"id", row.case_id}, {"number", ++number}, {"answers", row.answers}};
+    for (const auto& [letter, traits] : row.charts) {
       entry["charts"].push_back(
           {{"letter", letter},
-           {"picture", radar_chart(letter, in_japanese ? japanese_traits : names_in(traits),
-                                   {{"", {traits.begin(), traits.end()}}}, 1, 7)}});
+           {"picture",
+            radar_chart(letter, spokes, {{"", {traits.scores.begin(), traits.scores.end()}}}, 1, 7)}});
     }
-    values["choices"] = row.at("choices");
+    values["choices"] = row.choices;
     values["cases"].push_back(std::move(entry));
   }
   return sheet.render(values);

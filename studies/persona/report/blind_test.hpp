@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "report/study_report.hpp"
+#include "studies/persona/rows.hpp"
 
 namespace understudy::persona {
 
@@ -45,14 +46,14 @@ struct blind_test_results {
   std::optional<match_results> by_people;
   std::optional<match_results> by_model;
 
-  /// `cases` are the rows of interviews.jsonl.
-  static blind_test_results of(const std::vector<json>& cases, const report::summary_sources& sources);
+  static blind_test_results of(const std::vector<interview_row>& cases,
+                               const report::summary_sources& sources);
   std::vector<report::section> sections() const;
 };
 void to_json(json& out, const blind_test_results& results);
 
 /// The page that people rate the cases on. It needs no network, and reveals no speaker, arm or right answer:
 /// its cases are in the order of their ids, which carry no information.
-std::string render_rating_sheet(std::vector<json> cases, bool in_japanese);
+std::string render_rating_sheet(std::vector<interview_row> cases, bool in_japanese);
 
 }  // namespace understudy::persona

@@ -16,6 +16,7 @@
 #include "report/charts.hpp"
 #include "report/format.hpp"
 #include "studies/persona/report/radar.hpp"
+#include "studies/persona/rows.hpp"
 
 namespace understudy::persona {
 namespace {
@@ -24,7 +25,7 @@ constexpr std::size_t radar_charts_max = 24;
 constexpr int scale_midpoint = 4;
 
 /// A trait, a prompt form and an item's number.
-using form_item = std::tuple<std::string, std::string, int>;
+using form_item = std::tuple<std::string, std::string, std::size_t>;
 
 /// One speaker's answers in one arm.
 struct answer_sheet {
@@ -150,8 +151,8 @@ personality_test test_arms(const std::vector<speaker_personality>& speakers, con
   std::vector<double> differences;
   metrics::running_mean gap;
   for (const auto& result : speakers) {
-    const auto other = std::ranges::find_if(speakers, [&](const speaker_personality& rival) {
-      return rival.speaker_id == result.speaker_id && rival.method == against;
+    const auto other = std::ranges::find_if(speakers, [&](const speaker_personality& entry) {
+      return entry.speaker_id == result.speaker_id && entry.method == against;
     });
     if (result.method == method && result.mse && other != speakers.end() && other->mse) {
       gap.add(differences.emplace_back(*result.mse - *other->mse));
@@ -237,11 +238,11 @@ report::section trait_scores_section(const std::vector<speaker_personality>& spe
 
 std::optional<personality_results> personality_results::of(const report::summary_sources& sources) {
   std::map<std::string, speaker_sheets> sheets;
-  sources.for_each_row("questionnaire.jsonl", [&](const json& row) {
-    auto& sheet = sheets[text_at(row, "speaker")][text_at(row, "method")];
+  sources.for_each_row(questionnaire_file, [&](const answer_row& row) {
+    auto& sheet = sheets[row.speaker][row.method];
     ++sheet.questions;
-    if (const auto& score = row.at("score"); !score.is_null()) {
-      sheet.scores[{text_at(row, "trait"), text_at(row, "form"), row.at("item").get<int>()}] = score;
+    if (row.score) {
+      sheet.scores[{row.trait, row.form, row.item}] = *row.score;
     }
   });
   if (sheets.empty()) {

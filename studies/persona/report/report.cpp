@@ -13,12 +13,11 @@
 namespace understudy::persona {
 namespace {
 
-report::section tuned_models_section(const std::vector<json>& models) {
+report::section tuned_models_section(const std::vector<model_row>& models) {
   report::result_table table{"tuned models", {{"speaker", "method", "learning rate", "model"}}};
   for (const auto& row : models) {
-    table.rows.push_back({text_at(row, "speaker"), text_at(row, "method"),
-                          row.contains("learning_rate") ? to_text(row.at("learning_rate")) : "-",
-                          text_at(row, "model")});
+    const auto& rate = member(row.details, "learning_rate");
+    table.rows.push_back({row.speaker, row.method, rate.is_null() ? "-" : to_text(rate), row.model});
   }
   return models.empty() ? report::section{} : report::section{std::move(table)};
 }
@@ -28,8 +27,7 @@ struct persona_results final : report::summary_part {
   std::size_t thoughts = 0;
   /// Those of the thoughts that each took a call of their own.
   std::size_t thoughts_one_by_one = 0;
-  /// The rows of models.jsonl, as they are.
-  std::vector<json> models;
+  std::vector<model_row> models;
   std::optional<personality_results> personality;
   std::optional<blind_test_results> blind_test;
 
@@ -65,15 +63,15 @@ struct persona_results final : report::summary_part {
 std::shared_ptr<const report::summary_part> summarise_persona(const report::summary_sources& sources,
                                                               report::run_summary& summary) {
   auto results = std::make_shared<persona_results>();
-  sources.for_each_row("thoughts.jsonl", [&](const json& row) {
+  sources.for_each_row(thoughts_file, [&](const thought_row& row) {
     ++results->thoughts;
-    results->thoughts_one_by_one += row.at("one_by_one") == true ? 1 : 0;
+    results->thoughts_one_by_one += row.one_by_one ? 1 : 0;
   });
-  sources.for_each_row("models.jsonl", [&](const json& row) { results->models.push_back(row); });
+  sources.for_each_row(models_file, [&](const model_row& row) { results->models.push_back(row); });
   results->personality = personality_results::of(sources);
 
-  std::vector<json> cases;
-  sources.for_each_row("interviews.jsonl", [&](const json& row) { cases.push_back(row); });
+  std::vector<interview_row> cases;
+  sources.for_each_row(interviews_file, [&](const interview_row& row) { cases.push_back(row); });
   if (!cases.empty()) {
     const auto unmatched = results->blind_test.emplace(blind_test_results::of(cases, sources)).unmatched;
     if (unmatched > 0) {

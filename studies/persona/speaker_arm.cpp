@@ -1,18 +1,18 @@
-#include "studies/persona/stand_in.hpp"
+#include "studies/persona/speaker_arm.hpp"
 
 #include "simulation/ask.hpp"
 #include "studies/persona/thoughts.hpp"
 
 namespace understudy::persona {
 
-simulation::unit stand_in::unit(std::string_view rest,
-                                std::function<task<>(simulation::context&)> body) const {
-  return {fmt::format("{}/{}/{}", who->slug, arm_names[method], rest),
+simulation::unit speaker_arm::unit(std::string_view rest,
+                                   std::function<task<>(simulation::context&)> body) const {
+  return {fmt::format("{}/{}/{}", person->slug, arm_names[method], rest),
           {{"method", arm_names[method]}},
           std::move(body)};
 }
 
-chat_request stand_in::begin(simulation::context& ctx, bool may_know_traits) const {
+chat_request speaker_arm::opening_request(simulation::context& ctx, bool may_know_traits) const {
   if (is_tuned(method) && !model) {
     throw simulation::unit_failure{"There is no model to ask, because its tuning failed."};
   }
@@ -21,11 +21,12 @@ chat_request stand_in::begin(simulation::context& ctx, bool may_know_traits) con
     request.messages = {{role::system, prompts->render("chat", json::object())}};
     return request;
   }
-  auto values = may_know_traits ? describe(*who) : json{{"gender", who->gender}};
-  const auto& training = who->part(split_part::train);
-  for (const auto& id : std::span{training}.first(std::min(training.size(), chosen->examples))) {
+  auto values =
+      may_know_traits ? person_values(person->traits, person->gender) : json{{"gender", person->gender}};
+  const auto& training = person->part(split_part::train);
+  for (const auto& id : std::span{training}.first(std::min(training.size(), settings->examples))) {
     json example;
-    for (const auto& each : load_annotated(ctx, *who, id)) {
+    for (const auto& each : load_annotated(ctx, *person, id)) {
       example["lines"].push_back({{"is_own", each.is_own}, {"text", with_thought(each)}});
     }
     values["examples"].push_back(std::move(example));
@@ -35,10 +36,10 @@ chat_request stand_in::begin(simulation::context& ctx, bool may_know_traits) con
   return request;
 }
 
-std::vector<json> stand_in::training_rows(simulation::context& ctx, split_part part) const {
+std::vector<json> speaker_arm::training_rows(simulation::context& ctx, split_part part) const {
   std::vector<json> rows;
-  for (const auto& id : who->part(part)) {
-    auto lines = method == arm::thinking ? load_annotated(ctx, *who, id) : who->load(ctx, id);
+  for (const auto& id : person->part(part)) {
+    auto lines = method == arm::thinking ? load_annotated(ctx, *person, id) : person->load(ctx, id);
     while (!lines.back().is_own) {
       lines.pop_back();
     }
@@ -51,9 +52,9 @@ std::vector<json> stand_in::training_rows(simulation::context& ctx, split_part p
   return rows;
 }
 
-task<chat_reply> ask_aloud(simulation::context& ctx, chat_request request, draw label) {
+task<chat_reply> ask_for_speech(simulation::context& ctx, chat_request request, draw label) {
   const auto mistake_in = [](const chat_reply& reply) {
-    return voiced{reply.text}.spoken.empty() ? "It has a thought, but says nothing." : "";
+    return reply_parts{reply.text}.spoken.empty() ? "It has a thought, but says nothing." : "";
   };
   return simulation::ask(
       ctx, std::move(request), std::move(label),
