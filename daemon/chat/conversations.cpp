@@ -35,7 +35,7 @@ json conversations::open(uid_t owner, const talk_partner& with, const wish& want
   set_budget(*talk, with, wanted);
   cast.require_budget(talk->pays.budget);
   json opened{{"id", talk->id}, {"name", cast.name()}, {"model", cast.models.experiment.model.text()}};
-  talk->voice.emplace(engine_, plans_, std::move(cast), talk->pays, report);
+  talk->voice.emplace(engine_, runs_, std::move(cast), talk->pays, report);
 
   opened["conversation"] = talk->number == 0 ? count + 1 : talk->number;
   record_of(*talk);

@@ -31,8 +31,8 @@ public:
     std::optional<money> budget;
   };
 
-  conversations(actors::engine& engine, const starter& plans, config::home home)
-      : engine_{engine}, plans_{plans}, home_{std::move(home)} {}
+  conversations(actors::engine& engine, const run_manager& runs, config::home home)
+      : engine_{engine}, runs_{runs}, home_{std::move(home)} {}
 
   /// docs/api.md describes what these two return.
   json open(uid_t owner, const talk_partner& with, const wish& wanted, const progress_sink& report);
@@ -64,7 +64,7 @@ private:
   void add_turn(open_one& talk, const std::vector<message>& messages);
 
   actors::engine& engine_;
-  const starter& plans_;
+  const run_manager& runs_;
   config::home home_;
   std::mutex mutex_;
   /// Newest first.

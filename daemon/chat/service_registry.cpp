@@ -39,8 +39,8 @@ void set_limits(service_record& terms, const settings_reader& wanted) {
 
 }  // namespace
 
-service_registry::service_registry(actors::engine& engine, const starter& plans, config::home home)
-    : engine_{engine}, plans_{plans}, home_{std::move(home)} {
+service_registry::service_registry(actors::engine& engine, const run_manager& runs, config::home home)
+    : engine_{engine}, runs_{runs}, home_{std::move(home)} {
   for (const auto& stored : engine_.journal().latest().services()) {
     const service_record terms = stored;
     auto& restored = by_port_[terms.port] = {std::make_shared<service_record>(terms)};
@@ -67,8 +67,7 @@ std::unique_ptr<service> service_registry::listen(service_record terms,
   return std::make_unique<service>(std::move(terms), std::move(ready), [this](const service_record& current) {
     auto cast = casting::check(current.character, home_);
     cast.require_budget(current.pays().budget);
-    return std::make_shared<speaker>(engine_, plans_, std::move(cast), current.pays(),
-                                     [](const progress&) {});
+    return std::make_shared<speaker>(engine_, runs_, std::move(cast), current.pays(), [](const progress&) {});
   });
 }
 
@@ -100,7 +99,7 @@ json service_registry::start(uid_t owner, const json& character, const settings_
   set_limits(terms, wanted);
   const auto token = set_token(terms, wanted);
   cast.require_budget(terms.pays().budget);
-  const auto ready = std::make_shared<speaker>(engine_, plans_, std::move(cast), terms.pays(), report);
+  const auto ready = std::make_shared<speaker>(engine_, runs_, std::move(cast), terms.pays(), report);
 
   const std::scoped_lock lock{mutex_};
   const auto known = by_port_.find(terms.port);

@@ -11,7 +11,7 @@ public:
   static constexpr std::uint16_t usual_port = 8642;
 
   /// Puts up again those that are stored.
-  service_registry(actors::engine& engine, const starter& plans, config::home home);
+  service_registry(actors::engine& engine, const run_manager& runs, config::home home);
 
   static std::vector<std::string> setting_names();
 
@@ -36,7 +36,7 @@ private:
   json describe(const entry& one) const;
 
   actors::engine& engine_;
-  const starter& plans_;
+  const run_manager& runs_;
   config::home home_;
   /// Held through all of a `start`, which may fetch a model.
   std::mutex one_change_at_a_time_;

@@ -65,10 +65,10 @@ void casting::require_budget(const std::optional<money>& budget) const {
   }
 }
 
-speaker::speaker(const actors::engine& engine, const starter& plans, casting cast,
+speaker::speaker(const actors::engine& engine, const run_manager& runs, casting cast,
                  const billing_account& pays, const progress_sink& report)
     : engine_{engine},
-      account_{impatient(plans.plan_of(pays.account, pays.owner, cast.models, model_access::fetch, report)),
+      account_{impatient(runs.make_plan(pays.account, pays.owner, cast.models, model_access::fetch, report)),
                {pays.budget},
                pays.paid_by_run} {
   reasons_unopened_ = is_known_to_reason_unopened(account_.plan->experiment.model.model);

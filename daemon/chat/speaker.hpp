@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "daemon/chat/live_context.hpp"
-#include "daemon/runs/starter.hpp"
+#include "daemon/runs/run_manager.hpp"
 #include "simulation/prompt_builder.hpp"
 
 namespace understudy::daemon {
@@ -48,7 +48,7 @@ public:
   };
 
   /// May download models, and pay for embeddings.
-  speaker(const actors::engine& engine, const starter& plans, casting cast, const billing_account& pays,
+  speaker(const actors::engine& engine, const run_manager& runs, casting cast, const billing_account& pays,
           const progress_sink& report);
 
   const simulation::character_file& who() const { return player_->who(); }

@@ -21,8 +21,9 @@ namespace {
 constexpr std::size_t units_listed_by_default = 1000;
 
 bool path_matches(std::string_view pattern, const std::vector<std::string>& path) {
-  return std::ranges::equal(split(pattern.substr(1), '/'), path,
-                            [](auto wanted, const auto& given) { return wanted == "*" || wanted == given; });
+  return std::ranges::equal(split(pattern.substr(1), '/'), path, [](auto expected, const auto& segment) {
+    return expected == "*" || expected == segment;
+  });
 }
 
 uid_t own_user_in(store::journal& journal, const config::home& home) {
@@ -52,7 +53,7 @@ control_api::control_api(config::home home, actors::engine& engine, const servic
       systemd_{systemd},
       stop_{std::move(stop)},
       own_user_{own_user_in(engine.journal(), home_)},
-      restored_runs_{starter_.restore_all(to_pause)} {}
+      restored_runs_{runs_.restore_all(to_pause)} {}
 
 void control_api::handle(net::exchange& exchange) {
   const auto caller = exchange.peer_uid().value();
@@ -129,7 +130,7 @@ json control_api::check(api_request& request) {
 json control_api::estimate_run(api_request& request) {
   const auto body = request.read_body();
   const auto data = take_uploads(request.owner(), body);
-  const cancellation_scope while_wanted{
+  const cancellation_scope until_client_leaves{
       [report = request.progress_reporter()] { report({"Rehearsing the run"}); }};
   return estimate(request.owner(), validated_experiment::check(member(body, "experiment"), home_), data,
                   engine_.journal().latest());
@@ -174,8 +175,8 @@ json control_api::create_run(api_request& request) {
   const settings_reader refuses_unknown_fields{body, "", {"experiment", "uploads", "keys"}};
   const auto data = take_uploads(request.owner(), body);
   keys_.remember(request.owner(), member(body, "keys"));
-  const auto wanted = validated_experiment::check(member(body, "experiment"), home_);
-  const auto [id, continued] = launcher_.launch(request.owner(), wanted, data, request.progress_reporter());
+  const auto validated = validated_experiment::check(member(body, "experiment"), home_);
+  const auto [id, continued] = runs_.launch(request.owner(), validated, data, request.progress_reporter());
   if (!continued && request.exchange().is_abandoned()) {
     engine_.pause(id, {pause_reason::user, "Its command was interrupted as it started."});
   }
@@ -201,8 +202,8 @@ json control_api::resume_run(api_request& request) {
   const auto body = request.read_body();
   const settings_reader fields{body, "", {"budget_usd", "max_calls", "retry_failed", "keys"}};
   keys_.remember(request.owner(), fields.raw("keys"));
-  starter_.resume(run_in(request), config::run_limits::parse(body),
-                  fields.flag("retry_failed").value_or(false), request.progress_reporter());
+  runs_.resume(run_in(request), config::run_limits::parse(body), fields.flag("retry_failed").value_or(false),
+               request.progress_reporter());
   return run_status(request);
 }
 
@@ -210,7 +211,7 @@ json control_api::cancel_run(api_request& request) {
   const auto run = run_in(request);
   keys_.remember(request.owner(), member(request.read_body(), "keys"));
   engine_.cancel(run.id);
-  starter_.follow_batches(run.id);
+  runs_.follow_batches(run.id);
   return run_status(request);
 }
 
@@ -218,7 +219,7 @@ json control_api::remove_run(api_request& request) {
   const auto run = run_in(request);
   const auto& id = run.id;
   engine_.remove(id);
-  starter_.follow_batches(run.id);
+  runs_.follow_batches(run.id);
   return {{"id", id}, {"removed", true}};
 }
 

@@ -6,7 +6,7 @@
 #include "daemon/chat/conversations.hpp"
 #include "daemon/chat/service_registry.hpp"
 #include "daemon/routes/request.hpp"
-#include "daemon/runs/launcher.hpp"
+#include "daemon/runs/run_manager.hpp"
 #include "daemon/systemd.hpp"
 
 namespace understudy::daemon {
@@ -84,11 +84,10 @@ private:
   uid_t own_user_;
   keyring keys_;
   upload_spool uploads_{home_.uploads(), engine_.journal()};
-  starter starter_{home_, engine_, keys_};
-  launcher launcher_{engine_, starter_};
+  run_manager runs_{home_, engine_, keys_};
   std::vector<store::run_record> restored_runs_;
-  conversations conversations_{engine_, starter_, home_};
-  service_registry services_{engine_, starter_, home_};
+  conversations conversations_{engine_, runs_, home_};
+  service_registry services_{engine_, runs_, home_};
   std::atomic<bool> stopping_ = false;
 };
 

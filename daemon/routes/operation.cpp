@@ -14,7 +14,7 @@ namespace understudy::daemon {
 
 void control_api::reload() try {
   const config::catalogue refuses_mistakes{home_};
-  starter_.renew_running();
+  runs_.reload_running();
   services_.renew();
   conversations_.close_all();
   spdlog::info("read the settings again");

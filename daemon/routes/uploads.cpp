@@ -17,6 +17,17 @@ upload::~upload() {
   remove(file, ignored);
 }
 
+simulation::data_files files_of(const config::experiment& experiment, const uploaded_data& data) {
+  simulation::data_files files;
+  for (const auto& [name, file_name] : experiment.data) {
+    if (!data.contains(name)) {
+      throw input_error{"data.{} was not sent. Upload it, and give its id under \"uploads\".", name};
+    }
+    files[name] = {data.at(name)->file, file_name};
+  }
+  return files;
+}
+
 upload_spool::upload_spool(std::filesystem::path folder, const store::journal& beside)
     : folder_{std::move(folder)}, journal_{beside} {
   remove_all(folder_);

@@ -9,7 +9,9 @@
 #include <mutex>
 #include <string>
 
+#include "config/experiment.hpp"
 #include "net/server.hpp"
+#include "simulation/study.hpp"
 #include "store/journal.hpp"
 
 namespace understudy::daemon {
@@ -24,6 +26,12 @@ struct upload {
   upload& operator=(const upload&) = delete;
   ~upload();
 };
+
+/// By their names under `[data]`.
+using uploaded_data = std::map<std::string, std::shared_ptr<const upload>>;
+
+/// The data as a study reads it. Throws `input_error` if a file that the experiment names was not sent.
+simulation::data_files files_of(const config::experiment& experiment, const uploaded_data& data);
 
 /// Holds data files from when they arrive until a request uses them. Safe to use from any thread.
 class upload_spool {

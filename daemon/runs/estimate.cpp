@@ -7,16 +7,16 @@
 
 namespace understudy::daemon {
 
-json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_data& data,
+json estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
               const store::reader& journal) {
   std::map<std::string, std::string, std::less<>> inputs;
-  const auto design = wanted.import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
-    inputs.emplace(name, to_text(value));
-  });
+  const auto design =
+      validated.import(files_of(validated.experiment, data),
+                       [&](auto name, const json& value) { inputs.emplace(name, to_text(value)); });
   const input_source read_input = [&](std::string_view name) {
     return inputs.contains(name) ? json::parse(inputs.find(name)->second) : json();
   };
-  const auto plan = wanted.plan(
+  const auto plan = validated.plan(
       "estimate", owner,
       [](const config::model_entry& model, const progress_sink&) {
         const auto weights = model.name.is_local() ? models::cached_model(model.name.model) : std::nullopt;
@@ -29,10 +29,10 @@ json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_da
     return json{{"low", std::llround(least)}, {"high", std::llround(most)}};
   };
 
-  const auto& limits = wanted.experiment.limits;
-  json shown{{"study", wanted.experiment.study},
-             {"model", wanted.experiment.model.text()},
-             {"batch", wanted.experiment.batch}};
+  const auto& limits = validated.experiment.limits;
+  json shown{{"study", validated.experiment.study},
+             {"model", validated.experiment.model.text()},
+             {"batch", validated.experiment.batch}};
   shown["units"] = design.units;
   shown["calls"] = std::llround(high.unanswered.calls);
   shown["reused_calls"] = std::llround(high.calls_reused);
@@ -46,7 +46,7 @@ json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_da
   shown["max_calls"] = limits.calls_max ? json(*limits.calls_max) : json();
   shown["prompt"] = low.first_prompt;
   shown["notes"] = design.notes;
-  std::ranges::copy(wanted.warnings, std::back_inserter(shown["notes"]));
+  std::ranges::copy(validated.warnings, std::back_inserter(shown["notes"]));
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
         return high.models_to_ask.contains(entry.first) &&
                entry.second->is_retired(std::chrono::system_clock::now());

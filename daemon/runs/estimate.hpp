@@ -1,12 +1,13 @@
 #pragma once
 
-#include "daemon/runs/launcher.hpp"
+#include "daemon/routes/uploads.hpp"
+#include "daemon/runs/validated_experiment.hpp"
 
 namespace understudy::daemon {
 
 /// What running the experiment would take now, as docs/api.md describes it. It needs no key and no budget,
 /// fetches no model and stores nothing.
-json estimate(uid_t owner, const validated_experiment& wanted, const uploaded_data& data,
+json estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
               const store::reader& journal);
 
 }  // namespace understudy::daemon

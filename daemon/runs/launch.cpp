@@ -1,4 +1,4 @@
-#include "daemon/runs/launcher.hpp"
+// Turns an experiment into a new run, or continues its unfinished run.
 
 #include <cmath>
 
@@ -7,13 +7,14 @@
 #include "core/hash.hpp"
 #include "core/local_name.hpp"
 #include "daemon/runs/dry_run.hpp"
+#include "daemon/runs/run_manager.hpp"
 
 namespace understudy::daemon {
 namespace {
 
 constexpr std::size_t inputs_per_commit = 256;
 /// Enough to project a total, and quick.
-constexpr std::size_t members_rehearsed_max = 100;
+constexpr std::size_t dry_run_members_max = 100;
 constexpr double usual_reply_tokens = 80;
 
 /// Limits and the names of the data files are left out, so that changing them continues the same run.
@@ -43,73 +44,69 @@ void refuse_retired_models(const actors::run_plan& plan, const std::set<std::str
 
 }  // namespace
 
-simulation::data_files files_of(const config::experiment& experiment, const uploaded_data& data) {
-  simulation::data_files files;
-  for (const auto& [name, called] : experiment.data) {
-    if (!data.contains(name)) {
-      throw input_error{"data.{} was not sent. Upload it, and give its id under \"uploads\".", name};
-    }
-    files[name] = {data.at(name)->file, called};
+run_manager::launch_result run_manager::launch(uid_t owner, const validated_experiment& validated,
+                                               const uploaded_data& data, const progress_sink& report) {
+  validated.require_budget(validated.experiment.limits);
+  // A missing key is reported before the data is read.
+  for (const auto& model : validated.models) {
+    keys_.key_for(owner, model.provider);
   }
-  return files;
-}
 
-launcher::launched launcher::launch(uid_t owner, const validated_experiment& wanted,
-                                    const uploaded_data& data, const progress_sink& report) {
-  wanted.require_budget(wanted.experiment.limits);
-  starter_.require_keys(owner, wanted);
-
-  auto run = new_record(owner, wanted.experiment, data);
+  auto run = new_record(owner, validated.experiment, data);
   const auto discard_import = [&] {
     engine_.journal().commit(std::move(store::transaction{}.remove_run(run.id)));
   };
-  std::optional<store::run_record> twin;
-  // Keeps the models loaded until the run has them.
+  std::optional<store::run_record> unfinished;
   actors::run_plan plan;
   try {
     progress step{"Reading the data"};
-    const cancellation_scope while_wanted{[&] { report(step); }};
+    const cancellation_scope until_client_leaves{[&] { report(step); }};
     // The data is checked before a model is fetched, unless an unfinished run has read it already.
-    if (!unfinished_twin(run)) {
+    if (!find_unfinished(run)) {
       report(step);
-      import(run, wanted, data);
+      import(run, validated, data);
     }
-    plan = starter_.plan_of(run.id, run.owner, wanted, model_access::fetch, report);
+    plan = make_plan(run.id, run.owner, validated, model_access::fetch, report);
     step = {"Planning the run"};
     run.model_digests = model_digests_of(plan);
 
-    const std::scoped_lock lock{one_new_run_at_a_time_};
-    twin = unfinished_twin(run);
-    if (!twin && run.design.is_null()) {
-      import(run, wanted, data);
-    }
-    if (!twin) {
+    const std::scoped_lock lock{launch_mutex_};
+    unfinished = find_unfinished(run);
+    if (!unfinished) {
+      if (run.design.is_null()) {
+        import(run, validated, data);
+      }
       complete_record(run, plan);
     }
     // It throws if the client has left.
     report({"Starting"});
-    if (!twin) {
-      store_as_running(run, plan);
+    if (!unfinished) {
+      const auto& limits = plan.experiment.limits;
+      engine_.journal().commit(std::move(store::transaction{}.put_run(run).put_state_record(
+          run.id, {run_state::running, {}, limits.budget, limits.calls_max, plan.revision})));
     }
   } catch (...) {
     discard_import();
     throw;
   }
-  if (twin) {
+  if (unfinished) {
     discard_import();
+    run = *unfinished;
+    plan.id = run.id;
   }
-  go_on_with(twin.value_or(run), wanted);
-  return {twin.value_or(run).id, twin.has_value()};
+  start_launched(run, validated, std::move(plan));
+  return {run.id, unfinished.has_value()};
 }
 
-void launcher::complete_record(store::run_record& run, const actors::run_plan& plan) {
+void run_manager::complete_record(store::run_record& run, const actors::run_plan& plan) {
   const auto journal = engine_.journal().latest();
   const input_source inputs = [&](std::string_view name) { return journal.input(run.id, name); };
   const auto low =
-      dry_run(plan, inputs, journal, gateway::estimate_bound::low, members_rehearsed_max).unanswered;
-  const auto dearest = dry_run(plan, inputs, journal, gateway::estimate_bound::high, members_rehearsed_max);
-  const auto& high = dearest.unanswered;
-  refuse_retired_models(plan, dearest.models_to_ask);
+      dry_run(plan, inputs, journal, gateway::estimate_bound::low, dry_run_members_max).unanswered;
+  const auto high_estimate =
+      dry_run(plan, inputs, journal, gateway::estimate_bound::high, dry_run_members_max);
+  const auto& high = high_estimate.unanswered;
+  refuse_retired_models(plan, high_estimate.models_to_ask);
   if (high.bound_usd > 0 && !plan.experiment.limits.budget) {
     throw setting_error{"budget_usd",
                         "budget_usd is missing, and some of the run's models cost money. Add the most "
@@ -128,31 +125,24 @@ void launcher::complete_record(store::run_record& run, const actors::run_plan& p
   }
 }
 
-void launcher::store_as_running(const store::run_record& run, const actors::run_plan& plan) {
-  const auto& limits = plan.experiment.limits;
-  const store::run_state_record state_record{
-      run_state::running, {}, limits.budget, limits.calls_max, plan.revision};
-  engine_.journal().commit(
-      std::move(store::transaction{}.put_run(run).put_state_record(run.id, state_record)));
-}
-
-void launcher::go_on_with(const store::run_record& run, const validated_experiment& wanted) {
+void run_manager::start_launched(const store::run_record& run, const validated_experiment& validated,
+                                 actors::run_plan plan) {
   const auto journal = engine_.journal().snapshot();
   const auto state_record = journal.state_record(run.id).value();
   const auto before = journal.stated_limits(run.id);
-  auto limits = wanted.experiment.limits;
+  auto limits = validated.experiment.limits;
   const json stated{{"budget", limits.budget ? json(*limits.budget) : json()},
                     {"calls_max", limits.calls_max ? json(*limits.calls_max) : json()}};
   limits.budget = stated.at("budget") == member(before, "budget") ? state_record.budget : limits.budget;
   limits.calls_max =
       stated.at("calls_max") == member(before, "calls_max") ? state_record.calls_max : limits.calls_max;
 
-  starter_.start(run, wanted, {limits}, [](const progress&) {});
+  require_continuable(run, validated, limits);
+  engine_.start(std::make_shared<actors::run_plan>(std::move(plan)), {limits});
   engine_.journal().commit(std::move(store::transaction{}.put_stated_limits(run.id, stated)));
 }
 
-/// Until `run` has the digests of its local models, any weights will do.
-std::optional<store::run_record> launcher::unfinished_twin(const store::run_record& run) const {
+std::optional<store::run_record> run_manager::find_unfinished(const store::run_record& run) const {
   const auto journal = engine_.journal().snapshot();
   for (const auto& other : journal.runs()) {
     const auto state = journal.state_record(other.id).value().state;
@@ -165,21 +155,22 @@ std::optional<store::run_record> launcher::unfinished_twin(const store::run_reco
   return std::nullopt;
 }
 
-void launcher::import(store::run_record& run, const validated_experiment& wanted, const uploaded_data& data) {
+void run_manager::import(store::run_record& run, const validated_experiment& validated,
+                         const uploaded_data& data) {
   store::transaction pending;
   std::size_t inputs = 0;
   const auto flush = [&] { engine_.journal().commit(std::move(std::exchange(pending, {}).unsynced())); };
   pending.begin_import(run.id);
-  auto found = wanted.import(files_of(wanted.experiment, data), [&](auto name, const json& value) {
+  auto schema = validated.import(files_of(validated.experiment, data), [&](auto name, const json& value) {
     pending.put_input(run.id, name, value);
     if (++inputs % inputs_per_commit == 0) {
       flush();
     }
   });
   flush();
-  run.units_total = found.units;
-  found.notes.insert(found.notes.end(), wanted.warnings.begin(), wanted.warnings.end());
-  run.design = found;
+  run.units_total = schema.units;
+  schema.notes.insert(schema.notes.end(), validated.warnings.begin(), validated.warnings.end());
+  run.design = schema;
 }
 
 }  // namespace understudy::daemon
