@@ -42,8 +42,8 @@ json character_order(session& cli, const arguments& given) {
   }
   make_model_portable(order, "model", ".");
   try {
-    const auto needs = cli.daemon().post("/v1/characters/check", order);
-    for (const std::string warning : needs.at("warnings")) {
+    const api::check_reply needs = cli.daemon().post("/v1/characters/check", order);
+    for (const auto& warning : needs.warnings) {
       cli.out.say(warning);
     }
     order["keys"] = keys_for(needs);

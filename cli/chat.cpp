@@ -1,3 +1,5 @@
+#include "api/chat.hpp"
+
 #include <unistd.h>
 
 #include <iostream>
@@ -18,22 +20,22 @@ public:
   chat_window(session& cli, const arguments& given) : cli_{cli}, order_(character_order(cli, given)) {
     order_["new"] = given.starts_anew;
     order_["conversation"] = given.conversation ? json(*given.conversation) : json();
-    open();
+    talk_ = open();
     // The daemon remembers it, and somebody may give another meanwhile.
     order_.erase("budget_usd");
   }
 
   void greet() {
-    const auto& messages = talk_.at("messages");
+    const auto& messages = talk_.messages;
     const bool goes_on = messages.size() > 1;
     cli_.out.say(fmt::format("{} conversation {} with {} ({}).{}{}", goes_on ? "Continuing" : "Starting",
-                             to_text(talk_.at("conversation")), text_at(talk_, "name"),
-                             text_at(talk_, "model"), goes_on ? " --new starts another." : "",
+                             talk_.conversation, talk_.name, talk_.model,
+                             goes_on ? " --new starts another." : "",
                              is_interactive_ ? " Ctrl-D leaves." : ""));
     for (auto i = messages.size() - std::min(messages.size(), messages_recalled_max);
          (is_interactive_ || !goes_on) && i < messages.size(); ++i) {
-      const auto who = messages[i].at("role") == "user" ? "You" : text_at(talk_, "name");
-      cli_.out.stream(fmt::format("{}: {}\n", who, text_at(messages[i], "content")));
+      const auto who = messages[i].speaker == role::user ? "You" : talk_.name;
+      cli_.out.stream(fmt::format("{}: {}\n", who, messages[i].text));
     }
   }
 
@@ -42,19 +44,24 @@ public:
     for (std::string line; outcome == exit_status::done && read(line);) {
       outcome = trim(line).empty() ? outcome : say(valid_utf8(trim(line)));
     }
-    cli_.out.say(fmt::format("Spent {} on chats with {}.", spending_in_words(talk_), text_at(talk_, "name")));
-    talk_.erase("id");
-    cli_.out.result(talk_, "");
+    cli_.out.say(fmt::format("Spent {} on chats with {}.", spending_in_words(talk_), talk_.name));
+    json transcript = talk_;
+    transcript.erase("id");
+    if (last_error_) {
+      transcript["error"]["message"] = *last_error_;
+    }
+    cli_.out.result(transcript, "");
     return outcome;
   }
 
 private:
-  void open() { talk_ = cli_.daemon().post("/v1/conversations", order_, cli_.progress_lines()); }
+  api::open_conversation open() {
+    return cli_.daemon().post("/v1/conversations", order_, cli_.progress_lines());
+  }
 
-  void take_spending(const json& document) {
-    for (const auto* field : {"spent_usd", "unconfirmed_usd"}) {
-      talk_[field] = document.at(field);
-    }
+  void take_spending(const api::spending& spending) {
+    talk_.spent_usd = spending.spent_usd;
+    talk_.unconfirmed_usd = spending.unconfirmed_usd;
   }
 
   bool read(std::string& line) {
@@ -67,12 +74,12 @@ private:
   /// A person may try again after a fault. A script would go on as though it had been answered, so it stops.
   exit_status say(const std::string& text) try {
     const auto reply = send_reopening(text);
-    talk_["messages"].push_back({{"role", "user"}, {"content", text}});
-    talk_["messages"].push_back({{"role", "assistant"}, {"content", reply.at("text")}});
-    talk_["conversation"] = reply.at("conversation");
+    talk_.messages.push_back({role::user, text});
+    talk_.messages.push_back({role::assistant, reply.text});
+    talk_.conversation = reply.conversation;
     take_spending(reply);
-    order_.update({{"new", false}, {"conversation", reply.at("conversation")}});
-    if (reply.at("ending") == "cut_off") {
+    order_.update({{"new", false}, {"conversation", reply.conversation}});
+    if (reply.ending == "cut_off") {
       cli_.out.say("The reply was cut off at max_tokens.");
     }
     return exit_status::done;
@@ -82,10 +89,10 @@ private:
         is_spent && !contains(error.what(), "usd_per_day") ? " To go on, give a higher --budget." : "";
     const auto message = fmt::format("{}{}", error.what(), remedy);
     cli_.out.say(message);
-    talk_["error"]["message"] = message;
+    last_error_ = message;
     // An empty reply has been paid for.
     if (error.reason.empty()) {
-      take_spending(cli_.daemon().post("/v1/conversations", order_, cli_.progress_lines()));
+      take_spending(open());
     }
     if (is_spent) {
       return exit_status::paused;
@@ -94,24 +101,24 @@ private:
   }
 
   /// The daemon may have restarted, or closed the conversation, since the last message.
-  json send_reopening(const std::string& text) {
+  api::message_reply send_reopening(const std::string& text) {
     try {
       ensure_daemon(cli_.client(), "");
       return send(text);
     } catch (const not_there&) {
-      open();
+      talk_ = open();
+      last_error_.reset();
       return send(text);
     }
   }
 
-  json send(const std::string& text) {
+  api::message_reply send(const std::string& text) {
     bool has_begun = false;
     const auto end_line = [&] { cli_.out.stream(has_begun ? "\n" : ""); };
     try {
-      auto reply = cli_.client().post(
-          fmt::format("/v1/conversations/{}/messages", text_at(talk_, "id")), {{"text", text}},
-          [&](const json& line) {
-            cli_.out.stream((std::exchange(has_begun, true) ? "" : text_at(talk_, "name") + ": ") +
+      api::message_reply reply = cli_.client().post(
+          fmt::format("/v1/conversations/{}/messages", talk_.id), {{"text", text}}, [&](const json& line) {
+            cli_.out.stream((std::exchange(has_begun, true) ? "" : talk_.name + ": ") +
                             text_at(line, "text"));
           });
       end_line();
@@ -124,7 +131,8 @@ private:
 
   session& cli_;
   json order_;
-  json talk_;
+  api::open_conversation talk_;
+  std::optional<std::string> last_error_;
   bool is_interactive_ = isatty(STDIN_FILENO) != 0;
 };
 

@@ -19,8 +19,8 @@ exit_status print_status(session& cli, const json& run) {
   return exit_status::done;
 }
 
-json fetch_units(session& cli, const arguments& given) {
-  auto units = cli.daemon().get(run_target(
+std::vector<api::unit> fetch_units(session& cli, const arguments& given) {
+  std::vector<api::unit> units = cli.daemon().get(run_target(
       given.run,
       fmt::format("/units?limit={}&state={}&prefix={}", units_listed_max, given.only_failed ? "failed" : "",
                   net::percent_encode(given.unit.empty() ? "" : given.unit + '/'))));
@@ -67,7 +67,7 @@ exit_status show(session& cli, const arguments& given) {
     auto all = json::array();
     std::string text;
     for (const auto& listed : units) {
-      all.push_back(fetch_unit(cli, given.run, listed.at("id")));
+      all.push_back(fetch_unit(cli, given.run, listed.id));
       text += (text.empty() ? "" : "\n\n") + describe_unit(all.back());
     }
     cli.out.result(all, text);

@@ -1,5 +1,6 @@
 #include "cli/completion.hpp"
 
+#include "api/runs.hpp"
 #include "cli/examples.hpp"
 
 namespace understudy::cli {
@@ -31,8 +32,8 @@ struct place_in_grammar {
 
 candidates runs_at_hand(session& cli) try {
   candidates runs;
-  for (const auto& run : cli.client().get("/v1/runs")) {
-    runs.emplace_back(run.at("id"), fmt::format("{}, {}", text_at(run, "study"), text_at(run, "state")));
+  for (const api::run_status run : cli.client().get("/v1/runs")) {
+    runs.emplace_back(run.id, fmt::format("{}, {}", run.study, run_state_names[run.state]));
   }
   return runs;
 } catch (const std::runtime_error&) {

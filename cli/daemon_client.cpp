@@ -122,9 +122,9 @@ std::string run_target(std::string_view run, std::string_view rest) {
   return fmt::format("/v1/runs/{}{}", net::percent_encode(run), rest);
 }
 
-json keys_for(const json& needs) {
+json keys_for(const api::check_reply& needs) {
   auto keys = json::object();
-  for (const std::string variable : needs.at("key_variables")) {
+  for (const auto& variable : needs.key_variables) {
     if (const auto value = environment_value(variable)) {
       keys[variable] = *value;
     }

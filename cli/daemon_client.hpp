@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "api/runs.hpp"
 #include "config/home.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -70,6 +71,6 @@ private:
 std::string run_target(std::string_view run, std::string_view rest = "");
 
 /// The values that this process has for the variables that a check's reply names.
-json keys_for(const json& needs);
+json keys_for(const api::check_reply& needs);
 
 }  // namespace understudy::cli

@@ -84,8 +84,10 @@ void throw_as_daemon_did(std::optional<int> status, const std::string& message) 
   throw std::runtime_error{message};
 }
 
-json find_daemon(daemon_client& daemon) try { return daemon.get("/v1/daemon"); } catch (const daemon_gone&) {
-  return nullptr;
+std::optional<api::daemon_status> find_daemon(daemon_client& daemon) try {
+  return daemon.get("/v1/daemon").get<api::daemon_status>();
+} catch (const daemon_gone&) {
+  return std::nullopt;
 }
 
 found_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_pause) {
@@ -94,10 +96,10 @@ found_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_paus
   const auto deadline = std::chrono::steady_clock::now() + handover_time_max;
   while (std::chrono::steady_clock::now() < deadline) {
     auto status = find_daemon(daemon);
-    if (member(status, "stopping") == false) {
-      return {std::move(status), started.has_value()};
+    if (status && !status->stopping) {
+      return {std::move(*status), started.has_value()};
     }
-    if (home.is_shared && status.is_null()) {
+    if (home.is_shared && !status) {
       throw_unreachable(home);
     }
     // While the home is in use, a daemon is starting or stopping: ours, or one that got there first.
@@ -113,7 +115,7 @@ found_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_paus
 }
 
 void stop_daemon(daemon_client& daemon) {
-  const auto pid = member(find_daemon(daemon), "pid");
+  const auto pid = find_daemon(daemon).value_or(api::daemon_status{}).pid;
   try {
     daemon.post("/v1/daemon/stop");
   } catch (const daemon_gone&) {
@@ -121,11 +123,11 @@ void stop_daemon(daemon_client& daemon) {
   }
   const auto deadline = std::chrono::steady_clock::now() + handover_time_max;
   while (is_in_use(daemon.home())) {
-    if (const auto answering = member(find_daemon(daemon), "pid"); !answering.is_null() && answering != pid) {
+    if (const auto status = find_daemon(daemon); status && status->pid != pid) {
       return;
     }
     if (std::chrono::steady_clock::now() > deadline) {
-      throw std::runtime_error{fmt::format("The daemon, process {}, has not stopped.", to_text(pid))};
+      throw std::runtime_error{fmt::format("The daemon, process {}, has not stopped.", pid)};
     }
     std::this_thread::sleep_for(poll_interval);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/daemon.hpp"
 #include "cli/daemon_client.hpp"
 
 namespace understudy::cli {
@@ -10,11 +11,11 @@ std::string daemon_program();
 /// Throws what an understudyd that ended with this status had thrown.
 [[noreturn]] void throw_as_daemon_did(std::optional<int> status, const std::string& message);
 
-/// The daemon's status, or null if none answers.
-json find_daemon(daemon_client& daemon);
+/// The daemon's status, if one answers.
+std::optional<api::daemon_status> find_daemon(daemon_client& daemon);
 
 struct found_daemon {
-  json status;
+  api::daemon_status status;
   bool is_new = false;
 };
 

@@ -1,3 +1,4 @@
+#include "api/daemon.hpp"
 #include "cli/commands.hpp"
 #include "config/catalogue.hpp"
 #include "core/error.hpp"
@@ -6,23 +7,22 @@ namespace understudy::cli {
 namespace {
 
 json keys_of_all_providers(const config::home& home) try {
-  auto variables = json::array();
+  api::check_reply needs;
   const config::catalogue catalogue{home};
   for (const auto& [name, provider] : catalogue.providers()) {
-    variables.push_back(provider.api_key_env);
+    needs.key_variables.push_back(provider.api_key_env);
   }
-  return keys_for({{"key_variables", variables}});
+  return keys_for(needs);
 } catch (const input_error&) {
   // The daemon reports the mistake.
   return json::object();
 }
 
-json findings_of(session& cli) try {
+std::vector<api::doctor_finding> findings_of(session& cli) try {
   cli.out.show_progress(progress{"Asking the providers"});
   return cli.daemon().post("/v1/doctor", {{"keys", keys_of_all_providers(cli.client().home())}});
 } catch (const std::runtime_error& error) {
-  const json finding{{"name", "daemon"}, {"status", "failed"}, {"message", error.what()}};
-  return json::array({finding});
+  return {{"daemon", "failed", error.what()}};
 }
 
 }  // namespace
@@ -32,8 +32,8 @@ exit_status doctor(session& cli, const arguments&) {
   text_table table{{"check", "status", ""}};
   bool is_well = true;
   for (const auto& finding : findings) {
-    table.push_back({finding.at("name"), finding.at("status"), finding.at("message")});
-    is_well = is_well && finding.at("status") != "failed";
+    table.push_back({finding.name, finding.status, finding.message});
+    is_well = is_well && finding.status != "failed";
   }
   cli.out.result({{"ok", is_well}, {"checks", findings}}, format_table(table));
   return is_well ? exit_status::done : exit_status::failed;

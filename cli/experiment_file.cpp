@@ -124,14 +124,14 @@ json experiment_file::portable_values(const api::study_list& studies) const {
 
 json experiment_file::submit(session& cli, const std::string& target) const try {
   json order{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
-  const auto needs = cli.daemon().post("/v1/check", order);
+  const api::check_reply needs = cli.daemon().post("/v1/check", order);
 
   const auto named = member(order.at("experiment"), "data");
   const settings_reader data{named, "data"};
   std::map<std::string, std::filesystem::path> files;
   for (const auto& name : data.names()) {
     if (name != "columns") {
-      files[name] = file_at(data, name, std::ranges::count(member(needs, "folders"), json(name)) > 0);
+      files[name] = file_at(data, name, std::ranges::count(needs.folders, name) > 0);
     }
   }
   for (const auto& [name, file] : files) {

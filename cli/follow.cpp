@@ -26,10 +26,9 @@ volatile std::sig_atomic_t interrupted = 0;
 /// Time left, from the pace of the last few minutes. Unknown if no unit has ended in those.
 class finish_forecast {
 public:
-  std::optional<std::chrono::duration<double>> update(const json& units) {
+  std::optional<std::chrono::duration<double>> update(const api::unit_counts& units) {
     const auto now = steady::now();
-    const double left =
-        units.at("total").get<double>() - units.at("done").get<double>() - units.at("failed").get<double>();
+    const auto left = static_cast<double>(units.total - units.done - units.failed);
     if (samples_.empty() || left != samples_.back().left) {
       samples_.push_back({now, left});
     }
@@ -56,7 +55,7 @@ private:
 void recover_daemon(session& cli, const std::string& run) {
   for (const auto deadline = steady::now() + restart_grace; steady::now() < deadline;) {
     std::this_thread::sleep_for(status_interval);
-    if (!find_daemon(cli.client()).is_null()) {
+    if (find_daemon(cli.client())) {
       return;
     }
   }
@@ -70,9 +69,9 @@ void recover_daemon(session& cli, const std::string& run) {
 }
 
 /// A paused run's last answers are still being scored for a moment, so it has to look the same twice.
-bool has_settled(const json& status, const json& before) {
-  return status.at("state") != "running" && status.at("calls").at("in_flight") == 0 &&
-         (status.at("state") == "done" || status == before);
+bool has_settled(const api::run_status& status, const json& before) {
+  return status.state != run_state::running && status.calls.in_flight == 0 &&
+         (status.state == run_state::done || json(status) == before);
 }
 
 }  // namespace
@@ -84,17 +83,17 @@ void catch_one_interrupt() {
   sigaction(SIGINT, &action, nullptr);
 }
 
-json follow(session& cli, const std::string& run) {
+api::run_status follow(session& cli, const std::string& run) {
   finish_forecast forecast;
   json before;
-  json last_message;
+  std::optional<std::string> last_message;
   bool has_warned = false;
   steady::time_point last_notice;
   for (int restarts = 0;; std::this_thread::sleep_for(status_interval)) {
-    json status;
+    api::run_status status;
     try {
       status = cli.daemon().get(run_target(run));
-      if (interrupted != 0 && status.at("state") == "running") {
+      if (interrupted != 0 && status.state == run_state::running) {
         cli.out.say("Pausing. The calls in flight are paid for, so they are left to end.");
         status = cli.daemon().post(run_target(run, "/pause"));
         interrupted = 0;
@@ -107,30 +106,30 @@ json follow(session& cli, const std::string& run) {
       continue;
     }
 
-    const bool is_running = status.at("state") == "running";
-    if (is_running && status.at("message").is_string() && steady::now() - last_notice > notice_interval &&
-        status.at("message") != std::exchange(last_message, status.at("message"))) {
+    const bool is_running = status.state == run_state::running;
+    if (is_running && status.message && steady::now() - last_notice > notice_interval &&
+        status.message != std::exchange(last_message, status.message)) {
       last_notice = steady::now();
-      cli.out.say(text_at(status, "message"));
+      cli.out.say(*status.message);
     }
-    if (is_running && status.at("warning").is_string() && !std::exchange(has_warned, true)) {
-      cli.out.say(text_at(status, "warning"));
+    if (is_running && status.warning && !std::exchange(has_warned, true)) {
+      cli.out.say(*status.warning);
     }
     cli.out.show_progress(
-        describe_progress(status, is_running ? forecast.update(status.at("units")) : std::nullopt));
+        describe_progress(status, is_running ? forecast.update(status.units) : std::nullopt));
     if (has_settled(status, before)) {
       cli.out.end_progress();
       return status;
     }
-    before = std::move(status);
+    before = status;
   }
 }
 
-exit_status exit_status_of(const json& status) {
-  if (status.at("state") == "done") {
-    return status.at("units").at("failed") == 0 ? exit_status::done : exit_status::done_with_failures;
+exit_status exit_status_of(const api::run_status& status) {
+  if (status.state == run_state::done) {
+    return status.units.failed == 0 ? exit_status::done : exit_status::done_with_failures;
   }
-  return status.at("state") == "paused" ? exit_status::paused : exit_status::failed;
+  return status.state == run_state::paused ? exit_status::paused : exit_status::failed;
 }
 
 }  // namespace understudy::cli

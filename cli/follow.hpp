@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/runs.hpp"
 #include "cli/commands.hpp"
 
 namespace understudy::cli {
@@ -9,8 +10,8 @@ void catch_one_interrupt();
 
 /// Shows the run's progress until it has stopped and its last calls have ended, and returns its status.
 /// If the daemon crashes meanwhile, it is started again.
-json follow(session& cli, const std::string& run);
+api::run_status follow(session& cli, const std::string& run);
 
-exit_status exit_status_of(const json& status);
+exit_status exit_status_of(const api::run_status& status);
 
 }  // namespace understudy::cli

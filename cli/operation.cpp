@@ -11,21 +11,20 @@
 namespace understudy::cli {
 namespace {
 
-exit_status print_daemon(session& cli, const json& found) {
-  if (found.is_null()) {
+exit_status print_daemon(session& cli, const std::optional<api::daemon_status>& status) {
+  if (!status) {
     cli.out.result({{"running", false}}, "The daemon is not running.");
     return exit_status::failed;
   }
-  cli.compare_versions(found);
-  std::string workers;
-  for (const auto& each : member(found, "workers")) {
-    workers += fmt::format("\nWorker {} has {}, and has scored {}.", text_at(each, "name"),
-                           counted(each.at("evaluators"), "evaluator"), counted(each.at("texts"), "text"));
+  cli.compare_versions(*status);
+  auto text =
+      fmt::format("The daemon is {}: process {}, version {}, home {}",
+                  status->stopping ? "stopping" : "running", status->pid, status->version, status->home);
+  for (const auto& worker : status->workers) {
+    text += fmt::format("\nWorker {} has {}, and has scored {}.", worker.name,
+                        counted(worker.evaluators, "evaluator"), counted(worker.texts, "text"));
   }
-  cli.out.result(found,
-                 fmt::format("The daemon is {}: process {}, version {}, home {}{}",
-                             found.at("stopping") == true ? "stopping" : "running", to_text(found.at("pid")),
-                             text_at(found, "version"), text_at(found, "home"), workers));
+  cli.out.result(*status, text);
   return exit_status::done;
 }
 
@@ -153,12 +152,12 @@ exit_status daemon_start(session& cli, const arguments&) {
 }
 
 exit_status daemon_stop(session& cli, const arguments&) {
-  if (!find_daemon(cli.client()).is_null()) {
+  if (find_daemon(cli.client())) {
     cli.out.show_progress(progress{"Waiting for the calls in flight"});
     stop_daemon(cli.client());
     cli.out.result({{"running", false}}, "The daemon has stopped.");
   } else {
-    print_daemon(cli, nullptr);
+    print_daemon(cli, std::nullopt);
   }
   return exit_status::done;
 }

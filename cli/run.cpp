@@ -9,8 +9,8 @@ namespace understudy::cli {
 namespace {
 
 /// Returns the report that it has printed.
-json print_report(session& cli, const json& status) {
-  auto report = cli.daemon().get(run_target(text_at(status, "id"), "/report"));
+api::terminal_report print_report(session& cli, const api::run_status& status) {
+  api::terminal_report report = cli.daemon().get(run_target(status.id, "/report"));
   cli.out.result(status, '\n' + describe_summary(report));
   return report;
 }
@@ -24,20 +24,21 @@ exit_status run(session& cli, const arguments& given) {
     require_writable(results);
   }
 
-  const auto started = experiment.submit(cli, "/v1/runs");
+  const api::run_status started = experiment.submit(cli, "/v1/runs");
   // Until now Ctrl-C has ended this command, and the daemon has then started nothing.
   catch_one_interrupt();
-  const auto id = text_at(started, "id");
-  for (const std::string note : started.at("notes")) {
+  const auto& id = started.id;
+  const bool is_continued = started.continued.value();
+  for (const auto& note : started.notes.value()) {
     cli.out.say(note);
   }
-  const auto news = fmt::format("{} run {}.", started.at("continued") == true ? "Continuing" : "Started", id);
-  if (started.at("continued") == true && started.at("budget_usd").is_number()) {
-    cli.out.say(fmt::format("Its budget is {}.", format_usd(started.at("budget_usd"))));
+  const auto news = fmt::format("{} run {}.", is_continued ? "Continuing" : "Started", id);
+  if (is_continued && started.budget_usd) {
+    cli.out.say(fmt::format("Its budget is {}.", format_usd(*started.budget_usd)));
   }
   if (given.detach) {
-    if (started.at("warning").is_string()) {
-      cli.out.say(text_at(started, "warning"));
+    if (started.warning) {
+      cli.out.say(*started.warning);
     }
     cli.out.result(
         started,
@@ -53,7 +54,7 @@ exit_status run(session& cli, const arguments& given) {
   download_export(cli, id, folder, given.with_calls);
   const auto report = print_report(cli, status);
   cli.out.say(fmt::format("Results are in {}", folder.string()));
-  if (report.at("has_character") == true) {
+  if (report.has_character) {
     cli.out.say("To talk to the character: understudy chat " + id);
   }
   return exit_status_of(status);
@@ -67,12 +68,13 @@ exit_status watch(session& cli, const arguments& given) {
 
 exit_status export_results(session& cli, const arguments& given) {
   require_writable(given.folder);
-  const auto status = cli.daemon().get(run_target(given.run));
-  const auto files = download_export(cli, text_at(status, "id"), given.folder, given.with_calls);
-  if (status.at("state") != "done") {
-    cli.out.say(fmt::format("The run is {}, so these results are not complete.", text_at(status, "state")));
+  const api::run_status status = cli.daemon().get(run_target(given.run));
+  const auto files = download_export(cli, status.id, given.folder, given.with_calls);
+  if (status.state != run_state::done) {
+    cli.out.say(
+        fmt::format("The run is {}, so these results are not complete.", run_state_names[status.state]));
   }
-  cli.out.result({{"id", status.at("id")}, {"state", status.at("state")}, {"files", files}},
+  cli.out.result({{"id", status.id}, {"state", run_state_names[status.state]}, {"files", files}},
                  fmt::format("Results are in {}", given.folder.string()));
   return exit_status::done;
 }

@@ -18,12 +18,11 @@ bool is_of_system_group() {
   return entry != nullptr && (getegid() == entry->gr_gid || group_member(entry->gr_gid) != 0);
 }
 
-std::string way_to_restart(const json& status) {
-  if (member(status, "systemd") != true) {
+std::string way_to_restart(const api::daemon_status& status) {
+  if (!status.systemd) {
     return "understudy daemon stop";
   }
-  return member(status, "shared") == true ? "sudo systemctl restart understudy"
-                                          : "systemctl --user restart understudy";
+  return status.shared ? "sudo systemctl restart understudy" : "systemctl --user restart understudy";
 }
 
 }  // namespace
@@ -39,8 +38,8 @@ config::home session::home() const {
   return !has_own && is_of_system_group() ? config::home::of_system() : own;
 }
 
-void session::compare_versions(const json& status) {
-  const auto theirs = text_at(status, "version");
+void session::compare_versions(const api::daemon_status& status) {
+  const auto& theirs = status.version;
   const std::string ours{version()};
   if (std::exchange(has_compared_versions_, true) || theirs == ours) {
     return;
@@ -61,8 +60,7 @@ daemon_client& session::daemon(const std::string& run_to_pause) {
   if (!std::exchange(daemon_answers_, true)) {
     const auto found = ensure_daemon(client(), run_to_pause);
     compare_versions(found.status);
-    if (const auto runs = found.status.at("restored_runs").get<std::vector<std::string>>();
-        found.is_new && !runs.empty()) {
+    if (const auto& runs = found.status.restored_runs; found.is_new && !runs.empty()) {
       out.say(fmt::format("Started the daemon, which goes on with {}: {}.", counted(runs.size(), "run"),
                           join(runs, ", ")));
     }
@@ -71,11 +69,11 @@ daemon_client& session::daemon(const std::string& run_to_pause) {
 }
 
 daemon_client& session::any_daemon(const std::string& run_to_pause) {
-  const auto found = find_daemon(client());
-  if (found.is_null()) {
+  const auto status = find_daemon(client());
+  if (!status) {
     return daemon(run_to_pause);
   }
-  compare_versions(found);
+  compare_versions(*status);
   return client();
 }
 

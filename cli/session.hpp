@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "api/daemon.hpp"
 #include "cli/console.hpp"
 #include "cli/daemon_client.hpp"
 
@@ -25,7 +26,7 @@ public:
   daemon_client::line_sink progress_lines();
 
   /// Says what to do if the daemon that has this status is of another release.
-  void compare_versions(const json& status);
+  void compare_versions(const api::daemon_status& status);
 
   console out;
   bool wants_system = false;

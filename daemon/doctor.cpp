@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "api/daemon.hpp"
 #include "core/calendar.hpp"
 #include "core/text.hpp"
 #include "gateway/sending/redaction.hpp"
@@ -18,8 +19,8 @@ constexpr std::chrono::days price_age_max{120};
 constexpr double gigabytes_wanted = 2;
 constexpr double gigabytes_needed = 0.1;
 
-json finding(std::string_view name, std::string_view status, std::string_view message) {
-  return {{"name", name}, {"status", status}, {"message", message}};
+json finding(std::string name, std::string status, std::string message) {
+  return api::doctor_finding{std::move(name), std::move(status), std::move(message)};
 }
 
 json examine_prices(const config::catalogue& catalogue) {

@@ -3,6 +3,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "daemon/routes/request.hpp"
+#include "daemon/runs/views.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -17,8 +18,8 @@ std::string digest_of(json file) {
 
 }  // namespace
 
-json conversations::open(uid_t owner, const talk_partner& with, const wish& wanted,
-                         const progress_sink& report) {
+api::open_conversation conversations::open(uid_t owner, const talk_partner& with, const wish& wanted,
+                                           const progress_sink& report) {
   auto cast = casting::check(with.file, home_);
   const auto talk = std::make_shared<open_one>();
   talk->id = random_hex(16);
@@ -34,13 +35,16 @@ json conversations::open(uid_t owner, const talk_partner& with, const wish& want
   talk->number = wanted.is_new ? 0 : wanted.number.value_or(count);
   set_budget(*talk, with, wanted);
   cast.require_budget(talk->pays.budget);
-  json opened{{"id", talk->id}, {"name", cast.name()}, {"model", cast.models.experiment.model.text()}};
+  auto model = cast.models.experiment.model.text();
   talk->voice.emplace(engine_, runs_, std::move(cast), talk->pays, report);
 
-  opened["conversation"] = talk->number == 0 ? count + 1 : talk->number;
   record_of(*talk);
-  opened["messages"] = talk->messages;
-  opened.update(describe_spending(journal, talk->pays));
+  api::open_conversation opened{spending_of(journal.totals(talk->pays.account), talk->pays.budget),
+                                talk->id,
+                                talk->voice->who().name,
+                                std::move(model),
+                                talk->number == 0 ? count + 1 : talk->number,
+                                talk->messages};
   const std::scoped_lock lock{mutex_};
   open_.push_front(talk);
   std::size_t own = 0;
@@ -65,8 +69,8 @@ void conversations::set_budget(open_one& talk, const talk_partner& with, const w
   }
 }
 
-json conversations::say(uid_t owner, const std::string& id, const std::string& text,
-                        const std::function<void(std::string_view)>& take) {
+api::message_reply conversations::say(uid_t owner, const std::string& id, const std::string& text,
+                                      const std::function<void(std::string_view)>& take) {
   const auto talk = find(owner, id);
   const std::scoped_lock lock{talk->one_turn_at_a_time};
   if (const auto stated = engine_.journal().latest().stated_limits(talk->pays.account);
@@ -90,10 +94,8 @@ json conversations::say(uid_t owner, const std::string& id, const std::string& t
                      std::nullopt};
   }
   add_turn(*talk, {{role::user, text}, {role::assistant, reply.text}});
-  json result = reply;
-  result["conversation"] = talk->number;
-  result.update(describe_spending(engine_.journal().latest(), talk->pays));
-  return result;
+  return {spending_of(engine_.journal().latest().totals(talk->pays.account), talk->pays.budget), reply.text,
+          text_at(reply, "ending"), talk->number};
 }
 
 void conversations::close_all() {

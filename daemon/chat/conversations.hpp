@@ -3,6 +3,7 @@
 #include <list>
 #include <mutex>
 
+#include "api/chat.hpp"
 #include "daemon/chat/speaker.hpp"
 
 namespace understudy::daemon {
@@ -34,10 +35,10 @@ public:
   conversations(actors::engine& engine, const run_manager& runs, config::home home)
       : engine_{engine}, runs_{runs}, home_{std::move(home)} {}
 
-  /// docs/api.md describes what these two return.
-  json open(uid_t owner, const talk_partner& with, const wish& wanted, const progress_sink& report);
-  json say(uid_t owner, const std::string& id, const std::string& text,
-           const std::function<void(std::string_view)>& take);
+  api::open_conversation open(uid_t owner, const talk_partner& with, const wish& wanted,
+                              const progress_sink& report);
+  api::message_reply say(uid_t owner, const std::string& id, const std::string& text,
+                         const std::function<void(std::string_view)>& take);
   /// So that each is planned afresh when it is opened again. Turns under way end as they began.
   void close_all();
 

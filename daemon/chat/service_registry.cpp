@@ -5,6 +5,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "daemon/routes/request.hpp"
+#include "daemon/runs/views.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -53,7 +54,7 @@ service_registry::service_registry(actors::engine& engine, const run_manager& ru
       restored.listening = listen(terms, nullptr);
     } catch (const input_error& error) {
       restored.problem = error.what();
-      spdlog::warn("{}", restored.problem);
+      spdlog::warn("{}", error.what());
     }
   }
 }
@@ -82,8 +83,8 @@ service_record service_registry::terms_for(uid_t owner, std::uint16_t port) cons
   return *by_port_.at(port).terms;
 }
 
-json service_registry::start(uid_t owner, const json& character, const settings_reader& wanted,
-                             const progress_sink& report) {
+api::service service_registry::start(uid_t owner, const json& character, const settings_reader& wanted,
+                                     const progress_sink& report) {
   const std::scoped_lock change{one_change_at_a_time_};
   auto terms =
       terms_for(owner, static_cast<std::uint16_t>(wanted.integer("port", 0, 65535).value_or(usual_port)));
@@ -114,7 +115,7 @@ json service_registry::start(uid_t owner, const json& character, const settings_
   }
   own.terms = own.listening->terms();
   auto described = describe(own);
-  described["token"] = token;
+  described.token.emplace(token);
   return described;
 }
 
@@ -127,9 +128,9 @@ void service_registry::renew() {
   }
 }
 
-json service_registry::list(uid_t owner) const {
+std::vector<api::service> service_registry::list(uid_t owner) const {
   const std::scoped_lock lock{mutex_};
-  auto all = json::array();
+  std::vector<api::service> all;
   for (const auto& [port, one] : by_port_) {
     if (one.terms->owner == owner) {
       all.push_back(describe(one));
@@ -138,7 +139,7 @@ json service_registry::list(uid_t owner) const {
   return all;
 }
 
-json service_registry::stop(uid_t owner, std::string_view port) {
+api::service service_registry::stop(uid_t owner, std::string_view port) {
   std::unique_lock change{one_change_at_a_time_};
   std::unique_lock lock{mutex_};
   const auto found = std::ranges::find_if(by_port_, [&](const auto& each) {
@@ -156,18 +157,17 @@ json service_registry::stop(uid_t owner, std::string_view port) {
   return describe(leaving);
 }
 
-json service_registry::describe(const entry& one) const {
+api::service service_registry::describe(const entry& one) const {
   const auto& terms = *one.terms;
-  json described{{"url", terms.url()},
-                 {"host", terms.host},
-                 {"port", terms.port},
-                 {"name", terms.character.at("name")},
-                 {"model", terms.character.at("model")},
-                 {"requests_per_minute", terms.requests_per_minute},
-                 {"max_request_bytes", terms.request_bytes_max},
-                 {"problem", one.problem.empty() ? json() : json(one.problem)}};
-  described.update(describe_spending(engine_.journal().latest(), terms.pays()));
-  return described;
+  return {spending_of(engine_.journal().latest().totals(terms.account), terms.pays().budget),
+          terms.url(),
+          terms.host,
+          terms.port,
+          text_at(terms.character, "name"),
+          text_at(terms.character, "model"),
+          terms.requests_per_minute,
+          terms.request_bytes_max,
+          one.problem};
 }
 
 }  // namespace understudy::daemon

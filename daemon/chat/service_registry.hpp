@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/chat.hpp"
 #include "daemon/chat/service.hpp"
 
 namespace understudy::daemon {
@@ -17,23 +18,24 @@ public:
 
   /// On a port that the owner serves on already, it changes that service: what `wanted` leaves out stays, and
   /// so do the token and what has been spent.
-  json start(uid_t owner, const json& character, const settings_reader& wanted, const progress_sink& report);
+  api::service start(uid_t owner, const json& character, const settings_reader& wanted,
+                     const progress_sink& report);
   /// Each takes on the settings and keys as they now are, with its next request.
   void renew();
-  json list(uid_t owner) const;
-  json stop(uid_t owner, std::string_view port);
+  std::vector<api::service> list(uid_t owner) const;
+  api::service stop(uid_t owner, std::string_view port);
 
 private:
   struct entry {
     std::shared_ptr<const service_record> terms;
     /// Null if it could not be put up again.
     std::unique_ptr<service> listening;
-    std::string problem;
+    std::optional<std::string> problem;
   };
 
   std::unique_ptr<service> listen(service_record terms, std::shared_ptr<const speaker> ready) const;
   service_record terms_for(uid_t owner, std::uint16_t port) const;
-  json describe(const entry& one) const;
+  api::service describe(const entry& one) const;
 
   actors::engine& engine_;
   const run_manager& runs_;

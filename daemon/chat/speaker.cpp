@@ -122,11 +122,4 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
   return {std::move(reply), ctx.usage};
 }
 
-json describe_spending(const store::reader& journal, const billing_account& pays) {
-  const auto totals = journal.totals(pays.account);
-  return {{"spent_usd", totals.spent.usd()},
-          {"unconfirmed_usd", totals.unconfirmed.usd()},
-          {"budget_usd", pays.budget ? json(pays.budget->usd()) : json()}};
-}
-
 }  // namespace understudy::daemon

@@ -66,7 +66,4 @@ private:
   mutable std::atomic<bool> has_replied_ = false;
 };
 
-/// `spent_usd`, `unconfirmed_usd` and `budget_usd`.
-json describe_spending(const store::reader& journal, const billing_account& pays);
-
 }  // namespace understudy::daemon

@@ -44,7 +44,7 @@ json control_api::check_character(api_request& request) {
   const auto body = request.read_body();
   const auto cast = casting::check(partner_in(request, {body, ""}).file, home_);
   auto described = cast.models.describe();
-  described["name"] = cast.name();
+  described.name.emplace(cast.name());
   return described;
 }
 

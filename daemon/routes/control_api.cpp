@@ -181,7 +181,7 @@ json control_api::create_run(api_request& request) {
     engine_.pause(id, {pause_reason::user, "Its command was interrupted as it started."});
   }
   auto status = run_view{engine_, id}.status();
-  status["continued"] = continued;
+  status.continued.emplace(continued);
   return status;
 }
 
@@ -244,13 +244,13 @@ json control_api::list_units(api_request& request) {
 
 json control_api::show_unit(api_request& request) {
   const run_view run{engine_, run_in(request).id};
-  auto unit = run.unit(request.path().at(4));
-  if (unit.is_null()) {
+  const auto unit = run.unit(request.path().at(4));
+  if (!unit) {
     throw not_found{
         "Run {0} has no unit \"{1}\" that has begun. `understudy show {0}` lists those that have.",
         run.record().id, request.path().at(4)};
   }
-  return unit;
+  return *unit;
 }
 
 json control_api::send_export(api_request& request) {

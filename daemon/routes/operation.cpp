@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "api/daemon.hpp"
 #include "api/description.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -23,21 +24,19 @@ void control_api::reload() try {
 }
 
 json control_api::daemon_status(api_request& request) {
-  auto restored = json::array();
+  api::daemon_status status{.pid = getpid(),
+                            .version = std::string{version()},
+                            .home = home_.state_folder,
+                            .shared = home_.is_shared,
+                            .systemd = systemd_.is_present(),
+                            .stopping = stopping_,
+                            .workers = engine_.workers()};
   for (const auto& run : restored_runs_) {
     if (run.owner == request.owner()) {
-      restored.push_back(run.id);
+      status.restored_runs.push_back(run.id);
     }
   }
-  return {{"running", true},
-          {"pid", getpid()},
-          {"version", version()},
-          {"home", home_.state_folder.string()},
-          {"shared", home_.is_shared},
-          {"systemd", systemd_.is_present()},
-          {"stopping", stopping_.load()},
-          {"restored_runs", restored},
-          {"workers", engine_.workers()}};
+  return status;
 }
 
 json control_api::describe_api(api_request&) {

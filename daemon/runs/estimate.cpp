@@ -7,10 +7,10 @@
 
 namespace understudy::daemon {
 
-json estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
-              const store::reader& journal) {
+api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
+                       const store::reader& journal) {
   std::map<std::string, std::string, std::less<>> inputs;
-  const auto design =
+  const auto schema =
       validated.import(files_of(validated.experiment, data),
                        [&](auto name, const json& value) { inputs.emplace(name, to_text(value)); });
   const input_source read_input = [&](std::string_view name) {
@@ -26,34 +26,34 @@ json estimate(uid_t owner, const validated_experiment& validated, const uploaded
   const auto low = dry_run(plan, read_input, journal, gateway::estimate_bound::low);
   const auto high = dry_run(plan, read_input, journal, gateway::estimate_bound::high);
   const auto whole_range = [](double least, double most) {
-    return json{{"low", std::llround(least)}, {"high", std::llround(most)}};
+    return api::count_range{std::llround(least), std::llround(most)};
   };
 
-  const auto& limits = validated.experiment.limits;
-  json shown{{"study", validated.experiment.study},
-             {"model", validated.experiment.model.text()},
-             {"batch", validated.experiment.batch}};
-  shown["units"] = design.units;
-  shown["calls"] = std::llround(high.unanswered.calls);
-  shown["reused_calls"] = std::llround(high.calls_reused);
-  shown["input_tokens"] = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens);
-  shown["output_tokens"] = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens);
-  shown["cost_usd"] = {{"low", low.unanswered.cost_usd},
-                       {"high", high.unanswered.cost_usd},
-                       {"worst", high.unanswered.bound_usd}};
-  shown["time_s"] = whole_range(std::ceil(low.seconds), std::ceil(high.seconds));
-  shown["budget_usd"] = limits.budget ? json(limits.budget->usd()) : json();
-  shown["max_calls"] = limits.calls_max ? json(*limits.calls_max) : json();
-  shown["prompt"] = low.first_prompt;
-  shown["notes"] = design.notes;
-  std::ranges::copy(validated.warnings, std::back_inserter(shown["notes"]));
+  const auto& experiment = validated.experiment;
+  const auto& limits = experiment.limits;
+  api::estimate result{
+      .study = experiment.study,
+      .model = experiment.model.text(),
+      .batch = experiment.batch,
+      .units = schema.units,
+      .calls = std::llround(high.unanswered.calls),
+      .reused_calls = std::llround(high.calls_reused),
+      .input_tokens = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens),
+      .output_tokens = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens),
+      .cost_usd = {low.unanswered.cost_usd, high.unanswered.cost_usd, high.unanswered.bound_usd},
+      .time_s = whole_range(std::ceil(low.seconds), std::ceil(high.seconds)),
+      .budget_usd = limits.budget ? std::optional{limits.budget->usd()} : std::nullopt,
+      .max_calls = limits.calls_max,
+      .prompt = low.first_prompt,
+      .notes = schema.notes};
+  std::ranges::copy(validated.warnings, std::back_inserter(result.notes));
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
         return high.models_to_ask.contains(entry.first) &&
                entry.second->is_retired(std::chrono::system_clock::now());
       })) {
-    shown["notes"].push_back("The run would be refused, since it has calls for a retired model.");
+    result.notes.emplace_back("The run would be refused, since it has calls for a retired model.");
   }
-  return shown;
+  return result;
 }
 
 }  // namespace understudy::daemon

@@ -291,13 +291,13 @@ void validated_experiment::add_guests_providers(const config::catalogue& catalog
   }
 }
 
-json validated_experiment::describe() const {
+api::check_reply validated_experiment::describe() const {
   std::set<std::string> variables;
   for (const auto& model : models) {
     variables.insert(model.provider.api_key_env);
   }
   variables.erase("");
-  return {{"key_variables", variables}, {"folders", definition->folder_data}, {"warnings", warnings}};
+  return {std::vector(variables.begin(), variables.end()), definition->folder_data, warnings};
 }
 
 // A combination that makes no sense is left out, but every value has to make sense in some combination.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/plan.hpp"
+#include "api/runs.hpp"
 #include "config/catalogue.hpp"
 #include "daemon/runs/evaluators.hpp"
 
@@ -47,8 +48,7 @@ struct validated_experiment {
   actors::run_plan plan(std::string id, uid_t owner, const router& route_to, model_access access,
                         const progress_sink& report) const;
 
-  /// The reply of `/check`.
-  json describe() const;
+  api::check_reply describe() const;
 
 private:
   /// Adds the model and the roles of the experiment, or of the point of its sweep that has that name.

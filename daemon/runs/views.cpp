@@ -20,8 +20,12 @@ store::run_record existing(std::optional<store::run_record> run, const std::stri
   return std::move(*run);
 }
 
-json text_or_null(const std::string& text) {
-  return text.empty() ? json() : json(text);
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional{text};
+}
+
+api::unit describe_unit(const std::string& id, const store::unit_record& unit) {
+  return {id, std::string{store::unit_state_names[unit.state]}, unless_empty(unit.error)};
 }
 
 /// What the run will have been charged at its end, if the rest of its calls cost as its answers have.
@@ -93,13 +97,17 @@ std::string warnings_about(const store::reader& journal, const store::run_record
 
 }  // namespace
 
+api::spending spending_of(const store::tally& totals, const std::optional<money>& budget) {
+  return {totals.spent.usd(), totals.unconfirmed.usd(), budget ? std::optional{budget->usd()} : std::nullopt};
+}
+
 run_view::run_view(const actors::engine& engine, const std::string& id)
     : activity_{engine.activity(id)},
       disk_failure_{engine.journal().failure()},
       journal_{engine.journal().snapshot()},
       record_{existing(journal_.run(id), id)} {}
 
-json run_view::status() const {
+api::run_status run_view::status() const {
   auto state_record = journal_.state_record(record_.id).value();
   if (disk_failure_ && state_record.state == run_state::running) {
     // A pause for a failed disk cannot be stored on that disk.
@@ -107,35 +115,28 @@ json run_view::status() const {
     state_record.cause = {pause_reason::disk, *disk_failure_};
   }
   const auto totals = journal_.totals(record_.id);
-
-  json status;
-  status["id"] = record_.id;
-  status["study"] = record_.experiment.at("study");
   const auto& swept_models = member(member(record_.experiment, "sweep"), "model");
-  status["model"] = swept_models.is_null() ? text_at(record_.experiment, "model")
-                                           : join(swept_models.get<std::vector<std::string>>(), ", ");
-  status["created"] = record_.created;
-  status["state"] = run_state_names[state_record.state];
-  status["reason"] =
-      state_record.state == run_state::paused ? json(pause_reason_names[state_record.cause.reason]) : json();
-  status["message"] =
-      text_or_null(state_record.state == run_state::running ? activity_.notice : state_record.cause.message);
-  status["units"] = {
-      {"total", record_.units_total}, {"done", totals.units_done}, {"failed", totals.units_failed}};
-  status["calls"] = {{"sent", totals.calls_sent},
-                     {"reused", totals.calls_reused},
-                     {"retried", totals.calls_retried},
-                     {"in_flight", activity_.in_flight},
-                     {"in_batches", totals.calls_in_batches}};
-  status["spent_usd"] = totals.spent.usd();
-  status["unconfirmed_usd"] = totals.unconfirmed.usd();
-  status["reserved_usd"] = (totals.reserved + totals.in_batches).usd();
-  const auto projected = projected_usd(record_, totals, state_record.state);
-  status["projected_usd"] = projected ? json(*projected) : json();
-  status["budget_usd"] = state_record.budget ? json(state_record.budget->usd()) : json();
-  status["max_calls"] = state_record.calls_max ? json(*state_record.calls_max) : json();
-  status["warning"] = text_or_null(warnings_about(journal_, record_, state_record));
-  status["notes"] = record_.design.at("notes");
+
+  api::run_status status{spending_of(totals, state_record.budget)};
+  status.id = record_.id;
+  status.study = text_at(record_.experiment, "study");
+  status.model = swept_models.is_null() ? text_at(record_.experiment, "model")
+                                        : join(swept_models.get<std::vector<std::string>>(), ", ");
+  status.created = record_.created;
+  status.state = state_record.state;
+  if (status.state == run_state::paused) {
+    status.reason = state_record.cause.reason;
+  }
+  status.message =
+      unless_empty(status.state == run_state::running ? activity_.notice : state_record.cause.message);
+  status.units = {record_.units_total, totals.units_done, totals.units_failed};
+  status.calls = {totals.calls_sent, totals.calls_reused, totals.calls_retried,
+                  static_cast<std::int64_t>(activity_.in_flight), totals.calls_in_batches};
+  status.reserved_usd = (totals.reserved + totals.in_batches).usd();
+  status.projected_usd = projected_usd(record_, totals, status.state);
+  status.max_calls = state_record.calls_max;
+  status.warning = unless_empty(warnings_about(journal_, record_, state_record));
+  status.notes.emplace(record_.design.at("notes").get<std::vector<std::string>>());
   return status;
 }
 
@@ -208,22 +209,21 @@ report::study_report run_view::study_report() const {
   return study != nullptr ? study->report : report::study_report{};
 }
 
-json run_view::terminal_report() const {
-  const auto figures = summarise();
-  json document{{"tables", json::array()}, {"key_to_marks", report::key_to_marks(figures)}};
-  for (const auto& section : report::sections_of(figures, study_report())) {
+api::terminal_report run_view::terminal_report() const {
+  const auto summary = summarise();
+  const auto* study = find_study(text_at(record_.experiment, "study"));
+  api::terminal_report document{.key_to_marks = report::key_to_marks(summary),
+                                .finding = summary.finding,
+                                .caveat = summary.run.caveat,
+                                .warnings = summary.warnings,
+                                .run = summary.run.status,
+                                .has_character = study != nullptr && study->exports_character};
+  for (const auto& section : report::sections_of(summary, study_report())) {
     if (const auto& table = section.table; section.in_terminal) {
-      document["tables"].push_back(
-          {{"title", section.is_titled ? table.subject : ""}, {"rows", table.rows}, {"note", table.note}});
+      document.tables.push_back({section.is_titled ? table.subject : "", table.rows, table.note});
     }
   }
-  document.update({{"finding", figures.finding},
-                   {"caveat", report::or_null(figures.run.caveat)},
-                   {"warnings", figures.warnings},
-                   {"failures", figures.failures},
-                   {"run", figures.run.status}});
-  const auto* study = find_study(text_at(record_.experiment, "study"));
-  document["has_character"] = study != nullptr && study->exports_character;
+  json(summary.failures).get_to(document.failures);
   return document;
 }
 
@@ -243,7 +243,8 @@ json run_view::character_file(const std::string& who) const {
       who);
 }
 
-json run_view::units(std::string_view prefix, std::string_view state, std::size_t count_max) const {
+std::vector<api::unit> run_view::units(std::string_view prefix, std::string_view state,
+                                       std::size_t count_max) const {
   std::map<std::string, store::unit_record> matches;
   const auto consider = [&](std::string_view id, const store::unit_record& unit) {
     if (id.starts_with(prefix) && (state.empty() || state == store::unit_state_names[unit.state])) {
@@ -260,53 +261,46 @@ json run_view::units(std::string_view prefix, std::string_view state, std::size_
     }
   });
 
-  auto list = json::array();
+  std::vector<api::unit> list;
+  list.reserve(matches.size());
   for (const auto& [id, unit] : matches) {
-    list.push_back(
-        {{"id", id}, {"state", store::unit_state_names[unit.state]}, {"error", text_or_null(unit.error)}});
+    list.push_back(describe_unit(id, unit));
   }
   return list;
 }
 
-json run_view::unit(const std::string& id) const {
+std::optional<api::unit> run_view::unit(const std::string& id) const {
   const auto stored = journal_.unit(record_.id, id);
   const auto uses = journal_.calls(record_.id, id);
   if (!stored && uses.empty()) {
-    return nullptr;
+    return std::nullopt;
   }
-  const auto record = stored.value_or(store::unit_record{});
-  json document;
-  document["id"] = id;
-  document["state"] = store::unit_state_names[record.state];
-  document["error"] = text_or_null(record.error);
-  document["calls"] = json::array();
-  for (const auto& use : uses) {
-    document["calls"].push_back(call(id, use));
-  }
-  document["rows"] = journal_.rows(record_.id, id);
-  const auto files = schema().files;
+  auto document = describe_unit(id, stored.value_or(store::unit_record{}));
+  std::ranges::transform(uses, std::back_inserter(document.calls.emplace()),
+                         [&](const auto& use) { return call(id, use); });
+  auto& rows = document.rows.emplace();
+  auto files = schema().files;
+  files.insert(files.begin(), "");
   for (const auto& file : files) {
-    std::ranges::copy(journal_.rows(record_.id, id, file), std::back_inserter(document["rows"]));
+    std::ranges::copy(journal_.rows(record_.id, id, file), std::back_inserter(rows));
   }
   return document;
 }
 
-json run_view::call(std::string_view unit, const store::call_record& use) const {
+api::call run_view::call(std::string_view unit, const store::call_record& use) const {
   auto answer = journal_.answer(use.key).value();
   const auto charge = use.reused ? 0.0 : answer.cost.usd();
-  json line;
-  line["unit"] = unit;
-  line["step"] = use.step;
-  line["key"] = use.key;
-  line["model"] = answer.model;
-  line["served_by"] = text_or_null(answer.served_by);
-  line["request"] = journal_.request(use.key);
-  line["reply"] = std::move(answer.reply);
-  line["usage"] = answer.usage ? json(*answer.usage) : json();
-  line["reused"] = use.reused;
-  line["spent_usd"] = answer.usage ? charge : 0.0;
-  line["unconfirmed_usd"] = answer.usage ? 0.0 : charge;
-  return line;
+  return {.unit = std::string{unit},
+          .step = use.step,
+          .key = use.key,
+          .model = answer.model,
+          .served_by = unless_empty(answer.served_by),
+          .request = journal_.request(use.key),
+          .reply = std::move(answer.reply),
+          .usage = answer.usage,
+          .reused = use.reused,
+          .spent_usd = answer.usage ? charge : 0.0,
+          .unconfirmed_usd = answer.usage ? 0.0 : charge};
 }
 
 }  // namespace understudy::daemon

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "actors/engine.hpp"
+#include "api/runs.hpp"
 #include "report/study_report.hpp"
 
 // A run as the control API shows it. docs/api.md describes each document.
@@ -14,6 +15,8 @@ public:
   using input_error::input_error;
 };
 
+api::spending spending_of(const store::tally& totals, const std::optional<money>& budget);
+
 /// A snapshot of one run, so that every document made from it is consistent.
 class run_view {
 public:
@@ -23,7 +26,7 @@ public:
   const store::run_record& record() const { return record_; }
   const store::reader& journal() const { return journal_; }
 
-  json status() const;
+  api::run_status status() const;
   report::result_schema schema() const { return record_.design.get<report::result_schema>(); }
   /// Reads all of the run's rows. If `files` is set, it takes the files that the study's report writes.
   report::run_summary summarise(const report::export_sink& files = nullptr) const;
@@ -32,16 +35,15 @@ public:
   /// Empty if this release lacks the run's study.
   report::study_report study_report() const;
   /// The summary's tables and sentences, as the command line prints them.
-  json terminal_report() const;
+  api::terminal_report terminal_report() const;
   /// The character file of its character, or of its person `who`. Throws `input_error`.
   json character_file(const std::string& who) const;
   /// The units that have ended or had an answer, in the order of their ids: those whose ids start with
   /// `prefix` and, unless `state` is "", are in that state.
-  json units(std::string_view prefix, std::string_view state, std::size_t count_max) const;
-  /// Null if the unit has neither ended nor had an answer.
-  json unit(const std::string& id) const;
-  /// A line of calls.jsonl.
-  json call(std::string_view unit, const store::call_record& use) const;
+  std::vector<api::unit> units(std::string_view prefix, std::string_view state, std::size_t count_max) const;
+  /// Unset if the unit has neither ended nor had an answer.
+  std::optional<api::unit> unit(const std::string& id) const;
+  api::call call(std::string_view unit, const store::call_record& use) const;
 
 private:
   report::run_details details(const report::result_schema& schema) const;

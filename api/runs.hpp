@@ -1,0 +1,154 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/document.hpp"
+#include "core/chat.hpp"
+
+// The documents about experiments and runs. openapi.json describes each member.
+namespace understudy::api {
+
+/// What a client must send with an experiment or a character.
+struct check_reply {
+  std::vector<std::string> key_variables;
+  std::vector<std::string> folders;
+  std::vector<std::string> warnings;
+  /// Only for a character.
+  omissible<std::string> name;
+};
+UNDERSTUDY_API_DOCUMENT(check_reply, key_variables, folders, warnings, name)
+
+struct count_range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+UNDERSTUDY_API_DOCUMENT(count_range, low, high)
+
+struct cost_range {
+  double low = 0;
+  double high = 0;
+  double worst = 0;
+};
+UNDERSTUDY_API_DOCUMENT(cost_range, low, high, worst)
+
+struct estimate {
+  std::string study;
+  std::string model;
+  bool batch = false;
+  std::int64_t units = 0;
+  std::int64_t calls = 0;
+  std::int64_t reused_calls = 0;
+  count_range input_tokens;
+  count_range output_tokens;
+  cost_range cost_usd;
+  count_range time_s;
+  std::optional<double> budget_usd;
+  std::optional<std::int64_t> max_calls;
+  std::vector<message> prompt;
+  std::vector<std::string> notes;
+};
+UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, reused_calls, input_tokens,
+                        output_tokens, cost_usd, time_s, budget_usd, max_calls, prompt, notes)
+
+/// The sums of a run, a conversation or a service.
+struct spending {
+  double spent_usd = 0;
+  double unconfirmed_usd = 0;
+  std::optional<double> budget_usd;
+};
+
+struct unit_counts {
+  std::int64_t total = 0;
+  std::int64_t done = 0;
+  std::int64_t failed = 0;
+};
+UNDERSTUDY_API_DOCUMENT(unit_counts, total, done, failed)
+
+struct call_counts {
+  std::int64_t sent = 0;
+  std::int64_t reused = 0;
+  std::int64_t retried = 0;
+  std::int64_t in_flight = 0;
+  std::int64_t in_batches = 0;
+};
+UNDERSTUDY_API_DOCUMENT(call_counts, sent, reused, retried, in_flight, in_batches)
+
+struct run_status : spending {
+  std::string id;
+  std::string study;
+  std::string model;
+  std::string created;
+  run_state state = run_state::running;
+  std::optional<pause_reason> reason;
+  std::optional<std::string> message;
+  unit_counts units;
+  call_counts calls;
+  double reserved_usd = 0;
+  std::optional<double> projected_usd;
+  std::optional<std::int64_t> max_calls;
+  std::optional<std::string> warning;
+  /// Not within a report.
+  omissible<std::vector<std::string>> notes;
+  /// Only when the run is launched.
+  omissible<bool> continued;
+};
+UNDERSTUDY_API_DOCUMENT(run_status, id, study, model, created, state, reason, message, units, calls,
+                        spent_usd, unconfirmed_usd, reserved_usd, projected_usd, budget_usd, max_calls,
+                        warning, notes, continued)
+
+struct report_table {
+  std::string title;
+  std::vector<std::vector<std::string>> rows;
+  std::string note;
+};
+UNDERSTUDY_API_DOCUMENT(report_table, title, rows, note)
+
+struct failure_group {
+  std::string error;
+  std::size_t units = 0;
+  std::string example;
+};
+UNDERSTUDY_API_DOCUMENT(failure_group, error, units, example)
+
+struct terminal_report {
+  std::vector<report_table> tables;
+  std::string key_to_marks;
+  std::string finding;
+  std::optional<std::string> caveat;
+  std::vector<std::string> warnings;
+  std::vector<failure_group> failures;
+  run_status run;
+  bool has_character = false;
+};
+UNDERSTUDY_API_DOCUMENT(terminal_report, tables, key_to_marks, finding, caveat, warnings, failures, run,
+                        has_character)
+
+/// Also a line of calls.jsonl.
+struct call {
+  std::string unit;
+  std::string step;
+  std::string key;
+  std::string model;
+  std::optional<std::string> served_by;
+  json request;
+  json reply;
+  std::optional<token_usage> usage;
+  bool reused = false;
+  double spent_usd = 0;
+  double unconfirmed_usd = 0;
+};
+UNDERSTUDY_API_DOCUMENT(call, unit, step, key, model, served_by, request, reply, usage, reused, spent_usd,
+                        unconfirmed_usd)
+
+struct unit {
+  std::string id;
+  std::string state;
+  std::optional<std::string> error;
+  /// These two are not in a list of units.
+  omissible<std::vector<call>> calls;
+  omissible<std::vector<json>> rows;
+};
+UNDERSTUDY_API_DOCUMENT(unit, id, state, error, calls, rows)
+
+}  // namespace understudy::api
