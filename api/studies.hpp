@@ -17,7 +17,7 @@ struct data_description {
 };
 UNDERSTUDY_JSON_MEMBERS(data_description, name, required, may_be_folder)
 
-/// A part that a model plays in a study, with its own settings under `[roles.NAME]`.
+/// A role that a model has in a study, with its own settings under `[roles.NAME]`.
 struct role_description {
   std::string name;
   /// The setting in the study's table that names its model.

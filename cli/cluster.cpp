@@ -5,10 +5,10 @@
 
 namespace understudy::cli {
 
-exit_status make_certificates(session& cli, const arguments& given) {
+exit_status make_certificates(session& cli, const arguments& args) {
   constexpr std::chrono::days lifetime{5 * 365};
   const auto home = cli.home();
-  const auto folder = given.folder.empty() ? home.cluster() : absolute(given.folder);
+  const auto folder = args.folder.empty() ? home.cluster() : absolute(args.folder);
   const auto coordinator = folder / "coordinator";
   const auto worker = folder / "worker";
   if (exists(coordinator) || exists(worker)) {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cli/wording.hpp"
+#include "cli/describe.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "net/url.hpp"
@@ -19,11 +19,11 @@ exit_status print_status(session& cli, const json& run) {
   return exit_status::done;
 }
 
-std::vector<api::unit> fetch_units(session& cli, const arguments& given) {
+std::vector<api::unit> fetch_units(session& cli, const arguments& args) {
   std::vector<api::unit> units = cli.daemon().get(run_target(
-      given.run,
-      fmt::format("/units?limit={}&state={}&prefix={}", units_listed_max, given.only_failed ? "failed" : "",
-                  net::percent_encode(given.unit.empty() ? "" : given.unit + '/'))));
+      args.run,
+      fmt::format("/units?limit={}&state={}&prefix={}", units_listed_max, args.only_failed ? "failed" : "",
+                  net::percent_encode(args.unit.empty() ? "" : args.unit + '/'))));
   if (units.size() == units_listed_max) {
     cli.out.say(fmt::format("These are the first {}. `export --calls` has them all.", units_listed_max));
   }
@@ -49,25 +49,25 @@ exit_status list(session& cli, const arguments&) {
   return exit_status::done;
 }
 
-exit_status status(session& cli, const arguments& given) {
-  return print_status(cli, cli.any_daemon().get(run_target(given.run)));
+exit_status status(session& cli, const arguments& args) {
+  return print_status(cli, cli.any_daemon().get(run_target(args.run)));
 }
 
-exit_status show(session& cli, const arguments& given) {
-  const auto units = fetch_units(cli, given);
-  if (units.empty() && given.only_failed && !contains(given.unit, "/")) {
+exit_status show(session& cli, const arguments& args) {
+  const auto units = fetch_units(cli, args);
+  if (units.empty() && args.only_failed && !contains(args.unit, "/")) {
     cli.out.result(units, "No such unit has failed.");
-  } else if (given.unit.empty()) {
+  } else if (args.unit.empty()) {
     cli.out.result(units, describe_units(units));
   } else if (units.empty()) {
-    const auto unit = fetch_unit(cli, given.run, given.unit);
+    const auto unit = fetch_unit(cli, args.run, args.unit);
     cli.out.result(unit, describe_unit(unit));
   } else {
     // A consumer's id stands for all their units.
     auto all = json::array();
     std::string text;
     for (const auto& listed : units) {
-      all.push_back(fetch_unit(cli, given.run, listed.id));
+      all.push_back(fetch_unit(cli, args.run, listed.id));
       text += (text.empty() ? "" : "\n\n") + describe_unit(all.back());
     }
     cli.out.result(all, text);
@@ -75,33 +75,33 @@ exit_status show(session& cli, const arguments& given) {
   return exit_status::done;
 }
 
-exit_status pause(session& cli, const arguments& given) {
-  return print_status(cli, cli.any_daemon(given.run).post(run_target(given.run, "/pause")));
+exit_status pause(session& cli, const arguments& args) {
+  return print_status(cli, cli.any_daemon(args.run).post(run_target(args.run, "/pause")));
 }
 
-exit_status resume(session& cli, const arguments& given) {
-  json order{{"retry_failed", given.retry_failed}, {"budget_usd", given.budget()}};
-  if (given.max_calls) {
-    order["max_calls"] = *given.max_calls;
+exit_status resume(session& cli, const arguments& args) {
+  json request{{"retry_failed", args.retry_failed}, {"budget_usd", args.budget()}};
+  if (args.max_calls) {
+    request["max_calls"] = *args.max_calls;
   }
-  order["keys"] = keys_for(cli.daemon().get(run_target(given.run, "/check")));
-  return print_status(cli, cli.daemon().post(run_target(given.run, "/resume"), order, cli.progress_lines()));
+  request["keys"] = keys_for(cli.daemon().get(run_target(args.run, "/check")));
+  return print_status(cli, cli.daemon().post(run_target(args.run, "/resume"), request, cli.progress_lines()));
 }
 
-exit_status cancel(session& cli, const arguments& given) {
-  auto& daemon = cli.any_daemon(given.run);
-  auto order = json::object();
+exit_status cancel(session& cli, const arguments& args) {
+  auto& daemon = cli.any_daemon(args.run);
+  auto request = json::object();
   try {
     // Cancelling a batch needs the key.
-    order["keys"] = keys_for(daemon.get(run_target(given.run, "/check")));
+    request["keys"] = keys_for(daemon.get(run_target(args.run, "/check")));
   } catch (const input_error&) {
     // Ignored: a run whose settings no longer hold can still be cancelled.
   }
-  return print_status(cli, daemon.post(run_target(given.run, "/cancel"), order));
+  return print_status(cli, daemon.post(run_target(args.run, "/cancel"), request));
 }
 
-exit_status remove(session& cli, const arguments& given) {
-  const auto removed = cli.daemon().remove(run_target(given.run));
+exit_status remove(session& cli, const arguments& args) {
+  const auto removed = cli.daemon().remove(run_target(args.run));
   cli.out.result(
       removed,
       fmt::format("Removed run {}. The answers that it bought are kept until `understudy cache prune`.",

@@ -12,7 +12,7 @@ namespace understudy::cli {
 
 enum class exit_status { done = 0, failed = 1, bad_input = 2, paused = 3, done_with_failures = 4 };
 
-/// All that the command line can say. Each command reads its own part.
+/// The parsed command line. Each command reads the members that apply to it.
 struct arguments {
   std::string study;
   std::filesystem::path file;
@@ -22,7 +22,7 @@ struct arguments {
   std::string unit;
   std::string model;
   std::vector<std::string> metrics;
-  /// For `score`, by their names in the control API, and for its `columns`.
+  /// For `score`: settings by their names in the control API, and its `columns`.
   std::map<std::string, std::string> scoring;
   std::map<std::string, std::string> columns;
   std::optional<int> bertscore_layer;
@@ -35,7 +35,7 @@ struct arguments {
   std::optional<int> port;
   std::optional<std::int64_t> requests_per_minute;
   std::optional<std::int64_t> request_bytes_max;
-  bool starts_anew = false;
+  bool new_conversation = false;
   bool wants_new_token = false;
   bool stops = false;
   bool detach = false;
@@ -50,33 +50,33 @@ struct arguments {
 
 using command = exit_status (*)(session&, const arguments&);
 
-exit_status init(session& cli, const arguments& given);
-exit_status list_settings(session& cli, const arguments& given);
-exit_status estimate(session& cli, const arguments& given);
-exit_status score(session& cli, const arguments& given);
-exit_status doctor(session& cli, const arguments& given);
-exit_status list_prices(session& cli, const arguments& given);
-exit_status import_prices(session& cli, const arguments& given);
-exit_status run(session& cli, const arguments& given);
-exit_status watch(session& cli, const arguments& given);
-exit_status export_results(session& cli, const arguments& given);
-exit_status list(session& cli, const arguments& given);
-exit_status status(session& cli, const arguments& given);
-exit_status show(session& cli, const arguments& given);
-exit_status pause(session& cli, const arguments& given);
-exit_status resume(session& cli, const arguments& given);
-exit_status cancel(session& cli, const arguments& given);
-exit_status remove(session& cli, const arguments& given);
-exit_status prune_cache(session& cli, const arguments& given);
-exit_status make_certificates(session& cli, const arguments& given);
-exit_status chat(session& cli, const arguments& given);
-exit_status serve(session& cli, const arguments& given);
-exit_status back_up(session& cli, const arguments& given);
-exit_status restore(session& cli, const arguments& given);
-exit_status recover(session& cli, const arguments& given);
-exit_status print_metrics(session& cli, const arguments& given);
-exit_status daemon_start(session& cli, const arguments& given);
-exit_status daemon_stop(session& cli, const arguments& given);
-exit_status daemon_status(session& cli, const arguments& given);
+exit_status init(session& cli, const arguments& args);
+exit_status list_settings(session& cli, const arguments& args);
+exit_status estimate(session& cli, const arguments& args);
+exit_status score(session& cli, const arguments& args);
+exit_status doctor(session& cli, const arguments& args);
+exit_status list_prices(session& cli, const arguments& args);
+exit_status import_prices(session& cli, const arguments& args);
+exit_status run(session& cli, const arguments& args);
+exit_status watch(session& cli, const arguments& args);
+exit_status export_results(session& cli, const arguments& args);
+exit_status list(session& cli, const arguments& args);
+exit_status status(session& cli, const arguments& args);
+exit_status show(session& cli, const arguments& args);
+exit_status pause(session& cli, const arguments& args);
+exit_status resume(session& cli, const arguments& args);
+exit_status cancel(session& cli, const arguments& args);
+exit_status remove(session& cli, const arguments& args);
+exit_status prune_cache(session& cli, const arguments& args);
+exit_status make_certificates(session& cli, const arguments& args);
+exit_status chat(session& cli, const arguments& args);
+exit_status serve(session& cli, const arguments& args);
+exit_status back_up(session& cli, const arguments& args);
+exit_status restore(session& cli, const arguments& args);
+exit_status recover(session& cli, const arguments& args);
+exit_status print_metrics(session& cli, const arguments& args);
+exit_status daemon_start(session& cli, const arguments& args);
+exit_status daemon_stop(session& cli, const arguments& args);
+exit_status daemon_status(session& cli, const arguments& args);
 
 }  // namespace understudy::cli

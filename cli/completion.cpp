@@ -8,8 +8,8 @@ namespace {
 
 using candidates = std::vector<std::pair<std::string, std::string>>;
 
-/// How far some words have come.
-struct place_in_grammar {
+/// Where the words so far have led in the grammar.
+struct grammar_position {
   const grammar* command;
   std::size_t arguments = 0;
   bool awaits_value = false;
@@ -30,7 +30,7 @@ struct place_in_grammar {
   }
 };
 
-candidates runs_at_hand(session& cli) try {
+candidates run_candidates(session& cli) try {
   candidates runs;
   for (const api::run_status run : cli.client().get("/v1/runs")) {
     runs.emplace_back(run.id, fmt::format("{}, {}", run.study, run_state_names[run.state]));
@@ -40,37 +40,37 @@ candidates runs_at_hand(session& cli) try {
   return {};
 }
 
-candidates candidates_at(session& cli, const grammar& program, const place_in_grammar& place,
+candidates candidates_at(session& cli, const grammar& program, const grammar_position& place,
                          bool is_option) {
   const auto& command = *place.command;
-  candidates found;
+  candidates words;
   if (is_option) {
     for (const auto* level : {&command, &program}) {
       for (const auto& option : level->options) {
-        found.emplace_back(option.name, option.help);
+        words.emplace_back(option.name, option.help);
       }
     }
-    return found;
+    return words;
   }
   for (const auto& inner : command.commands) {
-    found.emplace_back(inner.name, inner.help);
+    words.emplace_back(inner.name, inner.help);
   }
-  const auto wanted =
+  const auto argument =
       place.arguments < command.arguments.size() ? command.arguments[place.arguments].name : "";
-  if (wanted == "STUDY") {
+  if (argument == "STUDY") {
     for (const auto& [study, files] : shipped_examples()) {
-      found.emplace_back(study, "");
+      words.emplace_back(study, "");
     }
   }
-  return wanted == "RUN" ? runs_at_hand(cli) : found;
+  return argument == "RUN" ? run_candidates(cli) : words;
 }
 
 }  // namespace
 
 std::string completions(session& cli, const grammar& program, std::vector<std::string> words) {
-  const auto begun = words.empty() ? "" : words.back();
+  const auto prefix = words.empty() ? "" : words.back();
   words.resize(words.size() - (words.empty() ? 0 : 1));
-  place_in_grammar place{&program};
+  grammar_position place{&program};
   for (const auto& word : words) {
     place.pass(word);
     cli.wants_system = cli.wants_system || word == "--system";
@@ -78,10 +78,10 @@ std::string completions(session& cli, const grammar& program, std::vector<std::s
   if (place.awaits_value) {
     return "";
   }
-  const auto found = candidates_at(cli, program, place, begun.starts_with('-'));
+  const auto matches = candidates_at(cli, program, place, prefix.starts_with('-'));
   std::string lines;
-  for (const auto& [word, help] : std::map(found.begin(), found.end())) {
-    lines += word.starts_with(begun) ? fmt::format("{}\t{}\n", word, help) : "";
+  for (const auto& [word, help] : std::map(matches.begin(), matches.end())) {
+    lines += word.starts_with(prefix) ? fmt::format("{}\t{}\n", word, help) : "";
   }
   return lines;
 }

@@ -97,21 +97,21 @@ void console::show_progress(std::string_view line) {
                            : std::exchange(progress_line_, {}) + '\n');
 }
 
-void console::show_progress(const progress& made) {
-  if (made.step != step_) {
-    step_ = made.step;
+void console::show_progress(const progress& update) {
+  if (update.step != step_) {
+    step_ = update.step;
     step_began_ = clock::now();
     progress_shown_at_ = {};
   }
   // A step without a size may never report again, so a terminal shows it at once.
-  if (clock::now() - step_began_ < quick_step && (made.bytes_total > 0 || !is_terminal_)) {
+  if (clock::now() - step_began_ < quick_step && (update.bytes_total > 0 || !is_terminal_)) {
     return;
   }
-  const auto done = static_cast<double>(made.bytes_done);
-  const auto total = static_cast<double>(made.bytes_total);
-  show_progress(total == 0 ? made.step
+  const auto done = static_cast<double>(update.bytes_done);
+  const auto total = static_cast<double>(update.bytes_total);
+  show_progress(total == 0 ? update.step
                            : fmt::format("{} {:.0f}/{:.0f} MB  {}", format_bar(done / total), done / 1e6,
-                                         total / 1e6, made.step));
+                                         total / 1e6, update.step));
 }
 
 void console::end_progress() {

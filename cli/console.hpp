@@ -33,8 +33,8 @@ public:
 
   /// On a terminal, one line that is rewritten. In a log, a line now and then.
   void show_progress(std::string_view line);
-  /// Shows nothing for a step that is over at once.
-  void show_progress(const progress& made);
+  /// Shows nothing for a step that ends quickly.
+  void show_progress(const progress& update);
   /// Leaves the last line of progress standing.
   void end_progress();
 

@@ -20,7 +20,7 @@ constexpr std::chrono::hours request_time_max{24};
     throw no_answer{message, text_at(error, "reason")};
   }
   if (count_at(error, "status") == 404) {
-    throw not_there{message};
+    throw not_found{message};
   }
   if (count_at(error, "status").value_or(500) < 500) {
     throw input_error{message};
@@ -30,7 +30,7 @@ constexpr std::chrono::hours request_time_max{24};
 
 }  // namespace
 
-std::string daemon_client::way_to_log() const {
+std::string daemon_client::log_hint() const {
   if (home_.is_shared) {
     return "`journalctl -u understudy` has its log.";
   }
@@ -79,7 +79,7 @@ void daemon_client::fetch(http_request request, net::send_options options) {
   const auto response =
       http_.fetch({"http://understudy", "", home_.socket()}, std::move(request), std::move(options));
   if (!response) {
-    throw daemon_gone{"The daemon has stopped answering. " + way_to_log()};
+    throw daemon_gone{"The daemon has stopped answering. " + log_hint()};
   }
   if (!response->ok()) {
     throw_reported(member(parse_json(response->body).value_or(json{}), "error"));
@@ -110,7 +110,7 @@ json daemon_client::exchange(http_request request, net::send_options options, co
 
   fetch(std::move(request), std::move(options));
   if (streamed && !last_line) {
-    throw daemon_gone{"The daemon has stopped answering. " + way_to_log()};
+    throw daemon_gone{"The daemon has stopped answering. " + log_hint()};
   }
   if (streamed && last_line->contains("error")) {
     throw_reported(last_line->at("error"));

@@ -21,8 +21,8 @@ public:
   using std::runtime_error::runtime_error;
 };
 
-/// What a request names is not there.
-class not_there : public input_error {
+/// The daemon replied with status 404.
+class not_found : public input_error {
 public:
   using input_error::input_error;
 };
@@ -36,7 +36,7 @@ public:
   std::string reason;
 };
 
-/// The control API. Its errors are thrown as the daemon threw them: `setting_error`, `input_error` or else
+/// A client of the control API. It rethrows the daemon's errors as `setting_error`, `input_error` or else
 /// `std::runtime_error`.
 class daemon_client {
 public:
@@ -48,7 +48,7 @@ public:
   const config::home& home() const { return home_; }
 
   /// A sentence that says where the daemon's log is.
-  std::string way_to_log() const;
+  std::string log_hint() const;
 
   json get(const std::string& target, const line_sink& on_line = {});
   json post(const std::string& target, const json& body = json::object(), const line_sink& on_line = {});
@@ -70,7 +70,7 @@ private:
 /// "/v1/runs/RUN" and then `rest`.
 std::string run_target(std::string_view run, std::string_view rest = "");
 
-/// The values that this process has for the variables that a check's reply names.
+/// The values in this process of the key variables that the reply names.
 json keys_for(const api::check_reply& needs);
 
 }  // namespace understudy::cli

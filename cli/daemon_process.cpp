@@ -24,7 +24,7 @@ bool is_in_use(const config::home& home) {
   return !file_lock::try_take(home.lock_file());
 }
 
-/// A daemon that we started, and where its words begin in the log.
+/// A daemon that we started, and where its output begins in the log.
 struct started_daemon {
   started_daemon(const config::home& home, const std::string& run_to_pause)
       : log{home.log_file()},
@@ -40,8 +40,8 @@ struct started_daemon {
   [[noreturn]] void throw_failure() const {
     std::ifstream text{log};
     text.seekg(static_cast<std::streamoff>(log_start));
-    const std::string said{std::istreambuf_iterator<char>{text}, {}};
-    throw_as_daemon_did(child.poll(), fmt::format("The daemon could not start.\n{}", trim(said)));
+    const std::string output{std::istreambuf_iterator<char>{text}, {}};
+    throw_daemon_error(child.poll(), fmt::format("The daemon could not start.\n{}", trim(output)));
   }
 
   std::filesystem::path log;
@@ -68,16 +68,16 @@ struct started_daemon {
 }  // namespace
 
 std::string daemon_program() {
-  const auto beside_us = std::filesystem::read_symlink("/proc/self/exe").replace_filename("understudyd");
-  for (const auto& candidate : {beside_us.string(), std::string{"understudyd"}}) {
-    if (const auto found = find_program(candidate)) {
-      return *found;
+  const auto sibling = std::filesystem::read_symlink("/proc/self/exe").replace_filename("understudyd");
+  for (const auto& candidate : {sibling.string(), std::string{"understudyd"}}) {
+    if (const auto program = find_program(candidate)) {
+      return *program;
     }
   }
   throw std::runtime_error{"Cannot find understudyd. Put it beside understudy, or on PATH."};
 }
 
-void throw_as_daemon_did(std::optional<int> status, const std::string& message) {
+void throw_daemon_error(std::optional<int> status, const std::string& message) {
   if (status == 2) {
     throw input_error{message};
   }
@@ -90,7 +90,7 @@ std::optional<api::daemon_status> find_daemon(daemon_client& daemon) try {
   return std::nullopt;
 }
 
-found_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_pause) {
+running_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_pause) {
   const auto& home = daemon.home();
   std::optional<started_daemon> started;
   const auto deadline = std::chrono::steady_clock::now() + handover_time_max;
@@ -111,7 +111,7 @@ found_daemon ensure_daemon(daemon_client& daemon, const std::string& run_to_paus
     }
     std::this_thread::sleep_for(poll_interval);
   }
-  throw std::runtime_error{"The daemon does not answer. " + daemon.way_to_log()};
+  throw std::runtime_error{"The daemon does not answer. " + daemon.log_hint()};
 }
 
 void stop_daemon(daemon_client& daemon) {

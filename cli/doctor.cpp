@@ -30,13 +30,13 @@ std::vector<api::doctor_finding> findings_of(session& cli) try {
 exit_status doctor(session& cli, const arguments&) {
   const auto findings = findings_of(cli);
   text_table table{{"check", "status", ""}};
-  bool is_well = true;
+  bool is_ok = true;
   for (const auto& finding : findings) {
     table.push_back({finding.name, finding.status, finding.message});
-    is_well = is_well && finding.status != "failed";
+    is_ok = is_ok && finding.status != "failed";
   }
-  cli.out.result({{"ok", is_well}, {"checks", findings}}, format_table(table));
-  return is_well ? exit_status::done : exit_status::failed;
+  cli.out.result({{"ok", is_ok}, {"checks", findings}}, format_table(table));
+  return is_ok ? exit_status::done : exit_status::failed;
 }
 
 }  // namespace understudy::cli

@@ -7,7 +7,7 @@ namespace understudy::cli {
 namespace {
 
 template <class Range, class Format>
-std::string range_in_words(const Range& range, Format format) {
+std::string describe_range(const Range& range, Format format) {
   const std::string low = format(range.low);
   const std::string high = format(range.high);
   return low == high ? low : low + " to " + high;
@@ -21,7 +21,7 @@ std::string describe_prompt(const json& messages) {
   return text.empty() ? "" : "One prompt, as it would be sent:\n\n" + text;
 }
 
-std::string verdict_on_limits(const api::estimate& forecast) {
+std::string describe_limits(const api::estimate& forecast) {
   const auto& cost = forecast.cost_usd;
   const auto& budget = forecast.budget_usd;
   if (forecast.max_calls && *forecast.max_calls < forecast.calls) {
@@ -33,19 +33,19 @@ std::string verdict_on_limits(const api::estimate& forecast) {
   if (!budget) {
     return "Set budget_usd before running it.";
   }
-  const auto its_budget = "The budget of " + format_usd(*budget);
+  const auto subject = "The budget of " + format_usd(*budget);
   if (*budget < cost.high) {
-    return its_budget + (*budget < cost.low ? " will not reach the end." : " may not reach the end.");
+    return subject + (*budget < cost.low ? " will not reach the end." : " may not reach the end.");
   }
   const bool needs_rounds = forecast.batch && *budget < cost.worst;
-  return its_budget + (needs_rounds ? " should do, but below the worst case batches go one after another."
-                                    : " should do.");
+  return subject + (needs_rounds ? " should do, but below the worst case batches go one after another."
+                                 : " should do.");
 }
 
 }  // namespace
 
-exit_status estimate(session& cli, const arguments& given) {
-  const api::estimate forecast = experiment_file{given}.submit(cli, "/v1/estimate");
+exit_status estimate(session& cli, const arguments& args) {
+  const api::estimate forecast = experiment_file{args}.submit(cli, "/v1/estimate");
   for (const auto& note : forecast.notes) {
     cli.out.say(note);
   }
@@ -55,16 +55,16 @@ exit_status estimate(session& cli, const arguments& given) {
       {"units", count(forecast.units)},
       {"calls", count(forecast.calls) +
                     (reused > 0 ? fmt::format(", besides {} already answered", count(reused)) : "")},
-      {"input tokens", range_in_words(forecast.input_tokens, count)},
-      {"output tokens", range_in_words(forecast.output_tokens, count)},
-      {"likely cost", range_in_words(forecast.cost_usd, format_usd)},
+      {"input tokens", describe_range(forecast.input_tokens, count)},
+      {"output tokens", describe_range(forecast.output_tokens, count)},
+      {"likely cost", describe_range(forecast.cost_usd, format_usd)},
       {"worst case", format_usd(forecast.cost_usd.worst) + ", before any retries"},
       {"time",
-       range_in_words(forecast.time_s,
+       describe_range(forecast.time_s,
                       [](std::int64_t length) { return format_duration(std::chrono::seconds{length}); })},
   };
-  cli.out.result(forecast, describe_prompt(forecast.prompt) + format_table(table) + "\n\n" +
-                               verdict_on_limits(forecast));
+  cli.out.result(forecast,
+                 describe_prompt(forecast.prompt) + format_table(table) + "\n\n" + describe_limits(forecast));
   return exit_status::done;
 }
 

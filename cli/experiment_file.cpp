@@ -11,21 +11,21 @@
 namespace understudy::cli {
 namespace {
 
-std::filesystem::path experiment_at(const std::filesystem::path& given) {
+std::filesystem::path experiment_at(const std::filesystem::path& path) {
   std::error_code absent;
-  if (given.empty() && !std::filesystem::exists(experiment_file_name, absent)) {
-    throw input_error{"There is no {} here. Name the experiment or its folder, as in: understudy run reviews",
+  if (path.empty() && !std::filesystem::exists(experiment_file_name, absent)) {
+    throw input_error{"There is no {} here. Name the experiment or its folder, as in: understudy run DIR",
                       experiment_file_name};
   }
-  return given.empty() || is_directory(given, absent) ? given / experiment_file_name : given;
+  return path.empty() || is_directory(path, absent) ? path / experiment_file_name : path;
 }
 
 }  // namespace
 
-experiment_file::experiment_file(const arguments& given)
-    : folder_{experiment_at(given.file).parent_path()},
-      document_{config::document::read(experiment_at(given.file))} {
-  for (const auto& assignment : given.assignments) {
+experiment_file::experiment_file(const arguments& args)
+    : folder_{experiment_at(args.file).parent_path()},
+      document_{config::document::read(experiment_at(args.file))} {
+  for (const auto& assignment : args.assignments) {
     document_.set(assignment);
   }
 }
@@ -123,10 +123,10 @@ json experiment_file::portable_values(const api::study_list& studies) const {
 }
 
 json experiment_file::submit(session& cli, const std::string& target) const try {
-  json order{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
-  const api::check_reply needs = cli.daemon().post("/v1/check", order);
+  json request{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
+  const api::check_reply needs = cli.daemon().post("/v1/check", request);
 
-  const auto named = member(order.at("experiment"), "data");
+  const auto named = member(request.at("experiment"), "data");
   const settings_reader data{named, "data"};
   std::map<std::string, std::filesystem::path> files;
   for (const auto& name : data.names()) {
@@ -135,11 +135,11 @@ json experiment_file::submit(session& cli, const std::string& target) const try 
     }
   }
   for (const auto& [name, file] : files) {
-    order["uploads"][name] =
-        cli.daemon().upload(file, [&](const progress& made) { cli.out.show_progress(made); });
+    request["uploads"][name] =
+        cli.daemon().upload(file, [&](const progress& update) { cli.out.show_progress(update); });
   }
-  order["keys"] = keys_for(needs);
-  return cli.daemon().post(target, order, cli.progress_lines());
+  request["keys"] = keys_for(needs);
+  return cli.daemon().post(target, request, cli.progress_lines());
 } catch (const setting_error& error) {
   throw document_.locate(error);
 }

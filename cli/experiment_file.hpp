@@ -10,7 +10,7 @@ namespace understudy::cli {
 class experiment_file {
 public:
   /// Reads the file and its templates, and applies each --set.
-  explicit experiment_file(const arguments& given);
+  explicit experiment_file(const arguments& args);
 
   /// Has the daemon check it, sends its data and keys, and then posts it to `target`.
   /// A mistake in a setting is reported with its file and line.

@@ -15,7 +15,7 @@ constexpr const char* summary_name = "summary.json";
 constexpr const char* calls_name = "calls.jsonl";
 constexpr const char* manifest_name = ".understudy-export.json";
 
-/// A folder within the export's, which goes with all that is left in it.
+/// A temporary folder within the export's, deleted with its contents.
 struct staging_folder {
   fs::path path;
 

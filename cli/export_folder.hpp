@@ -6,8 +6,7 @@
 
 namespace understudy::cli {
 
-/// Checked before any money is spent, and without making anything that a mistake would leave behind. Throws
-/// `input_error`.
+/// Throws `input_error` unless results could be written there. Creates nothing.
 void require_writable(const std::filesystem::path& folder);
 
 /// Writes the run's files into the folder, none until all have arrived, and returns their paths. They replace

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "cli/daemon_process.hpp"
-#include "cli/wording.hpp"
+#include "cli/describe.hpp"
 
 namespace understudy::cli {
 namespace {

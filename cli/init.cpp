@@ -8,17 +8,17 @@
 
 namespace understudy::cli {
 
-exit_status init(session& cli, const arguments& given) {
+exit_status init(session& cli, const arguments& args) {
   const auto examples = shipped_examples();
-  if (!examples.contains(given.study)) {
+  if (!examples.contains(args.study)) {
     std::vector<std::string> studies;
     std::ranges::transform(examples, std::back_inserter(studies),
                            [](const auto& example) { return example.first; });
-    throw input_error{"There is no study \"{}\". {}", given.study, suggest(given.study, studies)};
+    throw input_error{"There is no study \"{}\". {}", args.study, suggest(args.study, studies)};
   }
 
-  const auto folder = given.folder.empty() ? std::filesystem::path{given.study} : given.folder;
-  for (const auto& [name, bytes] : examples.at(given.study)) {
+  const auto folder = args.folder.empty() ? std::filesystem::path{args.study} : args.folder;
+  for (const auto& [name, bytes] : examples.at(args.study)) {
     if (exists(folder / name) && read_file(folder / name) != bytes) {
       throw input_error{"{} is already there, and is left as it is. Name another folder.",
                         (folder / name).string()};
@@ -26,7 +26,7 @@ exit_status init(session& cli, const arguments& given) {
   }
   make_folder(folder);
   auto written = json::array();
-  for (const auto& [name, bytes] : examples.at(given.study)) {
+  for (const auto& [name, bytes] : examples.at(args.study)) {
     write_file(folder / name, bytes);
     written.push_back((folder / name).string());
   }

@@ -1,4 +1,4 @@
-// The commands of whoever looks after the daemon.
+// The commands for operating the daemon.
 
 #include <sys/stat.h>
 
@@ -10,6 +10,9 @@
 
 namespace understudy::cli {
 namespace {
+
+constexpr std::string_view held_services_notice =
+    "The characters that were served wait until they are served again: `understudy serve` lists them.";
 
 exit_status print_daemon(session& cli, const std::optional<api::daemon_status>& status) {
   if (!status) {
@@ -28,54 +31,53 @@ exit_status print_daemon(session& cli, const std::optional<api::daemon_status>& 
   return exit_status::done;
 }
 
-std::string describe_restored(const json& done, const config::home& home) {
-  auto text = fmt::format("Restored {} into {}.", counted(done.at("runs"), "run"), text_at(done, "home"));
-  if (const std::vector<std::string> paused = done.at("paused_runs"); !paused.empty()) {
+std::string describe_restored(const json& outcome, const config::home& home) {
+  auto text =
+      fmt::format("Restored {} into {}.", counted(outcome.at("runs"), "run"), text_at(outcome, "home"));
+  if (const std::vector<std::string> paused = outcome.at("paused_runs"); !paused.empty()) {
     text += fmt::format(
         "\nPaused, since the backup does not count what was spent after it: {}. To go on: understudy resume "
         "RUN",
         join(paused, ", "));
   }
-  if (!home.is_shared && done.at("other_users_runs") != 0) {
+  if (!home.is_shared && outcome.at("other_users_runs") != 0) {
     text += fmt::format(
         "\nOther users own {}, and see them only through a shared daemon: restore with --system for that.",
-        counted(done.at("other_users_runs"), "run"));
+        counted(outcome.at("other_users_runs"), "run"));
   }
-  if (done.at("held_services") != 0) {
-    text +=
-        "\nThe characters that were served wait until they are served again: `understudy serve` lists them.";
+  if (outcome.at("held_services") != 0) {
+    text += fmt::format("\n{}", held_services_notice);
   }
-  for (const std::string file : done.at("kept_settings")) {
+  for (const std::string file : outcome.at("kept_settings")) {
     text += fmt::format("\n{} differs from the backup's, and is left as it is.", file);
   }
   return text;
 }
 
-std::string describe_recovered(const json& done) {
-  if (done.at("recovered") == false) {
-    return fmt::format("The store in {} opens as it is. Nothing was changed.", text_at(done, "home"));
+std::string describe_recovered(const json& outcome) {
+  if (outcome.at("recovered") == false) {
+    return fmt::format("The store in {} opens as it is. Nothing was changed.", text_at(outcome, "home"));
   }
   std::vector<std::string> lines{
       fmt::format("Recovered {}, and dropped the last {} of the store's log.",
-                  counted(done.at("runs"), "run"), counted(done.at("dropped_bytes"), "byte")),
-      done.at("dropped_data_bytes") == 0
+                  counted(outcome.at("runs"), "run"), counted(outcome.at("dropped_bytes"), "byte")),
+      outcome.at("dropped_data_bytes") == 0
           ? "They were all zeros, which is what a power cut leaves of writes that were never synced."
           : fmt::format("{} of them held data. Answers among it will be bought again, and its spending is "
                         "not counted.",
-                        to_text(done.at("dropped_data_bytes"))),
-      fmt::format("The damaged store is kept in {}.", text_at(done, "damaged_store"))};
-  if (const std::vector<std::string> paused = done.at("paused_runs"); !paused.empty()) {
+                        to_text(outcome.at("dropped_data_bytes"))),
+      fmt::format("The damaged store is kept in {}.", text_at(outcome, "damaged_store"))};
+  if (const std::vector<std::string> paused = outcome.at("paused_runs"); !paused.empty()) {
     lines.push_back(fmt::format("Paused: {}. To go on: understudy resume RUN", join(paused, ", ")));
   }
-  if (done.at("held_services") != 0) {
-    lines.emplace_back(
-        "The characters that were served wait until they are served again: `understudy serve` lists them.");
+  if (outcome.at("held_services") != 0) {
+    lines.emplace_back(held_services_notice);
   }
   return join(lines, "\n");
 }
 
-/// Only the daemon's program knows the store. Gives the document that it prints.
-json work_on_store(const config::home& home, const std::vector<std::string>& options) {
+/// Runs understudyd, which alone can open the store, and returns the document that it prints.
+json run_daemon_program(const config::home& home, const std::vector<std::string>& options) {
   process_options program{{daemon_program()}};
   program.command.insert(program.command.end(), options.begin(), options.end());
   if (home.is_shared) {
@@ -84,7 +86,7 @@ json work_on_store(const config::home& home, const std::vector<std::string>& opt
   const auto ended = capture(std::move(program), "", std::chrono::hours{24});
   if (ended.status != 0) {
     constexpr std::string_view prefix = "understudyd: ";
-    throw_as_daemon_did(
+    throw_daemon_error(
         ended.status, std::string{trim(ended.err).substr(ended.err.starts_with(prefix) ? prefix.size() : 0)});
   }
   return json::parse(ended.out);
@@ -92,9 +94,9 @@ json work_on_store(const config::home& home, const std::vector<std::string>& opt
 
 }  // namespace
 
-exit_status back_up(session& cli, const arguments& given) {
-  if (std::error_code absent; is_directory(given.file, absent)) {
-    throw input_error{"{} is a folder. Name a file, such as backup.tar.", given.file.string()};
+exit_status back_up(session& cli, const arguments& args) {
+  if (std::error_code absent; is_directory(args.file, absent)) {
+    throw input_error{"{} is a folder. Name a file, such as backup.tar.", args.file.string()};
   }
   // A daemon that was started for this would have an empty store, and its backup would replace a good one.
   if (const auto home = cli.home(); !home.is_shared && !exists(home.store())) {
@@ -102,31 +104,31 @@ exit_status back_up(session& cli, const arguments& given) {
                       home.state_folder.string()};
   }
   auto& daemon = cli.daemon();
-  // It holds all that anybody has asked and been told.
+  // The backup holds every user's prompts and replies.
   umask(S_IRWXG | S_IRWXO);
-  atomic_file file{given.file};
-  progress received{"Writing " + given.file.filename().string()};
+  atomic_file file{args.file};
+  progress received{"Writing " + args.file.filename().string()};
   daemon.download("/v1/backup", [&](std::string_view piece) {
     file.write(piece);
     received.bytes_done += piece.size();
     cli.out.show_progress(received);
   });
   file.commit();
-  cli.out.result({{"file", given.file}, {"bytes", received.bytes_done}},
+  cli.out.result({{"file", args.file}, {"bytes", received.bytes_done}},
                  fmt::format("Wrote {:.1f} MB from {} to {}.", static_cast<double>(received.bytes_done) / 1e6,
-                             daemon.home().state_folder.string(), given.file.string()));
+                             daemon.home().state_folder.string(), args.file.string()));
   return exit_status::done;
 }
 
-exit_status restore(session& cli, const arguments& given) {
-  const auto done = work_on_store(cli.home(), {"--restore", given.file});
-  cli.out.result(done, describe_restored(done, cli.home()));
+exit_status restore(session& cli, const arguments& args) {
+  const auto outcome = run_daemon_program(cli.home(), {"--restore", args.file});
+  cli.out.result(outcome, describe_restored(outcome, cli.home()));
   return exit_status::done;
 }
 
 exit_status recover(session& cli, const arguments&) {
-  const auto done = work_on_store(cli.home(), {"--recover"});
-  cli.out.result(done, describe_recovered(done));
+  const auto outcome = run_daemon_program(cli.home(), {"--recover"});
+  cli.out.result(outcome, describe_recovered(outcome));
   return exit_status::done;
 }
 

@@ -19,10 +19,9 @@ std::string portable_model(const std::string& model, bool is_always_local,
   const auto path = resolved(folder, name);
   const bool is_meant_as_path = name.starts_with('.') || name.starts_with('~') ||
                                 (name.ends_with(".gguf") && split(name, '/').size() < 3);
-  std::error_code hidden;
-  const bool is_in_own_folder =
-      contains(name, "{speaker}") && exists(folder / split(name, '/').front(), hidden);
-  return is_meant_as_path || is_in_own_folder || exists(path, hidden)
+  std::error_code ignored;
+  const bool is_in_folder = contains(name, "{speaker}") && exists(folder / split(name, '/').front(), ignored);
+  return is_meant_as_path || is_in_folder || exists(path, ignored)
              ? std::string{local_prefix} + absolute(path).lexically_normal().string()
              : model;
 }
@@ -49,18 +48,18 @@ void make_model_portable(json& table, const std::string& name, const std::filesy
 
 void anchor_command(const settings_reader& table, const std::string& name,
                     const std::filesystem::path& folder, json& into) {
-  const auto& given = table.raw(name);
+  const auto& command = table.raw(name);
   std::vector<std::string> words;
-  if (given.is_string() &&
-      to_display_string(given).find_first_of("|&;<>()$`\\\"'*?~=\n") != std::string::npos) {
-    words = {"sh", "-c", given};
-  } else if (given.is_string()) {
-    for (const auto word : split(given.get_ref<const std::string&>(), ' ')) {
+  if (command.is_string() &&
+      to_display_string(command).find_first_of("|&;<>()$`\\\"'*?~=\n") != std::string::npos) {
+    words = {"sh", "-c", command};
+  } else if (command.is_string()) {
+    for (const auto word : split(command.get_ref<const std::string&>(), ' ')) {
       words.emplace_back(word);
     }
     std::erase(words, "");
-  } else if (given.is_array() && std::ranges::all_of(given, &json::is_string)) {
-    words = given;
+  } else if (command.is_array() && std::ranges::all_of(command, &json::is_string)) {
+    words = command;
   }
   if (words.empty()) {
     return;

@@ -32,10 +32,11 @@ json describe_price(const config::catalogue& catalogue, const std::string& model
     entry["later"] = price.later->to_table();
     entry["later"]["from"] = price.later_from;
   }
-  if (const auto found = catalogue.retirements().find(model); found != catalogue.retirements().end()) {
-    entry["retires"] = found->second.date;
-    if (!found->second.successor.empty()) {
-      entry["successor"] = found->second.successor;
+  if (const auto retirement = catalogue.retirements().find(model);
+      retirement != catalogue.retirements().end()) {
+    entry["retires"] = retirement->second.date;
+    if (!retirement->second.successor.empty()) {
+      entry["successor"] = retirement->second.successor;
     }
   }
   return entry;
@@ -43,13 +44,13 @@ json describe_price(const config::catalogue& catalogue, const std::string& model
 
 }  // namespace
 
-exit_status list_prices(session& cli, const arguments& given) {
+exit_status list_prices(session& cli, const arguments& args) {
   const config::catalogue catalogue{cli.home()};
   auto prices = json::array();
   text_table table{
       {"model", "input", "cached", "cache write", "output", "in a batch", "dearer above", "changes"}};
   for (const auto& [model, price] : catalogue.prices()) {
-    if (!contains(ascii_lower(model), ascii_lower(given.model))) {
+    if (!contains(ascii_lower(model), ascii_lower(args.model))) {
       continue;
     }
     auto entry = describe_price(catalogue, model);
@@ -64,14 +65,14 @@ exit_status list_prices(session& cli, const arguments& given) {
     prices.push_back(std::move(entry));
   }
   cli.out.result({{"as_of", catalogue.prices_date()}, {"prices", prices}},
-                 prices.empty() ? fmt::format("No priced model has \"{}\" in its name.", given.model)
+                 prices.empty() ? fmt::format("No priced model has \"{}\" in its name.", args.model)
                                 : fmt::format("{}\n\nUS dollars per million tokens, as of {}.",
                                               format_table(table), catalogue.prices_date()));
   return exit_status::done;
 }
 
-exit_status import_prices(session& cli, const arguments& given) {
-  const auto imported = config::import_litellm_prices(given.file, utc_date(std::chrono::system_clock::now()));
+exit_status import_prices(session& cli, const arguments& args) {
+  const auto imported = config::import_litellm_prices(args.file, utc_date(std::chrono::system_clock::now()));
   const auto home = cli.home();
   home.write_settings(home.imported_prices(), imported.toml);
   cli.out.result(

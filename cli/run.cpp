@@ -1,8 +1,8 @@
 
+#include "cli/describe.hpp"
 #include "cli/experiment_file.hpp"
 #include "cli/export_folder.hpp"
 #include "cli/follow.hpp"
-#include "cli/wording.hpp"
 #include "core/money.hpp"
 
 namespace understudy::cli {
@@ -11,16 +11,16 @@ namespace {
 /// Returns the report that it has printed.
 api::terminal_report print_report(session& cli, const api::run_status& status) {
   api::terminal_report report = cli.daemon().get(run_target(status.id, "/report"));
-  cli.out.result(status, '\n' + describe_summary(report));
+  cli.out.result(status, '\n' + describe_report(report));
   return report;
 }
 
 }  // namespace
 
-exit_status run(session& cli, const arguments& given) {
-  const experiment_file experiment{given};
-  const auto results = given.folder.empty() ? experiment.folder() / "results" : given.folder;
-  if (!given.detach) {
+exit_status run(session& cli, const arguments& args) {
+  const experiment_file experiment{args};
+  const auto results = args.folder.empty() ? experiment.folder() / "results" : args.folder;
+  if (!args.detach) {
     require_writable(results);
   }
 
@@ -32,26 +32,26 @@ exit_status run(session& cli, const arguments& given) {
   for (const auto& note : started.notes.value()) {
     cli.out.say(note);
   }
-  const auto news = fmt::format("{} run {}.", is_continued ? "Continuing" : "Started", id);
+  const auto headline = fmt::format("{} run {}.", is_continued ? "Continuing" : "Started", id);
   if (is_continued && started.budget_usd) {
     cli.out.say(fmt::format("Its budget is {}.", format_usd(*started.budget_usd)));
   }
-  if (given.detach) {
+  if (args.detach) {
     if (started.warning) {
       cli.out.say(*started.warning);
     }
     cli.out.result(
         started,
         fmt::format(
-            "{0} To follow it: understudy watch {1}\nFor its results: understudy export {1} --out {2}", news,
-            id, given.folder.empty() ? "DIR" : given.folder.string()));
+            "{0} To follow it: understudy watch {1}\nFor its results: understudy export {1} --out {2}",
+            headline, id, args.folder.empty() ? "DIR" : args.folder.string()));
     return exit_status::done;
   }
-  cli.out.say(news + " Ctrl-C pauses it.");
+  cli.out.say(headline + " Ctrl-C pauses it.");
 
   const auto status = follow(cli, id);
-  const auto folder = given.folder.empty() ? results / id : results;
-  download_export(cli, id, folder, given.with_calls);
+  const auto folder = args.folder.empty() ? results / id : results;
+  download_export(cli, id, folder, args.with_calls);
   const auto report = print_report(cli, status);
   cli.out.say(fmt::format("Results are in {}", folder.string()));
   if (report.has_character) {
@@ -60,22 +60,22 @@ exit_status run(session& cli, const arguments& given) {
   return exit_status_of(status);
 }
 
-exit_status watch(session& cli, const arguments& given) {
-  const auto status = follow(cli, given.run);
+exit_status watch(session& cli, const arguments& args) {
+  const auto status = follow(cli, args.run);
   print_report(cli, status);
   return exit_status_of(status);
 }
 
-exit_status export_results(session& cli, const arguments& given) {
-  require_writable(given.folder);
-  const api::run_status status = cli.daemon().get(run_target(given.run));
-  const auto files = download_export(cli, status.id, given.folder, given.with_calls);
+exit_status export_results(session& cli, const arguments& args) {
+  require_writable(args.folder);
+  const api::run_status status = cli.daemon().get(run_target(args.run));
+  const auto files = download_export(cli, status.id, args.folder, args.with_calls);
   if (status.state != run_state::done) {
     cli.out.say(
         fmt::format("The run is {}, so these results are not complete.", run_state_names[status.state]));
   }
   cli.out.result({{"id", status.id}, {"state", run_state_names[status.state]}, {"files", files}},
-                 fmt::format("Results are in {}", given.folder.string()));
+                 fmt::format("Results are in {}", args.folder.string()));
   return exit_status::done;
 }
 

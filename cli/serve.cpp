@@ -1,6 +1,6 @@
 #include "api/chat.hpp"
-#include "cli/character_order.hpp"
-#include "cli/wording.hpp"
+#include "cli/character_request.hpp"
+#include "cli/describe.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "report/estimates.hpp"
@@ -13,63 +13,66 @@ constexpr std::string_view token_variable = "UNDERSTUDY_SERVE_TOKEN";
 exit_status list_services(session& cli) {
   const std::vector<api::service> all = cli.daemon().get("/v1/services");
   text_table table{{"url", "name", "model", "spent", ""}};
-  for (const auto& one : all) {
-    table.push_back({one.url, one.name, one.model, spending_in_words(one), one.problem.value_or("")});
+  for (const auto& service : all) {
+    table.push_back(
+        {service.url, service.name, service.model, describe_spending(service), service.problem.value_or("")});
   }
   cli.out.result(all, all.empty() ? "Nothing is served. To serve a character: understudy serve RUN"
                                   : format_table(table));
   return exit_status::done;
 }
 
-exit_status stop_service(session& cli, const arguments& given) {
+exit_status stop_service(session& cli, const arguments& args) {
   api::check_reply character;
-  if (!given.run.empty()) {
-    character = cli.daemon().post("/v1/characters/check", character_order(cli, given));
+  if (!args.run.empty()) {
+    character = cli.daemon().post("/v1/characters/check", character_request(cli, args));
   }
-  std::vector<api::service> meant = cli.daemon().get("/v1/services");
-  std::erase_if(meant, [&](const api::service& one) {
-    return (given.port && one.port != *given.port) || (character.name && one.name != *character.name);
+  std::vector<api::service> matches = cli.daemon().get("/v1/services");
+  std::erase_if(matches, [&](const api::service& service) {
+    return (args.port && service.port != *args.port) || (character.name && service.name != *character.name);
   });
-  if (meant.size() != 1) {
-    throw input_error{meant.empty() ? "No such character is served. `understudy serve` lists those that are."
-                                    : "Several characters are served. Name one with --port."};
+  if (matches.size() != 1) {
+    throw input_error{matches.empty()
+                          ? "No such character is served. `understudy serve` lists those that are."
+                          : "Several characters are served. Name one with --port."};
   }
   cli.out.show_progress(progress{"Waiting for the replies that are on their way"});
-  const api::service stopped = cli.daemon().remove(fmt::format("/v1/services/{}", meant.front().port));
+  const api::service stopped = cli.daemon().remove(fmt::format("/v1/services/{}", matches.front().port));
   cli.out.result(
-      stopped, fmt::format("{} is no longer served. It spent {}.", stopped.name, spending_in_words(stopped)));
+      stopped, fmt::format("{} is no longer served. It spent {}.", stopped.name, describe_spending(stopped)));
   return exit_status::done;
 }
 
-std::string token_in_words(const api::service& served, bool was_given) {
+std::string describe_token(const api::service& served, bool is_from_environment) {
   if (served.token && served.token->is_string()) {
     return to_display_string(*served.token) + "  (shown only now)";
   }
-  return was_given ? fmt::format("the value of {}", token_variable) : "as before; --new-token makes another";
+  return is_from_environment ? fmt::format("the value of {}", token_variable)
+                             : "as before; --new-token makes another";
 }
 
 }  // namespace
 
-exit_status serve(session& cli, const arguments& given) {
-  if (given.stops) {
-    return stop_service(cli, given);
+exit_status serve(session& cli, const arguments& args) {
+  if (args.stops) {
+    return stop_service(cli, args);
   }
-  if (given.run.empty()) {
-    if (given.budget_usd || given.port || given.wants_new_token || given.requests_per_minute ||
-        given.request_bytes_max || !given.host.empty() || !given.model.empty()) {
+  if (args.run.empty()) {
+    if (args.budget_usd || args.port || args.wants_new_token || args.requests_per_minute ||
+        args.request_bytes_max || !args.host.empty() || !args.model.empty()) {
       throw input_error{"Name the run or the character file to serve."};
     }
     return list_services(cli);
   }
-  const auto token = given.wants_new_token ? std::nullopt : environment_value(std::string{token_variable});
-  auto order = character_order(cli, given);
-  order.update({{"host", given.host.empty() ? json() : json(given.host)},
-                {"port", report::or_null(given.port)},
-                {"token", report::or_null(token)},
-                {"new_token", given.wants_new_token},
-                {"requests_per_minute", report::or_null(given.requests_per_minute)},
-                {"max_request_bytes", report::or_null(given.request_bytes_max)}});
-  const api::service served = cli.daemon().post("/v1/services", order, cli.progress_lines());
+  const auto token = args.wants_new_token ? std::nullopt : environment_value(std::string{token_variable});
+  auto request = character_request(cli, args);
+  request.update({{"host", args.host.empty() ? json() : json(args.host)},
+                  {"port", report::or_null(args.port)},
+                  {"token", report::or_null(token)},
+                  {"new_token", args.wants_new_token},
+                  {"requests_per_minute", report::or_null(args.requests_per_minute)},
+                  {"max_request_bytes", report::or_null(args.request_bytes_max)}});
+  const api::service served = cli.daemon().post("/v1/services", request, cli.progress_lines());
   if (const auto& host = served.host; !host.starts_with("127.") && host != "::1") {
     cli.out.say("Other machines can reach this address, and it has no TLS. Put a TLS proxy in front of it.");
   }
@@ -77,8 +80,8 @@ exit_status serve(session& cli, const arguments& given) {
       served,
       fmt::format("The daemon serves {0}.\nBase URL: {1}\nModel:    {0}\nAPI key:  {2}\nSpent:    {3}\n"
                   "To end it: understudy serve --stop --port {4}",
-                  served.name, served.url, token_in_words(served, token.has_value()),
-                  spending_in_words(served), served.port));
+                  served.name, served.url, describe_token(served, token.has_value()),
+                  describe_spending(served), served.port));
   return exit_status::done;
 }
 

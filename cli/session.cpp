@@ -18,7 +18,7 @@ bool is_of_system_group() {
   return entry != nullptr && (getegid() == entry->gr_gid || group_member(entry->gr_gid) != 0);
 }
 
-std::string way_to_restart(const api::daemon_status& status) {
+std::string restart_command(const api::daemon_status& status) {
   if (!status.systemd) {
     return "understudy daemon stop";
   }
@@ -31,11 +31,11 @@ config::home session::home() const {
   if (wants_system) {
     return config::home::of_system();
   }
-  auto own = config::home::from_environment();
+  auto personal = config::home::from_environment();
   std::error_code absent;
-  const bool has_own = environment_value("UNDERSTUDY_HOME") || exists(own.store(), absent) ||
-                       exists(own.config_file(), absent);
-  return !has_own && is_of_system_group() ? config::home::of_system() : own;
+  const bool has_personal = environment_value("UNDERSTUDY_HOME") || exists(personal.store(), absent) ||
+                            exists(personal.config_file(), absent);
+  return !has_personal && is_of_system_group() ? config::home::of_system() : personal;
 }
 
 void session::compare_versions(const api::daemon_status& status) {
@@ -45,7 +45,7 @@ void session::compare_versions(const api::daemon_status& status) {
     return;
   }
   const auto remedy = strverscmp(theirs.c_str(), ours.c_str()) < 0
-                          ? "Restart it, and its runs go on: " + way_to_restart(status)
+                          ? "Restart it, and its runs go on: " + restart_command(status)
                           : "Use the understudy that came with it, or upgrade this one.";
   out.say(
       fmt::format("The daemon is version {} and this command is version {}, so some things may not work. {}",
@@ -58,9 +58,9 @@ daemon_client& session::client() {
 
 daemon_client& session::daemon(const std::string& run_to_pause) {
   if (!std::exchange(daemon_answers_, true)) {
-    const auto found = ensure_daemon(client(), run_to_pause);
-    compare_versions(found.status);
-    if (const auto& runs = found.status.restored_runs; found.is_new && !runs.empty()) {
+    const auto running = ensure_daemon(client(), run_to_pause);
+    compare_versions(running.status);
+    if (const auto& runs = running.status.restored_runs; running.is_new && !runs.empty()) {
       out.say(fmt::format("Started the daemon, which goes on with {}: {}.", counted(runs.size(), "run"),
                           join(runs, ", ")));
     }
@@ -79,8 +79,8 @@ daemon_client& session::any_daemon(const std::string& run_to_pause) {
 
 daemon_client::line_sink session::progress_lines() {
   return [this](const json& line) {
-    const auto& made = line.at("progress");
-    out.show_progress(progress{made.at("step"), made.at("bytes_done"), made.at("bytes_total")});
+    const auto& update = line.at("progress");
+    out.show_progress(progress{update.at("step"), update.at("bytes_done"), update.at("bytes_total")});
   };
 }
 

@@ -9,23 +9,23 @@
 
 namespace understudy::cli {
 
-/// What a command works with.
+/// A command's console, and its connection to the daemon.
 class session {
 public:
   explicit session(bool json_output) : out{json_output} {}
 
-  /// The system's if it was asked for, or if the user is of its group and has no home of their own.
+  /// The shared home if --system was given, or if the user is in its group and has no personal home.
   config::home home() const;
   /// A client of a daemon that may not be running.
   daemon_client& client();
-  /// A client of a daemon that is started if need be, and then does not go on with `run_to_pause`.
+  /// Starts the daemon if necessary. A newly started daemon pauses `run_to_pause` instead of restarting it.
   daemon_client& daemon(const std::string& run_to_pause = "");
-  /// The same, but one that is stopping will do.
+  /// The same, but also accepts a daemon that is stopping.
   daemon_client& any_daemon(const std::string& run_to_pause = "");
   /// Shows the progress in a streamed reply.
   daemon_client::line_sink progress_lines();
 
-  /// Says what to do if the daemon that has this status is of another release.
+  /// Warns, once, if the daemon is of another release.
   void compare_versions(const api::daemon_status& status);
 
   console out;

@@ -97,15 +97,15 @@ void add_study_sections(const api::study_description& study, std::vector<std::st
 
 }  // namespace
 
-exit_status list_settings(session& cli, const arguments& given) {
+exit_status list_settings(session& cli, const arguments& args) {
   const api::study_list list = cli.daemon().get("/v1/studies");
-  const auto* study = list.find(given.study);
+  const auto* study = list.find(args.study);
   if (study == nullptr) {
     std::vector<std::string> names(list.studies.size());
     std::ranges::transform(list.studies, names.begin(), &api::study_description::name);
-    throw input_error{"There is no study \"{}\". {}", given.study, suggest(given.study, names)};
+    throw input_error{"There is no study \"{}\". {}", args.study, suggest(args.study, names)};
   }
-  if (given.wants_schema) {
+  if (args.wants_schema) {
     const auto schema = api::experiment_schema(list, *study);
     cli.out.result(schema, to_text(schema, 2));
     return exit_status::done;

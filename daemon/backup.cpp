@@ -1,14 +1,10 @@
 #include "daemon/backup.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "core/calendar.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "daemon/lifetime.hpp"
-#include "store/salvage.hpp"
+#include "daemon/store_files.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -17,19 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view sums_name = "SHA256SUMS";
 constexpr std::size_t sums_bytes_max = 64 << 20;
-
-/// Under the uploads, so that the next start clears what a crash leaves.
-struct workspace {
-  explicit workspace(const config::home& home) : path{home.uploads() / random_hex(16)} { make_folder(path); }
-  workspace(const workspace&) = delete;
-  workspace& operator=(const workspace&) = delete;
-  ~workspace() {
-    std::error_code ignored;
-    remove_all(path, ignored);
-  }
-
-  fs::path path;
-};
 
 /// As `sha256sum` writes it.
 std::string sum_line(sha256& hash, const std::string& name) {
@@ -52,7 +35,7 @@ std::map<std::string, fs::path> files_to_keep(const fs::path& store_copy, const 
   };
   add_tree("store", store_copy);
   for (const auto& job : entries_of(home.tuned_models())) {
-    // One that is still at work changes under our hands, and costs only time to do again.
+    // An unfinished tuning job is skipped: its files are changing, and it costs only time to redo.
     if (std::error_code no_folder; exists(job / "model.gguf", no_folder) && !exists(job / "merged")) {
       add_tree("tuned" / job.filename(), job);
     }
@@ -73,11 +56,11 @@ bool belongs_in_backup(std::string_view name) {
 
 void unpack(const fs::path& backup, const fs::path& folder) try {
   tar_reader tar{backup};
-  std::string sums_found;
-  std::string sums_stated;
+  std::string actual_sums;
+  std::string expected_sums;
   while (const auto name = tar.next()) {
     if (*name == sums_name) {
-      tar.read([&](auto piece) { sums_stated += sums_stated.size() < sums_bytes_max ? piece : ""; });
+      tar.read([&](auto piece) { expected_sums += expected_sums.size() < sums_bytes_max ? piece : ""; });
       continue;
     }
     if (!belongs_in_backup(*name)) {
@@ -91,46 +74,18 @@ void unpack(const fs::path& backup, const fs::path& folder) try {
       hash.add(piece);
     });
     copy.commit();
-    sums_found += sum_line(hash, *name);
+    actual_sums += sum_line(hash, *name);
   }
-  if (sums_found != sums_stated || !exists(folder / "store/CURRENT")) {
-    throw damaged_archive{sums_stated.empty() ? "its end is missing" : "its files do not match their sums"};
+  if (actual_sums != expected_sums || !exists(folder / "store/CURRENT")) {
+    throw damaged_archive{expected_sums.empty() ? "its end is missing" : "its files do not match their sums"};
   }
 } catch (const damaged_archive& error) {
   throw input_error{"{} is no whole backup: {}. Use another file that `understudy backup` wrote.",
                     backup.string(), error.what()};
 }
 
-/// For a store that does not know of the latest spending, so that a budget may have less left than it seems.
-json hold_spending(const fs::path& store_folder, const std::string& why) {
-  store::journal journal{store_folder};
-  const auto stored = journal.latest();
-  store::transaction changes;
-  auto paused = json::array();
-  const auto runs = stored.runs();
-  for (const auto& run : runs) {
-    if (auto state_record = stored.state_record(run.id).value(); state_record.state == run_state::running) {
-      state_record.state = run_state::paused;
-      state_record.cause = {pause_reason::user, why};
-      changes.put_state_record(run.id, state_record);
-      paused.push_back(run.id);
-    }
-  }
-  auto services = stored.services();
-  for (auto& service : services) {
-    service["is_held"] = true;
-    changes.put_service(service.at("port"), service);
-  }
-  journal.commit(std::move(changes));
-  const auto is_anothers = [owner = stored.owner()](const auto& run) { return run.owner != owner; };
-  return {{"runs", runs.size()},
-          {"other_users_runs", std::ranges::count_if(runs, is_anothers)},
-          {"paused_runs", paused},
-          {"held_services", services.size()}};
-}
-
 /// Returns the files that were there already with other contents, and stay.
-std::vector<std::string> put_settings_back(const fs::path& unpacked, const config::home& home) {
+std::vector<std::string> restore_settings(const fs::path& unpacked, const config::home& home) {
   std::vector<std::string> kept;
   for (const auto& file : {home.config_file(), home.imported_prices()}) {
     const auto saved = unpacked / file.filename();
@@ -143,43 +98,14 @@ std::vector<std::string> put_settings_back(const fs::path& unpacked, const confi
   return kept;
 }
 
-/// An administrator restores for the daemon's user.
-void hand_to_owner_of(const fs::path& folder) {
-  struct stat own{};
-  if (stat(folder.c_str(), &own) != 0 || own.st_uid == geteuid()) {
-    return;
-  }
-  for (const auto& entry : fs::recursive_directory_iterator{folder}) {
-    if (lchown(entry.path().c_str(), own.st_uid, own.st_gid) != 0 && errno != ENOENT) {
-      throw_errno("Cannot change the owner of " + entry.path().string());
-    }
-  }
-}
-
-/// RocksDB never changes a table or a blob file, so the copy shares those.
-void copy_store(const fs::path& from, const fs::path& to) {
-  make_folder(to);
-  for (const auto& file : entries_of(from)) {
-    const bool is_fixed = file.extension() == ".sst" || file.extension() == ".blob";
-    copy(file, to / file.filename(), is_fixed ? fs::copy_options::create_hard_links : fs::copy_options::none);
-  }
-}
-
-bool opens(const fs::path& store_folder) try {
-  const store::journal trial{store_folder};
-  return true;
-} catch (const store::store_error&) {
-  return false;
-}
-
 }  // namespace
 
 void write_backup(const store::journal& journal, const config::home& home, const piece_sink& out) {
-  const workspace aside{home};
-  journal.copy_to(aside.path / "store");
+  const scratch_folder scratch{home};
+  journal.copy_to(scratch.path / "store");
   tar_writer tar{out};
   std::string sums;
-  for (const auto& [name, file] : files_to_keep(aside.path / "store", home)) {
+  for (const auto& [name, file] : files_to_keep(scratch.path / "store", home)) {
     sha256 hash;
     tar.add_file(name, file, [&](auto piece) { hash.add(piece); });
     sums += sum_line(hash, name);
@@ -196,57 +122,24 @@ json restore_backup(const fs::path& backup, const config::home& home) {
         "UNDERSTUDY_HOME to a new folder.",
         home.store().string()};
   }
-  const auto lock = claim(home);
-  const workspace aside{home};
-  unpack(backup, aside.path);
-  auto done =
-      hold_spending(aside.path / "store",
+  const auto lock = lock_home(home);
+  const scratch_folder scratch{home};
+  unpack(backup, scratch.path);
+  auto outcome =
+      hold_spending(scratch.path / "store",
                     "It was restored from a backup, which does not count what was spent later. Lower its "
                     "budget by that much as you resume it.");
-  done["home"] = home.state_folder;
-  done["kept_settings"] = put_settings_back(aside.path / "settings", home);
-  for (const auto& job : entries_of(aside.path / "tuned")) {
+  outcome["home"] = home.state_folder;
+  outcome["kept_settings"] = restore_settings(scratch.path / "settings", home);
+  for (const auto& job : entries_of(scratch.path / "tuned")) {
     make_folder(home.tuned_models());
     if (const auto place = home.tuned_models() / job.filename(); !exists(place)) {
       rename(job, place);
     }
   }
-  hand_to_owner_of(home.state_folder);
-  rename(aside.path / "store", home.store());
-  return done;
-}
-
-json recover_store(const config::home& home) {
-  if (!exists(home.store())) {
-    throw input_error{"There is no store in {}. For the system's daemon, add --system.",
-                      home.state_folder.string()};
-  }
-  const auto lock = claim(home);
-  // The work is done on a copy, so that the damaged store stays as it is whatever happens.
-  const workspace aside{home};
-  const auto repaired = aside.path / "store";
-  copy_store(home.store(), repaired);
-  if (opens(repaired)) {
-    return {{"recovered", false}, {"home", home.state_folder}};
-  }
-  remove_all(repaired);
-  copy_store(home.store(), repaired);
-  const auto dropped = store::salvage(repaired);
-  auto done = hold_spending(repaired,
-                            "The store was recovered, and may not count the last that was spent. Compare the "
-                            "provider's bill before you resume it.");
-  const auto kept =
-      home.state_folder /
-      fmt::format("store.damaged-{}-{}", utc_date(std::chrono::system_clock::now()), random_hex(4));
-  hand_to_owner_of(home.state_folder);
-  rename(home.store(), kept);
-  rename(repaired, home.store());
-  done.update({{"recovered", true},
-               {"home", home.state_folder},
-               {"damaged_store", kept},
-               {"dropped_bytes", dropped.bytes},
-               {"dropped_data_bytes", dropped.data_bytes}});
-  return done;
+  chown_to_owner_of(home.state_folder);
+  rename(scratch.path / "store", home.store());
+  return outcome;
 }
 
 }  // namespace understudy::daemon

@@ -7,15 +7,11 @@
 // A backup is a tar archive of the store, the settings and the tuned models, and last their SHA-256 sums.
 namespace understudy::daemon {
 
-/// Runs go on meanwhile. It holds all that was committed before it began.
+/// The backup holds all that was committed before it began. Runs continue meanwhile.
 void write_backup(const store::journal& journal, const config::home& home, const piece_sink& out);
 
-/// Puts the backup into a home that has no store, with nothing in it set to spend. Returns what it has done.
-/// Throws `input_error`, and then leaves the home without a store.
+/// Unpacks the backup into a home that has no store, with its runs and services on hold. Returns a report for
+/// the user. Throws `input_error`, and then leaves the home without a store.
 json restore_backup(const std::filesystem::path& backup, const config::home& home);
-
-/// Replaces a store whose log is damaged by what `store::salvage` makes of it, with nothing in it set to
-/// spend, and keeps the damaged one beside it. A store that opens is left alone. Returns what it has done.
-json recover_store(const config::home& home);
 
 }  // namespace understudy::daemon

@@ -16,14 +16,14 @@ using namespace std::chrono_literals;
 
 constexpr auto probe_time_max = 10s;
 constexpr std::chrono::days price_age_max{120};
-constexpr double gigabytes_wanted = 2;
-constexpr double gigabytes_needed = 0.1;
+constexpr double free_gigabytes_warning = 2;
+constexpr double free_gigabytes_min = 0.1;
 
 json finding(std::string name, std::string status, std::string message) {
   return api::doctor_finding{std::move(name), std::move(status), std::move(message)};
 }
 
-json examine_prices(const config::catalogue& catalogue) {
+json check_prices(const config::catalogue& catalogue) {
   const auto checked = parse_utc_time(catalogue.prices_date() + "T00:00:00");
   const bool is_old = !checked || std::chrono::system_clock::now() - *checked > price_age_max;
   return finding(
@@ -32,20 +32,20 @@ json examine_prices(const config::catalogue& catalogue) {
                   is_old ? " A budget is only as good as its prices: see `understudy prices import`." : ""));
 }
 
-json examine_disk(const config::home& home, const store::journal& journal) {
+json check_disk(const config::home& home, const store::journal& journal) {
   if (const auto failure = journal.failure()) {
     return finding("disk", "failed", *failure);
   }
   const auto free = static_cast<double>(space(home.state_folder).available) / 1e9;
   const auto message = fmt::format("{:.1f} GB are free in {}.", free, home.state_folder.string());
-  if (free >= gigabytes_wanted) {
+  if (free >= free_gigabytes_warning) {
     return finding("disk", "ok", message);
   }
-  return finding("disk", free < gigabytes_needed ? "failed" : "warning",
+  return finding("disk", free < free_gigabytes_min ? "failed" : "warning",
                  message + " Make room, or runs may pause.");
 }
 
-json examine_local_models() try {
+json check_local_models() try {
   const auto models = models::cached_repositories();
   const auto server = models::find_llama_server();
   return finding("local models", server ? "ok" : "skipped",
@@ -59,16 +59,17 @@ json examine_local_models() try {
 }
 
 /// Asks for the list of models, which is free and needs the key.
-json examine_server(net::http_client& http, const gateway::route& to, const std::string& base_url) {
-  const auto name = "provider " + to.provider.name;
+json check_server(net::http_client& http, const gateway::route& route, const std::string& base_url) {
+  const auto name = "provider " + route.provider.name;
   // OpenRouter lists its models to anybody.
-  const auto* target = to.provider.name == "openrouter" ? "/key" : "/models";
-  const auto response = http.fetch({base_url, to.provider.ca_file},
-                                   gateway::signed_request(to, "GET", target), {.timeout = probe_time_max});
-  const auto reply = gateway::response_or_fault(response, to.api_key);
+  const auto* target = route.provider.name == "openrouter" ? "/key" : "/models";
+  const auto response =
+      http.fetch({base_url, route.provider.ca_file}, gateway::signed_request(route, "GET", target),
+                 {.timeout = probe_time_max});
+  const auto reply = gateway::response_or_fault(response, route.api_key);
   if (reply) {
     return finding(name, "ok",
-                   fmt::format("{} answers{}.", base_url, to.api_key.empty() ? "" : " and takes the key"));
+                   fmt::format("{} answers{}.", base_url, route.api_key.empty() ? "" : " and takes the key"));
   }
   if (response && (response->status == 404 || response->status == 405 || response->status == 429 ||
                    response->status == 501)) {
@@ -81,32 +82,32 @@ json examine_server(net::http_client& http, const gateway::route& to, const std:
 
 }  // namespace
 
-json examine(uid_t owner, const config::home& home, const keyring& keys, const store::journal& journal) {
+json run_doctor(uid_t owner, const config::home& home, const keyring& keys, const store::journal& journal) {
   std::optional<config::catalogue> catalogue;
   try {
     catalogue.emplace(home);
   } catch (const input_error& error) {
     return json::array(
-        {finding("settings", "failed", error.what()), examine_disk(home, journal), examine_local_models()});
+        {finding("settings", "failed", error.what()), check_disk(home, journal), check_local_models()});
   }
   auto findings = json::array(
       {finding("settings", "ok",
                home.config_file().string() +
                    (exists(home.config_file()) ? " is valid." : " is absent, so the defaults apply.")),
-       examine_prices(*catalogue), examine_disk(home, journal), examine_local_models()});
+       check_prices(*catalogue), check_disk(home, journal), check_local_models()});
 
   net::http_client http;
   std::vector<std::future<json>> probes;
   for (const auto& [name, provider] : catalogue->providers()) {
-    const bool is_wanted = catalogue->is_configured(name);
+    const bool is_configured = catalogue->is_configured(name);
     try {
-      const gateway::route to{{.provider = provider}, keys.key_for(owner, provider)};
+      const gateway::route route{{.provider = provider}, keys.key_for(owner, provider)};
       for (const auto& url :
-           is_wanted || provider.needs_key() ? provider.base_urls : std::vector<std::string>{}) {
-        probes.push_back(std::async(std::launch::async, examine_server, std::ref(http), to, url));
+           is_configured || provider.needs_key() ? provider.base_urls : std::vector<std::string>{}) {
+        probes.push_back(std::async(std::launch::async, check_server, std::ref(http), route, url));
       }
     } catch (const missing_key& error) {
-      findings.push_back(finding("provider " + name, is_wanted ? "failed" : "skipped", error.what()));
+      findings.push_back(finding("provider " + name, is_configured ? "failed" : "skipped", error.what()));
     }
   }
   for (auto& probe : probes) {

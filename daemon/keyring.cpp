@@ -14,10 +14,10 @@ namespace {
 
 std::string login_of(uid_t user) {
   passwd entry{};
-  passwd* found = nullptr;
+  passwd* match = nullptr;
   std::array<char, 4096> strings{};
-  getpwuid_r(user, &entry, strings.data(), strings.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(user);
+  getpwuid_r(user, &entry, strings.data(), strings.size(), &match);
+  return match != nullptr ? match->pw_name : std::to_string(user);
 }
 
 /// One of systemd's credentials: the owner's own, else the one for everybody. Those that the unit loads from
@@ -27,8 +27,8 @@ std::optional<std::string> credential(uid_t owner, const std::string& variable) 
   if (!folder) {
     return std::nullopt;
   }
-  const auto own = variable + '.' + login_of(owner);
-  for (const auto& name : {own, "keys_" + own, variable, "keys_" + variable}) {
+  const auto personal = variable + '.' + login_of(owner);
+  for (const auto& name : {personal, "keys_" + personal, variable, "keys_" + variable}) {
     if (std::error_code absent; std::filesystem::exists(*folder + '/' + name, absent)) {
       return config::read_edited_text(*folder + '/' + name);
     }

@@ -16,13 +16,13 @@ public:
   using input_error::input_error;
 };
 
-/// The keys that users have handed over, in memory only. Safe to use from any thread.
+/// The keys that users have sent, in memory only. Thread-safe.
 class keyring {
 public:
   /// `keys` maps the names of environment variables to their values.
   void remember(uid_t owner, const json& keys);
 
-  /// The provider's key file if it has one, else what the owner last handed over, else a credential from
+  /// The provider's key file if it has one, else what the owner last sent, else a credential from
   /// systemd, else the daemon's own environment. "" for a provider that needs none. Throws `missing_key`.
   std::string key_for(uid_t owner, const config::provider& provider) const;
 

@@ -33,7 +33,7 @@ void allow_many_connections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-/// What is read of config.toml only when the daemon starts.
+/// The settings in config.toml that are read only at startup.
 struct fixed_settings {
   models::server_options local_models;
   std::optional<config::cluster> cluster;
@@ -41,18 +41,18 @@ struct fixed_settings {
 };
 
 fixed_settings read_fixed_settings(const config::home& home) try {
-  const config::catalogue known{home};
-  const auto& local = known.providers().at("local");
+  const config::catalogue catalogue{home};
+  const auto& local = catalogue.providers().at("local");
   return {{home.model_servers(), local.in_flight_max, local.context_tokens},
-          known.cluster(),
-          known.metrics_address()};
+          catalogue.cluster(),
+          catalogue.metrics_address()};
 } catch (const input_error& error) {
-  // It is reported again to whoever starts a run. Looking at old ones needs no settings.
+  // The error is reported again when a run is started. Reading old runs needs no settings.
   spdlog::warn("{}", printable(error.what()));
   return {{home.model_servers()}};
 }
 
-net::http_server listen_for(control_api& api, const config::home& home, const service_manager& systemd) {
+net::http_server make_api_server(control_api& api, const config::home& home, const service_manager& systemd) {
   const auto handle = [&api](auto& exchange) { api.handle(exchange); };
   if (const auto descriptor = systemd.socket()) {
     return {net::inherited_socket{*descriptor}, handle};
@@ -62,15 +62,15 @@ net::http_server listen_for(control_api& api, const config::home& home, const se
 
 void work_until_stopped(control_api& api, const actors::engine& engine, const signal_inbox& signals,
                         const service_manager& systemd) {
-  for (auto order = signal_inbox::order::none; order != signal_inbox::order::stop;
-       order = signals.next(systemd.watchdog_interval().value_or(24h))) {
-    if (order == signal_inbox::order::reload) {
+  for (auto command = signal_inbox::command::none; command != signal_inbox::command::stop;
+       command = signals.next(systemd.watchdog_interval().value_or(24h))) {
+    if (command == signal_inbox::command::reload) {
       service_manager::report_reloading();
       api.reload();
       service_manager::report_ready();
     }
     if (systemd.watchdog_interval()) {
-      // Every call passes the gateway, so its answer is the sign of life.
+      // Every call passes through the gateway, so its reply shows that the daemon is alive.
       engine.activity("");
       service_manager::report_alive();
     }
@@ -84,12 +84,12 @@ void drain(actors::engine& engine, const signal_inbox& signals) {
     if (!std::exchange(announced, true)) {
       spdlog::info("waiting for {} in flight; signal again to give them up", counted(in_flight, "call"));
     }
-    return signals.next(20ms) != signal_inbox::order::stop && std::chrono::steady_clock::now() < deadline;
+    return signals.next(20ms) != signal_inbox::command::stop && std::chrono::steady_clock::now() < deadline;
   });
 }
 
-/// Ends the process if what is left to do after `start` takes too long, or at another signal. All that
-/// matters is on disk by then.
+/// Exits the process if the shutdown after `start` takes too long, or at another signal. All state is on disk
+/// by then.
 class exit_deadline {
 public:
   explicit exit_deadline(const signal_inbox& signals) : signals_{signals} {}
@@ -98,7 +98,8 @@ public:
     watcher_ = std::jthread{[this](const std::stop_token& finished) {
       const auto deadline = std::chrono::steady_clock::now() + exit_time_max;
       while (!finished.stop_requested()) {
-        if (signals_.next(20ms) == signal_inbox::order::stop || std::chrono::steady_clock::now() > deadline) {
+        if (signals_.next(20ms) == signal_inbox::command::stop ||
+            std::chrono::steady_clock::now() > deadline) {
           spdlog::warn("stopped with work under way");
           std::_Exit(0);
         }
@@ -111,8 +112,8 @@ private:
   std::jthread watcher_;
 };
 
-/// Threads that this one starts meanwhile are under SCHED_BATCH, unless the daemon was given a policy. One
-/// that is woken then does not interrupt its waker, so each handles many calls in a turn, with warm caches.
+/// Threads started during this object's life use SCHED_BATCH, unless the daemon was given a policy. A woken
+/// thread then does not preempt its waker, so each handles many calls in a row, with warm caches.
 class batch_scheduling {
 public:
   batch_scheduling() { change_to(SCHED_BATCH); }
@@ -138,9 +139,9 @@ actors::engine start_engine(const config::home& home, const fixed_settings& fixe
 
 }  // namespace
 
-file_lock claim(const config::home& home) {
+file_lock lock_home(const config::home& home) {
   home.create();
-  // A daemon that was just killed may take a moment to let go.
+  // A daemon that was just killed may take a moment to release the lock.
   for (int tries = 0; tries < 20; ++tries) {
     if (auto lock = file_lock::try_take(home.lock_file())) {
       return std::move(*lock);
@@ -159,18 +160,18 @@ void serve(const config::home& home, std::string_view run_to_pause, rocksdb::Env
   const service_manager systemd;
   umask(S_IRWXG | S_IRWXO);
   allow_many_connections();
-  const auto lock = claim(home);
+  const auto lock = lock_home(home);
   if (home.is_shared) {
     models::confine_model_paths({home.offered_models(), home.tuned_models()});
   }
 
   const auto fixed = read_fixed_settings(home);
   auto engine = start_engine(home, fixed, disk);
-  const auto metrics = fixed.metrics ? offer_metrics(*fixed.metrics, engine) : nullptr;
+  const auto metrics = fixed.metrics ? serve_metrics(*fixed.metrics, engine) : nullptr;
   std::once_flag asked_to_stop;
   control_api api{home, engine, systemd, run_to_pause,
                   [&] { std::call_once(asked_to_stop, [] { kill(getpid(), SIGTERM); }); }};
-  const auto server = listen_for(api, home, systemd);
+  const auto server = make_api_server(api, home, systemd);
   spdlog::info("understudyd {} is listening on {}", version(), home.socket().string());
   service_manager::report_ready();
 

@@ -10,6 +10,7 @@
 #include "daemon/backup.hpp"
 #include "daemon/lifetime.hpp"
 #include "daemon/logging.hpp"
+#include "daemon/recovery.hpp"
 #include "daemon/runs/evaluators.hpp"
 
 /// jemalloc's settings, which MALLOC_CONF overrides. Thousands of calls in flight touch memory all over the
@@ -31,7 +32,7 @@ struct options {
 
 /// Nothing if it has only printed help or the version.
 std::optional<options> read_options(int argc, char** argv) {
-  options given;
+  options arguments;
   CLI::App app{
       "Runs the Understudy daemon in the foreground. `understudy` starts one by itself when it needs to.",
       "understudyd"};
@@ -40,24 +41,24 @@ std::optional<options> read_options(int argc, char** argv) {
       "UNDERSTUDY_HOME: one folder for config.toml, the store and the socket (default: the XDG folders)\n"
       "UNDERSTUDY_LOG: debug, info, warn or error (default: info)");
   auto* const shared =
-      app.add_flag("--system", given.is_shared, "Serve a group of users, from /var/lib/understudy");
+      app.add_flag("--system", arguments.is_shared, "Serve a group of users, from /var/lib/understudy");
   auto* const pause =
-      app.add_option("--pause", given.run_to_pause, "Runs that were running go on, but for this one")
+      app.add_option("--pause", arguments.run_to_pause, "Runs that were running go on, but for this one")
           ->type_name("RUN");
   auto* const join =
-      app.add_option("--join", given.coordinator, "Be a worker, and score texts for that daemon")
+      app.add_option("--join", arguments.coordinator, "Be a worker, and score texts for that daemon")
           ->type_name("HOST:PORT")
           ->excludes(pause, shared);
-  app.add_option("--restore", given.backup, "Only put a backup into a home that has no store")
+  app.add_option("--restore", arguments.backup, "Only put a backup into a home that has no store")
       ->type_name("FILE")
       ->excludes(pause, join);
-  app.add_flag("--recover", given.recovers, "Only make a store whose log is damaged open again")
+  app.add_flag("--recover", arguments.recovers, "Only make a store whose log is damaged open again")
       ->excludes(pause, join, "--restore");
-  app.add_option("--certificates", given.certificates,
+  app.add_option("--certificates", arguments.certificates,
                  "The worker's (default: cluster/worker, beside config.toml)")
       ->type_name("DIR")
       ->needs(join);
-  app.add_option("--evaluators", given.evaluators, "How many the worker has (default: one for each core)")
+  app.add_option("--evaluators", arguments.evaluators, "How many the worker has (default: one for each core)")
       ->check(CLI::Range(1, 1024))
       ->needs(join);
   try {
@@ -68,38 +69,39 @@ std::optional<options> read_options(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw input_error{"{}. --help shows the usage.", error.what()};
   }
-  return given;
+  return arguments;
 }
 
-void start(const options& given) {
+void start(const options& arguments) {
   start_logging();
-  if (!given.coordinator) {
-    const auto home = given.is_shared ? config::home::of_system() : config::home::from_environment();
-    if (given.backup) {
-      std::puts(to_text(restore_backup(*given.backup, home)).c_str());
-    } else if (given.recovers) {
+  if (!arguments.coordinator) {
+    const auto home = arguments.is_shared ? config::home::of_system() : config::home::from_environment();
+    if (arguments.backup) {
+      std::puts(to_text(restore_backup(*arguments.backup, home)).c_str());
+    } else if (arguments.recovers) {
       std::puts(to_text(recover_store(home)).c_str());
     } else {
-      serve(home, given.run_to_pause);
+      serve(home, arguments.run_to_pause);
     }
     return;
   }
-  const auto cluster = config::cluster::at(
-      *given.coordinator, given.certificates.empty() ? config::home::from_environment().cluster() / "worker"
-                                                     : given.certificates);
+  const auto cluster =
+      config::cluster::at(*arguments.coordinator, arguments.certificates.empty()
+                                                      ? config::home::from_environment().cluster() / "worker"
+                                                      : arguments.certificates);
   if (!cluster) {
     throw input_error{"--join takes the coordinator's host and port, as in --join 10.0.0.1:7642."};
   }
   std::signal(SIGPIPE, SIG_IGN);
-  actors::run_worker(*cluster, given.evaluators, evaluator_from);
+  actors::run_worker(*cluster, arguments.evaluators, evaluator_from);
 }
 
 }  // namespace
 }  // namespace understudy::daemon
 
 int main(int argc, char** argv) try {
-  if (const auto given = understudy::daemon::read_options(argc, argv)) {
-    understudy::daemon::start(*given);
+  if (const auto arguments = understudy::daemon::read_options(argc, argv)) {
+    understudy::daemon::start(*arguments);
   }
   return 0;
 } catch (const std::exception& error) {

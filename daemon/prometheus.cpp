@@ -15,7 +15,7 @@ class exposition {
 public:
   using labels = std::vector<std::pair<std::string_view, std::string>>;
 
-  /// The samples that follow belong to it.
+  /// Starts a metric family, to which the following samples belong.
   exposition& family(std::string_view name, std::string_view type, std::string_view help) {
     family_ = fmt::format("understudy_{}", name);
     text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family_, help, type);
@@ -138,19 +138,19 @@ std::string prometheus_page(const actors::engine& engine) {
   return page.text();
 }
 
-std::unique_ptr<net::http_server> offer_metrics(const config::address& place,
+std::unique_ptr<net::http_server> serve_metrics(const config::address& address,
                                                 const actors::engine& engine) try {
   auto server = std::make_unique<net::http_server>(
-      net::tcp_port{.port = place.port,
-                    .host = place.host == "localhost" ? "127.0.0.1" : place.host,
+      net::tcp_port{.port = address.port,
+                    .host = address.host == "localhost" ? "127.0.0.1" : address.host,
                     .connections_max = scrapers_max,
                     .timeout = scraper_timeout},
-      [&engine](net::exchange& wire) {
+      [&engine](net::exchange& exchange) {
         const bool is_scrape =
-            wire.head().method == "GET" && split(wire.head().target, '?').front() == "/metrics";
-        wire.respond({is_scrape ? 200 : 404,
-                      {{"Content-Type", std::string{prometheus_media_type}}},
-                      is_scrape ? prometheus_page(engine) : "Only /metrics is here.\n"});
+            exchange.head().method == "GET" && split(exchange.head().target, '?').front() == "/metrics";
+        exchange.respond({is_scrape ? 200 : 404,
+                          {{"Content-Type", std::string{prometheus_media_type}}},
+                          is_scrape ? prometheus_page(engine) : "Only /metrics is here.\n"});
       });
   spdlog::info("metrics are on port {}", server->port());
   return server;
@@ -158,7 +158,7 @@ std::unique_ptr<net::http_server> offer_metrics(const config::address& place,
   throw input_error{
       "Cannot offer metrics on {} port {}: {}. In config.toml, give metrics.listen a free port and an IP "
       "address of this machine.",
-      place.host, place.port, error.code().message()};
+      address.host, address.port, error.code().message()};
 }
 
 }  // namespace understudy::daemon

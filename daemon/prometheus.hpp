@@ -3,7 +3,7 @@
 #include "actors/engine.hpp"
 #include "net/server.hpp"
 
-// The daemon's own figures, in Prometheus's text format. docs/operation.md lists them.
+// The daemon's metrics, in Prometheus's text format. docs/operation.md lists them.
 namespace understudy::daemon {
 
 inline constexpr std::string_view prometheus_media_type = "text/plain; version=0.0.4; charset=utf-8";
@@ -11,6 +11,6 @@ inline constexpr std::string_view prometheus_media_type = "text/plain; version=0
 std::string prometheus_page(const actors::engine& engine);
 
 /// Answers GET /metrics, and nothing else, to whoever can reach the address. Throws `input_error`.
-std::unique_ptr<net::http_server> offer_metrics(const config::address& place, const actors::engine& engine);
+std::unique_ptr<net::http_server> serve_metrics(const config::address& address, const actors::engine& engine);
 
 }  // namespace understudy::daemon

@@ -4,8 +4,8 @@ namespace understudy::daemon {
 
 signal_inbox::signal_inbox() {
   sigemptyset(&signals_);
-  for (const int heeded : {SIGTERM, SIGINT, SIGHUP}) {
-    sigaddset(&signals_, heeded);
+  for (const int handled : {SIGTERM, SIGINT, SIGHUP}) {
+    sigaddset(&signals_, handled);
   }
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   // A full disk or a closed pipe is an error to handle, not a reason to die.
@@ -14,14 +14,14 @@ signal_inbox::signal_inbox() {
   }
 }
 
-signal_inbox::order signal_inbox::next(std::chrono::nanoseconds time) const {
+signal_inbox::command signal_inbox::next(std::chrono::nanoseconds time) const {
   const auto seconds = floor<std::chrono::seconds>(time);
   const timespec timeout{seconds.count(), (time - seconds).count()};
   const int received = sigtimedwait(&signals_, nullptr, &timeout);
   if (received < 0) {
-    return order::none;
+    return command::none;
   }
-  return received == SIGHUP ? order::reload : order::stop;
+  return received == SIGHUP ? command::reload : command::stop;
 }
 
 }  // namespace understudy::daemon

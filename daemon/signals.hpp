@@ -5,16 +5,16 @@
 
 namespace understudy::daemon {
 
-/// Blocks the signals that steer the daemon, for this thread and those it starts, so that it can wait for
+/// Blocks the signals that control the daemon, for this thread and those it starts, so that it can wait for
 /// them.
 class signal_inbox {
 public:
-  enum class order { none, stop, reload };
+  enum class command { none, stop, reload };
 
   signal_inbox();
 
-  /// Waits that long at most.
-  order next(std::chrono::nanoseconds time) const;
+  /// Waits for a signal, for at most `time`.
+  command next(std::chrono::nanoseconds time) const;
 
 private:
   sigset_t signals_{};

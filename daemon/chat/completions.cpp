@@ -53,7 +53,7 @@ json usage_of(const token_usage& usage) {
 
 }  // namespace
 
-std::string server_sent(const json& data) {
+std::string server_sent_event(const json& data) {
   return "data: " + to_text(data) + "\n\n";
 }
 
@@ -81,14 +81,14 @@ json rejection::body() const {
 }
 
 http_response rejection::response() const {
-  auto made = json_reply(status, body());
+  auto response = json_reply(status, body());
   if (status == 401) {
-    made.headers.emplace_back("WWW-Authenticate", "Bearer");
+    response.headers.emplace_back("WWW-Authenticate", "Bearer");
   } else if (status == 502) {
     // We have retried already.
-    made.headers.emplace_back("X-Should-Retry", "false");
+    response.headers.emplace_back("X-Should-Retry", "false");
   }
-  return made;
+  return response;
 }
 
 completion::completion(const json& request, std::string model)
@@ -114,7 +114,7 @@ json completion::envelope(json choices) const {
           {"choices", std::move(choices)}};
 }
 
-json completion::whole(const speaker::said& answer) const {
+json completion::whole(const speaker::turn_result& answer) const {
   auto body = envelope(json::array({{{"index", 0},
                                      {"message", message{role::assistant, answer.reply.text}},
                                      {"finish_reason", finish_reason_of(answer.reply)}}}));
@@ -123,7 +123,7 @@ json completion::whole(const speaker::said& answer) const {
 }
 
 std::string completion::event(json delta, const json& finish_reason) const {
-  return server_sent(
+  return server_sent_event(
       envelope(json::array({{{"index", 0}, {"delta", std::move(delta)}, {"finish_reason", finish_reason}}})));
 }
 
@@ -135,11 +135,11 @@ std::string completion::piece(std::string_view text) const {
   return event({{"content", text}}, nullptr);
 }
 
-std::string completion::closing(const speaker::said& answer) const {
+std::string completion::closing(const speaker::turn_result& answer) const {
   auto with_usage = envelope(json::array());
   with_usage["usage"] = usage_of(answer.usage);
   return event(json::object(), finish_reason_of(answer.reply)) +
-         (wants_usage_ ? server_sent(with_usage) : "") + "data: [DONE]\n\n";
+         (wants_usage_ ? server_sent_event(with_usage) : "") + "data: [DONE]\n\n";
 }
 
 }  // namespace understudy::daemon

@@ -3,10 +3,10 @@
 #include "core/http.hpp"
 #include "daemon/chat/speaker.hpp"
 
-// OpenAI's chat completions, from the server's side. It knows nothing of connections.
+// The server side of OpenAI's chat completions format, without any I/O.
 namespace understudy::daemon {
 
-/// A request that is not answered, as OpenAI would put it.
+/// An error reply in OpenAI's format.
 struct rejection {
   int status = 400;
   std::string code;
@@ -27,11 +27,11 @@ public:
   const speaker::turn& turn() const { return turn_; }
   bool is_streamed() const { return is_streamed_; }
 
-  json whole(const speaker::said& answer) const;
+  json whole(const speaker::turn_result& answer) const;
   /// Server-sent events.
   std::string opening() const;
   std::string piece(std::string_view text) const;
-  std::string closing(const speaker::said& answer) const;
+  std::string closing(const speaker::turn_result& answer) const;
 
 private:
   json envelope(json choices) const;
@@ -44,7 +44,7 @@ private:
   bool wants_usage_ = false;
 };
 
-std::string server_sent(const json& data);
+std::string server_sent_event(const json& data);
 http_response json_reply(int status, const json& body);
 
 }  // namespace understudy::daemon

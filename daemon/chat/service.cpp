@@ -13,39 +13,41 @@ using namespace std::chrono_literals;
 constexpr std::size_t clients_max = 256;
 constexpr auto client_timeout = 60s;
 
-/// Digests are compared, so the time that it takes tells nothing of the token.
-bool has_token(const http_request& head, const service_record& terms) {
+/// Compares digests, so that the timing reveals nothing about the token.
+bool has_token(const http_request& head, const service_record& record) {
   constexpr std::string_view scheme = "bearer ";
-  const auto given = header_value(head.headers, "Authorization");
-  return ascii_lower(given).starts_with(scheme) &&
-         sha256{}.add(trim(given.substr(scheme.size()))).finish() == terms.token_sha256;
+  const auto authorization = header_value(head.headers, "Authorization");
+  return ascii_lower(authorization).starts_with(scheme) &&
+         sha256{}.add(trim(authorization.substr(scheme.size()))).finish() == record.token_sha256;
 }
 
-json model_entry_of(const service_record& terms) {
+json describe_model(const service_record& record) {
   return {
-      {"id", terms.character.at("name")}, {"object", "model"}, {"created", 0}, {"owned_by", "understudy"}};
+      {"id", record.character.at("name")}, {"object", "model"}, {"created", 0}, {"owned_by", "understudy"}};
 }
 
-/// The stream begins with the first text, so that what fails before then gets its own status.
+/// A stream of server-sent events. It begins with the first text, so that an earlier failure gets an HTTP
+/// status.
 class event_stream {
 public:
-  event_stream(net::exchange& wire, const completion& asked) : wire_{wire}, asked_{asked} {}
+  event_stream(net::exchange& exchange, const completion& request) : exchange_{exchange}, request_{request} {}
 
   void send(const std::string& events) {
     if (!std::exchange(has_begun_, true)) {
-      wire_.begin_stream(200, {{"Content-Type", "text/event-stream"}, {"Cache-Control", "no-cache"}});
-      wire_.stream(asked_.opening());
+      exchange_.begin_stream(200, {{"Content-Type", "text/event-stream"}, {"Cache-Control", "no-cache"}});
+      exchange_.stream(request_.opening());
     }
-    wire_.stream(events);
+    exchange_.stream(events);
   }
 
-  void fail(const rejection& why) {
-    has_begun_ ? wire_.stream(server_sent(why.body())) : wire_.respond(why.response());
+  void fail(const rejection& error_reply) {
+    has_begun_ ? exchange_.stream(server_sent_event(error_reply.body()))
+               : exchange_.respond(error_reply.response());
   }
 
 private:
-  net::exchange& wire_;
-  const completion& asked_;
+  net::exchange& exchange_;
+  const completion& request_;
   bool has_begun_ = false;
 };
 
@@ -55,87 +57,90 @@ std::string service_record::url() const {
   return fmt::format("http://{}:{}/v1", contains(host, ":") ? '[' + host + ']' : host, port);
 }
 
-service::service(service_record terms, std::shared_ptr<const speaker> ready, speaker_maker make)
+service::service(service_record record, std::shared_ptr<const speaker> ready, speaker_maker make)
     : make_speaker_{std::move(make)}, speaker_{std::move(ready)} {
   // Requests wait for the port's number.
   const std::scoped_lock lock{mutex_};
   try {
-    server_.emplace(net::tcp_port{.port = terms.port,
-                                  .host = terms.host,
+    server_.emplace(net::tcp_port{.port = record.port,
+                                  .host = record.host,
                                   .connections_max = clients_max,
                                   .timeout = client_timeout},
-                    [this](auto& wire) { handle(wire); });
+                    [this](auto& exchange) { handle(exchange); });
   } catch (const std::system_error& error) {
     throw input_error{
         "Cannot listen on {} port {}: {}. Give another --port, or as --host an IP address of this machine.",
-        terms.host, terms.port, error.code().message()};
+        record.host, record.port, error.code().message()};
   }
-  terms.port = server_->port();
-  terms_ = std::make_shared<service_record>(std::move(terms));
+  record.port = server_->port();
+  record_ = std::make_shared<service_record>(std::move(record));
 }
 
-std::shared_ptr<const service_record> service::terms() const {
+std::shared_ptr<const service_record> service::record() const {
   const std::scoped_lock lock{mutex_};
-  return terms_;
+  return record_;
 }
 
-void service::change(service_record terms, std::shared_ptr<const speaker> ready) {
+void service::change(service_record record, std::shared_ptr<const speaker> ready) {
   const std::scoped_lock lock{mutex_, speaker_mutex_};
-  terms_ = std::make_shared<service_record>(std::move(terms));
+  record_ = std::make_shared<service_record>(std::move(record));
   speaker_ = std::move(ready);
 }
 
-void service::handle(net::exchange& wire) {
-  const auto current = terms();
-  const auto& head = wire.head();
+void service::handle(net::exchange& exchange) {
+  const auto current = record();
+  const auto& head = exchange.head();
   const auto route = head.method + ' ' + std::string{split(head.target, '?').front()};
   if (!has_token(head, *current)) {
-    wire.respond(rejection{401, "invalid_api_key", "The token is missing or wrong. Send it as the API key."}
-                     .response());
+    exchange.respond(
+        rejection{401, "invalid_api_key", "The token is missing or wrong. Send it as the API key."}
+            .response());
   } else if (route == "GET /v1/models") {
-    wire.respond(json_reply(200, {{"object", "list"}, {"data", json::array({model_entry_of(*current)})}}));
+    exchange.respond(
+        json_reply(200, {{"object", "list"}, {"data", json::array({describe_model(*current)})}}));
   } else if (route.starts_with("GET /v1/models/")) {
-    wire.respond(json_reply(200, model_entry_of(*current)));
+    exchange.respond(json_reply(200, describe_model(*current)));
   } else if (route != "POST /v1/chat/completions") {
-    wire.respond(rejection{404, "unknown_url", "There are only POST /v1/chat/completions and GET /v1/models."}
-                     .response());
+    exchange.respond(
+        rejection{404, "unknown_url", "There are only POST /v1/chat/completions and GET /v1/models."}
+            .response());
   } else if (const auto wait = count_request(current->requests_per_minute)) {
     auto refusal =
         rejection{429, "rate_limit_exceeded",
                   fmt::format("The limit is {} a minute.", counted(current->requests_per_minute, "request"))}
             .response();
     refusal.headers.emplace_back("Retry-After", std::to_string(wait->count()));
-    wire.respond(refusal);
+    exchange.respond(refusal);
   } else {
-    complete(wire, *current);
+    complete(exchange, *current);
   }
 }
 
-void service::complete(net::exchange& wire, const service_record& terms) {
+void service::complete(net::exchange& exchange, const service_record& record) {
   std::optional<std::string> body;
-  std::optional<completion> asked;
+  std::optional<completion> request;
   try {
-    body = wire.read_body(terms.request_bytes_max);
-    asked.emplace(parse_json(*body).value_or(nullptr), terms.character.at("name"));
+    body = exchange.read_body(record.request_bytes_max);
+    request.emplace(parse_json(*body).value_or(nullptr), record.character.at("name"));
   } catch (const input_error& error) {
-    const auto too_large = fmt::format("The request is longer than {} bytes.", terms.request_bytes_max);
-    wire.respond((body ? rejection{400, "invalid_request", error.what()}
-                       : rejection{413, "request_too_large", too_large})
-                     .response());
+    const auto too_large = fmt::format("The request is longer than {} bytes.", record.request_bytes_max);
+    exchange.respond((body ? rejection{400, "invalid_request", error.what()}
+                           : rejection{413, "request_too_large", too_large})
+                         .response());
     return;
   }
 
-  event_stream events{wire, *asked};
-  const auto fail = [&](const rejection& why, std::string_view cause) {
-    spdlog::warn("{}: {}", terms.url(), printable(cause));
-    events.fail(why);
+  event_stream events{exchange, *request};
+  const auto fail = [&](const rejection& error_reply, std::string_view cause) {
+    spdlog::warn("{}: {}", record.url(), printable(cause));
+    events.fail(error_reply);
   };
   try {
-    if (asked->is_streamed()) {
-      events.send(asked->closing(
-          voice()->answer(asked->turn(), [&](auto text) { events.send(asked->piece(text)); })));
+    if (request->is_streamed()) {
+      events.send(request->closing(
+          current_speaker()->answer(request->turn(), [&](auto text) { events.send(request->piece(text)); })));
     } else {
-      wire.respond(json_reply(200, asked->whole(voice()->answer(asked->turn(), nullptr))));
+      exchange.respond(json_reply(200, request->whole(current_speaker()->answer(request->turn(), nullptr))));
     }
   } catch (const chat_error& error) {
     fail(rejection::of(error), error.what());
@@ -159,8 +164,8 @@ std::optional<std::chrono::seconds> service::count_request(std::int64_t per_minu
   return std::nullopt;
 }
 
-std::shared_ptr<const speaker> service::voice() {
-  const auto current = terms();
+std::shared_ptr<const speaker> service::current_speaker() {
+  const auto current = record();
   const std::scoped_lock lock{speaker_mutex_};
   return speaker_ = speaker_ ? speaker_ : make_speaker_(*current);
 }

@@ -8,7 +8,7 @@
 
 namespace understudy::daemon {
 
-/// What is stored of a service. docs/store.md has its form.
+/// The stored form of a service. See docs/store.md.
 struct service_record {
   uid_t owner = 0;
   std::string host = "127.0.0.1";
@@ -23,7 +23,7 @@ struct service_record {
   /// A character file.
   json character;
 
-  billing_account pays() const {
+  billing_account billing() const {
     return {account, owner, budget.is_null() ? std::nullopt : std::optional{budget.get<money>()}};
   }
   std::string url() const;
@@ -40,23 +40,23 @@ public:
 
   /// Listens before it returns, or throws `input_error`. Without `ready`, the first request makes the
   /// speaker.
-  service(service_record terms, std::shared_ptr<const speaker> ready, speaker_maker make);
+  service(service_record record, std::shared_ptr<const speaker> ready, speaker_maker make);
 
-  std::shared_ptr<const service_record> terms() const;
-  /// For the requests that come from now on. The address stays.
-  void change(service_record terms, std::shared_ptr<const speaker> ready);
+  std::shared_ptr<const service_record> record() const;
+  /// Applies to later requests. The address does not change.
+  void change(service_record record, std::shared_ptr<const speaker> ready);
 
 private:
-  void handle(net::exchange& wire);
-  void complete(net::exchange& wire, const service_record& terms);
-  /// How long to wait, if the request is one too many.
+  void handle(net::exchange& exchange);
+  void complete(net::exchange& exchange, const service_record& record);
+  /// Returns how long the client must wait, if the request exceeds the rate limit.
   std::optional<std::chrono::seconds> count_request(std::int64_t per_minute);
-  std::shared_ptr<const speaker> voice();
+  std::shared_ptr<const speaker> current_speaker();
 
   speaker_maker make_speaker_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const service_record> terms_;
-  /// When those of the last minute came.
+  std::shared_ptr<const service_record> record_;
+  /// The arrival times of the last minute's requests.
   std::deque<std::chrono::steady_clock::time_point> requests_;
   std::mutex speaker_mutex_;
   std::shared_ptr<const speaker> speaker_;

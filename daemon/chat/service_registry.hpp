@@ -5,43 +5,42 @@
 
 namespace understudy::daemon {
 
-/// The characters that `understudy serve` has put up. They are stored, and so outlive the daemon. Safe to use
-/// from any thread. docs/api.md describes the requests and the replies.
+/// The services that `understudy serve` has started. They are stored, and so survive a restart. Thread-safe.
 class service_registry {
 public:
-  static constexpr std::uint16_t usual_port = 8642;
+  static constexpr std::uint16_t default_port = 8642;
 
-  /// Puts up again those that are stored.
+  /// Restarts the stored services.
   service_registry(actors::engine& engine, const run_manager& runs, config::home home);
 
   static std::vector<std::string> setting_names();
 
-  /// On a port that the owner serves on already, it changes that service: what `wanted` leaves out stays, and
-  /// so do the token and what has been spent.
-  api::service start(uid_t owner, const json& character, const settings_reader& wanted,
+  /// If the owner already serves on the port, changes that service. It keeps its token, its spending, and
+  /// whatever `settings` leaves out.
+  api::service start(uid_t owner, const json& file, const settings_reader& settings,
                      const progress_sink& report);
-  /// Each takes on the settings and keys as they now are, with its next request.
-  void renew();
+  /// Makes each service use the current settings and keys from its next request on.
+  void reload();
   std::vector<api::service> list(uid_t owner) const;
   api::service stop(uid_t owner, std::string_view port);
 
 private:
   struct entry {
-    std::shared_ptr<const service_record> terms;
-    /// Null if it could not be put up again.
-    std::unique_ptr<service> listening;
+    std::shared_ptr<const service_record> record;
+    /// Null if the service could not be restarted.
+    std::unique_ptr<service> server;
     std::optional<std::string> problem;
   };
 
-  std::unique_ptr<service> listen(service_record terms, std::shared_ptr<const speaker> ready) const;
-  service_record terms_for(uid_t owner, std::uint16_t port) const;
-  api::service describe(const entry& one) const;
+  std::unique_ptr<service> listen(service_record record, std::shared_ptr<const speaker> ready) const;
+  service_record record_for(uid_t owner, std::uint16_t port) const;
+  api::service describe(const entry& served) const;
 
   actors::engine& engine_;
   const run_manager& runs_;
   config::home home_;
   /// Held through all of a `start`, which may fetch a model.
-  std::mutex one_change_at_a_time_;
+  std::mutex change_mutex_;
   mutable std::mutex mutex_;
   std::map<std::uint16_t, entry> by_port_;
 };

@@ -7,9 +7,9 @@ namespace understudy::daemon {
 namespace {
 
 /// A person is waiting, so an outage is reported sooner than a run would pause.
-constexpr std::chrono::milliseconds live_patience{10'000};
+constexpr std::chrono::milliseconds chat_patience{10'000};
 /// For a model that is not on this machine.
-constexpr std::chrono::milliseconds live_timeout{180'000};
+constexpr std::chrono::milliseconds chat_timeout{180'000};
 
 /// How long a model's first reply is held back, to see whether a closing tag makes it reasoning.
 constexpr std::chrono::milliseconds first_reply_delay{500};
@@ -21,13 +21,13 @@ bool is_known_to_reason_unopened(std::string_view model) {
       [name = ascii_lower(model)](const char* family) { return contains(name, family); });
 }
 
-std::shared_ptr<const actors::run_plan> impatient(actors::run_plan plan) {
+std::shared_ptr<const actors::run_plan> with_chat_timeouts(actors::run_plan plan) {
   for (auto& [model, route] : plan.routes) {
-    auto own = std::make_shared<gateway::route>(*route);
-    own->provider.patience = std::min(own->provider.patience, live_patience);
-    own->provider.timeout =
-        own->name.is_local() ? own->provider.timeout : std::min(own->provider.timeout, live_timeout);
-    route = std::move(own);
+    auto copy = std::make_shared<gateway::route>(*route);
+    copy->provider.patience = std::min(copy->provider.patience, chat_patience);
+    copy->provider.timeout =
+        copy->name.is_local() ? copy->provider.timeout : std::min(copy->provider.timeout, chat_timeout);
+    route = std::move(copy);
   }
   return std::make_shared<actors::run_plan>(std::move(plan));
 }
@@ -46,17 +46,17 @@ std::string_view before_stop(std::string_view so_far, const std::vector<std::str
 
 }  // namespace
 
-casting casting::check(const json& file, const config::home& home) {
+validated_character validated_character::check(const json& file, const config::home& home) {
   auto who = simulation::character_file::parse(file);
   if (who.retrieves() && who.embedding_model.empty()) {
     who.embedding_model = simulation::default_embedding_model(text_at(who.model_settings, "language"));
   }
   auto models =
-      validated_experiment::for_talk(who.model_settings, who.retrieves() ? who.embedding_model : "", home);
+      validated_experiment::for_chat(who.model_settings, who.retrieves() ? who.embedding_model : "", home);
   return {std::make_shared<simulation::prompt_builder>(std::move(who)), std::move(models)};
 }
 
-void casting::require_budget(const std::optional<money>& budget) const {
+void validated_character::require_budget(const std::optional<money>& budget) const {
   for (const auto& model : models.models) {
     if (!budget && !model.price.is_free()) {
       throw input_error{"{} costs money. Give the most that may be spent, as in --budget 1.",
@@ -65,34 +65,35 @@ void casting::require_budget(const std::optional<money>& budget) const {
   }
 }
 
-speaker::speaker(const actors::engine& engine, const run_manager& runs, casting cast,
-                 const billing_account& pays, const progress_sink& report)
+speaker::speaker(const actors::engine& engine, const run_manager& runs, validated_character character,
+                 const billing_account& billing, const progress_sink& report)
     : engine_{engine},
-      account_{impatient(runs.make_plan(pays.account, pays.owner, cast.models, model_access::fetch, report)),
-               {pays.budget},
-               pays.paid_by_run} {
+      account_{with_chat_timeouts(runs.make_plan(billing.account, billing.owner, character.models,
+                                                 model_access::fetch, report)),
+               {billing.budget},
+               billing.paid_by_run} {
   reasons_unopened_ = is_known_to_reason_unopened(account_.plan->experiment.model.model);
   report({"Indexing what the character knows"});
   live_context ctx{engine_, account_, "index"};
-  player_ = run_now(simulation::prompt_builder::prepare(ctx, std::move(cast.prompt_builder)));
+  prompts_ = run_now(simulation::prompt_builder::prepare(ctx, std::move(character.prompt_builder)));
 }
 
-speaker::said speaker::answer(turn asked, const std::function<void(std::string_view)>& take) const {
-  live_context ctx{engine_, account_, std::move(asked.label)};
-  auto request = run_now(player_->request(ctx, std::move(asked.conversation), who().rules));
+speaker::turn_result speaker::answer(turn input, const std::function<void(std::string_view)>& on_text) const {
+  live_context ctx{engine_, account_, std::move(input.label)};
+  auto request = run_now(prompts_->request(ctx, std::move(input.conversation), who().rules));
   request.temperature =
-      asked.temperature.value_or(who().model_settings.value("temperature", simulation::reply_temperature));
-  request.max_tokens = asked.max_tokens;
+      input.temperature.value_or(who().model_settings.value("temperature", simulation::reply_temperature));
+  request.max_tokens = input.max_tokens;
 
   std::string sent;
   const auto send = [&](const std::string& text) {
     if (text.size() > sent.size() && text.starts_with(sent)) {
-      take(std::string_view{text}.substr(sent.size()));
+      on_text(std::string_view{text}.substr(sent.size()));
       sent = text;
     }
   };
   std::optional<std::chrono::steady_clock::time_point> first_text_at;
-  if (take) {
+  if (on_text) {
     ctx.watch = [&](const std::string& so_far) {
       const auto now = std::chrono::steady_clock::now();
       first_text_at = first_text_at.value_or(now);
@@ -116,7 +117,7 @@ speaker::said speaker::answer(turn asked, const std::function<void(std::string_v
   if (!reply.text.starts_with(sent)) {
     throw chat_error{"The model's reply broke off. Send the message again.", std::nullopt};
   }
-  if (take) {
+  if (on_text) {
     send(reply.text);
   }
   return {std::move(reply), ctx.usage};

@@ -9,12 +9,12 @@
 namespace understudy::daemon {
 
 /// A character that has passed every check that needs neither a key nor the network.
-struct casting {
+struct validated_character {
   std::shared_ptr<simulation::prompt_builder> prompt_builder;
   validated_experiment models;
 
   /// `file` is a character file. Throws `setting_error`.
-  static casting check(const json& file, const config::home& home);
+  static validated_character check(const json& file, const config::home& home);
 
   const std::string& name() const { return prompt_builder->who().name; }
   /// Throws `input_error` if a model is paid and there is no budget.
@@ -25,13 +25,13 @@ struct casting {
 struct billing_account {
   std::string account;
   uid_t owner = 0;
-  /// For all that the account has ever spent.
+  /// Covers all of the account's spending, past and future.
   std::optional<money> budget;
   /// A run whose budget it shares, or "".
   std::string paid_by_run;
 };
 
-/// A character that is ready to talk, with its keys, its models and its index. Safe to share among threads.
+/// A character that is ready to talk, with its keys, its models and its index. Thread-safe.
 class speaker {
 public:
   struct turn {
@@ -42,26 +42,26 @@ public:
     std::optional<std::int64_t> max_tokens;
   };
 
-  struct said {
+  struct turn_result {
     chat_reply reply;
     token_usage usage;
   };
 
   /// May download models, and pay for embeddings.
-  speaker(const actors::engine& engine, const run_manager& runs, casting cast, const billing_account& pays,
-          const progress_sink& report);
+  speaker(const actors::engine& engine, const run_manager& runs, validated_character character,
+          const billing_account& billing, const progress_sink& report);
 
-  const simulation::character_file& who() const { return player_->who(); }
+  const simulation::character_file& who() const { return prompts_->who(); }
 
-  /// If `take` is set, it is given the reply in pieces, which add up to it. Throws `chat_error`.
-  said answer(turn asked, const std::function<void(std::string_view)>& take) const;
+  /// If `on_text` is set, it receives the reply in pieces as they arrive. Throws `chat_error`.
+  turn_result answer(turn input, const std::function<void(std::string_view)>& on_text) const;
 
 private:
   const actors::engine& engine_;
   actors::live_account account_;
-  std::shared_ptr<const simulation::prompt_builder> player_;
+  std::shared_ptr<const simulation::prompt_builder> prompts_;
   /// Whether the model's replies start with reasoning that has only a closing tag, so that nothing may be
-  /// streamed before that tag. Until it `has_replied_`, this goes by its name.
+  /// streamed before that tag. Until `has_replied_`, this is guessed from the model's name.
   mutable std::atomic<bool> reasons_unopened_ = false;
   mutable std::atomic<bool> has_replied_ = false;
 };

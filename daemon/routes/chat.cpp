@@ -1,4 +1,4 @@
-// The control API's routes for talking to characters.
+// The control API's routes for conversations and services.
 
 #include "core/text.hpp"
 #include "daemon/routes/control_api.hpp"
@@ -14,47 +14,47 @@ std::vector<std::string> partner_fields_and(std::vector<std::string> more) {
 
 }  // namespace
 
-talk_partner control_api::partner_in(const api_request& request, const settings_reader& body) {
+chat_partner control_api::partner_in(const api_request& request, const settings_reader& body) {
   keys_.remember(request.owner(), body.raw("keys"));
-  talk_partner with{body.raw("character"), "", body.text("as").value_or("")};
+  chat_partner partner{body.raw("character"), "", body.text("as").value_or("")};
   bool lacks_consent = false;
   if (const auto name = body.text("run")) {
     const auto run = run_named(request.owner(), *name);
     lacks_consent = member(run.design, "consent_needed") == true;
-    with.run = run.id;
-    with.file = run_view{engine_, with.run}.character_file(with.who);
-  } else if (!with.who.empty()) {
+    partner.run = run.id;
+    partner.file = run_view{engine_, partner.run}.character_file(partner.who);
+  } else if (!partner.who.empty()) {
     throw input_error{"A character file has one character. Leave out --as."};
   }
   if (const auto model = body.text("model");
-      model && with.file.is_object() && member(with.file, "model") != json(*model)) {
-    with.file["model"] = *model;
-    with.file.erase("reasoning_effort");
-    if (lacks_consent && !casting::check(with.file, home_).models.stays_on_this_machine()) {
+      model && partner.file.is_object() && member(partner.file, "model") != json(*model)) {
+    partner.file["model"] = *model;
+    partner.file.erase("reasoning_effort");
+    if (lacks_consent && !validated_character::check(partner.file, home_).models.stays_on_this_machine()) {
       throw input_error{
           "Run {} told its model columns that may identify people, and {} would be sent them. Name a model "
           "on this machine, or list each column under show or hide and run the experiment again.",
-          with.run, printable(*model)};
+          partner.run, printable(*model)};
     }
   }
-  return with;
+  return partner;
 }
 
 json control_api::check_character(api_request& request) {
   const auto body = request.read_body();
-  const auto cast = casting::check(partner_in(request, {body, ""}).file, home_);
-  auto described = cast.models.describe();
-  described.name.emplace(cast.name());
-  return described;
+  const auto character = validated_character::check(partner_in(request, {body, ""}).file, home_);
+  auto reply = character.models.describe();
+  reply.name.emplace(character.name());
+  return reply;
 }
 
 json control_api::open_conversation(api_request& request) {
   const auto body = request.read_body();
   const settings_reader fields{body, "", partner_fields_and({"conversation", "new", "budget_usd"})};
-  const conversations::wish wanted{fields.integer("conversation", 1, INT32_MAX),
-                                   fields.flag("new").value_or(false),
-                                   config::run_limits::parse(body).budget};
-  return conversations_.open(request.owner(), partner_in(request, fields), wanted,
+  const conversations::open_options options{fields.integer("conversation", 1, INT32_MAX),
+                                            fields.flag("new").value_or(false),
+                                            config::run_limits::parse(body).budget};
+  return conversations_.open(request.owner(), partner_in(request, fields), options,
                              request.progress_reporter());
 }
 
@@ -65,8 +65,8 @@ json control_api::send_message(api_request& request) {
   if (text.empty()) {
     fields.refuse("text", "is missing.");
   }
-  return conversations_.say(request.owner(), request.path().at(2), text,
-                            [&](std::string_view piece) { request.send_line({{"text", piece}}); });
+  return conversations_.send(request.owner(), request.path().at(2), text,
+                             [&](std::string_view piece) { request.send_line({{"text", piece}}); });
 }
 
 json control_api::start_service(api_request& request) {

@@ -26,7 +26,7 @@ bool path_matches(std::string_view pattern, const std::vector<std::string>& path
   });
 }
 
-uid_t own_user_in(store::journal& journal, const config::home& home) {
+uid_t stored_daemon_user(store::journal& journal, const config::home& home) {
   if (home.is_shared) {
     return geteuid();
   }
@@ -52,12 +52,12 @@ control_api::control_api(config::home home, actors::engine& engine, const servic
       engine_{engine},
       systemd_{systemd},
       stop_{std::move(stop)},
-      own_user_{own_user_in(engine.journal(), home_)},
+      daemon_user_{stored_daemon_user(engine.journal(), home_)},
       restored_runs_{runs_.restore_all(to_pause)} {}
 
 void control_api::handle(net::exchange& exchange) {
   const auto caller = exchange.peer_uid().value();
-  api_request request{exchange, caller == geteuid() ? own_user_ : caller};
+  api_request request{exchange, caller == geteuid() ? daemon_user_ : caller};
   try {
     request.succeed(route(request));
   } catch (const net::peer_gone&) {
@@ -91,7 +91,7 @@ json control_api::route(api_request& request) {
       {"POST", "/v1/runs", &control_api::create_run},
       {"GET", "/v1/runs/*", &control_api::run_status},
       {"DELETE", "/v1/runs/*", &control_api::remove_run},
-      {"GET", "/v1/runs/*/check", &control_api::run_needs},
+      {"GET", "/v1/runs/*/check", &control_api::check_run},
       {"POST", "/v1/runs/*/pause", &control_api::pause_run},
       {"POST", "/v1/runs/*/resume", &control_api::resume_run},
       {"POST", "/v1/runs/*/cancel", &control_api::cancel_run},
@@ -149,7 +149,7 @@ json control_api::score(api_request& request) {
 
 json control_api::doctor(api_request& request) {
   keys_.remember(request.owner(), member(request.read_body(), "keys"));
-  return examine(request.owner(), home_, keys_, engine_.journal());
+  return run_doctor(request.owner(), home_, keys_, engine_.journal());
 }
 
 json control_api::receive_upload(api_request& request) {
@@ -164,7 +164,7 @@ json control_api::list_runs(api_request& request) {
         list.push_back(run_view{engine_, run.id}.status());
       }
     } catch (const run_removed&) {
-      // Ignored: it went after the list was read.
+      // Ignored: the run was removed after the list was read.
     }
   }
   return list;
@@ -186,10 +186,10 @@ json control_api::create_run(api_request& request) {
 }
 
 json control_api::run_status(api_request& request) {
-  return run_view{engine_, run_in(request).id}.status();
+  return view_of(request).status();
 }
 
-json control_api::run_needs(api_request& request) {
+json control_api::check_run(api_request& request) {
   return validated_experiment::check(run_in(request).experiment, home_).describe();
 }
 
@@ -216,19 +216,18 @@ json control_api::cancel_run(api_request& request) {
 }
 
 json control_api::remove_run(api_request& request) {
-  const auto run = run_in(request);
-  const auto& id = run.id;
+  const auto id = run_in(request).id;
   engine_.remove(id);
-  runs_.follow_batches(run.id);
+  runs_.follow_batches(id);
   return {{"id", id}, {"removed", true}};
 }
 
 json control_api::run_summary(api_request& request) {
-  return run_view{engine_, run_in(request).id}.summary();
+  return view_of(request).summary();
 }
 
 json control_api::run_report(api_request& request) {
-  return run_view{engine_, run_in(request).id}.terminal_report();
+  return view_of(request).terminal_report();
 }
 
 json control_api::list_units(api_request& request) {
@@ -238,12 +237,11 @@ json control_api::list_units(api_request& request) {
       std::from_chars(limit.data(), limit.data() + limit.size(), count_max).ec != std::errc{}) {
     throw input_error{"limit must be a whole number, but is \"{}\".", limit};
   }
-  return run_view{engine_, run_in(request).id}.units(request.query("prefix"), request.query("state"),
-                                                     count_max);
+  return view_of(request).units(request.query("prefix"), request.query("state"), count_max);
 }
 
 json control_api::show_unit(api_request& request) {
-  const run_view run{engine_, run_in(request).id};
+  const auto run = view_of(request);
   const auto unit = run.unit(request.path().at(4));
   if (!unit) {
     throw not_found{
@@ -254,7 +252,7 @@ json control_api::show_unit(api_request& request) {
 }
 
 json control_api::send_export(api_request& request) {
-  const run_view run{engine_, run_in(request).id};
+  const auto run = view_of(request);
   export_run(run, request.query("calls") == "true",
              [&](auto file, auto piece) { request.send_line({{"file", file}, {"text", piece}}); });
   return run.status();

@@ -7,6 +7,7 @@
 #include "daemon/chat/service_registry.hpp"
 #include "daemon/routes/request.hpp"
 #include "daemon/runs/run_manager.hpp"
+#include "daemon/runs/views.hpp"
 #include "daemon/systemd.hpp"
 
 namespace understudy::daemon {
@@ -14,15 +15,15 @@ namespace understudy::daemon {
 /// The control API. docs/api.md and api/openapi.json describe each route.
 class control_api {
 public:
-  /// Sets going again the runs that were running, but for `to_pause`. `stop` is called when a client asks the
-  /// daemon to stop.
+  /// Restarts the runs that were running, except `to_pause`. `stop` is called when a client asks the daemon
+  /// to stop.
   control_api(config::home home, actors::engine& engine, const service_manager& systemd,
               std::string_view to_pause, std::function<void()> stop);
 
   /// Tells clients to wait for the next daemon.
   void announce_stop() { stopping_ = true; }
 
-  /// Gives runs and services the settings and key files as they now are. Mistaken settings change nothing.
+  /// Gives runs and services the current settings and key files. Invalid settings change nothing.
   void reload();
 
   /// Blocks, and may be called from any number of threads.
@@ -40,7 +41,7 @@ private:
   json list_runs(api_request& request);
   json create_run(api_request& request);
   json run_status(api_request& request);
-  json run_needs(api_request& request);
+  json check_run(api_request& request);
   json pause_run(api_request& request);
   json resume_run(api_request& request);
   json cancel_run(api_request& request);
@@ -51,7 +52,7 @@ private:
   json show_unit(api_request& request);
   json send_export(api_request& request);
 
-  // In api_operation.cpp.
+  // In operation.cpp.
   json daemon_status(api_request& request);
   json describe_api(api_request& request);
   json stop_daemon(api_request& request);
@@ -59,29 +60,30 @@ private:
   json send_metrics(api_request& request);
   json send_backup(api_request& request);
 
-  // In api_talk.cpp.
+  // In chat.cpp.
   json check_character(api_request& request);
   json open_conversation(api_request& request);
   json send_message(api_request& request);
   json start_service(api_request& request);
   json list_services(api_request& request);
   json stop_service(api_request& request);
-  /// Whom the body names. It also takes in the body's keys.
-  talk_partner partner_in(const api_request& request, const settings_reader& body);
+  /// The character that the body names. Also adds the body's keys to the keyring.
+  chat_partner partner_in(const api_request& request, const settings_reader& body);
 
   /// The caller's run that has this id, or one that starts with it.
   store::run_record run_named(uid_t owner, const std::string& name) const;
   store::run_record run_in(const api_request& request) const {
     return run_named(request.owner(), request.path().at(2));
   }
+  run_view view_of(const api_request& request) const { return {engine_, run_in(request).id}; }
   uploaded_data take_uploads(uid_t owner, const json& body);
 
   config::home home_;
   actors::engine& engine_;
   const service_manager& systemd_;
   std::function<void()> stop_;
-  /// What the daemon's own user goes by in the store, which may have come from another machine.
-  uid_t own_user_;
+  /// The id of the daemon's user in the store. It may differ from the real one if the store was moved here.
+  uid_t daemon_user_;
   keyring keys_;
   upload_spool uploads_{home_.uploads(), engine_.journal()};
   run_manager runs_{home_, engine_, keys_};

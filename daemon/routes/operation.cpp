@@ -1,4 +1,4 @@
-// What the control API does for whoever looks after the daemon.
+// The control API's routes for operating the daemon.
 
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ namespace understudy::daemon {
 void control_api::reload() try {
   const config::catalogue refuses_mistakes{home_};
   runs_.reload_running();
-  services_.renew();
+  services_.reload();
   conversations_.close_all();
   spdlog::info("read the settings again");
 } catch (const std::exception& error) {

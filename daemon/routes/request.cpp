@@ -20,8 +20,8 @@ api_request::api_request(net::exchange& exchange, uid_t owner)
       target_{net::parse_target(exchange.head().target).value_or(net::target_parts{})} {}
 
 std::string api_request::query(const std::string& name) const {
-  const auto found = target_.query.find(name);
-  return found == target_.query.end() ? "" : found->second;
+  const auto match = target_.query.find(name);
+  return match == target_.query.end() ? "" : match->second;
 }
 
 json api_request::read_body() {
@@ -49,17 +49,18 @@ void api_request::send_bytes(std::string_view media_type, std::string_view piece
 
 progress_sink api_request::progress_reporter() {
   const bool takes_lines = contains(header_value(exchange_.head().headers, "accept"), json_lines);
-  return [this, takes_lines](const progress& made) {
+  return [this, takes_lines](const progress& update) {
     if (exchange_.is_abandoned()) {
       throw net::peer_gone{"the client has left"};
     }
     const auto now = std::chrono::steady_clock::now();
-    if (takes_lines && (made.step != last_step_ || now - last_progress_ >= progress_interval)) {
-      last_step_ = made.step;
+    if (takes_lines && (update.step != last_step_ || now - last_progress_ >= progress_interval)) {
+      last_step_ = update.step;
       last_progress_ = now;
-      send_line(
-          {{"progress",
-            {{"step", made.step}, {"bytes_done", made.bytes_done}, {"bytes_total", made.bytes_total}}}});
+      send_line({{"progress",
+                  {{"step", update.step},
+                   {"bytes_done", update.bytes_done},
+                   {"bytes_total", update.bytes_total}}}});
     }
   };
 }
@@ -74,13 +75,13 @@ void api_request::fail(const std::exception& error) {
   int status = dynamic_cast<const input_error*>(&error) ? 400 : 500;
   status = dynamic_cast<const not_found*>(&error) ? 404 : status;
   status = dynamic_cast<const forbidden*>(&error) ? 403 : status;
-  json described{{"status", status}, {"message", error.what()}};
-  if (const auto* mistake = dynamic_cast<const setting_error*>(&error)) {
-    described["setting"] = mistake->key();
+  json document{{"status", status}, {"message", error.what()}};
+  if (const auto* invalid_setting = dynamic_cast<const setting_error*>(&error)) {
+    document["setting"] = invalid_setting->key();
   }
-  if (const auto* trouble = dynamic_cast<const chat_error*>(&error)) {
-    described["status"] = status = 502;
-    described["reason"] = trouble->reason ? json(pause_reason_names[*trouble->reason]) : json();
+  if (const auto* chat_failure = dynamic_cast<const chat_error*>(&error)) {
+    document["status"] = status = 502;
+    document["reason"] = chat_failure->reason ? json(pause_reason_names[*chat_failure->reason]) : json();
   }
   if (status == 500) {
     spdlog::error("{} {}: {}", exchange_.head().method, printable(exchange_.head().target),
@@ -89,7 +90,7 @@ void api_request::fail(const std::exception& error) {
   if (reply_ == form::bytes) {
     throw std::runtime_error{"its reply was cut short"};
   }
-  finish(status, {{"error", described}});
+  finish(status, {{"error", document}});
 }
 
 void api_request::finish(int status, const json& document) {

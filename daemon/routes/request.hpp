@@ -31,7 +31,7 @@ public:
   api_request(net::exchange& exchange, uid_t owner);
 
   net::exchange& exchange() const { return exchange_; }
-  /// Whose runs, keys and answers it deals with.
+  /// The user whose runs, keys and answers the request may use.
   uid_t owner() const { return owner_; }
   const std::vector<std::string>& path() const { return target_.segments; }
   /// "" if absent.

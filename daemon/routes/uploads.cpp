@@ -28,8 +28,8 @@ simulation::data_files files_of(const config::experiment& experiment, const uplo
   return files;
 }
 
-upload_spool::upload_spool(std::filesystem::path folder, const store::journal& beside)
-    : folder_{std::move(folder)}, journal_{beside} {
+upload_spool::upload_spool(std::filesystem::path folder, const store::journal& journal)
+    : folder_{std::move(folder)}, journal_{journal} {
   remove_all(folder_);
   create_directories(folder_);
 }
@@ -45,7 +45,7 @@ std::string upload_spool::receive(uid_t owner, net::exchange& request) {
                              ? disk_space_warning
                              : journal_.disk_space_warning();
     if (disk_space_warning) {
-      // The client hears nothing until it has sent the rest.
+      // Discard the rest: the client reads no reply until it has sent everything.
       return;
     }
     hash.add(piece);
@@ -67,11 +67,11 @@ std::string upload_spool::receive(uid_t owner, net::exchange& request) {
 
 std::shared_ptr<const upload> upload_spool::take(uid_t owner, const std::string& id) {
   const std::scoped_lock lock{mutex_};
-  const auto found = waiting_.extract({owner, id});
-  if (!found) {
+  const auto match = waiting_.extract({owner, id});
+  if (!match) {
     throw input_error{"There is no upload \"{}\". Send the file again.", id};
   }
-  return found.mapped().data;
+  return match.mapped().data;
 }
 
 }  // namespace understudy::daemon

@@ -33,17 +33,17 @@ using uploaded_data = std::map<std::string, std::shared_ptr<const upload>>;
 /// The data as a study reads it. Throws `input_error` if a file that the experiment names was not sent.
 simulation::data_files files_of(const config::experiment& experiment, const uploaded_data& data);
 
-/// Holds data files from when they arrive until a request uses them. Safe to use from any thread.
+/// Holds data files from when they arrive until a request uses them. Thread-safe.
 class upload_spool {
 public:
-  /// An upload that nothing has used for this long goes when the next one arrives.
+  /// An upload that is unused for this long is deleted when the next one arrives.
   static constexpr std::chrono::hours lifetime{1};
 
   /// Empties the folder of whatever a crash left there.
-  upload_spool(std::filesystem::path folder, const store::journal& beside);
+  upload_spool(std::filesystem::path folder, const store::journal& journal);
 
-  /// Copies the request's body to disk, and returns its id. A large one may not take the last of the store's
-  /// room.
+  /// Copies the request's body to disk, and returns its id. A large body is refused if the store's disk is
+  /// nearly full.
   std::string receive(uid_t owner, net::exchange& request);
   /// Each upload can be taken once. Throws `input_error`.
   std::shared_ptr<const upload> take(uid_t owner, const std::string& id);

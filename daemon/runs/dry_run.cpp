@@ -146,9 +146,9 @@ public:
   }
 
   /// The base model stands in for one that is not yet tuned.
-  task<tuned_model> tune(const tuning_request& order) override {
+  task<tuned_model> tune(const tuning_request& request) override {
     const auto& plan = state_.plan;
-    const auto job = actors::training_job_for(plan, order);
+    const auto job = actors::training_job_for(plan, request);
     const auto result = job.result();
     co_return result.is_null() ? tuned_model{{plan.experiment.model.text()}}
                                : actors::tuned_locally(job, result);
@@ -204,8 +204,8 @@ private:
     const auto weight = state_.calls_seen.insert(std::hash<std::string>{}(call.use.key)).second ? weight_ : 0;
     const auto& route = actors::route_of(state_.plan, call);
     if (auto stored = state_.journal.answer(gateway::answer_key(state_.journal, route, call))) {
-      if (const auto doubt = gateway::address_mismatch(*stored, route)) {
-        throw input_error{*doubt};
+      if (const auto mismatch = gateway::address_mismatch(*stored, route)) {
+        throw input_error{*mismatch};
       }
       state_.totals.calls_reused += weight;
       return std::make_optional(std::move(stored->reply));

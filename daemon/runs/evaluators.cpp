@@ -36,13 +36,13 @@ evaluate_function load_embedder(const encoders::encoder_files& files) {
 
 evaluate_function load_classifier(const encoders::encoder_files& files) {
   return [model = encoders::classifier{files}](texts_view texts, texts_view) {
-    return each_as_json(model.classify(texts), [&](const auto& chances) {
-      return ascii_lower(model.labels().at(std::ranges::max_element(chances) - chances.begin()));
+    return each_as_json(model.classify(texts), [&](const auto& probabilities) {
+      return ascii_lower(model.labels().at(std::ranges::max_element(probabilities) - probabilities.begin()));
     });
   };
 }
 
-/// By kind. A kind's number is to be raised with any change to its results.
+/// By kind. Raise a kind's number with any change to its results.
 const std::map<std::string_view, evaluate_function (*)(const encoders::encoder_files&)> loaders{
     {"bertscore/1", load_bertscorer}, {"label/1", load_classifier}, {"embedding/1", load_embedder}};
 
@@ -50,13 +50,13 @@ actors::shared_evaluator model_evaluator(std::string_view kind, const encoders::
                                          model_access access, const progress_sink& report) {
   const auto files =
       access == model_access::fetch ? encoders::fetch_encoder(name, report) : encoders::cached_encoder(name);
-  actors::local_evaluator made{
+  actors::local_evaluator evaluator{
       fmt::format("{}/{}", kind, files ? files->digest : ""),
       nullptr,
       name.layer ? fmt::format("{}, layer {}", name.model, *name.layer) : name.model,
       {{"kind", kind}, {"model", name.model}, {"layer", name.layer ? json(*name.layer) : json()}}};
   if (access == model_access::name_only) {
-    return std::make_shared<actors::local_evaluator>(std::move(made));
+    return std::make_shared<actors::local_evaluator>(std::move(evaluator));
   }
   if (!files) {
     throw input_error{"The model {} has gone. Resuming fetches it again.", name.model};
@@ -66,13 +66,13 @@ actors::shared_evaluator model_evaluator(std::string_view kind, const encoders::
   static std::map<std::string, std::weak_ptr<const actors::local_evaluator>> loaded;
   report({"Loading " + name.model});
   const std::scoped_lock lock{mutex};
-  auto shared = loaded[made.digest].lock();
+  auto shared = loaded[evaluator.digest].lock();
   if (!shared) {
-    made.evaluate = loaders.at(kind)(*files);
-    // A model that is damaged in its depths is found out before any money is spent.
+    evaluator.evaluate = loaders.at(kind)(*files);
+    // A trial run detects damaged weights before any money is spent.
     const std::array<std::string, 1> trial{"A trial."};
-    made.evaluate(trial, trial);
-    shared = std::make_shared<actors::local_evaluator>(std::move(made));
+    evaluator.evaluate(trial, trial);
+    shared = std::make_shared<actors::local_evaluator>(std::move(evaluator));
     loaded[shared->digest] = shared;
   }
   return shared;
@@ -83,10 +83,10 @@ std::string without_provider(std::string_view model) {
 }
 
 encoders::encoder_name bertscore_name(const simulation::model_needs& needs, std::string_view language) {
-  const auto usual = encoders::bertscore_model_for(contains(language, "-") ? std::string{language}
-                                                                           : language_code(language));
+  const auto default_model = encoders::bertscore_model_for(contains(language, "-") ? std::string{language}
+                                                                                   : language_code(language));
   if (needs.bertscore_model.empty()) {
-    return {usual.model, needs.bertscore_layer ? needs.bertscore_layer : usual.layer};
+    return {default_model.model, needs.bertscore_layer ? needs.bertscore_layer : default_model.layer};
   }
   return encoders::bertscore_model(without_provider(needs.bertscore_model), needs.bertscore_layer);
 }

@@ -13,7 +13,7 @@ namespace understudy::daemon {
 namespace {
 
 constexpr std::size_t inputs_per_commit = 256;
-/// Enough to project a total, and quick.
+/// The sample of a dry run: large enough to project a total, and quick.
 constexpr std::size_t dry_run_members_max = 100;
 constexpr double usual_reply_tokens = 80;
 
@@ -78,7 +78,7 @@ run_manager::launch_result run_manager::launch(uid_t owner, const validated_expe
       }
       complete_record(run, plan);
     }
-    // It throws if the client has left.
+    // Throws if the client has left.
     report({"Starting"});
     if (!unfinished) {
       const auto& limits = plan.experiment.limits;

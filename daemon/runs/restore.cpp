@@ -81,7 +81,7 @@ std::optional<pause_cause> run_manager::restore(const store::run_record& run,
     if (state_record.state == run_state::running) {
       return pause_cause{pause_reason::upgrade, std::string{notice}};
     }
-    // What it was paused for still has to be put right.
+    // Keep the original reason, which still has to be fixed.
     const auto& [reason, message] = state_record.cause;
     return pause_cause{reason,
                        contains(message, notice) ? message : trimmed(fmt::format("{} {}", message, notice))};
@@ -90,7 +90,7 @@ std::optional<pause_cause> run_manager::restore(const store::run_record& run,
 } catch (const store::store_error&) {
   throw;
 } catch (const std::exception& error) {
-  // One run that this release cannot make sense of must not keep the daemon from starting.
+  // One run that this release cannot read must not keep the daemon from starting.
   return pause_cause{pause_reason::upgrade, error.what()};
 }
 

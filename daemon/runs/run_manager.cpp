@@ -67,7 +67,7 @@ void run_manager::require_continuable(const store::run_record& run, const valida
     }
   }
   for (const auto& source : sources) {
-    const auto& provider = validated.known_models->provider_named(
+    const auto& provider = validated.catalogue->provider_named(
         config::model_name::parse(source.model).value().provider, "model");
     if (!provider.counts_answers_from(source.base_urls)) {
       throw input_error{provider.describe_move(source.base_urls)};
@@ -120,7 +120,7 @@ void run_manager::restart(const store::run_record& run, const validated_experime
   auto plan = make_plan(run.id, run.owner, validated,
                         options.after_restart ? model_access::load_cached : model_access::fetch, report);
   require_same_models(run, model_digests_of(plan));
-  // It throws if the client has left.
+  // Throws if the client has left.
   report({"Starting"});
   engine_.start(std::make_shared<actors::run_plan>(std::move(plan)), options);
 }

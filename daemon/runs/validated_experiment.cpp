@@ -44,7 +44,7 @@ void fill_in_roles(config::experiment& experiment, const simulation::study_defin
       cap = cap.value_or(std::max(setting.role_max_tokens, experiment.sampling.max_tokens.value()));
     }
   }
-  for (const auto& [name, own] : experiment.roles) {
+  for (const auto& [name, options] : experiment.roles) {
     if (std::ranges::count(known, name) == 0) {
       throw setting_error{"roles." + name,
                           fmt::format("The {} study has no role \"{}\". {}", study.name, name,
@@ -53,10 +53,10 @@ void fill_in_roles(config::experiment& experiment, const simulation::study_defin
   }
 }
 
-/// `table` is where the settings stand: "", or a path that ends in a dot.
-std::vector<std::string> check_model_rules(const config::sampling_options& asked,
+/// Returns the warnings. `table` is the prefix of the settings: "", or a path that ends in a dot.
+std::vector<std::string> check_model_rules(const config::sampling_options& sampling,
                                            const config::model_entry& model, const std::string& table) {
-  const auto& [effort, rules] = std::tie(asked.reasoning_effort, model.rules);
+  const auto& [effort, rules] = std::tie(sampling.reasoning_effort, model.rules);
   if (!effort.empty() && !rules.reasoning_efforts.empty() &&
       std::ranges::find(rules.reasoning_efforts, effort) == rules.reasoning_efforts.end()) {
     throw setting_error{table + "reasoning_effort",
@@ -72,12 +72,12 @@ std::vector<std::string> check_model_rules(const config::sampling_options& asked
         fmt::format("{} is asked with reasoning_effort = \"{}\".", model.name.text(), rules.effort_for("")));
   }
   const auto sent = gateway::settings_to_send(
-      {.temperature = asked.temperature, .reasoning_effort = effort, .top_p = asked.top_p}, rules);
+      {.temperature = sampling.temperature, .reasoning_effort = effort, .top_p = sampling.top_p}, rules);
   const auto* const condition = rules.takes_sampling("none") ? " while it reasons" : "";
-  if (asked.top_p != sent.top_p) {
+  if (sampling.top_p != sent.top_p) {
     warnings.push_back(fmt::format("{} takes no top_p{}, so none is sent.", model.name.text(), condition));
   }
-  if (asked.temperature != sent.temperature) {
+  if (sampling.temperature != sent.temperature) {
     warnings.push_back(fmt::format("{} takes no temperature{}, so none is sent.", model.name.text(),
                                    sent.top_p ? " with top_p" : condition));
   }
@@ -151,7 +151,7 @@ bool runs_on_this_machine(const config::model_entry& model) {
                                    std::ranges::all_of(model.provider.base_urls, is_loopback));
 }
 
-/// With each name cut to its last part.
+/// The same object, with each dotted name cut to its last part.
 json short_names(const json& by_dotted_name) {
   auto fields = json::object();
   for (const auto& [name, value] : by_dotted_name.items()) {
@@ -165,8 +165,8 @@ std::shared_ptr<const simulation::study> study_at(const config::experiment& whol
                                                   const config::experiment& point,
                                                   const simulation::prompt_set& prompts) {
   std::map<std::string, std::int64_t> caps{{"", point.sampling.max_tokens.value()}};
-  for (const auto& [role, asked] : whole.roles) {
-    caps[role] = asked.max_tokens.value();
+  for (const auto& [role, sampling] : whole.roles) {
+    caps[role] = sampling.max_tokens.value();
   }
   std::set<std::string> files;
   for (const auto& [name, file] : whole.data) {
@@ -189,13 +189,13 @@ std::shared_ptr<const config::catalogue> read_catalogue(const config::home& home
 }  // namespace
 
 validated_experiment validated_experiment::check(const json& values, const config::home& home) {
-  validated_experiment checked{config::experiment::parse(values, study_outlines())};
-  auto& experiment = checked.experiment;
+  validated_experiment validated{config::experiment::parse(values, study_outlines())};
+  auto& experiment = validated.experiment;
   if (home.is_shared) {
     refuse_programs(experiment);
   }
   const auto& definition = definition_of(experiment.study, experiment.study_settings);
-  checked.definition = &definition;
+  validated.definition = &definition;
   if (experiment.language.empty() && definition.language_in != nullptr) {
     experiment.language = definition.language_in(experiment.study_settings);
   }
@@ -204,54 +204,51 @@ validated_experiment validated_experiment::check(const json& values, const confi
   experiment.sampling.max_tokens = experiment.sampling.max_tokens.value_or(definition.default_max_tokens);
   fill_in_roles(experiment, definition);
 
-  checked.known_models = read_catalogue(home);
-  checked.tuned_models = home.tuned_models();
-  const auto& catalogue = *checked.known_models;
-  checked.daily_budget = catalogue.daily_budget();
+  validated.catalogue = read_catalogue(home);
+  validated.tuned_models = home.tuned_models();
+  validated.daily_budget = validated.catalogue->daily_budget();
   if (experiment.sweep.empty()) {
-    checked.study = study_at(experiment, experiment, prompts);
-    checked.add_bindings(catalogue, "", experiment, checked.study->needs().roles);
+    validated.study = study_at(experiment, experiment, prompts);
+    validated.add_bindings("", experiment, validated.study->needs().roles);
   } else {
-    checked.add_sweep(catalogue, prompts);
+    validated.add_sweep(prompts);
   }
   check_data_names(experiment, definition);
-  checked.needs = checked.study->needs();
-  checked.add_embedding_model(catalogue, experiment.study + ".embedding_model");
-  checked.add_guests_providers(catalogue);
-  if (checked.needs.tunes) {
-    checked.check_tuning();
+  validated.needs = validated.study->needs();
+  validated.add_embedding_model(experiment.study + ".embedding_model");
+  validated.add_runtime_providers();
+  if (validated.needs.tunes) {
+    validated.check_tuning();
   }
-  experiment.study_settings = checked.study->resolved_settings();
+  experiment.study_settings = validated.study->resolved_settings();
   experiment.prompts = prompts.sources();
-  return checked;
+  return validated;
 }
 
-validated_experiment validated_experiment::for_talk(json model_settings, const std::string& embedding_model,
+validated_experiment validated_experiment::for_chat(json model_settings, const std::string& embedding_model,
                                                     const config::home& home) {
   static const simulation::study_definition chat_definition{
       .name = "chat", .default_max_tokens = simulation::default_reply_tokens};
   model_settings["study"] = chat_definition.name;
-  validated_experiment checked{
+  validated_experiment validated{
       .experiment = config::experiment::parse(model_settings, {config::study_outline{chat_definition.name}}),
       .needs = {.embedding_model = embedding_model}};
-  auto& asked = checked.experiment.sampling;
-  asked.max_tokens = asked.max_tokens.value_or(chat_definition.default_max_tokens);
-  checked.definition = &chat_definition;
-  // Each message brings its own.
-  asked.temperature.reset();
+  auto& sampling = validated.experiment.sampling;
+  sampling.max_tokens = sampling.max_tokens.value_or(chat_definition.default_max_tokens);
+  validated.definition = &chat_definition;
+  // Each message sets its temperature.
+  sampling.temperature.reset();
 
-  checked.known_models = read_catalogue(home);
-  const auto& catalogue = *checked.known_models;
-  checked.daily_budget = catalogue.daily_budget();
-  checked.add_bindings(catalogue, "", checked.experiment, {});
-  checked.add_embedding_model(catalogue, "embedding_model");
-  return checked;
+  validated.catalogue = read_catalogue(home);
+  validated.daily_budget = validated.catalogue->daily_budget();
+  validated.add_bindings("", validated.experiment, {});
+  validated.add_embedding_model("embedding_model");
+  return validated;
 }
 
-void validated_experiment::add_embedding_model(const config::catalogue& catalogue,
-                                               const std::string& setting) {
+void validated_experiment::add_embedding_model(const std::string& setting) {
   if (!needs.embedding_model.empty() && !is_local_model(needs.embedding_model)) {
-    add_model(hosted_embedding_model(catalogue, setting, needs.embedding_model));
+    add_model(hosted_embedding_model(*catalogue, setting, needs.embedding_model));
   }
 }
 
@@ -259,9 +256,10 @@ void validated_experiment::check_tuning() const {
   const auto name = experiment.model.text();
   if (!experiment.model.is_local()) {
     throw setting_error{
-        "model", fmt::format("{} cannot be tuned: only local models can. Name one, use the arm prompted, or "
-                             "name models that were tuned elsewhere under [{}.models].",
-                             name, experiment.study)};
+        "model",
+        fmt::format("{} cannot be tuned: only local models can. Name one, or choose settings that need no "
+                    "tuning: `understudy settings {}` lists them.",
+                    name, experiment.study)};
   }
   if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
     throw setting_error{
@@ -278,15 +276,16 @@ void validated_experiment::warn(std::string warning) {
   }
 }
 
-// So that their keys are asked for. The run's rehearsal checks the models themselves.
-void validated_experiment::add_guests_providers(const config::catalogue& catalogue) {
+// Adds the providers of models that are named at run time, so that the client sends their keys. The dry run
+// checks the models themselves.
+void validated_experiment::add_runtime_providers() {
   for (const auto& [setting, pattern] : needs.runtime_models) {
     const auto name = config::model_name::parse(pattern);
     if (!name) {
       throw setting_error{setting, setting + " names no provider. Give provider/model."};
     }
     if (!name->is_local()) {
-      add_model({{name->provider, "*"}, catalogue.provider_named(name->provider, setting)});
+      add_model({{name->provider, "*"}, catalogue->provider_named(name->provider, setting)});
     }
   }
 }
@@ -300,9 +299,8 @@ api::check_reply validated_experiment::describe() const {
   return {std::vector(variables.begin(), variables.end()), definition->folder_data, warnings};
 }
 
-// A combination that makes no sense is left out, but every value has to make sense in some combination.
-void validated_experiment::add_sweep(const config::catalogue& catalogue,
-                                     const simulation::prompt_set& prompts) {
+// An invalid combination is skipped, but every value must be valid in some combination.
+void validated_experiment::add_sweep(const simulation::prompt_set& prompts) {
   if (!definition->can_sweep) {
     throw setting_error{
         "sweep",
@@ -310,37 +308,36 @@ void validated_experiment::add_sweep(const config::catalogue& catalogue,
                     experiment.study)};
   }
   std::vector<simulation::sweep_point> points;
-  std::map<std::pair<std::string, json>, std::optional<std::string>> mistake_by_value;
+  std::map<std::pair<std::string, json>, std::optional<std::string>> problem_by_value;
   for (const auto& values : config::sweep_points(experiment, definition->settings)) {
     simulation::sweep_point point{short_names(values)};
-    std::optional<std::string> mistake;
+    std::optional<std::string> problem;
     try {
       const auto at_point = config::experiment_at(experiment, values);
       point.at = study_at(experiment, at_point, prompts);
-      add_bindings(catalogue, point.name(), at_point, point.at->needs().roles);
+      add_bindings(point.name(), at_point, point.at->needs().roles);
       points.push_back(point);
     } catch (const setting_error& error) {
-      mistake = error.what();
-      warnings.push_back(fmt::format("Leaving out {}: {}", point.name(), *mistake));
+      problem = error.what();
+      warnings.push_back(fmt::format("Leaving out {}: {}", point.name(), *problem));
     }
     for (const auto& [name, value] : values.items()) {
-      auto& known = mistake_by_value.try_emplace({name, value}, mistake).first->second;
-      known = mistake ? known : std::nullopt;
+      auto& known = problem_by_value.try_emplace({name, value}, problem).first->second;
+      known = problem ? known : std::nullopt;
     }
   }
-  for (const auto& [swept, mistake] : mistake_by_value) {
-    if (mistake) {
+  for (const auto& [swept, problem] : problem_by_value) {
+    if (problem) {
       throw setting_error{"sweep." + swept.first, fmt::format("With {} = {} from [sweep], {}", swept.first,
-                                                              to_text(swept.second), *mistake)};
+                                                              to_text(swept.second), *problem)};
     }
   }
   study = simulation::sweep_over(std::move(points));
 }
 
-void validated_experiment::add_bindings(const config::catalogue& catalogue, const std::string& name,
-                                        const config::experiment& point,
-                                        const std::map<std::string, std::string>& played) {
-  const auto model = catalogue.find(point.model);
+void validated_experiment::add_bindings(const std::string& name, const config::experiment& point,
+                                        const std::map<std::string, std::string>& role_models) {
+  const auto model = catalogue->find(point.model);
   const auto sent = gateway::settings_to_send({.temperature = point.sampling.temperature,
                                                .reasoning_effort = point.sampling.reasoning_effort,
                                                .top_p = point.sampling.top_p},
@@ -351,41 +348,43 @@ void validated_experiment::add_bindings(const config::catalogue& catalogue, cons
     throw setting_error{"model",
                         fmt::format("{} does not take the setting that is swept.", point.model.text())};
   }
-  const auto add = [&](const std::string& role, const config::model_entry& playing,
-                       const config::sampling_options& asked, std::int64_t default_cap) {
-    if (point.batch && !playing.provider.batches) {
+  const auto add = [&](const std::string& role, const config::model_entry& role_model,
+                       const config::sampling_options& sampling, std::int64_t default_cap) {
+    if (point.batch && !role_model.provider.batches) {
       throw setting_error{
           "batch",
           fmt::format(
               "batch needs OpenAI's or Anthropic's batch API, which the provider \"{}\" lacks. Remove it.",
-              playing.name.provider)};
+              role_model.name.provider)};
     }
-    for (auto& warning : check_model_rules(asked, playing, role.empty() ? "" : "roles." + role + '.')) {
+    for (auto& warning : check_model_rules(sampling, role_model, role.empty() ? "" : "roles." + role + '.')) {
       warn(std::move(warning));
     }
-    if (const auto room = gateway::tokens_for_reasoning(playing.rules.effort_for(asked.reasoning_effort));
-        asked.max_tokens != default_cap && asked.max_tokens < room &&
-        playing.rules.uncapped_reasoning_tokens == 0) {
+    if (const auto room =
+            gateway::tokens_for_reasoning(role_model.rules.effort_for(sampling.reasoning_effort));
+        sampling.max_tokens != default_cap && sampling.max_tokens < room &&
+        role_model.rules.uncapped_reasoning_tokens == 0) {
       warn(fmt::format(
           "{} reasons within max_tokens, and may use up all {} before it replies. Allow about {} more.",
-          playing.name.text(), *asked.max_tokens, room));
+          role_model.name.text(), *sampling.max_tokens, room));
     }
-    bindings[simulation::binding_name(role, name)] = {playing.name.text(), asked, point.seed,
-                                                      asked.max_tokens == default_cap};
-    add_model(playing);
+    bindings[simulation::binding_name(role, name)] = {role_model.name.text(), sampling, point.seed,
+                                                      sampling.max_tokens == default_cap};
+    add_model(role_model);
   };
   add("", model, point.sampling, definition->default_max_tokens);
   for (const auto& setting : definition->settings) {
-    if (!played.contains(setting.role)) {
+    if (!role_models.contains(setting.role)) {
       continue;
     }
-    auto asked = point.roles.at(setting.role);
-    const auto& other = played.at(setting.role);
-    if (other.empty() && asked.reasoning_effort.empty()) {
-      asked.reasoning_effort = point.sampling.reasoning_effort;
+    auto sampling = point.roles.at(setting.role);
+    const auto& other = role_models.at(setting.role);
+    if (other.empty() && sampling.reasoning_effort.empty()) {
+      sampling.reasoning_effort = point.sampling.reasoning_effort;
     }
-    add(setting.role, other.empty() ? model : model_named(catalogue, point.study + '.' + setting.name, other),
-        asked, setting.role_max_tokens);
+    add(setting.role,
+        other.empty() ? model : model_named(*catalogue, point.study + '.' + setting.name, other), sampling,
+        setting.role_max_tokens);
   }
 }
 
@@ -412,14 +411,14 @@ bool validated_experiment::stays_on_this_machine() const {
 
 report::result_schema validated_experiment::import(const simulation::data_files& files,
                                                    const simulation::input_sink& store) const {
-  auto found = study->import(files, [&](std::string_view name, const json& value) {
+  auto schema = study->import(files, [&](std::string_view name, const json& value) {
     cancellation_point();
     store(name, value);
   });
-  if (found.consent_needed && !stays_on_this_machine()) {
-    throw setting_error{*found.consent_needed};
+  if (schema.consent_needed && !stays_on_this_machine()) {
+    throw setting_error{*schema.consent_needed};
   }
-  return found;
+  return schema;
 }
 
 void validated_experiment::require_budget(const config::run_limits& limits) const {
@@ -434,21 +433,21 @@ void validated_experiment::require_budget(const config::run_limits& limits) cons
 
 actors::run_plan validated_experiment::plan(std::string id, uid_t owner, const router& route_to,
                                             model_access access, const progress_sink& report) const {
-  actors::run_plan made{{std::move(id), owner, {}, daily_budget, known_models->read_at()},
-                        experiment,
-                        study,
-                        definition->revision,
-                        bindings,
-                        evaluators_for(needs, experiment.language, access, report)};
+  actors::run_plan result{{std::move(id), owner, {}, daily_budget, catalogue->read_at()},
+                          experiment,
+                          study,
+                          definition->revision,
+                          bindings,
+                          evaluators_for(needs, experiment.language, access, report)};
   for (const auto& model : models) {
-    made.routes[model.name.text()] = std::make_shared<gateway::route>(route_to(model, report));
+    result.routes[model.name.text()] = std::make_shared<gateway::route>(route_to(model, report));
   }
-  made.tuned_models = tuned_models;
-  made.runtime_models = std::make_shared<actors::runtime_model_routes>(
-      [route_to, catalogue = known_models](const runtime_model& model_override, const auto& on_progress) {
+  result.tuned_models = tuned_models;
+  result.runtime_models = std::make_shared<actors::runtime_model_routes>(
+      [route_to, catalogue = catalogue](const runtime_model& model_override, const auto& on_progress) {
         return route_to(catalogue->find(config::model_name::parse(model_override.name).value()), on_progress);
       });
-  return made;
+  return result;
 }
 
 }  // namespace understudy::daemon

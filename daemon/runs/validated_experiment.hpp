@@ -14,9 +14,9 @@ struct validated_experiment {
   const simulation::study_definition* definition = nullptr;
   std::shared_ptr<const simulation::study> study;
   simulation::model_needs needs;
-  /// All that are reached through the gateway.
+  /// The models that are called through the gateway.
   std::vector<config::model_entry> models;
-  std::shared_ptr<const config::catalogue> known_models;
+  std::shared_ptr<const config::catalogue> catalogue;
   std::filesystem::path tuned_models;
   std::optional<money> daily_budget;
   std::map<std::string, actors::role_binding> bindings;
@@ -27,9 +27,9 @@ struct validated_experiment {
   /// the experiment, and `input_error` for one in config.toml.
   static validated_experiment check(const json& values, const config::home& home);
 
-  /// The same for talking to a character, where there is no study. `model_settings` holds an experiment's
+  /// The same for a chat, where there is no study. `model_settings` holds an experiment's
   /// settings for its model, and `embedding_model` may be "".
-  static validated_experiment for_talk(json model_settings, const std::string& embedding_model,
+  static validated_experiment for_chat(json model_settings, const std::string& embedding_model,
                                        const config::home& home);
 
   /// Whether every model is `local/`, or free and on loopback.
@@ -42,7 +42,7 @@ struct validated_experiment {
   /// Throws `setting_error` if a model is paid and `limits` has no budget.
   void require_budget(const config::run_limits& limits) const;
 
-  /// It is kept for the plan's guests.
+  /// The plan keeps it, to route models that are named at run time.
   using router = std::function<gateway::route(const config::model_entry&, const progress_sink&)>;
 
   actors::run_plan plan(std::string id, uid_t owner, const router& route_to, model_access access,
@@ -52,14 +52,14 @@ struct validated_experiment {
 
 private:
   /// Adds the model and the roles of the experiment, or of the point of its sweep that has that name.
-  void add_bindings(const config::catalogue& catalogue, const std::string& name,
-                    const config::experiment& point, const std::map<std::string, std::string>& played);
-  void add_embedding_model(const config::catalogue& catalogue, const std::string& setting);
+  void add_bindings(const std::string& name, const config::experiment& point,
+                    const std::map<std::string, std::string>& role_models);
+  void add_embedding_model(const std::string& setting);
   void check_tuning() const;
   void warn(std::string warning);
-  void add_guests_providers(const config::catalogue& catalogue);
+  void add_runtime_providers();
   void add_model(config::model_entry model);
-  void add_sweep(const config::catalogue& catalogue, const simulation::prompt_set& prompts);
+  void add_sweep(const simulation::prompt_set& prompts);
 };
 
 }  // namespace understudy::daemon

@@ -28,7 +28,7 @@ public:
 
   api::run_status status() const;
   report::result_schema schema() const { return record_.design.get<report::result_schema>(); }
-  /// Reads all of the run's rows. If `files` is set, it takes the files that the study's report writes.
+  /// Reads all of the run's rows. If `files` is set, it receives the files that the study's report writes.
   report::run_summary summarise(const report::export_sink& files = nullptr) const;
   /// summary.json.
   json summary() const { return summarise(); }
@@ -36,7 +36,7 @@ public:
   report::study_report study_report() const;
   /// The summary's tables and sentences, as the command line prints them.
   api::terminal_report terminal_report() const;
-  /// The character file of its character, or of its person `who`. Throws `input_error`.
+  /// The character file of the run's character, or of its respondent `who`. Throws `input_error`.
   json character_file(const std::string& who) const;
   /// The units that have ended or had an answer, in the order of their ids: those whose ids start with
   /// `prefix` and, unless `state` is "", are in that state.

@@ -1,4 +1,4 @@
-#include "cli/character_order.hpp"
+#include "cli/character_request.hpp"
 
 #include "cli/paths.hpp"
 #include "config/document.hpp"
@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::uintmax_t character_file_bytes_max = 30 << 20;
 
-/// An export's folder stands for its character.
-std::optional<std::filesystem::path> file_meant(const std::string& name) {
+/// The file that `name` refers to, unless it is a run's id. An export's folder means its character.json.
+std::optional<std::filesystem::path> character_file_named(const std::string& name) {
   if (std::error_code absent; std::filesystem::is_directory(name, absent)) {
     const auto exported = std::filesystem::path{name} / "character.json";
     // The folder of a run's results has the run's name.
@@ -34,25 +34,25 @@ json read_character(const std::filesystem::path& file) {
 
 }  // namespace
 
-json character_order(session& cli, const arguments& given) {
-  const auto file = file_meant(given.run);
-  auto order = file ? json{{"character", read_character(*file)}} : json{{"run", given.run}};
-  for (const auto& [field, text] : {std::pair{"as", &given.person}, {"model", &given.model}}) {
-    order[field] = text->empty() ? json() : json(*text);
+json character_request(session& cli, const arguments& args) {
+  const auto file = character_file_named(args.run);
+  auto request = file ? json{{"character", read_character(*file)}} : json{{"run", args.run}};
+  for (const auto& [field, text] : {std::pair{"as", &args.person}, {"model", &args.model}}) {
+    request[field] = text->empty() ? json() : json(*text);
   }
-  make_model_portable(order, "model", ".");
+  make_model_portable(request, "model", ".");
   try {
-    const api::check_reply needs = cli.daemon().post("/v1/characters/check", order);
+    const api::check_reply needs = cli.daemon().post("/v1/characters/check", request);
     for (const auto& warning : needs.warnings) {
       cli.out.say(warning);
     }
-    order["keys"] = keys_for(needs);
+    request["keys"] = keys_for(needs);
   } catch (const setting_error& error) {
-    const bool is_the_files = file && (error.key() != "model" || given.model.empty());
+    const bool is_the_files = file && (error.key() != "model" || args.model.empty());
     throw input_error{"{}{}", is_the_files ? file->string() + ": " : "", error.what()};
   }
-  order["budget_usd"] = given.budget();
-  return order;
+  request["budget_usd"] = args.budget();
+  return request;
 }
 
 }  // namespace understudy::cli

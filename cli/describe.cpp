@@ -1,4 +1,4 @@
-#include "cli/wording.hpp"
+#include "cli/describe.hpp"
 
 #include <fmt/core.h>
 
@@ -12,19 +12,19 @@
 namespace understudy::cli {
 namespace {
 
-std::string state_in_words(const api::run_status& status) {
+std::string describe_state(const api::run_status& status) {
   return fmt::format("{}{}", run_state_names[status.state],
                      status.reason ? fmt::format(" ({})", pause_reason_names[*status.reason]) : "");
 }
 
-std::string units_in_words(const api::run_status& status) {
+std::string describe_unit_counts(const api::run_status& status) {
   const auto failed = status.units.failed;
   return fmt::format("{}/{}{}", status.units.done, status.units.total,
                      failed > 0 ? fmt::format(", {} failed", failed) : "");
 }
 
 /// What is still to come: ", about $1.20 in all, 400 calls in batches".
-std::string outlook_in_words(const api::run_status& status) {
+std::string describe_outlook(const api::run_status& status) {
   std::vector<std::string> parts;
   if (status.state != run_state::done && status.state != run_state::cancelled && status.projected_usd &&
       *status.projected_usd > 0) {
@@ -36,7 +36,7 @@ std::string outlook_in_words(const api::run_status& status) {
   return parts.empty() ? "" : ", " + join(parts, ", ");
 }
 
-std::string way_on(const api::run_status& status) {
+std::string next_step_for(const api::run_status& status) {
   const auto resume = "understudy resume " + status.id;
   if (!status.reason) {
     const bool has_failures = status.state == run_state::done && status.units.failed > 0;
@@ -97,7 +97,7 @@ std::string describe_row(const json& row) {
 
 }  // namespace
 
-std::string spending_in_words(const api::spending& spending) {
+std::string describe_spending(const api::spending& spending) {
   auto text = format_usd(spending.spent_usd);
   if (spending.unconfirmed_usd > 0) {
     text += fmt::format(" (+{} unconfirmed)", format_usd(spending.unconfirmed_usd));
@@ -107,13 +107,13 @@ std::string spending_in_words(const api::spending& spending) {
 
 std::string describe_status(const api::run_status& status, const std::string& next_step) {
   return lines_of({
-      fmt::format("Run {} ({}, {}) is {}.", status.id, status.study, status.model, state_in_words(status)),
-      fmt::format("Units {}. Calls {} sent, {} reused, {} retried. Spent {}.", units_in_words(status),
+      fmt::format("Run {} ({}, {}) is {}.", status.id, status.study, status.model, describe_state(status)),
+      fmt::format("Units {}. Calls {} sent, {} reused, {} retried. Spent {}.", describe_unit_counts(status),
                   status.calls.sent, status.calls.reused, status.calls.retried,
-                  spending_in_words(status) + outlook_in_words(status)),
+                  describe_spending(status) + describe_outlook(status)),
       status.message.value_or(""),
       status.warning.value_or(""),
-      next_step.empty() ? way_on(status) : next_step,
+      next_step.empty() ? next_step_for(status) : next_step,
   });
 }
 
@@ -122,31 +122,30 @@ std::string describe_progress(const api::run_status& status,
   const auto ended = status.units.done + status.units.failed;
   const auto total = std::max<std::int64_t>(status.units.total, 1);
   return fmt::format("{} {}  {}{}", format_bar(static_cast<double>(ended) / static_cast<double>(total)),
-                     units_in_words(status), spending_in_words(status) + outlook_in_words(status),
+                     describe_unit_counts(status), describe_spending(status) + describe_outlook(status),
                      time_left ? fmt::format("  {} left", format_duration(*time_left)) : "");
 }
 
-std::string describe_summary(const api::terminal_report& summary) {
+std::string describe_report(const api::terminal_report& report) {
   std::vector<std::string> parts;
-  for (const auto& table : summary.tables) {
+  for (const auto& table : report.tables) {
     parts.push_back(lines_of({table.title, format_table(table.rows), table.note}));
   }
-  parts.push_back(lines_of({summary.key_to_marks, summary.finding, summary.caveat.value_or("")}));
-  auto ending = summary.warnings;
-  std::erase_if(ending, [&](const std::string& warning) {
-    return contains(summary.run.warning.value_or(""), warning);
-  });
-  for (const auto& failure : summary.failures) {
+  parts.push_back(lines_of({report.key_to_marks, report.finding, report.caveat.value_or("")}));
+  auto ending = report.warnings;
+  std::erase_if(
+      ending, [&](const std::string& warning) { return contains(report.run.warning.value_or(""), warning); });
+  for (const auto& failure : report.failures) {
     ending.push_back(fmt::format("{} failed, such as {}: {}", counted(failure.units, "unit"), failure.example,
                                  failure.error));
   }
   // Trying those units again would buy the same cut-off replies.
-  const bool needs_higher_cap = summary.run.state == run_state::done && !summary.failures.empty() &&
-                                std::ranges::all_of(summary.failures, [](const api::failure_group& failure) {
+  const bool needs_higher_cap = report.run.state == run_state::done && !report.failures.empty() &&
+                                std::ranges::all_of(report.failures, [](const api::failure_group& failure) {
                                   return contains(failure.error, "max_tokens");
                                 });
   ending.push_back(describe_status(
-      summary.run,
+      report.run,
       needs_higher_cap ? "A run keeps its settings, so change the experiment and run it again." : ""));
   parts.push_back(lines_of(ending));
   return join(parts, "\n\n");
@@ -159,7 +158,7 @@ std::string describe_runs(const std::vector<api::run_status>& statuses) {
   text_table table{{"run", "started (UTC)", "study", "model", "state", "units", "spent"}};
   for (const auto& status : statuses) {
     table.push_back({status.id, status.created.substr(0, 16).replace(10, 1, " "), status.study, status.model,
-                     state_in_words(status), units_in_words(status), spending_in_words(status)});
+                     describe_state(status), describe_unit_counts(status), describe_spending(status)});
   }
   return format_table(table);
 }
