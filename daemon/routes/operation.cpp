@@ -1,8 +1,9 @@
-// What the control API does for whoever looks after the daemon.
+// The control API's routes for operating the daemon.
 
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "api/daemon.hpp"
 #include "api/description.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -14,8 +15,8 @@ namespace understudy::daemon {
 
 void control_api::reload() try {
   const config::catalogue refuses_mistakes{home_};
-  starter_.renew_running();
-  services_.renew();
+  runs_.reload_running();
+  services_.reload();
   conversations_.close_all();
   spdlog::info("read the settings again");
 } catch (const std::exception& error) {
@@ -23,21 +24,19 @@ void control_api::reload() try {
 }
 
 json control_api::daemon_status(api_request& request) {
-  auto restored = json::array();
+  api::daemon_status status{.pid = getpid(),
+                            .version = std::string{version()},
+                            .home = home_.state_folder,
+                            .shared = home_.is_shared,
+                            .systemd = systemd_.is_present(),
+                            .stopping = stopping_,
+                            .workers = engine_.workers()};
   for (const auto& run : restored_runs_) {
     if (run.owner == request.owner()) {
-      restored.push_back(run.id);
+      status.restored_runs.push_back(run.id);
     }
   }
-  return {{"running", true},
-          {"pid", getpid()},
-          {"version", version()},
-          {"home", home_.state_folder.string()},
-          {"shared", home_.is_shared},
-          {"systemd", systemd_.is_present()},
-          {"stopping", stopping_.load()},
-          {"restored_runs", restored},
-          {"workers", engine_.workers()}};
+  return status;
 }
 
 json control_api::describe_api(api_request&) {
