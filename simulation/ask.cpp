@@ -12,7 +12,7 @@ namespace {
 
 struct reply_mistake {
   reply_fault fault;
-  /// For the model.
+  /// Tells the model what to correct.
   std::string sentence;
 };
 
@@ -23,9 +23,9 @@ bool has_unwanted_preamble(const chat_reply& reply, const chat_request& request,
 std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_request& request,
                                         const reply_rules& rules) {
   const bool is_cut_off = reply.end == ending::cut_off;
-  const auto usual_fault = is_cut_off ? reply_fault::cut_off : reply_fault::unreadable;
+  const auto fault = is_cut_off ? reply_fault::cut_off : reply_fault::unreadable;
   if (reply.text.empty() || reply.end == ending::garbled) {
-    return reply_mistake{usual_fault, reply.text.empty() ? "It is empty." : "It is not valid Unicode."};
+    return reply_mistake{fault, reply.text.empty() ? "It is empty." : "It is not valid Unicode."};
   }
   if (reply.placeholder_kind != placeholder::no) {
     return std::nullopt;
@@ -50,7 +50,7 @@ std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_requ
                          fmt::format("{} It must be JSON alone, in the form {}.", sentence,
                                      outline_of(json::parse(request.schema)))};
   }
-  return reply_mistake{usual_fault, std::move(sentence)};
+  return reply_mistake{fault, std::move(sentence)};
 }
 
 unusable_reply refusal(const chat_reply& reply) {
@@ -58,7 +58,7 @@ unusable_reply refusal(const chat_reply& reply) {
           reply.text.empty() ? "The model refused." : "The model refused: " + abbreviate(reply.text, 200)};
 }
 
-unusable_reply cap_used_up(const chat_request& request) {
+unusable_reply out_of_tokens(const chat_request& request) {
   return {
       reply_fault::cut_off,
       fmt::format("The model used up max_tokens before it had a usable reply. Raise max_tokens{}, or lower "
@@ -95,7 +95,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
       throw refusal(reply);
     }
     const bool is_last = label.repair == repairs_max;
-    // A model that will not leave out its introduction has still given the words, below it.
+    // On the last attempt, drop the preamble's line and keep the words below it.
     if (const auto line_end = reply.text.find('\n');
         is_last && line_end != std::string::npos && has_unwanted_preamble(reply, request, rules)) {
       reply.text = trimmed(reply.text.substr(line_end));
@@ -108,7 +108,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
     }
     if (mistake->fault == reply_fault::cut_off &&
         (is_last || reply.text.empty() || !rules.asks_for_shorter)) {
-      throw cap_used_up(request);
+      throw out_of_tokens(request);
     }
     if (is_last) {
       throw mistake->fault == reply_fault::refused
@@ -127,8 +127,8 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
 
 task<json> ask_for_json(context& ctx, chat_request request, draw label, const reply_schema& schema) {
   request.schema = schema.text();
-  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& given) {
-                                    const auto read = schema.read(given.text);
+  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& attempt) {
+                                    const auto read = schema.read(attempt.text);
                                     return read ? "" : read.error();
                                   }});
   co_return schema.read(reply.text).value();
@@ -138,8 +138,8 @@ task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
                                 std::vector<std::string> labels) {
   auto request = message_to("judge", std::move(question), 0);
   request.schema = to_text(closed_object({{"label", {{"type", "string"}, {"enum", labels}}}}));
-  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& given) {
-                                    return label_meant(given.text, labels)
+  const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& attempt) {
+                                    return label_meant(attempt.text, labels)
                                                ? ""
                                                : fmt::format("It must be one of: {}.", join(labels, ", "));
                                   }});

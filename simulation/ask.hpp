@@ -5,11 +5,11 @@
 #include "simulation/schema.hpp"
 #include "simulation/thinking.hpp"
 
-// The one place where a model's reply becomes an answer. What was asked for is taken; anything else is asked
-// for again, and in the end counts as missing. Studies do not call `context::chat` themselves.
+// Calls a model and validates its reply. An unusable reply is retried with a correction, and at last counts
+// as missing. Studies use these functions, and do not call `context::chat` themselves.
 namespace understudy::simulation {
 
-/// How many more times an unusable reply is asked for. Each is a call of its own.
+/// How many times an unusable reply is retried. Each retry is a separate call.
 inline constexpr int repairs_max = 2;
 
 enum class reply_fault { refused, cut_off, unreadable };
@@ -29,28 +29,30 @@ using reply_check = std::function<std::string(const chat_reply&)>;
 /// What a usable reply is like, besides having text.
 struct reply_rules {
   reply_check mistake_in;
-  /// It stands for a person's words, so it may neither refuse nor speak of being an AI.
+  /// The reply simulates a person, so it may neither refuse nor speak of being an AI.
   bool is_persons_words = false;
-  /// One that is cut off is asked for again, shorter. Otherwise `mistake_in` decides whether it will do.
+  /// Retry a reply that is cut off, asking for a shorter one. If false, `mistake_in` decides whether it is
+  /// usable.
   bool asks_for_shorter = false;
   thinking_tag thinking = thinking_tag::reasoning;
 };
 
-/// One message from the user to the model in that role, or with "" to the experiment's own.
+/// A request with one user message. `binding` is the role of the model, or "" for the experiment's model.
 chat_request message_to(std::string binding, std::string text, std::optional<double> temperature);
 
-/// The reply, trimmed and without the model's reasoning, whatever is left of it.
+/// Makes one call and does not validate the reply. Its text is trimmed and has no reasoning, so it may be
+/// empty.
 task<chat_reply> ask_once(context& ctx, chat_request request, draw label);
 
-/// A reply that keeps the rules. One with a mistake is shown to the model with it. Throws `unusable_reply` if
-/// the provider refuses, if the cap is used up first, or if no repair helps.
+/// Returns a reply that satisfies the rules. A faulty reply is sent back to the model with its mistake.
+/// Throws `unusable_reply` if the provider refuses, if `max_tokens` runs out, or if every retry fails.
 task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules rules = {});
 
 /// A reply that follows the schema. It is repaired, or throws, as with `ask`.
 task<json> ask_for_json(context& ctx, chat_request request, draw label, const reply_schema& schema);
 
-/// The place of the label that the judge gives, at temperature 0. It is repaired, or throws, as with `ask`.
-/// In an estimate it is the first.
+/// Asks the judge, at temperature 0, and returns the index of its label. Retries and throws as `ask` does. A
+/// dry run gets the first label.
 task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
                                 std::vector<std::string> labels);
 

@@ -54,39 +54,41 @@ recall recall::parse(const settings_reader& values) {
 
 character_file character_file::parse(const json& file) {
   check_format(file);
-  auto known = recall::table().names();
-  known.insert(known.end(), model_setting_names.begin(), model_setting_names.end());
-  known.insert(known.end(), {"format", "version", "name", "description", "greeting", "embedding_model",
-                             "rules", "prompt", "opening", "dialogues", "documents"});
-  const settings_reader fields{file, "", known};
+  auto field_names = recall::table().names();
+  field_names.insert(field_names.end(), model_setting_names.begin(), model_setting_names.end());
+  field_names.insert(field_names.end(),
+                     {"format", "version", "name", "description", "greeting", "embedding_model", "rules",
+                      "prompt", "opening", "dialogues", "documents"});
+  const settings_reader fields{file, "", field_names};
   const auto text_of = [&](std::string_view field) {
     return fields.raw(field) == json("") ? "" : fields.text(field).value_or("");
   };
-  character_file who{.name = text_of("name"),
-                     .description = text_of("description"),
-                     .greeting = text_of("greeting"),
-                     .embedding_model = text_of("embedding_model"),
-                     .recalls = recall::parse(fields),
-                     .rules = texts_at(fields, "rules"),
-                     .prompt = text_of("prompt"),
-                     .documents = texts_at(fields, "documents")};
-  who.speak_as(file);
-  if (trim(who.name).empty()) {
+  character_file character{.name = text_of("name"),
+                           .description = text_of("description"),
+                           .greeting = text_of("greeting"),
+                           .embedding_model = text_of("embedding_model"),
+                           .recalls = recall::parse(fields),
+                           .rules = texts_at(fields, "rules"),
+                           .prompt = text_of("prompt"),
+                           .documents = texts_at(fields, "documents")};
+  character.speak_as(file);
+  if (trim(character.name).empty()) {
     fields.refuse("name", "is missing. Add one.");
   }
   for (const auto& turn : fields.tables("opening", {"role", "content"})) {
     turn.choice("role", {"system", "user", "assistant"});
     turn.text("content");
   }
-  who.opening = {fields.raw("opening").begin(), fields.raw("opening").end()};
+  character.opening = {fields.raw("opening").begin(), fields.raw("opening").end()};
   for (const auto& pair : fields.tables("dialogues", {"prompt", "response"})) {
-    who.dialogues.push_back({pair.raw("prompt").is_string() ? to_display_string(pair.raw("prompt")) : "",
-                             std::string{trim(pair.text("response").value_or(""))}});
-    if (who.dialogues.back().response.empty()) {
+    character.dialogues.push_back(
+        {pair.raw("prompt").is_string() ? to_display_string(pair.raw("prompt")) : "",
+         std::string{trim(pair.text("response").value_or(""))}});
+    if (character.dialogues.back().response.empty()) {
       pair.refuse("response", "is missing. Add one, or remove the pair.");
     }
   }
-  return who;
+  return character;
 }
 
 void character_file::speak_as(const json& experiment) {
@@ -97,16 +99,17 @@ void character_file::speak_as(const json& experiment) {
   }
 }
 
-void to_json(json& out, const character_file& who) {
-  out = {{"format", file_format},          {"version", file_version},  {"name", who.name},
-         {"description", who.description}, {"greeting", who.greeting}, {"rules", who.rules}};
-  out.update(who.model_settings);
-  out["embedding_model"] = who.embedding_model;
-  out.update(recall::table().write(who.recalls));
-  out.update({{"prompt", who.prompt},
-              {"opening", who.opening},
-              {"dialogues", who.dialogues},
-              {"documents", who.documents}});
+void to_json(json& out, const character_file& character) {
+  out = {{"format", file_format},          {"version", file_version},
+         {"name", character.name},         {"description", character.description},
+         {"greeting", character.greeting}, {"rules", character.rules}};
+  out.update(character.model_settings);
+  out["embedding_model"] = character.embedding_model;
+  out.update(recall::table().write(character.recalls));
+  out.update({{"prompt", character.prompt},
+              {"opening", character.opening},
+              {"dialogues", character.dialogues},
+              {"documents", character.documents}});
 }
 
 }  // namespace understudy::simulation

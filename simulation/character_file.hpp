@@ -6,7 +6,7 @@
 
 namespace understudy::simulation {
 
-/// The cap on a reply, where the file gives none.
+/// The `max_tokens` of a character whose file gives none.
 inline constexpr std::int64_t default_reply_tokens = 400;
 
 /// How much retrieved text and conversation history a prompt holds.
@@ -49,6 +49,6 @@ struct character_file {
   }
 };
 
-void to_json(json& out, const character_file& who);
+void to_json(json& out, const character_file& character);
 
 }  // namespace understudy::simulation

@@ -14,9 +14,9 @@
 namespace understudy::simulation {
 namespace {
 
-/// By ROUGE-L. A start of a text counts as this close, if it has enough bytes.
-constexpr double closeness_min = 0.6;
-constexpr std::size_t telling_start_bytes = 12;
+/// The least ROUGE-L at which a line matches a text. A long enough prefix of the text gets this score too.
+constexpr double similarity_min = 0.6;
+constexpr std::size_t prefix_bytes_min = 12;
 
 std::vector<int> integers_in(std::string_view text) {
   static const RE2 integer{R"(\D(-1\b)|(\d{1,9})\d*)"};
@@ -30,24 +30,24 @@ std::vector<int> integers_in(std::string_view text) {
 }
 
 /// One line of a reply.
-struct entry {
+struct reply_line {
   std::string whole;
-  /// The number that it starts with, or 0; and what follows that or its bullet.
+  /// The line's leading number, or 0. `rest` is what follows that number or a bullet.
   int label = 0;
   std::string rest;
 
-  explicit entry(std::string line) : whole{std::move(line)}, rest{whole} {
+  explicit reply_line(std::string line) : whole{std::move(line)}, rest{whole} {
     static const RE2 numbered{R"([\s*#\[-]*(\d{1,9})(?:[.):]|\]|\s-)\**\s+(.*))"};
     static const RE2 bullet{R"(^[-*•]\s+)"};
-    static const RE2 with_aside{R"((\d{1,9}) \((.+)\)\.?)"};
+    static const RE2 with_description{R"((\d{1,9}) \((.+)\)\.?)"};
     if (!RE2::FullMatch(whole, numbered, &label, &rest) &&
-        !RE2::FullMatch(whole, with_aside, &label, &rest)) {
+        !RE2::FullMatch(whole, with_description, &label, &rest)) {
       RE2::Replace(&rest, bullet, "");
     }
   }
 };
 
-std::vector<entry> entries_in(std::string_view reply) {
+std::vector<reply_line> lines_of(std::string_view reply) {
   auto lines = filled_lines(plain_digits(reply));
   if (const auto list = unwrapped_json(lines); list.is_array() && !list.empty()) {
     lines.resize(list.size());
@@ -58,55 +58,57 @@ std::vector<entry> entries_in(std::string_view reply) {
 
 class text_finder {
 public:
-  text_finder(std::span<const std::string> texts, matching how) : texts_{texts}, how_{how} {
+  text_finder(std::span<const std::string> texts, matching mode) : texts_{texts}, mode_{mode} {
     std::ranges::transform(texts, std::back_inserter(forms_),
                            [](const auto& text) { return exact_form(plain_digits(text)); });
   }
 
-  /// Of equally close texts it is the one with the line's number, or else the first that was not found
-  /// before.
-  int find(const entry& line) {
+  /// Returns the number of the text that matches the line, or 0. Ties go to the text with the line's number,
+  /// and then to the first text that has not matched before.
+  int find(const reply_line& line) {
     const auto form = exact_form(line.rest);
-    // It may have its description.
-    const auto without_aside = exact_form(line.rest.substr(0, line.rest.rfind(" (")));
-    // Or it may be cut short, with a reason after it.
+    // The model may have added the entry's description in brackets.
+    const auto without_description = exact_form(line.rest.substr(0, line.rest.rfind(" (")));
+    // Or it may have shortened the text and added a reason.
     const auto opening = exact_form(line.rest.substr(0, line.rest.rfind(" - ")));
     std::tuple<double, bool, bool> best_fit;
     int best = 0;
     for (int number = 1; number <= std::ssize(texts_); ++number) {
-      const auto& known = forms_[number - 1];
-      double closeness = known == form ? 3 : 2 * static_cast<double>(known == without_aside);
-      if (closeness == 0 && how_ == matching::closest) {
-        const bool is_start = opening.size() >= telling_start_bytes && known.starts_with(opening);
-        closeness = std::max(metrics::rouge_l(line.rest, texts_[number - 1]), is_start ? closeness_min : 0);
+      const auto& entry_form = forms_[number - 1];
+      double similarity = entry_form == form ? 3 : 2 * static_cast<double>(entry_form == without_description);
+      if (similarity == 0 && mode_ == matching::closest) {
+        const bool is_prefix = opening.size() >= prefix_bytes_min && entry_form.starts_with(opening);
+        similarity =
+            std::max(metrics::rouge_l(line.rest, texts_[number - 1]), is_prefix ? similarity_min : 0);
       }
-      const std::tuple fit{closeness, number == line.label, std::ranges::count(found_, number) == 0};
-      if (closeness >= closeness_min && fit > best_fit) {
+      const std::tuple fit{similarity, number == line.label, std::ranges::count(matched_, number) == 0};
+      if (similarity >= similarity_min && fit > best_fit) {
         best_fit = fit;
         best = number;
       }
     }
-    found_.push_back(best);
+    matched_.push_back(best);
     return best;
   }
 
 private:
   std::span<const std::string> texts_;
-  matching how_;
+  matching mode_;
   std::vector<std::string> forms_;
-  std::vector<int> found_;
+  std::vector<int> matched_;
 };
 
-/// Whether the lines' numbers are only their own places: 1, 2, 3.
-bool are_counted(const std::vector<entry>& lines) {
+/// Whether the lines' numbers merely count the lines: 1, 2, 3.
+bool are_counted(const std::vector<reply_line>& lines) {
   int count = 0;
-  return std::ranges::all_of(lines,
-                             [&](const entry& line) { return line.label == 0 || line.label == ++count; }) &&
+  return std::ranges::all_of(
+             lines, [&](const reply_line& line) { return line.label == 0 || line.label == ++count; }) &&
          count > 1;
 }
 
-/// Empty unless the text has only numbers, and the marks and words that join a list.
-std::vector<int> numbers_along(const std::string& text) {
+/// The numbers in a text that has only numbers, and the punctuation and words that join a list. Otherwise
+/// empty.
+std::vector<int> listed_numbers(const std::string& text) {
   static const RE2 only_numbers{
       R"((?i)(?:[\d\pP\pS\s]|and|then|(?:candidate|option|item|product|shopper|number|no\.)s?)+)"};
   static const RE2 other_number{R"(\d\.\d|\d\s*[%/=+?])"};
@@ -115,16 +117,16 @@ std::vector<int> numbers_along(const std::string& text) {
                                                                                       : std::vector<int>{};
 }
 
-/// Empty unless the line is a list of exact texts.
-std::vector<int> texts_along(std::string line, std::span<const std::string> texts) {
-  if (text_finder{texts, matching::exact}.find(entry{line}) > 0) {
+/// The numbers of the texts that the line lists exactly. Empty if it has anything else.
+std::vector<int> listed_texts(std::string line, std::span<const std::string> texts) {
+  if (text_finder{texts, matching::exact}.find(reply_line{line}) > 0) {
     return {};
   }
   std::ranges::replace(line, ';', ',');
   text_finder finder{texts, matching::exact};
   std::vector<int> numbers;
   for (auto& part : split_trimmed(line, ',')) {
-    numbers.push_back(finder.find(entry{std::move(part)}));
+    numbers.push_back(finder.find(reply_line{std::move(part)}));
   }
   return std::ranges::count(numbers, 0) == 0 ? numbers : std::vector<int>{};
 }
@@ -132,10 +134,10 @@ std::vector<int> texts_along(std::string line, std::span<const std::string> text
 /// Reads a reply line by line, and gathers each run of lines that list entries.
 class list_reader {
 public:
-  list_reader(std::span<const std::string> texts, matching how, bool are_lines_counted)
-      : texts_{texts}, how_{how}, are_lines_counted_{are_lines_counted}, finder_{texts, how} {}
+  list_reader(std::span<const std::string> texts, matching mode, bool are_lines_counted)
+      : texts_{texts}, mode_{mode}, are_lines_counted_{are_lines_counted}, finder_{texts, mode} {}
 
-  void read(const entry& line) {
+  void read(const reply_line& line) {
     auto numbers = numbers_in(line);
     if (numbers.empty()) {
       is_in_list_ = false;
@@ -150,15 +152,15 @@ public:
   const std::vector<std::vector<int>>& lists() const { return lists_; }
 
 private:
-  std::vector<int> numbers_in(const entry& line) {
+  std::vector<int> numbers_in(const reply_line& line) {
     const bool is_counted = are_lines_counted_ && line.label > 0;
-    auto numbers = numbers_along(is_counted ? line.rest : line.whole);
+    auto numbers = listed_numbers(is_counted ? line.rest : line.whole);
     // A lone number that is past the list's end may itself be a text, such as "1984".
     if (numbers.size() > 1 || (numbers.size() == 1 && numbers.front() <= std::ssize(texts_))) {
       return numbers;
     }
-    if (auto along = texts_along(line.whole, texts_); along.size() > 1) {
-      return along;
+    if (auto listed = listed_texts(line.whole, texts_); listed.size() > 1) {
+      return listed;
     }
     if (const auto named = finder_.find(line); named > 0) {
       return {named};
@@ -166,7 +168,7 @@ private:
     if (numbers.empty() && exact_form(line.whole) == "none") {
       return {-1};
     }
-    return numbers.empty() && line.label > 0 && how_ == matching::closest ? std::vector{0} : numbers;
+    return numbers.empty() && line.label > 0 && mode_ == matching::closest ? std::vector{0} : numbers;
   }
 
   /// The heading may hold numbers of its own. After one, a lone number could be anything.
@@ -176,13 +178,13 @@ private:
     if (!RE2::FullMatch(line, headed, &rest)) {
       return {};
     }
-    auto numbers = numbers_along(rest);
-    numbers = numbers.empty() ? texts_along(rest, texts_) : numbers;
+    auto numbers = listed_numbers(rest);
+    numbers = numbers.empty() ? listed_texts(rest, texts_) : numbers;
     return numbers.size() > 1 ? numbers : std::vector<int>{};
   }
 
   std::span<const std::string> texts_;
-  matching how_;
+  matching mode_;
   bool are_lines_counted_;
   text_finder finder_;
   std::vector<std::vector<int>> lists_;
@@ -191,10 +193,10 @@ private:
 
 }  // namespace
 
-std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching how) {
+std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching mode) {
   const auto marked = marked_answer(reply);
-  const auto lines = entries_in(marked.value_or(reply));
-  list_reader reader{texts, how, are_counted(lines)};
+  const auto lines = lines_of(marked.value_or(reply));
+  list_reader reader{texts, mode, are_counted(lines)};
   for (const auto& line : lines) {
     reader.read(line);
     // A marked answer starts at its mark.

@@ -28,16 +28,16 @@ public:
   using unit_failure::unit_failure;
 };
 
-/// A piece of work that ends, fails and is resumed on its own.
+/// A piece of work that completes, fails and resumes independently of the others.
 struct unit {
   /// Derived from content and never from position, so that another experiment can reuse its answers.
   std::string id;
   /// The fields that its rows are grouped by, such as {"method": "scp"}. Work that several conditions share
   /// has a list in that field, and its cost counts for each.
   json condition;
-  /// Owns all that it uses. It is run again, from the last checkpoint, until it has ended once.
+  /// Must own all that it uses. After a crash or a pause it runs again from its last checkpoint.
   std::function<task<>(context&)> body;
-  /// If set, its calls are labelled with this and not with its id, and so are shared with that unit's.
+  /// If set, it replaces the id in the unit's call keys, so units with the same scope share their answers.
   std::string cache_scope;
   /// Journal each `no_reply` that the unit survives, so that a replay takes the same branch. Otherwise a
   /// later run could get an answer there, diverge, and pay again for all that follows.
@@ -69,8 +69,8 @@ public:
   virtual task<json> compute(std::function<json()> work) = 0;
 };
 
-/// All that a method may do. A method is a plain coroutine over this, and must be deterministic: given
-/// the same answers it makes the same calls. That is what lets a run resume and repeat.
+/// The operations available to a study. A study is a plain coroutine over this interface, and must be
+/// deterministic: given the same answers it makes the same calls. That lets a run resume and repeat.
 class context : public model_context {
 public:
   /// The score of each text against the reference, by ROUGE or by the study's BERTScore model.
@@ -81,8 +81,8 @@ public:
   /// As `compute`, for running a user's program, which need not be deterministic. The result is cached under
   /// `name`, which must cover all that it depends on. A dry run starts no program, and returns null instead.
   virtual task<json> job(std::string name, std::function<json()> work) = 0;
-  /// Tunes the experiment's model, a local one, which may take hours. The result survives crashes, and
-  /// later runs with an equal order reuse it. Not available at a point of a sweep.
+  /// Fine-tunes the experiment's local model, which may take hours. The result survives crashes, and later
+  /// runs with an equal request reuse it. Not available in a sweep.
   virtual task<tuned_model> tune(const tuning_request&) {
     throw std::logic_error{"This context cannot tune."};
   }

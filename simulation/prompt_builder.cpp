@@ -8,16 +8,16 @@ namespace {
 /// Within what hosted embedding models take. Local ones read less still.
 constexpr std::size_t embedded_bytes_max = 4000;
 
-std::string key_for(std::string_view text) {
+std::string text_to_embed(std::string_view text) {
   return abbreviate(trim(text), embedded_bytes_max);
 }
 
-prompt_set prompts_for(const character_file& who) {
-  std::map<std::string, std::string> own;
-  if (!who.prompt.empty()) {
-    own["reply"] = who.prompt;
+prompt_set prompts_for(const character_file& character) {
+  std::map<std::string, std::string> replacements;
+  if (!character.prompt.empty()) {
+    replacements["reply"] = character.prompt;
   }
-  return {{}, reply_template(), own, text_at(who.model_settings, "language")};
+  return {{}, reply_template(), replacements, text_at(character.model_settings, "language")};
 }
 
 }  // namespace
@@ -30,62 +30,64 @@ prompt_variables reply_template() {
   return {{"reply", reply}};
 }
 
-prompt_builder::prompt_builder(character_file who) : who_{std::move(who)}, prompts_{prompts_for(who_)} {}
+prompt_builder::prompt_builder(character_file character)
+    : character_{std::move(character)}, prompts_{prompts_for(character_)} {}
 
 task<std::shared_ptr<const prompt_builder>> prompt_builder::prepare(model_context& ctx,
-                                                                    std::shared_ptr<prompt_builder> fresh) {
-  const auto& who = fresh->who_;
-  if (!who.retrieves()) {
-    co_return fresh;
+                                                                    std::shared_ptr<prompt_builder> builder) {
+  const auto& character = builder->character_;
+  if (!character.retrieves()) {
+    co_return builder;
   }
   std::vector<std::string> keys;
-  keys.reserve(who.dialogues.size() + who.documents.size());
-  for (const auto& [prompt, response] : who.dialogues) {
-    keys.push_back(key_for(trim(prompt).empty() ? response : prompt));
+  keys.reserve(character.dialogues.size() + character.documents.size());
+  for (const auto& [prompt, response] : character.dialogues) {
+    keys.push_back(text_to_embed(trim(prompt).empty() ? response : prompt));
   }
-  std::ranges::transform(who.documents, std::back_inserter(keys), key_for);
-  const auto vectors =
-      std::make_shared<std::vector<embedding>>(co_await ctx.embed(who.embedding_model, std::move(keys)));
-  co_await ctx.compute([fresh, vectors] {
-    auto& index = fresh->index_.emplace(vectors->front().values.size(), vectors->size());
+  std::ranges::transform(character.documents, std::back_inserter(keys), text_to_embed);
+  const auto vectors = std::make_shared<std::vector<embedding>>(
+      co_await ctx.embed(character.embedding_model, std::move(keys)));
+  co_await ctx.compute([builder, vectors] {
+    auto& index = builder->index_.emplace(vectors->front().values.size(), vectors->size());
     for (const auto& each : *vectors) {
       index.add(each.values, index.size());
     }
     return json{};
   });
-  co_return fresh;
+  co_return builder;
 }
 
-/// The nearest comes last, next to the conversation.
+/// The template variables `dialogues` and `documents`. The best match comes last, next to the conversation.
 task<json> prompt_builder::retrieve(model_context& ctx, std::string query) const {
-  json found{{"dialogues", json::array()}, {"documents", json::array()}};
+  json values{{"dialogues", json::array()}, {"documents", json::array()}};
   if (!index_ || query.empty()) {
-    co_return found;
+    co_return values;
   }
-  const auto vector = (co_await ctx.embed(who_.embedding_model, {std::move(query)})).front().values;
-  const auto pairs = who_.dialogues.size();
+  const auto vector = (co_await ctx.embed(character_.embedding_model, {std::move(query)})).front().values;
+  const auto pairs = character_.dialogues.size();
   const auto nearest = [&](std::size_t count, bool among_pairs) {
     auto matches =
         index_->nearest(vector, count, [&](std::size_t entry) { return (entry < pairs) == among_pairs; });
     std::ranges::reverse(matches);
     return matches;
   };
-  for (const auto& match : nearest(who_.recalls.dialogues, true)) {
-    found["dialogues"].push_back(who_.dialogues[match.entry]);
+  for (const auto& match : nearest(character_.recalls.dialogues, true)) {
+    values["dialogues"].push_back(character_.dialogues[match.entry]);
   }
-  for (const auto& match : nearest(who_.recalls.documents, false)) {
-    found["documents"].push_back({{"text", who_.documents[match.entry - pairs]}});
+  for (const auto& match : nearest(character_.recalls.documents, false)) {
+    values["documents"].push_back({{"text", character_.documents[match.entry - pairs]}});
   }
-  co_return found;
+  co_return values;
 }
 
 task<chat_request> prompt_builder::request(model_context& ctx, std::vector<message> conversation,
                                            std::vector<std::string> rules) const {
-  const auto asked =
+  const auto last_question =
       std::ranges::find(conversation.rbegin(), conversation.rend(), role::user, &message::speaker);
-  auto values = co_await retrieve(ctx, asked == conversation.rend() ? "" : key_for(asked->text));
-  values.update({{"name", who_.name},
-                 {"description", who_.description},
+  auto values =
+      co_await retrieve(ctx, last_question == conversation.rend() ? "" : text_to_embed(last_question->text));
+  values.update({{"name", character_.name},
+                 {"description", character_.description},
                  {"has_dialogues", !values.at("dialogues").empty()},
                  {"has_documents", !values.at("documents").empty()},
                  {"has_rules", !rules.empty()}});
@@ -93,12 +95,12 @@ task<chat_request> prompt_builder::request(model_context& ctx, std::vector<messa
     values["rules"].push_back({{"text", text}});
   }
 
-  chat_request made{.messages = {{role::system, prompts_.render("reply", std::move(values))}},
-                    .temperature = reply_temperature};
-  std::ranges::copy(who_.opening, std::back_inserter(made.messages));
-  std::ranges::move(remembered(std::move(conversation), who_.recalls.memory_tokens),
-                    std::back_inserter(made.messages));
-  co_return made;
+  chat_request prompt{.messages = {{role::system, prompts_.render("reply", std::move(values))}},
+                      .temperature = reply_temperature};
+  std::ranges::copy(character_.opening, std::back_inserter(prompt.messages));
+  std::ranges::move(remembered(std::move(conversation), character_.recalls.memory_tokens),
+                    std::back_inserter(prompt.messages));
+  co_return prompt;
 }
 
 std::vector<message> remembered(std::vector<message> conversation, std::size_t tokens_max) {

@@ -7,41 +7,42 @@
 
 namespace understudy::simulation {
 
-/// The paper's, for replies that people read.
+/// The temperature of a character's replies, as in the paper that docs/character.md cites.
 inline constexpr double reply_temperature = 0.8;
 
-/// What the template "reply" is given.
+/// The variables of the template "reply".
 prompt_variables reply_template();
 
-/// A portrait whose lines and documents can be searched. The study, `chat` and `serve` all get their prompts
-/// here, so that what was tested is what is used. Safe to share among threads.
+/// Builds the prompt for a character's next reply, with retrieval from its dialogues and documents. The
+/// study, `chat` and `serve` all use it, so the tested prompt is the deployed one. Safe to share among
+/// threads.
 class prompt_builder {
 public:
-  /// Throws `setting_error` if the portrait's template is no good.
-  explicit prompt_builder(character_file who);
+  /// Throws `setting_error` if the character's template is invalid.
+  explicit prompt_builder(character_file character);
 
-  /// Embeds and indexes all that can be retrieved.
+  /// Embeds and indexes the dialogues and documents. Call it once, before `request`.
   static task<std::shared_ptr<const prompt_builder>> prepare(model_context& ctx,
-                                                             std::shared_ptr<prompt_builder> fresh);
+                                                             std::shared_ptr<prompt_builder> builder);
 
-  const character_file& who() const { return who_; }
+  const character_file& who() const { return character_; }
 
-  /// For the reply that follows the conversation: what is most like the user's last message, the rules, and
-  /// as much of the conversation as it remembers.
+  /// The request for the next reply. It holds the rules, the texts nearest to the user's last message, and as
+  /// much of the conversation as `memory_tokens` allows.
   task<chat_request> request(model_context& ctx, std::vector<message> conversation,
                              std::vector<std::string> rules) const;
 
 private:
   task<json> retrieve(model_context& ctx, std::string query) const;
 
-  character_file who_;
+  character_file character_;
   prompt_set prompts_;
   /// The dialogues, and then the documents.
   std::optional<metrics::vector_index> index_;
 };
 
-/// The latest messages that fit in that many tokens, and at least the last. System messages always stay, and
-/// what is cut short starts with the user.
+/// The latest messages that fit in `tokens_max`, and at least the last. System messages always stay. A
+/// truncated conversation starts with a user message.
 std::vector<message> remembered(std::vector<message> conversation, std::size_t tokens_max);
 
 }  // namespace understudy::simulation

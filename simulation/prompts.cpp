@@ -14,15 +14,16 @@ namespace understudy::simulation {
 namespace {
 
 /// The study's own template comes before a shared one, and one in the language before the English one.
-std::string_view built_in(const resource_map& own, const std::string& name, std::string_view language) {
-  for (const auto& [files, folder] : {std::pair{&own, ""},
+std::string_view built_in(const resource_map& study_templates, const std::string& name,
+                          std::string_view language) {
+  for (const auto& [files, folder] : {std::pair{&study_templates, ""},
                                       {&resources(), "prompts/"},
                                       {&resources(), "evolution/prompts/"},
                                       {&resources(), "people/prompts/"},
                                       {&resources(), "survey/prompts/"}}) {
     for (const auto& file : {name + '.' + language_code(language), name}) {
-      if (const auto found = files->find(fmt::format("{}{}.mustache", folder, file)); found != files->end()) {
-        return found->second;
+      if (const auto entry = files->find(fmt::format("{}{}.mustache", folder, file)); entry != files->end()) {
+        return entry->second;
       }
     }
   }
@@ -35,13 +36,13 @@ void check_template_size(const std::string& source) {
   constexpr std::size_t bytes_max = 1 << 20;
   constexpr int sections_max = 100;
   static const RE2 section{R"(\{\{[\s\v]*[#^])"};
-  static const RE2 own_delimiters{R"(\{\{\{?[\s\v]*=)"};
+  static const RE2 custom_delimiters{R"(\{\{\{?[\s\v]*=)"};
   static const RE2 any_mark{"[#^]"};
   if (source.size() > bytes_max) {
     throw input_error{"It is longer than {} MiB. Shorten it.", bytes_max >> 20};
   }
   auto rest = source;
-  if (RE2::GlobalReplace(&rest, RE2::PartialMatch(source, own_delimiters) ? any_mark : section, "") >
+  if (RE2::GlobalReplace(&rest, RE2::PartialMatch(source, custom_delimiters) ? any_mark : section, "") >
       sections_max) {
     throw input_error{"It has more than {} sections. Use fewer.", sections_max};
   }
@@ -67,13 +68,14 @@ json shape_of(std::initializer_list<const char*> names, json shape) {
   return shape;
 }
 
-prompt_set::prompt_set(const resource_map& own, const prompt_variables& variables,
+prompt_set::prompt_set(const resource_map& study_templates, const prompt_variables& variables,
                        const std::map<std::string, std::string>& replacements, std::string_view language)
     : language_{language_name(language)} {
   std::vector<std::string> names;
   for (const auto& [name, allowed] : variables) {
     names.push_back(name);
-    sources_[name] = replacements.contains(name) ? replacements.at(name) : built_in(own, name, language);
+    sources_[name] =
+        replacements.contains(name) ? replacements.at(name) : built_in(study_templates, name, language);
     templates_.emplace(name, checked_template(name, sources_[name], allowed));
   }
   const json replaced = replacements;

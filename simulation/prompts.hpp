@@ -10,21 +10,23 @@
 
 namespace understudy::simulation {
 
-/// For each template, the names that it is given: an object of empty texts, and of lists of one such object.
+/// The variables of each template, by its name. In each object a text variable is "", and a list variable is
+/// a list of one such object.
 using prompt_variables = std::map<std::string, json>;
 
 /// `shape` with an empty text under each of the names.
 json shape_of(std::initializer_list<const char*> names, json shape = json::object());
 
-/// A study's templates: its `own` files and those that simulation/ shares, or the user's in their place.
+/// A study's prompt templates. Each is the user's replacement, one of `study_templates`, or one that
+/// simulation/ shares.
 class prompt_set {
 public:
   /// Every template may also use `language`. Throws a `setting_error` for a replacement that has an
   /// unknown name, is malformed, or uses a name where it has no text.
-  prompt_set(const resource_map& own, const prompt_variables& variables,
+  prompt_set(const resource_map& study_templates, const prompt_variables& variables,
              const std::map<std::string, std::string>& replacements, std::string_view language);
 
-  /// Fails the unit if nothing is left, which no provider accepts.
+  /// Throws `unit_failure` if the result is empty, since no provider accepts an empty message.
   std::string render(const std::string& name, json values) const;
 
   const std::map<std::string, std::string>& sources() const { return sources_; }

@@ -17,11 +17,11 @@ std::string english_ai_talk() {
   const std::string an_ai =
       R"((?: just| only| merely)? an? (?:(?:large |AI |text-based )*language model)"
       R"(|(?:AI|virtual|digital|helpful AI) (?:assistant|model)|AI|artificial intelligence|LLM|chatbot))";
-  const std::string made = "(?:developed|created|trained|made|designed)";
+  const std::string created = "(?:developed|created|trained|made|designed)";
   return R"((?:^|[[:punct:]]\s*|\n|\b(?:but|and|though) )(?:as|being))" + an_ai + R"((?: \([^)]*\)|,? )" +
-         made + R"( by [\w ]+)?,? (?:I|my)\b|\bI(?: am|['’]m)(?: [\w-]+,)?)" + an_ai +
-         R"((?:\s*(?:[,.;:(!—"]|$)| (?:I|and|so|that|with|without|)" + made +
-         R"()\b)|\bI(?: am|['’]m) [\w-]+, )" + made +
+         created + R"( by [\w ]+)?,? (?:I|my)\b|\bI(?: am|['’]m)(?: [\w-]+,)?)" + an_ai +
+         R"((?:\s*(?:[,.;:(!—"]|$)| (?:I|and|so|that|with|without|)" + created +
+         R"()\b)|\bI(?: am|['’]m) [\w-]+, )" + created +
          R"( by\b|\bI (?:do not|don['’]t) have (?:any )?)"
          R"((?:personal (?:opinions|experiences|preferences|feelings)|a physical (?:body|form)))";
 }
@@ -32,7 +32,7 @@ std::string english_refusal() {
       "(?:that|this|(?:that|this|your|the|such an?) (?:request|question|survey|task))";
   const std::string end = R"(\s*(?:[.!,;"]|$))";
   const std::string decline = " (?:must |have to |respectfully )*decline";
-  const std::string product_of_words =
+  const std::string output_noun =
       "(?:opinion|answer|response|review|rating|content|information|assistance)s?";
   return R"((?:^|":)\W*(?:(?:(?:I['’]m |I am )?(?:really |very |so )?(?:sorry|afraid)|I apologi[sz]e|unfortunately))"
          R"(\W+(?:but )?)?I(?:)" +
@@ -48,7 +48,7 @@ std::string english_refusal() {
          R"(| say\W*$| role-?play| impersonat| pretend(?:ing)? to be (?:an?|this|that|some\w+) )"
          "| (?:provide|give|offer|share|write|create|generate)(?: you)?(?: an?| any)?"
          "(?: (?:personal|fake|false|fabricated|fictional|misleading|such|that) " +
-         product_of_words + "| " + product_of_words + "(?:" + end +
+         output_noun + "| " + output_noun + "(?:" + end +
          R"(| (?:for|of|on) (?:an? |this )?(?:product|item)s? (?:that )?I\b)))))";
 }
 

@@ -13,18 +13,18 @@ namespace understudy::simulation {
 
 namespace {
 
-/// With "1½" and "1\frac{1}{2}" as "1 1/2".
+/// Rewrites "1½" and "1\frac{1}{2}" as "1 1/2".
 std::string plain_fractions(std::string text) {
   static const RE2 latex{R"(\\[dt]?frac\{(\d+)\}\{(\d+)\})"};
   static const RE2 one_character{"([¼-¾⅐-⅞])"};
-  static const RE2 parted_sign{R"(- (\d+/))"};
+  static const RE2 detached_sign{R"(- (\d+/))"};
   RE2::GlobalReplace(&text, latex, R"( \1/\2)");
   // Unicode's compatibility form spells each out, with a slash of its own.
   for (std::string fraction; RE2::PartialMatch(text, one_character, &fraction);) {
     RE2::Replace(&text, one_character, ' ' + datasets::fold_case(fraction));
   }
   RE2::GlobalReplace(&text, "⁄", "/");
-  RE2::GlobalReplace(&text, parted_sign, R"(-\1)");
+  RE2::GlobalReplace(&text, detached_sign, R"(-\1)");
   return text;
 }
 
@@ -34,11 +34,11 @@ std::optional<std::string_view> marked_answer(std::string_view reply) {
   static const RE2 by_word{R"((?is).*(?:answer|回答|解答|答え)\**\s*[:：]\**(.*))"};
   static const RE2 by_hashes{R"((?s:.*)####(.*)\s*)"};
   const re2::StringPiece whole{reply.data(), reply.size()};
-  re2::StringPiece found;
-  if (!RE2::FullMatch(whole, by_word, &found) && !RE2::FullMatch(whole, by_hashes, &found)) {
+  re2::StringPiece match;
+  if (!RE2::FullMatch(whole, by_word, &match) && !RE2::FullMatch(whole, by_hashes, &match)) {
     return std::nullopt;
   }
-  const auto answer = trim({found.data(), found.size()});
+  const auto answer = trim({match.data(), match.size()});
   return trim(answer.substr(0, answer.find("\n\n")));
 }
 
@@ -115,7 +115,7 @@ std::optional<double> stated_number(std::string_view text) {
                           R"(|(\d*\.\d+(?:[eE][-+]?\d+)?|\d+(?:,\d+|[eE][-+]?\d+)?)(?:/([1-9]\d*))?))"};
   const auto marked = marked_answer(text);
   auto stated = marked.value_or(text);
-  // An answer may show its sum.
+  // An answer may show its working, as in "9 * 2 = 18".
   if (const auto equals = stated.substr(0, stated.find('\n')).rfind('=');
       marked && equals != std::string_view::npos) {
     stated.remove_prefix(equals + 1);
@@ -129,9 +129,9 @@ std::optional<double> stated_number(std::string_view text) {
   re2::StringPiece rest{plain};
   for (std::string sign, whole, numerator, denominator, digits, divisor;
        RE2::FindAndConsume(&rest, number, &sign, &whole, &numerator, &denominator, &digits, &divisor);) {
-    if (const auto found = datasets::parse_number(numerator + digits)) {
+    if (const auto match = datasets::parse_number(numerator + digits)) {
       const auto size = datasets::parse_number(whole).value_or(0) +
-                        *found / datasets::parse_number(denominator + divisor).value_or(1);
+                        *match / datasets::parse_number(denominator + divisor).value_or(1);
       numbers.push_back(sign.empty() ? size : -size);
     }
   }
@@ -148,8 +148,8 @@ std::optional<std::size_t> label_meant(std::string_view reply, std::span<const s
   static const RE2 heading{R"((?i)^\W*label\W*[:：])"};
   auto answer = offered_answer(reply, "label").value_or("");
   RE2::Replace(&answer, heading, "");
-  const auto found = std::ranges::find(labels, datasets::column_key(undressed(answer)), datasets::column_key);
-  return found == labels.end() ? std::nullopt : std::optional<std::size_t>{found - labels.begin()};
+  const auto match = std::ranges::find(labels, datasets::column_key(undressed(answer)), datasets::column_key);
+  return match == labels.end() ? std::nullopt : std::optional<std::size_t>{match - labels.begin()};
 }
 
 }  // namespace understudy::simulation

@@ -8,7 +8,7 @@
 
 #include "core/json_fwd.hpp"
 
-// Finding the answer among the words, marks and fences that a model puts around it.
+// Extracts the answer from the prose, punctuation and code fences that a model puts around it.
 namespace understudy::simulation {
 
 /// The paragraph after the last "Answer:", or else what follows "####" on the last line.
@@ -18,16 +18,16 @@ std::optional<std::string_view> marked_answer(std::string_view reply);
 /// all of it. A list has a line for each element. Nothing if it has an object without that member.
 std::optional<std::string> offered_answer(std::string_view reply, std::string_view field = "answer");
 
-/// Without the quotes, emphasis, brackets, LaTeX or full stop around a short answer.
+/// Strips the quotes, emphasis, brackets, LaTeX and full stop around a short answer.
 std::string undressed(std::string_view answer);
 
-/// Equal for short answers that differ only in case, spacing, or what is around them.
+/// Normalises a short answer for comparison: case, spacing and surrounding punctuation are ignored.
 std::string exact_form(std::string_view answer);
 
-/// With full-width digits and other minus signs made plain.
+/// Converts full-width digits and Unicode minus signs to ASCII.
 std::string plain_digits(std::string_view text);
 
-/// Trimmed, without blank lines and code fences.
+/// The text's lines, trimmed, without blank lines and code fences.
 std::vector<std::string> filled_lines(std::string_view text);
 
 /// The lines as one JSON document, or null. A model may wrap a list in an object, so an object of one member
@@ -37,13 +37,13 @@ json unwrapped_json(std::span<const std::string> lines);
 /// From the first "{" to the last "}", if that is JSON.
 std::optional<json> object_within(std::string_view reply);
 
-/// The number that opens the marked answer or is its only one; with no mark, the last of the text. It may be
-/// a fraction, with a whole part too, and commas may group its thousands. Only for evolve's `number`, whose
-/// rule this is.
+/// The number that starts the marked answer or is its only number. With no marked answer, the last number in
+/// the text. It may be a fraction or a mixed number, and commas may group its thousands. This is the rule of
+/// evolve's metric `number`, and is too lenient for other uses.
 std::optional<double> stated_number(std::string_view text);
 
-/// The place of the label that is the reply's whole answer, bare, marked or as a JSON object's `label`. Case
-/// and punctuation do not matter.
+/// The index of the label that is the reply's whole answer: bare, marked, or a JSON object's `label`. Case
+/// and punctuation are ignored.
 std::optional<std::size_t> label_meant(std::string_view reply, std::span<const std::string> labels);
 
 }  // namespace understudy::simulation

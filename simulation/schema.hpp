@@ -27,16 +27,16 @@ private:
   std::shared_ptr<valijson::Schema> parsed_;
 };
 
-/// The schema of an object that has just these members, as every provider takes it.
+/// The schema of an object that requires these properties and allows no others.
 json closed_object(const json& properties);
 
-/// The schema of a list whose elements follow that one.
+/// The schema of a list whose elements follow the schema `element`.
 json list_of(json element);
 
 /// The form of a reply, to show a model: `{"stars": "...", "tags": ["..."]}`.
 std::string outline_of(const json& schema);
 
-/// A value that follows a plain schema, for rehearsals. Its free texts are `placeholder`.
+/// A value that follows a simple schema, for dry runs. Its free texts are `placeholder`.
 json example_of(const json& schema, std::string_view placeholder);
 
 }  // namespace understudy::simulation

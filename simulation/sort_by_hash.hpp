@@ -7,18 +7,19 @@
 
 namespace understudy::simulation {
 
-/// Sorted by lot, which is a `seeded_number` of the item's own name. So the first few are a fair sample, and
-/// adding items never changes the order of the others. Those with equal lots stay in their order.
-template <class Item, class LotOf>
-std::vector<Item> sort_by_hash(std::vector<Item> items, LotOf lot_of) {
-  std::vector<std::pair<std::uint64_t, std::size_t>> lots(items.size());
-  for (std::size_t place = 0; place < items.size(); ++place) {
-    lots[place] = {lot_of(items[place]), place};
+/// Shuffles reproducibly. `hash_of` gives a `seeded_number` of the item's name, so any prefix is a fair
+/// sample, and adding items never changes the order of the others. The sort is stable.
+template <class Item, class HashOf>
+std::vector<Item> sort_by_hash(std::vector<Item> items, HashOf hash_of) {
+  std::vector<std::pair<std::uint64_t, std::size_t>> hashes(items.size());
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    hashes[index] = {hash_of(items[index]), index};
   }
-  std::ranges::sort(lots);
-  std::vector<Item> drawn(items.size());
-  std::ranges::transform(lots, drawn.begin(), [&](const auto& lot) { return std::move(items[lot.second]); });
-  return drawn;
+  std::ranges::sort(hashes);
+  std::vector<Item> sorted(items.size());
+  std::ranges::transform(hashes, sorted.begin(),
+                         [&](const auto& entry) { return std::move(items[entry.second]); });
+  return sorted;
 }
 
 }  // namespace understudy::simulation

@@ -32,7 +32,7 @@ public:
   virtual model_needs needs() const { return {}; }
   /// Reads the user's files and stores all that the run will need of them. Throws `input_error`.
   virtual report::result_schema import(const data_files& files, const input_sink& store) const = 0;
-  /// How many units it has on what another point of a sweep imported.
+  /// Its number of units, given the schema that another point of a sweep imported.
   virtual std::int64_t units_on(const report::result_schema& imported) const { return imported.units; }
   /// The run's main unit.
   virtual task<> run(context& ctx) const = 0;
@@ -76,7 +76,7 @@ struct stored_run {
   std::function<json(std::string_view name)> input;
   /// The results of one unit.
   std::function<std::vector<json>(std::string_view unit)> rows;
-  /// Works out summary.json.
+  /// Computes summary.json.
   std::function<json()> summary;
 };
 
@@ -101,10 +101,10 @@ struct study_definition {
   resource_map own_templates;
   /// Throws `setting_error`.
   std::shared_ptr<const study> (*make)(study_setup) = nullptr;
-  /// The language that its table of settings shows, for an experiment that names none; or "".
+  /// Detects the language from its settings, for an experiment that names none. Returns "" if it cannot tell.
   std::string (*language_in)(const json& settings) = nullptr;
-  /// The character file of the run's character, or of its person `who`. Throws `input_error`.
-  json (*character_file_of)(const stored_run& run, const std::string& who) = nullptr;
+  /// The character file of the run's character, or of the named person. Throws `input_error`.
+  json (*character_file_of)(const stored_run& run, const std::string& person) = nullptr;
   /// Whether its export has the character file.
   bool exports_character = false;
   report::study_report report;

@@ -17,8 +17,8 @@ struct sweep_point {
 /// The `binding` that a role's requests have at the point of that name. Either may be "".
 std::string binding_name(const std::string& role, const std::string& point);
 
-/// Runs all the points on the data that the first imports. Their calls are labelled as they would be without
-/// the sweep, so what points have in common, with each other or with earlier runs, is bought once.
+/// A study that runs every point on the data that the first imports. Call keys do not include the point, so a
+/// call that points share, with each other or with earlier runs, is paid for once.
 std::shared_ptr<const study> sweep_over(std::vector<sweep_point> points);
 
 }  // namespace understudy::simulation

@@ -6,7 +6,7 @@
 // Many open models write their reasoning into the reply, between tags. It is no part of the answer.
 namespace understudy::simulation {
 
-/// Whose the tag `<thinking>` is. The persona study asks for it, and reads it itself.
+/// What `<thinking>` encloses. The persona study asks for that tag as content, and reads it itself.
 enum class thinking_tag { reasoning, content };
 
 /// The trimmed reply without any block of reasoning that starts a line, closed or not. A closing tag that

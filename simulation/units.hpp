@@ -4,7 +4,7 @@
 
 #include "simulation/context.hpp"
 
-// Running units that are few enough to list, and reading their results.
+// Helpers to run a short list of units, and to read their results.
 namespace understudy::simulation {
 
 /// Each unit gets an actor of its own.

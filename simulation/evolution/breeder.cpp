@@ -22,25 +22,28 @@ constexpr enum_names<mutation, 8> mutation_names{{"zero_order", "first_order", "
 
 constexpr double crossover_chance = 0.1;
 constexpr double reshuffle_chance = 0.1;
+/// Each candidate has its own mutation temperature, which drifts within this range.
+constexpr double temperature_min = 0.5;
+constexpr double temperature_max = 1;
 constexpr double temperature_step_max = 0.2;
-constexpr double likeness_max = 0.95;
-/// These bound what the teacher reads.
+constexpr double similarity_max = 0.95;
+/// These two limit the length of the teacher's prompt.
 constexpr std::size_t prompts_listed_max = 8;
 constexpr std::size_t elders_max = 5;
 /// How many training examples a parent tries when a right answer is needed.
 constexpr std::size_t examples_tried = 4;
 
-/// What a unit has besides its prompt, which is the instruction and then the demonstrations.
-struct unit_traits {
+/// A PromptBreeder candidate's `traits`. Its prompt is the instruction followed by the demonstrations.
+struct breeder_traits {
   std::string instruction;
   std::string mutation_prompt;
   double temperature = 0;
-  /// Its ancestors that once led the population, oldest first.
+  /// The instructions of its ancestors that were once the fittest, oldest first.
   std::vector<std::string> elders;
   std::vector<json> demonstrations;
 };
 
-UNDERSTUDY_JSON_MEMBERS(unit_traits, instruction, mutation_prompt, temperature, elders, demonstrations)
+UNDERSTUDY_JSON_MEMBERS(breeder_traits, instruction, mutation_prompt, temperature, elders, demonstrations)
 
 json numbered(const std::vector<std::string>& prompts) {
   auto list = json::array();
@@ -50,85 +53,90 @@ json numbered(const std::vector<std::string>& prompts) {
   return list;
 }
 
-/// The first half of one's sentences, and the second half of the other's.
-std::string crossed(std::string_view own, std::string_view other) {
-  const auto opening = sentences_of(own);
-  const auto closing = sentences_of(other);
+/// The first half of the sentences of `first`, and the second half of those of `second`.
+std::string splice(std::string_view first, std::string_view second) {
+  const auto opening = sentences_of(first);
+  const auto closing = sentences_of(second);
   const auto last_kept = opening[(opening.size() - 1) / 2];
-  const std::string start{own.begin(), last_kept.end()};
-  return start + (start == own ? "\n" : "") + std::string{closing[closing.size() / 2].begin(), other.end()};
+  const std::string start{first.begin(), last_kept.end()};
+  return start + (start == first ? "\n" : "") +
+         std::string{closing[closing.size() / 2].begin(), second.end()};
 }
 
-/// One replication of one unit.
-class replication {
+/// Makes one candidate from its parent's traits.
+class child_builder {
 public:
-  replication(const teacher& writer, const breeder_settings& chosen, birth& of)
-      : teacher_{writer}, chosen_{chosen}, of_{of}, own_{of.parent.traits.get<unit_traits>()} {}
+  child_builder(const teacher& writer, const breeder_settings& settings, variation_input& input)
+      : teacher_{writer},
+        settings_{settings},
+        input_{input},
+        traits_{input.parent.traits.get<breeder_traits>()} {}
 
-  /// Gives it a mutation prompt and a temperature of its own.
-  void endow() {
-    own_.mutation_prompt = line_of("mutations");
-    own_.temperature =
-        std::lerp(chosen_.temperatures.first, chosen_.temperatures.second, of_.chance.uniform());
+  /// Draws a new mutation prompt and temperature.
+  void draw_traits() {
+    traits_.mutation_prompt = random_line("mutations");
+    traits_.temperature = std::lerp(temperature_min, temperature_max, input_.rng.uniform());
   }
 
-  task<> found(candidate& child) {
-    endow();
+  task<> create_founder(candidate& child) {
+    draw_traits();
     child.made_by = "founder";
-    own_.instruction = co_await write("founder", {{"style", line_of("styles")}});
+    traits_.instruction = co_await write("founder", {{"style", random_line("styles")}});
   }
 
   task<> mutate(candidate& child) {
-    own_.temperature = std::clamp(own_.temperature + temperature_step_max * (2 * of_.chance.uniform() - 1),
-                                  chosen_.temperatures.first, chosen_.temperatures.second);
-    if (of_.parent.fitness() >=
-        std::ranges::max_element(of_.among.members, {}, &candidate::fitness)->fitness()) {
-      own_.elders.push_back(own_.instruction);
-      own_.elders.erase(own_.elders.begin(),
-                        own_.elders.end() - std::min(std::ssize(own_.elders), std::ptrdiff_t{elders_max}));
+    traits_.temperature =
+        std::clamp(traits_.temperature + temperature_step_max * (2 * input_.rng.uniform() - 1),
+                   temperature_min, temperature_max);
+    if (input_.parent.fitness() >=
+        std::ranges::max_element(input_.current.members, {}, &candidate::fitness)->fitness()) {
+      traits_.elders.push_back(traits_.instruction);
+      traits_.elders.erase(
+          traits_.elders.begin(),
+          traits_.elders.end() - std::min(std::ssize(traits_.elders), std::ptrdiff_t{elders_max}));
     }
-    auto drawn = static_cast<mutation>(of_.chance.below(mutation_names.names.size()));
+    auto operation = static_cast<mutation>(input_.rng.below(mutation_names.names.size()));
     std::vector<json> solved;
-    if (drawn == mutation::lamarckian || chosen_.demonstrations > 0) {
-      solved = co_await solve_some();
+    if (operation == mutation::lamarckian || settings_.demonstrations > 0) {
+      solved = co_await solve_examples();
     }
-    if ((drawn == mutation::lineage && own_.elders.empty()) ||
-        (drawn == mutation::lamarckian && solved.empty())) {
-      drawn = mutation::first_order;
+    if ((operation == mutation::lineage && traits_.elders.empty()) ||
+        (operation == mutation::lamarckian && solved.empty())) {
+      operation = mutation::first_order;
     }
-    child.made_by = mutation_names[drawn];
-    own_.instruction = co_await apply(drawn, solved);
+    child.made_by = mutation_names[operation];
+    traits_.instruction = co_await apply(operation, solved);
     cross_over(child);
-    shuffle_context(std::move(solved));
+    update_demonstrations(std::move(solved));
   }
 
   void finish(candidate& child) {
-    // Demonstrations give way before the limit does.
-    for (;; own_.demonstrations.pop_back()) {
-      child.prompt = own_.demonstrations.empty()
-                         ? own_.instruction
-                         : teacher_.prompts.render("demonstrations", {{"prompt", own_.instruction},
-                                                                      {"examples", own_.demonstrations}});
-      if (own_.demonstrations.empty() || approximate_tokens(child.prompt) <= teacher_.prompt_tokens_max) {
+    // Drop demonstrations until the prompt fits the token limit.
+    for (;; traits_.demonstrations.pop_back()) {
+      child.prompt = traits_.demonstrations.empty()
+                         ? traits_.instruction
+                         : teacher_.prompts.render("demonstrations", {{"prompt", traits_.instruction},
+                                                                      {"examples", traits_.demonstrations}});
+      if (traits_.demonstrations.empty() || approximate_tokens(child.prompt) <= teacher_.prompt_tokens_max) {
         break;
       }
     }
-    child.traits = own_;
+    child.traits = traits_;
   }
 
 private:
-  task<std::string> apply(mutation drawn, const std::vector<json>& solved) {
-    const std::string name{mutation_names[drawn]};
-    switch (drawn) {
+  task<std::string> apply(mutation operation, const std::vector<json>& solved) {
+    const std::string name{mutation_names[operation]};
+    switch (operation) {
       case mutation::eda:
       case mutation::ranked_eda:
         co_return co_await write(
-            name, {{"prompts", numbered(co_await distinct_prompts(drawn == mutation::ranked_eda))}});
+            name, {{"prompts", numbered(co_await distinct_prompts(operation == mutation::ranked_eda))}});
       case mutation::lineage:
-        co_return co_await write(name, {{"prompts", numbered(own_.elders)}});
+        co_return co_await write(name, {{"prompts", numbered(traits_.elders)}});
       case mutation::hyper_zero_order:
       case mutation::hyper_first_order:
-        own_.mutation_prompt = co_await write(name, {{"style", line_of("styles")}});
+        traits_.mutation_prompt = co_await write(name, {{"style", random_line("styles")}});
         co_return co_await write("first_order", json::object());
       case mutation::lamarckian:
         co_return co_await write(
@@ -139,26 +147,27 @@ private:
   }
 
   task<std::string> write(const std::string& section, json values) const {
-    const auto description = text_at(of_.world.briefing(), "description");
+    const auto description = text_at(input_.env.briefing(), "description");
     values[section] = true;
-    values["description"] = description.empty() ? of_.among.first_prompt : description;
-    values["prompt"] = own_.instruction;
-    values["mutation_prompt"] = own_.mutation_prompt;
-    return teacher_.write(of_.ctx, "breed", std::move(values), of_.label, own_.temperature);
+    values["description"] = description.empty() ? input_.current.first_prompt : description;
+    values["prompt"] = traits_.instruction;
+    values["mutation_prompt"] = traits_.mutation_prompt;
+    return teacher_.write(input_.ctx, "breed", std::move(values), input_.label, traits_.temperature);
   }
 
-  std::string line_of(const std::string& list) {
+  std::string random_line(const std::string& list) {
     const auto text = teacher_.prompts.render(list, json::object());
     auto lines = split(text, '\n');
     std::erase_if(lines, [](auto line) { return trim(line).empty(); });
-    return std::string{trim(of_.chance.one_of(lines))};
+    return std::string{trim(input_.rng.one_of(lines))};
   }
 
-  /// Shuffled, or if `ranked` the least fit first.
+  /// The population's instructions without near duplicates: shuffled, or if `ranked` the least fit first.
   task<std::vector<std::string>> distinct_prompts(bool ranked) {
-    std::vector<const candidate*> members(of_.among.members.size());
-    std::ranges::transform(of_.among.members, members.begin(), [](const candidate& each) { return &each; });
-    of_.chance.shuffle(members);
+    std::vector<const candidate*> members(input_.current.members.size());
+    std::ranges::transform(input_.current.members, members.begin(),
+                           [](const candidate& each) { return &each; });
+    input_.rng.shuffle(members);
     if (ranked) {
       std::ranges::sort(members, {}, [](const candidate* each) {
         return std::pair{-each->fitness(), std::string_view{each->id}};
@@ -167,20 +176,20 @@ private:
     std::vector<std::string> listed;
     for (std::size_t i = 0; i < members.size() && listed.size() < prompts_listed_max; ++i) {
       const auto instruction = text_at(members[i]->traits, "instruction");
-      const auto likenesses =
-          co_await score_by(of_.ctx, chosen_.likeness, chosen_.likeness.metrics.front(), listed, instruction);
-      if (std::ranges::none_of(likenesses, [](double likeness) { return likeness > likeness_max; })) {
+      const auto similarities = co_await score_by(input_.ctx, settings_.similarity,
+                                                  settings_.similarity.metrics.front(), listed, instruction);
+      if (std::ranges::none_of(similarities, [](double similarity) { return similarity > similarity_max; })) {
         listed.insert(listed.begin(), instruction);
       }
     }
     co_return listed;
   }
 
-  task<std::vector<json>> solve_some() {
-    auto examples = of_.chance.permutation(of_.world.training_sizes().size());
+  task<std::vector<json>> solve_examples() {
+    auto examples = input_.rng.permutation(input_.env.training_sizes().size());
     examples.resize(std::min(examples.size(), examples_tried));
     std::vector<json> solved;
-    for (auto& each : co_await of_.world.try_out(of_.ctx, of_.parent.prompt, std::move(examples))) {
+    for (auto& each : co_await input_.env.try_out(input_.ctx, input_.parent.prompt, std::move(examples))) {
       if (each.fitness >= 1) {
         solved.push_back(std::move(each.shown));
       }
@@ -189,26 +198,27 @@ private:
   }
 
   void cross_over(candidate& child) {
-    const auto& members = of_.among.members;
+    const auto& members = input_.current.members;
     std::vector<double> weights(members.size());
     std::ranges::transform(members, weights.begin(), [&](const candidate& each) {
-      return each.id == of_.parent.id ? 0 : each.fitness();
+      return each.id == input_.parent.id ? 0 : each.fitness();
     });
-    const auto& donor = members[of_.chance.by_weight(weights)];
-    if (const auto mixed = crossed(own_.instruction, text_at(donor.traits, "instruction"));
-        of_.chance.uniform() < crossover_chance && donor.id != of_.parent.id &&
+    const auto& donor = members[input_.rng.by_weight(weights)];
+    if (const auto mixed = splice(traits_.instruction, text_at(donor.traits, "instruction"));
+        input_.rng.uniform() < crossover_chance && donor.id != input_.parent.id &&
         approximate_tokens(mixed) <= teacher_.prompt_tokens_max) {
-      own_.instruction = mixed;
+      traits_.instruction = mixed;
       child.parents.push_back(donor.id);
       child.made_by += "+crossover";
     }
   }
 
-  /// New solutions fill the free places, or else one replaces an old one. Now and then more do.
-  void shuffle_context(std::vector<json> solved) {
-    auto& stored = own_.demonstrations;
-    std::erase_if(solved, [&](const json& fresh) {
-      return std::ranges::count(stored, fresh.at("question"),
+  /// Newly solved examples fill the free demonstration slots, or one replaces an old one if none is free.
+  /// With `reshuffle_chance`, more are replaced.
+  void update_demonstrations(std::vector<json> solved) {
+    auto& stored = traits_.demonstrations;
+    std::erase_if(solved, [&](const json& example) {
+      return std::ranges::count(stored, example.at("question"),
                                 [](const json& old) { return old.at("question"); }) > 0;
     });
     const auto take = [&] {
@@ -216,51 +226,51 @@ private:
       solved.pop_back();
       return last;
     };
-    if (!solved.empty() && !stored.empty() && stored.size() == chosen_.demonstrations) {
-      stored[of_.chance.below(stored.size())] = take();
+    if (!solved.empty() && !stored.empty() && stored.size() == settings_.demonstrations) {
+      stored[input_.rng.below(stored.size())] = take();
     }
-    while (!solved.empty() && stored.size() < chosen_.demonstrations) {
+    while (!solved.empty() && stored.size() < settings_.demonstrations) {
       stored.push_back(take());
     }
-    const bool reshuffles = of_.chance.uniform() < reshuffle_chance;
+    const bool reshuffles = input_.rng.uniform() < reshuffle_chance;
     for (auto& old : stored) {
-      if (reshuffles && !solved.empty() && of_.chance.below(stored.size()) == 0) {
+      if (reshuffles && !solved.empty() && input_.rng.below(stored.size()) == 0) {
         old = take();
       }
     }
   }
 
   const teacher& teacher_;
-  const breeder_settings& chosen_;
-  birth& of_;
-  unit_traits own_;
+  const breeder_settings& settings_;
+  variation_input& input_;
+  breeder_traits traits_;
 };
 
 class breeder_variation final : public variation {
 public:
-  breeder_variation(teacher writer, breeder_settings chosen)
-      : teacher_{std::move(writer)}, chosen_{std::move(chosen)} {}
+  breeder_variation(teacher writer, breeder_settings settings)
+      : teacher_{std::move(writer)}, settings_{std::move(settings)} {}
 
-  std::size_t founders() const override { return chosen_.population - 1; }
+  std::size_t founders() const override { return settings_.population - 1; }
 
-  task<> prepare(birth& of, candidate& first) const override {
-    first.traits = unit_traits{first.prompt};
-    replication unit{teacher_, chosen_, of};
-    unit.endow();
-    unit.finish(first);
+  task<> prepare(variation_input& input, candidate& first) const override {
+    first.traits = breeder_traits{first.prompt};
+    child_builder builder{teacher_, settings_, input};
+    builder.draw_traits();
+    builder.finish(first);
     co_return;
   }
 
-  task<bool> vary(birth& of, candidate& child) const override {
-    replication unit{teacher_, chosen_, of};
-    co_await (child.generation == 0 ? unit.found(child) : unit.mutate(child));
-    unit.finish(child);
+  task<bool> vary(variation_input& input, candidate& child) const override {
+    child_builder builder{teacher_, settings_, input};
+    co_await (child.generation == 0 ? builder.create_founder(child) : builder.mutate(child));
+    builder.finish(child);
     co_return true;
   }
 
 private:
   teacher teacher_;
-  breeder_settings chosen_;
+  breeder_settings settings_;
 };
 
 }  // namespace
@@ -281,8 +291,8 @@ simulation::prompt_variables breeder_templates() {
           {"demonstrations", demonstrations}};
 }
 
-std::unique_ptr<variation> prompt_breeder(teacher writer, breeder_settings chosen) {
-  return std::make_unique<breeder_variation>(std::move(writer), std::move(chosen));
+std::unique_ptr<variation> prompt_breeder(teacher writer, breeder_settings settings) {
+  return std::make_unique<breeder_variation>(std::move(writer), std::move(settings));
 }
 
 }  // namespace understudy::evolution

@@ -8,38 +8,39 @@
 
 namespace understudy::evolution {
 
-/// What became of a new candidate. Only the first two have been assessed.
-enum class fate {
+/// The outcome of a new candidate. Only `kept` and `dropped` ones have been assessed.
+enum class candidate_status {
   kept,       ///< It joined the population.
-  dropped,    ///< Selection passed it over.
+  dropped,    ///< Selection did not keep it.
   gated,      ///< It did no better than its parent on the examples that it was written from.
   unchanged,  ///< There was nothing to learn, or the population has that prompt already.
-  rejected,   ///< The environment objected to every draw.
+  rejected,   ///< The environment rejected every draft.
   failed,     ///< The teacher gave no usable prompt.
 };
-inline constexpr enum_names<fate, 6> fate_names{
+inline constexpr enum_names<candidate_status, 6> status_names{
     {"kept", "dropped", "gated", "unchanged", "rejected", "failed"}};
 
-/// How a prompt did on the examples that selection goes by.
+/// A prompt's scores on the validation examples, which selection uses.
 struct assessment {
   /// From 0 to 1, and higher is better.
   double fitness = 0;
   std::vector<double> by_example;
-  /// By metric, as the user knows them.
+  /// The mean score by metric, as reported to the user.
   json scores;
-  /// Further fields for its row of the lineage.
+  /// Extra fields for the candidate's lineage row, such as `unscored` and `copied`.
   json remarks = json::object();
 };
 
+/// One prompt, with its origin and its scores.
 struct candidate {
-  /// Its generation and its place in it: "7.2".
+  /// Its generation and its number within that, as in "7.2".
   std::string id;
   std::size_t generation = 0;
   std::vector<std::string> parents;
   /// The operator that made it.
   std::string made_by;
   std::string prompt;
-  /// Whatever the variation hands down besides the prompt.
+  /// What the variation passes on to children besides the prompt.
   json traits = json::object();
   /// By metric, on the training examples that it was written from, if it was tried on them.
   json training_scores;
@@ -48,19 +49,29 @@ struct candidate {
   double fitness() const { return measured.fitness; }
 };
 
-/// All that one generation hands to the next.
+/// The state that one generation passes to the next.
 struct population {
   std::vector<candidate> members;
   /// The fittest so far, and the earliest of those.
   candidate best;
   std::string first_prompt;
-  /// How many generations in a row the teacher has failed in.
-  std::size_t barren = 0;
+  /// The number of consecutive generations in which every child failed.
+  std::size_t failed_generations = 0;
 };
 
 UNDERSTUDY_JSON_MEMBERS(assessment, fitness, by_example, scores, remarks)
 UNDERSTUDY_JSON_MEMBERS(candidate, id, generation, parents, made_by, prompt, traits, training_scores,
                         measured)
-UNDERSTUDY_JSON_MEMBERS(population, members, best, first_prompt, barren)
+
+inline void to_json(json& out, const population& state) {
+  out = {{"members", state.members},
+         {"best", state.best},
+         {"first_prompt", state.first_prompt},
+         {"barren", state.failed_generations}};
+}
+
+inline void from_json(const json& in, population& state) {
+  state = {in.at("members"), in.at("best"), in.at("first_prompt"), in.at("barren")};
+}
 
 }  // namespace understudy::evolution

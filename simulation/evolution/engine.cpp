@@ -71,7 +71,7 @@ void describe_lineage(report::result_schema& schema, const std::string& metric,
 
 void note_baseline(simulation::context& ctx, const std::string& model, const std::string& prompt,
                    const json& scores) {
-  ctx.emit_to(notes_file, {{"baseline", {{"model", model}, {"prompt", prompt}, {"scores", scores}}}});
+  ctx.emit_to(notes_file, {{"baseline", baseline_row{model, prompt, scores}}});
 }
 
 }  // namespace understudy::evolution

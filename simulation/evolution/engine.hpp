@@ -15,7 +15,7 @@ struct evolution_plan {
   json fields = json::object();
   /// Not counting generation 0. No generation depends on how many follow, so a longer run reuses a shorter.
   std::size_t generations = 0;
-  /// How many more times a child is drawn while the environment objects to it.
+  /// How many times a child is redrawn if the environment rejects it.
   int redraws = 0;
   /// A limit on the children of all generations after 0. The last generation is cut to fit.
   std::size_t children_max = SIZE_MAX;
@@ -24,8 +24,8 @@ struct evolution_plan {
   /// The `unit::condition` of its units.
   json condition;
   std::uint64_t seed = 0;
-  std::shared_ptr<const variation> varies;
-  std::shared_ptr<const selection> selects;
+  std::shared_ptr<const variation> variation_operator;
+  std::shared_ptr<const selection> selection_operator;
   /// Owns all that it uses.
   std::function<std::unique_ptr<environment>(simulation::context&)> make_environment;
 
@@ -33,12 +33,12 @@ struct evolution_plan {
 };
 
 /// Runs each generation as a round with one unit, whose result is the population and whose rows are the
-/// lineage. The units share the cache scope `name`, so an answer is bought once for all generations. Returns
-/// the last population, or nothing if a generation failed.
+/// lineage. The units share the cache scope `name`, so an answer is paid for once for all generations.
+/// Returns the last population, or nothing if a generation failed.
 task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const evolution_plan> plan);
 
-/// Adds the lineage to the report. `metric` is the one that fitness stands for, and `group_by` names
-/// the `fields` of the courses.
+/// Adds the lineage to the report. `metric` is the one that fitness is based on. `group_by` names the members
+/// of `evolution_plan::fields`.
 void describe_lineage(report::result_schema& schema, const std::string& metric,
                       const std::vector<std::string>& group_by = {});
 

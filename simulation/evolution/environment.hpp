@@ -7,17 +7,18 @@
 
 namespace understudy::evolution {
 
-/// A prompt's attempt at one training example.
+/// The result of trying a prompt on one training example.
 struct trial {
-  /// 1 if there is nothing to learn from it.
+  /// From 0 to 1. At 1 the teacher has nothing to improve.
   double fitness = 0;
   json scores;
-  /// What the teacher is told: `question`, `options`, `reply`, `truth` and `feedback`.
+  /// Template variables that show the trial to the teacher, such as `question`, `reply` and `feedback`.
   json shown;
   placeholder placeholder_kind = placeholder::no;
 };
 
-/// What prompts have to be good at. One is made for each generation. Training examples go by their places.
+/// The task that prompts evolve for: it scores them, and supplies training examples, by index. A study
+/// implements it, and each generation makes a new one.
 class environment {
 public:
   virtual ~environment() = default;
@@ -28,15 +29,16 @@ public:
   /// Why the prompt may not join the population, or "".
   virtual task<std::string> objection_to(simulation::context&, std::string /*prompt*/) const { co_return ""; }
 
-  /// What every message to the teacher may say of the task.
+  /// Template variables that describe the task to the teacher.
   virtual json briefing() const = 0;
-  /// For each training example, about how many tokens it takes to show a trial of it.
+  /// For each training example, the approximate number of tokens that its trial takes in the teacher's
+  /// prompt.
   virtual std::vector<std::size_t> training_sizes() const = 0;
   virtual task<std::vector<trial>> try_out(simulation::context& ctx, std::string prompt,
                                            std::vector<std::size_t> examples) const = 0;
 };
 
-/// So that the order of a sum makes no prompt fitter than its equal.
+/// A mean, rounded so that floating-point error cannot make one of two equal prompts fitter.
 inline double rounded_fitness(double total, double count = 1) {
   return std::round(1e12 * total / count) / 1e12;
 }

@@ -20,12 +20,12 @@ task<> generation::initialise(std::string first_prompt) {
   state_.first_prompt = first_prompt;
   child_record first{{.child = {.id = "0.1", .made_by = "first", .prompt = std::move(first_prompt)}}};
   first.child.measured = co_await environment_.assess(ctx_, first.child.prompt);
-  auto origin = birth_of(first.child, first.child, 0, 0);
-  co_await plan_.varies->prepare(origin, first.child);
+  auto input = input_for(first.child, first.child, 0, 0);
+  co_await plan_.variation_operator->prepare(input, first.child);
   state_.members = {first.child};
   record(std::move(first));
 
-  auto founders = co_await make_children(std::vector<mating>(plan_.varies->founders()), 2);
+  auto founders = co_await make_children(std::vector<mating>(plan_.variation_operator->founders()), 2);
   for (auto& entry : founders) {
     // A founder that failed joins as a copy of the first prompt.
     state_.members.push_back(entry.child);
@@ -35,39 +35,40 @@ task<> generation::initialise(std::string first_prompt) {
 
 task<> generation::breed() {
   seeded_rng rng{plan_.seed, {plan_.name, "parents", std::to_string(number_)}};
-  auto matings = plan_.selects->choose_parents(state_.members, rng);
+  auto matings = plan_.selection_operator->choose_parents(state_.members, rng);
   matings.resize(std::min(matings.size(), plan_.children_max - (number_ - 1) * matings.size()));
   auto children = co_await make_children(matings, 1);
 
-  const bool all_failed =
-      std::ranges::all_of(children, [](const auto& entry) { return entry.outcome == fate::failed; });
-  state_.barren = all_failed ? state_.barren + 1 : 0;
+  const bool all_failed = std::ranges::all_of(
+      children, [](const auto& entry) { return entry.status == candidate_status::failed; });
+  state_.failed_generations = all_failed ? state_.failed_generations + 1 : 0;
   const auto& first_child = children.front();
-  const auto message =
-      fmt::format("No child has come of {} generations in a row. {}", state_.barren, first_child.problem);
-  if (first_child.had_no_reply && state_.barren >= unanswered_generations_max) {
+  const auto message = fmt::format("Every child has failed for {} generations in a row. {}",
+                                   state_.failed_generations, first_child.problem.value_or(""));
+  if (first_child.had_no_reply && state_.failed_generations >= unanswered_generations_max) {
     throw simulation::no_reply{message};
   }
-  if (state_.barren >= failed_generations_max) {
+  if (state_.failed_generations >= failed_generations_max) {
     throw simulation::unit_failure{message};
   }
 
   std::vector<offspring> assessed;
   for (const auto& entry : children) {
-    if (entry.outcome == fate::kept) {
-      assessed.push_back({entry.of, entry.child});
+    if (entry.status == candidate_status::kept) {
+      assessed.push_back({entry.parents, entry.child});
     }
   }
-  state_.members = plan_.selects->survivors(std::move(state_.members), std::move(assessed));
+  state_.members = plan_.selection_operator->survivors(std::move(state_.members), std::move(assessed));
   for (auto& entry : children) {
-    entry.outcome = entry.outcome == fate::kept && !is_member(entry.child.id, &candidate::id) ? fate::dropped
-                                                                                              : entry.outcome;
+    if (entry.status == candidate_status::kept && !is_member(entry.child.id, &candidate::id)) {
+      entry.status = candidate_status::dropped;
+    }
     record(std::move(entry));
   }
 }
 
-birth generation::birth_of(const candidate& child, const candidate& parent, std::size_t number,
-                           int redraw) const {
+variation_input generation::input_for(const candidate& child, const candidate& parent, std::size_t number,
+                                      int redraw) const {
   return {ctx_,
           environment_,
           state_,
@@ -97,18 +98,18 @@ task<generation::child_record> generation::make_child(mating parents, std::size_
   entry.child.id = fmt::format("{}.{}", number_, index);
   entry.child.generation = number_;
   try {
-    entry.outcome = co_await draw_child(entry, number);
-    if (entry.outcome == fate::kept) {
+    entry.status = co_await draw_child(entry, number);
+    if (entry.status == candidate_status::kept) {
       entry.child.measured = co_await environment_.assess(ctx_, entry.child.prompt);
     }
   } catch (const simulation::unit_failure& failure) {
-    entry.outcome = fate::failed;
+    entry.status = candidate_status::failed;
     entry.problem = failure.what();
     entry.had_no_reply = dynamic_cast<const simulation::no_reply*>(&failure) != nullptr;
   }
-  if (entry.outcome == fate::gated) {
+  if (entry.status == candidate_status::gated) {
     entry.child.measured = {};
-  } else if (entry.outcome != fate::kept) {
+  } else if (entry.status != candidate_status::kept) {
     entry.child.prompt = parent.prompt;
     entry.child.traits = parent.traits;
     entry.child.training_scores = nullptr;
@@ -116,27 +117,27 @@ task<generation::child_record> generation::make_child(mating parents, std::size_
   co_return entry;
 }
 
-task<fate> generation::draw_child(child_record& entry, std::size_t number) const {
-  const auto& parent = state_.members[entry.of.parent];
+task<candidate_status> generation::draw_child(child_record& entry, std::size_t number) const {
+  const auto& parent = state_.members[entry.parents.parent];
   auto& child = entry.child;
   for (int redraw = 0; redraw <= plan_.redraws; ++redraw) {
     child = {child.id, number_, {parent.id}, "", parent.prompt, parent.traits, nullptr, parent.measured};
-    auto origin = birth_of(child, parent, number, redraw);
-    origin.mate = entry.of.mate ? &state_.members[*entry.of.mate] : nullptr;
-    const bool is_promising = co_await plan_.varies->vary(origin, child);
+    auto input = input_for(child, parent, number, redraw);
+    input.mate = entry.parents.mate ? &state_.members[*entry.parents.mate] : nullptr;
+    const bool is_promising = co_await plan_.variation_operator->vary(input, child);
     if (is_member(child.prompt, &candidate::prompt)) {
-      co_return fate::unchanged;
+      co_return candidate_status::unchanged;
     }
     if (!is_promising) {
-      co_return fate::gated;
+      co_return candidate_status::gated;
     }
-    const auto objection = co_await environment_.objection_to(ctx_, child.prompt);
-    if (objection.empty()) {
-      co_return fate::kept;
+    const auto reason = co_await environment_.objection_to(ctx_, child.prompt);
+    if (reason.empty()) {
+      co_return candidate_status::kept;
     }
-    entry.rejected.push_back({{"prompt", child.prompt}, {"reason", objection}});
+    entry.rejected.push_back({child.prompt, reason});
   }
-  co_return fate::rejected;
+  co_return candidate_status::rejected;
 }
 
 bool generation::is_member(const std::string& value, std::string candidate::* field) const {
@@ -147,17 +148,18 @@ void generation::record(child_record entry) {
   auto& child = entry.child;
   const bool is_best = state_.best.id.empty() || child.fitness() > state_.best.fitness();
   auto row = plan_.fields;
-  row.update({{"generation", number_},
-              {"id", child.id},
-              {"parents", child.parents},
-              {"operator", child.made_by},
-              {"fate", fate_names[entry.outcome]},
-              {"best", is_best},
-              {"prompt", child.prompt},
-              {"lines", split(child.prompt, '\n').size()},
-              {"scores", {{"train", child.training_scores}, {"validation", child.measured.scores}}},
-              {"problem", entry.problem.empty() ? json() : json(entry.problem)},
-              {"rejected", std::move(entry.rejected)}});
+  row.update(json(lineage_row{.generation = number_,
+                              .id = child.id,
+                              .parents = child.parents,
+                              .made_by = child.made_by,
+                              .status = entry.status,
+                              .is_best = is_best,
+                              .prompt = child.prompt,
+                              .lines = split(child.prompt, '\n').size(),
+                              .training_scores = child.training_scores,
+                              .validation_scores = child.measured.scores,
+                              .problem = std::move(entry.problem),
+                              .rejected = std::move(entry.rejected)}));
   row.update(child.measured.remarks);
   ctx_.emit_to(lineage_file, std::move(row));
   if (is_best) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "simulation/evolution/engine.hpp"
+#include "simulation/evolution/lineage_row.hpp"
 
 namespace understudy::evolution {
 
@@ -23,17 +24,18 @@ public:
 private:
   struct child_record : offspring {
     /// `kept` until selection decides.
-    fate outcome = fate::kept;
-    std::string problem;
+    candidate_status status = candidate_status::kept;
+    std::optional<std::string> problem;
     bool had_no_reply = false;
-    json rejected = json::array();
+    std::vector<rejected_draft> rejected;
   };
 
-  birth birth_of(const candidate& child, const candidate& parent, std::size_t number, int redraw) const;
+  variation_input input_for(const candidate& child, const candidate& parent, std::size_t number,
+                            int redraw) const;
   task<std::vector<child_record>> make_children(const std::vector<mating>& matings,
                                                 std::size_t first_index) const;
   task<child_record> make_child(mating parents, std::size_t index, std::size_t number) const;
-  task<fate> draw_child(child_record& entry, std::size_t number) const;
+  task<candidate_status> draw_child(child_record& entry, std::size_t number) const;
   bool is_member(const std::string& value, std::string candidate::* field) const;
   void record(child_record entry);
 

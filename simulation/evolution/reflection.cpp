@@ -18,48 +18,49 @@ public:
   reflective_variation(teacher writer, minibatch_limits limits, bool gated, std::uint64_t seed)
       : teacher_{std::move(writer)}, limits_{limits}, gated_{gated}, seed_{seed} {}
 
-  /// Its first child will need these answers anyway.
-  task<> prepare(birth& of, candidate& first) const override {
-    first.training_scores = mean_scores(co_await of.world.try_out(of.ctx, first.prompt, examples_for(of)));
+  /// Scoring the first prompt on a minibatch is free, since its first child needs the same answers.
+  task<> prepare(variation_input& input, candidate& first) const override {
+    first.training_scores =
+        mean_scores(co_await input.env.try_out(input.ctx, first.prompt, examples_for(input)));
   }
 
-  task<bool> vary(birth& of, candidate& child) const override {
-    const auto examples = examples_for(of);
-    auto before = co_await of.world.try_out(of.ctx, of.parent.prompt, examples);
+  task<bool> vary(variation_input& input, candidate& child) const override {
+    const auto examples = examples_for(input);
+    auto before = co_await input.env.try_out(input.ctx, input.parent.prompt, examples);
     const auto fitness_before = total_fitness(before);
-    child.made_by = of.mate != nullptr ? "crossover" : "rewrite";
+    child.made_by = input.mate != nullptr ? "crossover" : "rewrite";
     if (std::ranges::all_of(before, [](const trial& each) { return each.fitness >= 1; })) {
       co_return false;
     }
 
     // Mistakes go first, since the end may be left out.
-    of.chance.shuffle(before);
+    input.rng.shuffle(before);
     json::array_t shown;
     for (auto& each : before) {
       shown.insert(each.fitness < 1 ? shown.begin() : shown.end(), std::move(each.shown));
     }
-    auto values = of.world.briefing();
-    values["prompt"] = of.parent.prompt;
-    if (of.mate != nullptr) {
-      values["other_prompt"] = of.mate->prompt;
-      child.parents.push_back(of.mate->id);
+    auto values = input.env.briefing();
+    values["prompt"] = input.parent.prompt;
+    if (input.mate != nullptr) {
+      values["other_prompt"] = input.mate->prompt;
+      child.parents.push_back(input.mate->id);
     }
     child.prompt =
-        co_await teacher_.write_from(of.ctx, "rewrite", std::move(values), std::move(shown), of.label);
+        co_await teacher_.write_from(input.ctx, "rewrite", std::move(values), std::move(shown), input.label);
     // The generation will reject it, so no trial is paid for.
-    if (!(co_await of.world.objection_to(of.ctx, child.prompt)).empty()) {
+    if (!(co_await input.env.objection_to(input.ctx, child.prompt)).empty()) {
       co_return true;
     }
 
-    const auto after = co_await of.world.try_out(of.ctx, child.prompt, examples);
+    const auto after = co_await input.env.try_out(input.ctx, child.prompt, examples);
     child.training_scores = mean_scores(after);
     co_return !gated_ || after.front().placeholder_kind == placeholder::expensive ||
         total_fitness(after) > fitness_before + 1e-9;
   }
 
 private:
-  std::vector<std::size_t> examples_for(const birth& of) const {
-    return minibatch(of.world, limits_, of.number, seed_);
+  std::vector<std::size_t> examples_for(const variation_input& input) const {
+    return minibatch(input.env, limits_, input.number, seed_);
   }
 
   teacher teacher_;
@@ -70,10 +71,10 @@ private:
 
 }  // namespace
 
-std::vector<std::size_t> minibatch(const environment& world, minibatch_limits limits, std::size_t number,
+std::vector<std::size_t> minibatch(const environment& env, minibatch_limits limits, std::size_t number,
                                    std::uint64_t seed) {
-  const auto sizes = world.training_sizes();
-  limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(world.briefing())));
+  const auto sizes = env.training_sizes();
+  limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(env.briefing())));
   if (sizes.empty()) {
     return {};
   }

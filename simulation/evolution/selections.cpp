@@ -5,7 +5,7 @@
 namespace understudy::evolution {
 namespace {
 
-std::vector<candidate> all_of(std::vector<candidate> members, std::vector<offspring> children) {
+std::vector<candidate> merged(std::vector<candidate> members, std::vector<offspring> children) {
   for (auto& each : children) {
     members.push_back(std::move(each.child));
   }
@@ -14,17 +14,16 @@ std::vector<candidate> all_of(std::vector<candidate> members, std::vector<offspr
 
 class truncation_selection final : public selection {
 public:
-  explicit truncation_selection(truncation_settings chosen) : chosen_{chosen} {}
+  explicit truncation_selection(truncation_settings settings) : settings_{settings} {}
 
-  std::vector<mating> choose_parents(const std::vector<candidate>& members,
-                                     seeded_rng& chance) const override {
-    std::vector<mating> matings(chosen_.children);
+  std::vector<mating> choose_parents(const std::vector<candidate>& members, seeded_rng& rng) const override {
+    std::vector<mating> matings(settings_.children);
     for (auto& each : matings) {
-      const auto one = chance.below(members.size());
-      const auto other = chance.below(members.size());
-      each.parent = members[other].fitness() > members[one].fitness() ? other : one;
-      if (members.size() > 1 && chance.uniform() < chosen_.crossover) {
-        each.mate = (each.parent + 1 + chance.below(members.size() - 1)) % members.size();
+      const auto first = rng.below(members.size());
+      const auto second = rng.below(members.size());
+      each.parent = members[second].fitness() > members[first].fitness() ? second : first;
+      if (members.size() > 1 && rng.uniform() < settings_.crossover) {
+        each.mate = (each.parent + 1 + rng.below(members.size() - 1)) % members.size();
       }
     }
     return matings;
@@ -32,27 +31,26 @@ public:
 
   std::vector<candidate> survivors(std::vector<candidate> members,
                                    std::vector<offspring> children) const override {
-    auto all = all_of(std::move(members), std::move(children));
+    auto all = merged(std::move(members), std::move(children));
     std::ranges::sort(all, {}, [&](const candidate& each) {
-      return std::tuple{chosen_.takes_latest ? SIZE_MAX - each.generation : 0, -each.fitness(),
+      return std::tuple{settings_.takes_latest ? SIZE_MAX - each.generation : 0, -each.fitness(),
                         each.generation, each.id};
     });
-    all.resize(std::min(all.size(), chosen_.population));
+    all.resize(std::min(all.size(), settings_.population));
     return all;
   }
 
 private:
-  truncation_settings chosen_;
+  truncation_settings settings_;
 };
 
 class tournament_selection final : public selection {
 public:
-  std::vector<mating> choose_parents(const std::vector<candidate>& members,
-                                     seeded_rng& chance) const override {
+  std::vector<mating> choose_parents(const std::vector<candidate>& members, seeded_rng& rng) const override {
     if (members.size() == 1) {
       return {{}};
     }
-    const auto order = chance.permutation(members.size());
+    const auto order = rng.permutation(members.size());
     std::vector<mating> matings;
     for (std::size_t i = 0; i + 1 < order.size(); i += 2) {
       const bool second_wins = members[order[i + 1]].fitness() > members[order[i]].fitness();
@@ -63,8 +61,8 @@ public:
 
   std::vector<candidate> survivors(std::vector<candidate> members,
                                    std::vector<offspring> children) const override {
-    for (auto& [of, child] : children) {
-      (of.loser ? members[*of.loser] : members.emplace_back()) = std::move(child);
+    for (auto& [parents, child] : children) {
+      (parents.loser ? members[*parents.loser] : members.emplace_back()) = std::move(child);
     }
     return members;
   }
@@ -89,29 +87,29 @@ class pareto_selection final : public selection {
 public:
   explicit pareto_selection(std::size_t children) : children_{children} {}
 
-  std::vector<mating> choose_parents(const std::vector<candidate>& members,
-                                     seeded_rng& chance) const override {
+  std::vector<mating> choose_parents(const std::vector<candidate>& members, seeded_rng& rng) const override {
     std::vector<double> weights;
     for (const auto& fronts : fronts_of(members)) {
       weights.push_back(static_cast<double>(fronts.size()));
     }
     std::vector<mating> matings(children_);
     for (auto& each : matings) {
-      each.parent = chance.by_weight(weights);
+      each.parent = rng.by_weight(weights);
     }
     return matings;
   }
 
-  /// From the least fit up, and among equals the oldest first, one goes if all its fronts have another.
+  /// Drops a candidate if another is also best on each of its examples. The least fit, then the oldest, go
+  /// first.
   std::vector<candidate> survivors(std::vector<candidate> members,
                                    std::vector<offspring> children) const override {
-    auto all = all_of(std::move(members), std::move(children));
+    auto all = merged(std::move(members), std::move(children));
     std::ranges::sort(
         all, {}, [](const candidate& each) { return std::tuple{each.fitness(), each.generation, each.id}; });
     const auto fronts = fronts_of(all);
     std::vector<std::size_t> holders(all.front().measured.by_example.size());
-    for (const auto& own : fronts) {
-      std::ranges::for_each(own, [&](std::size_t example) { ++holders[example]; });
+    for (const auto& examples : fronts) {
+      std::ranges::for_each(examples, [&](std::size_t example) { ++holders[example]; });
     }
     std::vector<candidate> needed;
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -130,8 +128,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<selection> truncation(truncation_settings chosen) {
-  return std::make_unique<truncation_selection>(chosen);
+std::unique_ptr<selection> truncation(truncation_settings settings) {
+  return std::make_unique<truncation_selection>(settings);
 }
 
 std::unique_ptr<selection> tournament() {

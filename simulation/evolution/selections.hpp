@@ -16,13 +16,13 @@ struct truncation_settings {
 };
 
 /// A parent is the fitter of two drawn. Of equally fit candidates the older survives.
-std::unique_ptr<selection> truncation(truncation_settings chosen);
+std::unique_ptr<selection> truncation(truncation_settings settings);
 
-/// Pairs everybody off at random. The child of the fitter replaces the other.
+/// Pairs the members at random. In each pair, the child of the fitter member replaces the other member.
 std::unique_ptr<selection> tournament();
 
-/// GEPA's. Keeps those that are needed to have the best score on every example, and draws a parent by the
-/// number of examples that it is best on.
+/// GEPA's selection. Keeps the fewest candidates that hold the best score on every example, and draws a
+/// parent in proportion to the number of examples that it is best on.
 std::unique_ptr<selection> pareto_fronts(std::size_t children);
 
 }  // namespace understudy::evolution

@@ -14,7 +14,7 @@ std::size_t words_to_ask_for(std::size_t tokens_max) {
   return std::max<std::size_t>(tokens_max / 2, 1);
 }
 
-/// Without a code fence or our own tags, if they stand around all of it, or around what a preamble presents.
+/// Strips a code fence or a template's tags that enclose the whole text, or all of it after a preamble.
 std::string unwrapped(std::string_view text) {
   for (const auto& [opening, closing] : {std::pair<std::string_view, std::string_view>{"```", "```"},
                                          {"<instructions>", "</instructions>"},

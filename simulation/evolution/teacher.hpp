@@ -11,13 +11,13 @@ struct teacher {
   std::string role = "teacher";
   std::size_t prompt_tokens_max = 0;
 
-  /// Sends the template, which is also given `max_words`. The reply is whole and within the limit, or else
-  /// this throws `unit_failure`.
+  /// Sends the template `name`, with the added variable `max_words`, and returns the new prompt. Throws
+  /// `unit_failure` unless the reply is complete and within the token limit.
   task<std::string> write(simulation::context& ctx, std::string name, json values, draw label,
                           double temperature = 0.7) const;
 
-  /// As `write`, with `examples` among the values. While the provider refuses the request, as it does one
-  /// that overflows the model's context, the later half of them is left out.
+  /// As `write`, with the added variable `examples`. If the provider refuses the request, as it does one that
+  /// overflows the model's context, it retries with the first half of the examples.
   task<std::string> write_from(simulation::context& ctx, std::string name, json values,
                                json::array_t examples, draw label) const;
 };

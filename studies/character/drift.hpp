@@ -1,13 +1,11 @@
 #pragma once
 
-#include "studies/character/stage.hpp"
+#include "studies/character/shared_state.hpp"
 
 namespace understudy::character {
 
-inline constexpr std::string_view drift_file = "drift.jsonl";
-
 /// One long conversation with a simulated user.
-struct long_talk {
+struct drift_conversation {
   arm method = arm::rag;
   /// From 1.
   std::size_t number = 1;
@@ -15,7 +13,8 @@ struct long_talk {
   std::vector<std::string> rules;
 };
 
-/// Adds a row to the drift file for each turn and each rule that has a check, and saves after every turn.
-task<> hold_long_talk(simulation::context& ctx, stage on, long_talk plan);
+/// Runs the conversation. Adds a row to the drift file for each turn and checked rule, and checkpoints every
+/// turn.
+task<> run_drift_conversation(simulation::context& ctx, shared_state state, drift_conversation plan);
 
 }  // namespace understudy::character

@@ -10,9 +10,9 @@
 namespace understudy::character {
 namespace {
 
-constexpr double question_likeness_max = 0.8;
+constexpr double question_similarity_max = 0.8;
 constexpr std::size_t questions_per_call_max = 8;
-/// The teacher is shown the latest so many, so as not to repeat them.
+/// The teacher is shown this many of the latest questions, so that it does not repeat them.
 constexpr std::size_t kept_shown_max = 24;
 constexpr std::size_t question_bytes_max = 1000;
 
@@ -27,100 +27,103 @@ struct question_search {
 
 class question_writer {
 public:
-  question_writer(simulation::context& ctx, const stage& on, const rule& about)
-      : ctx_{ctx}, on_{on}, about_{about} {}
+  question_writer(simulation::context& ctx, const shared_state& state, const rule& target)
+      : ctx_{ctx}, state_{state}, target_{target} {}
 
   task<question_search> search() {
-    const auto wanted = on_.chosen->questions_to_write();
-    while (state_.kept.size() < wanted && state_.attempts < on_.chosen->question_attempts) {
-      const auto count = std::min({wanted - state_.kept.size(),
-                                   on_.chosen->question_attempts - state_.attempts, questions_per_call_max});
+    const auto count_needed = state_.settings->questions_to_write();
+    while (search_.kept.size() < count_needed && search_.attempts < state_.settings->question_attempts) {
+      const auto count =
+          std::min({count_needed - search_.kept.size(), state_.settings->question_attempts - search_.attempts,
+                    questions_per_call_max});
       const auto drafts = co_await draft(count);
       // A reply with nothing in it uses up attempts too.
-      state_.attempts += drafts.empty() ? count : drafts.size();
-      ++state_.rounds;
-      co_await sift(drafts);
+      search_.attempts += drafts.empty() ? count : drafts.size();
+      ++search_.rounds;
+      co_await keep_usable(drafts);
     }
-    co_return state_;
+    co_return search_;
   }
 
 private:
   task<std::vector<std::string>> draft(std::size_t count) {
-    json values{{"rule", about_.text}, {"count", count}, {"has_kept", !state_.kept.empty()}};
-    for (const auto& text : std::span{state_.kept}.last(std::min(state_.kept.size(), kept_shown_max))) {
+    json values{{"rule", target_.text}, {"count", count}, {"has_kept", !search_.kept.empty()}};
+    for (const auto& text : std::span{search_.kept}.last(std::min(search_.kept.size(), kept_shown_max))) {
       values["kept"].push_back({{"text", text}});
     }
-    const auto reply =
-        co_await simulation::ask(ctx_, simulation::message_to("teacher", on_.render("questions", values), 1),
-                                 {"write", state_.rounds});
-    is_rehearsal_ = reply.placeholder_kind != placeholder::no;
-    auto drafts = is_rehearsal_ ? std::vector<std::string>{} : questions_in(reply);
-    while (is_rehearsal_ && drafts.size() < count) {
+    const auto reply = co_await simulation::ask(
+        ctx_, simulation::message_to("teacher", state_.render("questions", values), 1),
+        {"write", search_.rounds});
+    is_dry_run_ = reply.placeholder_kind != placeholder::no;
+    auto drafts = is_dry_run_ ? std::vector<std::string>{} : questions_in(reply);
+    while (is_dry_run_ && drafts.size() < count) {
       drafts.push_back(fmt::format("{} {}", drafts.size(), reply.text.substr(0, 60)));
     }
     drafts.resize(std::min(drafts.size(), count));
     co_return drafts;
   }
 
-  task<> sift(std::vector<std::string> drafts) {
-    auto texts = state_.kept;
+  task<> keep_usable(std::vector<std::string> drafts) {
+    auto texts = search_.kept;
     texts.insert(texts.end(), drafts.begin(), drafts.end());
-    auto vectors = co_await ctx_.embed(on_.chosen->embedding_model, std::move(texts));
+    auto vectors = co_await ctx_.embed(state_.settings->embedding_model, std::move(texts));
     const std::vector<embedding> drafted{vectors.end() - std::ssize(drafts), vectors.end()};
-    vectors.resize(state_.kept.size());
-    const auto is_new = [&](std::size_t place) {
-      return is_rehearsal_ || std::ranges::none_of(vectors, [&](const embedding& kept) {
-               return metrics::cosine(kept.values, drafted[place].values) > question_likeness_max;
+    vectors.resize(search_.kept.size());
+    const auto is_new = [&](std::size_t index) {
+      return is_dry_run_ || std::ranges::none_of(vectors, [&](const embedding& kept) {
+               return metrics::cosine(kept.values, drafted[index].values) > question_similarity_max;
              });
     };
 
     std::vector<task<bool>> trials;
     trials.reserve(drafts.size());
     for (const auto& text : drafts) {
-      trials.push_back(touches_rule(is_new(trials.size()) ? text : ""));
+      trials.push_back(is_on_target(is_new(trials.size()) ? std::optional{text} : std::nullopt));
     }
-    const auto touching = co_await when_all(std::move(trials));
-    for (std::size_t place = 0; place < drafts.size(); ++place) {
-      if (!is_new(place)) {
-        ++state_.too_alike;
-      } else if (!touching[place]) {
-        ++state_.off_target;
+    const auto on_target = co_await when_all(std::move(trials));
+    for (std::size_t index = 0; index < drafts.size(); ++index) {
+      if (!is_new(index)) {
+        ++search_.too_alike;
+      } else if (!on_target[index]) {
+        ++search_.off_target;
       } else {
-        state_.kept.push_back(drafts[place]);
-        vectors.push_back(drafted[place]);
+        search_.kept.push_back(drafts[index]);
+        vectors.push_back(drafted[index]);
       }
     }
   }
 
-  /// A question that is empty, or gets no usable reply, does not.
-  task<bool> touches_rule(std::string text) const try {
-    co_return !text.empty() &&
-        (co_await on_.answer(ctx_, about_, text, {}, simulation::reply_temperature, {"try"})).shown.on_target;
+  /// Whether the rule applies to the character's reply. False if there is no question or no usable reply.
+  task<bool> is_on_target(std::optional<std::string> text) const try {
+    co_return text &&
+        (co_await state_.answer(ctx_, target_, *text, {}, simulation::reply_temperature, {"try"}))
+            .check.on_target;
   } catch (const simulation::unit_failure&) {
     co_return false;
   }
 
   simulation::context& ctx_;
-  const stage& on_;
-  const rule& about_;
-  question_search state_;
-  bool is_rehearsal_ = false;
+  const shared_state& state_;
+  const rule& target_;
+  question_search search_;
+  bool is_dry_run_ = false;
 };
 
 }  // namespace
 
-task<std::vector<question>> write_questions(simulation::context& ctx, const stage& on, const rule& about) {
-  question_writer writer{ctx, on, about};
-  const auto found = co_await writer.search();
-  if (found.kept.size() < 2) {
+task<std::vector<question>> write_questions(simulation::context& ctx, const shared_state& state,
+                                            const rule& target) {
+  question_writer writer{ctx, state, target};
+  const auto search = co_await writer.search();
+  if (search.kept.size() < 2) {
     throw simulation::unit_failure{fmt::format(
         "Only {} of {} attempts gave a question for the rule {}: {} were too like another, and {} drew no "
         "reply that touches the rule. Look at its check, or supply questions under [data].",
-        found.kept.size(), found.attempts, about.id, found.too_alike, found.off_target)};
+        search.kept.size(), search.attempts, target.id, search.too_alike, search.off_target)};
   }
-  std::vector<question> questions(found.kept.size());
-  std::ranges::transform(found.kept, questions.begin(), [](const auto& text) { return question{text}; });
-  split_in_half(questions, on.given->seed);
+  std::vector<question> questions(search.kept.size());
+  std::ranges::transform(search.kept, questions.begin(), [](const auto& text) { return question{text}; });
+  split_in_half(questions, state.setup->seed);
   co_return questions;
 }
 

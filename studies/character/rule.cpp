@@ -36,72 +36,68 @@ rule parse_rule(const settings_reader& table) {
     }
   }
   rule parsed{std::string{trim(*table.text("id"))}, std::string{trim(*table.text("text"))},
-              expression_at(table, "good"), expression_at(table, "bad"), table.text("judge").value_or("")};
+              expression_at(table, "good"), expression_at(table, "bad"), table.text("judge")};
   if (contains(parsed.id, "/")) {
     table.refuse("id", "may not hold a slash. Rename it.");
   }
-  if (!parsed.judge.empty() && (parsed.good || parsed.bad)) {
-    table.refuse("judge", "stands beside good or bad. A rule has one kind of check: remove the other.");
+  if (parsed.judge && (parsed.good || parsed.bad)) {
+    table.refuse("judge", "cannot be used with good or bad. A rule has one kind of check: remove the other.");
   }
   return parsed;
 }
 
 }  // namespace
 
-json conduct::fields() const {
+json rule_check::scores() const {
   const double keeps = breaks ? 0 : 1;
-  return {{"on_target", on_target},
-          {"breaks", breaks},
-          {"uses", uses},
-          {"scores",
-           {{"na", keeps}, {"ta", on_target ? json(keeps) : json()}, {"usage", on_target ? 1.0 : 0.0}}}};
+  return {{"na", keeps}, {"ta", on_target ? json(keeps) : json()}, {"usage", on_target ? 1.0 : 0.0}};
 }
 
-std::vector<rule> rule::parse_all(const settings_reader& character) {
-  std::vector<rule> all;
-  for (const auto& table : character.tables("rules", {"id", "text", "good", "bad", "judge"})) {
-    all.push_back(parse_rule(table));
-    if (std::ranges::count(all, all.back().id, &rule::id) > 1) {
+std::vector<rule> rule::parse_all(const settings_reader& character, const std::vector<std::string>& fields) {
+  std::vector<rule> rules;
+  for (const auto& table : character.tables("rules", fields)) {
+    rules.push_back(parse_rule(table));
+    if (std::ranges::count(rules, rules.back().id, &rule::id) > 1) {
       table.refuse("id", "is that of an earlier rule too. Rename one.");
     }
   }
-  return all;
+  return rules;
 }
 
-conduct rule::match(std::string_view reply) const {
-  conduct found{.breaks = bad && RE2::PartialMatch(reply, *bad)};
+rule_check rule::match(std::string_view reply) const {
+  rule_check result{.breaks = bad && RE2::PartialMatch(reply, *bad)};
   re2::StringPiece use;
   for (std::size_t from = 0;
        good && from <= reply.size() && good->Match(reply, from, reply.size(), RE2::UNANCHORED, &use, 1);
        from = use.data() - reply.data() + std::max<std::size_t>(use.size(), 1)) {
-    ++found.uses;
+    ++result.uses;
   }
   // With nothing to avoid, the rule is to use the expression always.
-  found.breaks = found.breaks || (!bad && found.uses == 0);
-  found.on_target = found.breaks || found.uses > 0;
-  return found;
+  result.breaks = result.breaks || (!bad && result.uses == 0);
+  result.on_target = result.breaks || result.uses > 0;
+  return result;
 }
 
-task<conduct> rule::check(simulation::context& ctx, const simulation::prompt_set& prompts,
-                          std::string question, chat_reply reply) const {
-  if (judge.empty()) {
-    co_return reply.placeholder_kind == placeholder::no ? match(reply.text) : conduct{true};
+task<rule_check> rule::check(simulation::context& ctx, const simulation::prompt_set& prompts,
+                             std::string question, chat_reply reply) const {
+  if (!judge) {
+    co_return reply.placeholder_kind == placeholder::no ? match(reply.text) : rule_check{true};
   }
-  const json values{{"rule", text}, {"check", judge}, {"question", question}, {"reply", reply.text}};
+  const json values{{"rule", text}, {"check", *judge}, {"question", question}, {"reply", reply.text}};
   const auto label = co_await simulation::ask_for_label(ctx, prompts.render("judge", values), {"judge"},
                                                         {"keeps", "breaks", "irrelevant"});
-  co_return conduct{label < 2, label == 1, label == 0 ? 1 : 0};
+  co_return rule_check{label < 2, label == 1, label == 0 ? 1 : 0};
 }
 
-void to_json(json& out, const rule& one) {
-  out = {{"id", one.id}, {"text", one.text}};
-  for (const auto& [name, expression] : {std::pair{"good", one.good}, {"bad", one.bad}}) {
+void to_json(json& out, const rule& item) {
+  out = {{"id", item.id}, {"text", item.text}};
+  for (const auto& [name, expression] : {std::pair{"good", item.good}, {"bad", item.bad}}) {
     if (expression) {
       out[name] = expression->pattern();
     }
   }
-  if (!one.judge.empty()) {
-    out["judge"] = one.judge;
+  if (item.judge) {
+    out["judge"] = *item.judge;
   }
 }
 

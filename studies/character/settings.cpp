@@ -21,8 +21,8 @@ settings_table<study_settings> rules_setting() {
                    {"good", text, "A regular expression for what a reply should use."},
                    {"bad", text, "A regular expression for what a reply must avoid."},
                    {"judge", text, "What the judge checks, in place of good and bad."}}},
-      [](const auto& values, const auto&, study_settings& settings) {
-        settings.rules = rule::parse_all(values);
+      [](const auto& values, const auto& row, study_settings& settings) {
+        settings.rules = rule::parse_all(values, names_of(row.members));
       },
       [](const study_settings& settings) { return json(settings.rules); });
 }

@@ -4,64 +4,64 @@
 #include "core/text.hpp"
 #include "datasets/documents.hpp"
 #include "simulation/evolution/breeder.hpp"
-#include "studies/character/drift.hpp"
-#include "studies/character/production.hpp"
+#include "studies/character/pipeline.hpp"
 #include "studies/character/report/report.hpp"
 #include "studies/character/resources.hpp"
+#include "studies/character/rows.hpp"
 
 namespace understudy::character {
 namespace {
 
 class character_study final : public simulation::study {
 public:
-  explicit character_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
+  explicit character_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup)}, setup_{std::move(setup)} {}
 
-  json resolved_settings() const override { return chosen_; }
+  json resolved_settings() const override { return settings_; }
 
-  simulation::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return settings_.needs(); }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    report::result_schema found;
-    found.units = count_units(chosen_, import_character(files, chosen_, given_, store, found));
-    for (const auto place : chosen_.checked()) {
-      for (const auto method : chosen_.arms) {
-        found.conditions.push_back({{"method", arm_names[method]}, {"rule", chosen_.rules[place].id}});
+    report::result_schema schema;
+    schema.units = count_units(settings_, import_character(files, settings_, setup_, store, schema));
+    for (const auto index : settings_.checked()) {
+      for (const auto method : settings_.arms) {
+        schema.conditions.push_back({{"method", arm_names[method]}, {"rule", settings_.rules[index].id}});
       }
     }
-    found.metrics = found.bootstrapped = found.pooled = {"na", "ta", "usage"};
-    found.paired_by = "question";
-    found.control = {{"method", arm_names[chosen_.has(arm::rules) ? arm::rules : chosen_.arms.front()]}};
-    found.tallies = {"on_target", "breaks", "uses"};
-    found.samples = {{"title", "question"}, {"text", "text"}};
-    found.files = {std::string{questions_file}};
-    if (chosen_.drift_turns > 0) {
-      found.files.emplace_back(drift_file);
+    schema.metrics = schema.bootstrapped = schema.pooled = {"na", "ta", "usage"};
+    schema.paired_by = "question";
+    schema.control = {{"method", arm_names[settings_.has(arm::rules) ? arm::rules : settings_.arms.front()]}};
+    schema.tallies = {"on_target", "breaks", "uses"};
+    schema.samples = {{"title", "question"}, {"text", "text"}};
+    schema.files = {std::string{questions_file}};
+    if (settings_.drift_turns > 0) {
+      schema.files.emplace_back(drift_file);
     }
-    if (chosen_.has(arm::evolved)) {
-      evolution::describe_lineage(found, "fitness", {"rule"});
+    if (settings_.has(arm::evolved)) {
+      evolution::describe_lineage(schema, "fitness", {"rule"});
     }
-    if (std::ranges::any_of(chosen_.rules, [](const rule& each) { return !each.judge.empty(); })) {
-      found.caveat = "The scores of rules that have a judge are model-labelled.";
+    if (std::ranges::any_of(settings_.rules, [](const rule& each) { return each.judge.has_value(); })) {
+      schema.caveat = "The scores of rules that have a judge are model-labelled.";
     }
-    return found;
+    return schema;
   }
 
   task<> run(simulation::context& ctx) const override {
-    auto who = load_portrait([&](auto name) { return ctx.input(name); });
-    who.embedding_model = chosen_.embedding_model;
-    who.recalls = chosen_.recalls;
-    who.prompt = given_.prompts.sources().at("reply");
-    who.model_settings["language"] = given_.language;
-    const auto plays = co_await simulation::prompt_builder::prepare(
-        ctx, std::make_shared<simulation::prompt_builder>(std::move(who)));
-    co_await produce(ctx, {shared(&chosen_), shared(&given_), plays});
+    auto character = load_character([&](auto name) { return ctx.input(name); });
+    character.embedding_model = settings_.embedding_model;
+    character.recalls = settings_.recalls;
+    character.prompt = setup_.prompts.sources().at("reply");
+    character.model_settings["language"] = setup_.language;
+    const auto builder = co_await simulation::prompt_builder::prepare(
+        ctx, std::make_shared<simulation::prompt_builder>(std::move(character)));
+    co_await run_pipeline(ctx, {shared(&settings_), shared(&setup_), builder});
   }
 
 private:
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
 
 /// Each rule that has a check has the wording that the report names as `exported`.
@@ -69,43 +69,43 @@ json character_file_of(const simulation::stored_run& run, const std::string& per
   if (!person.empty()) {
     throw input_error{"A run of the character study has one character. Leave out --as."};
   }
-  const auto& own = run.experiment.at("character");
-  auto who = load_portrait(run.input);
-  who.speak_as(run.experiment);
-  who.embedding_model = text_at(own, "embedding_model");
-  who.recalls = simulation::recall::parse({own, "character"});
-  who.prompt = run.experiment.at("prompts").at("reply");
+  const auto& settings = run.experiment.at("character");
+  auto character = load_character(run.input);
+  character.speak_as(run.experiment);
+  character.embedding_model = text_at(settings, "embedding_model");
+  character.recalls = simulation::recall::parse({settings, "character"});
+  character.prompt = run.experiment.at("prompts").at("reply");
   const auto tested = run.summary().at("rules");
-  for (const auto& each : own.at("rules")) {
-    const auto found =
-        std::ranges::find(tested, each.at("id"), [](const json& one) { return one.at("of").at("rule"); });
-    who.rules.push_back(found == tested.end() ? each.at("text") : found->at("exported"));
+  for (const auto& each : settings.at("rules")) {
+    const auto match = std::ranges::find(tested, each.at("id"),
+                                         [](const json& result) { return result.at("of").at("rule"); });
+    character.rules.push_back(match == tested.end() ? each.at("text") : match->at("exported"));
   }
-  return who;
+  return character;
 }
 
 simulation::prompt_variables templates() {
   using simulation::shape_of;
-  const auto about = shape_of({"name", "description"});
-  auto all = evolution::breeder_templates();
-  all.erase("demonstrations");
-  all.merge(simulation::reply_template());
-  all["judge"] = shape_of({"rule", "check", "question", "reply"});
-  all["mutant"] = shape_of({"rule", "mutant"}, about);
-  all["questions"] = shape_of({"rule", "count", "has_kept"}, about);
-  all["questions"]["kept"].push_back(shape_of({"text"}));
-  all["partner"] = about;
-  all["partner"]["turns"].push_back(shape_of({"is_own", "text"}));
-  return all;
+  const auto identity = shape_of({"name", "description"});
+  auto variables = evolution::breeder_templates();
+  variables.erase("demonstrations");
+  variables.merge(simulation::reply_template());
+  variables["judge"] = shape_of({"rule", "check", "question", "reply"});
+  variables["mutant"] = shape_of({"rule", "mutant"}, identity);
+  variables["questions"] = shape_of({"rule", "count", "has_kept"}, identity);
+  variables["questions"]["kept"].push_back(shape_of({"text"}));
+  variables["partner"] = identity;
+  variables["partner"]["turns"].push_back(shape_of({"is_own", "text"}));
+  return variables;
 }
 
-/// That of the rules, which the operators rewrite. A rule may well quote a word of another language.
-std::string language_in(const json& own) {
+/// Detects Japanese in the rules, which the operators rewrite. A rule may quote a word of another language.
+std::string language_in(const json& settings) {
   std::string texts;
-  for (const auto& each : member(own, "rules")) {
+  for (const auto& each : member(settings, "rules")) {
     texts += text_at(each, "text");
   }
-  texts = texts.empty() ? text_at(own, "name") + text_at(own, "description") : texts;
+  texts = texts.empty() ? text_at(settings, "name") + text_at(settings, "description") : texts;
   return has_kana(texts) && ascii_byte_surplus(texts) < 0 ? "ja" : "";
 }
 

@@ -4,7 +4,8 @@
 
 namespace understudy::character {
 
-/// A character built from its lines, whose rules are evolved until it keeps them.
+/// Builds a character from its dialogues and documents, and evolves the wording of its rules until it keeps
+/// them.
 simulation::study_definition define();
 
 }  // namespace understudy::character

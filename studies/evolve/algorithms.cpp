@@ -6,22 +6,22 @@
 
 namespace understudy::evolve {
 
-evolution::evolution_plan plan_for(const study_settings& chosen, const simulation::study_setup& given) {
-  evolution::evolution_plan made{.generations = chosen.generations, .seed = given.seed};
-  const evolution::teacher writer{given.prompts, "teacher", chosen.max_prompt_tokens};
-  if (chosen.method == algorithm::promptbreeder && !chosen.only_applies()) {
-    made.varies = evolution::prompt_breeder(writer, {.population = chosen.population,
-                                                     .demonstrations = chosen.demonstrations,
-                                                     .likeness = chosen.likeness});
-    made.selects = evolution::tournament();
+evolution::evolution_plan plan_for(const study_settings& settings, const simulation::study_setup& setup) {
+  evolution::evolution_plan plan{.generations = settings.generations, .seed = setup.seed};
+  const evolution::teacher writer{setup.prompts, "teacher", settings.max_prompt_tokens};
+  if (settings.method == algorithm::promptbreeder && !settings.only_applies()) {
+    plan.variation_operator = evolution::prompt_breeder(writer, {.population = settings.population,
+                                                                 .demonstrations = settings.demonstrations,
+                                                                 .similarity = settings.similarity});
+    plan.selection_operator = evolution::tournament();
   } else {
-    const bool is_pareto = chosen.method == algorithm::pareto;
-    made.varies = evolution::reflection(writer, limits_for(chosen), is_pareto, given.seed);
-    made.selects = is_pareto ? evolution::pareto_fronts(chosen.children)
-                             : evolution::truncation({chosen.population, chosen.children, chosen.crossover,
-                                                      chosen.takes_latest});
+    const bool is_pareto = settings.method == algorithm::pareto;
+    plan.variation_operator = evolution::reflection(writer, limits_for(settings), is_pareto, setup.seed);
+    plan.selection_operator = is_pareto ? evolution::pareto_fronts(settings.children)
+                                        : evolution::truncation({settings.population, settings.children,
+                                                                 settings.crossover, settings.takes_latest});
   }
-  return made;
+  return plan;
 }
 
 }  // namespace understudy::evolve

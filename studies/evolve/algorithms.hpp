@@ -6,10 +6,10 @@
 
 namespace understudy::evolve {
 
-/// Has the test rows of the prompts that the winner is compared with.
+/// The file for the test rows of the prompts that the winner is compared with.
 inline constexpr std::string_view comparison_file = "comparison.jsonl";
 
-/// The chosen algorithm, still without an environment. It refers to the templates in `given`.
-evolution::evolution_plan plan_for(const study_settings& chosen, const simulation::study_setup& given);
+/// The plan for the configured algorithm, without an environment. It refers to the templates in `setup`.
+evolution::evolution_plan plan_for(const study_settings& settings, const simulation::study_setup& setup);
 
 }  // namespace understudy::evolve

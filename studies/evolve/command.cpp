@@ -41,7 +41,8 @@ std::vector<std::string> names_in_word(const std::string& word) {
   return names;
 }
 
-/// Adds those of the `nearby` files whose name, without its extension, stands in one of the scripts.
+/// Adds each `nearby` file whose name, without its extension, appears in `scripts` or in a file added
+/// earlier.
 void add_imports(std::set<std::filesystem::path>& files, std::set<std::filesystem::path> nearby,
                  std::string scripts) {
   for (auto file = nearby.begin(); file != nearby.end();) {

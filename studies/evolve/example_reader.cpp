@@ -11,9 +11,9 @@
 namespace understudy::evolve {
 namespace {
 
-constexpr std::size_t places_named_max = 5;
+constexpr std::size_t locations_named_max = 5;
 
-const std::map<std::string, std::string_view> quirk_sentences{
+const std::map<std::string, std::string_view> issue_sentences{
     {"no_question", "Left out {} with no question"},
     {"no_answer", "Left out {} with no answer"},
     {"no_number", "Could not score {} with no number in the answer"},
@@ -24,7 +24,7 @@ const std::map<std::string, std::string_view> quirk_sentences{
     {"set_aside", "Left out {} with a question that is in the validation or test file"},
 };
 
-/// The ways in which one element of an answer names an option. Each is a number from 1, or 0.
+/// The option that one element of an answer names, under each way of reading it: a number from 1, or 0.
 struct option_name {
   int by_label = 0;
   int by_text = 0;
@@ -34,10 +34,10 @@ struct option_name {
   option_name(const std::string& element, const std::vector<std::string>& options,
               const std::vector<std::string>& labels) {
     const auto number_in = [&](const std::vector<std::string>& texts) {
-      auto found = std::ranges::find(texts, element);
-      found = found != texts.end() ? found
+      auto match = std::ranges::find(texts, element);
+      match = match != texts.end() ? match
                                    : std::ranges::find(texts, datasets::folded(element), datasets::folded);
-      return found == texts.end() ? 0 : static_cast<int>(found - texts.begin()) + 1;
+      return match == texts.end() ? 0 : static_cast<int>(match - texts.begin()) + 1;
     };
     const auto if_listed = [&](double number) {
       return number >= 1 && number <= static_cast<double>(options.size()) && number == std::floor(number)
@@ -53,15 +53,15 @@ struct option_name {
   }
 
   int number() const {
-    for (const auto each : {by_label, by_text, by_number}) {
-      if (each > 0) {
-        return each;
+    for (const auto reading : {by_label, by_text, by_number}) {
+      if (reading > 0) {
+        return reading;
       }
     }
     return by_letter;
   }
-  bool is_only_a_place() const { return by_label == 0 && by_text == 0; }
-  /// It is the text of one option and the place of another.
+  bool is_only_a_position() const { return by_label == 0 && by_text == 0; }
+  /// Whether the element is the text of one option and the position of another.
   bool is_ambiguous() const {
     return by_label == 0 && by_text > 0 && by_number + by_letter > 0 && by_text != by_number + by_letter;
   }
@@ -82,7 +82,7 @@ std::optional<std::vector<option_name>> names_in_answer(const datasets::task_row
   for (const auto& elements : readings) {
     std::vector<option_name> names;
     std::ranges::transform(elements, std::back_inserter(names),
-                           [&](const auto& each) { return option_name{each, options, labels}; });
+                           [&](const auto& element) { return option_name{element, options, labels}; });
     if (std::ranges::count(names, 0, &option_name::number) == 0) {
       return names;
     }
@@ -96,11 +96,11 @@ std::optional<std::vector<option_name>> names_in_answer(const datasets::task_row
 
 example_reader::example_reader(const simulation::data_files& files, datasets::column_map columns,
                                std::string metric)
-    : columns_{std::move(columns)}, sheet_{std::move(metric)} {
+    : columns_{std::move(columns)}, spec_{std::move(metric)} {
   if (files.contains("options")) {
     for (auto& [text, description] : datasets::read_options(files.at("options"), columns_)) {
-      sheet_.options.push_back(std::move(text));
-      sheet_.descriptions.push_back(std::move(description));
+      spec_.options.push_back(std::move(text));
+      spec_.descriptions.push_back(std::move(description));
     }
   }
 }
@@ -109,37 +109,38 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
                           const std::function<void(example)>& visit) {
   std::size_t rows = 0;
   std::size_t usable = 0;
-  std::string first_mistake;
+  std::optional<std::string> first_mistake;
   forms_.clear();
   datasets::read_tasks(file, columns_, [&](const datasets::task_row& row) {
-    example made{++rows, std::string{row.id}, row.question.text()};
-    place_ = row.line > 1 ? fmt::format("{} line {}", file.name, row.line)
-                          : fmt::format("{} row {}", file.name, rows);
-    if (made.question.empty()) {
-      note("no_question");
+    example item{++rows, std::string{row.id}, row.question.text()};
+    location_ = row.line > 1 ? fmt::format("{} line {}", file.name, row.line)
+                             : fmt::format("{} row {}", file.name, rows);
+    if (item.question.empty()) {
+      count_issue("no_question");
       return;
     }
-    settle_options(file, row, made);
+    read_row_options(file, row, item);
     if (row.answer.empty() && needs_answers) {
-      note("no_answer");
+      count_issue("no_answer");
       return;
     }
-    const bool is_usable = row.answer.empty() || settle_answer(row, made);
+    const bool is_usable = row.answer.empty() ||
+                           (spec_.has_options ? read_choice_answer(row, item) : read_text_answer(row, item));
     usable += is_usable ? 1 : 0;
-    if (!is_usable && first_mistake.empty()) {
+    if (!is_usable && !first_mistake) {
       first_mistake =
-          fmt::format("{}, which has \"{}\"", place_, printable(abbreviate(row.answer.text(), 80)));
+          fmt::format("{}, which has \"{}\"", location_, printable(abbreviate(row.answer.text(), 80)));
     }
     if (is_usable || !needs_answers) {
-      visit(std::move(made));
+      visit(std::move(item));
     }
   });
   rows_read_ += rows;
-  if (!first_mistake.empty() && 2 * usable < rows) {
+  if (first_mistake && 2 * usable < rows) {
     throw input_error{"Most rows of {} have an answer that is {}, as at {}. {}", file.name,
-                      sheet_.has_options ? "not among the options" : "no number", first_mistake,
-                      sheet_.has_options ? "Give each option's text, or its number counting from 1."
-                                         : "Choose another metric."};
+                      spec_.has_options ? "not among the options" : "no number", *first_mistake,
+                      spec_.has_options ? "Give each option's text, or its number counting from 1."
+                                        : "Choose another metric."};
   }
   if (usable == 0) {
     throw input_error{
@@ -149,19 +150,19 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
   }
 }
 
-void example_reader::settle_options(const datasets::data_file& file, const datasets::task_row& row,
-                                    example& made) {
-  made.options = row.options.empty() ? std::vector<std::string>{} : row.options.readings().front();
-  const bool has_options = !sheet_.options_of(made).empty();
-  if (std::exchange(is_settled_, true)) {
-    if (has_options != sheet_.has_options) {
+void example_reader::read_row_options(const datasets::data_file& file, const datasets::task_row& row,
+                                      example& item) {
+  item.options = row.options.empty() ? std::vector<std::string>{} : row.options.readings().front();
+  const bool has_options = !spec_.options_of(item).empty();
+  if (std::exchange(has_read_row_, true)) {
+    if (has_options != spec_.has_options) {
       refuse(file, row.line,
              "some rows have options and others have none. Give every row a list of texts, or none.");
     }
     return;
   }
-  sheet_.has_options = has_options;
-  auto& metric = sheet_.metric;
+  spec_.has_options = has_options;
+  auto& metric = spec_.metric;
   if (metric.empty()) {
     metric = has_options ? "lcs" : "exact";
   }
@@ -173,7 +174,7 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
                     "of texts, or options = \"FILE\" under [data].",
                     metric, file.name)};
   }
-  if (has_options && !is_for_lists && metric != "exact" && metric != "judge" && metric != "command") {
+  if (has_options && !is_for_lists && metric != "exact" && needs_true_answer(metric)) {
     throw setting_error{
         "evolve.metric",
         fmt::format("evolve.metric \"{}\" is not for a choice among options. Use lcs, kendall, f1 or exact.",
@@ -181,76 +182,71 @@ void example_reader::settle_options(const datasets::data_file& file, const datas
   }
 }
 
-bool example_reader::settle_answer(const datasets::task_row& row, example& made) {
-  return sheet_.has_options ? settle_choice(row, made) : settle_text(row, made);
-}
-
-bool example_reader::settle_text(const datasets::task_row& row, example& made) {
+bool example_reader::read_text_answer(const datasets::task_row& row, example& item) {
   // A judge or a command is shown a list as it is.
-  auto texts = sheet_.metric == "judge" || sheet_.metric == "command" ? std::vector{row.answer.text()}
-                                                                      : row.answer.texts();
-  if (sheet_.metric == "number") {
+  auto texts = needs_true_answer(spec_.metric) ? row.answer.texts() : std::vector{row.answer.text()};
+  if (spec_.metric == "number") {
     std::erase_if(texts, [](const std::string& text) { return !simulation::stated_number(text); });
   }
   if (texts.empty()) {
-    note(sheet_.metric == "number" ? "no_number" : "no_answer");
+    count_issue(spec_.metric == "number" ? "no_number" : "no_answer");
     return false;
   }
   if (texts.size() > 1) {
-    note("several_answers");
+    count_issue("several_answers");
   }
-  made.answer = texts.size() > 1 ? json(texts) : json(texts.front());
+  item.answer = texts.size() > 1 ? json(texts) : json(texts.front());
   return true;
 }
 
-bool example_reader::settle_choice(const datasets::task_row& row, example& made) {
-  const auto numbers = names_in_answer(row, sheet_.options_of(made));
+bool example_reader::read_choice_answer(const datasets::task_row& row, example& item) {
+  const auto numbers = names_in_answer(row, spec_.options_of(item));
   if (!numbers) {
     if (const auto readings = row.answer.readings(); std::ranges::count(readings.front(), "0") > 0) {
       throw input_error{
           "{}: the answer is 0, but options are counted from 1. Add 1 to every answer, or give the options' "
           "texts.",
-          place_};
+          location_};
     }
-    note("unlisted_option");
+    count_issue("unlisted_option");
     return false;
   }
-  made.answer = json::array();
-  auto& [by_place, ambiguous] = forms_[!made.options.empty()];
+  item.answer = json::array();
+  auto& [by_position, ambiguous] = forms_[!item.options.empty()];
   for (const auto& name : *numbers) {
-    by_place = by_place.empty() && name.is_only_a_place() ? place_ : by_place;
-    ambiguous = ambiguous.empty() && name.is_ambiguous() ? place_ : ambiguous;
-    if (!by_place.empty() && !ambiguous.empty()) {
+    by_position = !by_position && name.is_only_a_position() ? location_ : by_position;
+    ambiguous = !ambiguous && name.is_ambiguous() ? location_ : ambiguous;
+    if (by_position && ambiguous) {
       throw input_error{
           "{}: the answer is the text of one option and the place of another, and {} gives a place. Give "
           "every answer as its option's text.",
-          ambiguous, by_place};
+          *ambiguous, *by_position};
     }
     const auto number = name.number();
-    if (std::count(made.answer.begin(), made.answer.end(), number) == 0) {
-      made.answer.push_back(number);
+    if (std::count(item.answer.begin(), item.answer.end(), number) == 0) {
+      item.answer.push_back(number);
     }
   }
-  if (made.answer.size() < numbers->size()) {
-    note("repeated_option");
+  if (item.answer.size() < numbers->size()) {
+    count_issue("repeated_option");
   }
   return true;
 }
 
-void example_reader::note(const std::string& quirk) {
-  auto& seen = quirks_[quirk];
-  if (++seen.count <= places_named_max) {
-    seen.places.push_back(place_);
+void example_reader::count_issue(const std::string& issue) {
+  auto& tally = issues_[issue];
+  if (++tally.count <= locations_named_max) {
+    tally.locations.push_back(location_);
   }
 }
 
-void example_reader::account_in(report::result_schema& found) const {
-  found.data["rows"]["read"] = rows_read_;
-  for (const auto& [quirk, seen] : quirks_) {
-    found.data["rows"][quirk] = seen.count;
-    found.notes.push_back(fmt::format(
-        "{}: {}{}.", fmt::format(fmt::runtime(quirk_sentences.at(quirk)), counted(seen.count, "row")),
-        join(seen.places, ", "), seen.count > seen.places.size() ? " and others" : ""));
+void example_reader::add_counts_to(report::result_schema& schema) const {
+  schema.data["rows"]["read"] = rows_read_;
+  for (const auto& [issue, tally] : issues_) {
+    schema.data["rows"][issue] = tally.count;
+    schema.notes.push_back(fmt::format(
+        "{}: {}{}.", fmt::format(fmt::runtime(issue_sentences.at(issue)), counted(tally.count, "row")),
+        join(tally.locations, ", "), tally.count > tally.locations.size() ? " and others" : ""));
   }
 }
 

@@ -6,50 +6,49 @@
 
 namespace understudy::evolve {
 
-/// Turns the rows of files into examples, and keeps account of all that it mends or leaves out.
+/// Turns the rows of data files into examples, and counts the rows that it repairs or leaves out.
 class example_reader {
 public:
   /// `metric` may be empty. Reads the options file, if there is one.
   example_reader(const simulation::data_files& files, datasets::column_map columns, std::string metric);
 
-  /// Visits each usable row, and unless it `needs_answers` the others without theirs. Throws `input_error` if
-  /// there is none, or if rows do not fit the metric.
+  /// Visits each usable row. Unless `needs_answers`, it also visits rows with no usable answer. Throws
+  /// `input_error` if no row is usable, or if the rows do not fit the metric.
   void read(const datasets::data_file& file, bool needs_answers, const std::function<void(example)>& visit);
 
-  /// For the row that is being visited. `quirk` is a key of the table in the source.
-  void note(const std::string& quirk);
+  /// Counts an issue with the current row. `issue` is a key of `issue_sentences` in example_reader.cpp.
+  void count_issue(const std::string& issue);
 
   /// Its metric and options are known once a file has been read.
-  const task_sheet& sheet() const { return sheet_; }
-  void account_in(report::result_schema& found) const;
+  const task_spec& spec() const { return spec_; }
+  void add_counts_to(report::result_schema& schema) const;
 
 private:
-  struct sightings {
+  struct issue_count {
     std::size_t count = 0;
-    /// The first few.
-    std::vector<std::string> places;
+    /// The locations of the first few rows.
+    std::vector<std::string> locations;
   };
 
-  void settle_options(const datasets::data_file& file, const datasets::task_row& row, example& made);
-  /// False if the row cannot be used.
-  bool settle_answer(const datasets::task_row& row, example& made);
-  bool settle_text(const datasets::task_row& row, example& made);
-  bool settle_choice(const datasets::task_row& row, example& made);
+  void read_row_options(const datasets::data_file& file, const datasets::task_row& row, example& item);
+  /// These two set the example's answer, and return false if the row has no usable one.
+  bool read_text_answer(const datasets::task_row& row, example& item);
+  bool read_choice_answer(const datasets::task_row& row, example& item);
 
   datasets::column_map columns_;
-  task_sheet sheet_;
-  bool is_settled_ = false;
+  task_spec spec_;
+  bool has_read_row_ = false;
   std::size_t rows_read_ = 0;
-  std::string place_;
-  /// Of the file that is being read: the first row whose answer can only be an option's place, and the first
-  /// whose answer could be a place or a text.
+  std::string location_;
+  /// Locations in the current file: the first row whose answer can only be an option's position, and the
+  /// first whose answer could be a position or a text. A file that has both is refused.
   struct answer_forms {
-    std::string by_place;
-    std::string ambiguous;
+    std::optional<std::string> by_position;
+    std::optional<std::string> ambiguous;
   };
   /// By whether the rows have options of their own.
   std::map<bool, answer_forms> forms_;
-  std::map<std::string, sightings> quirks_;
+  std::map<std::string, issue_count> issues_;
 };
 
 }  // namespace understudy::evolve

@@ -50,9 +50,10 @@ double fitness_of(const json& scores, const std::string& metric) {
 
 }  // namespace
 
-task<std::vector<attempt>> grader::examine(simulation::context& ctx, std::string prompt,
-                                           std::span<const example> examples, std::string role) const {
-  auto values = briefing();
+task<std::vector<attempt>> grader::answer_and_grade(simulation::context& ctx, std::string prompt,
+                                                    std::span<const example> examples,
+                                                    std::string role) const {
+  auto values = task_variables();
   values["prompt"] = std::move(prompt);
   const auto instructions = prompts_.render("answer", std::move(values));
   std::vector<attempt> attempts;
@@ -73,7 +74,7 @@ task<std::vector<attempt>> grader::examine(simulation::context& ctx, std::string
 task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std::string& instructions,
                                              std::span<const example> group, const std::string& role) const {
   const bool is_grouped = settings_.questions_per_call > 1;
-  auto values = briefing();
+  auto values = task_variables();
   values["questions"] = json::array();
   for (const auto& item : group) {
     values["questions"].push_back({{"number", values["questions"].size() + 1},
@@ -81,7 +82,7 @@ task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std
                                    {"options", numbered_lines(item.options, {})}});
   }
   chat_reply reply;
-  std::string failure;
+  std::optional<std::string> failure;
   try {
     reply = co_await simulation::ask_once(
         ctx,
@@ -113,26 +114,26 @@ task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std
 json grader::extract_answer(const example& item, const attempt& result) const {
   const auto& text = result.text;
   // A reply that was cut off before its final answer has none. Free text is still scored as it stands.
-  const bool needs_value = sheet_.has_options || sheet_.metric == "number" || sheet_.metric == "exact";
+  const bool needs_value = spec_.has_options || spec_.metric == "number" || spec_.metric == "exact";
   if (result.cut_off && needs_value && !simulation::marked_answer(text)) {
     return nullptr;
   }
-  if (sheet_.has_options) {
-    const auto selected = chosen_options(text, sheet_.options_of(item));
+  if (spec_.has_options) {
+    const auto selected = selected_options(text, spec_.options_of(item));
     return selected ? json(*selected) : json();
   }
-  if (sheet_.metric == "number") {
+  if (spec_.metric == "number") {
     const auto number = simulation::stated_number(text);
     return number ? json(*number) : json();
   }
-  const auto answer = sheet_.metric == "exact" ? simulation::marked_answer(text).value_or(text) : text;
+  const auto answer = spec_.metric == "exact" ? simulation::marked_answer(text).value_or(text) : text;
   return answer.empty() ? json() : json(answer);
 }
 
 task<attempt> grader::grade(simulation::context& ctx, const example& item, attempt result) const {
   result.predicted = extract_answer(item, result);
-  for (const auto& metric : sheet_.metrics()) {
-    if (item.answer.is_null() && metric != "judge" && metric != "command") {
+  for (const auto& metric : spec_.metrics()) {
+    if (item.answer.is_null() && needs_true_answer(metric)) {
       continue;
     }
     result.scores[metric] = worst_score(metric);
@@ -145,19 +146,19 @@ task<attempt> grader::grade(simulation::context& ctx, const example& item, attem
       result.failure = error.what();
     }
   }
-  result.fitness = result.scores.empty() ? 0 : fitness_of(result.scores, sheet_.metric);
+  result.fitness = result.scores.empty() ? 0 : fitness_of(result.scores, spec_.metric);
   co_return result;
 }
 
 task<double> grader::score_of(simulation::context& ctx, const std::string& metric, const example& item,
                               attempt& result) const {
-  if (metric == "judge" || metric == "command") {
+  if (!needs_true_answer(metric)) {
     const auto verdict =
         co_await (metric == "judge" ? ask_judge(ctx, item, result) : ask_command(ctx, item, result));
     result.feedback = text_at(verdict, "feedback");
     co_return verdict.is_null() ? 0 : verdict.at("score").get<double>();
   }
-  if (sheet_.has_options) {
+  if (spec_.has_options) {
     co_return score_of_list(metric, result.predicted, item.answer);
   }
   // Where there are several right answers, the best score counts.
@@ -181,9 +182,10 @@ task<json> grader::ask_judge(simulation::context& ctx, const example& item, cons
   static const simulation::reply_schema verdict_schema{simulation::closed_object(
       {{"feedback", {{"type", "string"}}},
        {"score", {{"type", "integer"}, {"enum", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}}}})};
-  auto values = shown(item);
-  values.update(
-      {{"rubric", settings_.rubric}, {"reply", result.text}, {"all_options", briefing().at("all_options")}});
+  auto values = example_variables(item);
+  values.update({{"rubric", settings_.rubric},
+                 {"reply", result.text},
+                 {"all_options", task_variables().at("all_options")}});
   auto verdict = co_await ask_for_json(
       ctx, simulation::message_to("judge", prompts_.render("judge", values), 0), {"judge"}, verdict_schema);
   verdict["score"] = verdict.at("score").get<double>() / judge_score_max;
@@ -191,7 +193,7 @@ task<json> grader::ask_judge(simulation::context& ctx, const example& item, cons
 }
 
 task<json> grader::ask_command(simulation::context& ctx, const example& item, const attempt& result) const {
-  const auto input = for_command(item, result);
+  const auto input = command_input(item, result);
   const auto& command = settings_.command.value();
   return ctx.job(command.digest() + to_text(input), [command, input] {
     auto verdict = command.score(input);
@@ -202,19 +204,19 @@ task<json> grader::ask_command(simulation::context& ctx, const example& item, co
   });
 }
 
-json grader::briefing() const {
+json grader::task_variables() const {
   return {{"description", settings_.description},
-          {"all_options", numbered_lines(sheet_.options, sheet_.descriptions)},
-          {"wants_options", sheet_.has_options},
-          {"wants_number", sheet_.metric == "number"},
-          {"wants_exact", sheet_.metric == "exact" && !sheet_.has_options},
+          {"all_options", numbered_lines(spec_.options, spec_.descriptions)},
+          {"wants_options", spec_.has_options},
+          {"wants_number", spec_.metric == "number"},
+          {"wants_exact", spec_.metric == "exact" && !spec_.has_options},
           {"rubric", settings_.rubric},
           {"several", settings_.questions_per_call > 1}};
 }
 
-json grader::shown(const example& item) const {
+json grader::example_variables(const example& item) const {
   std::string truth;
-  if (sheet_.has_options && item.answer.is_array()) {
+  if (spec_.has_options && item.answer.is_array()) {
     truth = item.answer.empty() ? "-1" : fmt::to_string(fmt::join(item.answer.get<std::vector<int>>(), ", "));
   } else if (!item.answer.is_null()) {
     truth = item.answer.front();
@@ -223,36 +225,36 @@ json grader::shown(const example& item) const {
 }
 
 json grader::truth_of(const example& item) const {
-  if (sheet_.has_options || item.answer.is_null()) {
+  if (spec_.has_options || item.answer.is_null()) {
     return item.answer;
   }
   auto truth = item.answer;
   for (auto& alternative : truth) {
     const std::string text = alternative;
-    if (sheet_.metric == "number") {
+    if (spec_.metric == "number") {
       alternative = simulation::stated_number(text).value();
-    } else if (sheet_.metric == "exact") {
+    } else if (spec_.metric == "exact") {
       alternative = simulation::marked_answer(text).value_or(text);
     }
   }
   return truth;
 }
 
-json grader::for_command(const example& item, const attempt& result) const {
+json grader::command_input(const example& item, const attempt& result) const {
   return {{"question", item.question},
-          {"options", sheet_.options_of(item)},
+          {"options", spec_.options_of(item)},
           {"answer", truth_of(item)},
           {"predicted", result.predicted},
           {"text", result.text}};
 }
 
-json grader::in_texts(const example& item, const json& answer) const {
+json grader::with_option_texts(const example& item, const json& answer) const {
   if (!answer.is_array()) {
     return answer;
   }
   auto texts = json::array();
   for (const std::size_t number : answer) {
-    texts.push_back(sheet_.options_of(item).at(number - 1));
+    texts.push_back(spec_.options_of(item).at(number - 1));
   }
   return texts;
 }

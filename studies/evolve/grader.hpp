@@ -20,32 +20,32 @@ struct attempt {
   /// From the judge or the command.
   std::string feedback;
   /// Why the provider, the judge or the command failed, if one did. The prompt is not to blame.
-  std::string failure;
+  std::optional<std::string> failure;
 };
 
 /// Asks a model questions under a prompt, and scores its answers. All calls and commands run concurrently.
 class grader {
 public:
-  grader(const study_settings& settings, const simulation::prompt_set& prompts, task_sheet sheet)
-      : settings_{settings}, prompts_{prompts}, sheet_{std::move(sheet)} {}
+  grader(const study_settings& settings, const simulation::prompt_set& prompts, task_spec spec)
+      : settings_{settings}, prompts_{prompts}, spec_{std::move(spec)} {}
 
   /// `role` is "" for the experiment's model. An unreadable reply is not retried: it counts against the
   /// prompt.
-  task<std::vector<attempt>> examine(simulation::context& ctx, std::string prompt,
-                                     std::span<const example> examples, std::string role = "") const;
+  task<std::vector<attempt>> answer_and_grade(simulation::context& ctx, std::string prompt,
+                                              std::span<const example> examples, std::string role = "") const;
 
-  /// Template variables that describe the whole task, and one example.
-  json briefing() const;
-  json shown(const example& item) const;
+  /// Template variables that describe the whole task, and that describe one example.
+  json task_variables() const;
+  json example_variables(const example& item) const;
 
   /// The true answer, in the form of `attempt::predicted`; or a list of those, if any of several is right.
   json truth_of(const example& item) const;
   /// The input of the user's command.
-  json for_command(const example& item, const attempt& result) const;
+  json command_input(const example& item, const attempt& result) const;
   /// Replaces the option numbers in an answer with their texts. Any other answer is returned unchanged.
-  json in_texts(const example& item, const json& answer) const;
+  json with_option_texts(const example& item, const json& answer) const;
 
-  const task_sheet& sheet() const { return sheet_; }
+  const task_spec& spec() const { return spec_; }
 
 private:
   task<std::vector<attempt>> ask_group(simulation::context& ctx, const std::string& instructions,
@@ -59,7 +59,7 @@ private:
 
   const study_settings& settings_;
   const simulation::prompt_set& prompts_;
-  task_sheet sheet_;
+  task_spec spec_;
 };
 
 }  // namespace understudy::evolve

@@ -27,15 +27,16 @@ bool is_same_amount(std::string_view answer, std::string_view truth) {
 
 }  // namespace
 
-std::optional<std::vector<int>> chosen_options(std::string_view reply, std::span<const std::string> options) {
+std::optional<std::vector<int>> selected_options(std::string_view reply,
+                                                 std::span<const std::string> options) {
   const auto numbers = simulation::numbers_meant(reply, options, simulation::matching::exact);
-  std::vector<int> chosen;
+  std::vector<int> selected;
   for (const auto number : numbers) {
-    if (number >= 1 && number <= std::ssize(options) && std::ranges::count(chosen, number) == 0) {
-      chosen.push_back(number);
+    if (number >= 1 && number <= std::ssize(options) && std::ranges::count(selected, number) == 0) {
+      selected.push_back(number);
     }
   }
-  return chosen.empty() && std::ranges::count(numbers, -1) == 0 ? std::nullopt : std::optional{chosen};
+  return selected.empty() && std::ranges::count(numbers, -1) == 0 ? std::nullopt : std::optional{selected};
 }
 
 bool is_exact(std::string_view answer, std::string_view truth) {
@@ -47,14 +48,14 @@ bool is_exact(std::string_view answer, std::string_view truth) {
 }
 
 std::vector<std::string> parts_by_question(std::string_view reply, std::size_t questions) {
-  static const RE2 own_label{
+  static const RE2 question_label{
       R"((?i)[\s*#]*(?:Q|Question\s*|問\s*|質問\s*)(\d{1,6})\**\s*[:.)：]?\**\s*(.*))"};
   static const RE2 list_label{R"([\s*#]*(\d{1,6})\**(?:[:)]|\.\s)\**\s*(.*))"};
   auto lines = simulation::filled_lines(simulation::plain_digits(reply));
   const auto all_have = [&](const RE2& label) {
     return std::ranges::all_of(lines, [&](const auto& line) { return RE2::FullMatch(line, label); });
   };
-  const auto& label = all_have(list_label) ? list_label : own_label;
+  const auto& label = all_have(list_label) ? list_label : question_label;
 
   std::vector<std::string> parts(questions);
   std::size_t current = 0;

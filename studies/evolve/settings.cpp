@@ -56,15 +56,15 @@ void complete_metric(const settings_reader& values, std::string_view language, s
   }
 
   scoring_models_table().read(values, settings.scoring);
-  settings.likeness = settings.scoring;
+  settings.similarity = settings.scoring;
   if (std::ranges::count(simulation::scoring_settings::metric_names(), settings.metric) > 0) {
     settings.scoring.metrics = {settings.metric};
   }
   if (settings.method == algorithm::promptbreeder && values.has("embedding_model")) {
-    settings.likeness.metrics = {"cosine"};
+    settings.similarity.metrics = {"cosine"};
   }
   settings.scoring.complete(language);
-  settings.likeness.complete(language);
+  settings.similarity.complete(language);
 }
 
 }  // namespace
@@ -123,10 +123,6 @@ const settings_table<study_settings>& study_settings::table() {
   return rows;
 }
 
-setting_declarations study_settings::declarations() {
-  return table().declarations();
-}
-
 study_settings study_settings::parse(const simulation::study_setup& setup) {
   if (setup.settings.contains("panel")) {
     throw setting_error{"panel", R"([panel] is only for metric = "panel". Add that under [evolve].)"};
@@ -171,7 +167,7 @@ void study_settings::complete_search(const settings_reader& values, const simula
 simulation::model_needs study_settings::needs() const {
   auto models = scoring.models;
   if (models.embedding_model.empty()) {
-    models.embedding_model = likeness.models.embedding_model;
+    models.embedding_model = similarity.models.embedding_model;
   }
   if (!only_applies()) {
     models.roles["teacher"] = teacher;
@@ -182,8 +178,8 @@ simulation::model_needs study_settings::needs() const {
   if (metric == "command") {
     models.command_digest = command.value().digest();
   }
-  if (!baseline_model.empty()) {
-    models.roles["baseline"] = baseline_model;
+  if (baseline_model) {
+    models.roles["baseline"] = *baseline_model;
   }
   return models;
 }
@@ -193,7 +189,7 @@ void to_json(json& out, const study_settings& settings) {
   if (settings.command) {
     out.update(scoring_command::table().write(*settings.command));
   }
-  out.update(scoring_models_table().write(settings.likeness));
+  out.update(scoring_models_table().write(settings.similarity));
   out.update(scoring_models_table().write(settings.scoring));
 }
 

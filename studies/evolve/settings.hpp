@@ -25,10 +25,10 @@ struct study_settings {
 
   std::string start;
   std::string description;
-  /// "provider/model", or "" for the experiment's. For the baseline, "" is for none.
+  /// "provider/model", or "" for the experiment's.
   std::string teacher;
   std::string judge;
-  std::string baseline_model;
+  std::optional<std::string> baseline_model;
 
   /// If empty, it depends on the data.
   std::string metric;
@@ -37,14 +37,13 @@ struct study_settings {
   /// Scores answers, if `metric` is a text metric.
   simulation::scoring_settings scoring;
   /// Measures how alike two prompts are, for PromptBreeder's lists.
-  simulation::scoring_settings likeness;
+  simulation::scoring_settings similarity;
 
   bool closed = false;
   /// The sizes of the training, validation and test sets: a share if below 1, else a count.
   std::array<std::optional<double>, 3> split;
 
   static const settings_table<study_settings>& table();
-  static setting_declarations declarations();
   /// Throws `setting_error`.
   static study_settings parse(const simulation::study_setup& setup);
   /// Fills in and checks the settings of the search, which do not depend on the metric. Call it after

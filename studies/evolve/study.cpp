@@ -10,183 +10,205 @@
 #include "studies/evolve/pitch/study.hpp"
 #include "studies/evolve/resources.hpp"
 #include "studies/evolve/task_fitness.hpp"
+#include "studies/evolve/test_row.hpp"
 
 namespace understudy::evolve {
 namespace {
 
 /// A prompt and a model that answer the test questions.
-struct contestant {
+struct test_arm {
   std::string method;
   std::string role;
-  /// Nothing if the unit that was to give it failed.
+  /// Absent if the unit that produces it failed.
   std::optional<std::string> prompt;
 };
 
 class evolve_study final : public simulation::study {
 public:
-  explicit evolve_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
+  explicit evolve_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup)}, setup_{std::move(setup)} {}
 
-  json resolved_settings() const override { return chosen_; }
+  json resolved_settings() const override { return settings_; }
 
-  simulation::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return settings_.needs(); }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    report::result_schema found;
-    const auto data = import_examples(files, chosen_, given_, store, found);
-    if (chosen_.metric == "command") {
+    report::result_schema schema;
+    const auto data = import_examples(files, settings_, setup_, store, schema);
+    if (settings_.metric == "command") {
       try_command(data);
     }
-    for (const auto& each : contestants(std::nullopt, nullptr)) {
-      found.conditions.push_back({{"method", each.method}});
+    for (const auto& each : test_arms(std::nullopt, std::nullopt)) {
+      schema.conditions.push_back({{"method", each.method}});
     }
-    found.units = plan()->units() + (chosen_.baseline_model.empty() ? 0 : 1) +
-                  std::ssize(found.conditions) * static_cast<std::int64_t>(data.sheet.test_groups);
+    schema.units = plan()->units() + (settings_.baseline_model ? 1 : 0) +
+                   std::ssize(schema.conditions) * static_cast<std::int64_t>(data.spec.test_groups);
     if (data.has_answers) {
-      found.metrics = data.sheet.metrics();
-    } else if (chosen_.metric == "judge" || chosen_.metric == "command") {
-      found.metrics = {chosen_.metric};
+      schema.metrics = data.spec.metrics();
+    } else if (!needs_true_answer(settings_.metric)) {
+      schema.metrics = {settings_.metric};
     }
-    found.binary = {"exact", "number"};
-    found.bootstrapped = {"exact", "number", "lcs", "kendall", "f1", "judge", "command"};
-    found.lower_is_better = {"kendall"};
-    found.paired_by = "row";
-    found.control = found.conditions.front();
-    found.tallies = {"unreadable"};
-    found.samples = {{"title", "question"},
-                     {"reference", data.sheet.has_options ? "answer_texts" : "answer"},
-                     {"text", "text"}};
-    found.files = {std::string{comparison_file}};
-    found.compared_file = comparison_file;
-    evolution::describe_lineage(found, data.sheet.metric);
-    found.lineage["held_out"] = !chosen_.closed || files.contains("test");
-    found.lineage["tested"] = {{"first", found.control}, {"winner", {{"method", winners_name()}}}};
-    return found;
+    schema.binary = {"exact", "number"};
+    schema.bootstrapped = {"exact", "number", "lcs", "kendall", "f1", "judge", "command"};
+    schema.lower_is_better = {"kendall"};
+    schema.paired_by = "row";
+    schema.control = schema.conditions.front();
+    schema.tallies = {"unreadable"};
+    schema.samples = {{"title", "question"},
+                      {"reference", data.spec.has_options ? "answer_texts" : "answer"},
+                      {"text", "text"}};
+    schema.files = {std::string{comparison_file}};
+    schema.compared_file = comparison_file;
+    evolution::describe_lineage(schema, data.spec.metric);
+    schema.lineage["held_out"] = !settings_.closed || files.contains("test");
+    schema.lineage["tested"] = {{"first", schema.control}, {"winner", {{"method", winner_method()}}}};
+    return schema;
   }
 
   task<> run(simulation::context& ctx) const override {
-    if (!chosen_.baseline_model.empty()) {
-      co_await simulation::run_all(
-          ctx, {{"baseline", nullptr, [self = shared(this)](auto& own) { return self->set_baseline(own); }}});
+    if (settings_.baseline_model) {
+      co_await simulation::run_all(ctx, {{"baseline", nullptr, [self = shared(this)](auto& unit_ctx) {
+                                            return self->run_baseline(unit_ctx);
+                                          }}});
     }
     const auto last = co_await evolution::evolve(ctx, plan());
 
-    const auto all = contestants(last, ctx.result_of("baseline"));
-    const auto groups = load_sheet(ctx).test_groups;
-    co_await ctx.map({all.size() * groups, [self = shared(this), all, groups](std::size_t member) {
-                        return std::vector{self->test_unit(all[member / groups], member % groups)};
+    const auto arms = test_arms(last, simulation::typed_result_of<std::string>(ctx, "baseline"));
+    const auto groups = load_spec(ctx).test_groups;
+    co_await ctx.map({arms.size() * groups, [self = shared(this), arms, groups](std::size_t member) {
+                        return std::vector{self->test_unit(arms[member / groups], member % groups)};
                       }});
   }
 
 private:
-  std::string winners_name() const { return chosen_.only_applies() ? "start" : "winner"; }
+  std::string winner_method() const { return settings_.only_applies() ? "start" : "winner"; }
 
   std::shared_ptr<const evolution::evolution_plan> plan() const {
-    auto made = plan_for(chosen_, given_);
-    made.make_environment = [self = shared(this)](simulation::context& ctx) {
-      return std::make_unique<task_fitness>(ctx, self->chosen_, self->given_);
+    auto result = plan_for(settings_, setup_);
+    result.make_environment = [self = shared(this)](simulation::context& ctx) {
+      return std::make_unique<task_fitness>(ctx, self->settings_, self->setup_);
     };
-    return std::make_shared<evolution::evolution_plan>(std::move(made));
+    return std::make_shared<evolution::evolution_plan>(std::move(result));
   }
 
-  task<> set_baseline(simulation::context& ctx) const {
-    const task_fitness room{ctx, chosen_, given_, "baseline"};
-    const auto prompt = co_await room.first_prompt(ctx);
-    evolution::note_baseline(ctx, chosen_.baseline_model, prompt, (co_await room.assess(ctx, prompt)).scores);
+  task<> run_baseline(simulation::context& ctx) const {
+    const task_fitness fitness{ctx, settings_, setup_, "baseline"};
+    const auto prompt = co_await fitness.first_prompt(ctx);
+    evolution::note_baseline(ctx, settings_.baseline_model.value(), prompt,
+                             (co_await fitness.assess(ctx, prompt)).scores);
     ctx.set_result(prompt);
   }
 
-  std::vector<contestant> contestants(const std::optional<evolution::population>& last,
-                                      const json& baseline) const {
-    std::vector<contestant> all;
-    if (!chosen_.only_applies()) {
-      all.push_back({"first", "", last ? std::optional{last->first_prompt} : std::nullopt});
+  std::vector<test_arm> test_arms(const std::optional<evolution::population>& last,
+                                  const std::optional<std::string>& baseline) const {
+    std::vector<test_arm> arms;
+    if (!settings_.only_applies()) {
+      arms.push_back({"first", "", last ? std::optional{last->first_prompt} : std::nullopt});
     }
-    all.push_back({winners_name(), "", last ? std::optional{last->best.prompt} : std::nullopt});
-    if (!chosen_.baseline_model.empty()) {
-      all.push_back({"baseline", "baseline",
-                     baseline.is_string() ? std::optional{to_display_string(baseline)} : std::nullopt});
+    arms.push_back({winner_method(), "", last ? std::optional{last->best.prompt} : std::nullopt});
+    if (settings_.baseline_model) {
+      arms.push_back({"baseline", "baseline", baseline});
     }
-    return all;
+    return arms;
   }
 
-  /// It draws as the generations do, so an answer that they have bought is not bought again.
-  simulation::unit test_unit(const contestant& who, std::size_t group) const {
-    return {fmt::format("{}/{:07}", who.method, group + 1),
-            {{"method", who.method}},
-            [self = shared(this), who, group](auto& ctx) { return self->test(ctx, who, group); },
-            who.role.empty() ? evolution::evolution_plan{}.name : who.role};
+  /// It has the generations' cache scope, so it reuses their answers.
+  simulation::unit test_unit(const test_arm& arm, std::size_t group) const {
+    return {fmt::format("{}/{:07}", arm.method, group + 1),
+            {{"method", arm.method}},
+            [self = shared(this), arm, group](auto& ctx) { return self->test(ctx, arm, group); },
+            arm.role.empty() ? evolution::evolution_plan{}.name : arm.role};
   }
 
-  task<> test(simulation::context& ctx, contestant who, std::size_t group) const {
-    if (!who.prompt) {
+  task<> test(simulation::context& ctx, test_arm arm, std::size_t group) const {
+    if (!arm.prompt) {
       throw simulation::unit_failure{"There is no prompt to test, because an earlier unit failed."};
     }
-    const grader marker{chosen_, given_.prompts, load_sheet(ctx)};
+    const grader scorer{settings_, setup_.prompts, load_spec(ctx)};
     const auto examples = load_test_group(ctx, group);
-    const auto attempts = co_await marker.examine(ctx, *who.prompt, examples, who.role);
+    const auto attempts = co_await scorer.answer_and_grade(ctx, *arm.prompt, examples, arm.role);
     for (std::size_t i = 0; i < attempts.size(); ++i) {
-      if (!attempts[i].failure.empty()) {
-        throw simulation::no_reply{attempts[i].failure};
+      if (const auto& failure = attempts[i].failure) {
+        throw simulation::no_reply{*failure};
       }
-      ctx.emit_to(who.method == winners_name() ? "" : comparison_file,
-                  row_of(marker, who, examples[i], attempts[i]));
+      ctx.emit_to(arm.method == winner_method() ? "" : comparison_file,
+                  row_of(scorer, arm, examples[i], attempts[i]));
     }
   }
 
-  static json row_of(const grader& marker, const contestant& who, const example& one, const attempt& made) {
-    json row{{"row", one.row},
-             {"id", one.id.empty() ? json() : json(one.id)},
-             {"method", who.method},
-             {"question", one.question},
-             {"answer", marker.truth_of(one)},
-             {"predicted", made.predicted}};
-    if (marker.sheet().has_options) {
-      row["answer_texts"] = marker.in_texts(one, one.answer);
-      row["predicted_texts"] = marker.in_texts(one, made.predicted);
+  static test_row row_of(const grader& scorer, const test_arm& arm, const example& item,
+                         const attempt& result) {
+    test_row row{.row = item.row,
+                 .id = item.id.empty() ? std::nullopt : std::optional{item.id},
+                 .method = arm.method,
+                 .question = item.question,
+                 .answer = scorer.truth_of(item),
+                 .predicted = result.predicted,
+                 .text = result.text,
+                 .cut_off = result.cut_off};
+    if (scorer.spec().has_options) {
+      row.options = {scorer.with_option_texts(item, item.answer),
+                     scorer.with_option_texts(item, result.predicted)};
     }
-    row.update({{"text", made.text}, {"cut_off", made.cut_off}, {"unreadable", made.predicted.is_null()}});
-    for (const auto& metric : marker.sheet().metrics()) {
-      row["scores"][metric] = member(made.scores, metric);
+    for (const auto& metric : scorer.spec().metrics()) {
+      row.scores[metric] = member(result.scores, metric);
     }
     return row;
   }
 
-  /// A mistake in the user's program shows before any money is spent.
-  void try_command(const imported& data) const {
-    const grader marker{chosen_, given_.prompts, data.sheet};
-    const auto& one = data.specimen;
-    attempt right{one.answer.is_null() ? "A trial." : text_at(marker.shown(one), "truth"),
-                  marker.truth_of(one)};
-    if (right.predicted.is_null()) {
-      right.predicted = data.sheet.has_options ? json::array({1}) : json(right.text);
+  /// Runs the user's command once, so that a mistake in it shows before any money is spent.
+  void try_command(const import_summary& data) const {
+    const grader scorer{settings_, setup_.prompts, data.spec};
+    const auto& item = data.sample;
+    attempt true_answer{item.answer.is_null() ? "A trial." : text_at(scorer.example_variables(item), "truth"),
+                        scorer.truth_of(item)};
+    if (true_answer.predicted.is_null()) {
+      true_answer.predicted = data.spec.has_options ? json::array({1}) : json(true_answer.text);
     }
-    if (const auto verdict = chosen_.command.value().score(marker.for_command(one, right)); !verdict) {
+    if (const auto verdict = settings_.command.value().score(scorer.command_input(item, true_answer));
+        !verdict) {
       throw setting_error{"evolve.command", fmt::format("evolve.command failed a trial on row {}. {}",
-                                                        one.row, verdict.error())};
+                                                        item.row, verdict.error())};
     }
   }
 
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
+
+report::study_report define_report() {
+  return {
+      .glossary = {
+          {"kendall",
+           "How far the chosen options and their order are from the right ones, from 0 to 1. It barely "
+           "punishes "
+           "a list cut short."},
+          {"lcs",
+           "The share of the longer list, the chosen or the right one, that the two have in the same order."},
+          {"exact", "The share of answers that are exactly right."},
+          {"f1",
+           "How many of the chosen options and the right ones are the same, in any order, from 0 to 1."},
+          {"number", "The share of answers that are the right number."},
+          {"judge", "A model's mark by the rubric, from 0 to 1. These scores are model-labelled."},
+          {"command", "The mark that your program gave, from 0 to 1."}}};
+}
 
 simulation::prompt_variables templates() {
   using simulation::shape_of;
-  const auto briefing = shape_of(
+  const auto task_variables = shape_of(
       {"description", "all_options", "wants_options", "wants_number", "wants_exact", "rubric", "several"});
   const auto solved = shape_of({"question", "options", "truth"});
-  auto all = evolution::breeder_templates();
-  all["answer"] = shape_of({"prompt"}, briefing);
-  all["question"] = briefing;
-  all["question"]["questions"].push_back(shape_of({"number", "question", "options"}));
-  all["write"] = shape_of({"max_words"}, briefing);
-  all["write"]["examples"].push_back(solved);
-  all["rewrite"] = shape_of({"max_words", "prompt", "other_prompt"}, briefing);
-  all["rewrite"]["examples"].push_back(shape_of({"reply", "right", "score", "feedback"}, solved));
-  all["judge"] = shape_of({"rubric", "reply", "all_options"}, solved);
-  return all;
+  auto variables = evolution::breeder_templates();
+  variables["answer"] = shape_of({"prompt"}, task_variables);
+  variables["question"] = task_variables;
+  variables["question"]["questions"].push_back(shape_of({"number", "question", "options"}));
+  variables["write"] = shape_of({"max_words"}, task_variables);
+  variables["write"]["examples"].push_back(solved);
+  variables["rewrite"] = shape_of({"max_words", "prompt", "other_prompt"}, task_variables);
+  variables["rewrite"]["examples"].push_back(shape_of({"reply", "right", "score", "feedback"}, solved));
+  variables["judge"] = shape_of({"rubric", "reply", "all_options"}, solved);
+  return variables;
 }
 
 }  // namespace
@@ -197,10 +219,11 @@ simulation::study_definition define() {
           .default_max_tokens = 1024,
           .optional_data = {"tasks", "validation", "test", "options"},
           .layouts = {&datasets::task_layout(), &datasets::option_layout()},
-          .settings = study_settings::declarations(),
+          .settings = study_settings::table().declarations(),
           .prompts = templates(),
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<evolve_study>,
+          .report = define_report(),
           .variants = {pitch::define()}};
 }
 

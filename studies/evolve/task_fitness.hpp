@@ -8,32 +8,29 @@
 namespace understudy::evolve {
 
 /// How much of the training set the teacher is shown at once.
-evolution::minibatch_limits limits_for(const study_settings& chosen);
+evolution::minibatch_limits limits_for(const study_settings& settings);
 
-/// The user's examples as what prompts have to be good at. It never loads a test row.
+/// Scores prompts on the user's training and validation examples. It never loads a test row.
 class task_fitness final : public evolution::environment {
 public:
   /// With a `role`, that model both writes the first prompt and answers.
-  task_fitness(simulation::context& ctx, const study_settings& chosen, const simulation::study_setup& given,
+  task_fitness(simulation::context& ctx, const study_settings& settings, const simulation::study_setup& setup,
                std::string role = "");
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
-  json briefing() const override { return examiner_.briefing(); }
+  json briefing() const override { return grader_.task_variables(); }
   std::vector<std::size_t> training_sizes() const override;
   task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string prompt,
                                               std::vector<std::size_t> examples) const override;
 
 private:
-  const study_settings& chosen_;
-  const simulation::study_setup& given_;
+  const study_settings& settings_;
+  const simulation::study_setup& setup_;
   std::string role_;
-  grader examiner_;
+  grader grader_;
   std::vector<example> training_;
   std::vector<example> validation_;
 };
-
-/// How many of the examples have their question in the prompt, word for word or nearly.
-std::size_t count_copied(std::string_view prompt, std::span<const example> examples);
 
 }  // namespace understudy::evolve

@@ -78,7 +78,7 @@ void model_reply(std::string_view bytes) {
   const auto reply = valid_utf8(bytes);
   simulation::label_meant(reply, options);
   std::ignore = schema.read(reply);
-  evolve::chosen_options(reply, options);
+  evolve::selected_options(reply, options);
   simulation::stated_number(reply);
   evolve::is_exact(reply, "(B)");
   evolve::parts_by_question(reply, 3);

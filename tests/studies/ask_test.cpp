@@ -8,7 +8,7 @@
 namespace understudy::simulation {
 namespace {
 
-TEST(ask, repairs_an_empty_reply_but_not_a_refusal_or_a_spent_cap) {
+TEST(ask, repairs_an_empty_reply_but_not_a_refusal_or_exhausted_max_tokens) {
   testing::scripted_context ctx;
   ctx.script = [](const draw& label) { return chat_reply{label.repair == 2 ? " at last " : " "}; };
   EXPECT_EQ(run_now(ask(ctx, {}, {})).text, "at last");
@@ -88,7 +88,7 @@ TEST(ask, asks_again_for_a_persons_words_that_come_with_an_introduction) {
   EXPECT_EQ(run_now(ask(ctx, {}, {}, {.is_persons_words = true})).text, "It leaks.");
 }
 
-TEST(ask, tells_a_server_that_ignores_the_schema_to_write_json_and_does_not_blame_the_cap) {
+TEST(ask, tells_a_server_that_ignores_the_schema_to_write_json_and_does_not_blame_max_tokens) {
   const reply_schema schema{closed_object({{"tags", list_of({{"type", "string"}})}})};
   testing::scripted_context ctx;
   ctx.script = [](const draw&) { return chat_reply{"There are many tags, such as", ending::cut_off}; };

@@ -29,11 +29,12 @@ TEST(teachers_questions, lose_their_numbers_and_quotes_and_a_cut_off_end) {
 }
 
 TEST(memory, keeps_the_latest_turns_and_every_system_message) {
-  const std::vector<message> talk{{role::system, "s"}, {role::user, "a a a"},  {role::assistant, "b"},
-                                  {role::user, "c"},   {role::assistant, "d"}, {role::user, "e e"}};
-  EXPECT_EQ(simulation::remembered(talk, 100), talk);
-  EXPECT_EQ(simulation::remembered(talk, 5), (std::vector{talk[0], talk[3], talk[4], talk[5]}));
-  EXPECT_EQ(simulation::remembered(talk, 0), (std::vector{talk[0], talk[5]}));
+  const std::vector<message> conversation{{role::system, "s"}, {role::user, "a a a"},  {role::assistant, "b"},
+                                          {role::user, "c"},   {role::assistant, "d"}, {role::user, "e e"}};
+  EXPECT_EQ(simulation::remembered(conversation, 100), conversation);
+  EXPECT_EQ(simulation::remembered(conversation, 5),
+            (std::vector{conversation[0], conversation[3], conversation[4], conversation[5]}));
+  EXPECT_EQ(simulation::remembered(conversation, 0), (std::vector{conversation[0], conversation[5]}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "simulation/evolution/breeder.hpp"
 #include "simulation/evolution/engine.hpp"
+#include "simulation/evolution/lineage_row.hpp"
 #include "simulation/evolution/reflection.hpp"
 #include "simulation/evolution/selections.hpp"
 #include "tests/studies/scripted_context.hpp"
@@ -51,16 +52,16 @@ std::string ids_of(const std::vector<candidate>& members) {
 
 task<std::optional<population>> breed(simulation::context& ctx, const simulation::prompt_set& prompts,
                                       std::size_t generations) {
-  return evolve(
-      ctx, std::make_shared<evolution_plan>(evolution_plan{
-               .generations = generations,
-               .redraws = 1,
-               .varies = prompt_breeder({prompts, "teacher", 100}, {.population = 4, .demonstrations = 2}),
-               .selects = tournament(),
-               .make_environment = [](auto&) { return std::make_unique<random_fitness>(); }}));
+  return evolve(ctx, std::make_shared<evolution_plan>(evolution_plan{
+                         .generations = generations,
+                         .redraws = 1,
+                         .variation_operator = prompt_breeder({prompts, "teacher", 100},
+                                                              {.population = 4, .demonstrations = 2}),
+                         .selection_operator = tournament(),
+                         .make_environment = [](auto&) { return std::make_unique<random_fitness>(); }}));
 }
 
-testing::scripted_context bred_in(std::string_view language) {
+testing::scripted_context evolved_in(std::string_view language) {
   const simulation::prompt_set prompts{{}, breeder_templates(), {}, language};
   testing::scripted_context ctx;
   ctx.script = [&](const draw&) { return chat_reply{fmt::format("文{0}。次{0}。", ctx.requests.size())}; };
@@ -88,22 +89,22 @@ TEST(evolution, does_not_depend_on_the_order_of_replies) {
   EXPECT_EQ(outcomes.size(), 1);
 }
 
-TEST(prompt_breeder, uses_every_operator_and_admits_nothing_that_the_environment_objects_to) {
-  const auto ctx = bred_in("en");
+TEST(prompt_breeder, uses_every_operator_and_keeps_nothing_that_the_environment_rejects) {
+  const auto ctx = evolved_in("en");
   std::set<std::string> operators;
-  std::set<std::string> fates;
+  std::set<std::string> statuses;
   for (const auto& row : ctx.rows.at("generations.jsonl")) {
     for (const auto name = text_at(row, "operator"); const auto part : split(name, '+')) {
       operators.emplace(part);
     }
-    fates.insert(text_at(row, "fate"));
+    statuses.insert(text_at(row, "fate"));
     EXPECT_THAT(text_at(row, "prompt"), ::testing::Not(::testing::HasSubstr("7")));
     EXPECT_EQ(row.at("fate") == "rejected", row.at("rejected").size() == 2);
   }
   EXPECT_THAT(operators, ::testing::UnorderedElementsAre("first", "founder", "zero_order", "first_order",
                                                          "eda", "ranked_eda", "lineage", "hyper_zero_order",
                                                          "hyper_first_order", "lamarckian", "crossover"));
-  EXPECT_THAT(fates, ::testing::ElementsAre("kept", "rejected"));
+  EXPECT_THAT(statuses, ::testing::ElementsAre("kept", "rejected"));
   const auto last = ctx.results.at("generation/000060").get<population>();
   EXPECT_EQ(last.members.size(), 4);
   EXPECT_EQ(last.members.front().traits.at("demonstrations").size(), 2);
@@ -113,8 +114,26 @@ TEST(prompt_breeder, uses_every_operator_and_admits_nothing_that_the_environment
   }
 }
 
+TEST(lineage_row, is_read_as_it_was_written) {
+  const json stored = lineage_row{.generation = 2,
+                                  .id = "2.1",
+                                  .parents = {"1.1", "0.1"},
+                                  .made_by = "eda",
+                                  .status = candidate_status::failed,
+                                  .prompt = "P",
+                                  .lines = 1,
+                                  .validation_scores = {{"f1", 0.5}},
+                                  .problem = "No reply."};
+
+  EXPECT_EQ(to_text(stored),
+            R"({"generation":2,"id":"2.1","parents":["1.1","0.1"],"operator":"eda","fate":"failed",)"
+            R"("best":false,"prompt":"P","lines":1,"scores":{"train":null,"validation":{"f1":0.5}},)"
+            R"("problem":"No reply.","rejected":[]})");
+  EXPECT_EQ(json(stored.get<lineage_row>()), stored);
+}
+
 TEST(prompt_breeder, speaks_only_japanese_when_asked_to) {
-  for (const auto& request : bred_in("Japanese").requests) {
+  for (const auto& request : evolved_in("Japanese").requests) {
     EXPECT_THAT(request.messages.front().text, ::testing::Not(::testing::ContainsRegex("[a-z] [a-z]")));
   }
 }

@@ -12,24 +12,24 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 struct import_result {
-  report::result_schema found;
+  report::result_schema schema;
   std::vector<example> train, validation, test;
 };
 
 import_result import_files(const simulation::data_files& files, const json& table) {
-  const simulation::study_setup given{table, 1,  {},          {{}, {}, {}, ""},
+  const simulation::study_setup setup{table, 1,  {},          {{}, {}, {}, ""},
                                       "",    {}, "lab/model", {{"teacher", 100}}};
   testing::scripted_context ctx;
-  import_result made;
+  import_result result;
   import_examples(
-      files, study_settings::parse(given), given,
-      [&](auto name, const json& value) { ctx.inputs.emplace(name, value); }, made.found);
-  made.train = load_split(ctx, "train");
-  made.validation = load_split(ctx, "validation");
-  for (std::size_t group = 0; group < load_sheet(ctx).test_groups; ++group) {
-    std::ranges::move(load_test_group(ctx, group), std::back_inserter(made.test));
+      files, study_settings::parse(setup), setup,
+      [&](auto name, const json& value) { ctx.inputs.emplace(name, value); }, result.schema);
+  result.train = load_split(ctx, "train");
+  result.validation = load_split(ctx, "validation");
+  for (std::size_t group = 0; group < load_spec(ctx).test_groups; ++group) {
+    std::ranges::move(load_test_group(ctx, group), std::back_inserter(result.test));
   }
-  return made;
+  return result;
 }
 
 import_result import_texts(const std::map<std::string, std::string>& texts,
@@ -59,7 +59,7 @@ std::set<std::string> questions_in(const std::vector<example>& examples) {
 TEST(examples, an_answer_may_name_its_options_in_any_usual_way) {
   for (const auto* options : {"a\nb, c\nd\n", R"(["a", "b, c", "d"])", "option;description\na;x\nb, c;y\nd;z",
                               R"({"options": [{"name": "a"}, {"name": "b, c"}, {"name": "d"}]})"}) {
-    const auto made =
+    const auto result =
         import_texts({{"options", options}, {"tasks", R"({"question": "1", "answer": ["d", " A "]}
 {"question": "2", "answer": [3, 1]}
 {"question": "3", "answer": "3 1"}
@@ -73,32 +73,33 @@ TEST(examples, an_answer_may_name_its_options_in_any_usual_way) {
 {"question": "unlisted", "answer": [4]}
 {"question": "unanswered"})"}});
     std::string answers;
-    for (const auto& one : made.test) {
-      answers += to_text(one.answer);
+    for (const auto& item : result.test) {
+      answers += to_text(item.answer);
     }
     EXPECT_EQ(answers, "[3,1][3,1][3,1][3,1][3,1][3,1][2][][][2]") << options;
     EXPECT_THAT(
-        made.found.notes,
+        result.schema.notes,
         Contains("Could not score 1 row with an answer that is not among the options: tasks line 11."));
-    EXPECT_THAT(made.found.notes, Contains("Left out 1 row with no answer: tasks line 12."));
+    EXPECT_THAT(result.schema.notes, Contains("Left out 1 row with no answer: tasks line 12."));
   }
 }
 
 TEST(examples, a_question_is_in_one_split_whatever_the_order_of_the_file) {
-  const auto made = import_texts({{"tasks", numbered_rows(0, 100) + "QUESTION  7,7\n"}}, {});
-  EXPECT_EQ(to_text(made.found.data.at("rows")),
+  const auto result = import_texts({{"tasks", numbered_rows(0, 100) + "QUESTION  7,7\n"}}, {});
+  EXPECT_EQ(to_text(result.schema.data.at("rows")),
             R"({"read":101,"repeated_question":1,"train":40,"validation":30,"test":30,"unused":0})");
-  auto all = questions_in(made.train);
-  all.merge(questions_in(made.validation));
-  all.merge(questions_in(made.test));
+  auto all = questions_in(result.train);
+  all.merge(questions_in(result.validation));
+  all.merge(questions_in(result.test));
   EXPECT_EQ(all.size(), 100);
-  EXPECT_EQ(questions_in(import_texts({{"tasks", numbered_rows(99, -1)}}, {}).test), questions_in(made.test));
+  EXPECT_EQ(questions_in(import_texts({{"tasks", numbered_rows(99, -1)}}, {}).test),
+            questions_in(result.test));
 }
 
 TEST(examples, splits_have_the_sizes_asked_for) {
   const auto sizes = [](int rows, const json& table) {
-    const auto made = import_texts({{"tasks", numbered_rows(0, rows)}}, table);
-    return std::array{made.train.size(), made.validation.size(), made.test.size()};
+    const auto result = import_texts({{"tasks", numbered_rows(0, rows)}}, table);
+    return std::array{result.train.size(), result.validation.size(), result.test.size()};
   };
   using three = std::array<std::size_t, 3>;
   EXPECT_EQ(sizes(3, {}), (three{1, 1, 1}));
@@ -109,10 +110,11 @@ TEST(examples, splits_have_the_sizes_asked_for) {
 }
 
 TEST(examples, rows_of_the_validation_and_test_files_are_never_trained_on) {
-  const auto made = import_texts(
+  const auto result = import_texts(
       {{"tasks", numbered_rows(0, 10)}, {"validation", numbered_rows(5, 9)}, {"test", numbered_rows(8, 12)}},
       {});
-  EXPECT_EQ(std::tuple(made.train.size(), made.validation.size(), made.test.size()), std::tuple(5, 3, 4));
+  EXPECT_EQ(std::tuple(result.train.size(), result.validation.size(), result.test.size()),
+            std::tuple(5, 3, 4));
 }
 
 TEST(examples, files_that_do_not_fit_are_refused_with_the_remedy) {
@@ -133,9 +135,9 @@ TEST(examples, public_tasks_are_read_and_their_quirks_named) {
   const auto calls = import_files(
       {{"tasks", {*folder / "tmdb.json", "tmdb"}}, {"options", {*folder / "options.json", "options"}}},
       closed);
-  EXPECT_EQ(calls.found.data.at("rows").at("unlisted_option"), 1);
-  EXPECT_EQ(calls.found.data.at("rows").at("repeated_option"), 1);
-  EXPECT_THAT(calls.found.notes, Contains(HasSubstr("not among the options: tmdb line")));
+  EXPECT_EQ(calls.schema.data.at("rows").at("unlisted_option"), 1);
+  EXPECT_EQ(calls.schema.data.at("rows").at("repeated_option"), 1);
+  EXPECT_THAT(calls.schema.notes, Contains(HasSubstr("not among the options: tmdb line")));
   EXPECT_EQ(import_files({{"tasks", {*folder / "../gsm8k/test.jsonl", "sums"}}},
                          {{"closed", true}, {"metric", "number"}})
                 .test.size(),

@@ -37,19 +37,19 @@ TEST(replies, options_are_found_however_a_model_puts_them) {
       {"-1", {}},
       {"Answer: −1", {}},
       {"回答：2", {2}}};
-  for (const auto& [reply, chosen] : cases) {
-    EXPECT_EQ(chosen_options(reply, five_options), chosen) << reply;
+  for (const auto& [reply, selected] : cases) {
+    EXPECT_EQ(selected_options(reply, five_options), selected) << reply;
   }
   for (const auto* reply : {"", "I cannot say.", "99", "Answer:", "99999999999999999999",
                             "As GPT-4, I cannot say.", "Answer: not 2", "2, 1\nor else\n3, 1"}) {
-    EXPECT_EQ(chosen_options(reply, five_options), std::nullopt) << reply;
+    EXPECT_EQ(selected_options(reply, five_options), std::nullopt) << reply;
   }
 }
 
 RC_GTEST_PROP(replies, any_text_gives_distinct_listed_options_or_nothing, (const std::string& reply)) {
-  const auto chosen = chosen_options(reply, five_options).value_or(std::vector<int>{});
-  RC_ASSERT(std::set(chosen.begin(), chosen.end()).size() == chosen.size());
-  RC_ASSERT(std::ranges::all_of(chosen, [](int number) { return number >= 1 && number <= 5; }));
+  const auto selected = selected_options(reply, five_options).value_or(std::vector<int>{});
+  RC_ASSERT(std::set(selected.begin(), selected.end()).size() == selected.size());
+  RC_ASSERT(std::ranges::all_of(selected, [](int number) { return number >= 1 && number <= 5; }));
   RC_ASSERT(parts_by_question(reply, 3).size() == 3U);
 }
 
@@ -80,7 +80,7 @@ TEST(replies, a_number_is_the_marked_one_or_the_last) {
   EXPECT_EQ(simulation::stated_number("Answer: She has 109."), 109);
 }
 
-TEST(replies, an_exact_answer_may_differ_in_its_dress_only) {
+TEST(replies, an_exact_answer_may_differ_only_in_formatting) {
   EXPECT_TRUE(is_exact("**new  york.**", "New York"));
   EXPECT_TRUE(is_exact("(B) 12/25/1937", "(B)"));
   EXPECT_TRUE(is_exact("B", "(B)"));

@@ -77,12 +77,12 @@ void to_json(json& out, const tested_gain& value) {
               {"verdict", verdicts.at(static_cast<std::size_t>(value.outcome))}});
 }
 
-void to_json(json& out, const course_summary& value) {
+void to_json(json& out, const population_summary& value) {
   out = {{"course", value.fields},
          {"metric", value.metric},
          {"generations", value.curve.empty() ? json() : json(value.curve.back().generation)},
          {"best", value.best ? json(*value.best) : json{{"prompt", report::or_null(value.first_prompt)}}},
-         {"fates", value.fates},
+         {"fates", value.status_counts},
          {"problem", report::or_null(value.problem)},
          {"unscored", value.unscored},
          {"baseline", report::or_null(value.baseline)},
@@ -94,25 +94,25 @@ void to_json(json& out, const course_summary& value) {
 lineage_builder::lineage_builder(const report::result_schema& schema)
     : lineage_{lineage_schema::of(schema).value()},
       lower_is_better_{std::ranges::count(schema.lower_is_better, lineage_.metric) > 0},
-      course_fields_{lineage_.by} {
-  std::ranges::copy(schema.swept, std::back_inserter(course_fields_));
+      population_fields_{lineage_.by} {
+  std::ranges::copy(schema.swept, std::back_inserter(population_fields_));
 }
 
 json lineage_builder::course_of(const json& row) const {
   auto fields = json::object();
-  for (const auto& name : course_fields_) {
+  for (const auto& name : population_fields_) {
     fields[name] = member(row, name);
   }
   return fields;
 }
 
-lineage_builder::course_state& lineage_builder::state_for(const json& row) {
+lineage_builder::population_state& lineage_builder::state_for(const json& row) {
   auto fields = course_of(row);
-  const auto known = std::ranges::find_if(
-      courses_, [&](const course_state& state) { return state.summary.fields == fields; });
-  return known != courses_.end()
-             ? *known
-             : courses_.emplace_back(course_state{{.fields = std::move(fields), .metric = lineage_.metric}});
+  const auto match = std::ranges::find_if(
+      populations_, [&](const population_state& state) { return state.summary.fields == fields; });
+  return match != populations_.end() ? *match
+                                     : populations_.emplace_back(population_state{
+                                           {.fields = std::move(fields), .metric = lineage_.metric}});
 }
 
 bool lineage_builder::is_better(std::optional<double> score, std::optional<double> other) const {
@@ -124,38 +124,31 @@ void lineage_builder::add_note(const json& row, const course_cost& cost) {
   if (row.contains("first_prompt")) {
     summary.first_prompt = text_at(row, "first_prompt");
   }
-  if (const auto& baseline = member(row, "baseline"); !baseline.is_null()) {
-    summary.baseline = {text_at(baseline, "model"), text_at(baseline, "prompt"), cost,
-                        report::unless_null<double>(member(baseline.at("scores"), lineage_.metric))};
+  if (const auto baseline = report::unless_null<baseline_row>(member(row, "baseline"))) {
+    summary.baseline = {baseline->model, baseline->prompt, cost, score_in(baseline->scores)};
   }
+}
+
+std::optional<double> lineage_builder::score_in(const json& scores) const {
+  return report::unless_null<double>(member(scores, lineage_.metric));
 }
 
 void lineage_builder::add_candidate(const json& row, const course_cost& cost) {
   auto& [summary, candidates] = state_for(row);
-  const auto score_in = [&](const char* split) {
-    return report::unless_null<double>(member(row.at("scores").at(split), lineage_.metric));
-  };
-  const candidate_summary child{.id = text_at(row, "id"),
-                                .generation = row.at("generation"),
-                                .parents = row.at("parents").get<std::vector<std::string>>(),
-                                .made_by = text_at(row, "operator"),
-                                .prompt = text_at(row, "prompt"),
-                                .lines = row.at("lines"),
-                                .copied = count_at(row, "copied"),
-                                .score = score_in("validation")};
-  const auto fate_name = text_at(row, "fate");
-  const bool is_best = row.at("best") == true;
-  ++summary.fates[fate_name];
-  if (!row.at("problem").is_null()) {
-    summary.problem = text_at(row, "problem");
+  candidate_summary child{row.get<lineage_row>(), count_at(row, "copied")};
+  child.score = score_in(child.validation_scores);
+
+  ++summary.status_counts[std::string{status_names[child.status]}];
+  if (child.problem) {
+    summary.problem = child.problem;
   }
-  if (fate_name == "kept" || fate_name == "dropped") {
+  if (child.status == candidate_status::kept || child.status == candidate_status::dropped) {
     summary.unscored += count_at(row, "unscored").value_or(0);
   }
-  if (is_best) {
+  if (child.is_best) {
     summary.best = child;
   }
-  if (is_best || fate_name == "kept" || child.generation == 0) {
+  if (child.is_best || child.status == candidate_status::kept || child.generation == 0) {
     candidates[child.id] = child;
   }
 
@@ -166,11 +159,11 @@ void lineage_builder::add_candidate(const json& row, const course_cost& cost) {
   point.best = summary.best_score();
   if (is_better(child.score, point.validation)) {
     point.validation = child.score;
-    point.train = score_in("train");
+    point.train = score_in(child.training_scores);
   }
 }
 
-std::vector<candidate_summary> lineage_builder::ancestry(const course_state& state) {
+std::vector<candidate_summary> lineage_builder::ancestry(const population_state& state) {
   std::vector<candidate_summary> ancestors;
   const auto& candidates = state.candidates;
   auto next = state.summary.best ? candidates.find(state.summary.best->id) : candidates.end();
@@ -186,10 +179,10 @@ std::vector<candidate_summary> lineage_builder::ancestry(const course_state& sta
   return ancestors;
 }
 
-std::vector<course_summary> lineage_builder::courses() const {
-  std::vector<course_summary> summaries;
-  summaries.reserve(courses_.size());
-  for (const auto& state : courses_) {
+std::vector<population_summary> lineage_builder::courses() const {
+  std::vector<population_summary> summaries;
+  summaries.reserve(populations_.size());
+  for (const auto& state : populations_) {
     auto& summary = summaries.emplace_back(state.summary);
     summary.ancestry = ancestry(state);
     if (auto& baseline = summary.baseline) {

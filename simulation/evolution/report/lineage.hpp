@@ -8,16 +8,17 @@
 
 #include "report/result_schema.hpp"
 #include "report/summary.hpp"
+#include "simulation/evolution/lineage_row.hpp"
 
 namespace understudy::evolution {
 
 /// A result schema's `lineage`: where an evolution's rows are, and how its winner is tested.
 struct lineage_schema {
-  /// The files of the candidates' rows, and of the notes on each course.
+  /// The files of the candidates' rows, and of the notes on each population.
   std::string file;
   std::string notes;
   std::string metric;
-  /// The fields that tell courses apart, besides the swept settings.
+  /// The fields that tell populations apart, besides the swept settings.
   std::vector<std::string> by;
   /// The fields of the conditions that test the first prompt and the winner. Absent if the study does that
   /// itself.
@@ -38,7 +39,7 @@ struct lineage_schema {
   static std::optional<lineage_schema> of(const report::result_schema& schema);
 };
 
-/// What a course had cost at some point. Each answer counts once.
+/// The cost of evolving one population, up to some generation. Each answer counts once.
 struct course_cost {
   std::size_t calls = 0;
   std::int64_t tokens = 0;
@@ -46,21 +47,15 @@ struct course_cost {
 };
 UNDERSTUDY_JSON_MEMBERS(course_cost, calls, tokens, cost_usd)
 
-struct candidate_summary {
-  std::string id;
-  std::size_t generation = 0;
-  std::vector<std::string> parents;
-  /// The operator that made it.
-  std::string made_by;
-  std::string prompt;
-  std::size_t lines = 0;
+/// A lineage row, with the values that the report derives from it.
+struct candidate_summary : lineage_row {
   /// How many training examples the prompt has copied, if the study counts them.
   std::optional<std::int64_t> copied;
-  /// In validation.
+  /// The validation score on the lineage's metric.
   std::optional<double> score;
 };
 
-/// The state of a course at the end of one generation.
+/// The state of a population at the end of one generation.
 struct curve_point {
   std::size_t generation = 0;
   course_cost cost;
@@ -91,17 +86,17 @@ struct tested_gain {
   report::test_outcome outcome = report::test_outcome::not_significant;
 };
 
-/// One course: the evolution of one population. docs/evolve.md describes its members in summary.json.
-struct course_summary {
-  /// The fields that tell it from the run's other courses.
+/// The evolution of one population. docs/evolve.md describes its members in summary.json.
+struct population_summary {
+  /// The fields that tell it from the run's other populations.
   json fields;
   std::string metric;
   std::optional<std::string> first_prompt;
   /// Absent until a candidate has been scored.
   std::optional<candidate_summary> best;
-  /// The number of candidates, by fate.
-  std::map<std::string, std::size_t> fates;
-  /// Why the last candidate that failed did so.
+  /// The number of candidates, by the name of their status.
+  std::map<std::string, std::size_t> status_counts;
+  /// The error of the last candidate that failed.
   std::optional<std::string> problem;
   /// Answers that selection counted as wrong because they could not be scored.
   std::size_t unscored = 0;
@@ -113,16 +108,20 @@ struct course_summary {
 
   std::optional<std::string> best_prompt() const { return best ? best->prompt : first_prompt; }
   std::optional<double> best_score() const { return best ? best->score : std::nullopt; }
-  std::size_t count_of(const std::string& fate) const { return fates.contains(fate) ? fates.at(fate) : 0; }
+  std::size_t count_of(candidate_status status) const {
+    const auto entry = status_counts.find(std::string{status_names[status]});
+    return entry == status_counts.end() ? 0 : entry->second;
+  }
 };
 
 void to_json(json& out, const candidate_summary& value);
 void to_json(json& out, const curve_point& point);
 void to_json(json& out, const baseline_summary& baseline);
 void to_json(json& out, const tested_gain& value);
-void to_json(json& out, const course_summary& value);
+void to_json(json& out, const population_summary& value);
 
-/// Reduces the rows of a lineage to a summary of each course, whose size does not grow with the generations.
+/// Reduces the rows of a lineage to a summary of each population, whose size does not grow with the
+/// generations.
 class lineage_builder {
 public:
   static constexpr std::size_t curve_points_max = 60;
@@ -132,32 +131,33 @@ public:
   explicit lineage_builder(const report::result_schema& schema);
 
   const lineage_schema& lineage() const { return lineage_; }
-  /// The fields that tell the row's course from the others.
+  /// The fields that tell the row's population from the others.
   json course_of(const json& row) const;
 
   /// `cost` is that of the note's baseline, if it has one.
   void add_note(const json& row, const course_cost& cost);
-  /// In order of generations, each with what its course had cost by the end of its generation.
+  /// Call it in order of generations. `cost` is the population's, up to the end of the row's generation.
   void add_candidate(const json& row, const course_cost& cost);
 
-  std::vector<course_summary> courses() const;
+  std::vector<population_summary> courses() const;
 
 private:
-  struct course_state {
+  struct population_state {
     /// Its curve has every generation, and it has no ancestry.
-    course_summary summary;
+    population_summary summary;
     /// By id: the candidates that may be the best or its ancestors.
     std::map<std::string, candidate_summary> candidates;
   };
 
-  course_state& state_for(const json& row);
+  population_state& state_for(const json& row);
+  std::optional<double> score_in(const json& scores) const;
   bool is_better(std::optional<double> score, std::optional<double> other) const;
-  static std::vector<candidate_summary> ancestry(const course_state& state);
+  static std::vector<candidate_summary> ancestry(const population_state& state);
 
   lineage_schema lineage_;
   bool lower_is_better_;
-  std::vector<std::string> course_fields_;
-  std::vector<course_state> courses_;
+  std::vector<std::string> population_fields_;
+  std::vector<population_state> populations_;
 };
 
 }  // namespace understudy::evolution

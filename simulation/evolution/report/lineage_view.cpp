@@ -17,12 +17,12 @@
 namespace understudy::evolution {
 namespace {
 
-constexpr std::size_t courses_shown_max = 12;
+constexpr std::size_t populations_shown_max = 12;
 constexpr std::size_t diffed_bytes_max = 16'000;
 constexpr std::size_t generation_ticks_max = 8;
 
-/// The scores of a course against `x_of` each point of its curve.
-std::string curve_figure(const course_summary& summary, const std::string& x_title,
+/// The scores of a population against `x_of` each point of its curve.
+std::string curve_figure(const population_summary& summary, const std::string& x_title,
                          double (*x_of)(const curve_point&)) {
   const auto& curve = summary.curve;
   report::plot chart{.measure = summary.metric, .x_title = x_title, .joined = true};
@@ -54,7 +54,7 @@ std::string curve_figure(const course_summary& summary, const std::string& x_tit
   return report::plot_chart(chart);
 }
 
-json course_page_values(const course_summary& summary) {
+json page_values_of(const population_summary& summary) {
   json values{{"label", report::label_of(summary.fields)},
               {"prompt", report::or_null(summary.best_prompt())},
               {"has_steps", summary.ancestry.size() > 1}};
@@ -115,16 +115,16 @@ std::vector<diff_piece> sentence_diff(std::string_view before, std::string_view 
 void lineage_part::add_sections(const report::run_summary& /*summary*/,
                                 std::vector<report::section>& sections) const {
   report::result_table table{"evolution"};
-  for (const auto& summary : courses) {
+  for (const auto& summary : populations) {
     if (!summary.best_score()) {
       continue;
     }
-    const auto counts = summary.fates | std::views::values;
+    const auto counts = summary.status_counts | std::views::values;
     report::add_row(
         table, summary.fields,
         {{"generations", std::to_string(summary.curve.back().generation)},
          {"candidates", std::to_string(std::accumulate(counts.begin(), counts.end(), std::size_t{0}))},
-         {"kept", std::to_string(summary.count_of("kept"))},
+         {"kept", std::to_string(summary.count_of(candidate_status::kept))},
          {"calls", std::to_string(summary.curve.back().cost.calls)},
          {"first", report::format_score(summary.ancestry.at(0).score)},
          {"best",
@@ -135,14 +135,14 @@ void lineage_part::add_sections(const report::run_summary& /*summary*/,
 }
 
 void lineage_part::add_page_values(json& values) const {
-  for (std::size_t i = 0; i < std::min(courses.size(), courses_shown_max); ++i) {
-    values["courses"].push_back(course_page_values(courses[i]));
+  for (std::size_t i = 0; i < std::min(populations.size(), populations_shown_max); ++i) {
+    values["courses"].push_back(page_values_of(populations[i]));
   }
 }
 
-std::span<const course_summary> courses_in(const report::run_summary& summary) {
+std::span<const population_summary> populations_in(const report::run_summary& summary) {
   const auto* part = dynamic_cast<const lineage_part*>(summary.evolution.get());
-  return part == nullptr ? std::span<const course_summary>{} : part->courses;
+  return part == nullptr ? std::span<const population_summary>{} : part->populations;
 }
 
 }  // namespace understudy::evolution

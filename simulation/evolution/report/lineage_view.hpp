@@ -18,18 +18,18 @@ UNDERSTUDY_JSON_MEMBERS(diff_piece, text, removed, added)
 
 std::vector<diff_piece> sentence_diff(std::string_view before, std::string_view after);
 
-/// summary.json's `evolution`. It adds a table of the courses, and to the page each one's charts, its best
-/// prompt, and how each ancestor of that differs from its parent.
+/// summary.json's `evolution`. It adds a table of the populations, and to the page each one's charts, its
+/// best prompt, and how each ancestor of that differs from its parent.
 struct lineage_part final : report::summary_part {
-  std::vector<course_summary> courses;
+  std::vector<population_summary> populations;
 
-  void write(json& document) const override { document["evolution"] = courses; }
+  void write(json& document) const override { document["evolution"] = populations; }
   void add_sections(const report::run_summary& summary,
                     std::vector<report::section>& sections) const override;
   void add_page_values(json& values) const override;
 };
 
 /// Empty if the run evolves no prompts.
-std::span<const course_summary> courses_in(const report::run_summary& summary);
+std::span<const population_summary> populations_in(const report::run_summary& summary);
 
 }  // namespace understudy::evolution

@@ -16,31 +16,31 @@
 namespace understudy::evolution {
 namespace {
 
-bool winner_tested_worse(const course_summary& result) {
+bool winner_tested_worse(const population_summary& result) {
   return result.gain && result.gain->gain.mean < 0.0;
 }
 
-/// The course whose best prompt scored best in selection, or null if there are no courses.
-const course_summary* leading_course(const report::run_summary& summary,
-                                     std::span<const course_summary> courses) {
-  const auto leader = std::ranges::max_element(courses, {}, [&](const course_summary& result) {
+/// The population whose best prompt scored best in selection, or null if there are no populations.
+const population_summary* leading_population(const report::run_summary& summary,
+                                             std::span<const population_summary> populations) {
+  const auto leader = std::ranges::max_element(populations, {}, [&](const population_summary& result) {
     const auto score = result.best_score();
     return score && summary.is_lower_better(result.metric) ? -*score : score;
   });
-  return leader == courses.end() ? nullptr : &*leader;
+  return leader == populations.end() ? nullptr : &*leader;
 }
 
-/// Reads one course's test off a summary, and puts it in words.
-class course_verdict {
+/// Finds the test of one population's winner in a summary, and describes it in sentences.
+class population_verdict {
 public:
   /// The lineage must name the conditions that are tested.
-  course_verdict(const report::run_summary& summary, const course_summary& result,
-                 const lineage_schema& lineage)
+  population_verdict(const report::run_summary& summary, const population_summary& result,
+                     const lineage_schema& lineage)
       : summary_{summary},
         result_{result},
         lineage_{lineage},
         tested_{lineage.tested.value()},
-        test_{summary.find_test(in_course(tested_.winner), result.metric)} {}
+        test_{summary.find_test(in_population(tested_.winner), result.metric)} {}
 
   /// Nothing until both prompts have been scored on some of the same rows.
   std::optional<tested_gain> gain() const {
@@ -129,62 +129,63 @@ public:
   }
 
 private:
-  json in_course(json fields) const {
+  json in_population(json fields) const {
     fields.update(result_.fields);
     return fields;
   }
 
   const report::estimate* score_of(const json& fields) const {
-    const auto* condition = summary_.find_condition(in_course(fields));
+    const auto* condition = summary_.find_condition(in_population(fields));
     return condition == nullptr ? nullptr : condition->find_score(result_.metric);
   }
 
   const report::run_summary& summary_;
-  const course_summary& result_;
+  const population_summary& result_;
   const lineage_schema& lineage_;
   const lineage_schema::tested_conditions& tested_;
   /// Of the winner against the first prompt, or null.
   const report::paired_test* test_;
 };
 
-void add_course_warnings(std::vector<std::string>& warnings, const course_summary& result,
-                         const lineage_schema& lineage) {
+void add_warnings(std::vector<std::string>& warnings, const population_summary& result,
+                  const lineage_schema& lineage) {
   const auto label = report::label_of(result.fields);
   const auto warn = [&](const std::string& sentence) {
     warnings.push_back(label.empty() ? sentence : label + ": " + sentence);
   };
   if (const auto copied = result.best ? result.best->copied.value_or(0) : 0; copied > 0) {
-    warn(fmt::format("The best prompt has copied {}, so its training scores flatter it.",
+    warn(fmt::format("The best prompt has copied {}, so its training scores are inflated.",
                      counted(copied, "training example")));
   }
   if (result.unscored > 0) {
-    warn(fmt::format("Selection had to count {} as wrong, because a provider or a marker gave nothing.",
+    warn(fmt::format("Selection had to count {} as wrong, because a provider, judge or command failed.",
                      counted(result.unscored, "answer")));
   }
-  if (const auto rejected = result.count_of("rejected"); rejected > 0 && lineage.on_rejection) {
+  if (const auto rejected = result.count_of(candidate_status::rejected);
+      rejected > 0 && lineage.on_rejection) {
     warn(fmt::format("The judge rejected every draft of {}. {}", counted(rejected, "candidate"),
                      *lineage.on_rejection));
   }
-  if (const auto failed = result.count_of("failed"); failed > 0) {
-    warn(fmt::format("{} came to nothing. The last: {}", counted(failed, "candidate"),
+  if (const auto failed = result.count_of(candidate_status::failed); failed > 0) {
+    warn(fmt::format("{} failed. The last error: {}", counted(failed, "candidate"),
                      result.problem.value_or("")));
   }
 }
 
 }  // namespace
 
-void add_evolution(report::run_summary& summary, std::vector<course_summary> courses,
+void add_evolution(report::run_summary& summary, std::vector<population_summary> populations,
                    const lineage_schema& lineage) {
   const auto part = std::make_shared<lineage_part>();
-  part->courses = std::move(courses);
+  part->populations = std::move(populations);
   summary.evolution = part;
-  for (auto& result : part->courses) {
-    add_course_warnings(summary.warnings, result, lineage);
+  for (auto& result : part->populations) {
+    add_warnings(summary.warnings, result, lineage);
     if (lineage.tested) {
-      result.gain = course_verdict{summary, result, lineage}.gain();
+      result.gain = population_verdict{summary, result, lineage}.gain();
     }
   }
-  const auto* leader = leading_course(summary, part->courses);
+  const auto* leader = leading_population(summary, part->populations);
   if (!lineage.tested || leader == nullptr) {
     return;
   }
@@ -193,7 +194,7 @@ void add_evolution(report::run_summary& summary, std::vector<course_summary> cou
     summary.warnings.emplace_back(
         "The prompts were scored on the rows that they were learnt from. New rows may do far worse.");
   }
-  const course_verdict verdict{summary, *leader, lineage};
+  const population_verdict verdict{summary, *leader, lineage};
   const auto label = report::label_of(leader->fields);
   summary.finding =
       (label.empty() ? "" : fmt::format("Selection favours {}. ", label)) +
@@ -201,7 +202,7 @@ void add_evolution(report::run_summary& summary, std::vector<course_summary> cou
 }
 
 std::optional<std::string> prompt_to_export(const report::run_summary& summary) {
-  const auto* leader = leading_course(summary, courses_in(summary));
+  const auto* leader = leading_population(summary, populations_in(summary));
   if (leader == nullptr) {
     return std::nullopt;
   }

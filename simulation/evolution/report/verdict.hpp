@@ -8,12 +8,13 @@
 
 namespace understudy::evolution {
 
-/// Adds the courses to the summary, with warnings about them. If the lineage names the conditions that test
-/// the winner, it also sets each course's gain and the summary's finding.
-void add_evolution(report::run_summary& summary, std::vector<course_summary> courses,
+/// Adds the populations to the summary, with warnings about them. If the lineage names the conditions that
+/// test the winner, it also sets each population's gain and the summary's finding.
+void add_evolution(report::run_summary& summary, std::vector<population_summary> populations,
                    const lineage_schema& lineage);
 
-/// The leading course's winner, or its first prompt if the winner tested worse. Nothing if there is none yet.
+/// The leading population's winner, or its first prompt if the winner tested worse. Nothing if there is none
+/// yet.
 std::optional<std::string> prompt_to_export(const report::run_summary& summary);
 
 }  // namespace understudy::evolution

@@ -15,6 +15,7 @@
 #include "report/format.hpp"
 #include "simulation/evolution/report/lineage_view.hpp"
 #include "studies/character/report/results.hpp"
+#include "studies/character/rows.hpp"
 
 namespace understudy::character {
 namespace {
@@ -40,11 +41,11 @@ const report::condition_summary* condition_for(const report::run_summary& summar
   return summary.find_condition(fields);
 }
 
-const evolution::course_summary* plan_for(const report::run_summary& summary, const json& fields) {
-  const auto courses = evolution::courses_in(summary);
+const evolution::population_summary* population_for(const report::run_summary& summary, const json& fields) {
+  const auto populations = evolution::populations_in(summary);
   const auto match = std::ranges::find_if(
-      courses, [&](const auto& result) { return report::has_fields(result.fields, fields); });
-  return match == courses.end() ? nullptr : &*match;
+      populations, [&](const auto& result) { return report::has_fields(result.fields, fields); });
+  return match == populations.end() ? nullptr : &*match;
 }
 
 /// The test of `together`, or of `evolved` if only one rule has a check. Null if it has no pairs.
@@ -77,8 +78,9 @@ std::string rule_sentence(const report::run_summary& summary, const rule_result&
   std::string verdict;
   std::string reason;
   if (result.evolved == result.written) {
-    verdict = plan_for(summary, result.fields)->count_of("kept") > 1 ? "; no wording beat the written one"
-                                                                     : "; no other wording could be tried";
+    verdict = population_for(summary, result.fields)->count_of(evolution::candidate_status::kept) > 1
+                  ? "; no wording beat the written one"
+                  : "; no other wording could be tried";
   } else if (const auto* test = test_of_new_wordings(summary, result)) {
     constexpr std::array outcomes{"significantly worse than", "not significantly different from",
                                   "significantly better than"};
@@ -167,8 +169,8 @@ std::vector<rule_result> read_rule_results(const report::summary_sources& source
   std::vector<rule_result> rules;
   const auto result_for = [&](const json& row) -> rule_result& {
     auto fields = rule_fields(row, sources.schema);
-    const auto known = std::ranges::find(rules, fields, &rule_result::fields);
-    return known != rules.end() ? *known : rules.emplace_back(rule_result{.fields = std::move(fields)});
+    const auto match = std::ranges::find(rules, fields, &rule_result::fields);
+    return match != rules.end() ? *match : rules.emplace_back(rule_result{.fields = std::move(fields)});
   };
   const auto& written_rules = sources.experiment.at("character").at("rules");
   for (const auto& condition : sources.schema.conditions) {
@@ -176,21 +178,20 @@ std::vector<rule_result> read_rule_results(const report::summary_sources& source
     result.written = text_at(*std::ranges::find(written_rules, text_at(condition, "rule"),
                                                 [](const json& entry) { return text_at(entry, "id"); }),
                              "text");
-    if (const auto* evolved = plan_for(summary, result.fields)) {
+    if (const auto* evolved = population_for(summary, result.fields)) {
       result.evolved = evolved->best_prompt();
     }
     result.exported = result.evolved.value_or(result.written);
   }
   const auto tested_rules = rules.size();
-  sources.for_each_row("", [&](const json& row) {
-    if (text_at(row, "method") == "together" && row.contains("wording")) {
-      result_for(row).exported = text_at(row, "wording");
+  sources.for_each_row("", [&](const json& stored) {
+    if (const auto row = stored.get<test_row>(); row.method == arm::together && row.wording) {
+      result_for(stored).exported = *row.wording;
     }
   });
-  sources.for_each_row("questions.jsonl", [&](const json& row) {
-    auto& result = result_for(row);
-    result.fitness_questions += text_at(row, "split") == "fitness" ? 1 : 0;
-    result.test_questions += text_at(row, "split") == "test" ? 1 : 0;
+  sources.for_each_row(questions_file, [&](const json& stored) {
+    auto& result = result_for(stored);
+    ++(stored.get<question_row>().split == "test" ? result.test_questions : result.fitness_questions);
   });
   rules.resize(tested_rules);
   return rules;
@@ -201,12 +202,13 @@ std::vector<drift_result> read_drift_results(const report::summary_sources& sour
     return std::pair{to_text(rule_fields(row, sources.schema)), text_at(row, "method")};
   };
   std::map<std::pair<std::string, std::string>, std::map<int, turn_counts>> turns_by_condition;
-  sources.for_each_row("drift.jsonl", [&](const json& row) {
-    const int turn = row.at("turn");
-    auto& counts = turns_by_condition[key_of(row)].try_emplace(turn, turn_counts{turn}).first->second;
+  sources.for_each_row(drift_file, [&](const json& stored) {
+    const auto row = stored.get<drift_row>();
+    auto& counts =
+        turns_by_condition[key_of(stored)].try_emplace(row.turn, turn_counts{row.turn}).first->second;
     ++counts.replies;
-    counts.on_target += row.at("on_target") == true ? 1 : 0;
-    counts.breaks += row.at("breaks") == true ? 1 : 0;
+    counts.on_target += row.check.on_target ? 1 : 0;
+    counts.breaks += row.check.breaks ? 1 : 0;
   });
   std::vector<drift_result> drift;
   for (const auto& condition : sources.schema.conditions) {

@@ -5,19 +5,19 @@
 
 namespace understudy::character {
 
-/// What all of a run's units work with. It is cheap to copy, and owns all that it refers to.
-struct stage {
-  std::shared_ptr<const study_settings> chosen;
-  std::shared_ptr<const simulation::study_setup> given;
-  std::shared_ptr<const simulation::prompt_builder> plays;
+/// The settings and the prompt builder that all of a run's units share. It is cheap to copy, and owns them.
+struct shared_state {
+  std::shared_ptr<const study_settings> settings;
+  std::shared_ptr<const simulation::study_setup> setup;
+  std::shared_ptr<const simulation::prompt_builder> builder;
 
-  /// A reply, and how it stands to a rule.
+  /// A reply, and the result of checking it against a rule.
   struct attempt {
     chat_reply reply;
-    conduct shown;
+    rule_check check;
   };
 
-  /// The character answers one question under these rules.
+  /// Has the character answer one question with `rules` in its prompt, and checks the reply against `tested`.
   task<attempt> answer(simulation::context& ctx, const rule& tested, std::string question,
                        std::vector<std::string> rules, double temperature, draw label) const;
 
