@@ -151,7 +151,7 @@ private:
     }
     if (!has_enough || std::ranges::any_of(parts, [&](std::size_t part) { return sizes.at(part) == 0; })) {
       throw input_error{
-          "The usable rows of {} are too few for train, validation and test. Add rows, ask for fewer under "
+          "The usable rows of {} do not reach for train, validation and test. Add rows, ask for fewer under "
           "[evolve], or set closed = true to learn and score on the same ones.",
           file.name};
     }
