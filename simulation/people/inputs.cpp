@@ -36,33 +36,14 @@ std::vector<review> drawn_from(std::vector<review> reviews, std::size_t count) {
   return reviews;
 }
 
-std::string name_of_draw(std::size_t size, const std::string& item) {
-  return fmt::format("draw of {}/{}", size, item);
-}
-
-std::vector<review> within_limits(std::vector<review> reviews, const review_settings& limits) {
-  std::erase_if(reviews, [&](const review& each) { return !limits.is_within_word_limits(each.text); });
-  return reviews;
-}
-
-std::vector<std::string> texts_of_others(std::vector<review> others, const consumer& who, const review& own,
-                                         std::optional<std::size_t> count_max) {
-  const auto own_text = datasets::folded(own.text);
-  const auto held_out_text = datasets::folded(who.held_out.text);
-  std::erase_if(others, [&](const review& other) {
-    const auto text = datasets::folded(other.text);
-    return other.user == who.id || text == own_text || contains(text, held_out_text);
-  });
-  others = drawn_from(std::move(others), count_max.value_or(SIZE_MAX));
-  std::vector<std::string> texts(others.size());
-  std::ranges::transform(others, texts.begin(), &review::text);
-  return texts;
+std::string sample_name(const review_pool& pool, std::size_t size, const std::string& item) {
+  return fmt::format("{}draw of {}/{}", pool.prefix, size, item);
 }
 
 }  // namespace
 
 void store_cohort(const cohort& chosen, const simulation::input_sink& store,
-                  const std::set<std::size_t>& draw_sizes) {
+                  std::optional<std::size_t> sample_size) {
   auto ids = json::array();
   for (const auto& who : chosen.consumers) {
     auto reviews = who.history;
@@ -80,28 +61,18 @@ void store_cohort(const cohort& chosen, const simulation::input_sink& store,
     if (!product.reviews.empty()) {
       store("reviews/" + product.id, store_reviews(product.reviews));
     }
-    for (const auto size : draw_sizes) {
-      if (size > 0 && product.reviews.size() > size + spare_reviews) {
-        store(name_of_draw(size, product.id),
-              store_reviews(drawn_from(product.reviews, size + spare_reviews)));
-      }
-    }
+    store_sample(product, sample_size.value_or(0), store);
   }
 }
 
-void store_rivals(const cohort& chosen, const review_settings& limits, const simulation::input_sink& store) {
-  for (const auto& product : chosen.items) {
-    for (const auto size : std::set{limits.yardstick_reviews(), limits.max_other_reviews.value_or(0)}) {
-      if (size > 0 && product.reviews.size() > size + spare_reviews) {
-        store("rivals, " + name_of_draw(size, product.id),
-              store_reviews(drawn_from(within_limits(product.reviews, limits), size + spare_reviews)));
-      }
-    }
+void store_sample(const item& product, std::size_t size, const simulation::input_sink& store,
+                  const review_pool& pool) {
+  if (size > 0 && product.reviews.size() > size + spare_reviews) {
+    auto reviews = product.reviews;
+    std::erase_if(reviews, pool.excludes);
+    store(sample_name(pool, size, product.id),
+          store_reviews(drawn_from(std::move(reviews), size + spare_reviews)));
   }
-}
-
-std::vector<std::string> load_consumer_ids(simulation::context& ctx) {
-  return ctx.input("consumers").get<std::vector<std::string>>();
 }
 
 consumer load_consumer(simulation::context& ctx, const std::string& id, std::size_t history) {
@@ -116,21 +87,22 @@ json load_item_details(simulation::context& ctx, const std::string& item) {
   return ctx.input("item/" + item);
 }
 
-std::vector<std::string> load_other_reviews(simulation::context& ctx, const consumer& who, const review& own,
-                                            std::optional<std::size_t> count_max) {
-  const auto drawn = count_max ? ctx.input(name_of_draw(*count_max, own.item)) : json();
-  return texts_of_others(load_reviews(drawn.is_null() ? ctx.input("reviews/" + own.item) : drawn), who, own,
-                         count_max);
-}
-
-std::vector<std::string> load_rivals(simulation::context& ctx, const review_settings& limits,
-                                     const consumer& who, std::optional<std::size_t> count_max) {
-  const auto& own = who.held_out;
-  const auto drawn = count_max ? ctx.input("rivals, " + name_of_draw(*count_max, own.item)) : json();
-  return texts_of_others(drawn.is_null()
-                             ? within_limits(load_reviews(ctx.input("reviews/" + own.item)), limits)
-                             : load_reviews(drawn),
-                         who, own, count_max);
+std::vector<std::string> load_other_reviews(simulation::context& ctx, const consumer& who,
+                                            const review& target, std::optional<std::size_t> count_max,
+                                            const review_pool& pool) {
+  const auto sample = count_max ? ctx.input(sample_name(pool, *count_max, target.item)) : json();
+  auto others = load_reviews(sample.is_null() ? ctx.input("reviews/" + target.item) : sample);
+  const auto target_text = datasets::folded(target.text);
+  const auto held_out_text = datasets::folded(who.held_out.text);
+  std::erase_if(others, [&](const review& other) {
+    const auto text = datasets::folded(other.text);
+    return other.user == who.id || text == target_text || contains(text, held_out_text) ||
+           (sample.is_null() && pool.excludes(other));
+  });
+  others = drawn_from(std::move(others), count_max.value_or(SIZE_MAX));
+  std::vector<std::string> texts(others.size());
+  std::ranges::transform(others, texts.begin(), &review::text);
+  return texts;
 }
 
 }  // namespace understudy::people

@@ -128,10 +128,4 @@ task<chat_request> replay_history(simulation::context& ctx, const review_setting
   co_return chat.request();
 }
 
-task<chat_reply> write_review(simulation::context& ctx, const review_settings& chosen,
-                              const simulation::prompt_set& prompts, const consumer& who, method used) {
-  co_return co_await simulation::ask(ctx, co_await replay_history(ctx, chosen, prompts, who, used),
-                                     {"review"}, {.is_persons_words = true});
-}
-
 }  // namespace understudy::people

@@ -14,8 +14,4 @@ simulation::prompt_variables templates();
 task<chat_request> replay_history(simulation::context& ctx, const review_settings& chosen,
                                   const simulation::prompt_set& prompts, const consumer& who, method used);
 
-/// The review that the model thinks `who` would write of their held-out item.
-task<chat_reply> write_review(simulation::context& ctx, const review_settings& chosen,
-                              const simulation::prompt_set& prompts, const consumer& who, method used);
-
 }  // namespace understudy::people

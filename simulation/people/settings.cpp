@@ -28,7 +28,8 @@ const settings_table<review_settings>& review_settings::history_table() {
   return table;
 }
 
-void review_settings::complete(const settings_reader& values, std::string_view language) {
+void review_settings::complete(const settings_reader& values, std::string_view language,
+                               bool needs_other_reviews) {
   turns = values.has("turns") ? turns : history - 1;
   negatives = values.has("negatives") ? negatives : turns;
   scoring.complete(language);
@@ -44,7 +45,7 @@ void review_settings::complete(const settings_reader& values, std::string_view l
   if (min_words > max_words) {
     values.refuse("min_words", fmt::format("must be at most max_words, which is {}.", max_words));
   }
-  if (((borrows_negatives() && negatives > 0) || linkage) && min_other_reviews == 0) {
+  if (((borrows_negatives() && negatives > 0) || needs_other_reviews) && min_other_reviews == 0) {
     values.refuse("min_other_reviews",
                   "must be at least 1 for a method or a task that uses other users' reviews.");
   }
@@ -57,9 +58,8 @@ bool review_settings::is_within_word_limits(std::string_view text) const {
 
 simulation::model_needs review_settings::needs() const {
   auto models = scoring.models;
-  models.bertscore = models.bertscore || linkage || std::ranges::any_of(methods, borrows_by_bertscore) ||
+  models.bertscore = models.bertscore || std::ranges::any_of(methods, borrows_by_bertscore) ||
                      (uses(method::ccp_g_best) && closest_by == "bertscore");
-  models.sentiment = sentiment;
   return models;
 }
 

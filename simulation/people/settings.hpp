@@ -36,21 +36,16 @@ struct review_settings {
   std::optional<std::size_t> max_other_reviews;
 
   simulation::scoring_settings scoring;
-  /// The most reviews by other users that are scored, as a human reference.
-  std::size_t yardstick = 200;
-  bool linkage = false;
-  bool sentiment = false;
 
   /// The rows that choose a person's reviews and replay them, which every study of reviewers shares.
   static const settings_table<review_settings>& history_table();
   /// Fills in the defaults that depend on other settings, and checks the settings against each other. Call it
   /// after `values` have been read. Throws `setting_error`.
-  void complete(const settings_reader& values, std::string_view language);
+  void complete(const settings_reader& values, std::string_view language, bool needs_other_reviews = false);
 
   bool uses(method kind) const { return std::ranges::count(methods, kind) > 0; }
   bool borrows_negatives() const { return std::ranges::any_of(methods, people::borrows_negatives); }
   bool is_within_word_limits(std::string_view text) const;
-  std::size_t yardstick_reviews() const { return std::min(yardstick, max_other_reviews.value_or(yardstick)); }
   simulation::model_needs needs() const;
   /// Who is eligible, and whose reviews the methods need. It leaves out what only the assessment needs.
   cohort_rules rules(std::uint64_t seed) const;

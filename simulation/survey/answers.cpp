@@ -87,7 +87,7 @@ expected<answer, std::string> read_review(const question& asked, const std::stri
     given.number = datasets::parse_number(after + before);
   }
   given.words = trimmed(std::move(given.words));
-  if (given.words.empty() || !mistake_in_number(asked, given.number, true).empty()) {
+  if (given.words.empty() || mistake_in_number(asked, given.number, true)) {
     return unexpected<std::string>{
         "It must give a whole number of stars from 1 to 5, and the text of the review."};
   }
@@ -189,9 +189,9 @@ std::string_view label_kind(const std::vector<std::string>& labels) {
 }
 
 const reply_form& form_for(const question& asked, const std::vector<std::string>& labels) {
-  static const reply_form to_display_string;
+  static const reply_form free_text;
   if (asked.is_in_words()) {
-    return to_display_string;
+    return free_text;
   }
   // Writing it anew for everybody would be a fortieth of a call's work.
   thread_local std::map<std::pair<question_type, std::vector<std::string>>, reply_form> known;
@@ -225,8 +225,8 @@ expected<answer, std::string> read_answer(const question& asked, std::span<const
       !contains(reply.text, "{")) {
     return unexpected<std::string>{"It must give the number that stands before the answer."};
   }
-  if (auto mistake = mistake_in_number(asked, number, true); !mistake.empty()) {
-    return unexpected{std::move(mistake)};
+  if (auto mistake = mistake_in_number(asked, number, true)) {
+    return unexpected{std::move(*mistake)};
   }
   return answer{number};
 }
@@ -254,11 +254,12 @@ std::optional<double> number_in_cell(const question& asked, std::string_view cel
   return is_settled ? number : std::nullopt;
 }
 
-std::string mistake_in_number(const question& asked, std::optional<double> number, bool is_whole) {
+std::optional<std::string> mistake_in_number(const question& asked, std::optional<double> number,
+                                             bool is_whole) {
   is_whole = is_whole && asked.type != question_type::number;
   if (number && *number >= asked.min.value_or(-number_max) && *number <= asked.max.value_or(number_max) &&
       (!is_whole || *number == std::round(*number))) {
-    return "";
+    return std::nullopt;
   }
   return fmt::format("It must be one {}number{}{}.", is_whole ? "whole " : "",
                      asked.min ? fmt::format(" from {}", *asked.min) : "",

@@ -43,6 +43,7 @@ expected<answer, std::string> read_answer(const question& asked, std::span<const
 std::optional<double> number_in_cell(const question& asked, std::string_view cell);
 
 /// What is wrong with it, as a sentence; or "". Unless `is_whole`, it may lie between two points.
-std::string mistake_in_number(const question& asked, std::optional<double> number, bool is_whole);
+std::optional<std::string> mistake_in_number(const question& asked, std::optional<double> number,
+                                             bool is_whole);
 
 }  // namespace understudy::survey

@@ -17,40 +17,26 @@ namespace {
 /// An option as an earlier answer quotes it.
 constexpr std::size_t recalled_option_bytes_max = 120;
 
-/// A whole number is written without a point.
-json plain_number(double number) {
-  return number == std::round(number) ? json(std::llround(number)) : json(number);
-}
-
 /// Stands in for a reply that an estimate made up.
 answer made_up_answer(const question& asked, std::string words) {
   return {asked.min.value_or(asked.max.value_or(0)), {0}, std::move(words)};
 }
 
-json empty_row(const question& asked) {
-  json row;
-  row["question"] = asked.id;
-  for (const auto* name : {"answer", "value", "text", "distribution", "off_topic"}) {
-    row[name] = nullptr;
+response row_of(const question& asked, const std::vector<std::string>& options, const answer& given) {
+  response row{asked.id, given.words};
+  if (asked.is_open()) {
+    row.text = given.words;
   }
-  row["cut_off"] = false;
-  return row;
-}
-
-json row_of(const question& asked, const std::vector<std::string>& options, const answer& given) {
-  auto row = empty_row(asked);
-  row["answer"] = given.words;
-  row["text"] = asked.is_open() ? json(given.words) : json();
   if (asked.has_options()) {
     auto chosen = json::array();
     for (const auto place : given.chosen) {
       chosen.push_back(options[place]);
     }
-    row["answer"] = asked.type == question_type::choice ? chosen.front() : chosen;
+    row.answer = asked.type == question_type::choice ? chosen.front() : chosen;
   } else if (!asked.is_in_words()) {
-    const auto value = row["value"] = plain_number(given.number.value());
-    row["answer"] =
-        asked.type == question_type::review ? json{{"stars", value}, {"text", given.words}} : value;
+    row.value = given.number.value();
+    const auto value = row.value_as_json();
+    row.answer = asked.type == question_type::review ? json{{"stars", value}, {"text", given.words}} : value;
   }
   return row;
 }
@@ -71,7 +57,7 @@ exhibits exhibit(std::vector<stimulus> presented) {
   return std::make_shared<const std::vector<stimulus>>(std::move(presented));
 }
 
-task<json> interview::ask(simulation::context& ctx, const question& asked) {
+task<response> interview::ask(simulation::context& ctx, const question& asked) {
   const auto options = ballot_for(asked);
   auto conversation = with_question(asked, options);
   auto request = conversation;
@@ -94,25 +80,18 @@ task<json> interview::ask(simulation::context& ctx, const question& asked) {
   if (!asked.anchors.empty()) {
     const auto& rater = host_.raters.at(asked.id);
     if (rater.can_rate()) {
-      row.update(co_await rater.rate(ctx, reply.text, {step + "/rating"}));
+      co_await rater.rate(ctx, row, {step + "/rating"});
     } else {
       auto aside = *this;
-      const auto own_point = co_await aside.ask(ctx, rater.plain_scale());
-      row.update(rater.rated(own_point.at("value"), "respondent"));
+      const auto direct = co_await aside.ask(ctx, rater.plain_scale());
+      rater.set_point(row, std::llround(direct.value.value()), "respondent");
     }
   }
   remember(std::move(conversation), asked, options, row);
   co_return row;
 }
 
-json interview::unanswered(const question& asked, simulation::reply_fault fault) {
-  auto row = empty_row(asked);
-  row["cut_off"] = fault == simulation::reply_fault::cut_off;
-  row["missing"] = simulation::reply_fault_names[fault];
-  return row;
-}
-
-void interview::recall(const question& asked, const json& row) {
+void interview::recall(const question& asked, const response& row) {
   const auto options = ballot_for(asked);
   remember(with_question(asked, options), asked, options, row);
 }
@@ -168,24 +147,24 @@ chat_request interview::with_question(const question& asked, const ballot& optio
 
 // In plain words, since a model that had seen itself write JSON would go on with it.
 void interview::remember(chat_request request, const question& asked, const ballot& options,
-                         const json& row) {
-  if (row.at("answer").is_null()) {
+                         const response& row) {
+  if (!row.has_answer()) {
     return;
   }
   talk_ = std::move(request);
   has_begun_ = true;
   std::vector<std::string> lines;
   if (asked.has_options()) {
-    for (const std::string name : row.at("answer")) {
+    for (const std::string name : row.answer) {
       const auto place = std::ranges::find(options.names, name) - options.names.begin();
       lines.push_back(fmt::format("{}. {}", options.labels[place],
                                   abbreviate(options.texts[place], recalled_option_bytes_max)));
     }
   } else if (!asked.is_in_words()) {
-    lines.push_back(to_text(row.at("value")) + (asked.type == question_type::review ? "/5" : ""));
+    lines.push_back(to_text(row.value_as_json()) + (asked.type == question_type::review ? "/5" : ""));
   }
   if (asked.is_open()) {
-    lines.push_back(row.at("text"));
+    lines.push_back(row.text.value());
   }
   talk_.messages.push_back({role::assistant, lines.empty() ? "none" : join(lines, "\n")});
 }

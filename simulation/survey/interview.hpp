@@ -2,6 +2,7 @@
 
 #include "simulation/ask.hpp"
 #include "simulation/survey/moderator.hpp"
+#include "simulation/survey/response.hpp"
 
 namespace understudy::survey {
 
@@ -23,11 +24,9 @@ public:
 
   /// Gives the members of a row, from `question` on. If no valid answer comes, it throws
   /// `simulation::unusable_reply`, and can go on as if the question had not been put.
-  task<json> ask(simulation::context& ctx, const question& asked);
-  /// The row for such a question: its `answer` is null, and `missing` has the reason.
-  static json unanswered(const question& asked, simulation::reply_fault fault);
+  task<response> ask(simulation::context& ctx, const question& asked);
   /// Goes on as if `ask` had just given that row.
-  void recall(const question& asked, const json& row);
+  void recall(const question& asked, const response& row);
 
   /// Whether an estimate made up the last reply.
   placeholder placeholder_kind() const { return made_up_; }
@@ -44,7 +43,7 @@ private:
   /// The conversation so far, and then that question.
   chat_request with_question(const question& asked, const ballot& options) const;
   /// `request` is the one that the row answers.
-  void remember(chat_request request, const question& asked, const ballot& options, const json& row);
+  void remember(chat_request request, const question& asked, const ballot& options, const response& row);
 
   const moderator& host_;
   chat_request talk_;

@@ -67,10 +67,10 @@ json human_answer_in(const datasets::row& one, const question& asked, const std:
                R"(either end. Give the labels, or put each code in its option, as in "1 - Very likely".)",
                abbreviate(text, 60), asked.id));
   }
-  if (const auto mistake = mistake_in_number(asked, number, false); !mistake.empty()) {
+  if (const auto mistake = mistake_in_number(asked, number, false)) {
     refuse(one.file, one.line,
            fmt::format("\"{}\" does not answer the question {}. {} Or blank the cell.", abbreviate(text, 60),
-                       asked.id, mistake));
+                       asked.id, *mistake));
   }
   return number.value();
 }
@@ -142,7 +142,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
   std::map<std::string, std::size_t> places;
   std::size_t rows = 0;
   report::filter_count unasked{"not_asked", "to a question or about a concept that this panel lacks"};
-  report::filter_count to_display_string{"in_words", "to a text question"};
+  report::filter_count open_ended{"in_words", "to a text question"};
   report::filter_count blank{"blank", "blank"};
   read_table(file, datasets::answer_layout(), columns, [&](const datasets::row& one) {
     ++rows;
@@ -153,7 +153,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
     if (asked == questions.end() || (!asked->across_concepts && about == concepts.end())) {
       ++unasked.count;
     } else if (asked->type == question_type::text) {
-      ++to_display_string.count;
+      ++open_ended.count;
     } else if (const auto options = options_of(*asked, concepts);
                datasets::is_missing(one.cells[3]) && one.cells[4].empty() &&
                find_folded(options, one.cells[3], std::identity{}) == options.end() &&
@@ -168,7 +168,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
                               human_answer_in(one, *asked, options, numbers), weight_in(one, numbers)}));
     }
   });
-  report::account_for(found, "human_answer", rows, {unasked, to_display_string, blank});
+  report::account_for(found, "human_answer", rows, {unasked, open_ended, blank});
   std::ranges::replace(found.notes.back(), '_', ' ');
   if (answers.empty()) {
     throw input_error{

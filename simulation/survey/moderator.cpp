@@ -68,11 +68,11 @@ task<> moderator::prepare_histories(simulation::context& ctx, std::size_t count)
                     }});
 }
 
-task<chat_request> moderator::introduce(simulation::context& ctx, std::string user) const {
-  if (user.empty()) {
+task<chat_request> moderator::introduce(simulation::context& ctx, std::optional<std::string> user) const {
+  if (!user) {
     co_return chat_request{.messages = {{role::system, given.prompts.render("nobody", json::object())}}};
   }
-  const auto who = ctx.input(input_name_of(user)).get<respondent>();
+  const auto who = ctx.input(input_name_of(*user)).get<respondent>();
   if (!chosen.review_history) {
     co_return chat_request{
         .messages = {
@@ -80,11 +80,12 @@ task<chat_request> moderator::introduce(simulation::context& ctx, std::string us
   }
   chat_request opening;
   if (!chosen.prepares_histories()) {
-    opening.messages = co_await voice_of(ctx, chosen, given, user);
-  } else if (const auto prepared = ctx.result_of(voice_unit_id(user)); !prepared.is_null()) {
+    opening.messages = co_await voice_of(ctx, chosen, given, *user);
+  } else if (const auto prepared = ctx.result_of(voice_unit_id(*user)); !prepared.is_null()) {
     prepared.get_to(opening.messages);
   } else {
-    throw simulation::unit_failure{"The consumer has no voice, because the unit that was to make it failed."};
+    throw simulation::unit_failure{
+        "The consumer's reviews were not replayed, because the unit for that failed."};
   }
   opening.shared_messages = opening.messages.size();
   opening.messages.push_back(

@@ -20,8 +20,8 @@ struct moderator : std::enable_shared_from_this<moderator> {
   std::map<std::string, word_rater> raters;
 
   moderator(simulation::context& ctx, std::shared_ptr<const simulation::study> owner,
-            const survey_settings& settings, const simulation::study_setup& study_setup)
-      : study{std::move(owner)}, chosen{settings}, given{study_setup}, people{ctx} {}
+            const survey_settings& its_settings, const simulation::study_setup& its_setup)
+      : study{std::move(owner)}, chosen{its_settings}, given{its_setup}, people{ctx} {}
 
   static task<std::shared_ptr<const moderator>> prepare(simulation::context& ctx,
                                                         std::shared_ptr<const simulation::study> study,
@@ -32,7 +32,7 @@ struct moderator : std::enable_shared_from_this<moderator> {
   task<> prepare_histories(simulation::context& ctx, std::size_t count) const;
   /// What stands before the first question. It ends with a user's message if the question is to be added to
   /// that. An empty `user` is nobody in particular.
-  task<chat_request> introduce(simulation::context& ctx, std::string user) const;
+  task<chat_request> introduce(simulation::context& ctx, std::optional<std::string> user) const;
 };
 
 }  // namespace understudy::survey

@@ -124,39 +124,42 @@ task<bool> word_rater::model_tells_ends_apart(simulation::context& ctx) const tr
   co_return false;
 }
 
-task<json> word_rater::rate(simulation::context& ctx, std::string words, draw label) const {
-  words = abbreviate(words, rated_bytes_max);
-  if (!anchors_.empty()) {
-    co_return co_await rate_by_similarity(ctx, std::move(words));
+task<> word_rater::rate(simulation::context& ctx, response& row, draw label) const {
+  auto words = abbreviate(row.text.value(), rated_bytes_max);
+  if (anchors_.empty()) {
+    const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
+    set_point(row, point.value_or(std::llround(asked_.min.value())), "model");
+  } else {
+    co_await rate_by_similarity(ctx, row, std::move(words));
   }
-  const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
-  co_return rated(point.value_or(std::llround(asked_.min.value())), "model");
 }
 
-json word_rater::rated(std::int64_t point, std::string_view rater) const {
-  std::vector<double> chances(asked_.points());
-  chances.at(point - std::llround(asked_.min.value())) = 1;
-  return {{"answer", point}, {"value", point}, {"distribution", chances}, {"rated_by", rater}};
+void word_rater::set_point(response& row, std::int64_t point, std::string rater) const {
+  row.answer = point;
+  row.value = static_cast<double>(point);
+  row.distribution.resize(asked_.points());
+  row.distribution.at(point - std::llround(asked_.min.value())) = 1;
+  row.rated_by = std::move(rater);
 }
 
-task<json> word_rater::rate_by_similarity(simulation::context& ctx, std::string words) const {
+task<> word_rater::rate_by_similarity(simulation::context& ctx, response& row, std::string words) const {
   const auto cosines =
       cosines_to(anchors_, (co_await ctx.embed(chosen_.embedding_model, {std::move(words)})).front());
-  if (std::ranges::all_of(cosines,
-                          [](const auto& set) { return std::ranges::max(set) < on_topic_cosine_min; })) {
-    co_return json{{"answer", nullptr}, {"off_topic", true}, {"missing", "off_topic"}};
+  row.off_topic = std::ranges::all_of(
+      cosines, [](const auto& set) { return std::ranges::max(set) < on_topic_cosine_min; });
+  if (*row.off_topic) {
+    row.answer = nullptr;
+    row.missing = "off_topic";
+    co_return;
   }
-  const auto chances = metrics::rate_by_similarity(cosines, chosen_.similarity_temperature);
+  row.distribution = metrics::rate_by_similarity(cosines, chosen_.similarity_temperature);
   auto mean = asked_.min.value();
-  for (std::size_t point = 0; point < chances.size(); ++point) {
-    mean += static_cast<double>(point) * chances[point];
+  for (std::size_t point = 0; point < row.distribution.size(); ++point) {
+    mean += static_cast<double>(point) * row.distribution[point];
   }
-  mean = std::min(mean, asked_.max.value());
-  co_return json{{"answer", mean},
-                 {"value", mean},
-                 {"distribution", chances},
-                 {"off_topic", false},
-                 {"rated_by", "similarity"}};
+  row.value = std::min(mean, asked_.max.value());
+  row.answer = *row.value;
+  row.rated_by = "similarity";
 }
 
 task<std::optional<std::int64_t>> word_rater::point_by_model(simulation::context& ctx, std::string words,

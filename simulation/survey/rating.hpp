@@ -1,5 +1,6 @@
 #pragma once
 
+#include "simulation/survey/response.hpp"
 #include "simulation/survey/settings.hpp"
 
 namespace understudy::survey {
@@ -19,17 +20,17 @@ public:
   /// The question as one that is answered with a point.
   const question& plain_scale() const { return plain_scale_; }
 
-  /// Members of the answer's row: `answer`, `value`, `distribution` and `rated_by`, and by similarity
-  /// `off_topic`. Throws `simulation::unusable_reply` if the model gives no point.
-  task<json> rate(simulation::context& ctx, std::string words, draw label) const;
-  /// The same members, for a point that `rater` gave.
-  json rated(std::int64_t point, std::string_view rater) const;
+  /// Rates the row's text, and sets its answer. Throws `simulation::unusable_reply` if the model gives no
+  /// point.
+  task<> rate(simulation::context& ctx, response& row, draw label) const;
+  /// Sets the row's answer to a point that `rater` gave.
+  void set_point(response& row, std::int64_t point, std::string rater) const;
 
 private:
   word_rater(const question& asked, const survey_settings& chosen, const simulation::prompt_set& prompts);
 
   task<bool> model_tells_ends_apart(simulation::context& ctx) const;
-  task<json> rate_by_similarity(simulation::context& ctx, std::string words) const;
+  task<> rate_by_similarity(simulation::context& ctx, response& row, std::string words) const;
   /// Nothing in an estimate, whose replies are made up.
   task<std::optional<std::int64_t>> point_by_model(simulation::context& ctx, std::string words,
                                                    draw label) const;

@@ -97,7 +97,7 @@ std::set<std::string> enrol_reviewers(const simulation::data_files& files,
   rules.needs_ratings = true;
   rules.table = "panel";
   const auto people = people::select_cohort(files.at("reviews"), items, given.columns, rules);
-  store_cohort(people, store, {review_history.max_other_reviews.value_or(0)});
+  store_cohort(people, store, review_history.max_other_reviews);
   account_for(found, people);
 
   const auto is_off_scale = [](const people::review& one) { return one.rating > stars_max; };

@@ -5,26 +5,27 @@
 #include "core/text.hpp"
 #include "simulation/character_file.hpp"
 #include "simulation/survey/materials.hpp"
+#include "simulation/survey/response.hpp"
 #include "studies/panel/fieldwork.hpp"
 #include "studies/panel/study.hpp"
 
 namespace understudy::panel {
 namespace {
 
-std::string as_told(const survey::question& asked, const json& row) {
+std::string as_told(const survey::question& asked, const survey::response& row) {
   if (asked.type == survey::question_type::review) {
-    return fmt::format("{}/5. {}", to_text(row.at("value")), text_at(row, "text"));
+    return fmt::format("{}/5. {}", to_text(row.value_as_json()), row.text.value());
   }
   if (asked.is_in_words()) {
-    return row.at("text");
+    return row.text.value();
   }
   if (asked.type == survey::question_type::scale) {
-    const auto place = static_cast<std::size_t>(row.at("value").get<double>() - asked.min.value());
-    return fmt::format("{} ({}..{}) {}", to_text(row.at("value")), asked.min.value(), asked.max.value(),
+    const auto place = static_cast<std::size_t>(row.value.value() - asked.min.value());
+    return fmt::format("{} ({}..{}) {}", to_text(row.value_as_json()), asked.min.value(), asked.max.value(),
                        asked.options.empty() ? "" : asked.options.at(place));
   }
   std::vector<std::string> parts;
-  std::ranges::transform(row.at("answer"), std::back_inserter(parts), to_display_string);
+  std::ranges::transform(row.answer, std::back_inserter(parts), to_display_string);
   return parts.empty() ? "none" : join(parts, asked.type == survey::question_type::rank ? " > " : ", ");
 }
 
@@ -57,9 +58,9 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
                                        run.experiment.at("prompts"), language};
   const auto answers_about = [&](std::string_view about) {
     auto answers = json::array();
-    for (const auto& row : run.rows(interview_id(user, about))) {
-      const auto& asked = *std::ranges::find(questions, text_at(row, "question"), &survey::question::id);
-      if (!row.at("answer").is_null()) {
+    for (const survey::response row : run.rows(interview_id(user, about))) {
+      const auto& asked = *std::ranges::find(questions, row.question_id, &survey::question::id);
+      if (row.has_answer()) {
         answers.push_back({{"question", asked.text}, {"answer", as_told(asked, row)}});
       }
     }

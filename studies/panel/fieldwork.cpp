@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "report/estimates.hpp"
 #include "simulation/survey/materials.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -12,11 +14,11 @@ bool asks(const survey::survey_settings& chosen, bool across_concepts) {
 }
 
 /// Null if there are none.
-json words_by_question(const json& rows) {
+json words_by_question(const std::vector<survey::response>& rows) {
   json words;
   for (const auto& row : rows) {
-    if (!row.at("answer").is_null() && !row.at("text").is_null()) {
-      words[text_at(row, "question")] = row.at("text");
+    if (row.has_answer() && row.text) {
+      words[row.question_id] = *row.text;
     }
   }
   return words;
@@ -40,7 +42,7 @@ public:
     std::vector<simulation::unit> units;
     add_interviews(units, {user, user, chosen.themes && place < chosen.theme_sample});
     if (place < chosen.baseline) {
-      add_interviews(units, {"", fmt::format("nobody {:06}", place + 1)});
+      add_interviews(units, {std::nullopt, fmt::format("nobody {:06}", place + 1)});
     }
     for (const auto* method : {"persona", "no-persona"}) {
       if (back_tested_.contains(user)) {
@@ -55,8 +57,8 @@ public:
 
 private:
   struct sitter {
-    /// Empty in the baseline.
-    std::string user;
+    /// Absent in the baseline, which has no persona.
+    std::optional<std::string> user;
     std::string name;
     bool is_coded = false;
   };
@@ -64,8 +66,8 @@ private:
   void add_interviews(std::vector<simulation::unit>& units, const sitter& who) const {
     const auto add = [&](std::string_view id, json condition, std::optional<std::size_t> about) {
       units.push_back(
-          {(who.user.empty() ? "/" : "") + interview_id(who.name, id),
-           who.user.empty() ? json() : json{{"concept", std::move(condition)}},
+          {(who.user ? "" : "/") + interview_id(who.name, id),
+           who.user ? json{{"concept", std::move(condition)}} : json(),
            [self = shared_from_this(), who, about](auto& ctx) { return self->sit(ctx, who, about); }});
     };
     auto ids = json::array();
@@ -88,7 +90,8 @@ private:
                            about ? each_alone_[*about] : concepts_};
     const auto checkpoint = ctx.restore();
     // Revision 1 stored a bare list, whose rows it had not saved.
-    auto rows = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
+    const auto& stored = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
+    std::vector<survey::response> rows(stored.begin(), stored.end());
     const auto recalled = rows.size();
     auto saved = member(checkpoint, "saved").size();
     const auto save_rows = [&] {
@@ -96,9 +99,7 @@ private:
         emit(ctx, who, about, rows.at(saved));
       }
     };
-    const auto has_answers = [&] {
-      return std::ranges::any_of(rows, [](const json& row) { return !row.at("answer").is_null(); });
-    };
+    const auto has_answers = [&] { return std::ranges::any_of(rows, &survey::response::has_answer); };
     std::optional<simulation::unusable_reply> first_failure;
     for (std::size_t number = 0; const auto& asked : host_->chosen.questions) {
       if (asked.across_concepts == about.has_value()) {
@@ -116,7 +117,9 @@ private:
         rows.push_back(co_await talk.ask(ctx, asked));
       } catch (const simulation::unusable_reply& failure) {
         first_failure = first_failure.value_or(failure);
-        rows.push_back(survey::interview::unanswered(asked, failure.fault));
+        rows.push_back({.question_id = asked.id,
+                        .cut_off = failure.fault == simulation::reply_fault::cut_off,
+                        .missing = std::string{simulation::reply_fault_names[failure.fault]}});
       }
     }
     if (first_failure && !has_answers()) {
@@ -129,18 +132,12 @@ private:
   }
 
   void emit(simulation::context& ctx, const sitter& who, std::optional<std::size_t> about,
-            const json& answered) const {
-    json row;
-    row["user"] = who.name;
-    row["concept"] = about ? json(concepts_->at(*about).id) : json();
-    row.update(answered);
-    if (!who.user.empty() && row.contains("missing")) {
-      ctx.emit_to(missing_file, {{"user", who.user},
-                                 {"concept", row.at("concept")},
-                                 {"question", row.at("question")},
-                                 {"reason", row.at("missing")}});
+            const survey::response& response) const {
+    const answer_row row{response, who.name, about ? std::optional{concepts_->at(*about).id} : std::nullopt};
+    if (who.user && row.missing) {
+      ctx.emit_to(missing_file, missing_row{row.user, row.concept_id, row.question_id, *row.missing});
     }
-    ctx.emit_to(who.user.empty() ? baseline_file : "", std::move(row));
+    ctx.emit_to(who.user ? "" : baseline_file, row);
   }
 
   task<> back_test(simulation::context& ctx, std::string user, std::string method) const {
@@ -151,17 +148,13 @@ private:
                                  .type = survey::question_type::review,
                                  .min = 1,
                                  .max = survey::stars_max};
-    survey::interview talk{*host_, co_await host_->introduce(ctx, method == "persona" ? user : ""), user,
-                           survey::exhibit({present(host_->given.prompts, item)})};
+    survey::interview talk{
+        *host_, co_await host_->introduce(ctx, method == "persona" ? std::optional{user} : std::nullopt),
+        user, survey::exhibit({present(host_->given.prompts, item)})};
     const auto row = co_await talk.ask(ctx, asked);
-    ctx.emit_to(back_test_file, {{"user", user},
-                                 {"item", item.id},
-                                 {"method", method},
-                                 {"stars", row.at("value")},
-                                 {"text", row.at("text")},
-                                 {"real_stars", real.at("stars")},
-                                 {"real_text", real.at("text")},
-                                 {"usual_stars", real.at("usual_stars")}});
+    ctx.emit_to(back_test_file, back_test_row{user, item.id, method, static_cast<int>(row.value.value()),
+                                              row.text.value(), real.at("stars"), real.at("text"),
+                                              report::unless_null<double>(real.at("usual_stars"))});
   }
 
   std::shared_ptr<const survey::moderator> host_;

@@ -4,11 +4,6 @@
 
 namespace understudy::panel {
 
-inline constexpr std::string_view baseline_file = "baseline.jsonl";
-/// Has a row for each of the results that has no answer.
-inline constexpr std::string_view missing_file = "missing.jsonl";
-inline constexpr std::string_view back_test_file = "back_test.jsonl";
-
 /// `about` is a concept's id, or `all_concepts`.
 std::string interview_id(std::string_view user, std::string_view about);
 

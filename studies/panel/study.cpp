@@ -11,6 +11,7 @@
 #include "studies/panel/fieldwork.hpp"
 #include "studies/panel/report/report.hpp"
 #include "studies/panel/resources.hpp"
+#include "studies/panel/rows.hpp"
 #include "studies/panel/themes.hpp"
 
 namespace understudy::panel {

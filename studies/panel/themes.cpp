@@ -8,6 +8,7 @@
 #include "simulation/survey/materials.hpp"
 #include "simulation/units.hpp"
 #include "studies/panel/fieldwork.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -64,18 +65,18 @@ struct coder {
         ctx, "themes", std::move(values),
         {{"themes", simulation::list_of(simulation::closed_object({{"name", text}, {"meaning", text}}))}});
 
-    auto themes = json::array();
+    std::vector<theme> themes;
     for (std::set<std::string> seen{""}; const auto& each : reply.at("themes")) {
       const auto name = text_at(each, "name");
       if (themes.size() < host->chosen.themes_max && seen.insert(datasets::folded(name)).second) {
-        themes.push_back({{"name", trim(name)}, {"meaning", each.at("meaning")}});
+        themes.push_back({std::string{trim(name)}, each.at("meaning")});
       }
     }
     if (themes.empty()) {
       throw simulation::unit_failure{"The analyst named no theme."};
     }
-    ctx.emit_to(themes_file, {{"question", asked->id}, {"codebook", themes}});
-    ctx.set_result(std::move(themes));
+    ctx.emit_to(themes_file, codebook_row{asked->id, themes});
+    ctx.set_result(themes);
   }
 
   task<> mark_themes(simulation::context& ctx, std::string about, std::size_t batch) const {
@@ -88,15 +89,13 @@ struct coder {
     for (const auto& theme : values.at("themes")) {
       one_theme["enum"].push_back(theme.at("name"));
     }
-    std::vector<json> rows;
+    std::vector<coded_row> rows;
     json properties;
     for (auto place = batch * answers_in_a_call;
          place < std::min(sample_size(), (batch + 1) * answers_in_a_call); ++place) {
       if (const auto words = words_of(ctx, place, about); !words.empty()) {
-        rows.push_back({{"question", asked->id},
-                        {"user", host->people[place]},
-                        {"concept", asked->across_concepts ? json() : json(about)},
-                        {"text", words}});
+        rows.push_back({asked->id, host->people[place],
+                        asked->across_concepts ? std::nullopt : std::optional{about}, words});
         values["answers"].push_back(
             {{"number", rows.size()}, {"text", abbreviate(words, answer_bytes_shown_max)}});
         properties[std::to_string(rows.size())] = simulation::list_of(one_theme);
@@ -105,8 +104,8 @@ struct coder {
     const auto marks =
         rows.empty() ? json() : co_await consult(ctx, "coding", std::move(values), std::move(properties));
     for (std::size_t number = 0; auto& row : rows) {
-      row["themes"] = marks.at(std::to_string(++number)).get<std::set<std::string>>();
-      ctx.emit_to(themes_file, std::move(row));
+      marks.at(std::to_string(++number)).get_to(row.themes);
+      ctx.emit_to(themes_file, row);
     }
   }
 };

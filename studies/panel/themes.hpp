@@ -4,9 +4,6 @@
 
 namespace understudy::panel {
 
-/// Has a row for each open question's list of themes, and then one for each answer that was coded.
-inline constexpr std::string_view themes_file = "themes.jsonl";
-
 simulation::prompt_variables theme_templates();
 
 std::size_t count_theme_units(const survey::survey_settings& chosen, std::size_t people,

@@ -1,17 +1,53 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "simulation/people/cohort.hpp"
-#include "simulation/people/settings.hpp"
-#include "simulation/study.hpp"
+#include "studies/reviews/settings.hpp"
 
 namespace understudy::reviews {
 
-/// The fields of a result row that say how good the review is: its scores, what other users' reviews of the
-/// item score, and the paper's two downstream tasks. Without a `written` review the scores are null.
-task<json> assess(simulation::context& ctx, const people::review_settings& chosen,
-                  const people::consumer& who, std::optional<std::string> written);
+/// The written review's score by one metric.
+struct metric_score {
+  std::string metric;
+  /// Absent if the review was cut off.
+  std::optional<double> score;
+  /// What other users' reviews of the item score, if they were scored.
+  std::optional<std::vector<double>> yardstick;
+};
 
-/// Tells the design how those fields are to be summed up.
-void describe_assessment(const people::review_settings& chosen, report::result_schema& found);
+/// Where the written review ranks among other users' by closeness to the real one. It loses every tie.
+struct linkage_rank {
+  std::size_t rank = 0;
+  std::size_t ranked = 0;
+};
+
+/// A row of the results: the review that one method wrote for one user, and its assessment.
+struct review_row {
+  people::review real;
+  people::method method = people::method::baseline;
+  std::string text;
+  bool cut_off = false;
+  std::vector<metric_score> scores;
+  std::optional<linkage_rank> linkage;
+  /// The labels of the written review and of the real one, or none.
+  std::vector<std::string> sentiments;
+};
+
+void to_json(json& out, const review_row& row);
+
+/// Stores the samples of other users' reviews that `assess` reads.
+void store_peer_reviews(const people::cohort& cohort, const study_settings& settings,
+                        const simulation::input_sink& store);
+
+/// Scores the review that `method` wrote for `who`. One that was cut off gets no scores, since asking for a
+/// shorter one would change the method.
+task<review_row> assess(simulation::context& ctx, const study_settings& settings, const people::consumer& who,
+                        people::method method, chat_reply written);
+
+/// Tells the schema how the rows' scores are to be summarised.
+void describe_assessment(const study_settings& settings, report::result_schema& schema);
 
 }  // namespace understudy::reviews

@@ -5,6 +5,7 @@
 #include "core/language.hpp"
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
+#include "simulation/ask.hpp"
 #include "simulation/people/inputs.hpp"
 #include "simulation/people/method.hpp"
 #include "studies/reviews/assessment.hpp"
@@ -27,15 +28,15 @@ bool uses_english_models(const simulation::model_needs& needs) {
 class review_study final : public simulation::study {
 public:
   explicit review_study(simulation::study_setup given)
-      : chosen_{parse_settings(given)}, given_{std::move(given)} {}
+      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
 
-  json resolved_settings() const override { return study_table().write(chosen_); }
+  json resolved_settings() const override { return study_settings::table().write(chosen_); }
 
   simulation::model_needs needs() const override { return chosen_.needs(); }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    if (chosen_.sentiment && chosen_.scoring.models.sentiment_model.empty() &&
+    if (chosen_.sentiment && chosen_.prompting.scoring.models.sentiment_model.empty() &&
         language_code(given_.language) != "en") {
       throw setting_error{"reviews.tasks",
                           fmt::format("The usual sentiment model reads only English. Under [reviews], name "
@@ -43,19 +44,19 @@ public:
                                       language_name(given_.language))};
     }
     const auto items = files.contains("items") ? std::optional{files.at("items")} : std::nullopt;
-    auto rules = chosen_.rules(given_.seed);
+    auto rules = chosen_.prompting.rules(given_.seed);
     rules.needs_others_of_held_out = chosen_.yardstick > 0 || chosen_.linkage;
     for (const std::size_t other : member(given_.swept, "history")) {
       rules.history = std::max(rules.history, other);
     }
     const auto people = select_cohort(files.at("reviews"), items, given_.columns, rules);
-    store_cohort(people, store, {chosen_.max_other_reviews.value_or(0)});
-    store_rivals(people, chosen_, store);
+    store_cohort(people, store, chosen_.prompting.max_other_reviews);
+    store_peer_reviews(people, chosen_, store);
     return design_for(people);
   }
 
   task<> run(simulation::context& ctx) const override {
-    auto users = people::load_consumer_ids(ctx);
+    auto users = ctx.input("consumers").get<std::vector<std::string>>();
     simulation::unit_group everybody{users.size()};
     everybody.units_of = [self = shared(this), users = std::move(users)](std::size_t i) {
       return self->units_of(users[i]);
@@ -66,8 +67,8 @@ public:
 private:
   std::vector<simulation::unit> units_of(const std::string& user) const {
     std::vector<simulation::unit> units;
-    units.reserve(chosen_.methods.size());
-    for (const auto used : chosen_.methods) {
+    units.reserve(chosen_.prompting.methods.size());
+    for (const auto used : chosen_.prompting.methods) {
       units.push_back(
           {fmt::format("{}/{}", user, people::method_names[used]), condition_of(used),
            [self = shared(this), user, used](auto& ctx) { return self->simulate(ctx, user, used); }});
@@ -76,36 +77,29 @@ private:
   }
 
   task<> simulate(simulation::context& ctx, std::string user, people::method used) const {
-    const auto who = people::load_consumer(ctx, user, chosen_.history);
-    const auto written = co_await write_review(ctx, chosen_, given_.prompts, who, used);
-    json row{{"user", who.id},
-             {"method", people::method_names[used]},
-             {"item", who.held_out.item},
-             {"text", written.text},
-             {"reference", who.held_out.text},
-             {"cut_off", written.end == ending::cut_off}};
-    // Asking for a shorter one would change the method, so a review that is cut off counts as missing.
-    row.update(co_await assess(ctx, chosen_, who,
-                               written.end == ending::cut_off ? std::nullopt : std::optional{written.text}));
-    ctx.emit(std::move(row));
+    const auto who = people::load_consumer(ctx, user, chosen_.prompting.history);
+    auto request = co_await replay_history(ctx, chosen_.prompting, given_.prompts, who, used);
+    auto written = co_await simulation::ask(ctx, std::move(request), {"review"}, {.is_persons_words = true});
+    ctx.emit(co_await assess(ctx, chosen_, who, used, std::move(written)));
   }
 
   report::result_schema design_for(const people::cohort& people) const {
     report::result_schema found;
-    found.units = std::ssize(people.consumers) * std::ssize(chosen_.methods);
-    std::ranges::transform(chosen_.methods, std::back_inserter(found.conditions), condition_of);
+    found.units = std::ssize(people.consumers) * std::ssize(chosen_.prompting.methods);
+    std::ranges::transform(chosen_.prompting.methods, std::back_inserter(found.conditions), condition_of);
     found.paired_by = "user";
     found.samples = {{"title", "user"}, {"reference", "reference"}, {"text", "text"}};
     found.caveat =
         "The texts scored here were simulated by a language model. They are nobody's real opinion.";
     found.control =
-        condition_of(chosen_.uses(people::method::scp) ? people::method::scp : chosen_.methods.front());
+        condition_of(chosen_.prompting.uses(people::method::scp) ? people::method::scp
+                                                                 : chosen_.prompting.methods.front());
     describe_assessment(chosen_, found);
 
     account_for(found, people);
-    if (people.consumers.size() < chosen_.users) {
+    if (people.consumers.size() < chosen_.prompting.users) {
       found.notes.push_back(fmt::format("Using {}: that is all who are eligible, of {} asked for.",
-                                        counted(people.consumers.size(), "user"), chosen_.users));
+                                        counted(people.consumers.size(), "user"), chosen_.prompting.users));
     }
     std::int64_t ascii_lead = 0;
     for (const auto& who : people.consumers) {
@@ -124,7 +118,7 @@ private:
     return found;
   }
 
-  people::review_settings chosen_;
+  study_settings chosen_;
   simulation::study_setup given_;
 };
 
@@ -137,9 +131,19 @@ simulation::study_definition define() {
           .required_data = {"reviews"},
           .optional_data = {"items"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout()},
-          .settings = study_table().declarations(),
+          .settings = study_settings::table().declarations(),
           .prompts = people::templates(),
-          .make = simulation::make<review_study>};
+          .make = simulation::make<review_study>,
+          .report = {
+              .glossary = {
+                  {"hit@5",
+                   "How often the simulated text is among the five closest to the real one, beside other "
+                   "people's."},
+                  {"mrr",
+                   "One over the simulated text's rank beside other people's, by closeness to the real one."},
+                  {"sentiment",
+                   "How a classifier reads the texts. The lower the KL divergence, the more like the real "
+                   "ones they are as a whole."}}}};
 }
 
 }  // namespace understudy::reviews

@@ -29,9 +29,9 @@ protected:
 
   /// The turns of the call that writes the review.
   std::vector<std::string> conversation_of(people::method used) {
-    run_now(write_review(ctx, chosen, prompts, ann, used));
+    const auto request = run_now(replay_history(ctx, chosen, prompts, ann, used));
     std::vector<std::string> turns;
-    for (const auto& turn : ctx.requests.back().messages) {
+    for (const auto& turn : request.messages) {
       EXPECT_EQ(turn.speaker, turns.size() % 2 == 0 ? role::user : role::assistant);
       turns.push_back(turn.text);
     }
@@ -72,12 +72,12 @@ TEST_F(method_test, ccp_g_rejects_attempts_made_from_the_conversation_so_far) {
   const auto turns = conversation_of(people::method::ccp_g);
   EXPECT_THAT(turns, ElementsAre("[ann on a] b?", "<negative/b>", "no, b?", "ann on b", "yes, c?",
                                  "<negative/c>", "no, c?", "ann on c", "yes, d?"));
-  ASSERT_EQ(ctx.requests.size(), 3);
+  ASSERT_EQ(ctx.requests.size(), 2);
   EXPECT_EQ(ctx.requests[0].messages.size(), 1);
   EXPECT_EQ(ctx.requests[1].messages.size(), 5);
 
   EXPECT_EQ(conversation_of(people::method::ccp_g), turns);
-  EXPECT_EQ(ctx.requests.size(), 4) << "the checkpoint holds both attempts";
+  EXPECT_EQ(ctx.requests.size(), 2) << "the checkpoint holds both attempts";
 }
 
 TEST_F(method_test, ccp_b_goes_by_its_own_metric) {
@@ -93,12 +93,12 @@ TEST_F(method_test, ccp_g_best_rejects_the_closest_of_several_attempts) {
     return chat_reply{std::array{"far", "ann on it", "ann"}.at(label.repeat)};
   };
   EXPECT_EQ(conversation_of(people::method::ccp_g_best).at(3), "ann on it");
-  EXPECT_EQ(ctx.requests.size(), 4);
+  EXPECT_EQ(ctx.requests.size(), 3);
 }
 
 TEST_F(method_test, a_review_is_ranked_among_the_others_and_loses_ties) {
-  chosen.linkage = true;
-  const auto fields = run_now(reviews::assess(ctx, chosen, ann, "cy on d"));
+  const reviews::study_settings with_linkage{.prompting = chosen, .linkage = true};
+  const json fields = run_now(reviews::assess(ctx, with_linkage, ann, method::scp, {"cy on d"}));
   EXPECT_EQ(fields.at("ranked"), 3);
   EXPECT_EQ(fields.at("rank"), 2);
   EXPECT_EQ(fields.at("scores").at("mrr"), 0.5);

@@ -6,6 +6,7 @@
 #include "core/seeded_rng.hpp"
 #include "simulation/survey/answers.hpp"
 #include "simulation/survey/quotas.hpp"
+#include "simulation/survey/response.hpp"
 #include "simulation/survey/segment.hpp"
 
 namespace understudy::survey {
@@ -84,6 +85,18 @@ TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
   EXPECT_FALSE(read(survey::question_type::choice, "Not 2, that is for sure."));
   EXPECT_FALSE(read(survey::question_type::multi, "1, 2, 3"));
   EXPECT_FALSE(read(survey::question_type::multi, "Who knows?"));
+}
+
+TEST(panel_response, a_stored_row_is_written_back_with_the_same_bytes) {
+  for (
+      const std::string text :
+      {R"({"question":"q","answer":3,"value":3,"text":null,"distribution":null,"off_topic":null,"cut_off":false})",
+       R"({"question":"q","answer":2.0,"value":2.0,"text":"Yes","distribution":[0.0,1.0],"off_topic":false,)"
+       R"("cut_off":false,"rated_by":"similarity"})",
+       R"({"question":"q","answer":null,"value":null,"text":null,"distribution":null,"off_topic":null,)"
+       R"("cut_off":true,"missing":"cut_off"})"}) {
+    EXPECT_EQ(to_text(parse_own_json(text).get<response>()), text);
+  }
 }
 
 TEST(panel_segment, bands_many_numbers_and_joins_spellings) {

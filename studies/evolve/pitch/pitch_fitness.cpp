@@ -26,14 +26,14 @@ std::string sketch_of(const json& person) {
 
 }  // namespace
 
-double pitch_brief::score_in(const json& row) const {
-  if (row.at("answer").is_null()) {
+double pitch_brief::score_in(const survey::response& row) const {
+  if (!row.has_answer()) {
     throw simulation::unit_failure{"The consumer's answer was off the topic."};
   }
   if (asked.has_options()) {
-    return text_at(row, "answer") == asked.options.front() ? 1 : 0;
+    return to_display_string(row.answer) == asked.options.front() ? 1 : 0;
   }
-  return row.at("value");
+  return row.value.value();
 }
 
 double weight_of(simulation::context& ctx, const survey::moderator& host, std::size_t place) {
@@ -120,14 +120,13 @@ task<evolution::trial> pitch_fitness::consult(simulation::context& ctx, std::siz
     if (asks_why) {
       made.shown = {
           {"person", sketch_of(ctx.input(survey::input_name_of(host_.people[place])))},
-          {"answer", abbreviate(to_display_string(row.at(brief_.asked.is_open() ? "text" : "answer")),
-                                objection_bytes_shown_max)},
+          {"answer", abbreviate(row.text.value_or(to_display_string(row.answer)), objection_bytes_shown_max)},
           {"score", fmt::format("{:.2f}", made.fitness)}};
     }
     if (asks_why && made.fitness < 1) {
       const survey::question why{"objection", host_.given.prompts.render("objection", json::object())};
       made.shown["objection"] =
-          abbreviate(text_at(co_await talk.ask(ctx, why), "text"), objection_bytes_shown_max);
+          abbreviate((co_await talk.ask(ctx, why)).text.value(), objection_bytes_shown_max);
     }
   } catch (const simulation::unit_failure& failure) {
     made.shown["failure"] = failure.what();

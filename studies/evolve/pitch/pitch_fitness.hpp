@@ -17,7 +17,7 @@ struct pitch_brief {
   std::size_t selectors = 0;
 
   /// The consumer's answer as a number, which is the score "panel". Fails the unit if the row has none.
-  double score_in(const json& row) const;
+  double score_in(const survey::response& row) const;
   /// A score from 0 to 1.
   double fitness_of(double score) const {
     return (score - asked.min.value_or(0)) / (asked.max.value_or(1) - asked.min.value_or(0));

@@ -23,6 +23,23 @@ constexpr std::size_t selectors_max = 5000;
 constexpr std::size_t usual_selectors_max = 200;
 constexpr int redraws = 2;
 
+/// A row of the results or of the comparison file: one test consumer's answer about one pitch.
+struct confirmation_row {
+  std::string user;
+  /// "first" or "winner".
+  std::string method;
+  survey::response response;
+  double weight = 1;
+  double score = 0;
+};
+
+void to_json(json& out, const confirmation_row& row) {
+  out = {{"user", row.user}, {"method", row.method}};
+  to_json(out, row.response);
+  out["weight"] = row.weight;
+  out["scores"]["panel"] = row.score;
+}
+
 class pitch_study final : public simulation::study {
 public:
   explicit pitch_study(simulation::study_setup given)
@@ -46,7 +63,9 @@ public:
     const auto [selectors, testers] = divide(people.size);
     found.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
                                       counted(selectors, "consumer"), testers));
-    found.weighted_by = people.are_weighted ? "weight" : "";
+    if (people.are_weighted) {
+      found.weighted_by = "weight";
+    }
     found.units = static_cast<std::int64_t>(chosen_.search.generations + 1 + 2 * testers +
                                             (chosen_.panel.prepares_histories() ? selectors + testers : 0));
     found.conditions = {{{"method", "first"}}, {{"method", "winner"}}};
@@ -92,8 +111,8 @@ public:
 
     // They draw as the generations do, so a first pitch that won is asked about once.
     co_await ctx.map(
-        {sizes.second,
-         [host, brief, winner = last ? last->best.prompt : "", label = plan->name](std::size_t member) {
+        {sizes.second, [host, brief, winner = last ? std::optional{last->best.prompt} : std::nullopt,
+                        label = plan->name](std::size_t member) {
            const auto place = brief->selectors + member;
            std::vector<simulation::unit> units;
            for (const auto* method : {"first", "winner"}) {
@@ -108,17 +127,16 @@ public:
 
 private:
   static task<> confirm(simulation::context& ctx, const survey::moderator& host, const pitch_brief& brief,
-                        std::size_t place, std::string method, std::string winner) {
-    if (winner.empty()) {
+                        std::size_t place, std::string method, std::optional<std::string> winner) {
+    if (!winner) {
       throw simulation::unit_failure{"There is no pitch to confirm, because a generation failed."};
     }
     auto talk =
-        co_await show_pitch(ctx, host, brief, place, method == "winner" ? winner : brief.product.text);
-    json row{{"user", host.people[place]}, {"method", method}};
-    row.update(co_await talk.ask(ctx, brief.asked));
-    row["weight"] = weight_of(ctx, host, place);
-    row["scores"] = {{"panel", brief.score_in(row)}};
-    ctx.emit_to(method == "winner" ? "" : evolve::comparison_file, std::move(row));
+        co_await show_pitch(ctx, host, brief, place, method == "winner" ? *winner : brief.product.text);
+    const auto response = co_await talk.ask(ctx, brief.asked);
+    ctx.emit_to(method == "winner" ? "" : evolve::comparison_file,
+                confirmation_row{host.people[place], method, response, weight_of(ctx, host, place),
+                                 brief.score_in(response)});
   }
 
   survey::stimulus read_product(const simulation::data_files& files, survey::disclosure& columns) const {
@@ -190,6 +208,7 @@ simulation::study_definition define() {
           .prompts = templates(),
           .own_templates = files_under(resources(), "pitch/prompts/"),
           .make = simulation::make<pitch_study>,
+          .report = {.glossary = {{"panel", "The simulated consumers' mean answer to the question."}}},
           .selected_by = {{"metric", "panel"}}};
 }
 

@@ -19,8 +19,8 @@ constexpr std::size_t quote_bytes_max = 400;
 
 }  // namespace
 
-quoted_answer quote_of(const json& row) {
-  return {text_at(row, "user"), abbreviate(text_at(row, "text"), quote_bytes_max)};
+quoted_answer quote_of(const std::string& user, std::string_view text) {
+  return {user, abbreviate(text, quote_bytes_max)};
 }
 
 question_counter::question_counter(stored_question question, const stored_panel& panel,
@@ -41,24 +41,22 @@ question_counter::question_counter(stored_question question, const stored_panel&
   }
 }
 
-std::size_t question_counter::concept_index_of(const json& concept_id) const {
-  return concept_id.is_null() ? 0
-                              : std::ranges::find(panel_.concepts, concept_id.get_ref<const std::string&>()) -
-                                    panel_.concepts.begin();
+std::size_t question_counter::concept_index_of(const std::optional<std::string>& concept_id) const {
+  return concept_id ? std::ranges::find(panel_.concepts, *concept_id) - panel_.concepts.begin() : 0;
 }
 
-void question_counter::visit_answers(const respondent_rows& person,
-                                     const std::function<void(const json&, const numeric_answer&)>& on_row,
-                                     const std::function<void(concept_pair&, double)>& on_pair) {
+void question_counter::visit_answers(
+    const respondent_rows& person,
+    const std::function<void(const answer_row&, const numeric_answer&)>& on_row,
+    const std::function<void(concept_pair&, double)>& on_pair) {
   std::vector<std::optional<double>> by_concept(panel_.concepts.size());
   for (const auto& row : person.rows) {
-    if (row.at("question").get_ref<const std::string&>() != question_.id ||
-        is_withheld_[concept_index_of(row.at("concept"))]) {
+    if (row.question_id != question_.id || is_withheld_[concept_index_of(row.concept_id)]) {
       continue;
     }
     const auto answer = numeric_answer::of_row(question_, row);
     on_row(row, answer);
-    by_concept[concept_index_of(row.at("concept"))] = answer.value;
+    by_concept[concept_index_of(row.concept_id)] = answer.value;
     for (std::size_t index = 0; question_.across_concepts && index < panel_.concepts.size(); ++index) {
       by_concept[index] = answer.option_score(index);
     }
@@ -74,8 +72,8 @@ void question_counter::visit_answers(const respondent_rows& person,
 void question_counter::count_response(const respondent_rows& person) {
   visit_answers(
       person,
-      [&](const json& row, const numeric_answer&) {
-        respondents_[concept_index_of(row.at("concept"))].add(person.cell, person.weight());
+      [&](const answer_row& row, const numeric_answer&) {
+        respondents_[concept_index_of(row.concept_id)].add(person.cell, person.weight());
       },
       [&](concept_pair& pair, double) { pair.respondents.add(person.cell, person.weight()); });
 }
@@ -99,25 +97,26 @@ void question_counter::reweight(const quota_cells& cells, bool has_ended) {
 
 void question_counter::add(const respondent_rows& person) {
   visit_answers(
-      person, [&](const json& row, const numeric_answer& answer) { add_row(person, row, answer); },
+      person, [&](const answer_row& row, const numeric_answer& answer) { add_row(person, row, answer); },
       [&](concept_pair& pair, double difference) {
         pair.difference.add(difference, person.weight() * pair.respondents.factor(person.cell));
       });
 }
 
-void question_counter::add_row(const respondent_rows& person, const json& row, const numeric_answer& answer) {
-  const auto concept_index = concept_index_of(row.at("concept"));
+void question_counter::add_row(const respondent_rows& person, const answer_row& row,
+                               const numeric_answer& answer) {
+  const auto concept_index = concept_index_of(row.concept_id);
   const auto weight = weight_of(person, concept_index);
   totals_[concept_index].add(answer, weight);
   for (std::size_t segment = 0; segment < groups_.size(); ++segment) {
     const auto& group = person.record.at("groups").at(segment).get_ref<const std::string&>();
     groups_[segment].try_emplace(group, totals_.size()).first->second[concept_index].add(answer, weight);
   }
-  if (!row.at("text").is_null() && quotes_[concept_index].size() < quotes_max) {
-    quotes_[concept_index].push_back(quote_of(row));
+  if (row.text && quotes_[concept_index].size() < quotes_max) {
+    quotes_[concept_index].push_back(quote_of(row.user, *row.text));
   }
   if (question_.by_similarity) {
-    rated_by_ = row.value("rated_by", "similarity");
+    rated_by_ = row.rated_by.value_or("similarity");
   }
 }
 

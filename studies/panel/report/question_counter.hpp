@@ -10,6 +10,7 @@
 #include "report/estimates.hpp"
 #include "studies/panel/report/nonresponse.hpp"
 #include "studies/panel/report/tally.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 
@@ -21,7 +22,7 @@ struct respondent_rows {
   /// See `quota_cells::cell_of`.
   std::size_t cell = 0;
   /// Only the rows that have an answer.
-  std::vector<json> rows;
+  std::vector<answer_row> rows;
 
   double weight() const { return record.at("weight"); }
 };
@@ -35,7 +36,7 @@ public:
   const stored_question& question() const { return question_; }
   /// 1 if the question is across the concepts.
   std::size_t concept_count() const { return totals_.size(); }
-  std::size_t concept_index_of(const json& concept_id) const;
+  std::size_t concept_index_of(const std::optional<std::string>& concept_id) const;
   const answer_tally& total(std::size_t concept_index) const { return totals_[concept_index]; }
 
   /// If answers may be missing, call this for everybody and then `reweight`, before any `add`.
@@ -66,9 +67,9 @@ private:
   /// Visits each of the person's rows for this question, and then each pair of concepts that they answered
   /// about.
   void visit_answers(const respondent_rows& person,
-                     const std::function<void(const json& row, const numeric_answer&)>& on_row,
+                     const std::function<void(const answer_row& row, const numeric_answer&)>& on_row,
                      const std::function<void(concept_pair&, double difference)>& on_pair);
-  void add_row(const respondent_rows& person, const json& row, const numeric_answer& answer);
+  void add_row(const respondent_rows& person, const answer_row& row, const numeric_answer& answer);
   std::optional<std::string> concept_id(std::size_t concept_index) const;
   answer_summary summarise_answers(const answer_tally& answers, std::size_t concept_index) const;
   std::vector<concept_test> concept_tests() const;
@@ -95,7 +96,7 @@ private:
 
 inline constexpr std::size_t quotes_max = 3;
 
-/// The `user` and `text` of a row, short enough to show.
-quoted_answer quote_of(const json& row);
+/// Shortens the text enough to show it.
+quoted_answer quote_of(const std::string& user, std::string_view text);
 
 }  // namespace understudy::panel

@@ -10,6 +10,7 @@
 #include "studies/panel/report/spreadsheet.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -25,8 +26,8 @@ std::vector<question_counter> counters_for(const stored_panel& panel,
 }
 
 /// Revision 1 of the study stored a rating for an answer that was off the topic.
-bool has_usable_answer(const json& row) {
-  return !row.at("answer").is_null() && row.at("off_topic") != true;
+bool has_usable_answer(const answer_row& row) {
+  return row.has_answer() && !row.off_topic.value_or(false);
 }
 
 /// Reads a panel's rows into its results. It holds one respondent's rows at a time, so its size does not grow
@@ -46,22 +47,22 @@ public:
   /// Call it once. During an export it also writes respondents.csv.
   panel_results read() {
     read_answers();
-    sources_.for_each_row("baseline.jsonl", [&](const json& row) {
+    sources_.for_each_row(baseline_file, [&](const answer_row& row) {
       if (has_usable_answer(row)) {
         humans_.add_baseline(row);
       }
     });
-    std::vector<json> back_test;
-    sources_.for_each_row("back_test.jsonl", [&](const json& row) {
-      // The texts are not needed, and would fill the memory.
-      back_test.emplace_back(row).update({{"text", nullptr}, {"real_text", nullptr}});
-    });
+    std::vector<back_test_row> back_test;
+    sources_.for_each_row(back_test_file, [&](const json& row) { back_test.push_back(row); });
     theme_counts themes;
-    sources_.for_each_row("themes.jsonl", [&](const json& row) {
-      const auto& counter = counter_for(row);
-      themes.add(row, row.contains("user") ? counter.weight_of(load(row.at("user")),
-                                                               counter.concept_index_of(row.at("concept")))
-                                           : 0);
+    sources_.for_each_row(themes_file, [&](const json& stored) {
+      if (stored.contains("codebook")) {
+        themes.add(stored.get<codebook_row>());
+        return;
+      }
+      const auto row = stored.get<coded_row>();
+      const auto& counter = counter_for(row.question_id);
+      themes.add(row, counter.weight_of(load(row.user), counter.concept_index_of(row.concept_id)));
     });
 
     const auto level = sources_.inference.level();
@@ -77,8 +78,8 @@ public:
   }
 
 private:
-  question_counter& counter_for(const json& row) {
-    return *std::ranges::find(counters_, text_at(row, "question"),
+  question_counter& counter_for(const std::string& question_id) {
+    return *std::ranges::find(counters_, question_id,
                               [](const auto& counter) { return counter.question().id; });
   }
 
@@ -96,13 +97,13 @@ private:
         visit(current);
       }
     };
-    sources_.for_each_row("", [&](const json& row) {
-      if (const auto& user = row.at("user").get_ref<const std::string&>(); user != current.id) {
+    sources_.for_each_row("", [&](answer_row row) {
+      if (row.user != current.id) {
         end_current();
-        current = load(user);
+        current = load(row.user);
       }
       if (has_usable_answer(row)) {
-        current.rows.push_back(row);
+        current.rows.push_back(std::move(row));
       }
     });
     end_current();
@@ -123,9 +124,9 @@ private:
 
   void read_answers() {
     bool has_gaps = !sources_.is_whole;
-    sources_.for_each_row("missing.jsonl", [&](const json& row) {
+    sources_.for_each_row(missing_file, [&](const missing_row& row) {
       has_gaps = true;
-      counter_for(row).add_missing(row.at("reason"));
+      counter_for(row.question_id).add_missing(row.reason);
     });
     if (has_gaps) {
       reweight();

@@ -8,24 +8,26 @@ namespace understudy::panel {
 namespace {
 
 bool has_row(const respondent_rows& person, const std::string& concept_id) {
-  return std::ranges::any_of(person.rows, [&](const json& row) {
-    return row.at("concept").is_null() || text_at(row, "concept") == concept_id;
-  });
+  return std::ranges::any_of(
+      person.rows, [&](const answer_row& row) { return !row.concept_id || row.concept_id == concept_id; });
 }
 
 /// `row` is null if there is no answer, which leaves the cells empty.
-void add_cells(json& line, const stored_question& question, const std::string& heading, const json& row) {
+void add_cells(json& line, const stored_question& question, const std::string& heading,
+               const answer_row* row) {
   if (question.is(survey::question_type::multi) || question.is(survey::question_type::rank)) {
-    const auto answer = row.is_null() ? numeric_answer{} : numeric_answer::of_row(question, row);
+    const auto answer = row == nullptr ? numeric_answer{} : numeric_answer::of_row(question, *row);
     for (std::size_t option = 0; option < question.options.size(); ++option) {
       line[heading + '.' + question.options[option]] =
-          row.is_null() ? json() : json(std::abs(std::lround(answer.option_score(option))));
+          row == nullptr ? json() : json(std::abs(std::lround(answer.option_score(option))));
     }
     return;
   }
-  line[heading] = member(row, question.is_numeric() ? "value" : "answer");
+  static const answer_row blank;
+  const auto& source = row == nullptr ? blank : *row;
+  line[heading] = question.is_numeric() ? source.value_as_json() : source.answer;
   if (question.is(survey::question_type::review) || question.by_similarity) {
-    line[heading + ".text"] = member(row, "text");
+    line[heading + ".text"] = report::or_null(source.text);
   }
 }
 
@@ -82,17 +84,15 @@ void respondent_sheet::add(const respondent_rows& person) {
     for (std::size_t index = 0; const auto& counter : counters_) {
       const auto& question = counter.question();
       const auto& heading = headings_[index++];
-      const auto answer_row = std::ranges::find_if(person.rows, [&](const json& row) {
-        return row.at("question").get_ref<const std::string&>() == question.id &&
-               (question.across_concepts || text_at(row, "concept") == id);
+      const auto match = std::ranges::find_if(person.rows, [&](const answer_row& row) {
+        return row.question_id == question.id && (question.across_concepts || row.concept_id == id);
       });
-      static const json none;
-      add_cells(line, question, heading, answer_row == person.rows.end() ? none : *answer_row);
+      const auto* row = match == person.rows.end() ? nullptr : &*match;
+      add_cells(line, question, heading, row);
       if (counter.is_reweighted()) {
         line[heading + ".weight"] =
-            answer_row == person.rows.end()
-                ? json()
-                : json(counter.weight_of(person, question.across_concepts ? 0 : concept_index));
+            row == nullptr ? json()
+                           : json(counter.weight_of(person, question.across_concepts ? 0 : concept_index));
       }
     }
     file_.write(writer_.line(line));

@@ -43,7 +43,7 @@ std::vector<double> quartiles_of(const metrics::distribution& weights, double to
 }  // namespace
 
 numeric_answer numeric_answer::of(const stored_question& question, const json& answer,
-                                  const json& distribution) {
+                                  std::span<const double> distribution) {
   numeric_answer result;
   if (question.is_numeric()) {
     result.value = answer;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/json.hpp"
 #include "metrics/survey.hpp"
 #include "studies/panel/report/results.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 
@@ -19,9 +21,10 @@ struct numeric_answer {
 
   /// `answer` is a number, an option or a list of options. `distribution` is a row's, or null.
   static numeric_answer of(const stored_question& question, const json& answer,
-                           const json& distribution = nullptr);
-  static numeric_answer of_row(const stored_question& question, const json& row) {
-    return of(question, row.at(question.is_numeric() ? "value" : "answer"), row.at("distribution"));
+                           std::span<const double> distribution = {});
+  static numeric_answer of_row(const stored_question& question, const answer_row& row) {
+    return question.is_numeric() ? of(question, row.value.value(), row.distribution)
+                                 : of(question, row.answer);
   }
 
   /// 1 if the option was chosen and 0 if not, or in a ranking its rank negated, so that higher is better.

@@ -8,22 +8,14 @@
 
 namespace understudy::panel {
 
-void theme_counts::add(const json& row, double weight) {
-  if (row.contains("codebook")) {
-    auto& themes = codebooks_[text_at(row, "question")];
-    themes.clear();
-    std::ranges::transform(row.at("codebook"), std::back_inserter(themes), [](const json& entry) {
-      return std::pair{text_at(entry, "name"), text_at(entry, "meaning")};
-    });
-    return;
-  }
-  auto& answers = coded_[{text_at(row, "question"), text_at(row, "concept")}];
+void theme_counts::add(const coded_row& row, double weight) {
+  auto& answers = coded_[{row.question_id, row.concept_id}];
   answers.base.add(0, weight);
-  for (const std::string name : row.at("themes")) {
+  for (const auto& name : row.themes) {
     auto& seen = answers.by_theme[name];
     seen.weight += weight;
     if (seen.count++ < quotes_max) {
-      seen.quotes.push_back(quote_of(row));
+      seen.quotes.push_back(quote_of(row.user, row.text));
     }
   }
 }
@@ -31,7 +23,7 @@ void theme_counts::add(const json& row, double weight) {
 std::vector<theme_summary> theme_counts::summarise(const question_summary& summary, double level) const {
   std::vector<theme_summary> themes;
   for (const auto& result : summary.results) {
-    const auto answers = coded_.find({summary.question.id, result.concept_id.value_or("")});
+    const auto answers = coded_.find({summary.question.id, result.concept_id});
     if (answers == coded_.end()) {
       continue;
     }

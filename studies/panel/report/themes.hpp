@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "studies/panel/report/question_counter.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 
 /// Counts the themes in the rows of themes.jsonl.
 class theme_counts {
 public:
-  /// A row is a question's codebook, or one coded answer of that weight.
-  void add(const json& row, double weight);
+  void add(codebook_row row) { codebooks_[row.question] = std::move(row.codebook); }
+  void add(const coded_row& row, double weight);
   /// The themes of each of the question's concepts, the most frequent first.
   std::vector<theme_summary> summarise(const question_summary& summary, double level) const;
 
@@ -27,10 +28,10 @@ private:
     std::map<std::string, mentions> by_theme;
   };
 
-  /// By question: each theme's name and meaning.
-  std::map<std::string, std::vector<std::pair<std::string, std::string>>> codebooks_;
+  /// By question.
+  std::map<std::string, std::vector<theme>> codebooks_;
   /// By question and concept.
-  std::map<std::pair<std::string, std::string>, coded_answers> coded_;
+  std::map<std::pair<std::string, std::optional<std::string>>, coded_answers> coded_;
 };
 
 }  // namespace understudy::panel

@@ -122,15 +122,16 @@ human_comparison::human_comparison(const json& answers, const std::vector<questi
   }
   for (const auto& entry : answers) {
     const auto index = question_index_of(entry.at(2));
-    const auto concept_index = counters[index].concept_index_of(entry.at(1));
+    const auto concept_index =
+        counters[index].concept_index_of(report::unless_null<std::string>(entry.at(1)));
     auto answer = numeric_answer::of(counters[index].question(), entry.at(3));
     sides_[index].real[concept_index].add(answer, entry.size() > 4 ? entry.at(4).get<double>() : 1);
     by_user_[entry.at(0)].push_back({index, concept_index, std::move(answer)});
   }
 }
 
-std::size_t human_comparison::question_index_of(const json& question_id) const {
-  return std::ranges::find(counters_, to_display_string(question_id),
+std::size_t human_comparison::question_index_of(const std::string& question_id) const {
+  return std::ranges::find(counters_, question_id,
                            [](const auto& counter) { return counter.question().id; }) -
          counters_.begin();
 }
@@ -143,9 +144,9 @@ void human_comparison::add(const respondent_rows& person) {
   std::map<std::size_t, std::pair<matched_person, metrics::running_mean>> by_question;
   for (const auto& real : real_answers->second) {
     const auto& counter = counters_[real.question];
-    const auto row = std::ranges::find_if(person.rows, [&](const json& candidate) {
-      return text_at(candidate, "question") == counter.question().id &&
-             counter.concept_index_of(candidate.at("concept")) == real.concept_index;
+    const auto row = std::ranges::find_if(person.rows, [&](const answer_row& candidate) {
+      return candidate.question_id == counter.question().id &&
+             counter.concept_index_of(candidate.concept_id) == real.concept_index;
     });
     if (row == person.rows.end()) {
       continue;
@@ -167,9 +168,9 @@ void human_comparison::add(const respondent_rows& person) {
   }
 }
 
-void human_comparison::add_baseline(const json& row) {
-  const auto index = question_index_of(row.at("question"));
-  const auto concept_index = counters_[index].concept_index_of(row.at("concept"));
+void human_comparison::add_baseline(const answer_row& row) {
+  const auto index = question_index_of(row.question_id);
+  const auto concept_index = counters_[index].concept_index_of(row.concept_id);
   const auto answer = numeric_answer::of_row(counters_[index].question(), row);
   sides_[index].baseline[concept_index].add(answer, 1);
   ++sides_[index].baseline_values[concept_index][answer.value];
@@ -237,27 +238,26 @@ std::vector<validation_result> human_comparison::results() const {
   return entries;
 }
 
-std::vector<validation_result> back_test_results(const std::vector<json>& rows, double level) {
+std::vector<validation_result> back_test_results(const std::vector<back_test_row>& rows, double level) {
   std::vector<validation_result> entries;
   const auto stars = stored_question::stars("stars");
   std::map<std::string, int> rows_by_user;
   for (const auto& row : rows) {
-    ++rows_by_user[row.at("user")];
+    ++rows_by_user[row.user];
   }
-  for (const auto& [method, rows_of, field] : {std::tuple{"persona", "persona", "stars"},
-                                               {"no-persona", "no-persona", "stars"},
-                                               {"usual-stars", "persona", "usual_stars"}}) {
+  for (const std::string_view method : {"persona", "no-persona", "usual-stars"}) {
+    const bool is_usual = method == "usual-stars";
     std::pair<answer_tally, answer_tally> all;
     std::map<std::string, std::pair<answer_tally, answer_tally>> by_item;
     metrics::running_mean error;
     for (const auto& row : rows) {
-      if (text_at(row, "method") != rows_of || rows_by_user.at(row.at("user")) < 2 ||
-          row.at(field).is_null()) {
+      if (row.method != (is_usual ? "persona" : method) || rows_by_user.at(row.user) < 2 ||
+          (is_usual && !row.usual_stars)) {
         continue;
       }
-      const auto simulated_side = numeric_answer::of(stars, row.at(field));
-      const auto real_side = numeric_answer::of(stars, row.at("real_stars"));
-      for (auto* counted : {&all, &by_item[row.at("item")]}) {
+      const auto simulated_side = numeric_answer::of(stars, is_usual ? row.usual_stars.value() : row.stars);
+      const auto real_side = numeric_answer::of(stars, row.real_stars);
+      for (auto* counted : {&all, &by_item[row.item]}) {
         counted->first.add(simulated_side, 1);
         counted->second.add(real_side, 1);
       }
@@ -276,9 +276,9 @@ std::vector<validation_result> back_test_results(const std::vector<json>& rows, 
   answer_tally real;
   metrics::running_mean error;
   for (const auto& row : rows) {
-    if (text_at(row, "method") == "persona" && rows_by_user.at(row.at("user")) == 2) {
-      real.add(numeric_answer::of(stars, row.at("real_stars")), 1);
-      error.add(expected_error(guess.weights(), row.at("real_stars")));
+    if (row.method == "persona" && rows_by_user.at(row.user) == 2) {
+      real.add(numeric_answer::of(stars, row.real_stars), 1);
+      error.add(expected_error(guess.weights(), row.real_stars));
     }
   }
   if (real.mean().count() > 0) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "studies/panel/report/question_counter.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 
@@ -17,7 +18,7 @@ public:
   human_comparison(const json& answers, const std::vector<question_counter>& counters, double level);
 
   void add(const respondent_rows& person);
-  void add_baseline(const json& row);
+  void add_baseline(const answer_row& row);
 
   /// One for each question and method.
   std::vector<validation_result> results() const;
@@ -52,7 +53,7 @@ private:
     metrics::weighted_mean error_of(const std::vector<metrics::distribution>& guesses) const;
   };
 
-  std::size_t question_index_of(const json& question_id) const;
+  std::size_t question_index_of(const std::string& question_id) const;
 
   const std::vector<question_counter>& counters_;
   double level_;
@@ -62,6 +63,6 @@ private:
 
 /// One result for each way of predicting the stars of consumers' held-out reviews, on the consumers whom
 /// both of the model's ways answered for.
-std::vector<validation_result> back_test_results(const std::vector<json>& rows, double level);
+std::vector<validation_result> back_test_results(const std::vector<back_test_row>& rows, double level);
 
 }  // namespace understudy::panel
