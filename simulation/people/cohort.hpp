@@ -10,6 +10,7 @@
 
 namespace understudy::people {
 
+/// Which users and reviews are eligible, and what must be loaded about them.
 struct cohort_rules {
   std::size_t users = 0;
   std::size_t history = 0;
@@ -17,11 +18,11 @@ struct cohort_rules {
   std::size_t max_words = 0;
   std::size_t min_other_reviews = 0;
   std::uint64_t seed = 0;
-  /// Whether everybody's reviews are wanted of the items in the histories, and of the held-out ones.
+  /// Whether to collect all users' reviews of the items in the histories, and of the held-out items.
   bool needs_other_reviews = false;
   bool needs_others_of_held_out = false;
   bool needs_ratings = false;
-  /// Where the user sets these, for advice.
+  /// The table of settings that error messages name.
   std::string_view table = "reviews";
 };
 
@@ -59,6 +60,7 @@ struct item {
 
 using report::filter_count;
 
+/// The selected users, the items that they reviewed, and counts of what was left out.
 struct cohort {
   /// By id.
   std::vector<consumer> consumers;
@@ -84,7 +86,7 @@ struct cohort {
 cohort select_cohort(const datasets::data_file& reviews, const std::optional<datasets::data_file>& items,
                      const datasets::column_map& columns, const cohort_rules& rules);
 
-/// Tells the user what was read and left out.
-void account_for(report::result_schema& found, const cohort& people);
+/// Records in the schema how many rows, users and items were read and left out.
+void account_for(report::result_schema& schema, const cohort& people);
 
 }  // namespace understudy::people

@@ -13,36 +13,36 @@
 namespace understudy::people {
 namespace {
 
-/// Unlike a vector, it never needs twice its size to grow.
-using sketch_list = std::deque<review_sketch>;
-using sketch_run = std::ranges::subrange<sketch_list::iterator>;
+/// A deque, because a vector needs twice its size while it grows.
+using digest_list = std::deque<review_digest>;
+using digest_range = std::ranges::subrange<digest_list::iterator>;
 
-void drop_if_kept(review_sketch& row, row_fate reason) {
-  row.fate = std::min(row.fate, reason);
+void drop_if_kept(review_digest& row, row_status reason) {
+  row.status = std::min(row.status, reason);
 }
 
 /// Takes one item's rows, sorted by user and preference.
-void filter_item(sketch_run rows, const cohort_rules& rules) {
+void filter_item(digest_range rows, const cohort_rules& rules) {
   std::size_t reviewers = 0;
-  simulation::for_each_run(rows, &review_sketch::user, [&](sketch_run repeats) {
-    reviewers += repeats.back().fate > row_fate::no_text ? 1 : 0;
+  simulation::for_each_run(rows, &review_digest::user, [&](digest_range repeats) {
+    reviewers += repeats.back().status > row_status::no_text ? 1 : 0;
     std::for_each(repeats.begin(), repeats.end() - 1,
-                  [](auto& row) { drop_if_kept(row, row_fate::repeated); });
+                  [](auto& row) { drop_if_kept(row, row_status::repeated); });
   });
   if (reviewers <= rules.min_other_reviews) {
-    std::ranges::for_each(rows, [](auto& row) { drop_if_kept(row, row_fate::few_other_reviews); });
+    std::ranges::for_each(rows, [](auto& row) { drop_if_kept(row, row_status::few_other_reviews); });
   }
 }
 
 /// Takes one user's rows, oldest first, and returns those that are still eligible.
-std::vector<review_sketch*> without_copies_of_held_out(sketch_run rows,
-                                                       const std::set<review_sketch>& copies) {
-  std::vector<review_sketch*> eligible;
+std::vector<review_digest*> without_copies_of_held_out(digest_range rows,
+                                                       const std::set<review_digest>& copies) {
+  std::vector<review_digest*> eligible;
   for (auto& row : rows | std::views::reverse) {
     if (copies.contains(row) || (!eligible.empty() && row.text == eligible.front()->text)) {
-      drop_if_kept(row, row_fate::copy_of_held_out);
+      drop_if_kept(row, row_status::copy_of_held_out);
     }
-    if (row.fate == row_fate::kept) {
+    if (row.status == row_status::kept) {
       eligible.push_back(&row);
     }
   }
@@ -51,26 +51,26 @@ std::vector<review_sketch*> without_copies_of_held_out(sketch_run rows,
 }
 
 /// Users must come in the order of the draw.
-void consider_user(sketch_run rows, const cohort_rules& rules, const std::set<review_sketch>& copies,
-                   census& result) {
+void consider_user(digest_range rows, const cohort_rules& rules, const std::set<review_digest>& copies,
+                   cohort_selection& result) {
   const auto eligible = without_copies_of_held_out(rows, copies);
-  const auto drop_first = [&](std::size_t count, row_fate reason) {
-    std::ranges::for_each(eligible | std::views::take(count), [&](auto* row) { row->fate = reason; });
+  const auto drop_first = [&](std::size_t count, row_status reason) {
+    std::ranges::for_each(eligible | std::views::take(count), [&](auto* row) { row->status = reason; });
   };
   ++result.counts.users_read;
   if (eligible.size() <= rules.history) {
-    drop_first(eligible.size(), row_fate::user_not_eligible);
+    drop_first(eligible.size(), row_status::user_not_eligible);
   } else if (++result.counts.users_eligible > rules.users) {
-    drop_first(eligible.size(), row_fate::user_not_chosen);
+    drop_first(eligible.size(), row_status::user_not_chosen);
   } else {
     const auto older = eligible.size() - rules.history - 1;
-    drop_first(older, row_fate::older_than_history);
-    auto& chosen = result.chosen.emplace_back();
-    std::ranges::for_each(eligible | std::views::drop(older), [&](auto* row) { chosen.push_back(*row); });
+    drop_first(older, row_status::older_than_history);
+    auto& selected = result.selected.emplace_back();
+    std::ranges::for_each(eligible | std::views::drop(older), [&](auto* row) { selected.push_back(*row); });
   }
 }
 
-/// In the order of `row_fate`.
+/// In the order of `row_status`.
 std::vector<filter_count> row_filters(const cohort_rules& rules) {
   return {
       {"no_user_or_item", "without a user or an item"},
@@ -89,19 +89,19 @@ std::vector<filter_count> row_filters(const cohort_rules& rules) {
 }
 
 /// Names the setting behind the filter that took the most rows, and `history`, which always helps.
-std::string advice_for_nobody(const std::vector<filter_count>& dropped, std::string_view table) {
+std::string advice_if_nobody_eligible(const std::vector<filter_count>& dropped, std::string_view table) {
   const auto worst = std::ranges::max_element(dropped, {}, &filter_count::count) - dropped.begin();
-  switch (static_cast<row_fate>(worst)) {
-    case row_fate::no_user_or_item:
-    case row_fate::no_text:
-    case row_fate::no_time:
-    case row_fate::repeated:
+  switch (static_cast<row_status>(worst)) {
+    case row_status::no_user_or_item:
+    case row_status::no_text:
+    case row_status::no_time:
+    case row_status::repeated:
       return "Check that the right columns are read, and name them under [data.columns].";
-    case row_fate::too_short:
+    case row_status::too_short:
       return fmt::format("Lower min_words or history under [{}].", table);
-    case row_fate::too_long:
+    case row_status::too_long:
       return fmt::format("Raise max_words or lower history under [{}].", table);
-    case row_fate::few_other_reviews:
+    case row_status::few_other_reviews:
       return fmt::format("Lower min_other_reviews or history under [{}].", table);
     default:
       return fmt::format("Lower history under [{}].", table);
@@ -120,53 +120,53 @@ std::string advice_for_nobody(const std::vector<filter_count>& dropped, std::str
                     counted(counts.users_read, "user"),
                     counted(rules.history + 1, "eligible review"),
                     reasons,
-                    advice_for_nobody(counts.rows_dropped, rules.table)};
+                    advice_if_nobody_eligible(counts.rows_dropped, rules.table)};
 }
 
-row_fate fate_alone(const datasets::review_row& row, std::size_t words, bool has_time,
-                    const cohort_rules& rules) {
+row_status initial_status(const datasets::review_row& row, std::size_t words, bool has_time,
+                          const cohort_rules& rules) {
   if (row.user().empty() || row.item().empty()) {
-    return row_fate::no_user_or_item;
+    return row_status::no_user_or_item;
   }
   if (words == 0) {
-    return row_fate::no_text;
+    return row_status::no_text;
   }
   if (!has_time) {
-    return row_fate::no_time;
+    return row_status::no_time;
   }
   if (words < rules.min_words) {
-    return row_fate::too_short;
+    return row_status::too_short;
   }
-  return words > rules.max_words ? row_fate::too_long : row_fate::kept;
+  return words > rules.max_words ? row_status::too_long : row_status::kept;
 }
 
 }  // namespace
 
-review_sketch sketch(const datasets::review_row& row, std::string_view text, const cohort_rules& rules) {
+review_digest digest_of(const datasets::review_row& row, std::string_view text, const cohort_rules& rules) {
   const auto time = row.time();
   return {.user = simulation::user_key(row.user(), rules.seed),
           .item = simulation::item_key(row.item()),
           .time = time.value_or(datasets::moment::min()),
           .text = seeded_number(0, {datasets::folded(text)}),
-          .fate = fate_alone(row, metrics::count_words(text), time.has_value(), rules)};
+          .status = initial_status(row, metrics::count_words(text), time.has_value(), rules)};
 }
 
-census take_census(const datasets::data_file& file, const datasets::column_map& columns,
-                   const cohort_rules& rules, const std::set<review_sketch>& copies) {
-  sketch_list rows;
+cohort_selection select_users(const datasets::data_file& file, const datasets::column_map& columns,
+                              const cohort_rules& rules, const std::set<review_digest>& copies) {
+  digest_list rows;
   datasets::read_reviews(file, columns,
-                         [&](const auto& row) { rows.push_back(sketch(row, row.text(), rules)); });
+                         [&](const auto& row) { rows.push_back(digest_of(row, row.text(), rules)); });
 
-  census result;
+  cohort_selection result;
   std::ranges::sort(rows, {}, [](auto& row) { return std::tuple{row.item, row.user, row.preference()}; });
-  simulation::for_each_run(rows, &review_sketch::item, [&](sketch_run of_item) {
+  simulation::for_each_run(rows, &review_digest::item, [&](digest_range of_item) {
     result.items.push_back(of_item.front().item);
     filter_item(of_item, rules);
   });
 
   std::ranges::sort(rows, {}, [](auto& row) { return std::tuple{row.user, row.time, row.item}; });
-  simulation::for_each_run(rows, &review_sketch::user,
-                           [&, nobody = simulation::user_key("", rules.seed)](sketch_run of_user) {
+  simulation::for_each_run(rows, &review_digest::user,
+                           [&, nobody = simulation::user_key("", rules.seed)](digest_range of_user) {
                              if (of_user.front().user != nobody) {
                                consider_user(of_user, rules, copies, result);
                              }
@@ -176,14 +176,14 @@ census take_census(const datasets::data_file& file, const datasets::column_map& 
   counts.rows_read = rows.size();
   counts.rows_dropped = row_filters(rules);
   for (const auto& row : rows) {
-    if (row.fate != row_fate::kept) {
-      ++counts.rows_dropped[static_cast<std::size_t>(row.fate)].count;
+    if (row.status != row_status::kept) {
+      ++counts.rows_dropped[static_cast<std::size_t>(row.status)].count;
     }
   }
   counts.users_dropped = {
       {"too_few_reviews", "with fewer than " + counted(rules.history + 1, "eligible review"),
        counts.users_read - counts.users_eligible},
-      {"not_chosen", "eligible but not drawn", counts.users_eligible - result.chosen.size()}};
+      {"not_chosen", "eligible but not drawn", counts.users_eligible - result.selected.size()}};
   if (counts.users_eligible == 0) {
     refuse_nobody_eligible(file, counts, rules);
   }

@@ -24,10 +24,10 @@ std::vector<review> load_reviews(const json& stored) {
   return reviews;
 }
 
-/// To stand in for the user's own review and for copies of it.
+/// Extra reviews in a stored sample, to replace the user's own review and copies of it.
 constexpr std::size_t spare_reviews = 4;
 
-std::vector<review> drawn_from(std::vector<review> reviews, std::size_t count) {
+std::vector<review> sample_of(std::vector<review> reviews, std::size_t count) {
   if (reviews.size() > count) {
     reviews = simulation::sort_by_hash(
         std::move(reviews), [](const review& each) { return seeded_number(0, {each.item, each.user}); });
@@ -42,10 +42,10 @@ std::string sample_name(const review_pool& pool, std::size_t size, const std::st
 
 }  // namespace
 
-void store_cohort(const cohort& chosen, const simulation::input_sink& store,
+void store_cohort(const cohort& selected, const simulation::input_sink& store,
                   std::optional<std::size_t> sample_size) {
   auto ids = json::array();
-  for (const auto& who : chosen.consumers) {
+  for (const auto& who : selected.consumers) {
     auto reviews = who.history;
     reviews.push_back(who.held_out);
     store("consumer/" + who.id, store_reviews(reviews));
@@ -53,7 +53,7 @@ void store_cohort(const cohort& chosen, const simulation::input_sink& store,
   }
   store("consumers", ids);
 
-  for (const auto& product : chosen.items) {
+  for (const auto& product : selected.items) {
     store("item/" + product.id, {{"item", product.id},
                                  {"title", product.title},
                                  {"brand", product.brand},
@@ -71,7 +71,7 @@ void store_sample(const item& product, std::size_t size, const simulation::input
     auto reviews = product.reviews;
     std::erase_if(reviews, pool.excludes);
     store(sample_name(pool, size, product.id),
-          store_reviews(drawn_from(std::move(reviews), size + spare_reviews)));
+          store_reviews(sample_of(std::move(reviews), size + spare_reviews)));
   }
 }
 
@@ -99,7 +99,7 @@ std::vector<std::string> load_other_reviews(simulation::context& ctx, const cons
     return other.user == who.id || text == target_text || contains(text, held_out_text) ||
            (sample.is_null() && pool.excludes(other));
   });
-  others = drawn_from(std::move(others), count_max.value_or(SIZE_MAX));
+  others = sample_of(std::move(others), count_max.value_or(SIZE_MAX));
   std::vector<std::string> texts(others.size());
   std::ranges::transform(others, texts.begin(), &review::text);
   return texts;

@@ -11,7 +11,7 @@
 // The cohort as a run stores it: in small pieces, so that a unit reads only its own.
 namespace understudy::people {
 
-/// Some sellers write pages, and every call would pay for them.
+/// Item descriptions can run to pages, and every call would pay for them.
 inline constexpr std::size_t description_bytes_max = 1000;
 
 /// The part of an item's reviews that other users' reviews are sampled from.

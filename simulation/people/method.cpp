@@ -57,41 +57,41 @@ task<std::string> pick_by_score(simulation::context& ctx, std::string metric,
                        scores.begin()];
 }
 
-/// Another user's review of the item: one of an eligible length, if there is any.
-task<std::string> borrowed_negative(simulation::context& ctx, const review_settings& chosen,
-                                    const consumer& who, const review& truth, method used) {
-  auto candidates = load_other_reviews(ctx, who, truth, chosen.max_other_reviews);
+/// A review to reject, taken from another user. One within the word limits is preferred.
+task<std::string> borrowed_negative(simulation::context& ctx, const history_settings& settings,
+                                    const consumer& who, const review& truth, method kind) {
+  auto candidates = load_other_reviews(ctx, who, truth, settings.max_other_reviews);
   if (candidates.empty()) {
     throw simulation::unit_failure{fmt::format(
         "Every other review of item {} is a copy of this user's, so there is none to reject.", truth.item)};
   }
-  const auto is_ineligible = [&](const std::string& text) { return !chosen.is_within_word_limits(text); };
+  const auto is_ineligible = [&](const std::string& text) { return !settings.is_within_word_limits(text); };
   if (!std::ranges::all_of(candidates, is_ineligible)) {
     std::erase_if(candidates, is_ineligible);
   }
-  return pick_by_score(ctx, borrows_by_bertscore(used) ? "bertscore" : "rouge-l", std::move(candidates),
-                       truth, used == method::ccp_r || used == method::ccp_b);
+  return pick_by_score(ctx, borrows_by_bertscore(kind) ? "bertscore" : "rouge-l", std::move(candidates),
+                       truth, kind == method::ccp_r || kind == method::ccp_b);
 }
 
-/// The model's own attempt, or the closest of several. The checkpoint keeps each turn's, so that a retry pays
-/// only for the turn that failed.
-task<std::string> generated_negative(simulation::context& ctx, const review_settings& chosen,
-                                     conversation& so_far, const review& truth, method used) {
+/// A review to reject, written by the model: its one attempt, or the closest of several. Each turn's is
+/// checkpointed, so that a retry pays only for the turn that failed.
+task<std::string> generated_negative(simulation::context& ctx, const history_settings& settings,
+                                     conversation& so_far, const review& truth, method kind) {
   so_far.mark_as_shared();
   auto negatives = ctx.restore();
   if (!negatives.contains(truth.item)) {
-    std::vector<task<chat_reply>> asked;
-    while (asked.size() < (used == method::ccp_g_best ? chosen.candidates : 1)) {
-      asked.push_back(simulation::ask(ctx, so_far.request(),
-                                      {"negative/" + truth.item, static_cast<int>(asked.size())},
-                                      {.is_persons_words = true}));
+    std::vector<task<chat_reply>> pending;
+    while (pending.size() < (kind == method::ccp_g_best ? settings.candidates : 1)) {
+      pending.push_back(simulation::ask(ctx, so_far.request(),
+                                        {"negative/" + truth.item, static_cast<int>(pending.size())},
+                                        {.is_persons_words = true}));
     }
     std::vector<std::string> attempts;
-    for (auto& attempt : co_await when_all(std::move(asked))) {
+    for (auto& attempt : co_await when_all(std::move(pending))) {
       attempts.push_back(std::move(attempt.text));
     }
     if (attempts.size() > 1) {
-      attempts.front() = co_await pick_by_score(ctx, chosen.closest_by, attempts, truth, true);
+      attempts.front() = co_await pick_by_score(ctx, settings.closest_by, attempts, truth, true);
     }
     negatives[truth.item] = attempts.front();
     co_await ctx.checkpoint(negatives);
@@ -108,19 +108,19 @@ simulation::prompt_variables templates() {
   return {{"opening", opening}, {"accept", item}, {"reject", item}};
 }
 
-task<chat_request> replay_history(simulation::context& ctx, const review_settings& chosen,
-                                  const simulation::prompt_set& prompts, const consumer& who, method used) {
+task<chat_request> replay_history(simulation::context& ctx, const history_settings& settings,
+                                  const simulation::prompt_set& prompts, const consumer& who, method kind) {
   const auto& history = who.history;
   const auto n = history.size();
-  const auto first_replayed = used == method::baseline ? n : n - chosen.turns;
-  const auto first_contrasted = used == method::scp ? n : n - chosen.negatives;
+  const auto first_replayed = kind == method::baseline ? n : n - settings.turns;
+  const auto first_contrasted = kind == method::scp ? n : n - settings.negatives;
   const auto item_at = [&](std::size_t k) { return k < n ? history[k].item : who.held_out.item; };
 
   conversation chat{ctx, prompts, std::span{history}.first(first_replayed), item_at(first_replayed)};
   for (auto k = first_replayed; k < n; ++k) {
     if (k >= first_contrasted) {
-      auto negative = borrows_negatives(used) ? borrowed_negative(ctx, chosen, who, history[k], used)
-                                              : generated_negative(ctx, chosen, chat, history[k], used);
+      auto negative = borrows_negatives(kind) ? borrowed_negative(ctx, settings, who, history[k], kind)
+                                              : generated_negative(ctx, settings, chat, history[k], kind);
       chat.reject(co_await negative, item_at(k));
     }
     chat.accept(history[k].text, item_at(k + 1));

@@ -7,11 +7,12 @@
 
 namespace understudy::people {
 
+/// The templates of a replayed history, and their variables.
 simulation::prompt_variables templates();
 
-/// The conversation in which the model learns the voice of `who`. Only its last message, which asks for the
+/// Builds the conversation that shows the model how `who` writes. Only its last message, which asks for the
 /// review, names their held-out item.
-task<chat_request> replay_history(simulation::context& ctx, const review_settings& chosen,
-                                  const simulation::prompt_set& prompts, const consumer& who, method used);
+task<chat_request> replay_history(simulation::context& ctx, const history_settings& settings,
+                                  const simulation::prompt_set& prompts, const consumer& who, method kind);
 
 }  // namespace understudy::people

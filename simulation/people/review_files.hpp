@@ -10,7 +10,7 @@
 // What the studies that read files of reviews and items have in common.
 namespace understudy::simulation {
 
-/// Hashes stand for ids while a large file is read. A user's is also their place in the draw.
+/// Hashes replace ids while a large file is read. A user's hash also orders the random draw of users.
 std::uint64_t user_key(std::string_view id, std::uint64_t seed);
 std::uint64_t item_key(std::string_view id);
 
@@ -36,14 +36,15 @@ struct item_details {
 
 using details_by_id = std::map<std::string, item_details, std::less<>>;
 
-/// Repeated lines may disagree. Taking the fullest value makes their order not matter.
-void keep_fuller(std::string& known, std::string offered);
+/// Keeps the longer text, or on a tie the one that sorts first, so that the order of repeated rows does not
+/// matter.
+void keep_fuller(std::string& current, std::string candidate);
 
-/// Fills in the items that are in `wanted`. Refuses a file that has none of the `reviewed`, which are sorted
+/// Fills in the items that are in `details`. Refuses a file that has none of the `reviewed`, which are sorted
 /// keys.
-void describe_items(details_by_id& wanted, const datasets::data_file& file,
+void describe_items(details_by_id& details, const datasets::data_file& file,
                     const datasets::column_map& columns, const std::vector<std::uint64_t>& reviewed);
 
-void account_for_items(report::result_schema& found, std::size_t used, std::size_t undescribed);
+void account_for_items(report::result_schema& schema, std::size_t used, std::size_t undescribed);
 
 }  // namespace understudy::simulation

@@ -4,9 +4,9 @@
 
 namespace understudy::people {
 
-const settings_table<review_settings>& review_settings::history_table() {
+const settings_table<history_settings>& history_settings::history_table() {
   using namespace setting;
-  using self = review_settings;
+  using self = history_settings;
   static const settings_table<self> table{
       integer("history", &self::history, 1, 1000, "How many of a person's reviews the model sees.").sweeps(),
       integer("turns", &self::turns, 0, 1000, "How many of those are replayed as the model's own replies.")
@@ -28,8 +28,8 @@ const settings_table<review_settings>& review_settings::history_table() {
   return table;
 }
 
-void review_settings::complete(const settings_reader& values, std::string_view language,
-                               bool needs_other_reviews) {
+void history_settings::complete(const settings_reader& values, std::string_view language,
+                                bool needs_other_reviews) {
   turns = values.has("turns") ? turns : history - 1;
   negatives = values.has("negatives") ? negatives : turns;
   scoring.complete(language);
@@ -51,19 +51,19 @@ void review_settings::complete(const settings_reader& values, std::string_view l
   }
 }
 
-bool review_settings::is_within_word_limits(std::string_view text) const {
+bool history_settings::is_within_word_limits(std::string_view text) const {
   const auto words = metrics::count_words(text);
   return words >= min_words && words <= max_words;
 }
 
-simulation::model_needs review_settings::needs() const {
+simulation::model_needs history_settings::needs() const {
   auto models = scoring.models;
   models.bertscore = models.bertscore || std::ranges::any_of(methods, borrows_by_bertscore) ||
                      (uses(method::ccp_g_best) && closest_by == "bertscore");
   return models;
 }
 
-cohort_rules review_settings::rules(std::uint64_t seed) const {
+cohort_rules history_settings::rules(std::uint64_t seed) const {
   return {.users = users,
           .history = history,
           .min_words = min_words,

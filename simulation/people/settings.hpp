@@ -6,20 +6,21 @@
 
 namespace understudy::people {
 
+/// The ways to prompt with a review history, which docs/reviews.md describes.
 enum class method { baseline, scp, ccp_r, ccp_r_worst, ccp_b, ccp_b_worst, ccp_g, ccp_g_best };
 inline constexpr enum_names<method, 8> method_names{
     {"baseline", "scp", "ccp-r", "ccp-r-worst", "ccp-b", "ccp-b-worst", "ccp-g", "ccp-g-best"}};
 
-constexpr bool borrows_negatives(method used) {
-  return used >= method::ccp_r && used <= method::ccp_b_worst;
+constexpr bool borrows_negatives(method kind) {
+  return kind >= method::ccp_r && kind <= method::ccp_b_worst;
 }
 
-constexpr bool borrows_by_bertscore(method used) {
-  return used == method::ccp_b || used == method::ccp_b_worst;
+constexpr bool borrows_by_bertscore(method kind) {
+  return kind == method::ccp_b || kind == method::ccp_b_worst;
 }
 
-/// How a model is prompted with a person's reviews, and how the reviews study assesses what it writes.
-struct review_settings {
+/// Which reviewers are selected, and how a model is prompted with their review history.
+struct history_settings {
   std::vector<method> methods{method::baseline, method::scp};
   std::size_t users = 200;
   /// The paper's n, ℓ and m.
@@ -38,7 +39,7 @@ struct review_settings {
   simulation::scoring_settings scoring;
 
   /// The rows that choose a person's reviews and replay them, which every study of reviewers shares.
-  static const settings_table<review_settings>& history_table();
+  static const settings_table<history_settings>& history_table();
   /// Fills in the defaults that depend on other settings, and checks the settings against each other. Call it
   /// after `values` have been read. Throws `setting_error`.
   void complete(const settings_reader& values, std::string_view language, bool needs_other_reviews = false);
@@ -47,7 +48,7 @@ struct review_settings {
   bool borrows_negatives() const { return std::ranges::any_of(methods, people::borrows_negatives); }
   bool is_within_word_limits(std::string_view text) const;
   simulation::model_needs needs() const;
-  /// Who is eligible, and whose reviews the methods need. It leaves out what only the assessment needs.
+  /// Who is eligible, and which other users' reviews the methods need.
   cohort_rules rules(std::uint64_t seed) const;
 };
 

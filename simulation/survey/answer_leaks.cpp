@@ -7,15 +7,15 @@
 #include "datasets/cells.hpp"
 #include "datasets/list_cell.hpp"
 #include "simulation/survey/answers.hpp"
-#include "simulation/survey/materials.hpp"
+#include "simulation/survey/input_files.hpp"
 
 namespace understudy::survey {
 namespace {
 
-/// Fewer people than these could agree by chance.
+/// With fewer people than these, a column could match the answers by chance.
 constexpr std::size_t copy_people_min = 8;
 constexpr std::size_t recoding_people_min = 20;
-/// A trait of two or three kinds may really decide an answer.
+/// An attribute with only two or three values may really determine an answer.
 constexpr std::size_t recoded_words_min = 4;
 
 /// A column with more different cells than this is not compared by its counts.
@@ -25,7 +25,7 @@ std::size_t largest_of(const std::map<std::string, std::size_t>& counts) {
   return counts.empty() ? 0 : std::ranges::max(counts | std::views::values);
 }
 
-/// Whether the two have the same counts, but for a fiftieth, whatever their values are called.
+/// Whether the two have the same counts to within 2%, ignoring the values' names.
 bool have_same_counts(const std::map<std::string, std::size_t>& one,
                       const std::map<std::string, std::size_t>& other) {
   const auto sorted = [](const auto& counts) {
@@ -43,9 +43,9 @@ bool have_same_counts(const std::map<std::string, std::size_t>& one,
   return total >= recoding_people_min && 50 * gap <= total;
 }
 
-bool states_answer(const question& asked, const std::string& cell, const json& answer) {
+bool states_answer(const question& question, const std::string& cell, const json& answer) {
   if (answer.is_number()) {
-    return number_in_cell(asked, cell) == answer.get<double>();
+    return number_in_cell(question, cell) == answer.get<double>();
   }
   std::multiset<std::string> options;
   for (const std::string option : answer) {
@@ -60,81 +60,83 @@ bool states_answer(const question& asked, const std::string& cell, const json& a
 
 }  // namespace
 
-answer_leaks::answer_leaks(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
-                           const json& human_answers) {
+answer_leak_detector::answer_leak_detector(const std::vector<question>& questions,
+                                           const std::vector<stimulus>& concepts, const json& human_answers) {
   std::set<std::string> validated;
   for (const auto& real : human_answers) {
-    const auto& asked = *std::ranges::find(questions, to_display_string(real.at(2)), &question::id);
-    validated.insert(asked.id);
-    answers_by_user_[real.at(0)].emplace_back(target{&asked, to_display_string(real.at(1))}, real.at(3));
-    ++answer_counts_[{&asked, to_display_string(real.at(1))}][to_text(real.at(3))];
+    const auto& question = *std::ranges::find(questions, to_display_string(real.at(2)), &question::id);
+    validated.insert(question.id);
+    answers_by_user_[real.at(0)].emplace_back(target{&question, to_display_string(real.at(1))}, real.at(3));
+    ++answer_counts_[{&question, to_display_string(real.at(1))}][to_text(real.at(3))];
   }
-  for (const auto& asked : questions) {
-    auto qualifiers = options_of(asked, concepts);
+  for (const auto& question : questions) {
+    auto qualifiers = options_of(question, concepts);
     std::ranges::transform(concepts, std::back_inserter(qualifiers), &stimulus::id);
     const auto add_name = [&](const std::string& name) {
-      question_by_name_[datasets::column_key(name)] = asked.id;
+      question_by_name_[datasets::column_key(name)] = question.id;
     };
     for (const auto& qualifier : qualifiers) {
-      add_name(asked.id + qualifier);
-      add_name(qualifier + asked.id);
+      add_name(question.id + qualifier);
+      add_name(qualifier + question.id);
     }
-    add_name(asked.text);
+    add_name(question.text);
     // Without real answers, a column called "price" is likelier to be about something else.
-    if (validated.contains(asked.id) || (!human_answers.is_null() && asked.type == question_type::text)) {
-      add_name(asked.id);
-      add_name(asked.id + "text");
+    if (validated.contains(question.id) ||
+        (!human_answers.is_null() && question.type == question_type::text)) {
+      add_name(question.id);
+      add_name(question.id + "text");
     }
   }
 }
 
-void answer_leaks::observe(std::string_view user, const json& attributes) {
+void answer_leak_detector::observe(std::string_view user, const json& attributes) {
   if (answers_by_user_.empty()) {
     return;
   }
-  const auto own = answers_by_user_.find(std::string{user});
+  const auto real_answers = answers_by_user_.find(std::string{user});
   for (const auto& [column, cell] : attributes.get_ref<const json::object_t&>()) {
     if (auto& counts = column_counts_[column]; counts.size() <= counted_kinds_max) {
       ++counts[cell];
     }
-    if (own == answers_by_user_.end()) {
+    if (real_answers == answers_by_user_.end()) {
       continue;
     }
     auto& by_target = agreements_[column];
-    for (const auto& [about, answer] : own->second) {
-      by_target[about].add(*about.first, cell.get_ref<const std::string&>(), answer);
+    for (const auto& [key, answer] : real_answers->second) {
+      by_target[key].add(*key.first, cell.get_ref<const std::string&>(), answer);
     }
   }
 }
 
-std::optional<answer_leaks::leak> answer_leaks::leak_in(const std::string& column) const {
+std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const std::string& column) const {
   std::optional<leak> suspected;
-  if (const auto named = question_by_name_.find(datasets::column_key(column));
-      named != question_by_name_.end()) {
-    suspected = {named->second};
+  if (const auto name_match = question_by_name_.find(datasets::column_key(column));
+      name_match != question_by_name_.end()) {
+    suspected = {name_match->second};
   }
-  if (const auto found = agreements_.find(column); found != agreements_.end()) {
-    for (const auto& [about, counts] : found->second) {
+  if (const auto match = agreements_.find(column); match != agreements_.end()) {
+    for (const auto& [key, counts] : match->second) {
       if (counts.is_copy()) {
-        return leak{about.first->id, true};
+        return leak{key.first->id, true};
       }
-      suspected = counts.is_recoding() ? leak{about.first->id} : suspected;
+      suspected = counts.is_recoding() ? leak{key.first->id} : suspected;
     }
   } else if (column_counts_.contains(column)) {
-    for (const auto& [about, counts] : answer_counts_) {
-      suspected = have_same_counts(column_counts_.at(column), counts) ? leak{about.first->id} : suspected;
+    for (const auto& [key, counts] : answer_counts_) {
+      suspected = have_same_counts(column_counts_.at(column), counts) ? leak{key.first->id} : suspected;
     }
   }
   return suspected;
 }
 
-void answer_leaks::agreement::add(const question& asked, const std::string& cell, const json& answer) {
+void answer_leak_detector::agreement::add(const question& question, const std::string& cell,
+                                          const json& answer) {
   // Most pairs show early that they are unrelated, and a wide file has very many.
   if (people >= recoding_people_min && 2 * equal < people && 5 * typical < 4 * people) {
     return;
   }
   ++people;
-  if (states_answer(asked, cell, answer)) {
+  if (states_answer(question, cell, answer)) {
     ++equal;
     equal_answers.insert(answer);
   }
@@ -143,12 +145,12 @@ void answer_leaks::agreement::add(const question& asked, const std::string& cell
   typical += ++counts[cell] > commonest ? 1 : 0;
 }
 
-bool answer_leaks::agreement::is_copy() const {
+bool answer_leak_detector::agreement::is_copy() const {
   return people >= copy_people_min && 10 * equal >= 9 * people && equal_answers.size() > 1;
 }
 
-// The answer all but settles the cell, as it does another coding of itself or a top-two flag.
-bool answer_leaks::agreement::is_recoding() const {
+// True if the answer nearly determines the cell, as it does for a recoding or a top-two flag.
+bool answer_leak_detector::agreement::is_recoding() const {
   cell_counts all;
   for (const auto& counts : cells_by_answer | std::views::values) {
     for (const auto& [cell, count] : counts) {

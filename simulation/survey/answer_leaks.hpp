@@ -5,17 +5,17 @@
 #include <unordered_map>
 
 #include "simulation/survey/question.hpp"
-#include "simulation/survey/roster.hpp"
+#include "simulation/survey/respondents.hpp"
 
 namespace understudy::survey {
 
-/// Finds the columns of a table of people that hold their answers to the panel's own questions, as a survey's
-/// export does. A model that was told them would be validated against what it had been told.
-class answer_leaks {
+/// Finds the columns of a people table that hold answers to the panel's own questions, as a survey export
+/// does. Showing them to the model would make the validation meaningless.
+class answer_leak_detector {
 public:
   /// `human_answers` are from `read_human_answers`, or null. The questions must outlive it.
-  answer_leaks(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
-               const json& human_answers);
+  answer_leak_detector(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
+                       const json& human_answers);
 
   void observe(std::string_view user, const json& attributes);
 
@@ -29,7 +29,7 @@ public:
 private:
   using cell_counts = std::map<std::string, std::size_t>;
 
-  /// How one column stands to the real answers to one question about one concept.
+  /// How well one column matches the real answers to one question about one concept.
   struct agreement {
     std::size_t people = 0;
     std::size_t equal = 0;
@@ -38,7 +38,7 @@ private:
     std::size_t typical = 0;
     std::set<json> equal_answers;
 
-    void add(const question& asked, const std::string& cell, const json& answer);
+    void add(const question& question, const std::string& cell, const json& answer);
     bool is_copy() const;
     bool is_recoding() const;
   };

@@ -15,10 +15,10 @@
 namespace understudy::survey {
 namespace {
 
-json properties_of(const question& asked, const std::vector<std::string>& labels) {
+json properties_of(const question& question, const std::vector<std::string>& labels) {
   // As texts, since not every provider takes a list of allowed numbers.
   const json one_label{{"type", "string"}, {"enum", labels}};
-  switch (asked.type) {
+  switch (question.type) {
     case question_type::review:
       return {{"stars", one_label}, {"review", {{"type", "string"}}}};
     case question_type::number:
@@ -31,84 +31,85 @@ json properties_of(const question& asked, const std::vector<std::string>& labels
   }
 }
 
-/// The place of the text that it is, whatever its case and the marks around it.
-std::optional<std::size_t> place_among(std::span<const std::string> texts, std::string_view text) {
-  auto found = std::ranges::find(texts, text);
-  found = found != texts.end()
-              ? found
+/// The index of `text` in `texts`, ignoring case and surrounding punctuation.
+std::optional<std::size_t> index_among(std::span<const std::string> texts, std::string_view text) {
+  auto match = std::ranges::find(texts, text);
+  match = match != texts.end()
+              ? match
               : std::ranges::find(texts, simulation::exact_form(text), simulation::exact_form);
-  return found == texts.end() ? std::nullopt : std::optional<std::size_t>{found - texts.begin()};
+  return match == texts.end() ? std::nullopt : std::optional<std::size_t>{match - texts.begin()};
 }
 
-/// By its label, its text, or its label and the start of its text.
+/// The index of the option that `name` gives by its label, its text, or its label and the start of its text.
 std::optional<std::size_t> option_named(const std::string& name, std::span<const std::string> labels,
                                         std::span<const std::string> options) {
   static const RE2 labelled{R"((?is)[-*•(\s]*(?:option\s+)?(-?\w{1,3})\**(?:$|[.):]|\s+[-–(=])(.*))"};
   for (const auto texts : {labels, options}) {
-    if (const auto place = place_among(texts, name)) {
-      return place;
+    if (const auto index = index_among(texts, name)) {
+      return index;
     }
   }
   std::string label;
   std::string rest;
-  const auto place =
-      RE2::FullMatch(name, labelled, &label, &rest) ? place_among(labels, label) : std::nullopt;
+  const auto index =
+      RE2::FullMatch(name, labelled, &label, &rest) ? index_among(labels, label) : std::nullopt;
   const auto words = simulation::exact_form(rest);
-  return place && (words.empty() ||
-                   (*place < options.size() && simulation::exact_form(options[*place]).starts_with(words)))
-             ? place
+  return index && (words.empty() ||
+                   (*index < options.size() && simulation::exact_form(options[*index]).starts_with(words)))
+             ? index
              : std::nullopt;
 }
 
-/// A number alone, but for a currency or the top of its scale.
-std::optional<double> bare_number(const question& asked, std::string_view text) {
+/// Parses a lone number, which may have a currency or the scale's maximum, as in "4/5".
+std::optional<double> bare_number(const question& question, std::string_view text) {
   static const RE2 amount{
       R"((?i)\p{Sc}? ?(-?[\d.,]*\d)\** ?(?:\p{Sc}|円|%|dollars?|pounds?|euros?|yen|usd|gbp|eur|jpy|stars?|(?:/|out of) ?(\d+)(?: stars)?)?)"};
   std::string digits;
   std::string top;
   if (!RE2::FullMatch(simulation::undressed(simulation::plain_digits(text)), amount, &digits, &top) ||
-      (!top.empty() && datasets::parse_number(top) != asked.max)) {
+      (!top.empty() && datasets::parse_number(top) != question.max)) {
     return std::nullopt;
   }
   return datasets::parse_amount(digits);
 }
 
-expected<answer, std::string> read_review(const question& asked, const std::string& reply) {
+expected<answer, std::string> read_review(const question& question, const std::string& reply) {
   static const RE2 opening_stars{
       R"((?is)[*#\[(\s]*(?:(?:stars?|rating|星)[*:：\s]*(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5)?(?:\s*stars?)?)"
       R"(|(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5(?:\s*stars?)?|[\s-]*stars?))[*\])]*(?:[.:!,。]\s|\s[-–—]|\n|。)(.*))"};
-  answer given;
+  answer parsed;
   if (const auto object = simulation::object_within(reply)) {
-    given = {bare_number(asked,
-                         to_display_string(member(*object, object->contains("stars") ? "stars" : "rating"))),
-             {},
-             text_at(*object, object->contains("review") ? "review" : "text")};
-  } else if (std::string after, before; RE2::FullMatch(reply, opening_stars, &after, &before, &given.words)) {
-    given.number = datasets::parse_number(after + before);
+    parsed = {bare_number(question,
+                          to_display_string(member(*object, object->contains("stars") ? "stars" : "rating"))),
+              {},
+              text_at(*object, object->contains("review") ? "review" : "text")};
+  } else if (std::string after, before;
+             RE2::FullMatch(reply, opening_stars, &after, &before, &parsed.words)) {
+    parsed.number = datasets::parse_number(after + before);
   }
-  given.words = trimmed(std::move(given.words));
-  if (given.words.empty() || mistake_in_number(asked, given.number, true)) {
+  parsed.words = trimmed(std::move(parsed.words));
+  if (parsed.words.empty() || number_error(question, parsed.number, true)) {
     return unexpected<std::string>{
         "It must give a whole number of stars from 1 to 5, and the text of the review."};
   }
-  return given;
+  return parsed;
 }
 
-/// The options whose whole texts the lines have, each after a bullet or its own line's number; or nothing.
+/// Parses a bulleted or numbered list with one option's full text on each line.
 std::optional<std::vector<std::size_t>> options_itemised(const std::string& text,
                                                          std::span<const std::string> options) {
   static const RE2 item{R"((?:[-*•]|(\d+)[.)])\s+(.+))"};
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> indices;
   for (const auto& line : split_trimmed(text, '\n')) {
     std::string number;
     std::string name;
-    const auto place = RE2::FullMatch(line, item, &number, &name) ? place_among(options, name) : std::nullopt;
-    if (!place || (!number.empty() && number != std::to_string(places.size() + 1))) {
+    const auto index = RE2::FullMatch(line, item, &number, &name) ? index_among(options, name) : std::nullopt;
+    if (!index || (!number.empty() && number != std::to_string(indices.size() + 1))) {
       return std::nullopt;
     }
-    places.push_back(*place);
+    indices.push_back(*index);
   }
-  return places;
+  return indices;
 }
 
 /// The options that the text lists, with any repeats; or nothing if it holds anything else.
@@ -123,63 +124,63 @@ std::optional<std::vector<std::size_t>> options_listed(std::string text, std::sp
   } else if (auto itemised = options_itemised(text, options)) {
     return itemised;
   }
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> indices;
   for (const auto& name : split_trimmed(text, '\n')) {
-    const auto place = option_named(name, labels, options);
-    if (!place) {
+    const auto index = option_named(name, labels, options);
+    if (!index) {
       return std::nullopt;
     }
-    places.push_back(*place);
+    indices.push_back(*index);
   }
-  return places.empty() ? std::nullopt : std::optional{places};
+  return indices.empty() ? std::nullopt : std::optional{indices};
 }
 
-expected<answer, std::string> read_choices(const question& asked, std::span<const std::string> options,
+expected<answer, std::string> read_choices(const question& question, std::span<const std::string> options,
                                            const std::string& text) {
   static const RE2 none{"none(?:of(?:these|them|theabove))?"};
-  const auto labels = labels_for(asked, options);
+  const auto labels = labels_for(question, options);
   const auto label = label_kind(labels);
   const auto listed = options_listed(text, labels, options);
-  answer given{.chosen = listed.value_or(std::vector<std::size_t>{})};
-  const auto count = given.chosen.size();
+  answer parsed{.selected = listed.value_or(std::vector<std::size_t>{})};
+  const auto count = parsed.selected.size();
   const bool is_valid = listed && std::set(listed->begin(), listed->end()).size() == count;
-  if (asked.type == question_type::choice && count != 1) {
+  if (question.type == question_type::choice && count != 1) {
     return unexpected{fmt::format("It must give the {} of exactly one option.", label)};
   }
-  if (asked.type == question_type::rank && (!is_valid || count != options.size())) {
+  if (question.type == question_type::rank && (!is_valid || count != options.size())) {
     return unexpected{fmt::format("It must give all the {}s from {} to {}, each once, best first.", label,
                                   labels.front(), labels.back())};
   }
-  if (const auto most = asked.choices_max.value_or(options.size());
+  if (const auto most = question.choices_max.value_or(options.size());
       count > most || (!is_valid && !RE2::FullMatch(simulation::exact_form(text), none))) {
     return unexpected{
         fmt::format("It must give the {}s of up to {} options, each once, or none.", label, most)};
   }
-  return given;
+  return parsed;
 }
 
-std::optional<double> number_offered(const question& asked, const std::string& text) {
-  if (const auto bare = bare_number(asked, text); bare || asked.type != question_type::scale) {
+std::optional<double> number_in_reply(const question& question, const std::string& text) {
+  if (const auto bare = bare_number(question, text); bare || question.type != question_type::scale) {
     return bare;
   }
-  const auto place = option_named(text, labels_for(asked, {}), asked.options);
-  return place ? std::optional{asked.min.value() + static_cast<double>(*place)} : std::nullopt;
+  const auto index = option_named(text, labels_for(question, {}), question.options);
+  return index ? std::optional{question.min.value() + static_cast<double>(*index)} : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> labels_for(const question& asked, std::span<const std::string> options) {
+std::vector<std::string> labels_for(const question& question, std::span<const std::string> options) {
   static const RE2 figure{R"(^[^\pL]*\pN)"};
-  const bool has_points = asked.type == question_type::scale || asked.type == question_type::review;
+  const bool has_points = question.type == question_type::scale || question.type == question_type::review;
   const bool needs_letters = !has_points && std::ranges::any_of(options, [](const std::string& option) {
     return RE2::PartialMatch(option, figure);
   });
-  std::vector<std::string> labels(has_points ? asked.points() : options.size());
-  for (int place = 0; auto& label : labels) {
+  std::vector<std::string> labels(has_points ? question.points() : options.size());
+  for (int index = 0; auto& label : labels) {
     constexpr int letters = 26;
-    label = needs_letters ? std::string(1 + place / letters, static_cast<char>('A' + place % letters))
-                          : std::to_string(place + (has_points ? std::lround(asked.min.value()) : 1));
-    ++place;
+    label = needs_letters ? std::string(1 + index / letters, static_cast<char>('A' + index % letters))
+                          : std::to_string(index + (has_points ? std::lround(question.min.value()) : 1));
+    ++index;
   }
   return labels;
 }
@@ -188,82 +189,82 @@ std::string_view label_kind(const std::vector<std::string>& labels) {
   return !labels.empty() && labels.front() == "A" ? "letter" : "number";
 }
 
-const reply_form& form_for(const question& asked, const std::vector<std::string>& labels) {
+const reply_form& form_for(const question& question, const std::vector<std::string>& labels) {
   static const reply_form free_text;
-  if (asked.is_in_words()) {
+  if (question.is_free_text()) {
     return free_text;
   }
-  // Writing it anew for everybody would be a fortieth of a call's work.
-  thread_local std::map<std::pair<question_type, std::vector<std::string>>, reply_form> known;
-  auto& form = known[{asked.type, labels}];
+  // Cached, because building it would be 2.5% of a call's CPU time.
+  thread_local std::map<std::pair<question_type, std::vector<std::string>>, reply_form> forms;
+  auto& form = forms[{question.type, labels}];
   if (form.schema.empty()) {
-    const auto schema = simulation::closed_object(properties_of(asked, labels));
+    const auto schema = simulation::closed_object(properties_of(question, labels));
     form = {to_text(schema), simulation::outline_of(schema)};
   }
   return form;
 }
 
-expected<answer, std::string> read_answer(const question& asked, std::span<const std::string> options,
+expected<answer, std::string> read_answer(const question& question, std::span<const std::string> options,
                                           const chat_reply& reply) {
   if (reply.end == ending::cut_off) {
     return unexpected<std::string>{"It is incomplete."};
   }
-  if (asked.is_in_words()) {
+  if (question.is_free_text()) {
     return answer{.words = reply.text};
   }
-  if (asked.type == question_type::review) {
-    return read_review(asked, reply.text);
+  if (question.type == question_type::review) {
+    return read_review(question, reply.text);
   }
   const auto text = simulation::offered_answer(reply.text).value_or("");
-  if (asked.has_options()) {
-    return read_choices(asked, options, text);
+  if (question.has_options()) {
+    return read_choices(question, options, text);
   }
-  const auto number = number_offered(asked, text);
+  const auto number = number_in_reply(question, text);
   // Where a scale's labels are numbers too, only the schema says that a point is meant.
-  const auto as_label = place_among(asked.options, text);
-  if (as_label && number != asked.min.value() + static_cast<double>(*as_label) &&
+  const auto as_label = index_among(question.options, text);
+  if (as_label && number != question.min.value() + static_cast<double>(*as_label) &&
       !contains(reply.text, "{")) {
     return unexpected<std::string>{"It must give the number that stands before the answer."};
   }
-  if (auto mistake = mistake_in_number(asked, number, true)) {
+  if (auto mistake = number_error(question, number, true)) {
     return unexpected{std::move(*mistake)};
   }
   return answer{number};
 }
 
-std::optional<double> number_in_cell(const question& asked, std::string_view cell) {
+std::optional<double> number_in_cell(const question& question, std::string_view cell) {
   static const RE2 with_words{R"((\p{Sc}? ?-?[\d.,]*\d)(\D*))"};
   static const RE2 multiplier{R"((?i)^ ?((k|m|thousand|million)\b|千|万))"};
-  if (const auto label = asked.is_renumbered ? std::nullopt : place_among(asked.options, cell)) {
-    return asked.min.value() + static_cast<double>(*label);
+  if (const auto label = question.is_renumbered ? std::nullopt : index_among(question.options, cell)) {
+    return question.min.value() + static_cast<double>(*label);
   }
   std::string figure;
   std::string words;
   const bool has_words = RE2::FullMatch(simulation::plain_digits(cell), with_words, &figure, &words) &&
                          !RE2::PartialMatch(words, multiplier);
-  const auto number = bare_number(asked, has_words ? figure : cell);
-  if (!number || !asked.is_reversed) {
+  const auto number = bare_number(question, has_words ? figure : cell);
+  if (!number || !question.is_reversed) {
     return number;
   }
-  if (asked.is_renumbered) {
-    return asked.min.value() + asked.max.value() - *number;
+  if (question.is_renumbered) {
+    return question.min.value() + question.max.value() - *number;
   }
   // It could count from either end, unless the best label has the top number.
-  const bool is_settled =
-      !asked.options.empty() && asked.options.back().starts_with(fmt::format("{}", asked.max.value()));
+  const bool is_settled = !question.options.empty() &&
+                          question.options.back().starts_with(fmt::format("{}", question.max.value()));
   return is_settled ? number : std::nullopt;
 }
 
-std::optional<std::string> mistake_in_number(const question& asked, std::optional<double> number,
-                                             bool is_whole) {
-  is_whole = is_whole && asked.type != question_type::number;
-  if (number && *number >= asked.min.value_or(-number_max) && *number <= asked.max.value_or(number_max) &&
-      (!is_whole || *number == std::round(*number))) {
+std::optional<std::string> number_error(const question& question, std::optional<double> number,
+                                        bool is_whole) {
+  is_whole = is_whole && question.type != question_type::number;
+  if (number && *number >= question.min.value_or(-number_max) &&
+      *number <= question.max.value_or(number_max) && (!is_whole || *number == std::round(*number))) {
     return std::nullopt;
   }
   return fmt::format("It must be one {}number{}{}.", is_whole ? "whole " : "",
-                     asked.min ? fmt::format(" from {}", *asked.min) : "",
-                     asked.max ? fmt::format(" up to {}", *asked.max) : "");
+                     question.min ? fmt::format(" from {}", *question.min) : "",
+                     question.max ? fmt::format(" up to {}", *question.max) : "");
 }
 
 }  // namespace understudy::survey

@@ -9,18 +9,18 @@
 // Reading a respondent's reply.
 namespace understudy::survey {
 
-/// What a reply says, as far as the question asks for it.
+/// A parsed reply. The question's type decides which members are set.
 struct answer {
   /// Stars, a point of a scale, or a number.
   std::optional<double> number;
-  /// Places among the options as they were shown.
-  std::vector<std::size_t> chosen;
+  /// Indices of the options, in the order shown.
+  std::vector<std::size_t> selected;
   std::string words;
 };
 
-/// What a reply calls each of the options as shown, or each point of a scale. Options get letters if any
-/// starts with a figure, which a number could be mistaken for.
-std::vector<std::string> labels_for(const question& asked, std::span<const std::string> options);
+/// The label by which a reply names each option or scale point. Options get letters if any starts with a
+/// digit, which a numeric label could be mistaken for.
+std::vector<std::string> labels_for(const question& question, std::span<const std::string> options);
 
 /// "letter" or "number".
 std::string_view label_kind(const std::vector<std::string>& labels);
@@ -32,18 +32,19 @@ struct reply_form {
 };
 
 /// Both are empty for an answer in words.
-const reply_form& form_for(const question& asked, const std::vector<std::string>& labels);
+const reply_form& form_for(const question& question, const std::vector<std::string>& labels);
 
-/// The reply may follow that schema, be only the value, or be a review that opens with its stars. If it is no
-/// valid answer, gives its mistake as a sentence for the model.
-expected<answer, std::string> read_answer(const question& asked, std::span<const std::string> options,
+/// Parses a reply that follows the schema, is a bare value, or is a review that opens with its stars. The
+/// error is a sentence that tells the model what to correct.
+expected<answer, std::string> read_answer(const question& question, std::span<const std::string> options,
                                           const chat_reply& reply);
 
-/// A real person's answer as a survey tool writes it: a scale's label, or a number that words may follow.
-std::optional<double> number_in_cell(const question& asked, std::string_view cell);
+/// Parses a real answer as survey tools export it: a scale's label, or a number that words may follow.
+std::optional<double> number_in_cell(const question& question, std::string_view cell);
 
-/// What is wrong with it, as a sentence; or "". Unless `is_whole`, it may lie between two points.
-std::optional<std::string> mistake_in_number(const question& asked, std::optional<double> number,
-                                             bool is_whole);
+/// Why the number does not answer the question, if it does not. Unless `is_whole`, it may lie between two
+/// points.
+std::optional<std::string> number_error(const question& question, std::optional<double> number,
+                                        bool is_whole);
 
 }  // namespace understudy::survey

@@ -1,56 +1,60 @@
 #pragma once
 
 #include "simulation/ask.hpp"
-#include "simulation/survey/moderator.hpp"
 #include "simulation/survey/response.hpp"
+#include "simulation/survey/survey_state.hpp"
 
 namespace understudy::survey {
 
 /// The concept as people are shown it, with its details in its text.
-stimulus present(const simulation::prompt_set& prompts, const stimulus& about);
+stimulus render_stimulus(const simulation::prompt_set& prompts, const stimulus& about);
 
-/// What an interview is about, from `present`. All who are shown the same share one.
-using exhibits = std::shared_ptr<const std::vector<stimulus>>;
-exhibits exhibit(std::vector<stimulus> presented);
+/// The rendered stimuli of an interview. Interviews that show the same ones share them.
+using shared_stimuli = std::shared_ptr<const std::vector<stimulus>>;
+shared_stimuli share_stimuli(std::vector<stimulus> rendered);
 
 /// One respondent's conversation about one concept, or across all of them. Each question comes with the
 /// earlier ones and their answers.
 class interview {
 public:
-  /// `opening` is the moderator's introduction. `name` seeds the order of options, and tells the interview's
-  /// calls from others in its unit.
-  interview(const moderator& host, chat_request opening, std::string name, exhibits about)
-      : host_{host}, talk_{std::move(opening)}, name_{std::move(name)}, about_{std::move(about)} {}
+  /// `opening` comes from `survey_state::persona_prompt`. `name` seeds the order of options, and labels the
+  /// interview's calls within its unit.
+  interview(const survey_state& state, chat_request opening, std::string name, shared_stimuli about)
+      : state_{state},
+        conversation_{std::move(opening)},
+        name_{std::move(name)},
+        stimuli_{std::move(about)} {}
 
-  /// Gives the members of a row, from `question` on. If no valid answer comes, it throws
-  /// `simulation::unusable_reply`, and can go on as if the question had not been put.
-  task<response> ask(simulation::context& ctx, const question& asked);
-  /// Goes on as if `ask` had just given that row.
-  void recall(const question& asked, const response& row);
+  /// Throws `simulation::unusable_reply` if no valid answer comes. The interview can then continue as if the
+  /// question had not been asked.
+  task<response> ask(simulation::context& ctx, const question& question);
+  /// Adds a stored answer to the conversation, as if `ask` had just returned it.
+  void recall(const question& question, const response& row);
 
-  /// Whether an estimate made up the last reply.
-  placeholder placeholder_kind() const { return made_up_; }
+  /// Whether the last reply was a cost estimate's placeholder.
+  placeholder placeholder_kind() const { return placeholder_kind_; }
 
 private:
   /// The options in this respondent's order.
-  struct ballot {
+  struct option_list {
     std::vector<std::string> names;
     std::vector<std::string> texts;
     std::vector<std::string> labels;
   };
 
-  ballot ballot_for(const question& asked) const;
+  option_list options_for(const question& question) const;
   /// The conversation so far, and then that question.
-  chat_request with_question(const question& asked, const ballot& options) const;
+  chat_request with_question(const question& question, const option_list& options) const;
   /// `request` is the one that the row answers.
-  void remember(chat_request request, const question& asked, const ballot& options, const response& row);
+  void remember(chat_request request, const question& question, const option_list& options,
+                const response& row);
 
-  const moderator& host_;
-  chat_request talk_;
+  const survey_state& state_;
+  chat_request conversation_;
   std::string name_;
-  exhibits about_;
+  shared_stimuli stimuli_;
   bool has_begun_ = false;
-  placeholder made_up_ = placeholder::no;
+  placeholder placeholder_kind_ = placeholder::no;
 };
 
 }  // namespace understudy::survey

@@ -63,7 +63,7 @@ anchor_sets read_anchors(const settings_reader& values, std::string_view languag
   return sets;
 }
 
-/// Numbers, such as prices, will do as options.
+/// Numbers, such as prices, are accepted as options.
 std::vector<std::string> read_options(const settings_reader& values) {
   const auto& value = values.raw("options");
   std::vector<std::string> options;

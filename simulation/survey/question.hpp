@@ -31,8 +31,8 @@ struct question {
   std::optional<double> max;
   /// Sets of a statement for each point. A scale that has any is answered in words, which are then rated.
   std::vector<std::vector<std::string>> anchors;
-  /// If the anchors are shipped ones in the experiment's language: other statements that plainly belong to
-  /// the bottom of the scale, and then others for its top.
+  /// Statements to test the rating on: a set for the bottom of the scale, then one for the top. Only shipped
+  /// anchors in the experiment's language have them.
   std::vector<std::vector<std::string>> probes;
   bool has_shipped_anchors = false;
   /// The user has said which end of the scale is the best.
@@ -43,11 +43,11 @@ struct question {
   bool is_renumbered = false;
 
   bool has_options() const { return type >= question_type::choice && type <= question_type::rank; }
-  bool is_in_words() const { return type == question_type::text || !anchors.empty(); }
-  /// Whether there are statements, besides its anchors or among them, to try rating by similarity on.
+  bool is_free_text() const { return type == question_type::text || !anchors.empty(); }
+  /// Whether rating by similarity can be tested, on probes or on a second set of anchors.
   bool can_check_anchors() const { return has_shipped_anchors ? !probes.empty() : anchors.size() > 1; }
   /// Whether its answers have words to find themes in.
-  bool is_open() const { return is_in_words() || type == question_type::review; }
+  bool is_open() const { return is_free_text() || type == question_type::review; }
   std::size_t points() const { return static_cast<std::size_t>(max.value() - min.value()) + 1; }
 };
 

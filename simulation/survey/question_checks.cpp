@@ -27,7 +27,7 @@ bool is_positive(const std::string& label) {
   return RE2::PartialMatch(label, positive) && !is_negative(label);
 }
 
-/// Whether the label says no more than "Don't know" does.
+/// Whether the label means "Don't know" or "No answer".
 bool is_no_opinion(const std::string& label) {
   static const RE2 no_opinion{
       R"((?i)^\W*(?:\d+\W+)?(?:I(?:['’][md]| am| would)? )?(?:do ?n(?:o|['’])?t know|dk|not sure|unsure|no opinion)"
@@ -37,7 +37,7 @@ bool is_no_opinion(const std::string& label) {
   return RE2::PartialMatch(label, no_opinion);
 }
 
-/// As a scale's first point it may mean the least, but as its last it is no point at all.
+/// Whether the label means "Never used". That may be a scale's lowest point, but not its highest.
 bool is_no_experience(const std::string& label) {
   static const RE2 no_experience{
       R"((?i)(?:never|not|n['’]t) (?:used|tried|heard of)\b|(?:使っ|利用し)たことが)"};
@@ -56,24 +56,24 @@ bool runs_downwards(const std::vector<std::string>& labels) {
          (is_positive(labels.front()) && !is_positive(labels.back()));
 }
 
-void check_scale(const question& asked, const std::vector<std::string>& labels, const std::string& key) {
+void check_scale(const question& question, const std::vector<std::string>& labels, const std::string& key) {
   const bool is_last_no_point =
-      is_no_opinion(labels.back()) || (!asked.is_order_stated && is_no_experience(labels.back()));
+      is_no_opinion(labels.back()) || (!question.is_order_stated && is_no_experience(labels.back()));
   if (is_last_no_point || is_no_opinion(labels.front())) {
     throw setting_error{key, fmt::format("The scale {} has \"{}\" among its points, where it would count as "
                                          "a score. Remove it, or make the question a choice.",
-                                         asked.id, is_last_no_point ? labels.back() : labels.front())};
+                                         question.id, is_last_no_point ? labels.back() : labels.front())};
   }
-  if (!asked.is_order_stated && runs_downwards(labels)) {
+  if (!question.is_order_stated && runs_downwards(labels)) {
     throw setting_error{
         key,
         fmt::format(R"(The scale {} seems to run from the best answer to the worst, so "{}" would score )"
                     R"(highest. Add best = "first" to the question, or if it should, best = "last".)",
-                    asked.id, labels.back())};
+                    question.id, labels.back())};
   }
 }
 
-void refuse_ids_as_options(const question& asked, const std::vector<stimulus>& concepts,
+void refuse_ids_as_options(const question& question, const std::vector<stimulus>& concepts,
                            const std::string& key) {
   const auto is_id = [&](const std::string& option) {
     return std::ranges::any_of(concepts, [&](const stimulus& each) {
@@ -84,29 +84,30 @@ void refuse_ids_as_options(const question& asked, const std::vector<stimulus>& c
   const auto is_named = [&](const std::string& option) {
     return is_id(option) && !datasets::parse_number(option);
   };
-  if (asked.has_options() && std::ranges::count_if(asked.options, is_named) >= 2) {
+  if (question.has_options() && std::ranges::count_if(question.options, is_named) >= 2) {
     throw setting_error{
         key,
         fmt::format(R"(The options of {} are ids of concepts, which respondents never see. Write options = )"
                     R"("concepts", with none = "Neither" if you want one; or give the concepts other ids.)",
-                    asked.id)};
+                    question.id)};
   }
 }
 
 }  // namespace
 
 void check_questions(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
-                     report::result_schema& found) {
-  for (std::size_t number = 0; const auto& asked : questions) {
+                     report::result_schema& schema) {
+  for (std::size_t number = 0; const auto& question : questions) {
     const auto table = fmt::format("panel.questions[{}].", number++);
-    refuse_ids_as_options(asked, concepts, table + "options");
-    for (const auto& statements : asked.has_shipped_anchors ? decltype(asked.anchors){} : asked.anchors) {
-      check_scale(asked, statements, table + "anchors");
+    refuse_ids_as_options(question, concepts, table + "options");
+    for (const auto& statements :
+         question.has_shipped_anchors ? decltype(question.anchors){} : question.anchors) {
+      check_scale(question, statements, table + "anchors");
     }
-    if (asked.type == question_type::scale && !asked.options.empty()) {
-      check_scale(asked, asked.options, table + "options");
-      found.notes.push_back(fmt::format(R"(On {}, "{}" counts as the worst answer and "{}" as the best.)",
-                                        asked.id, asked.options.front(), asked.options.back()));
+    if (question.type == question_type::scale && !question.options.empty()) {
+      check_scale(question, question.options, table + "options");
+      schema.notes.push_back(fmt::format(R"(On {}, "{}" counts as the worst answer and "{}" as the best.)",
+                                         question.id, question.options.front(), question.options.back()));
     }
   }
 }

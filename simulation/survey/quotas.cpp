@@ -19,7 +19,7 @@
 namespace understudy::survey {
 namespace {
 
-/// Thirds are written as 0.33.
+/// Shares need not sum exactly, since users write a third as 0.33.
 constexpr double share_tolerance = 0.021;
 constexpr double rounding = 1e-6;
 
@@ -61,7 +61,7 @@ private:
 }  // namespace
 
 // The largest value is split from the rest first, so that small ones' rounding cannot add up against it.
-std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) const {
+std::vector<std::uint32_t> quota::draw_values(std::size_t size, std::uint64_t seed) const {
   seeded_rng rng{seed, {"quota", attribute}};
   std::vector<std::uint32_t> by_share(shares.size());
   std::iota(by_share.begin(), by_share.end(), 0);
@@ -84,7 +84,7 @@ std::vector<std::uint32_t> quota::deal(std::size_t size, std::uint64_t seed) con
   return drawn_values;
 }
 
-std::optional<std::size_t> quota::place_of(std::string_view cell) const {
+std::optional<std::size_t> quota::index_of(std::string_view cell) const {
   auto match = std::ranges::find(values, datasets::folded(cell), datasets::folded);
   if (const auto number = datasets::parse_amount(cell); number && match == values.end()) {
     match = std::ranges::find_if(values, [&](const std::string& value) { return is_within(*number, value); });
@@ -119,7 +119,7 @@ std::vector<quota> parse_quotas(const settings_reader& table, std::optional<std:
   return quotas;
 }
 
-bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<const quota> quotas,
+bool fill_quotas(std::vector<sample_candidate>& people, std::size_t size, std::span<const quota> quotas,
                  std::span<const quota_cell> cells) {
   size = std::min(size, people.size());
   std::vector<std::vector<double>> counts;
@@ -149,7 +149,7 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
         size == people.size() ? next_in_line.begin() : std::ranges::find(next_in_line, 0, overfilled_by);
     next = next != next_in_line.end() ? next : std::ranges::min_element(next_in_line, {}, overfilled_by);
     auto& person = people[next_in_line.extract(next).value()];
-    person.is_chosen = true;
+    person.is_selected = true;
     for (std::size_t index = 0; index < quotas.size(); ++index) {
       ++counts[index][cells[person.cell][index]];
     }
@@ -159,7 +159,7 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
       next_in_line.insert(queue.back());
     }
   }
-  std::erase_if(people, [](const applicant& each) { return !each.is_chosen; });
+  std::erase_if(people, [](const sample_candidate& each) { return !each.is_selected; });
   for (std::size_t index = 0; index < quotas.size(); ++index) {
     for (std::size_t value = 0; value < counts[index].size(); ++value) {
       if (std::abs(shortfall(index, value, size)) > 1 - rounding) {
@@ -170,7 +170,7 @@ bool fill_quotas(std::vector<applicant>& people, std::size_t size, std::span<con
   return true;
 }
 
-double rake(std::vector<applicant>& people, std::span<const quota> quotas,
+double rake(std::vector<sample_candidate>& people, std::span<const quota> quotas,
             std::span<const quota_cell> cells) {
   std::vector<double> cell_weights(cells.size());
   for (const auto& each : people) {

@@ -14,10 +14,10 @@ namespace {
 
 /// An answer that is less like every anchor than this is off the topic.
 constexpr double on_topic_cosine_min = 0.1;
-/// Within what hosted embedding models take.
+/// Below the input limit of hosted embedding models.
 constexpr std::size_t rated_bytes_max = 4000;
-constexpr double bottoms_top_share_max = 0.1;
-constexpr double tops_top_share_min = 0.8;
+constexpr double low_probe_top_share_max = 0.1;
+constexpr double high_probe_top_share_min = 0.8;
 
 using embedded_sets = std::vector<std::vector<embedding>>;
 
@@ -37,19 +37,20 @@ std::size_t count_top_points(std::size_t points) {
 }
 
 double top_share(const embedded_sets& anchors, const embedding& text, double temperature) {
-  const auto chances = metrics::rate_by_similarity(cosines_to(anchors, text), temperature);
-  const auto top = std::span{chances}.last(count_top_points(chances.size()));
+  const auto probabilities = metrics::rate_by_similarity(cosines_to(anchors, text), temperature);
+  const auto top = std::span{probabilities}.last(count_top_points(probabilities.size()));
   return std::reduce(top.begin(), top.end());
 }
 
-/// From the top shares of the bottom's statements, and of the top's.
+/// Whether a rating method passes, given the top-box shares of the low probes and of the high ones.
 bool passes(const std::array<metrics::running_mean, 2>& top_shares) {
-  return top_shares[0].estimate().mean < bottoms_top_share_max &&
-         top_shares[1].estimate().mean > tops_top_share_min;
+  return top_shares[0].estimate().mean < low_probe_top_share_max &&
+         top_shares[1].estimate().mean > high_probe_top_share_min;
 }
 
 /// Without `probes`, each set's end statements are rated by the other sets.
-bool tells_ends_apart(const embedded_sets& anchors, const embedded_sets& probes, double temperature) {
+bool similarity_separates_ends(const embedded_sets& anchors, const embedded_sets& probes,
+                               double temperature) {
   std::array<metrics::running_mean, 2> top_shares;
   for (std::size_t end = 0; end < probes.size(); ++end) {
     for (const auto& probe : probes[end]) {
@@ -76,42 +77,42 @@ task<embedded_sets> embed_each(simulation::context& ctx, const std::string& mode
 
 }  // namespace
 
-word_rater::word_rater(const question& asked, const survey_settings& chosen,
+text_rater::text_rater(const question& question, const survey_settings& settings,
                        const simulation::prompt_set& prompts)
-    : asked_{asked},
-      chosen_{chosen},
+    : question_{question},
+      settings_{settings},
       prompts_{prompts},
-      plain_scale_{.id = asked.id,
-                   .text = asked.text,
+      plain_scale_{.id = question.id,
+                   .text = question.text,
                    .type = question_type::scale,
-                   .options = asked.anchors.front(),
-                   .min = asked.min,
-                   .max = asked.max} {}
+                   .options = question.anchors.front(),
+                   .min = question.min,
+                   .max = question.max} {}
 
-task<word_rater> word_rater::prepare(simulation::context& ctx, const question& asked,
-                                     const survey_settings& chosen, const simulation::study_setup& given) {
-  word_rater rater{asked, chosen, given.prompts};
-  if (asked.can_check_anchors()) {
-    auto anchors = co_await embed_each(ctx, chosen.embedding_model, asked.anchors);
-    const auto probes = co_await embed_each(ctx, chosen.embedding_model, asked.probes);
-    if (tells_ends_apart(anchors, probes, chosen.similarity_temperature)) {
+task<text_rater> text_rater::prepare(simulation::context& ctx, const question& question,
+                                     const survey_settings& settings, const simulation::study_setup& setup) {
+  text_rater rater{question, settings, setup.prompts};
+  if (question.can_check_anchors()) {
+    auto anchors = co_await embed_each(ctx, settings.embedding_model, question.anchors);
+    const auto probes = co_await embed_each(ctx, settings.embedding_model, question.probes);
+    if (similarity_separates_ends(anchors, probes, settings.similarity_temperature)) {
       rater.anchors_ = std::move(anchors);
     }
   }
-  if (rater.anchors_.empty() && may_be_small(given.model)) {
-    rater.can_rate_ = co_await rater.model_tells_ends_apart(ctx);
+  if (rater.anchors_.empty() && may_be_small(setup.model)) {
+    rater.can_rate_ = co_await rater.model_separates_ends(ctx);
   }
   co_return rater;
 }
 
-/// Without probes, it has to place the anchors' own ends.
-task<bool> word_rater::model_tells_ends_apart(simulation::context& ctx) const try {
-  auto probes = asked_.probes;
+/// Without probes, the model is tested on the anchors' end statements.
+task<bool> text_rater::model_separates_ends(simulation::context& ctx) const try {
+  auto probes = question_.probes;
   if (probes.empty()) {
-    probes = {{asked_.anchors.back().front()}, {asked_.anchors.back().back()}};
+    probes = {{question_.anchors.back().front()}, {question_.anchors.back().back()}};
   }
-  const auto lowest_top_point =
-      std::llround(asked_.max.value()) + 1 - static_cast<std::int64_t>(count_top_points(asked_.points()));
+  const auto lowest_top_point = std::llround(question_.max.value()) + 1 -
+                                static_cast<std::int64_t>(count_top_points(question_.points()));
   std::array<metrics::running_mean, 2> top_shares;
   for (std::size_t end = 0; end < probes.size(); ++end) {
     for (const auto& probe : probes[end]) {
@@ -124,27 +125,27 @@ task<bool> word_rater::model_tells_ends_apart(simulation::context& ctx) const tr
   co_return false;
 }
 
-task<> word_rater::rate(simulation::context& ctx, response& row, draw label) const {
+task<> text_rater::rate(simulation::context& ctx, response& row, draw label) const {
   auto words = abbreviate(row.text.value(), rated_bytes_max);
   if (anchors_.empty()) {
     const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
-    set_point(row, point.value_or(std::llround(asked_.min.value())), "model");
+    set_point(row, point.value_or(std::llround(question_.min.value())), "model");
   } else {
     co_await rate_by_similarity(ctx, row, std::move(words));
   }
 }
 
-void word_rater::set_point(response& row, std::int64_t point, std::string rater) const {
+void text_rater::set_point(response& row, std::int64_t point, std::string rater) const {
   row.answer = point;
   row.value = static_cast<double>(point);
-  row.distribution.resize(asked_.points());
-  row.distribution.at(point - std::llround(asked_.min.value())) = 1;
+  row.distribution.resize(question_.points());
+  row.distribution.at(point - std::llround(question_.min.value())) = 1;
   row.rated_by = std::move(rater);
 }
 
-task<> word_rater::rate_by_similarity(simulation::context& ctx, response& row, std::string words) const {
+task<> text_rater::rate_by_similarity(simulation::context& ctx, response& row, std::string words) const {
   const auto cosines =
-      cosines_to(anchors_, (co_await ctx.embed(chosen_.embedding_model, {std::move(words)})).front());
+      cosines_to(anchors_, (co_await ctx.embed(settings_.embedding_model, {std::move(words)})).front());
   row.off_topic = std::ranges::all_of(
       cosines, [](const auto& set) { return std::ranges::max(set) < on_topic_cosine_min; });
   if (*row.off_topic) {
@@ -152,22 +153,22 @@ task<> word_rater::rate_by_similarity(simulation::context& ctx, response& row, s
     row.missing = "off_topic";
     co_return;
   }
-  row.distribution = metrics::rate_by_similarity(cosines, chosen_.similarity_temperature);
-  auto mean = asked_.min.value();
+  row.distribution = metrics::rate_by_similarity(cosines, settings_.similarity_temperature);
+  auto mean = question_.min.value();
   for (std::size_t point = 0; point < row.distribution.size(); ++point) {
     mean += static_cast<double>(point) * row.distribution[point];
   }
-  row.value = std::min(mean, asked_.max.value());
+  row.value = std::min(mean, question_.max.value());
   row.answer = *row.value;
   row.rated_by = "similarity";
 }
 
-task<std::optional<std::int64_t>> word_rater::point_by_model(simulation::context& ctx, std::string words,
+task<std::optional<std::int64_t>> text_rater::point_by_model(simulation::context& ctx, std::string words,
                                                              draw label) const {
   const auto points = labels_for(plain_scale_, {});
-  json values{{"question", asked_.text}, {"answer", std::move(words)}};
-  for (std::size_t place = 0; place < points.size(); ++place) {
-    values["options"].push_back({{"number", points[place]}, {"option", plain_scale_.options[place]}});
+  json values{{"question", question_.text}, {"answer", std::move(words)}};
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    values["options"].push_back({{"number", points[index]}, {"option", plain_scale_.options[index]}});
   }
   auto request = simulation::message_to("", prompts_.render("rating", std::move(values)), 0);
   request.schema = form_for(plain_scale_, points).schema;

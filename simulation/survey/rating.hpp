@@ -6,16 +6,16 @@
 namespace understudy::survey {
 
 /// Turns an answer in words into a point of its question's scale. Safe to share among threads.
-class word_rater {
+class text_rater {
 public:
-  /// Tries each way of rating on statements whose place is plain. It passes if those of the bottom get a
-  /// top-two share under 10%, and those of the top over 80%. Similarity to the anchors is used if it passes.
-  /// Otherwise the experiment's model rates each answer in a second call, which is tried too where the model
-  /// may be a small one. All that it is given must outlive it.
-  static task<word_rater> prepare(simulation::context& ctx, const question& asked,
-                                  const survey_settings& chosen, const simulation::study_setup& given);
+  /// Chooses the rating method by testing it on probe statements. A method passes if the low probes get a
+  /// top-two share under 10%, and the high ones over 80%. Similarity to the anchors is used if it passes.
+  /// Otherwise the experiment's model rates each answer in a second call, and is tested too if it may be a
+  /// small model. The arguments must outlive the rater.
+  static task<text_rater> prepare(simulation::context& ctx, const question& question,
+                                  const survey_settings& settings, const simulation::study_setup& setup);
 
-  /// False if no way has passed. The respondent then has to be asked `plain_scale` as well.
+  /// False if no method passed. The respondent must then be asked `plain_scale` as well.
   bool can_rate() const { return can_rate_; }
   /// The question as one that is answered with a point.
   const question& plain_scale() const { return plain_scale_; }
@@ -27,16 +27,17 @@ public:
   void set_point(response& row, std::int64_t point, std::string rater) const;
 
 private:
-  word_rater(const question& asked, const survey_settings& chosen, const simulation::prompt_set& prompts);
+  text_rater(const question& question, const survey_settings& settings,
+             const simulation::prompt_set& prompts);
 
-  task<bool> model_tells_ends_apart(simulation::context& ctx) const;
+  task<bool> model_separates_ends(simulation::context& ctx) const;
   task<> rate_by_similarity(simulation::context& ctx, response& row, std::string words) const;
-  /// Nothing in an estimate, whose replies are made up.
+  /// Nothing in a cost estimate, whose replies are placeholders.
   task<std::optional<std::int64_t>> point_by_model(simulation::context& ctx, std::string words,
                                                    draw label) const;
 
-  const question& asked_;
-  const survey_settings& chosen_;
+  const question& question_;
+  const survey_settings& settings_;
   const simulation::prompt_set& prompts_;
   question plain_scale_;
   /// By set and point. Empty unless it rates by similarity.

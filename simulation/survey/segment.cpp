@@ -22,28 +22,28 @@ std::tuple<double, bool, std::string> natural_order(const std::string& label) {
 
 bool segment::observe(std::string_view value) {
   const auto number = datasets::parse_amount(value);
-  auto& own = number ? numbers_[*number] : texts_[datasets::folded(value)];
-  // The least spelling stands for all, so that the order of rows does not matter.
-  if (own.people++ == 0 || value < own.label) {
-    own.label = value.empty() ? blank : value;
+  auto& entry = number ? numbers_[*number] : texts_[datasets::folded(value)];
+  // The spelling that sorts first labels the group, so that the order of rows does not matter.
+  if (entry.people++ == 0 || value < entry.label) {
+    entry.label = value.empty() ? blank : value;
   }
   return texts_.size() <= groups_max;
 }
 
-std::vector<std::string> segment::settle() {
+std::vector<std::string> segment::finalise() {
   if (numbers_.size() > unbanded_numbers_max) {
     std::size_t everybody = 0;
-    for (const auto& [number, own] : numbers_) {
-      everybody += own.people;
+    for (const auto& [number, entry] : numbers_) {
+      everybody += entry.people;
     }
     std::map<double, group> banded;
     std::string lowest;
-    for (std::size_t so_far = 0; const auto& [number, own] : numbers_) {
-      lowest = lowest.empty() ? own.label : lowest;
+    for (std::size_t so_far = 0; const auto& [number, entry] : numbers_) {
+      lowest = lowest.empty() ? entry.label : lowest;
       const auto band_before = so_far * bands / everybody;
-      so_far += own.people;
+      so_far += entry.people;
       if (so_far * bands / everybody > band_before) {
-        banded[number].label = lowest == own.label ? lowest : lowest + " to " + own.label;
+        banded[number].label = lowest == entry.label ? lowest : lowest + " to " + entry.label;
         lowest.clear();
       }
     }

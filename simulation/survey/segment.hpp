@@ -19,9 +19,9 @@ public:
 
   /// False once there are too many different texts.
   bool observe(std::string_view value);
-  /// Comes after the last `observe`. Gives the groups' labels in the order of a table.
-  std::vector<std::string> settle();
-  /// `value` was observed.
+  /// Call it after the last `observe`. Returns the groups' labels in display order.
+  std::vector<std::string> finalise();
+  /// `value` must have been observed.
   const std::string& label_of(std::string_view value) const;
 
 private:

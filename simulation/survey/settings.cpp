@@ -7,25 +7,25 @@ namespace {
 
 constexpr std::int64_t people_max = 100'000'000;
 
-using people::review_settings;
+using people::history_settings;
 
 /// The settings for respondents who come from reviews.
-const settings_table<review_settings>& reviewer_table() {
+const settings_table<history_settings>& reviewer_table() {
   static const auto table = [] {
     using namespace setting;
     auto methods = people::method_names.all();
     std::erase(methods, "baseline");
-    auto rows = settings_table<review_settings>{
-        review_settings::history_table().sweeps(false),
+    auto rows = settings_table<history_settings>{
+        history_settings::history_table().sweeps(false),
         simulation::scoring_settings::table()
             .only({"bertscore_model", "bertscore_layer"})
-            .within(&review_settings::scoring),
-        settings_table<review_settings>(
+            .within(&history_settings::scoring),
+        settings_table<history_settings>(
             {"method", one_of(methods), "How the model is prompted with a respondent's reviews."},
-            [](const auto& values, const auto& row, review_settings& settings) {
+            [](const auto& values, const auto& row, history_settings& settings) {
               settings.methods = {people::method_names.find(read_text(values, row)).value()};
             },
-            [](const review_settings& settings) {
+            [](const history_settings& settings) {
               return json(people::method_names[settings.methods.back()]);
             })};
     rows.at("history").schema["minimum"] = 2;
@@ -99,7 +99,7 @@ void refuse_any(const settings_reader& values, const std::vector<std::string>& n
 
 void read_review_history(const settings_reader& values, std::string_view language,
                          survey_settings& settings) {
-  review_settings history{.methods = {people::method::scp}, .users = settings.size.value_or(people_max)};
+  history_settings history{.methods = {people::method::scp}, .users = settings.size.value_or(people_max)};
   reviewer_table().read(values, history);
   if (!values.has("min_other_reviews") && !history.borrows_negatives()) {
     history.min_other_reviews = 0;

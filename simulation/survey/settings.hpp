@@ -19,7 +19,7 @@ struct survey_settings {
   /// If none are named, the first few columns that have few groups are used.
   std::optional<std::vector<std::string>> segments;
   /// How respondents are prompted with their reviews, if they come from `[data] reviews`. It has one method.
-  std::optional<people::review_settings> review_history;
+  std::optional<people::history_settings> review_history;
 
   std::vector<question> questions;
   std::string embedding_model;

@@ -4,34 +4,34 @@
 
 #include "core/text.hpp"
 #include "simulation/character_file.hpp"
-#include "simulation/survey/materials.hpp"
+#include "simulation/survey/input_files.hpp"
 #include "simulation/survey/response.hpp"
-#include "studies/panel/fieldwork.hpp"
+#include "studies/panel/interviews.hpp"
 #include "studies/panel/study.hpp"
 
 namespace understudy::panel {
 namespace {
 
-std::string as_told(const survey::question& asked, const survey::response& row) {
-  if (asked.type == survey::question_type::review) {
+std::string answer_as_text(const survey::question& question, const survey::response& row) {
+  if (question.type == survey::question_type::review) {
     return fmt::format("{}/5. {}", to_text(row.value_as_json()), row.text.value());
   }
-  if (asked.is_in_words()) {
+  if (question.is_free_text()) {
     return row.text.value();
   }
-  if (asked.type == survey::question_type::scale) {
-    const auto place = static_cast<std::size_t>(row.value.value() - asked.min.value());
-    return fmt::format("{} ({}..{}) {}", to_text(row.value_as_json()), asked.min.value(), asked.max.value(),
-                       asked.options.empty() ? "" : asked.options.at(place));
+  if (question.type == survey::question_type::scale) {
+    const auto index = static_cast<std::size_t>(row.value.value() - question.min.value());
+    return fmt::format("{} ({}..{}) {}", to_text(row.value_as_json()), question.min.value(),
+                       question.max.value(), question.options.empty() ? "" : question.options.at(index));
   }
   std::vector<std::string> parts;
   std::ranges::transform(row.answer, std::back_inserter(parts), to_display_string);
-  return parts.empty() ? "none" : join(parts, asked.type == survey::question_type::rank ? " > " : ", ");
+  return parts.empty() ? "none" : join(parts, question.type == survey::question_type::rank ? " > " : ", ");
 }
 
 }  // namespace
 
-json portrait_shape() {
+json character_template_shape() {
   using simulation::shape_of;
   const auto answers = json::array({shape_of({"question", "answer"})});
   auto shape = shape_of({"has_history"});
@@ -48,7 +48,7 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
     throw input_error{"{} Name one from the results' column user, as in --as {}.",
                       user.empty() ? "A panel has many respondents."
                                    : fmt::format("The panel has no respondent \"{}\".", user),
-                      to_display_string(run.input(survey::roster::page_name(0)).front())};
+                      to_display_string(run.input(survey::respondent_list::page_name(0)).front())};
   }
   const auto person = stored.get<survey::respondent>();
   const auto language = text_at(run.experiment, "language");
@@ -59,9 +59,9 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
   const auto answers_about = [&](std::string_view about) {
     auto answers = json::array();
     for (const survey::response row : run.rows(interview_id(user, about))) {
-      const auto& asked = *std::ranges::find(questions, row.question_id, &survey::question::id);
+      const auto& question = *std::ranges::find(questions, row.question_id, &survey::question::id);
       if (row.has_answer()) {
-        answers.push_back({{"question", asked.text}, {"answer", as_told(asked, row)}});
+        answers.push_back({{"question", question.text}, {"answer", answer_as_text(question, row)}});
       }
     }
     return answers;
@@ -72,8 +72,9 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
               {"has_history", !person.history.is_null()},
               {"comparisons", answers_about(survey::all_concepts)}};
   for (const survey::stimulus about : run.input("concepts")) {
-    values["concepts"].push_back(
-        {{"id", about.id}, {"concept", present(prompts, about).text}, {"answers", answers_about(about.id)}});
+    values["concepts"].push_back({{"id", about.id},
+                                  {"concept", render_stimulus(prompts, about).text},
+                                  {"answers", answers_about(about.id)}});
   }
   simulation::character_file who{.name = user,
                                  .description = prompts.render("interview", std::move(values)),

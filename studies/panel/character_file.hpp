@@ -4,8 +4,8 @@
 
 namespace understudy::panel {
 
-/// What the template "interview" is given.
-json portrait_shape();
+/// The variables of the template "interview".
+json character_template_shape();
 
 /// The character file of one respondent, who remembers what they have answered. Throws `input_error`.
 json character_file_of(const simulation::stored_run& run, const std::string& user);

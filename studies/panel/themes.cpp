@@ -5,9 +5,9 @@
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "simulation/ask.hpp"
-#include "simulation/survey/materials.hpp"
+#include "simulation/survey/input_files.hpp"
 #include "simulation/units.hpp"
-#include "studies/panel/fieldwork.hpp"
+#include "studies/panel/interviews.hpp"
 #include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
@@ -15,42 +15,44 @@ namespace {
 
 constexpr std::size_t answers_in_a_call = 20;
 constexpr std::size_t answer_bytes_shown_max = 600;
-/// Of the answers that themes are named from. It fits a local model's context.
+/// Limits the answers that themes are named from, to fit a local model's context.
 constexpr std::size_t sample_bytes_max = 14'000;
 
-std::size_t count_batches(const survey::survey_settings& chosen, std::size_t people) {
-  return (std::min(people, chosen.theme_sample) + answers_in_a_call - 1) / answers_in_a_call;
+std::size_t count_batches(const survey::survey_settings& settings, std::size_t people) {
+  return (std::min(people, settings.theme_sample) + answers_in_a_call - 1) / answers_in_a_call;
 }
 
-/// The work on one question.
-struct coder {
-  std::shared_ptr<const survey::moderator> host;
-  const survey::question* asked;
+/// Names and codes the themes of one open question.
+struct theme_coder {
+  std::shared_ptr<const survey::survey_state> state;
+  const survey::question* question;
   std::vector<std::string> concepts;
 
-  std::string id() const { return "/themes/" + survey::unit_prefix_of(asked->id); }
-  std::size_t sample_size() const { return std::min(host->people.size(), host->chosen.theme_sample); }
-
-  /// Empty if the interview failed.
-  std::string words_of(simulation::context& ctx, std::size_t place, const std::string& about) const {
-    return text_at(ctx.result_of(interview_id(host->people[place], about)), asked->id);
+  std::string id() const { return "/themes/" + survey::unit_prefix_of(question->id); }
+  std::size_t sample_size() const {
+    return std::min(state->respondents.size(), state->settings.theme_sample);
   }
 
-  task<json> consult(simulation::context& ctx, std::string name, json values, json properties) const {
-    values["question"] = asked->text;
+  /// Empty if the interview failed.
+  std::string words_of(simulation::context& ctx, std::size_t index, const std::string& about) const {
+    return text_at(ctx.result_of(interview_id(state->respondents[index], about)), question->id);
+  }
+
+  task<json> ask_analyst(simulation::context& ctx, std::string name, json values, json properties) const {
+    values["question"] = question->text;
     const simulation::reply_schema schema{simulation::closed_object(properties)};
     co_return co_await simulation::ask_for_json(
-        ctx, simulation::message_to("analyst", host->given.prompts.render(name, std::move(values)), 0),
+        ctx, simulation::message_to("analyst", state->setup.prompts.render(name, std::move(values)), 0),
         {name}, schema);
   }
 
   task<> name_themes(simulation::context& ctx) const {
-    json values{{"max_themes", host->chosen.themes_max}, {"answers", json::array()}};
-    // Each person speaks of the next concept first, so that a small sample covers them all.
+    json values{{"max_themes", state->settings.themes_max}, {"answers", json::array()}};
+    // Concepts rotate from person to person, so that a small sample covers them all.
     for (std::size_t i = 0, bytes = 0; i < sample_size() * concepts.size() && bytes < sample_bytes_max; ++i) {
-      const auto place = i % sample_size();
+      const auto index = i % sample_size();
       const auto words =
-          abbreviate(words_of(ctx, place, concepts[(place + i / sample_size()) % concepts.size()]),
+          abbreviate(words_of(ctx, index, concepts[(index + i / sample_size()) % concepts.size()]),
                      answer_bytes_shown_max);
       if (!words.empty()) {
         values["answers"].push_back({{"text", words}});
@@ -61,25 +63,25 @@ struct coder {
       throw simulation::unit_failure{"There are no answers to find themes in."};
     }
     const json text{{"type", "string"}};
-    const auto reply = co_await consult(
+    const auto reply = co_await ask_analyst(
         ctx, "themes", std::move(values),
         {{"themes", simulation::list_of(simulation::closed_object({{"name", text}, {"meaning", text}}))}});
 
     std::vector<theme> themes;
     for (std::set<std::string> seen{""}; const auto& each : reply.at("themes")) {
       const auto name = text_at(each, "name");
-      if (themes.size() < host->chosen.themes_max && seen.insert(datasets::folded(name)).second) {
+      if (themes.size() < state->settings.themes_max && seen.insert(datasets::folded(name)).second) {
         themes.push_back({std::string{trim(name)}, each.at("meaning")});
       }
     }
     if (themes.empty()) {
       throw simulation::unit_failure{"The analyst named no theme."};
     }
-    ctx.emit_to(themes_file, codebook_row{asked->id, themes});
+    ctx.emit_to(themes_file, codebook_row{question->id, themes});
     ctx.set_result(themes);
   }
 
-  task<> mark_themes(simulation::context& ctx, std::string about, std::size_t batch) const {
+  task<> code_answers(simulation::context& ctx, std::string about, std::size_t batch) const {
     json values{{"themes", ctx.result_of(id())}};
     if (values.at("themes").is_null()) {
       throw simulation::unit_failure{
@@ -91,35 +93,35 @@ struct coder {
     }
     std::vector<coded_row> rows;
     json properties;
-    for (auto place = batch * answers_in_a_call;
-         place < std::min(sample_size(), (batch + 1) * answers_in_a_call); ++place) {
-      if (const auto words = words_of(ctx, place, about); !words.empty()) {
-        rows.push_back({asked->id, host->people[place],
-                        asked->across_concepts ? std::nullopt : std::optional{about}, words});
+    for (auto index = batch * answers_in_a_call;
+         index < std::min(sample_size(), (batch + 1) * answers_in_a_call); ++index) {
+      if (const auto words = words_of(ctx, index, about); !words.empty()) {
+        rows.push_back({question->id, state->respondents[index],
+                        question->across_concepts ? std::nullopt : std::optional{about}, words});
         values["answers"].push_back(
             {{"number", rows.size()}, {"text", abbreviate(words, answer_bytes_shown_max)}});
         properties[std::to_string(rows.size())] = simulation::list_of(one_theme);
       }
     }
-    const auto marks =
-        rows.empty() ? json() : co_await consult(ctx, "coding", std::move(values), std::move(properties));
+    const auto codes =
+        rows.empty() ? json() : co_await ask_analyst(ctx, "coding", std::move(values), std::move(properties));
     for (std::size_t number = 0; auto& row : rows) {
-      marks.at(std::to_string(++number)).get_to(row.themes);
+      codes.at(std::to_string(++number)).get_to(row.themes);
       ctx.emit_to(themes_file, row);
     }
   }
 };
 
-task<ack> code_question(simulation::context& ctx, std::shared_ptr<const coder> work) {
-  co_await simulation::run_all(ctx,
-                               {{work->id(), nullptr, [work](auto& own) { return work->name_themes(own); }}});
-  const auto batches = count_batches(work->host->chosen, work->host->people.size());
-  co_await ctx.map({work->concepts.size() * batches, [work, batches](std::size_t member) {
-                      const auto& about = work->concepts[member / batches];
+task<ack> code_question(simulation::context& ctx, std::shared_ptr<const theme_coder> coder) {
+  co_await simulation::run_all(
+      ctx, {{coder->id(), nullptr, [coder](auto& unit_ctx) { return coder->name_themes(unit_ctx); }}});
+  const auto batches = count_batches(coder->state->settings, coder->state->respondents.size());
+  co_await ctx.map({coder->concepts.size() * batches, [coder, batches](std::size_t member) {
+                      const auto& about = coder->concepts[member / batches];
                       return std::vector<simulation::unit>{
-                          {fmt::format("{}/{}/{:06}", work->id(), about, member % batches + 1), nullptr,
-                           [work, about, batch = member % batches](auto& own) {
-                             return work->mark_themes(own, about, batch);
+                          {fmt::format("{}/{}/{:06}", coder->id(), about, member % batches + 1), nullptr,
+                           [coder, about, batch = member % batches](auto& unit_ctx) {
+                             return coder->code_answers(unit_ctx, about, batch);
                            }}};
                     }});
   co_return ack{};
@@ -137,32 +139,32 @@ simulation::prompt_variables theme_templates() {
   return all;
 }
 
-std::size_t count_theme_units(const survey::survey_settings& chosen, std::size_t people,
+std::size_t count_theme_units(const survey::survey_settings& settings, std::size_t people,
                               std::size_t concepts) {
   std::size_t units = 0;
-  for (const auto& asked : chosen.questions) {
-    if (chosen.themes && asked.is_open()) {
-      units += 1 + (asked.across_concepts ? 1 : concepts) * count_batches(chosen, people);
+  for (const auto& question : settings.questions) {
+    if (settings.themes && question.is_open()) {
+      units += 1 + (question.across_concepts ? 1 : concepts) * count_batches(settings, people);
     }
   }
   return units;
 }
 
-task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::moderator> host) {
+task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state) {
   std::vector<std::string> concepts;
   for (const auto& each : ctx.input("concepts")) {
     concepts.push_back(each.at("id"));
   }
-  std::vector<task<ack>> side_by_side;
-  for (const auto& asked : host->chosen.questions) {
-    if (host->chosen.themes && asked.is_open()) {
-      side_by_side.push_back(code_question(
-          ctx, std::make_shared<coder>(coder{
-                   host, &asked,
-                   asked.across_concepts ? std::vector{std::string{survey::all_concepts}} : concepts})));
+  std::vector<task<ack>> pending;
+  for (const auto& question : state->settings.questions) {
+    if (state->settings.themes && question.is_open()) {
+      pending.push_back(code_question(
+          ctx, std::make_shared<theme_coder>(theme_coder{
+                   state, &question,
+                   question.across_concepts ? std::vector{std::string{survey::all_concepts}} : concepts})));
     }
   }
-  co_await when_all(std::move(side_by_side));
+  co_await when_all(std::move(pending));
 }
 
 }  // namespace understudy::panel

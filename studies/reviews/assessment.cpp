@@ -113,15 +113,15 @@ task<review_row> assess(simulation::context& ctx, const study_settings& settings
   co_return row;
 }
 
-void describe_assessment(const study_settings& chosen, report::result_schema& found) {
-  found.metrics = chosen.prompting.scoring.metrics;
-  if (chosen.linkage) {
-    found.bootstrapped = {"hit@5", "mrr"};
-    found.binary = {"hit@5"};
-    found.metrics.insert(found.metrics.end(), found.bootstrapped.begin(), found.bootstrapped.end());
+void describe_assessment(const study_settings& settings, report::result_schema& schema) {
+  schema.metrics = settings.prompting.scoring.metrics;
+  if (settings.linkage) {
+    schema.bootstrapped = {"hit@5", "mrr"};
+    schema.binary = {"hit@5"};
+    schema.metrics.insert(schema.metrics.end(), schema.bootstrapped.begin(), schema.bootstrapped.end());
   }
-  if (chosen.sentiment) {
-    found.labels = {"sentiment"};
+  if (settings.sentiment) {
+    schema.labels = {"sentiment"};
   }
 }
 

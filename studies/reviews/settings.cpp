@@ -30,7 +30,7 @@ json write_tasks(const study_settings& settings) {
 const settings_table<study_settings>& study_settings::table() {
   using namespace setting;
   using self = study_settings;
-  using shared = people::review_settings;
+  using shared = people::history_settings;
   static const settings_table<self> table{
       settings_table<shared>{
           choices("methods", &shared::methods, people::method_names, "The prompting methods to compare."),

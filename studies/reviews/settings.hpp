@@ -7,7 +7,7 @@ namespace understudy::reviews {
 
 /// The `[reviews]` table: how reviews are written, and how they are assessed.
 struct study_settings {
-  people::review_settings prompting;
+  people::history_settings prompting;
   /// The most reviews by other users that are scored, as a human reference.
   std::size_t yardstick = 200;
   bool linkage = false;

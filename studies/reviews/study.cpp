@@ -14,11 +14,11 @@
 namespace understudy::reviews {
 namespace {
 
-json condition_of(people::method used) {
-  return {{"method", people::method_names[used]}};
+json condition_of(people::method kind) {
+  return {{"method", people::method_names[kind]}};
 }
 
-/// Of a study with no `language`.
+/// Whether any scoring model is the English default. For a study with no `language`.
 bool uses_english_models(const simulation::model_needs& needs) {
   return (needs.bertscore && needs.bertscore_model.empty()) ||
          (needs.sentiment && needs.sentiment_model.empty()) ||
@@ -27,32 +27,32 @@ bool uses_english_models(const simulation::model_needs& needs) {
 
 class review_study final : public simulation::study {
 public:
-  explicit review_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
+  explicit review_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup)}, setup_{std::move(setup)} {}
 
-  json resolved_settings() const override { return study_settings::table().write(chosen_); }
+  json resolved_settings() const override { return study_settings::table().write(settings_); }
 
-  simulation::model_needs needs() const override { return chosen_.needs(); }
+  simulation::model_needs needs() const override { return settings_.needs(); }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    if (chosen_.sentiment && chosen_.prompting.scoring.models.sentiment_model.empty() &&
-        language_code(given_.language) != "en") {
+    if (settings_.sentiment && settings_.prompting.scoring.models.sentiment_model.empty() &&
+        language_code(setup_.language) != "en") {
       throw setting_error{"reviews.tasks",
                           fmt::format("The usual sentiment model reads only English. Under [reviews], name "
                                       "one that reads {} as sentiment_model.",
-                                      language_name(given_.language))};
+                                      language_name(setup_.language))};
     }
     const auto items = files.contains("items") ? std::optional{files.at("items")} : std::nullopt;
-    auto rules = chosen_.prompting.rules(given_.seed);
-    rules.needs_others_of_held_out = chosen_.yardstick > 0 || chosen_.linkage;
-    for (const std::size_t other : member(given_.swept, "history")) {
+    auto rules = settings_.prompting.rules(setup_.seed);
+    rules.needs_others_of_held_out = settings_.yardstick > 0 || settings_.linkage;
+    for (const std::size_t other : member(setup_.swept, "history")) {
       rules.history = std::max(rules.history, other);
     }
-    const auto people = select_cohort(files.at("reviews"), items, given_.columns, rules);
-    store_cohort(people, store, chosen_.prompting.max_other_reviews);
-    store_peer_reviews(people, chosen_, store);
-    return design_for(people);
+    const auto people = select_cohort(files.at("reviews"), items, setup_.columns, rules);
+    store_cohort(people, store, settings_.prompting.max_other_reviews);
+    store_peer_reviews(people, settings_, store);
+    return schema_for(people);
   }
 
   task<> run(simulation::context& ctx) const override {
@@ -67,59 +67,60 @@ public:
 private:
   std::vector<simulation::unit> units_of(const std::string& user) const {
     std::vector<simulation::unit> units;
-    units.reserve(chosen_.prompting.methods.size());
-    for (const auto used : chosen_.prompting.methods) {
+    units.reserve(settings_.prompting.methods.size());
+    for (const auto kind : settings_.prompting.methods) {
       units.push_back(
-          {fmt::format("{}/{}", user, people::method_names[used]), condition_of(used),
-           [self = shared(this), user, used](auto& ctx) { return self->simulate(ctx, user, used); }});
+          {fmt::format("{}/{}", user, people::method_names[kind]), condition_of(kind),
+           [self = shared(this), user, kind](auto& ctx) { return self->simulate(ctx, user, kind); }});
     }
     return units;
   }
 
-  task<> simulate(simulation::context& ctx, std::string user, people::method used) const {
-    const auto who = people::load_consumer(ctx, user, chosen_.prompting.history);
-    auto request = co_await replay_history(ctx, chosen_.prompting, given_.prompts, who, used);
+  task<> simulate(simulation::context& ctx, std::string user, people::method kind) const {
+    const auto who = people::load_consumer(ctx, user, settings_.prompting.history);
+    auto request = co_await replay_history(ctx, settings_.prompting, setup_.prompts, who, kind);
     auto written = co_await simulation::ask(ctx, std::move(request), {"review"}, {.is_persons_words = true});
-    ctx.emit(co_await assess(ctx, chosen_, who, used, std::move(written)));
+    ctx.emit(co_await assess(ctx, settings_, who, kind, std::move(written)));
   }
 
-  report::result_schema design_for(const people::cohort& people) const {
-    report::result_schema found;
-    found.units = std::ssize(people.consumers) * std::ssize(chosen_.prompting.methods);
-    std::ranges::transform(chosen_.prompting.methods, std::back_inserter(found.conditions), condition_of);
-    found.paired_by = "user";
-    found.samples = {{"title", "user"}, {"reference", "reference"}, {"text", "text"}};
-    found.caveat =
+  report::result_schema schema_for(const people::cohort& people) const {
+    report::result_schema schema;
+    schema.units = std::ssize(people.consumers) * std::ssize(settings_.prompting.methods);
+    std::ranges::transform(settings_.prompting.methods, std::back_inserter(schema.conditions), condition_of);
+    schema.paired_by = "user";
+    schema.samples = {{"title", "user"}, {"reference", "reference"}, {"text", "text"}};
+    schema.caveat =
         "The texts scored here were simulated by a language model. They are nobody's real opinion.";
-    found.control =
-        condition_of(chosen_.prompting.uses(people::method::scp) ? people::method::scp
-                                                                 : chosen_.prompting.methods.front());
-    describe_assessment(chosen_, found);
+    schema.control =
+        condition_of(settings_.prompting.uses(people::method::scp) ? people::method::scp
+                                                                   : settings_.prompting.methods.front());
+    describe_assessment(settings_, schema);
 
-    account_for(found, people);
-    if (people.consumers.size() < chosen_.prompting.users) {
-      found.notes.push_back(fmt::format("Using {}: that is all who are eligible, of {} asked for.",
-                                        counted(people.consumers.size(), "user"), chosen_.prompting.users));
+    account_for(schema, people);
+    if (people.consumers.size() < settings_.prompting.users) {
+      schema.notes.push_back(fmt::format("Using {}: that is all who are eligible, of {} asked for.",
+                                         counted(people.consumers.size(), "user"),
+                                         settings_.prompting.users));
     }
-    std::int64_t ascii_lead = 0;
+    std::int64_t ascii_surplus = 0;
     for (const auto& who : people.consumers) {
-      ascii_lead += ascii_byte_surplus(who.held_out.text);
+      ascii_surplus += ascii_byte_surplus(who.held_out.text);
     }
-    if (ascii_lead < 0 && given_.language.empty()) {
-      if (uses_english_models(chosen_.needs())) {
+    if (ascii_surplus < 0 && setup_.language.empty()) {
+      if (uses_english_models(settings_.needs())) {
         throw setting_error{"language",
                             "The reviews are not in English, but without a language the scoring models are. "
                             "Above the first [table], add one, as in language = \"ja\"."};
       }
-      found.notes.emplace_back(
+      schema.notes.emplace_back(
           "The reviews are not in English. To tell the model what to write in, set language, as in language "
           "= \"ja\".");
     }
-    return found;
+    return schema;
   }
 
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
 
 }  // namespace

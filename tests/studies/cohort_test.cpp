@@ -43,29 +43,29 @@ std::map<std::string, std::size_t> nonzero_counts(const std::vector<people::filt
   return counts;
 }
 
-bool counts_add_up(const people::cohort& chosen, const people::cohort_rules& rules) {
-  auto rows = chosen.consumers.size() * (rules.history + 1);
-  auto users = chosen.consumers.size();
-  std::ranges::for_each(chosen.rows_dropped, [&](auto& filter) { rows += filter.count; });
-  std::ranges::for_each(chosen.users_dropped, [&](auto& filter) { users += filter.count; });
-  return rows == chosen.rows_read && users == chosen.users_read;
+bool counts_add_up(const people::cohort& selected, const people::cohort_rules& rules) {
+  auto rows = selected.consumers.size() * (rules.history + 1);
+  auto users = selected.consumers.size();
+  std::ranges::for_each(selected.rows_dropped, [&](auto& filter) { rows += filter.count; });
+  std::ranges::for_each(selected.users_dropped, [&](auto& filter) { users += filter.count; });
+  return rows == selected.rows_read && users == selected.users_read;
 }
 
 TEST(cohort, holds_out_the_latest_and_counts_every_other_row_once) {
   auto rules = lenient_rules;
   rules.history = 2;
   rules.min_other_reviews = 1;
-  const auto chosen =
+  const auto selected =
       cohort_of({"ann,d,7,held out", "ann,a,1,too old", "ann,b,2,first draft", "ann,b,3,second draft",
                  "ann,b,9,short", "ann,c,4,in<br />history", "ann,e,5,HELD  Out", "ann,f,9,nobody else",
                  "ann,g,9,far too many words here", "ann,h,,no time", ",f,9,no user", "bob,f,1,<br />",
                  "bob,a,1,one two", "bob,b,1,x", "bob,c,1,x", "bob,d,1,x", "bob,e,1,x"},
                 rules);
   EXPECT_THAT(
-      chosen.consumers,
+      selected.consumers,
       ElementsAre(consumer{
           "ann", {{"ann", "b", "second draft"}, {"ann", "c", "in\nhistory"}}, {"ann", "d", "held out"}}));
-  EXPECT_EQ(nonzero_counts(chosen.rows_dropped),
+  EXPECT_EQ(nonzero_counts(selected.rows_dropped),
             (std::map<std::string, std::size_t>{{"no_user_or_item", 1},
                                                 {"no_text", 1},
                                                 {"no_time", 1},
@@ -76,17 +76,17 @@ TEST(cohort, holds_out_the_latest_and_counts_every_other_row_once) {
                                                 {"copy_of_held_out", 1},
                                                 {"user_not_eligible", 1},
                                                 {"older_than_history", 1}}));
-  EXPECT_EQ(chosen.users_read, 2);
-  EXPECT_EQ(chosen.users_eligible, 1);
-  EXPECT_TRUE(counts_add_up(chosen, rules));
-  EXPECT_THAT(chosen.items, ElementsAre(item{"b"}, item{"c"}, item{"d"}));
+  EXPECT_EQ(selected.users_read, 2);
+  EXPECT_EQ(selected.users_eligible, 1);
+  EXPECT_TRUE(counts_add_up(selected, rules));
+  EXPECT_THAT(selected.items, ElementsAre(item{"b"}, item{"c"}, item{"d"}));
 }
 
 TEST(cohort, passes_over_a_review_that_quotes_the_held_out_one) {
-  const auto chosen =
+  const auto selected =
       cohort_of({"ann,a,1,quite different", "ann,b,2,so Very good too", "ann,c,3,very good"}, lenient_rules);
-  EXPECT_THAT(chosen.consumers.at(0).history, ElementsAre(review{"ann", "a", "quite different"}));
-  EXPECT_EQ(nonzero_counts(chosen.rows_dropped).at("copy_of_held_out"), 1);
+  EXPECT_THAT(selected.consumers.at(0).history, ElementsAre(review{"ann", "a", "quite different"}));
+  EXPECT_EQ(nonzero_counts(selected.rows_dropped).at("copy_of_held_out"), 1);
 }
 
 TEST(cohort, takes_titles_from_the_reviews_where_they_have_them) {
@@ -100,17 +100,17 @@ TEST(cohort, takes_titles_from_the_reviews_where_they_have_them) {
 TEST(cohort, gathers_other_reviews_of_history_items_and_descriptions) {
   auto rules = lenient_rules;
   rules.needs_other_reviews = true;
-  const auto chosen = cohort_of({"cy,a,1,early", "cy,a,2,late", "ann,a,1,my first", "ann,b,2,my last",
-                                 "bob,a,,undated", "dee,a,1,", "bob,b,1,unused"},
-                                rules, "a,Pan,\na,,Heavy.\nz,Other,\n");
-  EXPECT_THAT(chosen.items,
+  const auto selected = cohort_of({"cy,a,1,early", "cy,a,2,late", "ann,a,1,my first", "ann,b,2,my last",
+                                   "bob,a,,undated", "dee,a,1,", "bob,b,1,unused"},
+                                  rules, "a,Pan,\na,,Heavy.\nz,Other,\n");
+  EXPECT_THAT(selected.items,
               ElementsAre(item{"a",
                                "Pan",
                                "",
                                "Heavy.",
                                {{"ann", "a", "my first"}, {"bob", "a", "undated"}, {"cy", "a", "late"}}},
                           item{"b"}));
-  EXPECT_EQ(chosen.items_undescribed, 1);
+  EXPECT_EQ(selected.items_undescribed, 1);
 }
 
 TEST(cohort, draws_the_users_with_the_lowest_numbers) {
@@ -145,10 +145,10 @@ TEST(cohort, the_order_of_rows_changes_nothing) {
     auto rules = lenient_rules;
     rules.users = 2;
     rules.needs_other_reviews = true;
-    const auto chosen = cohort_of(lines, rules);
-    RC_ASSERT(counts_add_up(chosen, rules));
+    const auto selected = cohort_of(lines, rules);
+    RC_ASSERT(counts_add_up(selected, rules));
     std::ranges::shuffle(lines, std::mt19937{*rc::gen::arbitrary<unsigned>()});
-    const bool is_same = cohort_of(lines, rules) == chosen;
+    const bool is_same = cohort_of(lines, rules) == selected;
     RC_ASSERT(is_same);
   }));
 }
@@ -166,12 +166,12 @@ TEST(cohort, refuses_the_items_of_another_category) {
 }
 
 TEST(cohort, every_sample_shopper_is_eligible) {
-  const auto chosen =
+  const auto selected =
       select_cohort({testing::source_file("examples/reviews/reviews.jsonl"), "reviews"},
                     {{testing::source_file("examples/reviews/items.jsonl"), "items"}}, {}, paper_rules);
-  EXPECT_EQ(chosen.consumers.size(), 10);
-  EXPECT_EQ(chosen.items.size(), 8);
-  EXPECT_EQ(chosen.items_undescribed, 0);
+  EXPECT_EQ(selected.consumers.size(), 10);
+  EXPECT_EQ(selected.items.size(), 8);
+  EXPECT_EQ(selected.items_undescribed, 0);
 }
 
 TEST(cohort, finds_the_eligible_users_of_public_data) {
@@ -183,9 +183,9 @@ TEST(cohort, finds_the_eligible_users_of_public_data) {
     if (!path) {
       GTEST_SKIP() << "The public data set " << name << " is absent.";
     }
-    const auto chosen = select_cohort({*path, name}, std::nullopt, {}, paper_rules);
-    EXPECT_EQ(chosen.users_eligible, eligible) << name;
-    EXPECT_TRUE(counts_add_up(chosen, paper_rules)) << name;
+    const auto selected = select_cohort({*path, name}, std::nullopt, {}, paper_rules);
+    EXPECT_EQ(selected.users_eligible, eligible) << name;
+    EXPECT_TRUE(counts_add_up(selected, paper_rules)) << name;
   }
 }
 

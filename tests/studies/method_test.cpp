@@ -28,8 +28,8 @@ protected:
   }
 
   /// The turns of the call that writes the review.
-  std::vector<std::string> conversation_of(people::method used) {
-    const auto request = run_now(replay_history(ctx, chosen, prompts, ann, used));
+  std::vector<std::string> conversation_of(people::method kind) {
+    const auto request = run_now(replay_history(ctx, settings, prompts, ann, kind));
     std::vector<std::string> turns;
     for (const auto& turn : request.messages) {
       EXPECT_EQ(turn.speaker, turns.size() % 2 == 0 ? role::user : role::assistant);
@@ -41,7 +41,7 @@ protected:
   people::consumer ann{"ann",
                        {{"ann", "a", "ann on a"}, {"ann", "b", "ann on b"}, {"ann", "c", "ann on c"}},
                        {"ann", "d", "ann on d"}};
-  people::review_settings chosen{.history = 3, .turns = 2, .negatives = 1, .min_words = 1};
+  people::history_settings settings{.history = 3, .turns = 2, .negatives = 1, .min_words = 1};
   simulation::prompt_set prompts{{},
                                  people::templates(),
                                  {{"opening", "{{#history}}[{{review}}]{{/history}} {{item}}?"},
@@ -68,7 +68,7 @@ TEST_F(method_test, ccp_r_rejects_the_closest_review_that_is_no_copy_in_the_last
 }
 
 TEST_F(method_test, ccp_g_rejects_attempts_made_from_the_conversation_so_far) {
-  chosen.negatives = 2;
+  settings.negatives = 2;
   const auto turns = conversation_of(people::method::ccp_g);
   EXPECT_THAT(turns, ElementsAre("[ann on a] b?", "<negative/b>", "no, b?", "ann on b", "yes, c?",
                                  "<negative/c>", "no, c?", "ann on c", "yes, d?"));
@@ -88,7 +88,7 @@ TEST_F(method_test, ccp_b_goes_by_its_own_metric) {
 }
 
 TEST_F(method_test, ccp_g_best_rejects_the_closest_of_several_attempts) {
-  chosen.candidates = 3;
+  settings.candidates = 3;
   ctx.script = [](const draw& label) {
     return chat_reply{std::array{"far", "ann on it", "ann"}.at(label.repeat)};
   };
@@ -97,7 +97,7 @@ TEST_F(method_test, ccp_g_best_rejects_the_closest_of_several_attempts) {
 }
 
 TEST_F(method_test, a_review_is_ranked_among_the_others_and_loses_ties) {
-  const reviews::study_settings with_linkage{.prompting = chosen, .linkage = true};
+  const reviews::study_settings with_linkage{.prompting = settings, .linkage = true};
   const json fields = run_now(reviews::assess(ctx, with_linkage, ann, method::scp, {"cy on d"}));
   EXPECT_EQ(fields.at("ranked"), 3);
   EXPECT_EQ(fields.at("rank"), 2);

@@ -15,39 +15,39 @@ namespace {
 using ::testing::ElementsAre;
 
 TEST(panel_answer, a_point_is_read_only_where_one_is_plainly_given) {
-  const question asked{.type = survey::question_type::scale,
-                       .options = {"No", "Hardly", "Maybe", "Likely", "Yes"},
-                       .min = 1,
-                       .max = 5};
+  const question question{.type = survey::question_type::scale,
+                          .options = {"No", "Hardly", "Maybe", "Likely", "Yes"},
+                          .min = 1,
+                          .max = 5};
   for (const auto* text : {"4", "４", "4/5", "**4** out of 5", "Answer: 4", "4. Likely", "likely",
                            "```json\n{\"answer\": \"4\"}\n```"}) {
-    EXPECT_EQ(read_answer(asked, {}, {text}).value_or(answer{}).number, 4) << text;
+    EXPECT_EQ(read_answer(question, {}, {text}).value_or(answer{}).number, 4) << text;
   }
   for (const auto* text : {"6", "3.5", "3 or 4", "I could not say.", "{\"answer\": null}", "-4",
                            "As an AI (GPT-4), I cannot say.", "With 2 children, no.", "4. No", "4/10"}) {
-    EXPECT_FALSE(read_answer(asked, {}, {text})) << text;
+    EXPECT_FALSE(read_answer(question, {}, {text})) << text;
   }
-  EXPECT_FALSE(read_answer(asked, {}, {"With 2 children I", ending::cut_off}));
+  EXPECT_FALSE(read_answer(question, {}, {"With 2 children I", ending::cut_off}));
 }
 
 TEST(panel_answer, an_amount_is_never_read_a_thousand_times_too_small) {
-  const question asked{.type = survey::question_type::number};
-  EXPECT_EQ(number_in_cell(asked, "12,000"), 12'000);
-  EXPECT_EQ(number_in_cell(asked, "12,5"), 12.5);
-  EXPECT_EQ(number_in_cell(asked, "15k"), std::nullopt);
+  const question question{.type = survey::question_type::number};
+  EXPECT_EQ(number_in_cell(question, "12,000"), 12'000);
+  EXPECT_EQ(number_in_cell(question, "12,5"), 12.5);
+  EXPECT_EQ(number_in_cell(question, "15k"), std::nullopt);
 }
 
 TEST(panel_answer, a_review_opens_with_its_stars_and_is_whole) {
-  const question asked{.type = survey::question_type::review, .min = 1, .max = 5};
+  const question question{.type = survey::question_type::review, .min = 1, .max = 5};
   for (const auto* text : {R"({"stars": 2, "review": "Leaks."})", "2 stars. Leaks.", "2/5\nLeaks.",
                            "**Rating: 2/5**\nLeaks.", "2 out of 5 stars - Leaks."}) {
-    const auto read = read_answer(asked, {}, {text}).value_or(answer{});
+    const auto read = read_answer(question, {}, {text}).value_or(answer{});
     EXPECT_EQ(std::pair(read.number.value_or(0), read.words), std::pair(2.0, std::string{"Leaks."})) << text;
-    EXPECT_FALSE(read_answer(asked, {}, {text, ending::cut_off})) << text;
+    EXPECT_FALSE(read_answer(question, {}, {text, ending::cut_off})) << text;
   }
   for (const auto* text : {"Leaks.", "2 stars", "9 stars. Leaks.", "Others give it 5 stars, but it leaks.",
                            "5 stars is too many."}) {
-    EXPECT_FALSE(read_answer(asked, {}, {text})) << text;
+    EXPECT_FALSE(read_answer(question, {}, {text})) << text;
   }
 }
 
@@ -56,7 +56,7 @@ TEST(panel_answer, a_number_is_never_taken_for_another_options_label) {
   const question choice{.type = survey::question_type::choice};
   EXPECT_THAT(labels_for(choice, amounts), ElementsAre("A", "B", "C"));
   for (const auto* text : {"2", "C", "c. 2", R"({"answer": "C"})", R"({"answer": 2})"}) {
-    EXPECT_THAT(read_answer(choice, amounts, {text}).value().chosen, ElementsAre(2)) << text;
+    EXPECT_THAT(read_answer(choice, amounts, {text}).value().selected, ElementsAre(2)) << text;
   }
   const question scale{.type = survey::question_type::scale, .options = {"0", "1", "2"}, .min = 1, .max = 3};
   EXPECT_EQ(read_answer(scale, {}, {R"({"answer": "1"})"}).value().number, 1);
@@ -69,15 +69,15 @@ TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
     return survey::read_answer({.type = type, .choices_max = type == survey::question_type::multi ? 2 : 3},
                                options, {text});
   };
-  EXPECT_THAT(read(survey::question_type::choice, "work").value().chosen, ElementsAre(1));
-  EXPECT_THAT(read(survey::question_type::rank, R"({"answer": ["3", "1", "2"]})").value().chosen,
+  EXPECT_THAT(read(survey::question_type::choice, "work").value().selected, ElementsAre(1));
+  EXPECT_THAT(read(survey::question_type::rank, R"({"answer": ["3", "1", "2"]})").value().selected,
               ElementsAre(2, 0, 1));
-  EXPECT_THAT(read(survey::question_type::multi, "None.").value().chosen, ElementsAre());
-  EXPECT_THAT(read(survey::question_type::multi, "None of these").value().chosen, ElementsAre());
-  EXPECT_THAT(read(survey::question_type::multi, "- Work\n- Home").value().chosen, ElementsAre(1, 0));
-  EXPECT_THAT(read(survey::question_type::rank, "1. Train\n2. Home\n3. Work").value().chosen,
+  EXPECT_THAT(read(survey::question_type::multi, "None.").value().selected, ElementsAre());
+  EXPECT_THAT(read(survey::question_type::multi, "None of these").value().selected, ElementsAre());
+  EXPECT_THAT(read(survey::question_type::multi, "- Work\n- Home").value().selected, ElementsAre(1, 0));
+  EXPECT_THAT(read(survey::question_type::rank, "1. Train\n2. Home\n3. Work").value().selected,
               ElementsAre(2, 0, 1));
-  EXPECT_THAT(read(survey::question_type::choice, R"({"Answer": 2})").value().chosen, ElementsAre(1));
+  EXPECT_THAT(read(survey::question_type::choice, R"({"Answer": 2})").value().selected, ElementsAre(1));
   EXPECT_FALSE(read(survey::question_type::choice, "1. Train"));
   EXPECT_FALSE(read(survey::question_type::choice, "1, 2"));
   EXPECT_FALSE(read(survey::question_type::rank, "1, 1, 2"));
@@ -107,50 +107,51 @@ TEST(panel_segment, bands_many_numbers_and_joins_spellings) {
   for (const auto* text : {"unknown", "Unknown", ""}) {
     age.observe(text);
   }
-  EXPECT_THAT(age.settle(),
+  EXPECT_THAT(age.finalise(),
               ElementsAre("20 to 29", "30 to 39", "40 to 49", "50 to 59", "(blank)", "Unknown"));
   EXPECT_EQ(age.label_of("30"), "30 to 39");
 }
 
 RC_GTEST_PROP(panel_quotas, a_larger_sample_holds_a_smaller_one, (std::uint64_t seed)) {
   const std::vector<survey::quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
-  const auto dealt = quotas[0].deal(120, seed);
-  RC_ASSERT(std::ranges::equal(quotas[0].deal(100, seed), std::span{dealt}.first(100)));
-  RC_ASSERT(std::ranges::count(dealt, 0U) == 36);
+  const auto drawn = quotas[0].draw_values(120, seed);
+  RC_ASSERT(std::ranges::equal(quotas[0].draw_values(100, seed), std::span{drawn}.first(100)));
+  RC_ASSERT(std::ranges::count(drawn, 0U) == 36);
 
   const std::vector<survey::quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
-  seeded_rng chance{seed, {}};
-  std::vector<survey::applicant> larger(400);
-  for (std::uint64_t lot = 0; auto& each : larger) {
-    each = {.lot = lot++, .cell = static_cast<std::uint32_t>(chance.below(cells.size()))};
+  seeded_rng rng{seed, {}};
+  std::vector<survey::sample_candidate> larger(400);
+  for (std::uint64_t sort_key = 0; auto& each : larger) {
+    each = {.sort_key = sort_key++, .cell = static_cast<std::uint32_t>(rng.below(cells.size()))};
   }
   auto smaller = larger;
   RC_ASSERT(fill_quotas(smaller, 100, quotas, cells));
   RC_ASSERT(fill_quotas(larger, 120, quotas, cells));
-  RC_ASSERT(std::ranges::includes(larger, smaller, {}, &survey::applicant::lot, &survey::applicant::lot));
+  RC_ASSERT(std::ranges::includes(larger, smaller, {}, &survey::sample_candidate::sort_key,
+                                  &survey::sample_candidate::sort_key));
 }
 
 RC_GTEST_PROP(panel_quotas, small_groups_do_not_take_places_from_a_large_one, (std::uint64_t seed)) {
   survey::quota region{"region", std::vector<std::string>(11), std::vector(11, 0.05)};
   region.shares[4] = 0.5;
-  const auto dealt = region.deal(30, seed);
+  const auto drawn = region.draw_values(30, seed);
   for (std::uint32_t value = 0; value < region.shares.size(); ++value) {
-    RC_ASSERT(std::abs(static_cast<double>(std::ranges::count(dealt, value)) - 30 * region.shares[value]) <
+    RC_ASSERT(std::abs(static_cast<double>(std::ranges::count(drawn, value)) - 30 * region.shares[value]) <
               1.6);
   }
-  RC_ASSERT(std::ranges::count(dealt, 4U) == 15);
-  RC_ASSERT(std::ranges::count(region.deal(40, seed), 10U) == 2);
+  RC_ASSERT(std::ranges::count(drawn, 4U) == 15);
+  RC_ASSERT(std::ranges::count(region.draw_values(40, seed), 10U) == 2);
 }
 
 RC_GTEST_PROP(panel_quotas, hold_by_the_sample_or_after_raking, (std::uint64_t seed)) {
   const std::vector<survey::quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
   const std::vector<survey::quota_cell> cells{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
-  seeded_rng chance{seed, {}};
-  std::vector<survey::applicant> people(200);
+  seeded_rng rng{seed, {}};
+  std::vector<survey::sample_candidate> people(200);
   for (auto& each : people) {
-    each.cell = static_cast<std::uint32_t>(chance.below(cells.size()));
+    each.cell = static_cast<std::uint32_t>(rng.below(cells.size()));
   }
-  const auto size = 20 * (1 + chance.below(10));
+  const auto size = 20 * (1 + rng.below(10));
   if (!fill_quotas(people, size, quotas, cells)) {
     rake(people, quotas, cells);
   }

@@ -5,36 +5,36 @@
 
 namespace understudy::evolve::pitch {
 
-/// What a pitch is tried on, and held to.
-struct pitch_brief {
+/// The product, the facts that a pitch may claim, and the question that scores it.
+struct pitch_goal {
   /// The first pitch, and the details that stand beside every one.
   survey::stimulus product;
   std::vector<std::string> facts;
   std::string description;
-  /// Its answers are numbers within a range, or choose its first option or not.
-  survey::question asked;
-  /// The roster's first so many do the choosing.
-  std::size_t selectors = 0;
+  /// Its score is a number within a range, or whether its first option was chosen.
+  survey::question question;
+  /// How many respondents, from the start of the list, score pitches during the search.
+  std::size_t validation_size = 0;
 
   /// The consumer's answer as a number, which is the score "panel". Fails the unit if the row has none.
   double score_in(const survey::response& row) const;
-  /// A score from 0 to 1.
+  /// Rescales a score to run from 0 to 1.
   double fitness_of(double score) const {
-    return (score - asked.min.value_or(0)) / (asked.max.value_or(1) - asked.min.value_or(0));
+    return (score - question.min.value_or(0)) / (question.max.value_or(1) - question.min.value_or(0));
   }
 };
 
-/// Of the roster's person at `place`.
-double weight_of(simulation::context& ctx, const survey::moderator& host, std::size_t place);
+/// The survey weight of the respondent at `index`.
+double weight_of(simulation::context& ctx, const survey::survey_state& state, std::size_t index);
 
-/// The interview in which the roster's person at `place` meets that pitch.
-task<survey::interview> show_pitch(simulation::context& ctx, const survey::moderator& host,
-                                   const pitch_brief& brief, std::size_t place, std::string pitch);
+/// Starts an interview that shows the pitch to the respondent at `index`.
+task<survey::interview> show_pitch(simulation::context& ctx, const survey::survey_state& state,
+                                   const pitch_goal& goal, std::size_t index, std::string pitch);
 
-/// The consumers that pitches have to please. Each is a training example too.
+/// Scores a pitch by the weighted mean answer of the validation consumers. Each is also a training example.
 class pitch_fitness final : public evolution::environment {
 public:
-  pitch_fitness(const survey::moderator& host, const pitch_brief& brief) : host_{host}, brief_{brief} {}
+  pitch_fitness(const survey::survey_state& state, const pitch_goal& goal) : state_{state}, goal_{goal} {}
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string pitch) const override;
@@ -42,14 +42,14 @@ public:
   json briefing() const override;
   std::vector<std::size_t> training_sizes() const override;
   task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string pitch,
-                                              std::vector<std::size_t> places) const override;
+                                              std::vector<std::size_t> indices) const override;
 
 private:
-  task<evolution::trial> consult(simulation::context& ctx, std::size_t place, std::string pitch,
-                                 bool asks_why) const;
+  task<evolution::trial> ask_consumer(simulation::context& ctx, std::size_t index, std::string pitch,
+                                      bool asks_why) const;
 
-  const survey::moderator& host_;
-  const pitch_brief& brief_;
+  const survey::survey_state& state_;
+  const pitch_goal& goal_;
 };
 
 }  // namespace understudy::evolve::pitch

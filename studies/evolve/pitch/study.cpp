@@ -7,9 +7,9 @@
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
-#include "simulation/survey/materials.hpp"
+#include "simulation/survey/input_files.hpp"
 #include "simulation/survey/question_checks.hpp"
-#include "simulation/survey/recruiting.hpp"
+#include "simulation/survey/sampling.hpp"
 #include "studies/evolve/algorithms.hpp"
 #include "studies/evolve/pitch/pitch_fitness.hpp"
 #include "studies/evolve/pitch/settings.hpp"
@@ -18,9 +18,9 @@
 namespace understudy::evolve::pitch {
 namespace {
 
-/// All of them are asked at once, by one unit.
-constexpr std::size_t selectors_max = 5000;
-constexpr std::size_t usual_selectors_max = 200;
+/// One unit asks the whole validation set at once.
+constexpr std::size_t validation_size_max = 5000;
+constexpr std::size_t default_validation_size_max = 200;
 constexpr int redraws = 2;
 
 /// A row of the results or of the comparison file: one test consumer's answer about one pitch.
@@ -42,110 +42,114 @@ void to_json(json& out, const confirmation_row& row) {
 
 class pitch_study final : public simulation::study {
 public:
-  explicit pitch_study(simulation::study_setup given)
-      : chosen_{study_settings::parse(given)}, given_{std::move(given)} {}
+  explicit pitch_study(simulation::study_setup setup)
+      : settings_{study_settings::parse(setup)}, setup_{std::move(setup)} {}
 
-  json resolved_settings() const override { return chosen_.resolved; }
+  json resolved_settings() const override { return settings_.resolved; }
 
   simulation::model_needs needs() const override {
-    auto models = chosen_.panel.needs();
-    models.roles = {{"teacher", chosen_.search.teacher}, {"judge", chosen_.search.judge}};
+    auto models = settings_.panel.needs();
+    models.roles = {{"teacher", settings_.search.teacher}, {"judge", settings_.search.judge}};
     return models;
   }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
-    report::result_schema found;
-    survey::disclosure columns{chosen_.panel};
-    survey::check_questions(chosen_.panel.questions, {}, found);
+    report::result_schema schema;
+    survey::column_filter columns{settings_.panel};
+    survey::check_questions(settings_.panel.questions, {}, schema);
     store("product", read_product(files, columns));
-    const auto people = survey::recruit(files, chosen_.panel, given_, columns, store, found);
-    const auto [selectors, testers] = divide(people.size);
-    found.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
-                                      counted(selectors, "consumer"), testers));
+    const auto people = survey::draw_sample(files, settings_.panel, setup_, columns, store, schema);
+    const auto [validation_size, test_size] = split_sizes(people.size);
+    schema.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
+                                       counted(validation_size, "consumer"), test_size));
     if (people.are_weighted) {
-      found.weighted_by = "weight";
+      schema.weighted_by = "weight";
     }
-    found.units = static_cast<std::int64_t>(chosen_.search.generations + 1 + 2 * testers +
-                                            (chosen_.panel.prepares_histories() ? selectors + testers : 0));
-    found.conditions = {{{"method", "first"}}, {{"method", "winner"}}};
-    found.control = found.conditions.front();
-    found.metrics = {"panel"};
-    if (chosen_.panel.questions.front().has_options()) {
-      found.binary = found.bootstrapped = found.metrics;
+    schema.units =
+        static_cast<std::int64_t>(settings_.search.generations + 1 + 2 * test_size +
+                                  (settings_.panel.prepares_histories() ? validation_size + test_size : 0));
+    schema.conditions = {{{"method", "first"}}, {{"method", "winner"}}};
+    schema.control = schema.conditions.front();
+    schema.metrics = {"panel"};
+    if (settings_.panel.questions.front().has_options()) {
+      schema.binary = schema.bootstrapped = schema.metrics;
     }
-    found.paired_by = "user";
-    found.samples = {{"title", "user"},
-                     {"text", chosen_.panel.questions.front().is_open() ? "text" : "answer"}};
-    found.caveat =
+    schema.paired_by = "user";
+    schema.samples = {{"title", "user"},
+                      {"text", settings_.panel.questions.front().is_open() ? "text" : "answer"}};
+    schema.caveat =
         "This is unvalidated: a language model played the consumers, and a pitch may win by pleasing the "
         "model. Intervals leave out its bias. A model also judged the claims, so read the winner before you "
         "use it.";
-    found.files = {std::string{evolve::comparison_file}};
-    found.compared_file = evolve::comparison_file;
-    evolution::describe_lineage(found, "panel");
-    found.lineage.update(
+    schema.files = {std::string{evolve::comparison_file}};
+    schema.compared_file = evolve::comparison_file;
+    evolution::describe_lineage(schema, "panel");
+    schema.lineage.update(
         {{"held_out", true},
          {"evolves", "pitch"},
          {"on_rejection",
           "They claimed more than the facts: see generations.jsonl, and add any that are true."},
          {"tested_on", "new consumer"},
-         {"tested", {{"first", found.control}, {"winner", found.conditions.back()}}}});
-    return found;
+         {"tested", {{"first", schema.control}, {"winner", schema.conditions.back()}}}});
+    return schema;
   }
 
   task<> run(simulation::context& ctx) const override {
-    const auto host = co_await survey::moderator::prepare(ctx, shared_from_this(), chosen_.panel, given_);
-    const auto sizes = divide(host->people.size());
-    const auto brief = std::make_shared<const pitch_brief>(
-        pitch_brief{ctx.input("product"), chosen_.facts, chosen_.search.description,
-                    chosen_.panel.questions.front(), sizes.first});
-    co_await host->prepare_histories(ctx, sizes.first + sizes.second);
+    const auto state =
+        co_await survey::survey_state::prepare(ctx, shared_from_this(), settings_.panel, setup_);
+    const auto sizes = split_sizes(state->respondents.size());
+    const auto goal = std::make_shared<const pitch_goal>(
+        pitch_goal{ctx.input("product"), settings_.facts, settings_.search.description,
+                   settings_.panel.questions.front(), sizes.first});
+    co_await state->prepare_histories(ctx, sizes.first + sizes.second);
 
-    const auto plan = std::make_shared<evolution::evolution_plan>(evolve::plan_for(chosen_.search, given_));
+    const auto plan = std::make_shared<evolution::evolution_plan>(evolve::plan_for(settings_.search, setup_));
     plan->redraws = redraws;
-    plan->make_environment = [host, brief](simulation::context&) {
-      return std::make_unique<pitch_fitness>(*host, *brief);
+    plan->make_environment = [state, goal](simulation::context&) {
+      return std::make_unique<pitch_fitness>(*state, *goal);
     };
     const auto last = co_await evolution::evolve(ctx, plan);
 
-    // They draw as the generations do, so a first pitch that won is asked about once.
+    // These units share the generations' draw label, so if the first pitch won, each consumer is asked only
+    // once.
     co_await ctx.map(
-        {sizes.second, [host, brief, winner = last ? std::optional{last->best.prompt} : std::nullopt,
+        {sizes.second, [state, goal, winner = last ? std::optional{last->best.prompt} : std::nullopt,
                         label = plan->name](std::size_t member) {
-           const auto place = brief->selectors + member;
+           const auto index = goal->validation_size + member;
            std::vector<simulation::unit> units;
            for (const auto* method : {"first", "winner"}) {
-             units.push_back({fmt::format("{}/{}", method, host->people[place]),
-                              {{"method", method}},
-                              [=](auto& own) { return confirm(own, *host, *brief, place, method, winner); },
-                              label});
+             units.push_back(
+                 {fmt::format("{}/{}", method, state->respondents[index]),
+                  {{"method", method}},
+                  [=](auto& unit_ctx) { return confirm(unit_ctx, *state, *goal, index, method, winner); },
+                  label});
            }
            return units;
          }});
   }
 
 private:
-  static task<> confirm(simulation::context& ctx, const survey::moderator& host, const pitch_brief& brief,
-                        std::size_t place, std::string method, std::optional<std::string> winner) {
+  static task<> confirm(simulation::context& ctx, const survey::survey_state& state, const pitch_goal& goal,
+                        std::size_t index, std::string method, std::optional<std::string> winner) {
     if (!winner) {
       throw simulation::unit_failure{"There is no pitch to confirm, because a generation failed."};
     }
-    auto talk =
-        co_await show_pitch(ctx, host, brief, place, method == "winner" ? *winner : brief.product.text);
-    const auto response = co_await talk.ask(ctx, brief.asked);
+    auto interview =
+        co_await show_pitch(ctx, state, goal, index, method == "winner" ? *winner : goal.product.text);
+    const auto response = co_await interview.ask(ctx, goal.question);
     ctx.emit_to(method == "winner" ? "" : evolve::comparison_file,
-                confirmation_row{host.people[place], method, response, weight_of(ctx, host, place),
-                                 brief.score_in(response)});
+                confirmation_row{state.respondents[index], method, response, weight_of(ctx, state, index),
+                                 goal.score_in(response)});
   }
 
-  survey::stimulus read_product(const simulation::data_files& files, survey::disclosure& columns) const {
+  survey::stimulus read_product(const simulation::data_files& files, survey::column_filter& columns) const {
     survey::stimulus product;
     if (files.contains("concepts")) {
-      auto concepts = survey::read_concepts(files.at("concepts"), given_.columns);
+      auto concepts = survey::read_concepts(files.at("concepts"), setup_.columns);
       columns.screen_concepts(concepts, files.at("concepts").name);
-      const auto named = std::ranges::find(concepts, chosen_.concept_id, &survey::stimulus::id);
-      if (named == concepts.end() && (concepts.size() > 1 || !chosen_.concept_id.empty())) {
+      const auto named = std::ranges::find(concepts, settings_.concept_id, &survey::stimulus::id);
+      if (named == concepts.end() && (concepts.size() > 1 || !settings_.concept_id.empty())) {
         throw setting_error{
             "evolve.concept",
             fmt::format("evolve.concept must say which row of {} to evolve, as in concept = {}.",
@@ -153,33 +157,36 @@ private:
       }
       product = named == concepts.end() ? concepts.front() : *named;
     }
-    product.text = chosen_.search.start.empty() ? product.text : chosen_.search.start;
+    product.text = settings_.search.start.empty() ? product.text : settings_.search.start;
     return product;
   }
 
-  /// How many do the choosing, and how many confirm.
-  std::pair<std::size_t, std::size_t> divide(std::size_t people) const {
+  /// The sizes of the validation set, which selects pitches, and of the test set, which confirms the winner.
+  std::pair<std::size_t, std::size_t> split_sizes(std::size_t people) const {
     const auto count_of = [&](std::optional<double> size) -> std::optional<std::size_t> {
       return size ? std::optional{std::llround(*size < 1 ? *size * static_cast<double>(people) : *size)}
                   : std::nullopt;
     };
-    const auto tested = count_of(chosen_.search.split.at(2));
-    const auto selectors =
-        count_of(chosen_.search.split.at(1))
-            .value_or(std::min(people - std::min(people, tested.value_or(people / 2)), usual_selectors_max));
-    const auto testers = tested.value_or(people - std::min(people, selectors));
-    if (selectors == 0 || testers == 0 || selectors + testers > people || selectors > selectors_max) {
-      throw setting_error{"evolve.validation",
-                          fmt::format("The panel has {}, which cannot give {} to selection and {} to the "
-                                      "test. Each needs at least one, and selection takes at most {}. Change "
-                                      "the panel's size, or validation and test under [evolve].",
-                                      counted(people, "consumer"), selectors, testers, selectors_max)};
+    const auto tested = count_of(settings_.search.split.at(2));
+    const auto validation_size =
+        count_of(settings_.search.split.at(1))
+            .value_or(std::min(people - std::min(people, tested.value_or(people / 2)),
+                               default_validation_size_max));
+    const auto test_size = tested.value_or(people - std::min(people, validation_size));
+    if (validation_size == 0 || test_size == 0 || validation_size + test_size > people ||
+        validation_size > validation_size_max) {
+      throw setting_error{
+          "evolve.validation",
+          fmt::format("The panel has {}, which cannot give {} to selection and {} to the "
+                      "test. Each needs at least one, and selection takes at most {}. Change "
+                      "the panel's size, or validation and test under [evolve].",
+                      counted(people, "consumer"), validation_size, test_size, validation_size_max)};
     }
-    return {selectors, testers};
+    return {validation_size, test_size};
   }
 
-  study_settings chosen_;
-  simulation::study_setup given_;
+  study_settings settings_;
+  simulation::study_setup setup_;
 };
 
 simulation::prompt_variables templates() {

@@ -16,7 +16,7 @@ constexpr std::size_t charted_rows_max = 40;
 constexpr std::size_t option_columns_max = 8;
 
 std::string base_text(const answer_summary& result) {
-  return fmt::format("{}{}", result.n, result.effective_n < firm_base_min ? "*" : "");
+  return fmt::format("{}{}", result.n, result.effective_n < small_base_threshold ? "*" : "");
 }
 
 /// The names of a question's points or options.

@@ -11,7 +11,7 @@
 namespace understudy::panel {
 
 /// An effective sample size below this is marked as a small base.
-inline constexpr double firm_base_min = 30;
+inline constexpr double small_base_threshold = 30;
 
 /// Such as "63% (51% to 74%)".
 std::string share_text(const report::share_estimate& value);

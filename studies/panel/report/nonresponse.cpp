@@ -10,11 +10,11 @@ namespace understudy::panel {
 
 std::size_t quota_cells::cell_of(const json& record) {
   const auto& groups = member(record, "cell");
-  const auto [known, is_new] = numbers_.try_emplace({groups.begin(), groups.end()}, cells_.size());
+  const auto [entry, is_new] = numbers_.try_emplace({groups.begin(), groups.end()}, cells_.size());
   if (is_new) {
-    cells_.push_back(known->first);
+    cells_.push_back(entry->first);
   }
-  return known->second;
+  return entry->second;
 }
 
 void respondent_set::add(std::size_t cell, double weight) {

@@ -5,9 +5,10 @@
 #include <iterator>
 #include <memory>
 
+#include "simulation/survey/respondents.hpp"
 #include "studies/panel/report/dispositions.hpp"
 #include "studies/panel/report/headline.hpp"
-#include "studies/panel/report/spreadsheet.hpp"
+#include "studies/panel/report/respondent_csv.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
 #include "studies/panel/rows.hpp"
@@ -40,7 +41,7 @@ public:
         counters_{counters_for(panel, sources.inference)},
         humans_{sources.input("human answers"), counters_, sources.inference.level()} {
     if (sources.files && !counters_.empty()) {
-      sheet_.emplace(panel, counters_, sources.files);
+      csv_.emplace(panel, counters_, sources.files);
     }
   }
 
@@ -84,7 +85,7 @@ private:
   }
 
   respondent_rows load(const std::string& user) {
-    respondent_rows person{user, sources_.input("person/" + user)};
+    respondent_rows person{user, sources_.input(survey::input_name_of(user))};
     person.cell = cells_.cell_of(person.record);
     return person;
   }
@@ -112,13 +113,13 @@ private:
   void reweight() {
     for_each_respondent([&](const respondent_rows& person) {
       std::ranges::for_each(counters_, [&](auto& counter) { counter.count_response(person); });
-      if (sheet_) {
-        sheet_->count_response(person);
+      if (csv_) {
+        csv_->count_response(person);
       }
     });
     std::ranges::for_each(counters_, [&](auto& counter) { counter.reweight(cells_, sources_.has_ended); });
-    if (sheet_) {
-      sheet_->reweight(cells_);
+    if (csv_) {
+      csv_->reweight(cells_);
     }
   }
 
@@ -134,12 +135,12 @@ private:
     for_each_respondent([&](const respondent_rows& person) {
       std::ranges::for_each(counters_, [&](auto& counter) { counter.add(person); });
       humans_.add(person);
-      if (sheet_) {
-        sheet_->add(person);
+      if (csv_) {
+        csv_->add(person);
       }
     });
-    if (sheet_) {
-      sheet_->finish();
+    if (csv_) {
+      csv_->finish();
     }
   }
 
@@ -148,7 +149,7 @@ private:
   quota_cells cells_;
   std::vector<question_counter> counters_;
   human_comparison humans_;
-  std::optional<respondent_sheet> sheet_;
+  std::optional<respondent_csv> csv_;
 };
 
 std::shared_ptr<const report::summary_part> summarise_panel(const report::summary_sources& sources,

@@ -32,7 +32,7 @@ report::section make_section(std::string subject, std::vector<report::table_row>
   if (std::ranges::any_of(table.rows, [&](const report::table_row& row) {
         return base < std::ssize(row) && row[base].ends_with('*');
       })) {
-    table.note = fmt::format("* A small base: fewer than {} people.", firm_base_min);
+    table.note = fmt::format("* A small base: fewer than {} people.", small_base_threshold);
   }
   if (table.rows.size() > table_rows_max + 1) {
     table.note +=

@@ -14,7 +14,7 @@ namespace understudy::panel {
 struct numeric_answer {
   /// What is averaged and compared: the number, or whether the first option was chosen or ranked first.
   double value = 0;
-  /// How much of the answer lies at each point, rounded number or option's place.
+  /// How much of the answer lies at each point, rounded number or option index.
   std::vector<std::pair<double, double>> shares;
   /// Each option's place in a ranking, from 1.
   std::vector<double> ranks;

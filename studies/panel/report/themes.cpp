@@ -12,10 +12,10 @@ void theme_counts::add(const coded_row& row, double weight) {
   auto& answers = coded_[{row.question_id, row.concept_id}];
   answers.base.add(0, weight);
   for (const auto& name : row.themes) {
-    auto& seen = answers.by_theme[name];
-    seen.weight += weight;
-    if (seen.count++ < quotes_max) {
-      seen.quotes.push_back(quote_of(row.user, row.text));
+    auto& mentioned = answers.by_theme[name];
+    mentioned.weight += weight;
+    if (mentioned.count++ < quotes_max) {
+      mentioned.quotes.push_back(quote_of(row.user, row.text));
     }
   }
 }
@@ -30,11 +30,11 @@ std::vector<theme_summary> theme_counts::summarise(const question_summary& summa
     const auto& [base, by_theme] = answers->second;
     std::multimap<double, theme_summary, std::greater<>> by_share;
     for (const auto& [name, meaning] : codebooks_.at(summary.question.id)) {
-      const auto seen = by_theme.contains(name) ? by_theme.at(name) : mentions{};
-      const auto share = seen.weight / base.total_weight();
-      by_share.emplace(share, theme_summary{result.concept_id, name, meaning, seen.count, base.count(),
+      const auto mentioned = by_theme.contains(name) ? by_theme.at(name) : mentions{};
+      const auto share = mentioned.weight / base.total_weight();
+      by_share.emplace(share, theme_summary{result.concept_id, name, meaning, mentioned.count, base.count(),
                                             report::share_estimate::of(share, base.effective_count(), level),
-                                            seen.quotes});
+                                            mentioned.quotes});
     }
     std::ranges::move(by_share | std::views::values, std::back_inserter(themes));
   }

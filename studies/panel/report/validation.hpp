@@ -33,7 +33,7 @@ private:
   /// One person who is on both sides.
   struct matched_person {
     double weight = 1;
-    /// Their real answers: a concept's place and a number.
+    /// Their real answers: a concept's index and a number.
     std::vector<std::pair<std::size_t, double>> answers;
   };
 

@@ -12,15 +12,15 @@ struct stimulus {
   json details = json::object();
 };
 
-/// One person, as the run stores them. The report reads them too, and their `cell`: the place of their group
-/// in each of the design's `strata`.
+/// One person, as the run stores them. The record also has `cell`: the index of their group in each of the
+/// schema's `strata`.
 struct respondent {
   /// What the model is told, and the exported columns that it is not.
   json attributes = json::object();
   json hidden = json::object();
   /// Their group in each segment.
   std::vector<std::string> groups;
-  /// The mean of all is 1.
+  /// The panel's weights have a mean of 1.
   double weight = 1;
   /// If they come from reviews: the `title`, `stars` and `review` of each, oldest first.
   json history;
@@ -32,6 +32,7 @@ struct respondent {
 UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
 UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
 
+/// The name under which the user's `respondent` record is stored.
 inline std::string input_name_of(std::string_view user) {
   return "person/" + std::string{user};
 }
@@ -39,25 +40,25 @@ inline std::string input_name_of(std::string_view user) {
 /// Starts the ids of the user's units. It has no slash, so their rows are stored together.
 std::string unit_prefix_of(std::string_view user);
 
-/// The panel's ids in a drawn order, so that the first so many are a fair sample. A million take about 15 MB.
-class roster {
+/// The respondents' ids in random order, so that any prefix is a fair sample. A million take about 15 MB.
+class respondent_list {
 public:
-  /// Returns them in the roster's order.
+  /// Shuffles and stores the ids, and returns them in that order.
   static std::vector<std::string> store(std::vector<std::string> ids, std::uint64_t seed,
                                         const simulation::input_sink& sink);
 
-  /// The input that lists the ids from that place on, if a page starts there.
+  /// The name of the stored page that starts at index `first`.
   static std::string page_name(std::size_t first);
 
-  explicit roster(simulation::context& ctx);
+  explicit respondent_list(simulation::context& ctx);
 
   std::size_t size() const { return starts_.size() - 1; }
-  std::string operator[](std::size_t place) const {
-    return letters_.substr(starts_[place], starts_[place + 1] - starts_[place]);
+  std::string operator[](std::size_t index) const {
+    return characters_.substr(starts_[index], starts_[index + 1] - starts_[index]);
   }
 
 private:
-  std::string letters_;
+  std::string characters_;
   std::vector<std::size_t> starts_{0};
 };
 

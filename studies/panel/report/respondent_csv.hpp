@@ -11,11 +11,11 @@ namespace understudy::panel {
 
 /// Writes respondents.csv: a row for each respondent and concept, with their attributes and a column for each
 /// answer.
-class respondent_sheet {
+class respondent_csv {
 public:
   /// All three must outlive it.
-  respondent_sheet(const stored_panel& panel, const std::vector<question_counter>& counters,
-                   const report::export_sink& files);
+  respondent_csv(const stored_panel& panel, const std::vector<question_counter>& counters,
+                 const report::export_sink& files);
 
   /// As for `question_counter`. A row's `weight` then makes those who have a row stand for the panel, and a
   /// question that some did not answer gets a weight of its own.

@@ -1,4 +1,4 @@
-#include "simulation/survey/enrolment.hpp"
+#include "simulation/survey/sample_builder.hpp"
 
 #include <fmt/format.h>
 
@@ -29,22 +29,22 @@ std::string cell_at(const json& attributes, std::string_view column) {
   return "";
 }
 
-enrolment::enrolment(const survey_settings& chosen, disclosure& columns, const simulation::input_sink& store,
-                     report::result_schema& found)
-    : chosen_{chosen}, disclosure_{columns}, store_{store}, found_{found} {
-  for (const auto& column : chosen.segments.value_or(std::vector<std::string>{})) {
+sample_builder::sample_builder(const survey_settings& settings, column_filter& columns,
+                               const simulation::input_sink& store, report::result_schema& schema)
+    : settings_{settings}, column_filter_{columns}, store_{store}, schema_{schema} {
+  for (const auto& column : settings.segments.value_or(std::vector<std::string>{})) {
     segments_.emplace_back(column);
   }
 }
 
-void enrolment::observe(const json& attributes) {
+void sample_builder::observe(const json& attributes) {
   for (const auto& cell : attributes.items()) {
     observe_column(cell.key());
   }
   for (auto each = segments_.begin(); each != segments_.end();) {
     if (each->observe(value_for(*each, attributes))) {
       ++each;
-    } else if (!chosen_.segments) {
+    } else if (!settings_.segments) {
       each = segments_.erase(each);
     } else {
       throw setting_error{"panel.segments",
@@ -56,57 +56,57 @@ void enrolment::observe(const json& attributes) {
   ++observed_;
 }
 
-void enrolment::observe_row(std::string_view id, const json& attributes, const std::string& file_name) {
+void sample_builder::observe_row(std::string_view id, const json& attributes, const std::string& file_name) {
   observe(attributes);
-  disclosure_.observe_person(id, attributes, file_name);
+  column_filter_.observe_person(id, attributes, file_name);
 }
 
-std::string enrolment::value_for(const segment& by, const json& attributes) const {
+std::string sample_builder::value_for(const segment& by, const json& attributes) const {
   auto cell = cell_at(attributes, by.column());
-  for (const auto& each : chosen_.quotas) {
+  for (const auto& each : settings_.quotas) {
     if (datasets::column_key(each.attribute) == datasets::column_key(by.column())) {
-      return each.values[each.place_of(cell).value()];
+      return each.values[each.index_of(cell).value()];
     }
   }
   return cell;
 }
 
-void enrolment::observe_column(std::string_view column) {
+void sample_builder::observe_column(std::string_view column) {
   if (std::ranges::find(columns_, column) == columns_.end()) {
     columns_.emplace_back(column);
-    if (!chosen_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max) {
+    if (!settings_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max) {
       segments_.emplace_back(columns_.back());
     }
   }
 }
 
-void enrolment::settle() {
-  const auto column_meant = [&](const std::string& setting, const std::string& name) {
-    const auto found = std::ranges::find(columns_, datasets::column_key(name), datasets::column_key);
-    if (found == columns_.end()) {
+void sample_builder::finalise() {
+  const auto find_column = [&](const std::string& setting, const std::string& name) {
+    const auto match = std::ranges::find(columns_, datasets::column_key(name), datasets::column_key);
+    if (match == columns_.end()) {
       throw setting_error{
           setting, fmt::format("{} has \"{}\", which is no attribute of these people. {}", setting, name,
                                columns_.empty() ? "They have none." : suggest(name, columns_))};
     }
-    return *found;
+    return *match;
   };
-  for (const auto& each : chosen_.quotas) {
-    column_meant("panel.quotas", each.attribute);
+  for (const auto& each : settings_.quotas) {
+    find_column("panel.quotas", each.attribute);
   }
-  if (!chosen_.weights.empty()) {
-    weights_column_ = column_meant("panel.weights", chosen_.weights);
+  if (!settings_.weights.empty()) {
+    weights_column_ = find_column("panel.weights", settings_.weights);
   }
-  hidden_columns_ = disclosure_.settle(columns_, found_);
+  hidden_columns_ = column_filter_.finalise(columns_, schema_);
 
-  auto& described = found_.data["segments"] = json::array();
+  auto& described = schema_.data["segments"] = json::array();
   std::set<std::string> named_as_segments;
   for (auto& each : std::exchange(segments_, {})) {
-    const auto column = column_meant("panel.segments", each.column());
-    const auto groups = each.settle();
-    const bool is_telling = groups.size() >= 2 &&
-                            groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
-                            !hidden_columns_.contains(column) && column != weights_column_;
-    if (chosen_.segments || (is_telling && segments_.size() < guessed_segments_max)) {
+    const auto column = find_column("panel.segments", each.column());
+    const auto groups = each.finalise();
+    const bool is_informative = groups.size() >= 2 &&
+                                groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
+                                !hidden_columns_.contains(column) && column != weights_column_;
+    if (settings_.segments || (is_informative && segments_.size() < guessed_segments_max)) {
       described.push_back({{"column", each.column()}, {"groups", groups}});
       segments_.push_back(std::move(each));
       named_as_segments.insert(column);
@@ -115,19 +115,19 @@ void enrolment::settle() {
   std::erase_if(columns_, [&](const std::string& column) {
     return hidden_columns_.contains(column) && !named_as_segments.contains(column);
   });
-  found_.data["columns"] = columns_;
+  schema_.data["columns"] = columns_;
   hidden_columns_.insert(weights_column_);
   choose_strata();
 }
 
-void enrolment::choose_strata() {
-  for (const auto& each : chosen_.quotas) {
+void sample_builder::choose_strata() {
+  for (const auto& each : settings_.quotas) {
     strata_.push_back({each.attribute, each.values});
   }
-  for (std::size_t place = 0; chosen_.quotas.empty() && place < segments_.size(); ++place) {
-    const auto& groups = found_.data.at("segments").at(place).at("groups");
+  for (std::size_t index = 0; settings_.quotas.empty() && index < segments_.size(); ++index) {
+    const auto& groups = schema_.data.at("segments").at(index).at("groups");
     if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
-      strata_.push_back({.column = segments_[place].column(), .groups = groups, .segment = place});
+      strata_.push_back({.column = segments_[index].column(), .groups = groups, .segment = index});
     }
   }
   for (auto& each : strata_) {
@@ -136,16 +136,16 @@ void enrolment::choose_strata() {
   }
 }
 
-void enrolment::add(std::string id, respondent who) {
+void sample_builder::add(std::string id, respondent who) {
   for (const auto& each : segments_) {
     who.groups.push_back(each.label_of(value_for(each, who.attributes)));
   }
   std::vector<std::size_t> cell;
   for (auto& each : strata_) {
     const std::size_t group =
-        chosen_.quotas.empty()
+        settings_.quotas.empty()
             ? std::ranges::find(each.groups, who.groups[each.segment]) - each.groups.begin()
-            : chosen_.quotas[cell.size()].place_of(cell_at(who.attributes, each.column)).value();
+            : settings_.quotas[cell.size()].index_of(cell_at(who.attributes, each.column)).value();
     ++each.counts[group];
     each.weights[group] += who.weight;
     cell.push_back(group);
@@ -163,20 +163,20 @@ void enrolment::add(std::string id, respondent who) {
   ids_.push_back(std::move(id));
 }
 
-std::vector<std::string> enrolment::finish(std::uint64_t seed) {
-  found_.data["size"] = ids_.size();
-  auto& described = found_.data["strata"] = json::array();
+std::vector<std::string> sample_builder::finish(std::uint64_t seed) {
+  schema_.data["size"] = ids_.size();
+  auto& described = schema_.data["strata"] = json::array();
   for (const auto& each : strata_) {
     described.push_back({{"column", each.column},
                          {"groups", each.groups},
                          {"counts", each.counts},
                          {"weights", each.weights}});
   }
-  if (ids_.size() < chosen_.size.value_or(0)) {
-    found_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
-                                       counted(ids_.size(), "respondent"), *chosen_.size));
+  if (ids_.size() < settings_.size.value_or(0)) {
+    schema_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
+                                        counted(ids_.size(), "respondent"), *settings_.size));
   }
-  return roster::store(std::move(ids_), seed, store_);
+  return respondent_list::store(std::move(ids_), seed, store_);
 }
 
 }  // namespace understudy::survey

@@ -1,4 +1,4 @@
-#include "simulation/survey/roster.hpp"
+#include "simulation/survey/respondents.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ constexpr std::size_t ids_in_a_page = 4096;
 
 }  // namespace
 
-std::string roster::page_name(std::size_t first) {
+std::string respondent_list::page_name(std::size_t first) {
   return fmt::format("roster/{}", first);
 }
 
@@ -23,8 +23,8 @@ std::string unit_prefix_of(std::string_view user) {
   return percent_escaped(user, [](unsigned char byte) { return byte != '/' && byte != '%'; });
 }
 
-std::vector<std::string> roster::store(std::vector<std::string> ids, std::uint64_t seed,
-                                       const simulation::input_sink& sink) {
+std::vector<std::string> respondent_list::store(std::vector<std::string> ids, std::uint64_t seed,
+                                                const simulation::input_sink& sink) {
   auto drawn = simulation::sort_by_hash(
       std::move(ids), [&](const std::string& id) { return seeded_number(seed, {"roster", id}); });
   for (std::size_t first = 0; first < drawn.size(); first += ids_in_a_page) {
@@ -34,10 +34,10 @@ std::vector<std::string> roster::store(std::vector<std::string> ids, std::uint64
   return drawn;
 }
 
-roster::roster(simulation::context& ctx) {
+respondent_list::respondent_list(simulation::context& ctx) {
   for (json page; !(page = ctx.input(page_name(size()))).is_null();) {
     for (const auto& id : page) {
-      starts_.push_back((letters_ += id.get_ref<const std::string&>()).size());
+      starts_.push_back((characters_ += id.get_ref<const std::string&>()).size());
     }
   }
 }

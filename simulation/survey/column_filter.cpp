@@ -1,4 +1,4 @@
-#include "simulation/survey/disclosure.hpp"
+#include "simulation/survey/column_filter.hpp"
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
@@ -12,19 +12,19 @@ bool is_listed(const std::vector<std::string>& columns, std::string_view column)
   return std::ranges::count(columns, datasets::column_key(column), datasets::column_key) > 0;
 }
 
-/// By its bare name, or as in "people.notes".
+/// Whether the column is listed by its bare name, or with its table as in "people.notes".
 bool is_listed(const std::vector<std::string>& columns, std::string_view table, std::string_view column) {
   return is_listed(columns, column) || is_listed(columns, fmt::format("{}.{}", table, column));
 }
 
 }  // namespace
 
-void disclosure::screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name) {
+void column_filter::screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name) {
   concepts_file_ = file_name;
   for (auto& each : concepts) {
     for (const auto& column : names_in(each.details)) {
       concept_columns_.insert(column);
-      if (is_listed(chosen_.hidden, "concepts", column)) {
+      if (is_listed(settings_.hidden, "concepts", column)) {
         each.details.erase(column);
       } else {
         concepts_.observe(column, each.details.at(column));
@@ -33,7 +33,8 @@ void disclosure::screen_concepts(std::vector<stimulus>& concepts, const std::str
   }
 }
 
-void disclosure::observe_person(std::string_view id, const json& attributes, const std::string& file_name) {
+void column_filter::observe_person(std::string_view id, const json& attributes,
+                                   const std::string& file_name) {
   people_file_ = file_name;
   for (const auto& [column, cell] : attributes.get_ref<const json::object_t&>()) {
     people_.observe(column, cell.get_ref<const std::string&>());
@@ -43,14 +44,14 @@ void disclosure::observe_person(std::string_view id, const json& attributes, con
   }
 }
 
-std::set<std::string> disclosure::settle(const std::vector<std::string>& people_columns,
-                                         report::result_schema& found) const {
+std::set<std::string> column_filter::finalise(const std::vector<std::string>& people_columns,
+                                              report::result_schema& schema) const {
   require_columns(people_columns);
   std::set<std::string> hidden;
   std::vector<std::string> leaking;
   for (const auto& column : people_columns) {
     const auto leak = leaks_ && !people_file_.empty() ? leaks_->leak_in(column) : std::nullopt;
-    const bool is_shown = is_listed(chosen_.shown, "people", column);
+    const bool is_shown = is_listed(settings_.shown, "people", column);
     if (leak && leak->is_certain && is_shown) {
       throw setting_error{
           "panel.show",
@@ -58,7 +59,7 @@ std::set<std::string> disclosure::settle(const std::vector<std::string>& people_
                       "told them only repeats them. Remove it.",
                       column, leak->question)};
     }
-    if (is_listed(chosen_.hidden, "people", column)) {
+    if (is_listed(settings_.hidden, "people", column)) {
       hidden.insert(column);
     } else if (leak && !is_shown) {
       hidden.insert(column);
@@ -66,18 +67,18 @@ std::set<std::string> disclosure::settle(const std::vector<std::string>& people_
     }
   }
   if (!leaking.empty()) {
-    found.notes.push_back(fmt::format("The model is not told {} of {} that would give the answers away: {}.",
-                                      counted(leaking.size(), "column"), people_file_,
-                                      abbreviate(join(leaking, ", "), 500)));
+    schema.notes.push_back(fmt::format("The model is not told {} of {} that would give the answers away: {}.",
+                                       counted(leaking.size(), "column"), people_file_,
+                                       abbreviate(join(leaking, ", "), 500)));
   }
-  ask_for_consent(hidden, found);
+  ask_for_consent(hidden, schema);
   return hidden;
 }
 
-void disclosure::require_columns(const std::vector<std::string>& people_columns) const {
+void column_filter::require_columns(const std::vector<std::string>& people_columns) const {
   auto columns = people_columns;
   for (const auto& column : concept_columns_) {
-    if (is_listed(people_columns, column) && is_listed(chosen_.shown, column)) {
+    if (is_listed(people_columns, column) && is_listed(settings_.shown, column)) {
       throw setting_error{"panel.show",
                           fmt::format(R"(panel.show has "{0}", which both the people and the concepts have. )"
                                       R"(Write "people.{0}", "concepts.{0}" or both.)",
@@ -88,14 +89,14 @@ void disclosure::require_columns(const std::vector<std::string>& people_columns)
   std::ranges::transform(people_columns, std::back_inserter(columns),
                          [](const std::string& column) { return "people." + column; });
   for (const auto& [setting, names] :
-       {std::pair{"panel.show", &chosen_.shown}, {"panel.hide", &chosen_.hidden}}) {
+       {std::pair{"panel.show", &settings_.shown}, {"panel.hide", &settings_.hidden}}) {
     for (const auto& name : *names) {
       if (!is_listed(columns, name)) {
         throw setting_error{
             setting, fmt::format("{} has \"{}\", which is no column of the people or the concepts. {}",
                                  setting, name, columns.empty() ? "Remove it." : suggest(name, columns))};
       }
-      if (is_listed(chosen_.shown, name) && is_listed(chosen_.hidden, name)) {
+      if (is_listed(settings_.shown, name) && is_listed(settings_.hidden, name)) {
         throw setting_error{setting,
                             fmt::format("\"{}\" is under both panel.show and panel.hide. Remove one.", name)};
       }
@@ -103,14 +104,15 @@ void disclosure::require_columns(const std::vector<std::string>& people_columns)
   }
 }
 
-void disclosure::ask_for_consent(const std::set<std::string>& hidden, report::result_schema& found) const {
+void column_filter::ask_for_consent(const std::set<std::string>& hidden,
+                                    report::result_schema& schema) const {
   std::string explained;
-  auto to_hide = chosen_.hidden;
+  auto to_hide = settings_.hidden;
   std::size_t count = 0;
   for (const auto& [file, screen] : {std::pair{people_file_, &people_}, {concepts_file_, &concepts_}}) {
     for (const auto& [column, holds] : screen->findings()) {
-      if (is_listed(chosen_.shown, screen == &people_ ? "people" : "concepts", column) ||
-          is_listed({chosen_.weights}, column) || (screen == &people_ && hidden.contains(column))) {
+      if (is_listed(settings_.shown, screen == &people_ ? "people" : "concepts", column) ||
+          is_listed({settings_.weights}, column) || (screen == &people_ && hidden.contains(column))) {
         continue;
       }
       if (count++ < columns_explained_max) {
@@ -122,7 +124,7 @@ void disclosure::ask_for_consent(const std::set<std::string>& hidden, report::re
     }
   }
   if (count > 0) {
-    found.consent_needed.emplace(
+    schema.consent_needed.emplace(
         "panel.show",
         fmt::format(
             "{} may identify people, and would be sent to the model's provider:\n{}"

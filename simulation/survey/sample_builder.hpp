@@ -1,7 +1,7 @@
 #pragma once
 
-#include "simulation/survey/disclosure.hpp"
-#include "simulation/survey/roster.hpp"
+#include "simulation/survey/column_filter.hpp"
+#include "simulation/survey/respondents.hpp"
 #include "simulation/survey/segment.hpp"
 #include "simulation/survey/settings.hpp"
 
@@ -10,35 +10,37 @@ namespace understudy::survey {
 /// The cell under that column, whatever its case and punctuation; or "".
 std::string cell_at(const json& attributes, std::string_view column);
 
-/// Takes a panel in, wherever it comes from. Everybody is observed before anybody is added.
-class enrolment {
+/// Stores the respondents of a sample, with their segments and strata. Call `observe` for everybody, then
+/// `finalise`, then `add` for each respondent, then `finish`.
+class sample_builder {
 public:
-  enrolment(const survey_settings& chosen, disclosure& columns, const simulation::input_sink& store,
-            report::result_schema& found);
+  sample_builder(const survey_settings& settings, column_filter& columns, const simulation::input_sink& store,
+                 report::result_schema& schema);
 
   void observe(const json& attributes);
-  /// The same for a row of the user's table, whose columns may be private.
+  /// Observes a row of the user's table, and also screens it for private columns.
   void observe_row(std::string_view id, const json& attributes, const std::string& file_name);
-  /// For a column that may be empty in every row.
+  /// Registers a column, which may be empty in every row.
   void observe_column(std::string_view column);
-  /// Throws `setting_error` if the settings name a column that nobody has.
-  void settle();
+  /// Chooses the segments, strata and hidden columns. Throws `setting_error` if the settings name a column
+  /// that nobody has.
+  void finalise();
 
   void add(std::string id, respondent who);
-  /// Returns the ids in the roster's order.
+  /// Stores the `respondent_list`, and returns the ids in its order.
   std::vector<std::string> finish(std::uint64_t seed);
 
 private:
-  /// A quota's value stands for the cell, so that its ranges are the groups.
+  /// The person's value for the segment. If a quota has that column, it is the quota's value or range.
   std::string value_for(const segment& by, const json& attributes) const;
 
-  /// Chooses the columns by which those who answer are weighted to the whole panel.
+  /// Chooses the columns for non-response weighting.
   void choose_strata();
 
-  const survey_settings& chosen_;
-  disclosure& disclosure_;
+  const survey_settings& settings_;
+  column_filter& column_filter_;
   const simulation::input_sink& store_;
-  report::result_schema& found_;
+  report::result_schema& schema_;
   std::vector<std::string> columns_;
   std::set<std::string> hidden_columns_;
   std::string weights_column_;
@@ -46,10 +48,10 @@ private:
   struct stratum {
     std::string column;
     std::vector<std::string> groups;
-    /// Of each group.
+    /// By group.
     std::vector<std::size_t> counts;
     std::vector<double> weights;
-    /// Its place among the segments, unless it is a quota's.
+    /// Its index among the segments, unless it comes from a quota.
     std::size_t segment = 0;
   };
   std::vector<stratum> strata_;

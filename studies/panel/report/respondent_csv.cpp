@@ -1,4 +1,4 @@
-#include "studies/panel/report/spreadsheet.hpp"
+#include "studies/panel/report/respondent_csv.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,8 +33,8 @@ void add_cells(json& line, const stored_question& question, const std::string& h
 
 }  // namespace
 
-respondent_sheet::respondent_sheet(const stored_panel& panel, const std::vector<question_counter>& counters,
-                                   const report::export_sink& files)
+respondent_csv::respondent_csv(const stored_panel& panel, const std::vector<question_counter>& counters,
+                               const report::export_sink& files)
     : counters_{counters},
       respondents_(panel.concepts.size()),
       panel_{panel},
@@ -55,7 +55,7 @@ respondent_sheet::respondent_sheet(const stored_panel& panel, const std::vector<
   }
 }
 
-void respondent_sheet::count_response(const respondent_rows& person) {
+void respondent_csv::count_response(const respondent_rows& person) {
   for (std::size_t concept_index = 0; concept_index < panel_.concepts.size(); ++concept_index) {
     if (has_row(person, panel_.concepts.at(concept_index))) {
       respondents_[concept_index].add(person.cell, person.weight());
@@ -63,11 +63,11 @@ void respondent_sheet::count_response(const respondent_rows& person) {
   }
 }
 
-void respondent_sheet::reweight(const quota_cells& cells) {
+void respondent_csv::reweight(const quota_cells& cells) {
   std::ranges::for_each(respondents_, [&](auto& respondents) { respondents.rake(panel_, cells); });
 }
 
-void respondent_sheet::add(const respondent_rows& person) {
+void respondent_csv::add(const respondent_rows& person) {
   json attributes{{"user", person.id}, {"concept", nullptr}, {"weight", person.record.at("weight")}};
   for (const auto& [column, heading] : columns_) {
     const auto& visible = member(person.record.at("attributes"), column);

@@ -1,0 +1,98 @@
+#include "simulation/survey/survey_state.hpp"
+
+#include "core/text.hpp"
+#include "simulation/people/inputs.hpp"
+#include "simulation/people/method.hpp"
+
+namespace understudy::survey {
+namespace {
+
+std::string history_unit_id(std::string_view user) {
+  return "/voice/" + std::string{user};
+}
+
+/// Replays the user's reviews up to the last real one, so that the held-out item is not named.
+task<std::vector<message>> replay_reviews(simulation::context& ctx, const survey_settings& settings,
+                                          const simulation::study_setup& setup, std::string user) {
+  const auto& review_history = settings.review_history.value();
+  const auto who = people::load_consumer(ctx, user, review_history.history);
+  auto replayed = co_await people::replay_history(ctx, review_history, setup.prompts, who,
+                                                  review_history.methods.front());
+  replayed.messages.pop_back();
+  co_return std::move(replayed.messages);
+}
+
+task<> prepare_history(simulation::context& ctx, const survey_state& state, std::string user) {
+  ctx.set_result(co_await replay_reviews(ctx, state.settings, state.setup, std::move(user)));
+}
+
+}  // namespace
+
+simulation::prompt_variables interview_templates() {
+  using simulation::shape_of;
+  auto all = people::templates();
+  all["nobody"] = json::object();
+  all["person"]["attributes"].push_back(shape_of({"name", "value"}));
+  all["consumer"] = shape_of({"has_stars"});
+  all["consumer"]["history"].push_back(shape_of({"title", "stars", "review"}));
+  all["concept"] = shape_of({"text"});
+  all["concept"]["details"].push_back(shape_of({"name", "value"}));
+  all["question"] =
+      shape_of({"concept", "text", "wants_words", "wants_review", "wants_choice", "wants_multi", "wants_rank",
+                "wants_number", "wants_scale", "min", "max", "max_choices", "label", "json_form"});
+  all["question"]["options"].push_back(shape_of({"number", "option"}));
+  all["rating"] = shape_of({"question", "answer"});
+  all["rating"]["options"] = all["question"]["options"];
+  return all;
+}
+
+task<std::shared_ptr<const survey_state>> survey_state::prepare(
+    simulation::context& ctx, std::shared_ptr<const simulation::study> study, const survey_settings& settings,
+    const simulation::study_setup& setup) {
+  const auto state = std::make_shared<survey_state>(ctx, std::move(study), settings, setup);
+  for (const auto& question : settings.questions) {
+    if (!question.anchors.empty()) {
+      state->raters.emplace(question.id, co_await text_rater::prepare(ctx, question, settings, setup));
+    }
+  }
+  co_return state;
+}
+
+task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t count) const {
+  co_await ctx.map(
+      {settings.prepares_histories() ? count : 0, [self = shared_from_this()](std::size_t index) {
+         const auto user = self->respondents[index];
+         return std::vector<simulation::unit>{{history_unit_id(user), nullptr, [self, user](auto& unit_ctx) {
+                                                 return prepare_history(unit_ctx, *self, user);
+                                               }}};
+       }});
+}
+
+task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
+                                                std::optional<std::string> user) const {
+  if (!user) {
+    co_return chat_request{.messages = {{role::system, setup.prompts.render("nobody", json::object())}}};
+  }
+  const auto who = ctx.input(input_name_of(*user)).get<respondent>();
+  if (!settings.review_history) {
+    co_return chat_request{
+        .messages = {
+            {role::system, setup.prompts.render("person", {{"attributes", named_values(who.attributes)}})}}};
+  }
+  chat_request opening;
+  if (!settings.prepares_histories()) {
+    opening.messages = co_await replay_reviews(ctx, settings, setup, *user);
+  } else if (const auto prepared = ctx.result_of(history_unit_id(*user)); !prepared.is_null()) {
+    prepared.get_to(opening.messages);
+  } else {
+    throw simulation::unit_failure{
+        "The consumer's reviews were not replayed, because the unit for that failed."};
+  }
+  opening.shared_messages = opening.messages.size();
+  opening.messages.push_back(
+      {role::user,
+       setup.prompts.render("consumer", {{"history", who.history}, {"has_stars", !who.attributes.empty()}})});
+  co_return opening;
+}
+
+}  // namespace understudy::survey
