@@ -4,6 +4,7 @@
 
 #include "report/estimates.hpp"
 #include "simulation/survey/input_files.hpp"
+#include "studies/panel/report/stored_panel.hpp"
 #include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
@@ -144,11 +145,8 @@ private:
   task<> back_test(simulation::context& ctx, std::string user, std::string method) const {
     const auto real = ctx.input(survey::input_name_of(user)).at("held_out");
     const auto item = real.at("item").get<survey::stimulus>();
-    const survey::question question{.id = "stars",
-                                    .text = state_->setup.prompts.render("back_test", json::object()),
-                                    .type = survey::question_type::review,
-                                    .min = 1,
-                                    .max = survey::stars_max};
+    auto question = stored_question::stars("stars");
+    question.text = state_->setup.prompts.render("back_test", json::object());
     survey::interview interview{
         *state_,
         co_await state_->persona_prompt(ctx, method == "persona" ? std::optional{user} : std::nullopt), user,

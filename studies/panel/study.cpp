@@ -10,24 +10,13 @@
 #include "studies/panel/character_file.hpp"
 #include "studies/panel/interviews.hpp"
 #include "studies/panel/report/report.hpp"
+#include "studies/panel/report/stored_panel.hpp"
 #include "studies/panel/resources.hpp"
 #include "studies/panel/rows.hpp"
 #include "studies/panel/themes.hpp"
 
 namespace understudy::panel {
 namespace {
-
-/// The question as the report reads it: see `stored_question`.
-json describe(const survey::question& question, const std::vector<survey::stimulus>& concepts) {
-  return {{"id", question.id},
-          {"text", question.text},
-          {"type", survey::question_type_names[question.type]},
-          {"options", options_of(question, concepts)},
-          {"across_concepts", question.across_concepts},
-          {"by_similarity", !question.anchors.empty()},
-          {"min", question.min ? json(*question.min) : json()},
-          {"max", question.max ? json(*question.max) : json()}};
-}
 
 class panel_study final : public simulation::study {
 public:
@@ -112,8 +101,8 @@ private:
     check_questions(settings_.questions, concepts, schema);
     store("concepts", concepts);
     schema.data["concepts"] = concepts;
-    for (const auto& each : concepts) {
-      schema.conditions.push_back({{"concept", each.id}});
+    for (const auto& stimulus : concepts) {
+      schema.conditions.push_back({{"concept", stimulus.id}});
     }
     schema.data["questions"] = json::array();
     for (const auto& question : settings_.questions) {
@@ -122,7 +111,7 @@ private:
             "The question {} compares concepts, but {} has only one. Add another, or remove the question.",
             question.id, files.at("concepts").name};
       }
-      schema.data["questions"].push_back(describe(question, concepts));
+      schema.data["questions"].push_back(stored_question::describe(question, concepts));
     }
     return concepts;
   }

@@ -73,7 +73,7 @@ public:
       figures.themes = themes.summarise(figures, level);
     }
     results.validation = humans_.results();
-    std::ranges::move(back_test_results(back_test, level), std::back_inserter(results.validation));
+    std::ranges::move(back_test_results(std::move(back_test), level), std::back_inserter(results.validation));
     results.segments = panel_.segments;
     return results;
   }

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "report/estimates.hpp"
+#include "simulation/survey/input_files.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -23,13 +24,20 @@ stored_question read_stored_question(const json& stored) {
 
 }  // namespace
 
+json stored_question::describe(const survey::question& question,
+                               const std::vector<survey::stimulus>& concepts) {
+  return {{"id", question.id},
+          {"text", question.text},
+          {"type", survey::question_type_names[question.type]},
+          {"options", options_of(question, concepts)},
+          {"across_concepts", question.across_concepts},
+          {"by_similarity", !question.anchors.empty()},
+          {"min", report::or_null(question.min)},
+          {"max", report::or_null(question.max)}};
+}
+
 stored_question stored_question::stars(std::string id) {
-  stored_question question;
-  question.id = std::move(id);
-  question.type = survey::question_type::review;
-  question.min = 1;
-  question.max = survey::stars_max;
-  return question;
+  return {{.id = std::move(id), .type = survey::question_type::review, .min = 1, .max = survey::stars_max}};
 }
 
 stored_panel stored_panel::read(const json& data) {

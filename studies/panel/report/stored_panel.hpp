@@ -14,6 +14,8 @@ struct stored_question : survey::question {
   /// It is answered in words, which are rated by similarity or by the model.
   bool by_similarity = false;
 
+  /// The JSON that `stored_panel::read` reads it from.
+  static json describe(const survey::question& question, const std::vector<survey::stimulus>& concepts);
   /// A review's stars, from 1 to 5.
   static stored_question stars(std::string id);
 

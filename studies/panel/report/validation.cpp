@@ -238,30 +238,31 @@ std::vector<validation_result> human_comparison::results() const {
   return entries;
 }
 
-std::vector<validation_result> back_test_results(const std::vector<back_test_row>& rows, double level) {
-  std::vector<validation_result> entries;
+std::vector<validation_result> back_test_results(std::vector<back_test_row> rows, double level) {
   const auto stars = stored_question::stars("stars");
   std::map<std::string, int> rows_by_user;
   for (const auto& row : rows) {
     ++rows_by_user[row.user];
   }
+  std::erase_if(rows, [&](const back_test_row& row) { return rows_by_user.at(row.user) < 2; });
+
+  std::vector<validation_result> entries;
   for (const std::string_view method : {"persona", "no-persona", "usual-stars"}) {
     const bool is_usual = method == "usual-stars";
     std::pair<answer_tally, answer_tally> all;
     std::map<std::string, std::pair<answer_tally, answer_tally>> by_item;
     metrics::running_mean error;
     for (const auto& row : rows) {
-      if (row.method != (is_usual ? "persona" : method) || rows_by_user.at(row.user) < 2 ||
-          (is_usual && !row.usual_stars)) {
+      if (is_usual ? row.method != "persona" || !row.usual_stars : row.method != method) {
         continue;
       }
-      const auto simulated_side = numeric_answer::of(stars, is_usual ? row.usual_stars.value() : row.stars);
-      const auto real_side = numeric_answer::of(stars, row.real_stars);
+      const auto simulated = numeric_answer::of(stars, is_usual ? row.usual_stars.value() : row.stars);
+      const auto real = numeric_answer::of(stars, row.real_stars);
       for (auto* counted : {&all, &by_item[row.item]}) {
-        counted->first.add(simulated_side, 1);
-        counted->second.add(real_side, 1);
+        counted->first.add(simulated, 1);
+        counted->second.add(real, 1);
       }
-      error.add(std::abs(simulated_side.value - real_side.value));
+      error.add(std::abs(simulated.value - real.value));
     }
     std::vector<tally_pair> items;
     std::ranges::transform(by_item, std::back_inserter(items), [](const auto& item) {
@@ -272,16 +273,17 @@ std::vector<validation_result> back_test_results(const std::vector<back_test_row
           .concept_ranking = concept_ranking(stars, items);
     }
   }
+
   const auto guess = uniform_guess(stars);
   answer_tally real;
   metrics::running_mean error;
   for (const auto& row : rows) {
-    if (row.method == "persona" && rows_by_user.at(row.user) == 2) {
+    if (row.method == "persona") {
       real.add(numeric_answer::of(stars, row.real_stars), 1);
       error.add(expected_error(guess.weights(), row.real_stars));
     }
   }
-  if (real.mean().count() > 0) {
+  if (!rows.empty()) {
     entries.push_back(compare_sides(stars, "uniform", {{&guess, &real}}, error.estimate(level)));
   }
   for (auto& entry : entries) {

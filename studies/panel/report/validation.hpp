@@ -63,6 +63,6 @@ private:
 
 /// One result for each way of predicting the stars of consumers' held-out reviews, on the consumers whom
 /// both of the model's ways answered for.
-std::vector<validation_result> back_test_results(const std::vector<back_test_row>& rows, double level);
+std::vector<validation_result> back_test_results(std::vector<back_test_row> rows, double level);
 
 }  // namespace understudy::panel
