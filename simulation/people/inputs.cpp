@@ -6,23 +6,10 @@
 #include "simulation/sort_by_hash.hpp"
 
 namespace understudy::people {
+
+UNDERSTUDY_JSON_MEMBERS(review, user, item, text)
+
 namespace {
-
-json store_reviews(const std::vector<review>& reviews) {
-  auto stored = json::array();
-  for (const auto& each : reviews) {
-    stored.push_back({{"user", each.user}, {"item", each.item}, {"text", each.text}});
-  }
-  return stored;
-}
-
-std::vector<review> load_reviews(const json& stored) {
-  std::vector<review> reviews;
-  for (const auto& entry : stored) {
-    reviews.push_back({entry.at("user"), entry.at("item"), entry.at("text")});
-  }
-  return reviews;
-}
 
 /// Extra reviews in a stored sample, to replace the user's own review and copies of it.
 constexpr std::size_t spare_reviews = 4;
@@ -48,7 +35,7 @@ void store_cohort(const cohort& selected, const simulation::input_sink& store,
   for (const auto& who : selected.consumers) {
     auto reviews = who.history;
     reviews.push_back(who.held_out);
-    store("consumer/" + who.id, store_reviews(reviews));
+    store("consumer/" + who.id, reviews);
     ids.push_back(who.id);
   }
   store("consumers", ids);
@@ -59,7 +46,7 @@ void store_cohort(const cohort& selected, const simulation::input_sink& store,
                                  {"brand", product.brand},
                                  {"description", abbreviate(product.description, description_bytes_max)}});
     if (!product.reviews.empty()) {
-      store("reviews/" + product.id, store_reviews(product.reviews));
+      store("reviews/" + product.id, product.reviews);
     }
     store_sample(product, sample_size.value_or(0), store);
   }
@@ -70,13 +57,12 @@ void store_sample(const item& product, std::size_t size, const simulation::input
   if (size > 0 && product.reviews.size() > size + spare_reviews) {
     auto reviews = product.reviews;
     std::erase_if(reviews, pool.excludes);
-    store(sample_name(pool, size, product.id),
-          store_reviews(sample_of(std::move(reviews), size + spare_reviews)));
+    store(sample_name(pool, size, product.id), sample_of(std::move(reviews), size + spare_reviews));
   }
 }
 
 consumer load_consumer(simulation::context& ctx, const std::string& id, std::size_t history) {
-  auto reviews = load_reviews(ctx.input("consumer/" + id));
+  auto reviews = ctx.input("consumer/" + id).get<std::vector<review>>();
   auto held_out = std::move(reviews.back());
   reviews.pop_back();
   reviews.erase(reviews.begin(), reviews.end() - static_cast<std::ptrdiff_t>(history));
@@ -91,7 +77,8 @@ std::vector<std::string> load_other_reviews(simulation::context& ctx, const cons
                                             const review& target, std::optional<std::size_t> count_max,
                                             const review_pool& pool) {
   const auto sample = count_max ? ctx.input(sample_name(pool, *count_max, target.item)) : json();
-  auto others = load_reviews(sample.is_null() ? ctx.input("reviews/" + target.item) : sample);
+  const auto stored = sample.is_null() ? ctx.input("reviews/" + target.item) : sample;
+  auto others = stored.is_null() ? std::vector<review>{} : stored.get<std::vector<review>>();
   const auto target_text = datasets::folded(target.text);
   const auto held_out_text = datasets::folded(who.held_out.text);
   std::erase_if(others, [&](const review& other) {

@@ -21,13 +21,13 @@ bool is_listed(const std::vector<std::string>& columns, std::string_view table, 
 
 void column_filter::screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name) {
   concepts_file_ = file_name;
-  for (auto& each : concepts) {
-    for (const auto& column : names_in(each.details)) {
+  for (auto& stimulus : concepts) {
+    for (const auto& column : names_in(stimulus.details)) {
       concept_columns_.insert(column);
       if (is_listed(settings_.hidden, "concepts", column)) {
-        each.details.erase(column);
+        stimulus.details.erase(column);
       } else {
-        concepts_.observe(column, each.details.at(column));
+        concepts_.observe(column, stimulus.details.at(column));
       }
     }
   }

@@ -173,14 +173,14 @@ bool fill_quotas(std::vector<sample_candidate>& people, std::size_t size, std::s
 double rake(std::vector<sample_candidate>& people, std::span<const quota> quotas,
             std::span<const quota_cell> cells) {
   std::vector<double> cell_weights(cells.size());
-  for (const auto& each : people) {
-    cell_weights[each.cell] += each.weight;
+  for (const auto& person : people) {
+    cell_weights[person.cell] += person.weight;
   }
   std::vector<std::vector<double>> shares;
   std::ranges::transform(quotas, std::back_inserter(shares), &quota::shares);
   const auto [factors, largest_gap] = metrics::rake(cell_weights, cells, shares);
-  for (auto& each : people) {
-    each.weight *= factors[each.cell];
+  for (auto& person : people) {
+    person.weight *= factors[person.cell];
   }
   return largest_gap;
 }

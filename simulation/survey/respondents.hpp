@@ -29,6 +29,16 @@ struct respondent {
   json held_out;
 };
 
+/// A column whose groups keep their shares when some people do not answer.
+struct stratum {
+  std::string column;
+  std::vector<std::string> groups;
+  /// By group, in the whole panel.
+  std::vector<std::size_t> counts;
+  std::vector<double> weights;
+};
+
+UNDERSTUDY_JSON_MEMBERS(stratum, column, groups, counts, weights)
 UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
 UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
 

@@ -63,9 +63,9 @@ void sample_builder::observe_row(std::string_view id, const json& attributes, co
 
 std::string sample_builder::value_for(const segment& by, const json& attributes) const {
   auto cell = cell_at(attributes, by.column());
-  for (const auto& each : settings_.quotas) {
-    if (datasets::column_key(each.attribute) == datasets::column_key(by.column())) {
-      return each.values[each.index_of(cell).value()];
+  for (const auto& quota : settings_.quotas) {
+    if (datasets::column_key(quota.attribute) == datasets::column_key(by.column())) {
+      return quota.values[quota.index_of(cell).value()];
     }
   }
   return cell;
@@ -90,8 +90,8 @@ void sample_builder::finalise() {
     }
     return *match;
   };
-  for (const auto& each : settings_.quotas) {
-    find_column("panel.quotas", each.attribute);
+  for (const auto& quota : settings_.quotas) {
+    find_column("panel.quotas", quota.attribute);
   }
   if (!settings_.weights.empty()) {
     weights_column_ = find_column("panel.weights", settings_.weights);
@@ -121,33 +121,35 @@ void sample_builder::finalise() {
 }
 
 void sample_builder::choose_strata() {
-  for (const auto& each : settings_.quotas) {
-    strata_.push_back({each.attribute, each.values});
+  for (const auto& quota : settings_.quotas) {
+    strata_.push_back({quota.attribute, quota.values});
   }
   for (std::size_t index = 0; settings_.quotas.empty() && index < segments_.size(); ++index) {
     const auto& groups = schema_.data.at("segments").at(index).at("groups");
     if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
-      strata_.push_back({.column = segments_[index].column(), .groups = groups, .segment = index});
+      strata_.push_back({segments_[index].column(), groups});
+      stratum_segments_.push_back(index);
     }
   }
-  for (auto& each : strata_) {
-    each.counts.resize(each.groups.size());
-    each.weights.resize(each.groups.size());
+  for (auto& stratum : strata_) {
+    stratum.counts.resize(stratum.groups.size());
+    stratum.weights.resize(stratum.groups.size());
   }
 }
 
 void sample_builder::add(std::string id, respondent who) {
-  for (const auto& each : segments_) {
-    who.groups.push_back(each.label_of(value_for(each, who.attributes)));
+  for (const auto& segment : segments_) {
+    who.groups.push_back(segment.label_of(value_for(segment, who.attributes)));
   }
   std::vector<std::size_t> cell;
-  for (auto& each : strata_) {
+  for (auto& stratum : strata_) {
     const std::size_t group =
         settings_.quotas.empty()
-            ? std::ranges::find(each.groups, who.groups[each.segment]) - each.groups.begin()
-            : settings_.quotas[cell.size()].index_of(cell_at(who.attributes, each.column)).value();
-    ++each.counts[group];
-    each.weights[group] += who.weight;
+            ? std::ranges::find(stratum.groups, who.groups[stratum_segments_[cell.size()]]) -
+                  stratum.groups.begin()
+            : settings_.quotas[cell.size()].index_of(cell_at(who.attributes, stratum.column)).value();
+    ++stratum.counts[group];
+    stratum.weights[group] += who.weight;
     cell.push_back(group);
   }
   // Of the columns that the model is not told, only those that are exported are stored.
@@ -165,13 +167,7 @@ void sample_builder::add(std::string id, respondent who) {
 
 std::vector<std::string> sample_builder::finish(std::uint64_t seed) {
   schema_.data["size"] = ids_.size();
-  auto& described = schema_.data["strata"] = json::array();
-  for (const auto& each : strata_) {
-    described.push_back({{"column", each.column},
-                         {"groups", each.groups},
-                         {"counts", each.counts},
-                         {"weights", each.weights}});
-  }
+  schema_.data["strata"] = strata_;
   if (ids_.size() < settings_.size.value_or(0)) {
     schema_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
                                         counted(ids_.size(), "respondent"), *settings_.size));

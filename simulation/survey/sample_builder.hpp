@@ -44,17 +44,9 @@ private:
   std::vector<std::string> columns_;
   std::set<std::string> hidden_columns_;
   std::string weights_column_;
-  /// A column whose groups' shares are kept when some people do not answer.
-  struct stratum {
-    std::string column;
-    std::vector<std::string> groups;
-    /// By group.
-    std::vector<std::size_t> counts;
-    std::vector<double> weights;
-    /// Its index among the segments, unless it comes from a quota.
-    std::size_t segment = 0;
-  };
   std::vector<stratum> strata_;
+  /// The index of each stratum among the segments. Empty if the strata are the quotas.
+  std::vector<std::size_t> stratum_segments_;
   std::vector<segment> segments_;
   std::size_t observed_ = 0;
   std::vector<std::string> ids_;

@@ -23,13 +23,13 @@ void sample_from_quotas(const survey_settings& settings, std::uint64_t seed, sam
   const auto size = settings.size.value_or(default_size);
   std::vector<std::vector<std::uint32_t>> values_by_quota;
   values_by_quota.reserve(settings.quotas.size());
-  for (const auto& each : settings.quotas) {
-    values_by_quota.push_back(each.draw_values(size, seed));
+  for (const auto& quota : settings.quotas) {
+    values_by_quota.push_back(quota.draw_values(size, seed));
   }
   const auto attributes_of = [&](std::size_t person) {
     auto attributes = json::object();
-    for (std::size_t index = 0; const auto& each : settings.quotas) {
-      attributes[each.attribute] = each.values[values_by_quota[index++][person]];
+    for (std::size_t index = 0; const auto& quota : settings.quotas) {
+      attributes[quota.attribute] = quota.values[values_by_quota[index++][person]];
     }
     return attributes;
   };

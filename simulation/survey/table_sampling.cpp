@@ -57,8 +57,8 @@ public:
     }
     metrics::weighted_mean all;
     std::ranges::for_each(people_, [&](const sample_candidate& each) { all.add(0, each.weight); });
-    for (auto& each : people_) {
-      each.weight *= static_cast<double>(all.count()) / all.total_weight();
+    for (auto& person : people_) {
+      person.weight *= static_cast<double>(all.count()) / all.total_weight();
     }
 
     report::account_for(schema, "row", rows_,
@@ -77,8 +77,8 @@ public:
 private:
   std::optional<std::uint32_t> cell_of(const json& attributes) {
     quota_cell cell;
-    for (const auto& each : settings_.quotas) {
-      const auto index = each.index_of(cell_at(attributes, each.attribute));
+    for (const auto& quota : settings_.quotas) {
+      const auto index = quota.index_of(cell_at(attributes, quota.attribute));
       if (!index) {
         return std::nullopt;
       }
@@ -117,13 +117,13 @@ private:
       refuse(file_, std::next(duplicate)->line,
              fmt::format("the id is that of line {}. Give each person their own.", duplicate->line));
     }
-    for (std::size_t index = 0; const auto& each : settings_.quotas) {
-      for (std::size_t value = 0; value < each.values.size(); ++value) {
+    for (std::size_t index = 0; const auto& quota : settings_.quotas) {
+      for (std::size_t value = 0; value < quota.values.size(); ++value) {
         if (std::ranges::none_of(cells_, [&](const auto& cell) { return cell[index] == value; })) {
           throw setting_error{"panel.quotas",
                               fmt::format("Nobody in {} has {} = \"{}\" and fits the other quotas. Spell "
                                           "every value as the file does, or remove it.",
-                                          file_.name, each.attribute, each.values[value])};
+                                          file_.name, quota.attribute, quota.values[value])};
         }
       }
       ++index;

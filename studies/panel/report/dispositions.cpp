@@ -67,7 +67,7 @@ std::vector<std::string> warnings_on_missing_answers(const std::vector<question_
     reasons.push_back(fmt::format("{} in interviews that failed", missing - explained));
   }
   std::vector<std::string> columns(panel.strata.size());
-  std::ranges::transform(panel.strata, columns.begin(), &stored_stratum::column);
+  std::ranges::transform(panel.strata, columns.begin(), &survey::stratum::column);
   if (!reasons.empty()) {
     warnings.insert(
         warnings.begin(),

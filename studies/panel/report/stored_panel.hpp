@@ -5,6 +5,7 @@
 
 #include "core/json.hpp"
 #include "simulation/survey/question.hpp"
+#include "simulation/survey/respondents.hpp"
 
 namespace understudy::panel {
 
@@ -34,15 +35,6 @@ struct stored_segment {
 };
 UNDERSTUDY_JSON_MEMBERS(stored_segment, column, groups)
 
-/// A column whose groups keep their shares, with each group's count and weight in the whole panel.
-struct stored_stratum {
-  std::string column;
-  std::vector<std::string> groups;
-  std::vector<std::size_t> counts;
-  std::vector<double> weights;
-};
-UNDERSTUDY_JSON_MEMBERS(stored_stratum, column, groups, counts, weights)
-
 /// What the import stored about a panel, in its result schema's `data`.
 struct stored_panel {
   std::size_t size = 0;
@@ -50,7 +42,7 @@ struct stored_panel {
   /// Their ids.
   std::vector<std::string> concepts;
   std::vector<stored_segment> segments;
-  std::vector<stored_stratum> strata;
+  std::vector<survey::stratum> strata;
   /// Those of the people's file.
   std::vector<std::string> columns;
 
