@@ -28,10 +28,10 @@ protected:
   }
 
   /// The turns of the call that writes the review.
-  std::vector<std::string> conversation_of(people::method used) {
-    run_now(write_review(ctx, chosen, prompts, ann, used));
+  std::vector<std::string> conversation_of(people::method kind) {
+    const auto request = run_now(replay_history(ctx, settings, prompts, ann, kind));
     std::vector<std::string> turns;
-    for (const auto& turn : ctx.requests.back().messages) {
+    for (const auto& turn : request.messages) {
       EXPECT_EQ(turn.speaker, turns.size() % 2 == 0 ? role::user : role::assistant);
       turns.push_back(turn.text);
     }
@@ -41,7 +41,7 @@ protected:
   people::consumer ann{"ann",
                        {{"ann", "a", "ann on a"}, {"ann", "b", "ann on b"}, {"ann", "c", "ann on c"}},
                        {"ann", "d", "ann on d"}};
-  people::review_settings chosen{.history = 3, .turns = 2, .negatives = 1, .min_words = 1};
+  people::history_settings settings{.history = 3, .turns = 2, .negatives = 1, .min_words = 1};
   simulation::prompt_set prompts{{},
                                  people::templates(),
                                  {{"opening", "{{#history}}[{{review}}]{{/history}} {{item}}?"},
@@ -68,16 +68,16 @@ TEST_F(method_test, ccp_r_rejects_the_closest_review_that_is_no_copy_in_the_last
 }
 
 TEST_F(method_test, ccp_g_rejects_attempts_made_from_the_conversation_so_far) {
-  chosen.negatives = 2;
+  settings.negatives = 2;
   const auto turns = conversation_of(people::method::ccp_g);
   EXPECT_THAT(turns, ElementsAre("[ann on a] b?", "<negative/b>", "no, b?", "ann on b", "yes, c?",
                                  "<negative/c>", "no, c?", "ann on c", "yes, d?"));
-  ASSERT_EQ(ctx.requests.size(), 3);
+  ASSERT_EQ(ctx.requests.size(), 2);
   EXPECT_EQ(ctx.requests[0].messages.size(), 1);
   EXPECT_EQ(ctx.requests[1].messages.size(), 5);
 
   EXPECT_EQ(conversation_of(people::method::ccp_g), turns);
-  EXPECT_EQ(ctx.requests.size(), 4) << "the checkpoint holds both attempts";
+  EXPECT_EQ(ctx.requests.size(), 2) << "the checkpoint holds both attempts";
 }
 
 TEST_F(method_test, ccp_b_goes_by_its_own_metric) {
@@ -88,17 +88,17 @@ TEST_F(method_test, ccp_b_goes_by_its_own_metric) {
 }
 
 TEST_F(method_test, ccp_g_best_rejects_the_closest_of_several_attempts) {
-  chosen.candidates = 3;
+  settings.candidates = 3;
   ctx.script = [](const draw& label) {
     return chat_reply{std::array{"far", "ann on it", "ann"}.at(label.repeat)};
   };
   EXPECT_EQ(conversation_of(people::method::ccp_g_best).at(3), "ann on it");
-  EXPECT_EQ(ctx.requests.size(), 4);
+  EXPECT_EQ(ctx.requests.size(), 3);
 }
 
 TEST_F(method_test, a_review_is_ranked_among_the_others_and_loses_ties) {
-  chosen.linkage = true;
-  const auto fields = run_now(reviews::assess(ctx, chosen, ann, "cy on d"));
+  const reviews::study_settings with_linkage{.prompting = settings, .linkage = true};
+  const json fields = run_now(reviews::assess(ctx, with_linkage, ann, method::scp, {"cy on d"}));
   EXPECT_EQ(fields.at("ranked"), 3);
   EXPECT_EQ(fields.at("rank"), 2);
   EXPECT_EQ(fields.at("scores").at("mrr"), 0.5);

@@ -5,11 +5,13 @@
 #include <iterator>
 #include <memory>
 
+#include "simulation/survey/respondents.hpp"
 #include "studies/panel/report/dispositions.hpp"
 #include "studies/panel/report/headline.hpp"
-#include "studies/panel/report/spreadsheet.hpp"
+#include "studies/panel/report/respondent_csv.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
+#include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -25,8 +27,8 @@ std::vector<question_counter> counters_for(const stored_panel& panel,
 }
 
 /// Revision 1 of the study stored a rating for an answer that was off the topic.
-bool has_usable_answer(const json& row) {
-  return !row.at("answer").is_null() && row.at("off_topic") != true;
+bool has_usable_answer(const answer_row& row) {
+  return row.has_answer() && !row.off_topic.value_or(false);
 }
 
 /// Reads a panel's rows into its results. It holds one respondent's rows at a time, so its size does not grow
@@ -39,29 +41,29 @@ public:
         counters_{counters_for(panel, sources.inference)},
         humans_{sources.input("human answers"), counters_, sources.inference.level()} {
     if (sources.files && !counters_.empty()) {
-      sheet_.emplace(panel, counters_, sources.files);
+      csv_.emplace(panel, counters_, sources.files);
     }
   }
 
   /// Call it once. During an export it also writes respondents.csv.
   panel_results read() {
     read_answers();
-    sources_.for_each_row("baseline.jsonl", [&](const json& row) {
+    sources_.for_each_row(baseline_file, [&](const answer_row& row) {
       if (has_usable_answer(row)) {
         humans_.add_baseline(row);
       }
     });
-    std::vector<json> back_test;
-    sources_.for_each_row("back_test.jsonl", [&](const json& row) {
-      // The texts are not needed, and would fill the memory.
-      back_test.emplace_back(row).update({{"text", nullptr}, {"real_text", nullptr}});
-    });
+    std::vector<back_test_row> back_test;
+    sources_.for_each_row(back_test_file, [&](const json& row) { back_test.push_back(row); });
     theme_counts themes;
-    sources_.for_each_row("themes.jsonl", [&](const json& row) {
-      const auto& counter = counter_for(row);
-      themes.add(row, row.contains("user") ? counter.weight_of(load(row.at("user")),
-                                                               counter.concept_index_of(row.at("concept")))
-                                           : 0);
+    sources_.for_each_row(themes_file, [&](const json& stored) {
+      if (stored.contains("codebook")) {
+        themes.add(stored.get<codebook_row>());
+        return;
+      }
+      const auto row = stored.get<coded_row>();
+      const auto& counter = counter_for(row.question_id);
+      themes.add(row, counter.weight_of(load(row.user), counter.concept_index_of(row.concept_id)));
     });
 
     const auto level = sources_.inference.level();
@@ -71,19 +73,19 @@ public:
       figures.themes = themes.summarise(figures, level);
     }
     results.validation = humans_.results();
-    std::ranges::move(back_test_results(back_test, level), std::back_inserter(results.validation));
+    std::ranges::move(back_test_results(std::move(back_test), level), std::back_inserter(results.validation));
     results.segments = panel_.segments;
     return results;
   }
 
 private:
-  question_counter& counter_for(const json& row) {
-    return *std::ranges::find(counters_, text_at(row, "question"),
+  question_counter& counter_for(const std::string& question_id) {
+    return *std::ranges::find(counters_, question_id,
                               [](const auto& counter) { return counter.question().id; });
   }
 
   respondent_rows load(const std::string& user) {
-    respondent_rows person{user, sources_.input("person/" + user)};
+    respondent_rows person{user, sources_.input(survey::input_name_of(user))};
     person.cell = cells_.cell_of(person.record);
     return person;
   }
@@ -96,13 +98,13 @@ private:
         visit(current);
       }
     };
-    sources_.for_each_row("", [&](const json& row) {
-      if (const auto& user = row.at("user").get_ref<const std::string&>(); user != current.id) {
+    sources_.for_each_row("", [&](answer_row row) {
+      if (row.user != current.id) {
         end_current();
-        current = load(user);
+        current = load(row.user);
       }
       if (has_usable_answer(row)) {
-        current.rows.push_back(row);
+        current.rows.push_back(std::move(row));
       }
     });
     end_current();
@@ -111,21 +113,21 @@ private:
   void reweight() {
     for_each_respondent([&](const respondent_rows& person) {
       std::ranges::for_each(counters_, [&](auto& counter) { counter.count_response(person); });
-      if (sheet_) {
-        sheet_->count_response(person);
+      if (csv_) {
+        csv_->count_response(person);
       }
     });
     std::ranges::for_each(counters_, [&](auto& counter) { counter.reweight(cells_, sources_.has_ended); });
-    if (sheet_) {
-      sheet_->reweight(cells_);
+    if (csv_) {
+      csv_->reweight(cells_);
     }
   }
 
   void read_answers() {
     bool has_gaps = !sources_.is_whole;
-    sources_.for_each_row("missing.jsonl", [&](const json& row) {
+    sources_.for_each_row(missing_file, [&](const missing_row& row) {
       has_gaps = true;
-      counter_for(row).add_missing(row.at("reason"));
+      counter_for(row.question_id).add_missing(row.reason);
     });
     if (has_gaps) {
       reweight();
@@ -133,12 +135,12 @@ private:
     for_each_respondent([&](const respondent_rows& person) {
       std::ranges::for_each(counters_, [&](auto& counter) { counter.add(person); });
       humans_.add(person);
-      if (sheet_) {
-        sheet_->add(person);
+      if (csv_) {
+        csv_->add(person);
       }
     });
-    if (sheet_) {
-      sheet_->finish();
+    if (csv_) {
+      csv_->finish();
     }
   }
 
@@ -147,7 +149,7 @@ private:
   quota_cells cells_;
   std::vector<question_counter> counters_;
   human_comparison humans_;
-  std::optional<respondent_sheet> sheet_;
+  std::optional<respondent_csv> csv_;
 };
 
 std::shared_ptr<const report::summary_part> summarise_panel(const report::summary_sources& sources,

@@ -1,0 +1,178 @@
+#include "simulation/survey/sample_builder.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "datasets/cells.hpp"
+
+namespace understudy::survey {
+namespace {
+
+/// If the user names no segments: how many columns are tried, how many groups one may have, and how many are
+/// used.
+constexpr std::size_t guessed_columns_max = 12;
+constexpr std::size_t guessed_groups_max = 8;
+constexpr std::size_t guessed_segments_max = 3;
+
+}  // namespace
+
+std::string cell_at(const json& attributes, std::string_view column) {
+  if (const auto& exact = member(attributes, column); !exact.is_null()) {
+    return exact;
+  }
+  const auto key = datasets::column_key(column);
+  for (const auto& [name, cell] : attributes.items()) {
+    if (datasets::column_key(name) == key) {
+      return cell;
+    }
+  }
+  return "";
+}
+
+sample_builder::sample_builder(const survey_settings& settings, column_filter& columns,
+                               const simulation::input_sink& store, report::result_schema& schema)
+    : settings_{settings}, column_filter_{columns}, store_{store}, schema_{schema} {
+  for (const auto& column : settings.segments.value_or(std::vector<std::string>{})) {
+    segments_.emplace_back(column);
+  }
+}
+
+void sample_builder::observe(const json& attributes) {
+  for (const auto& cell : attributes.items()) {
+    observe_column(cell.key());
+  }
+  for (auto each = segments_.begin(); each != segments_.end();) {
+    if (each->observe(value_for(*each, attributes))) {
+      ++each;
+    } else if (!settings_.segments) {
+      each = segments_.erase(each);
+    } else {
+      throw setting_error{"panel.segments",
+                          fmt::format("panel.segments has {}, which holds more than {} different texts. "
+                                      "Group them in a new column, and name that.",
+                                      each->column(), segment::groups_max)};
+    }
+  }
+  ++observed_;
+}
+
+void sample_builder::observe_row(std::string_view id, const json& attributes, const std::string& file_name) {
+  observe(attributes);
+  column_filter_.observe_person(id, attributes, file_name);
+}
+
+std::string sample_builder::value_for(const segment& by, const json& attributes) const {
+  auto cell = cell_at(attributes, by.column());
+  for (const auto& quota : settings_.quotas) {
+    if (datasets::column_key(quota.attribute) == datasets::column_key(by.column())) {
+      return quota.values[quota.index_of(cell).value()];
+    }
+  }
+  return cell;
+}
+
+void sample_builder::observe_column(std::string_view column) {
+  if (std::ranges::find(columns_, column) == columns_.end()) {
+    columns_.emplace_back(column);
+    if (!settings_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max) {
+      segments_.emplace_back(columns_.back());
+    }
+  }
+}
+
+void sample_builder::finalise() {
+  const auto find_column = [&](const std::string& setting, const std::string& name) {
+    const auto match = std::ranges::find(columns_, datasets::column_key(name), datasets::column_key);
+    if (match == columns_.end()) {
+      throw setting_error{
+          setting, fmt::format("{} has \"{}\", which is no attribute of these people. {}", setting, name,
+                               columns_.empty() ? "They have none." : suggest(name, columns_))};
+    }
+    return *match;
+  };
+  for (const auto& quota : settings_.quotas) {
+    find_column("panel.quotas", quota.attribute);
+  }
+  if (!settings_.weights.empty()) {
+    weights_column_ = find_column("panel.weights", settings_.weights);
+  }
+  hidden_columns_ = column_filter_.finalise(columns_, schema_);
+
+  auto& described = schema_.data["segments"] = json::array();
+  std::set<std::string> named_as_segments;
+  for (auto& each : std::exchange(segments_, {})) {
+    const auto column = find_column("panel.segments", each.column());
+    const auto groups = each.finalise();
+    const bool is_informative = groups.size() >= 2 &&
+                                groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
+                                !hidden_columns_.contains(column) && column != weights_column_;
+    if (settings_.segments || (is_informative && segments_.size() < guessed_segments_max)) {
+      described.push_back({{"column", each.column()}, {"groups", groups}});
+      segments_.push_back(std::move(each));
+      named_as_segments.insert(column);
+    }
+  }
+  std::erase_if(columns_, [&](const std::string& column) {
+    return hidden_columns_.contains(column) && !named_as_segments.contains(column);
+  });
+  schema_.data["columns"] = columns_;
+  hidden_columns_.insert(weights_column_);
+  choose_strata();
+}
+
+void sample_builder::choose_strata() {
+  for (const auto& quota : settings_.quotas) {
+    strata_.push_back({quota.attribute, quota.values});
+  }
+  for (std::size_t index = 0; settings_.quotas.empty() && index < segments_.size(); ++index) {
+    const auto& groups = schema_.data.at("segments").at(index).at("groups");
+    if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
+      strata_.push_back({segments_[index].column(), groups});
+      stratum_segments_.push_back(index);
+    }
+  }
+  for (auto& stratum : strata_) {
+    stratum.counts.resize(stratum.groups.size());
+    stratum.weights.resize(stratum.groups.size());
+  }
+}
+
+void sample_builder::add(std::string id, respondent who) {
+  for (const auto& segment : segments_) {
+    who.groups.push_back(segment.label_of(value_for(segment, who.attributes)));
+  }
+  std::vector<std::size_t> cell;
+  for (auto& stratum : strata_) {
+    const std::size_t group =
+        settings_.quotas.empty()
+            ? std::ranges::find(stratum.groups, who.groups[stratum_segments_[cell.size()]]) -
+                  stratum.groups.begin()
+            : settings_.quotas[cell.size()].index_of(cell_at(who.attributes, stratum.column)).value();
+    ++stratum.counts[group];
+    stratum.weights[group] += who.weight;
+    cell.push_back(group);
+  }
+  // Of the columns that the model is not told, only those that are exported are stored.
+  for (const auto& column : hidden_columns_) {
+    if (who.attributes.contains(column) && std::ranges::count(columns_, column) > 0) {
+      who.hidden[column] = who.attributes.at(column);
+    }
+    who.attributes.erase(column);
+  }
+  json record = who;
+  record["cell"] = cell;
+  store_(input_name_of(id), record);
+  ids_.push_back(std::move(id));
+}
+
+std::vector<std::string> sample_builder::finish(std::uint64_t seed) {
+  schema_.data["size"] = ids_.size();
+  schema_.data["strata"] = strata_;
+  if (ids_.size() < settings_.size.value_or(0)) {
+    schema_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
+                                        counted(ids_.size(), "respondent"), *settings_.size));
+  }
+  return respondent_list::store(std::move(ids_), seed, store_);
+}
+
+}  // namespace understudy::survey

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "simulation/survey/column_filter.hpp"
+#include "simulation/survey/respondents.hpp"
+#include "simulation/survey/segment.hpp"
+#include "simulation/survey/settings.hpp"
+
+namespace understudy::survey {
+
+/// The cell under that column, whatever its case and punctuation; or "".
+std::string cell_at(const json& attributes, std::string_view column);
+
+/// Stores the respondents of a sample, with their segments and strata. Call `observe` for everybody, then
+/// `finalise`, then `add` for each respondent, then `finish`.
+class sample_builder {
+public:
+  sample_builder(const survey_settings& settings, column_filter& columns, const simulation::input_sink& store,
+                 report::result_schema& schema);
+
+  void observe(const json& attributes);
+  /// Observes a row of the user's table, and also screens it for private columns.
+  void observe_row(std::string_view id, const json& attributes, const std::string& file_name);
+  /// Registers a column, which may be empty in every row.
+  void observe_column(std::string_view column);
+  /// Chooses the segments, strata and hidden columns. Throws `setting_error` if the settings name a column
+  /// that nobody has.
+  void finalise();
+
+  void add(std::string id, respondent who);
+  /// Stores the `respondent_list`, and returns the ids in its order.
+  std::vector<std::string> finish(std::uint64_t seed);
+
+private:
+  /// The person's value for the segment. If a quota has that column, it is the quota's value or range.
+  std::string value_for(const segment& by, const json& attributes) const;
+
+  /// Chooses the columns for non-response weighting.
+  void choose_strata();
+
+  const survey_settings& settings_;
+  column_filter& column_filter_;
+  const simulation::input_sink& store_;
+  report::result_schema& schema_;
+  std::vector<std::string> columns_;
+  std::set<std::string> hidden_columns_;
+  std::string weights_column_;
+  std::vector<stratum> strata_;
+  /// The index of each stratum among the segments. Empty if the strata are the quotas.
+  std::vector<std::size_t> stratum_segments_;
+  std::vector<segment> segments_;
+  std::size_t observed_ = 0;
+  std::vector<std::string> ids_;
+};
+
+}  // namespace understudy::survey
