@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(understudy VERSION 0.3.0 LANGUAGES CXX)
+project(understudy VERSION 0.4.0 LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   message(FATAL_ERROR "GCC before 13 silently miscompiles temporaries in co_await expressions. "
@@ -37,7 +37,7 @@ understudy_embed(config config *.toml)
 # RocksDB is linked statically: the shared library makes a call for each use of its thread-local counters.
 understudy_library(store PUBLIC core PRIVATE RocksDB::rocksdb)
 understudy_library(gateway PUBLIC config models net store PRIVATE PkgConfig::re2)
-understudy_library(report PUBLIC metrics PRIVATE PkgConfig::re2)
+understudy_library(report PUBLIC metrics)
 understudy_embed(report report *.mustache)
 understudy_library(simulation PUBLIC datasets metrics report PkgConfig::re2)
 understudy_embed(simulation simulation *.mustache *.tsv)

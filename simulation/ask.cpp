@@ -20,8 +20,8 @@ bool has_unwanted_preamble(const chat_reply& reply, const chat_request& request,
   return rules.is_persons_words && request.schema.empty() && has_preamble(reply.text);
 }
 
-std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_request& request,
-                                        const reply_rules& rules) {
+std::optional<reply_mistake> validate(const chat_reply& reply, const chat_request& request,
+                                      const reply_rules& rules) {
   const bool is_cut_off = reply.end == ending::cut_off;
   const auto fault = is_cut_off ? reply_fault::cut_off : reply_fault::unreadable;
   if (reply.text.empty() || reply.end == ending::garbled) {
@@ -33,7 +33,7 @@ std::optional<reply_mistake> mistake_in(const chat_reply& reply, const chat_requ
   if (rules.is_persons_words && is_out_of_role(reply.text)) {
     return reply_mistake{reply_fault::refused, "It is not what the person whom you play would say."};
   }
-  auto sentence = rules.mistake_in ? rules.mistake_in(reply) : "";
+  auto sentence = rules.validate ? rules.validate(reply) : "";
   if (has_unwanted_preamble(reply, request, rules)) {
     return reply_mistake{reply_fault::unreadable,
                          "It must be the person's words alone, with no introduction."};
@@ -100,7 +100,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
         is_last && line_end != std::string::npos && has_unwanted_preamble(reply, request, rules)) {
       reply.text = trimmed(reply.text.substr(line_end));
     }
-    const auto mistake = mistake_in(reply, request, rules);
+    const auto mistake = validate(reply, request, rules);
     // A person's words that are cut off count as missing.
     ctx.note_reply(reply, !mistake && (!rules.is_persons_words || reply.end != ending::cut_off));
     if (!mistake) {
@@ -139,11 +139,11 @@ task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
   auto request = message_to("judge", std::move(question), 0);
   request.schema = to_text(closed_object({{"label", {{"type", "string"}, {"enum", labels}}}}));
   const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& attempt) {
-                                    return label_meant(attempt.text, labels)
+                                    return parse_label(attempt.text, labels)
                                                ? ""
                                                : fmt::format("It must be one of: {}.", join(labels, ", "));
                                   }});
-  co_return label_meant(reply.text, labels).value();
+  co_return parse_label(reply.text, labels).value();
 }
 
 }  // namespace understudy::simulation

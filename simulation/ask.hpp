@@ -28,10 +28,10 @@ using reply_check = std::function<std::string(const chat_reply&)>;
 
 /// What a usable reply is like, besides having text.
 struct reply_rules {
-  reply_check mistake_in;
+  reply_check validate;
   /// The reply simulates a person, so it may neither refuse nor speak of being an AI.
   bool is_persons_words = false;
-  /// Retry a reply that is cut off, asking for a shorter one. If false, `mistake_in` decides whether it is
+  /// Retry a reply that is cut off, asking for a shorter one. If false, `validate` decides whether it is
   /// usable.
   bool asks_for_shorter = false;
   thinking_tag thinking = thinking_tag::reasoning;

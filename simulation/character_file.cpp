@@ -36,25 +36,26 @@ void check_format(const json& file) {
 
 }  // namespace
 
-const settings_table<recall>& recall::table() {
+const settings_table<retrieval_limits>& retrieval_limits::table() {
   using setting::integer;
-  static const settings_table<recall> rows{
-      integer("retrieve", &recall::dialogues, 0, 1000, "How many dialogue pairs a prompt holds."),
-      integer("retrieve_documents", &recall::documents, 0, 1000, "How many passages a prompt holds."),
-      integer("memory_tokens", &recall::memory_tokens, 0, 10'000'000,
+  static const settings_table<retrieval_limits> rows{
+      integer("retrieve", &retrieval_limits::dialogues, 0, 1000, "How many dialogue pairs a prompt holds."),
+      integer("retrieve_documents", &retrieval_limits::documents, 0, 1000,
+              "How many passages a prompt holds."),
+      integer("memory_tokens", &retrieval_limits::memory_tokens, 0, 10'000'000,
               "How much of a conversation a prompt holds.")};
   return rows;
 }
 
-recall recall::parse(const settings_reader& values) {
-  recall limits;
+retrieval_limits retrieval_limits::parse(const settings_reader& values) {
+  retrieval_limits limits;
   table().read(values, limits);
   return limits;
 }
 
 character_file character_file::parse(const json& file) {
   check_format(file);
-  auto field_names = recall::table().names();
+  auto field_names = retrieval_limits::table().names();
   field_names.insert(field_names.end(), model_setting_names.begin(), model_setting_names.end());
   field_names.insert(field_names.end(),
                      {"format", "version", "name", "description", "greeting", "embedding_model", "rules",
@@ -67,11 +68,11 @@ character_file character_file::parse(const json& file) {
                            .description = text_of("description"),
                            .greeting = text_of("greeting"),
                            .embedding_model = text_of("embedding_model"),
-                           .recalls = recall::parse(fields),
+                           .retrieval = retrieval_limits::parse(fields),
                            .rules = texts_at(fields, "rules"),
                            .prompt = text_of("prompt"),
                            .documents = texts_at(fields, "documents")};
-  character.speak_as(file);
+  character.set_model_settings(file);
   if (trim(character.name).empty()) {
     fields.refuse("name", "is missing. Add one.");
   }
@@ -91,7 +92,7 @@ character_file character_file::parse(const json& file) {
   return character;
 }
 
-void character_file::speak_as(const json& experiment) {
+void character_file::set_model_settings(const json& experiment) {
   for (const auto& key : model_setting_names) {
     if (!member(experiment, key).is_null()) {
       model_settings[key] = experiment.at(key);
@@ -105,7 +106,7 @@ void to_json(json& out, const character_file& character) {
          {"greeting", character.greeting}, {"rules", character.rules}};
   out.update(character.model_settings);
   out["embedding_model"] = character.embedding_model;
-  out.update(recall::table().write(character.recalls));
+  out.update(retrieval_limits::table().write(character.retrieval));
   out.update({{"prompt", character.prompt},
               {"opening", character.opening},
               {"dialogues", character.dialogues},

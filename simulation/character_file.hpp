@@ -10,15 +10,15 @@ namespace understudy::simulation {
 inline constexpr std::int64_t default_reply_tokens = 400;
 
 /// How much retrieved text and conversation history a prompt holds.
-struct recall {
+struct retrieval_limits {
   std::size_t dialogues = 5;
   std::size_t documents = 3;
   /// The limit on the conversation so far. The latest message is never cut.
   std::size_t memory_tokens = 3000;
 
-  static const settings_table<recall>& table();
+  static const settings_table<retrieval_limits>& table();
   /// Ignores the other settings in `values`.
-  static recall parse(const settings_reader& values);
+  static retrieval_limits parse(const settings_reader& values);
 };
 
 /// Everything that a model needs to play a character. As JSON it is a character file, which docs/chat.md
@@ -30,7 +30,7 @@ struct character_file {
   /// `model`, and any of `max_tokens`, `temperature`, `reasoning_effort` and `language`.
   json model_settings = json::object();
   std::string embedding_model;
-  recall recalls;
+  retrieval_limits retrieval;
   std::vector<std::string> rules;
   /// The template "reply". If empty, the built-in one.
   std::string prompt;
@@ -42,10 +42,10 @@ struct character_file {
   /// Throws `setting_error`.
   static character_file parse(const json& file);
   /// Sets `model_settings` from an experiment.
-  void speak_as(const json& experiment);
+  void set_model_settings(const json& experiment);
 
   bool retrieves() const {
-    return (recalls.dialogues > 0 && !dialogues.empty()) || (recalls.documents > 0 && !documents.empty());
+    return (retrieval.dialogues > 0 && !dialogues.empty()) || (retrieval.documents > 0 && !documents.empty());
   }
 };
 

@@ -48,7 +48,7 @@ struct reply_line {
 };
 
 std::vector<reply_line> lines_of(std::string_view reply) {
-  auto lines = filled_lines(plain_digits(reply));
+  auto lines = nonblank_lines(plain_digits(reply));
   if (const auto list = unwrapped_json(lines); list.is_array() && !list.empty()) {
     lines.resize(list.size());
     std::ranges::transform(list, lines.begin(), to_display_string);
@@ -112,7 +112,7 @@ std::vector<int> listed_numbers(const std::string& text) {
   static const RE2 only_numbers{
       R"((?i)(?:[\d\pP\pS\s]|and|then|(?:candidate|option|item|product|shopper|number|no\.)s?)+)"};
   static const RE2 other_number{R"(\d\.\d|\d\s*[%/=+?])"};
-  const auto bare = undressed(text);
+  const auto bare = strip_decoration(text);
   return RE2::FullMatch(bare, only_numbers) && !RE2::PartialMatch(bare, other_number) ? integers_in(bare)
                                                                                       : std::vector<int>{};
 }
@@ -193,7 +193,7 @@ private:
 
 }  // namespace
 
-std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching mode) {
+std::vector<int> parse_choices(std::string_view reply, std::span<const std::string> texts, matching mode) {
   const auto marked = marked_answer(reply);
   const auto lines = lines_of(marked.value_or(reply));
   list_reader reader{texts, mode, are_counted(lines)};

@@ -16,6 +16,6 @@ enum class matching { exact, closest };
 /// stands for "none". The list is the marked answer or else the reply's only one: a line of numbers or texts,
 /// which may follow a heading and its colon, or a line for each. Numbers in sentences are never taken, so the
 /// result is empty if there is no list, or if there are several that differ.
-std::vector<int> numbers_meant(std::string_view reply, std::span<const std::string> texts, matching mode);
+std::vector<int> parse_choices(std::string_view reply, std::span<const std::string> texts, matching mode);
 
 }  // namespace understudy::simulation

@@ -71,10 +71,10 @@ task<json> prompt_builder::retrieve(model_context& ctx, std::string query) const
     std::ranges::reverse(matches);
     return matches;
   };
-  for (const auto& match : nearest(character_.recalls.dialogues, true)) {
+  for (const auto& match : nearest(character_.retrieval.dialogues, true)) {
     values["dialogues"].push_back(character_.dialogues[match.entry]);
   }
-  for (const auto& match : nearest(character_.recalls.documents, false)) {
+  for (const auto& match : nearest(character_.retrieval.documents, false)) {
     values["documents"].push_back({{"text", character_.documents[match.entry - pairs]}});
   }
   co_return values;
@@ -98,12 +98,12 @@ task<chat_request> prompt_builder::request(model_context& ctx, std::vector<messa
   chat_request prompt{.messages = {{role::system, prompts_.render("reply", std::move(values))}},
                       .temperature = reply_temperature};
   std::ranges::copy(character_.opening, std::back_inserter(prompt.messages));
-  std::ranges::move(remembered(std::move(conversation), character_.recalls.memory_tokens),
+  std::ranges::move(recent_messages(std::move(conversation), character_.retrieval.memory_tokens),
                     std::back_inserter(prompt.messages));
   co_return prompt;
 }
 
-std::vector<message> remembered(std::vector<message> conversation, std::size_t tokens_max) {
+std::vector<message> recent_messages(std::vector<message> conversation, std::size_t tokens_max) {
   auto first = conversation.size();
   for (std::size_t tokens = 0; first > 0; --first) {
     const auto& [speaker, text] = conversation[first - 1];

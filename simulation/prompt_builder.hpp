@@ -25,7 +25,7 @@ public:
   static task<std::shared_ptr<const prompt_builder>> prepare(model_context& ctx,
                                                              std::shared_ptr<prompt_builder> builder);
 
-  const character_file& who() const { return character_; }
+  const character_file& character() const { return character_; }
 
   /// The request for the next reply. It holds the rules, the texts nearest to the user's last message, and as
   /// much of the conversation as `memory_tokens` allows.
@@ -43,6 +43,6 @@ private:
 
 /// The latest messages that fit in `tokens_max`, and at least the last. System messages always stay. A
 /// truncated conversation starts with a user message.
-std::vector<message> remembered(std::vector<message> conversation, std::size_t tokens_max);
+std::vector<message> recent_messages(std::vector<message> conversation, std::size_t tokens_max);
 
 }  // namespace understudy::simulation

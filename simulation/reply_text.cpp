@@ -45,7 +45,7 @@ std::optional<std::string_view> marked_answer(std::string_view reply) {
 std::optional<std::string> offered_answer(std::string_view reply, std::string_view field) {
   const auto object = object_within(reply);
   if (!object) {
-    return join(filled_lines(marked_answer(reply).value_or(reply)), "\n");
+    return join(nonblank_lines(marked_answer(reply).value_or(reply)), "\n");
   }
   const auto names = names_in(*object);
   const auto name = std::ranges::find(names, field, ascii_lower);
@@ -58,7 +58,7 @@ std::optional<std::string> offered_answer(std::string_view reply, std::string_vi
   return lines.empty() ? "none" : join(lines, "\n");
 }
 
-std::string undressed(std::string_view answer) {
+std::string strip_decoration(std::string_view answer) {
   static const RE2 latex{
       R"([*\s]*(?:\$+([^$]+)\$+|\\[(\[](.+)\\[)\]]|\\(?:boxed|text|textbf|mathrm|mathbf)\{(.+)\})[*.。\s]*)"};
   static const RE2 marks_around{R"(^[\s*_`"'“‘「(\[]+|[\s*_`"'”’」)\].。!]+$)"};
@@ -72,7 +72,7 @@ std::string undressed(std::string_view answer) {
 }
 
 std::string exact_form(std::string_view answer) {
-  return datasets::folded(undressed(datasets::fold_case(answer)));
+  return datasets::folded(strip_decoration(datasets::fold_case(answer)));
 }
 
 std::string plain_digits(std::string_view text) {
@@ -88,7 +88,7 @@ std::string plain_digits(std::string_view text) {
   return plain;
 }
 
-std::vector<std::string> filled_lines(std::string_view text) {
+std::vector<std::string> nonblank_lines(std::string_view text) {
   std::vector<std::string> lines;
   for (const auto line : split(text, '\n')) {
     if (!trim(line).empty() && !trim(line).starts_with("```")) {
@@ -144,11 +144,12 @@ std::optional<double> stated_number(std::string_view text) {
   return marked ? numbers.front() : numbers.back();
 }
 
-std::optional<std::size_t> label_meant(std::string_view reply, std::span<const std::string> labels) {
+std::optional<std::size_t> parse_label(std::string_view reply, std::span<const std::string> labels) {
   static const RE2 heading{R"((?i)^\W*label\W*[:：])"};
   auto answer = offered_answer(reply, "label").value_or("");
   RE2::Replace(&answer, heading, "");
-  const auto match = std::ranges::find(labels, datasets::column_key(undressed(answer)), datasets::column_key);
+  const auto match =
+      std::ranges::find(labels, datasets::column_key(strip_decoration(answer)), datasets::column_key);
   return match == labels.end() ? std::nullopt : std::optional<std::size_t>{match - labels.begin()};
 }
 

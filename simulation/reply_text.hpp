@@ -19,7 +19,7 @@ std::optional<std::string_view> marked_answer(std::string_view reply);
 std::optional<std::string> offered_answer(std::string_view reply, std::string_view field = "answer");
 
 /// Strips the quotes, emphasis, brackets, LaTeX and full stop around a short answer.
-std::string undressed(std::string_view answer);
+std::string strip_decoration(std::string_view answer);
 
 /// Normalises a short answer for comparison: case, spacing and surrounding punctuation are ignored.
 std::string exact_form(std::string_view answer);
@@ -28,7 +28,7 @@ std::string exact_form(std::string_view answer);
 std::string plain_digits(std::string_view text);
 
 /// The text's lines, trimmed, without blank lines and code fences.
-std::vector<std::string> filled_lines(std::string_view text);
+std::vector<std::string> nonblank_lines(std::string_view text);
 
 /// The lines as one JSON document, or null. A model may wrap a list in an object, so an object of one member
 /// gives that member.
@@ -44,6 +44,6 @@ std::optional<double> stated_number(std::string_view text);
 
 /// The index of the label that is the reply's whole answer: bare, marked, or a JSON object's `label`. Case
 /// and punctuation are ignored.
-std::optional<std::size_t> label_meant(std::string_view reply, std::span<const std::string> labels);
+std::optional<std::size_t> parse_label(std::string_view reply, std::span<const std::string> labels);
 
 }  // namespace understudy::simulation

@@ -43,7 +43,7 @@ api::open_conversation conversations::open(uid_t owner, const chat_partner& part
   refresh(*chat);
   api::open_conversation opened{spending_of(journal.totals(chat->billing.account), chat->billing.budget),
                                 chat->id,
-                                chat->speaker->who().name,
+                                chat->speaker->character().name,
                                 std::move(model),
                                 chat->number == 0 ? count + 1 : chat->number,
                                 chat->messages};
@@ -121,7 +121,7 @@ json conversations::refresh(conversation& chat) const {
   auto record = journal.conversation(chat.holder, chat.who, chat.number);
   if (record.is_null()) {
     record = {{"label", chat.id}, {"empty_replies", 0}, {"messages", json::array()}};
-    if (const auto& greeting = chat.speaker->who().greeting; !greeting.empty()) {
+    if (const auto& greeting = chat.speaker->character().greeting; !greeting.empty()) {
       record["messages"].push_back(message{role::assistant, greeting});
     }
   }

@@ -80,9 +80,9 @@ speaker::speaker(const actors::engine& engine, const run_manager& runs, validate
 
 speaker::turn_result speaker::answer(turn input, const std::function<void(std::string_view)>& on_text) const {
   live_context ctx{engine_, account_, std::move(input.label)};
-  auto request = run_now(prompts_->request(ctx, std::move(input.conversation), who().rules));
-  request.temperature =
-      input.temperature.value_or(who().model_settings.value("temperature", simulation::reply_temperature));
+  auto request = run_now(prompts_->request(ctx, std::move(input.conversation), character().rules));
+  request.temperature = input.temperature.value_or(
+      character().model_settings.value("temperature", simulation::reply_temperature));
   request.max_tokens = input.max_tokens;
 
   std::string sent;

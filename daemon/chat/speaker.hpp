@@ -16,7 +16,7 @@ struct validated_character {
   /// `file` is a character file. Throws `setting_error`.
   static validated_character check(const json& file, const config::home& home);
 
-  const std::string& name() const { return prompt_builder->who().name; }
+  const std::string& name() const { return prompt_builder->character().name; }
   /// Throws `input_error` if a model is paid and there is no budget.
   void require_budget(const std::optional<money>& budget) const;
 };
@@ -51,7 +51,7 @@ public:
   speaker(const actors::engine& engine, const run_manager& runs, validated_character character,
           const billing_account& billing, const progress_sink& report);
 
-  const simulation::character_file& who() const { return prompts_->who(); }
+  const simulation::character_file& character() const { return prompts_->character(); }
 
   /// If `on_text` is set, it receives the reply in pieces as they arrive. Throws `chat_error`.
   turn_result answer(turn input, const std::function<void(std::string_view)>& on_text) const;

@@ -1,6 +1,5 @@
 #include "daemon/runs/export.hpp"
 
-#include <map>
 #include <set>
 
 #include "config/toml_text.hpp"
@@ -9,7 +8,6 @@
 #include "report/csv.hpp"
 #include "report/page.hpp"
 #include "report/samples.hpp"
-#include "report/trec.hpp"
 #include "simulation/evolution/report/verdict.hpp"
 
 namespace understudy::daemon {
@@ -28,24 +26,15 @@ void export_calls(const run_view& run, const export_sink& sink) {
 }
 
 /// Reads the rows twice, since the spreadsheet's headings come first and any row may add one.
-void export_results(const run_view& run, const report::result_schema& schema, report::sample_picker& samples,
-                    const export_sink& sink) {
+void export_results(const run_view& run, report::sample_picker& samples, const export_sink& sink) {
   export_file jsonl{"results.jsonl", sink};
   report::csv_writer spreadsheet;
-  std::map<std::string, export_file> others;
-  report::trec_writer trec{schema, [&](const std::string& name, std::string_view lines) {
-                             others.try_emplace(name, name, sink).first->second.write(lines);
-                           }};
   run.journal().for_each_row(run.record().id, "", [&](std::string_view, const json& row) {
     jsonl.write(to_text(row) + '\n');
     spreadsheet.observe(row);
-    trec.add(row);
     samples.offer(row);
   });
   jsonl.flush();
-  for (auto& [name, file] : others) {
-    file.flush();
-  }
   export_file csv{"results.csv", sink};
   run.journal().for_each_row(run.record().id, "",
                              [&](std::string_view, const json& row) { csv.write(spreadsheet.line(row)); });
@@ -100,7 +89,7 @@ std::string repeatable_experiment(const report::run_details& run) {
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   const auto schema = run.schema();
   report::sample_picker samples{schema};
-  export_results(run, schema, samples, sink);
+  export_results(run, samples, sink);
   for (const auto& name : schema.files) {
     export_study_file(run, schema, name, sink);
   }

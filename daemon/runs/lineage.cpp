@@ -29,7 +29,7 @@ public:
     }
   }
 
-  evolution::course_cost total() const { return {counted_.size(), tokens_, cost_.usd()}; }
+  evolution::population_cost total() const { return {counted_.size(), tokens_, cost_.usd()}; }
 
 private:
   std::string last_unit_;
@@ -40,10 +40,10 @@ private:
 
 void for_each_costed_row(const store::reader& journal, const std::string& run,
                          const evolution::lineage_builder& builder,
-                         const std::function<void(const json&, const evolution::course_cost&)>& visit) {
+                         const std::function<void(const json&, const evolution::population_cost&)>& visit) {
   std::map<std::string, cost_counter> by_course;
   journal.for_each_row(run, builder.lineage().file, [&](std::string_view unit, const json& row) {
-    auto& counter = by_course[to_text(builder.course_of(row))];
+    auto& counter = by_course[to_text(builder.population_of(row))];
     counter.add_unit(journal, run, unit);
     visit(row, counter.total());
   });
@@ -71,7 +71,7 @@ void add_lineage(const store::reader& journal, const std::string& run, const rep
   });
   for_each_costed_row(journal, run, builder,
                       [&](const json& row, const auto& cost) { builder.add_candidate(row, cost); });
-  evolution::add_evolution(summary, builder.courses(), builder.lineage());
+  evolution::add_evolution(summary, builder.populations(), builder.lineage());
 }
 
 }  // namespace understudy::daemon

@@ -205,7 +205,8 @@ report::run_summary run_view::summarise(const report::export_sink& files) const 
 }
 
 report::study_report run_view::study_report() const {
-  const auto* study = find_study(text_at(record_.experiment, "study"));
+  const auto name = text_at(record_.experiment, "study");
+  const auto* study = find_study(name, member(record_.experiment, name));
   return study != nullptr ? study->report : report::study_report{};
 }
 

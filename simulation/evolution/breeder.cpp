@@ -147,7 +147,7 @@ private:
   }
 
   task<std::string> write(const std::string& section, json values) const {
-    const auto description = text_at(input_.env.briefing(), "description");
+    const auto description = text_at(input_.env.task_variables(), "description");
     values[section] = true;
     values["description"] = description.empty() ? input_.current.first_prompt : description;
     values["prompt"] = traits_.instruction;
@@ -189,7 +189,7 @@ private:
     auto examples = input_.rng.permutation(input_.env.training_sizes().size());
     examples.resize(std::min(examples.size(), examples_tried));
     std::vector<json> solved;
-    for (auto& each : co_await input_.env.try_out(input_.ctx, input_.parent.prompt, std::move(examples))) {
+    for (auto& each : co_await input_.env.run_trials(input_.ctx, input_.parent.prompt, std::move(examples))) {
       if (each.fitness >= 1) {
         solved.push_back(std::move(each.shown));
       }

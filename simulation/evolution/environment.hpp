@@ -27,15 +27,17 @@ public:
   virtual task<std::string> first_prompt(simulation::context& ctx) const = 0;
   virtual task<assessment> assess(simulation::context& ctx, std::string prompt) const = 0;
   /// Why the prompt may not join the population, or "".
-  virtual task<std::string> objection_to(simulation::context&, std::string /*prompt*/) const { co_return ""; }
+  virtual task<std::string> rejection_reason(simulation::context&, std::string /*prompt*/) const {
+    co_return "";
+  }
 
   /// Template variables that describe the task to the teacher.
-  virtual json briefing() const = 0;
+  virtual json task_variables() const = 0;
   /// For each training example, the approximate number of tokens that its trial takes in the teacher's
   /// prompt.
   virtual std::vector<std::size_t> training_sizes() const = 0;
-  virtual task<std::vector<trial>> try_out(simulation::context& ctx, std::string prompt,
-                                           std::vector<std::size_t> examples) const = 0;
+  virtual task<std::vector<trial>> run_trials(simulation::context& ctx, std::string prompt,
+                                              std::vector<std::size_t> examples) const = 0;
 };
 
 /// A mean, rounded so that floating-point error cannot make one of two equal prompts fitter.

@@ -131,7 +131,7 @@ task<candidate_status> generation::draw_child(child_record& entry, std::size_t n
     if (!is_promising) {
       co_return candidate_status::gated;
     }
-    const auto reason = co_await environment_.objection_to(ctx_, child.prompt);
+    const auto reason = co_await environment_.rejection_reason(ctx_, child.prompt);
     if (reason.empty()) {
       co_return candidate_status::kept;
     }

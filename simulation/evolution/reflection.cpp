@@ -21,12 +21,12 @@ public:
   /// Scoring the first prompt on a minibatch is free, since its first child needs the same answers.
   task<> prepare(variation_input& input, candidate& first) const override {
     first.training_scores =
-        mean_scores(co_await input.env.try_out(input.ctx, first.prompt, examples_for(input)));
+        mean_scores(co_await input.env.run_trials(input.ctx, first.prompt, examples_for(input)));
   }
 
   task<bool> vary(variation_input& input, candidate& child) const override {
     const auto examples = examples_for(input);
-    auto before = co_await input.env.try_out(input.ctx, input.parent.prompt, examples);
+    auto before = co_await input.env.run_trials(input.ctx, input.parent.prompt, examples);
     const auto fitness_before = total_fitness(before);
     child.made_by = input.mate != nullptr ? "crossover" : "rewrite";
     if (std::ranges::all_of(before, [](const trial& each) { return each.fitness >= 1; })) {
@@ -39,7 +39,7 @@ public:
     for (auto& each : before) {
       shown.insert(each.fitness < 1 ? shown.begin() : shown.end(), std::move(each.shown));
     }
-    auto values = input.env.briefing();
+    auto values = input.env.task_variables();
     values["prompt"] = input.parent.prompt;
     if (input.mate != nullptr) {
       values["other_prompt"] = input.mate->prompt;
@@ -48,11 +48,11 @@ public:
     child.prompt =
         co_await teacher_.write_from(input.ctx, "rewrite", std::move(values), std::move(shown), input.label);
     // The generation will reject it, so no trial is paid for.
-    if (!(co_await input.env.objection_to(input.ctx, child.prompt)).empty()) {
+    if (!(co_await input.env.rejection_reason(input.ctx, child.prompt)).empty()) {
       co_return true;
     }
 
-    const auto after = co_await input.env.try_out(input.ctx, child.prompt, examples);
+    const auto after = co_await input.env.run_trials(input.ctx, child.prompt, examples);
     child.training_scores = mean_scores(after);
     co_return !gated_ || after.front().placeholder_kind == placeholder::expensive ||
         total_fitness(after) > fitness_before + 1e-9;
@@ -74,7 +74,7 @@ private:
 std::vector<std::size_t> minibatch(const environment& env, minibatch_limits limits, std::size_t number,
                                    std::uint64_t seed) {
   const auto sizes = env.training_sizes();
-  limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(env.briefing())));
+  limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(env.task_variables())));
   if (sizes.empty()) {
     return {};
   }

@@ -39,7 +39,7 @@ task<std::string> teacher::write(simulation::context& ctx, std::string name, jso
                                  double temperature) const {
   const auto words_max = words_to_ask_for(prompt_tokens_max);
   values["max_words"] = words_max;
-  const auto mistake_in = [&](const chat_reply& reply) {
+  const auto validate = [&](const chat_reply& reply) {
     const auto text = unwrapped(reply.text);
     if (text.empty() || reply.end == ending::cut_off) {
       return std::string{"It is incomplete."};
@@ -53,7 +53,7 @@ task<std::string> teacher::write(simulation::context& ctx, std::string name, jso
   };
   const auto reply = co_await simulation::ask(
       ctx, simulation::message_to(role, prompts.render(name, std::move(values)), temperature),
-      std::move(label), {mistake_in});
+      std::move(label), {validate});
   co_return reply.placeholder_kind == placeholder::no ? unwrapped(reply.text)
                                                       : reply.text.substr(0, 4 * prompt_tokens_max - 3);
 }

@@ -66,7 +66,7 @@ std::optional<double> bare_number(const question& question, std::string_view tex
       R"((?i)\p{Sc}? ?(-?[\d.,]*\d)\** ?(?:\p{Sc}|円|%|dollars?|pounds?|euros?|yen|usd|gbp|eur|jpy|stars?|(?:/|out of) ?(\d+)(?: stars)?)?)"};
   std::string digits;
   std::string top;
-  if (!RE2::FullMatch(simulation::undressed(simulation::plain_digits(text)), amount, &digits, &top) ||
+  if (!RE2::FullMatch(simulation::strip_decoration(simulation::plain_digits(text)), amount, &digits, &top) ||
       (!top.empty() && datasets::parse_number(top) != question.max)) {
     return std::nullopt;
   }

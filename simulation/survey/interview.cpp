@@ -64,15 +64,15 @@ task<response> interview::ask(simulation::context& ctx, const question& question
   auto request = conversation;
   request.schema = form_for(question, options.labels).schema;
   std::optional<answer> parsed;
-  const auto mistake_in = [&](const chat_reply& offered) {
+  const auto validate = [&](const chat_reply& offered) {
     auto read = read_answer(question, options.texts, offered);
     parsed = read ? std::optional{std::move(*read)} : std::nullopt;
     return read ? "" : read.error();
   };
   const auto step = name_ + '/' + question.id;
-  const auto reply = co_await simulation::ask(
-      ctx, std::move(request), {step},
-      {.mistake_in = mistake_in, .is_persons_words = true, .asks_for_shorter = true});
+  const auto reply =
+      co_await simulation::ask(ctx, std::move(request), {step},
+                               {.validate = validate, .is_persons_words = true, .asks_for_shorter = true});
   placeholder_kind_ = reply.placeholder_kind;
   if (placeholder_kind_ != placeholder::no) {
     parsed = placeholder_answer(question, reply.text);

@@ -173,12 +173,12 @@ task<std::optional<std::int64_t>> text_rater::point_by_model(simulation::context
   auto request = simulation::message_to("", prompts_.render("rating", std::move(values)), 0);
   request.schema = form_for(plain_scale_, points).schema;
   std::optional<std::int64_t> point;
-  const auto mistake_in = [&](const chat_reply& reply) {
+  const auto validate = [&](const chat_reply& reply) {
     const auto read = read_answer(plain_scale_, {}, reply);
     point = read ? std::optional<std::int64_t>{std::llround(read->number.value())} : std::nullopt;
     return read ? "" : read.error();
   };
-  co_await simulation::ask(ctx, std::move(request), std::move(label), {mistake_in});
+  co_await simulation::ask(ctx, std::move(request), std::move(label), {validate});
   co_return point;
 }
 

@@ -12,7 +12,8 @@ constexpr std::size_t partner_memory_tokens = 1000;
 task<std::string> next_from_partner(simulation::context& ctx, const shared_state& state,
                                     std::vector<message> conversation, int turn) {
   json values;
-  for (const auto& [speaker, text] : simulation::remembered(std::move(conversation), partner_memory_tokens)) {
+  for (const auto& [speaker, text] :
+       simulation::recent_messages(std::move(conversation), partner_memory_tokens)) {
     values["turns"].push_back({{"is_own", speaker == role::user}, {"text", text}});
   }
   const auto reply = co_await simulation::ask(
@@ -41,8 +42,8 @@ task<> run_drift_conversation(simulation::context& ctx, shared_state state, drif
       ctx.emit_to(drift_file,
                   drift_row{plan.method, tested.id, plan.number, turn, user_text, reply.text, check});
     }
-    conversation = simulation::remembered(std::move(conversation),
-                                          std::max(settings.recalls.memory_tokens, partner_memory_tokens));
+    conversation = simulation::recent_messages(
+        std::move(conversation), std::max(settings.retrieval.memory_tokens, partner_memory_tokens));
     co_await ctx.checkpoint({{"turns", turn}, {"talk", conversation}});
   }
 }

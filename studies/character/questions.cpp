@@ -130,7 +130,7 @@ task<std::vector<question>> write_questions(simulation::context& ctx, const shar
 std::vector<std::string> questions_in(const chat_reply& reply) {
   static const RE2 listed{R"((?:[-*]\s|[•・]|Q?[\d０-９]{1,3}(?:[.):]\s|[．）：、]|\.(\PN)))\s*)"};
   static const RE2 wrapped{R"re([*"“「]+([^"“「」]*?)[*"”」]+)re"};
-  auto lines = simulation::filled_lines(reply.text);
+  auto lines = simulation::nonblank_lines(reply.text);
   if (const auto list = simulation::unwrapped_json(lines);
       list.is_array() && std::ranges::all_of(list, &json::is_string)) {
     lines = list;

@@ -27,7 +27,7 @@ task<evolution::assessment> rule_fitness::assess(simulation::context& ctx, std::
   return measure(ctx, rules_with(std::move(prompt)));
 }
 
-task<std::string> rule_fitness::objection_to(simulation::context& ctx, std::string prompt) const {
+task<std::string> rule_fitness::rejection_reason(simulation::context& ctx, std::string prompt) const {
   const std::vector<std::string> labels{"keeps", "loses-condition", "loses-meaning"};
   const auto question = state_.render("mutant", {{"rule", target().text}, {"mutant", prompt}});
   const auto label = co_await simulation::ask_for_label(ctx, question, {"vet"}, labels);
@@ -41,8 +41,8 @@ std::vector<std::size_t> rule_fitness::training_sizes() const {
 }
 
 /// A reply counts as solved only if it keeps the rule and, unless the rule only forbids, uses it.
-task<std::vector<evolution::trial>> rule_fitness::try_out(simulation::context& ctx, std::string prompt,
-                                                          std::vector<std::size_t> examples) const {
+task<std::vector<evolution::trial>> rule_fitness::run_trials(simulation::context& ctx, std::string prompt,
+                                                             std::vector<std::size_t> examples) const {
   std::vector<evolution::trial> trials;
   for (const auto index : examples) {
     if (const auto attempt = co_await try_answer(ctx, questions_[index], rules_with(prompt))) {

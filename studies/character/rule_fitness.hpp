@@ -20,11 +20,11 @@ public:
 
   task<std::string> first_prompt(simulation::context&) const override { co_return target().text; }
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
-  task<std::string> objection_to(simulation::context& ctx, std::string prompt) const override;
-  json briefing() const override { return {{"description", target().text}}; }
+  task<std::string> rejection_reason(simulation::context& ctx, std::string prompt) const override;
+  json task_variables() const override { return {{"description", target().text}}; }
   std::vector<std::size_t> training_sizes() const override;
-  task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string prompt,
-                                              std::vector<std::size_t> examples) const override;
+  task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string prompt,
+                                                 std::vector<std::size_t> examples) const override;
 
 private:
   /// The error says why a question got no usable reply.

@@ -45,7 +45,7 @@ const settings_table<study_settings>& study_table() {
       text("partner", &self::partner, "The model that plays the user in long conversations.")
           .role("partner", 400)
           .default_text("teacher"),
-      simulation::recall::table().sweeps().within(&self::recalls),
+      simulation::retrieval_limits::table().sweeps().within(&self::retrieval),
       choices("arms", &self::arms, listed_arm_names, "The ways of prompting the character to compare."),
       integer("questions", &self::questions, 2, 1000, "How many questions each rule has.").default_text("24"),
       integer("samples", &self::samples, 1, 1000, "How many replies each test question gets."),

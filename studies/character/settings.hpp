@@ -21,7 +21,7 @@ struct study_settings {
   std::string teacher;
   std::string judge;
   std::string partner;
-  simulation::recall recalls;
+  simulation::retrieval_limits retrieval;
   std::vector<rule> rules;
   /// Sorted. It includes `together` if more than one rule is evolved.
   std::vector<arm> arms{arm::rag, arm::rules, arm::evolved};

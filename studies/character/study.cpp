@@ -51,7 +51,7 @@ public:
   task<> run(simulation::context& ctx) const override {
     auto character = load_character([&](auto name) { return ctx.input(name); });
     character.embedding_model = settings_.embedding_model;
-    character.recalls = settings_.recalls;
+    character.retrieval = settings_.retrieval;
     character.prompt = setup_.prompts.sources().at("reply");
     character.model_settings["language"] = setup_.language;
     const auto builder = co_await simulation::prompt_builder::prepare(
@@ -71,9 +71,9 @@ json character_file_of(const simulation::stored_run& run, const std::string& per
   }
   const auto& settings = run.experiment.at("character");
   auto character = load_character(run.input);
-  character.speak_as(run.experiment);
+  character.set_model_settings(run.experiment);
   character.embedding_model = text_at(settings, "embedding_model");
-  character.recalls = simulation::recall::parse({settings, "character"});
+  character.retrieval = simulation::retrieval_limits::parse({settings, "character"});
   character.prompt = run.experiment.at("prompts").at("reply");
   const auto tested = run.summary().at("rules");
   for (const auto& each : settings.at("rules")) {

@@ -44,7 +44,7 @@ struct option_name {
                  ? static_cast<int>(number)
                  : 0;
     };
-    const auto letter = simulation::undressed(element);
+    const auto letter = simulation::strip_decoration(element);
     by_label = if_listed(number_in(labels));
     by_text = number_in(options);
     by_number = contains(element, ",") ? 0 : if_listed(datasets::parse_number(element).value_or(0));

@@ -19,7 +19,7 @@ bool is_same_amount(std::string_view answer, std::string_view truth) {
   static const RE2 plain{R"(-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*[1-9])?)"};
   static const RE2 amount{R"(\\?\p{Sc}? ?-?\d[\d,]*(?:\.\d+)?\**(?:%|\p{Han}|(?: \pL+){1,3})?)"};
   static const RE2 changes_size{R"( (?:k|m|hundred|thousand|[mb]illion|dozen|or|and)s?\b|[百千万億])"};
-  const auto form = ascii_lower(simulation::undressed(answer));
+  const auto form = ascii_lower(simulation::strip_decoration(answer));
   return RE2::FullMatch(exact_form(truth), plain) && RE2::FullMatch(form, amount) &&
          !RE2::PartialMatch(form, changes_size) &&
          simulation::stated_number(form) == simulation::stated_number(truth);
@@ -29,7 +29,7 @@ bool is_same_amount(std::string_view answer, std::string_view truth) {
 
 std::optional<std::vector<int>> selected_options(std::string_view reply,
                                                  std::span<const std::string> options) {
-  const auto numbers = simulation::numbers_meant(reply, options, simulation::matching::exact);
+  const auto numbers = simulation::parse_choices(reply, options, simulation::matching::exact);
   std::vector<int> selected;
   for (const auto number : numbers) {
     if (number >= 1 && number <= std::ssize(options) && std::ranges::count(selected, number) == 0) {
@@ -51,7 +51,7 @@ std::vector<std::string> parts_by_question(std::string_view reply, std::size_t q
   static const RE2 question_label{
       R"((?i)[\s*#]*(?:Q|Question\s*|問\s*|質問\s*)(\d{1,6})\**\s*[:.)：]?\**\s*(.*))"};
   static const RE2 list_label{R"([\s*#]*(\d{1,6})\**(?:[:)]|\.\s)\**\s*(.*))"};
-  auto lines = simulation::filled_lines(simulation::plain_digits(reply));
+  auto lines = simulation::nonblank_lines(simulation::plain_digits(reply));
   const auto all_have = [&](const RE2& label) {
     return std::ranges::all_of(lines, [&](const auto& line) { return RE2::FullMatch(line, label); });
   };

@@ -91,7 +91,7 @@ task<std::string> task_fitness::first_prompt(simulation::context& ctx) const {
                                   settings_.max_prompt_tokens};
   for (int draft = 1;; ++draft) {
     try {
-      co_return co_await writer.write_from(ctx, "write", briefing(), solved, {"teach 0.1", draft});
+      co_return co_await writer.write_from(ctx, "write", task_variables(), solved, {"teach 0.1", draft});
     } catch (const simulation::unit_failure&) {
       if (draft == first_prompt_draws) {
         throw;
@@ -132,8 +132,8 @@ std::vector<std::size_t> task_fitness::training_sizes() const {
   return sizes;
 }
 
-task<std::vector<evolution::trial>> task_fitness::try_out(simulation::context& ctx, std::string prompt,
-                                                          std::vector<std::size_t> examples) const {
+task<std::vector<evolution::trial>> task_fitness::run_trials(simulation::context& ctx, std::string prompt,
+                                                             std::vector<std::size_t> examples) const {
   std::vector<example> batch(examples.size());
   std::ranges::transform(examples, batch.begin(), [&](std::size_t index) { return training_[index]; });
   std::vector<evolution::trial> trials;

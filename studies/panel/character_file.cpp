@@ -79,7 +79,7 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
   simulation::character_file who{.name = user,
                                  .description = prompts.render("interview", std::move(values)),
                                  .prompt = "{{description}}"};
-  who.speak_as(run.experiment);
+  who.set_model_settings(run.experiment);
   return who;
 }
 

@@ -29,14 +29,14 @@ struct item_reply {
 task<item_reply> ask_item(simulation::context& ctx, chat_request request, prompt_form form,
                           const std::vector<std::string>& choices) {
   item_reply last;
-  const auto mistake_in = [&](const chat_reply& reply) {
+  const auto validate = [&](const chat_reply& reply) {
     last = {form.answer_in(reply.text, choices), reply.text};
     return last.answer ? "" : fmt::format("It must be one {} alone.", form.letters ? "letter" : "number");
   };
   try {
     co_await simulation::ask(
         ctx, std::move(request), {"item"},
-        {.mistake_in = mistake_in, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
+        {.validate = validate, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
   } catch (const simulation::unusable_reply& unusable) {
     last = {std::nullopt, last.text.empty() ? unusable.what() : last.text};
   }

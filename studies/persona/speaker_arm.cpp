@@ -53,12 +53,12 @@ std::vector<json> speaker_arm::training_rows(simulation::context& ctx, split_par
 }
 
 task<chat_reply> ask_for_speech(simulation::context& ctx, chat_request request, draw label) {
-  const auto mistake_in = [](const chat_reply& reply) {
+  const auto validate = [](const chat_reply& reply) {
     return reply_parts{reply.text}.spoken.empty() ? "It has a thought, but says nothing." : "";
   };
   return simulation::ask(
       ctx, std::move(request), std::move(label),
-      {.mistake_in = mistake_in, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
+      {.validate = validate, .is_persons_words = true, .thinking = simulation::thinking_tag::content});
 }
 
 }  // namespace understudy::persona

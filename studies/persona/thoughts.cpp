@@ -47,7 +47,7 @@ task<std::optional<std::vector<std::string>>> annotate_dialogue(simulation::cont
                                                                 const dialogue& lines) try {
   const auto reply =
       co_await simulation::ask(ctx, annotator_request(prompts, person, lines, false), {"annotate"},
-                               {.mistake_in =
+                               {.validate =
                                     [&](const chat_reply& attempt) {
                                       const auto thoughts = thoughts_in(attempt.text, lines);
                                       if (attempt.end == ending::cut_off) {
@@ -69,7 +69,7 @@ task<std::optional<std::vector<std::string>>> annotate_dialogue(simulation::cont
 std::string lone_thought_in(const chat_reply& reply, std::span<const line> lines) {
   static const RE2 label{R"(^[*\s]*(\d+[*\s]*[.:：])?\s*((You|Partner|あなた|相手)[:：])?\s*)"};
   const reply_parts parts{reply.text};
-  for (auto thought : simulation::filled_lines(parts.thought.empty() ? parts.spoken : parts.thought)) {
+  for (auto thought : simulation::nonblank_lines(parts.thought.empty() ? parts.spoken : parts.thought)) {
     RE2::Replace(&thought, label, "");
     thought = clean_thought(std::move(thought));
     if (!thought.empty() && !thought.ends_with(':') &&
@@ -85,7 +85,7 @@ task<std::string> annotate_last_line(simulation::context& ctx, const simulation:
                                      const speaker& person, std::span<const line> lines) {
   const auto reply = co_await simulation::ask(
       ctx, annotator_request(prompts, person, lines, true), {"think", static_cast<int>(lines.size())},
-      {.mistake_in =
+      {.validate =
            [&](const chat_reply& attempt) {
              return lone_thought_in(attempt, lines).empty() ? "It must be a thought, not what is said." : "";
            },
@@ -128,7 +128,7 @@ expected<std::vector<std::string>, std::string> thoughts_in(std::string_view rep
   static const RE2 numbered{R"([-*#\[\s]*(\d{1,6})[*\]\s]*(?:[:.)]|：)\**\s*(.*))"};
   static const RE2 spoken_label{R"(^(You|Partner|あなた|相手)\s*(:|：))"};
   std::map<std::size_t, std::vector<std::string>> by_number;
-  for (const auto& text : simulation::filled_lines(reply)) {
+  for (const auto& text : simulation::nonblank_lines(reply)) {
     std::size_t number = 0;
     if (std::string thought; RE2::FullMatch(text, numbered, &number, &thought)) {
       by_number[number].push_back(clean_thought(thought));

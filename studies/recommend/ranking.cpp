@@ -28,7 +28,7 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
     }
     return is_new;
   };
-  for (const auto number : simulation::numbers_meant(reply, texts, simulation::matching::closest)) {
+  for (const auto number : simulation::parse_choices(reply, texts, simulation::matching::closest)) {
     if (number < 1 || number > std::ssize(texts)) {
       ++order.inventions;
     } else if (!place(number - 1)) {
@@ -42,15 +42,14 @@ ordering read_ordering(std::string_view reply, std::span<const std::string> text
 
 task<ordering> ask_for_ordering(simulation::context& ctx, std::string request, draw label,
                                 std::vector<std::string> texts, seeded_rng rng) {
-  const auto mistake_in = [&](const chat_reply& reply) {
+  const auto validate = [&](const chat_reply& reply) {
     const auto order = read_ordering(finished_part(reply), texts, rng);
     return order.stated > 0 && order.stated >= std::min(order.inventions, texts.size())
                ? ""
                : "It must be one list of numbers, with commas between them.";
   };
-  const auto reply =
-      co_await simulation::ask(ctx, simulation::message_to("", std::move(request), ranking_temperature),
-                               std::move(label), {mistake_in});
+  const auto reply = co_await simulation::ask(
+      ctx, simulation::message_to("", std::move(request), ranking_temperature), std::move(label), {validate});
   auto order =
       read_ordering(reply.placeholder_kind == placeholder::no ? finished_part(reply) : "", texts, rng);
   order.cut_off = reply.end == ending::cut_off;

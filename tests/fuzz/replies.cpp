@@ -76,7 +76,7 @@ void model_reply(std::string_view bytes) {
   static const std::vector<std::string> options{"red", "dark red", "青"};
   static const simulation::reply_schema schema{simulation::closed_object({{"label", {{"type", "string"}}}})};
   const auto reply = valid_utf8(bytes);
-  simulation::label_meant(reply, options);
+  simulation::parse_label(reply, options);
   std::ignore = schema.read(reply);
   evolve::selected_options(reply, options);
   simulation::stated_number(reply);

@@ -13,11 +13,11 @@ TEST(judges_label, is_found_however_it_is_put_and_never_guessed) {
   for (const auto* reply :
        {"Loses condition.", "```json\n{\"why\": \"keeps\", \"label\": \"loses_condition\"}\n```",
         "Label: **loses-condition**", "keeps?\n\nAnswer: LOSES-CONDITION"}) {
-    EXPECT_EQ(simulation::label_meant(reply, labels), 1) << reply;
+    EXPECT_EQ(simulation::parse_label(reply, labels), 1) << reply;
   }
   for (const auto* reply : {"", "Fine.", "keeps or loses-meaning", "not keeps", "housekeeps",
                             "It hardly keeps the rule.", "I cannot tell whether it keeps it."}) {
-    EXPECT_EQ(simulation::label_meant(reply, labels), std::nullopt) << reply;
+    EXPECT_EQ(simulation::parse_label(reply, labels), std::nullopt) << reply;
   }
 }
 
@@ -31,10 +31,10 @@ TEST(teachers_questions, lose_their_numbers_and_quotes_and_a_cut_off_end) {
 TEST(memory, keeps_the_latest_turns_and_every_system_message) {
   const std::vector<message> conversation{{role::system, "s"}, {role::user, "a a a"},  {role::assistant, "b"},
                                           {role::user, "c"},   {role::assistant, "d"}, {role::user, "e e"}};
-  EXPECT_EQ(simulation::remembered(conversation, 100), conversation);
-  EXPECT_EQ(simulation::remembered(conversation, 5),
+  EXPECT_EQ(simulation::recent_messages(conversation, 100), conversation);
+  EXPECT_EQ(simulation::recent_messages(conversation, 5),
             (std::vector{conversation[0], conversation[3], conversation[4], conversation[5]}));
-  EXPECT_EQ(simulation::remembered(conversation, 0), (std::vector{conversation[0], conversation[5]}));
+  EXPECT_EQ(simulation::recent_messages(conversation, 0), (std::vector{conversation[0], conversation[5]}));
 }
 
 }  // namespace

@@ -21,13 +21,13 @@ struct random_fitness final : environment {
   task<assessment> assess(simulation::context&, std::string prompt) const override {
     co_return assessment{seeded_rng{0, {prompt}}.uniform()};
   }
-  task<std::string> objection_to(simulation::context&, std::string prompt) const override {
+  task<std::string> rejection_reason(simulation::context&, std::string prompt) const override {
     co_return contains(prompt, "7") ? "Unlucky." : "";
   }
-  json briefing() const override { return json::object(); }
+  json task_variables() const override { return json::object(); }
   std::vector<std::size_t> training_sizes() const override { return sizes; }
-  task<std::vector<trial>> try_out(simulation::context&, std::string,
-                                   std::vector<std::size_t> examples) const override {
+  task<std::vector<trial>> run_trials(simulation::context&, std::string,
+                                      std::vector<std::size_t> examples) const override {
     std::vector<trial> trials(examples.size());
     std::ranges::transform(examples, trials.begin(), [](std::size_t example) {
       return trial{static_cast<double>(example % 2),

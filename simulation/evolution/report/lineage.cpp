@@ -98,7 +98,7 @@ lineage_builder::lineage_builder(const report::result_schema& schema)
   std::ranges::copy(schema.swept, std::back_inserter(population_fields_));
 }
 
-json lineage_builder::course_of(const json& row) const {
+json lineage_builder::population_of(const json& row) const {
   auto fields = json::object();
   for (const auto& name : population_fields_) {
     fields[name] = member(row, name);
@@ -107,7 +107,7 @@ json lineage_builder::course_of(const json& row) const {
 }
 
 lineage_builder::population_state& lineage_builder::state_for(const json& row) {
-  auto fields = course_of(row);
+  auto fields = population_of(row);
   const auto match = std::ranges::find_if(
       populations_, [&](const population_state& state) { return state.summary.fields == fields; });
   return match != populations_.end() ? *match
@@ -119,7 +119,7 @@ bool lineage_builder::is_better(std::optional<double> score, std::optional<doubl
   return score && (!other || (lower_is_better_ ? score < other : score > other));
 }
 
-void lineage_builder::add_note(const json& row, const course_cost& cost) {
+void lineage_builder::add_note(const json& row, const population_cost& cost) {
   auto& summary = state_for(row).summary;
   if (row.contains("first_prompt")) {
     summary.first_prompt = text_at(row, "first_prompt");
@@ -133,7 +133,7 @@ std::optional<double> lineage_builder::score_in(const json& scores) const {
   return report::unless_null<double>(member(scores, lineage_.metric));
 }
 
-void lineage_builder::add_candidate(const json& row, const course_cost& cost) {
+void lineage_builder::add_candidate(const json& row, const population_cost& cost) {
   auto& [summary, candidates] = state_for(row);
   candidate_summary child{row.get<lineage_row>(), count_at(row, "copied")};
   child.score = score_in(child.validation_scores);
@@ -179,7 +179,7 @@ std::vector<candidate_summary> lineage_builder::ancestry(const population_state&
   return ancestors;
 }
 
-std::vector<population_summary> lineage_builder::courses() const {
+std::vector<population_summary> lineage_builder::populations() const {
   std::vector<population_summary> summaries;
   summaries.reserve(populations_.size());
   for (const auto& state : populations_) {

@@ -40,12 +40,12 @@ struct lineage_schema {
 };
 
 /// The cost of evolving one population, up to some generation. Each answer counts once.
-struct course_cost {
+struct population_cost {
   std::size_t calls = 0;
   std::int64_t tokens = 0;
   double cost_usd = 0;
 };
-UNDERSTUDY_JSON_MEMBERS(course_cost, calls, tokens, cost_usd)
+UNDERSTUDY_JSON_MEMBERS(population_cost, calls, tokens, cost_usd)
 
 /// A lineage row, with the values that the report derives from it.
 struct candidate_summary : lineage_row {
@@ -58,7 +58,7 @@ struct candidate_summary : lineage_row {
 /// The state of a population at the end of one generation.
 struct curve_point {
   std::size_t generation = 0;
-  course_cost cost;
+  population_cost cost;
   /// The best validation score so far.
   std::optional<double> best;
   /// The scores of this generation's best candidate.
@@ -70,7 +70,7 @@ struct curve_point {
 struct baseline_summary {
   std::string model;
   std::string prompt;
-  course_cost cost;
+  population_cost cost;
   std::optional<double> score;
   /// The first generation whose best prompt beat it.
   std::optional<curve_point> passed;
@@ -132,14 +132,14 @@ public:
 
   const lineage_schema& lineage() const { return lineage_; }
   /// The fields that tell the row's population from the others.
-  json course_of(const json& row) const;
+  json population_of(const json& row) const;
 
   /// `cost` is that of the note's baseline, if it has one.
-  void add_note(const json& row, const course_cost& cost);
+  void add_note(const json& row, const population_cost& cost);
   /// Call it in order of generations. `cost` is the population's, up to the end of the row's generation.
-  void add_candidate(const json& row, const course_cost& cost);
+  void add_candidate(const json& row, const population_cost& cost);
 
-  std::vector<population_summary> courses() const;
+  std::vector<population_summary> populations() const;
 
 private:
   struct population_state {

@@ -114,7 +114,7 @@ public:
     }
     const auto rival =
         fmt::format("the first prompt of {} ({})", baseline->model, report::format_score(baseline->score));
-    const auto cost_text = [&](const course_cost& cost) {
+    const auto cost_text = [&](const population_cost& cost) {
       return baseline->cost.cost_usd > 0 ? format_usd(cost.cost_usd) : counted(cost.tokens, "token");
     };
     const auto& passed = baseline->passed;

@@ -75,15 +75,15 @@ task<evolution::assessment> pitch_fitness::assess(simulation::context& ctx, std:
   co_return result;
 }
 
-task<std::string> pitch_fitness::objection_to(simulation::context& ctx, std::string pitch) const {
-  auto values = briefing();
+task<std::string> pitch_fitness::rejection_reason(simulation::context& ctx, std::string pitch) const {
+  auto values = task_variables();
   values["pitch"] = std::move(pitch);
   const auto label = co_await simulation::ask_for_label(
       ctx, state_.setup.prompts.render("claims", std::move(values)), {"claims"}, {"faithful", "overclaims"});
   co_return label == 0 ? "" : "It claims more than the facts.";
 }
 
-json pitch_fitness::briefing() const {
+json pitch_fitness::task_variables() const {
   json values{{"description", goal_.description},
               {"question", goal_.question.text},
               {"details", named_values(goal_.product.details)}};
@@ -98,8 +98,8 @@ std::vector<std::size_t> pitch_fitness::training_sizes() const {
   return sizes;
 }
 
-task<std::vector<evolution::trial>> pitch_fitness::try_out(simulation::context& ctx, std::string pitch,
-                                                           std::vector<std::size_t> indices) const {
+task<std::vector<evolution::trial>> pitch_fitness::run_trials(simulation::context& ctx, std::string pitch,
+                                                              std::vector<std::size_t> indices) const {
   std::vector<task<evolution::trial>> pending;
   pending.reserve(indices.size());
   for (const auto index : indices) {

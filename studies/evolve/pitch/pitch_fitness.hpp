@@ -38,11 +38,11 @@ public:
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string pitch) const override;
-  task<std::string> objection_to(simulation::context& ctx, std::string pitch) const override;
-  json briefing() const override;
+  task<std::string> rejection_reason(simulation::context& ctx, std::string pitch) const override;
+  json task_variables() const override;
   std::vector<std::size_t> training_sizes() const override;
-  task<std::vector<evolution::trial>> try_out(simulation::context& ctx, std::string pitch,
-                                              std::vector<std::size_t> indices) const override;
+  task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string pitch,
+                                                 std::vector<std::size_t> indices) const override;
 
 private:
   task<evolution::trial> ask_consumer(simulation::context& ctx, std::size_t index, std::string pitch,

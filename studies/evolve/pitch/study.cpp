@@ -191,13 +191,13 @@ private:
 
 simulation::prompt_variables templates() {
   using simulation::shape_of;
-  auto briefing = shape_of({"description", "question"});
-  briefing["facts"].push_back(shape_of({"text"}));
-  briefing["details"].push_back(shape_of({"name", "value"}));
+  auto task_variables = shape_of({"description", "question"});
+  task_variables["facts"].push_back(shape_of({"text"}));
+  task_variables["details"].push_back(shape_of({"name", "value"}));
   auto all = survey::interview_templates();
   all["objection"] = json::object();
-  all["claims"] = shape_of({"pitch"}, briefing);
-  all["rewrite"] = shape_of({"max_words", "prompt", "other_prompt"}, briefing);
+  all["claims"] = shape_of({"pitch"}, task_variables);
+  all["rewrite"] = shape_of({"max_words", "prompt", "other_prompt"}, task_variables);
   all["rewrite"]["examples"].push_back(shape_of({"person", "answer", "score", "objection"}));
   return all;
 }
