@@ -6,7 +6,7 @@ namespace understudy::testing {
 namespace {
 
 TEST(added_study, has_its_setting_data_template_sweep_and_report_with_no_other_edit) {
-  const lab env;
+  lab env;
   const auto daemon = env.start_daemon("forgetful_daemon");
   env.folder.write("products.csv", "name\nsoap\ntea\n");
   env.folder.write("experiment.toml", R"(
