@@ -17,13 +17,16 @@ struct arguments {
   std::string study;
   std::filesystem::path file;
   std::filesystem::path folder;
+  /// Each KEY=VALUE of --set.
   std::vector<std::string> assignments;
   std::string run;
+  /// The id of one of the run's units, for `show`.
   std::string unit;
   std::string model;
   std::vector<std::string> metrics;
-  /// For `score`: settings by their names in the control API, and its `columns`.
+  /// For `score`: its options, by their names in the control API.
   std::map<std::string, std::string> scoring;
+  /// For `score`: the input column of each field.
   std::map<std::string, std::string> columns;
   std::optional<int> bertscore_layer;
   std::optional<double> budget_usd;
@@ -37,7 +40,7 @@ struct arguments {
   std::optional<std::int64_t> request_bytes_max;
   bool new_conversation = false;
   bool wants_new_token = false;
-  bool stops = false;
+  bool stop_serving = false;
   bool detach = false;
   bool retry_failed = false;
   bool only_failed = false;

@@ -149,7 +149,7 @@ private:
     sub->add_option("--max-request-bytes", args_.request_bytes_max, "Default: 1048576");
     sub->add_flag("--new-token", args_.wants_new_token,
                   "Replace the token. UNDERSTUDY_SERVE_TOKEN gives your own");
-    sub->add_flag("--stop", args_.stops, "End the service");
+    sub->add_flag("--stop", args_.stop_serving, "End the service");
   }
 
   void add_run_commands() {

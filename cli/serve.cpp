@@ -54,7 +54,7 @@ std::string describe_token(const api::service& served, bool is_from_environment)
 }  // namespace
 
 exit_status serve(session& cli, const arguments& args) {
-  if (args.stops) {
+  if (args.stop_serving) {
     return stop_service(cli, args);
   }
   if (args.run.empty()) {

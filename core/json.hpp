@@ -56,11 +56,11 @@ std::optional<json> parse_json(std::string_view text);
 /// that is already at the limit. Throws if `text` is malformed.
 json parse_own_json(std::string_view text);
 
-/// One line of JSON, or indented JSON if `indent` is given. Invalid UTF-8 becomes U+FFFD. Call keys hash
-/// this text, so its bytes must never change.
+/// One line of JSON, or indented JSON if `indent` is given. Invalid UTF-8 becomes U+FFFD. Stored answers are
+/// found by hashes of this text, so its bytes must never change.
 std::string to_text(const json& value, int indent = -1);
 
-/// A string as it is, and anything else as JSON.
+/// A string without quotes, and anything else as JSON.
 std::string to_display_string(const json& value);
 
 // Accessors for external documents, where any member may be absent or of another type.

@@ -64,7 +64,7 @@ json check_server(net::http_client& http, const gateway::route& route, const std
   // OpenRouter lists its models to anybody.
   const auto* target = route.provider.name == "openrouter" ? "/key" : "/models";
   const auto response =
-      http.fetch({base_url, route.provider.ca_file}, gateway::signed_request(route, "GET", target),
+      http.fetch({base_url, route.provider.ca_file}, gateway::authenticated_request(route, "GET", target),
                  {.timeout = probe_time_max});
   const auto reply = gateway::response_or_fault(response, route.api_key);
   if (reply) {

@@ -4,7 +4,7 @@
 
 // ROUGE F-measures, from 0 to 1, exactly as Google's rouge-score gives them without stemming.
 // That package sees only a-z and 0-9. So if the reference is written in another script,
-// both are divided into words by Unicode's rules instead. Thread-safe.
+// both texts are tokenised by Unicode's rules instead. Thread-safe.
 namespace understudy::metrics {
 
 double rouge_1(std::string_view text, std::string_view reference);

@@ -9,14 +9,15 @@
 
 namespace understudy::daemon {
 
-// For a run whose schema has a `lineage`.
+// Reads from the store the candidate prompts of a run that evolves prompts.
 
-/// Visits the rows of the lineage, each with the `calls`, `tokens` and `cost_usd` of its course up to the end
-/// of its generation. Each answer counts once, whichever run paid for it, so the figures repeat.
+/// Visits the row of each candidate prompt, with the `calls`, `tokens` and `cost_usd` of its population up to
+/// the end of its generation. An answer counts once, whichever run paid for it, so a rerun reports the same
+/// totals.
 void for_each_candidate(const store::reader& journal, const std::string& run,
                         const report::result_schema& schema, const std::function<void(const json&)>& visit);
 
-/// Reads the lineage, and adds it to the summary with what may be concluded from it.
+/// Adds each population's progress to the summary, with the test of its winner against its first prompt.
 void add_lineage(const store::reader& journal, const std::string& run, const report::result_schema& schema,
                  report::run_summary& summary);
 

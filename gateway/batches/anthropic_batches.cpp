@@ -19,8 +19,8 @@ std::string encode_item(const route& route, request request, std::string_view cu
 
 http_request create(const route& route, const std::vector<std::string>& items, std::string_view,
                     std::string_view) {
-  return signed_request(route, "POST", std::string{batches_path},
-                        R"({"requests":[)" + join(items, ",") + "]}");
+  return authenticated_request(route, "POST", std::string{batches_path},
+                               R"({"requests":[)" + join(items, ",") + "]}");
 }
 
 remote_batch decode_batch(const json& document) {

@@ -103,8 +103,8 @@ task<batch_job::step_result> batch_job::search() {
   const auto earliest =
       std::chrono::sys_seconds{std::chrono::seconds{ledger_.record().created}} - clock_difference_max;
   for (std::string after;;) {
-    const auto page =
-        co_await fetch(signed_request(*route_, "GET", fmt::format("{}?limit=100{}", api_.path, after)));
+    const auto page = co_await fetch(
+        authenticated_request(*route_, "GET", fmt::format("{}?limit=100{}", api_.path, after)));
     if (!page || !member(*page, "data").is_array()) {
       co_return unexpected{page ? no_batch_in_reply() : page.error()};
     }
@@ -166,7 +166,8 @@ task<batch_job::step_result> batch_job::collect_results(remote_batch batch) {
   outcome_.answers = 0;
   std::int64_t foreign_results = 0;
   for (const auto& target : batch.result_targets) {
-    const auto results = co_await sender_.unbilled_request(route_, signed_request(*route_, "GET", target));
+    const auto results =
+        co_await sender_.unbilled_request(route_, authenticated_request(*route_, "GET", target));
     if (!results) {
       co_return unexpected{results.error()};
     }
@@ -263,7 +264,7 @@ task<expected<json, fault>> batch_job::fetch(http_request request) {
 }
 
 http_request batch_job::batch_request(std::string method, std::string_view suffix) const {
-  return signed_request(
+  return authenticated_request(
       *route_, std::move(method),
       fmt::format("{}/{}{}", api_.path, net::percent_encode(ledger_.record().remote_id), suffix));
 }

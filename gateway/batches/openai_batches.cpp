@@ -24,7 +24,7 @@ std::string encode_item(const route& route, request request, std::string_view cu
 http_request upload(const route& route, const std::vector<std::string>& items) {
   // No line of JSON can hold a delimiter, which starts with a line break.
   constexpr std::string_view boundary = "understudy-batch-boundary";
-  auto request = signed_request(route, "POST", "/files");
+  auto request = authenticated_request(route, "POST", "/files");
   request.headers.emplace_back("Content-Type", fmt::format("multipart/form-data; boundary={}", boundary));
   request.body = fmt::format(
       "--{0}\r\nContent-Disposition: form-data; name=\"purpose\"\r\n\r\nbatch\r\n"
@@ -38,7 +38,7 @@ http_request create(const route& route, const std::vector<std::string>&, std::st
                     std::string_view label) {
   json body{{"input_file_id", file_id}, {"endpoint", batched_endpoint(route)}, {"completion_window", "24h"}};
   body["metadata"][label_name] = label;
-  return signed_request(route, "POST", "/batches", to_text(body));
+  return authenticated_request(route, "POST", "/batches", to_text(body));
 }
 
 fault refusal_in(const json& error) {

@@ -66,7 +66,7 @@ http_request encode(const route& route, const request& request) {
   if (should_stream(route, request)) {
     body["stream"] = true;
   }
-  return signed_request(route, "POST", "/messages", with_extra_fields(route, to_text(body)));
+  return authenticated_request(route, "POST", "/messages", with_extra_fields(route, to_text(body)));
 }
 
 /// A message, put together from a whole one or from a stream's events.
@@ -150,7 +150,7 @@ decoded decode(const http_response& response) {
   return body.checked(reader.result());
 }
 
-std::string text_in(const json& event) {
+std::string stream_text_delta(const json& event) {
   message_reader reader;
   reader.read_event(event);
   return reader.result().reply.text;
@@ -159,6 +159,6 @@ std::string text_in(const json& event) {
 }  // namespace
 }  // namespace anthropic
 
-const dialect anthropic_messages{anthropic::encode, anthropic::decode, anthropic::text_in};
+const dialect anthropic_messages{anthropic::encode, anthropic::decode, anthropic::stream_text_delta};
 
 }  // namespace understudy::gateway

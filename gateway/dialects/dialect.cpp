@@ -12,8 +12,8 @@ const dialect& dialect_for(const route& route, const request& request) {
   return route.provider.api == config::wire_api::anthropic ? anthropic_messages : openai_chat;
 }
 
-http_request signed_request(const route& route, std::string method, std::string target,
-                            std::string json_body) {
+http_request authenticated_request(const route& route, std::string method, std::string target,
+                                   std::string json_body) {
   using enum config::wire_api;
   const auto api = route.provider.api;
   http_request request{std::move(method), std::move(target), route.provider.extra_headers,

@@ -13,9 +13,9 @@ namespace {
 http_request post_to_model(const route& route, std::string_view path, std::string body) {
   const bool names_deployment =
       route.provider.api == config::wire_api::azure && !route.provider.api_version.empty();
-  return signed_request(route, "POST",
-                        fmt::format("{}{}", names_deployment ? "/deployments/" + route.name.model : "", path),
-                        std::move(body));
+  return authenticated_request(
+      route, "POST", fmt::format("{}{}", names_deployment ? "/deployments/" + route.name.model : "", path),
+      std::move(body));
 }
 
 http_request encode_chat(const route& route, const request& request) {
@@ -113,7 +113,7 @@ decoded decode_chat(const http_response& response) {
   return body.checked(std::move(result));
 }
 
-std::string text_in(const json& event) {
+std::string stream_text_delta(const json& event) {
   chat_reply piece;
   read_message(member(first_of(member(event, "choices")), "delta"), piece);
   return piece.text;
@@ -150,7 +150,7 @@ decoded decode_embeddings(const http_response& response) {
 }  // namespace
 }  // namespace openai
 
-const dialect openai_chat{openai::encode_chat, openai::decode_chat, openai::text_in};
+const dialect openai_chat{openai::encode_chat, openai::decode_chat, openai::stream_text_delta};
 const dialect openai_embeddings{openai::encode_embeddings, openai::decode_embeddings};
 
 }  // namespace understudy::gateway

@@ -18,7 +18,7 @@ bool partial_reply::append(const http_response& head, std::string_view piece) {
   bytes_read_ = end;
   const auto before = text_.size();
   for (const auto& event : events.documents) {
-    text_ += events.is_stream ? dialect_.text_in(event) : "";
+    text_ += events.is_stream ? dialect_.stream_text_delta(event) : "";
   }
   return text_.size() > before;
 }

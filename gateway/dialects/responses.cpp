@@ -32,7 +32,7 @@ http_request encode(const route& route, const request& request) {
                               {"schema", parse_own_json(request.chat.schema)},
                               {"strict", true}};
   }
-  return signed_request(route, "POST", "/responses", with_extra_fields(route, to_text(body)));
+  return authenticated_request(route, "POST", "/responses", with_extra_fields(route, to_text(body)));
 }
 
 /// Reasoning is in items of another type, and is ignored.
@@ -76,13 +76,13 @@ decoded decode(const http_response& response) {
   return unexpected{broken_stream()};
 }
 
-std::string text_in(const json& event) {
+std::string stream_text_delta(const json& event) {
   return text_at(event, "type") == "response.output_text.delta" ? text_at(event, "delta") : "";
 }
 
 }  // namespace
 }  // namespace responses
 
-const dialect openai_responses{responses::encode, responses::decode, responses::text_in};
+const dialect openai_responses{responses::encode, responses::decode, responses::stream_text_delta};
 
 }  // namespace understudy::gateway

@@ -8,7 +8,7 @@ std::shared_ptr<const matrix> vector_cache::find(const token_list& text) {
   if (hit == entries_.end()) {
     return nullptr;
   }
-  uses_.splice(uses_.begin(), uses_, hit->second.use);
+  lru_order_.splice(lru_order_.begin(), lru_order_, hit->second.lru_position);
   return hit->second.vectors;
 }
 
@@ -19,12 +19,12 @@ void vector_cache::add(const token_list& text, std::shared_ptr<const matrix> vec
     return;
   }
   bytes_ += vectors->bytes();
-  position->second = {std::move(vectors), uses_.insert(uses_.begin(), &position->first)};
+  position->second = {std::move(vectors), lru_order_.insert(lru_order_.begin(), &position->first)};
   while (bytes_ > bytes_max_) {
-    const auto oldest = entries_.find(*uses_.back());
+    const auto oldest = entries_.find(*lru_order_.back());
     bytes_ -= oldest->second.vectors->bytes();
     entries_.erase(oldest);
-    uses_.pop_back();
+    lru_order_.pop_back();
   }
 }
 

@@ -21,7 +21,7 @@ public:
 private:
   struct entry {
     std::shared_ptr<const matrix> vectors;
-    std::list<const token_list*>::iterator use;
+    std::list<const token_list*>::iterator lru_position;
   };
 
   std::size_t bytes_max_;
@@ -29,7 +29,7 @@ private:
   std::size_t bytes_ = 0;
   std::map<token_list, entry> entries_;
   /// The keys of `entries_`, the most recently used first.
-  std::list<const token_list*> uses_;
+  std::list<const token_list*> lru_order_;
 };
 
 }  // namespace understudy::encoders

@@ -186,7 +186,7 @@ private:
   }
 
   task<std::vector<json>> solve_examples() {
-    auto examples = input_.rng.permutation(input_.env.training_sizes().size());
+    auto examples = input_.rng.permutation(input_.env.example_token_counts().size());
     examples.resize(std::min(examples.size(), examples_tried));
     std::vector<json> solved;
     for (auto& each : co_await input_.env.run_trials(input_.ctx, input_.parent.prompt, std::move(examples))) {

@@ -14,11 +14,12 @@ struct trial {
   json scores;
   /// Template variables that show the trial to the teacher, such as `question`, `reply` and `feedback`.
   json shown;
+  /// Whether a dry run made up the reply that was scored.
   placeholder placeholder_kind = placeholder::no;
 };
 
-/// The task that prompts evolve for: it scores them, and supplies training examples, by index. A study
-/// implements it, and each generation makes a new one.
+/// The problem that prompts are optimised for. It scores prompts, and supplies training examples by index. A
+/// study implements it, and a new instance is made for each generation.
 class environment {
 public:
   virtual ~environment() = default;
@@ -35,7 +36,7 @@ public:
   virtual json task_variables() const = 0;
   /// For each training example, the approximate number of tokens that its trial takes in the teacher's
   /// prompt.
-  virtual std::vector<std::size_t> training_sizes() const = 0;
+  virtual std::vector<std::size_t> example_token_counts() const = 0;
   virtual task<std::vector<trial>> run_trials(simulation::context& ctx, std::string prompt,
                                               std::vector<std::size_t> examples) const = 0;
 };
@@ -45,7 +46,7 @@ inline double rounded_fitness(double total, double count = 1) {
   return std::round(1e12 * total / count) / 1e12;
 }
 
-/// Each metric's mean over the `scores` of trials or the like. Null if there are none.
+/// Each metric's mean over any items that have a member `scores`. Null if there are none.
 template <class Scored>
 json mean_scores(const std::vector<Scored>& all) {
   json means;

@@ -45,8 +45,8 @@ public:
       values["other_prompt"] = input.mate->prompt;
       child.parents.push_back(input.mate->id);
     }
-    child.prompt =
-        co_await teacher_.write_from(input.ctx, "rewrite", std::move(values), std::move(shown), input.label);
+    child.prompt = co_await teacher_.write_from_examples(input.ctx, "rewrite", std::move(values),
+                                                         std::move(shown), input.label);
     // The generation will reject it, so no trial is paid for.
     if (!(co_await input.env.rejection_reason(input.ctx, child.prompt)).empty()) {
       co_return true;
@@ -73,7 +73,7 @@ private:
 
 std::vector<std::size_t> minibatch(const environment& env, minibatch_limits limits, std::size_t number,
                                    std::uint64_t seed) {
-  const auto sizes = env.training_sizes();
+  const auto sizes = env.example_token_counts();
   limits.tokens -= std::min(limits.tokens, approximate_tokens(to_text(env.task_variables())));
   if (sizes.empty()) {
     return {};

@@ -58,8 +58,8 @@ task<std::string> teacher::write(simulation::context& ctx, std::string name, jso
                                                       : reply.text.substr(0, 4 * prompt_tokens_max - 3);
 }
 
-task<std::string> teacher::write_from(simulation::context& ctx, std::string name, json values,
-                                      json::array_t examples, draw label) const {
+task<std::string> teacher::write_from_examples(simulation::context& ctx, std::string name, json values,
+                                               json::array_t examples, draw label) const {
   for (;; examples.resize(examples.size() / 2)) {
     try {
       values["examples"] = examples;

@@ -34,7 +34,7 @@ task<std::string> rule_fitness::rejection_reason(simulation::context& ctx, std::
   co_return label == 0 ? "" : labels[label];
 }
 
-std::vector<std::size_t> rule_fitness::training_sizes() const {
+std::vector<std::size_t> rule_fitness::example_token_counts() const {
   std::vector<std::size_t> sizes(questions_.size());
   std::ranges::transform(questions_, sizes.begin(), approximate_tokens);
   return sizes;

@@ -22,7 +22,7 @@ public:
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
   task<std::string> rejection_reason(simulation::context& ctx, std::string prompt) const override;
   json task_variables() const override { return {{"description", target().text}}; }
-  std::vector<std::size_t> training_sizes() const override;
+  std::vector<std::size_t> example_token_counts() const override;
   task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string prompt,
                                                  std::vector<std::size_t> examples) const override;
 

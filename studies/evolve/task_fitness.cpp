@@ -91,7 +91,8 @@ task<std::string> task_fitness::first_prompt(simulation::context& ctx) const {
                                   settings_.max_prompt_tokens};
   for (int draft = 1;; ++draft) {
     try {
-      co_return co_await writer.write_from(ctx, "write", task_variables(), solved, {"teach 0.1", draft});
+      co_return co_await writer.write_from_examples(ctx, "write", task_variables(), solved,
+                                                    {"teach 0.1", draft});
     } catch (const simulation::unit_failure&) {
       if (draft == first_prompt_draws) {
         throw;
@@ -122,7 +123,7 @@ task<evolution::assessment> task_fitness::assess(simulation::context& ctx, std::
   co_return result;
 }
 
-std::vector<std::size_t> task_fitness::training_sizes() const {
+std::vector<std::size_t> task_fitness::example_token_counts() const {
   // Assume a reply of the longest length shown, or a short one if it only lists options.
   const auto reply_tokens = reply_bytes_shown_max / (grader_.spec().has_options ? 20 : 4);
   std::vector<std::size_t> sizes(training_.size());

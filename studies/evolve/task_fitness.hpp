@@ -20,7 +20,7 @@ public:
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
   json task_variables() const override { return grader_.task_variables(); }
-  std::vector<std::size_t> training_sizes() const override;
+  std::vector<std::size_t> example_token_counts() const override;
   task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string prompt,
                                                  std::vector<std::size_t> examples) const override;
 

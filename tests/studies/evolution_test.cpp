@@ -25,7 +25,7 @@ struct random_fitness final : environment {
     co_return contains(prompt, "7") ? "Unlucky." : "";
   }
   json task_variables() const override { return json::object(); }
-  std::vector<std::size_t> training_sizes() const override { return sizes; }
+  std::vector<std::size_t> example_token_counts() const override { return sizes; }
   task<std::vector<trial>> run_trials(simulation::context&, std::string,
                                       std::vector<std::size_t> examples) const override {
     std::vector<trial> trials(examples.size());

@@ -66,7 +66,7 @@ void to_json(json& out, const baseline_summary& baseline) {
   out = {{"model", baseline.model}, {"prompt", baseline.prompt}};
   to_json(out, baseline.cost);
   out["score"] = report::or_null(baseline.score);
-  out["passed"] = baseline.passed ? generation_and_cost(*baseline.passed) : json();
+  out["passed"] = baseline.first_beaten_at ? generation_and_cost(*baseline.first_beaten_at) : json();
 }
 
 void to_json(json& out, const tested_gain& value) {
@@ -189,7 +189,7 @@ std::vector<population_summary> lineage_builder::populations() const {
       const auto passing = std::ranges::find_if(
           summary.curve, [&](const curve_point& point) { return is_better(point.best, baseline->score); });
       if (passing != summary.curve.end()) {
-        baseline->passed = *passing;
+        baseline->first_beaten_at = *passing;
       }
     }
     summary.curve = thinned_curve(summary.curve, curve_points_max);

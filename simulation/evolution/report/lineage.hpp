@@ -12,16 +12,18 @@
 
 namespace understudy::evolution {
 
-/// A result schema's `lineage`: where an evolution's rows are, and how its winner is tested.
+/// A lineage is the record of every candidate prompt and its parents. This says where a run keeps its
+/// lineage, and how the winner is tested.
 struct lineage_schema {
-  /// The files of the candidates' rows, and of the notes on each population.
+  /// The file with a row for each candidate.
   std::string file;
+  /// The file of notes: rows that give a population's first prompt or its baseline.
   std::string notes;
   std::string metric;
   /// The fields that tell populations apart, besides the swept settings.
   std::vector<std::string> by;
-  /// The fields of the conditions that test the first prompt and the winner. Absent if the study does that
-  /// itself.
+  /// The field values that identify the test results of the first prompt and of the winner. Absent if the
+  /// study's own report compares them.
   struct tested_conditions {
     json first;
     json winner;
@@ -29,7 +31,7 @@ struct lineage_schema {
   std::optional<tested_conditions> tested;
   /// Whether the test uses other rows than selection did.
   bool held_out = false;
-  /// The nouns for what evolves, and for what it is tested on.
+  /// Nouns for the report's sentences, such as "prompt" and "test row".
   std::string evolves;
   std::string tested_on;
   /// Advice to give if a judge rejected candidates.
@@ -39,7 +41,7 @@ struct lineage_schema {
   static std::optional<lineage_schema> of(const report::result_schema& schema);
 };
 
-/// The cost of evolving one population, up to some generation. Each answer counts once.
+/// The cost of evolving one population, up to some generation. A model's answer that is reused counts once.
 struct population_cost {
   std::size_t calls = 0;
   std::int64_t tokens = 0;
@@ -73,13 +75,13 @@ struct baseline_summary {
   population_cost cost;
   std::optional<double> score;
   /// The first generation whose best prompt beat it.
-  std::optional<curve_point> passed;
+  std::optional<curve_point> first_beaten_at;
 };
 
 /// How much better the winner is than the first prompt on the test rows. Above 0 is better on any metric.
 struct tested_gain {
   report::estimate gain;
-  /// Both are corrected. `p` is the smaller of the one-sided values.
+  /// Both p-values have Holm's correction for multiple tests. `p` is the smaller of the one-sided values.
   double p = 1;
   double p_two_sided = 1;
   /// `higher` if the winner is significantly better.

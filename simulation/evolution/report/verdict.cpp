@@ -117,11 +117,12 @@ public:
     const auto cost_text = [&](const population_cost& cost) {
       return baseline->cost.cost_usd > 0 ? format_usd(cost.cost_usd) : counted(cost.tokens, "token");
     };
-    const auto& passed = baseline->passed;
-    auto text =
-        passed ? fmt::format(" In selection, generation {} passed {}, having cost {} against its {}.",
-                             passed->generation, rival, cost_text(passed->cost), cost_text(baseline->cost))
-               : fmt::format(" In selection, no prompt has passed {}.", rival);
+    const auto& first_beaten_at = baseline->first_beaten_at;
+    auto text = first_beaten_at
+                    ? fmt::format(" In selection, generation {} passed {}, having cost {} against its {}.",
+                                  first_beaten_at->generation, rival, cost_text(first_beaten_at->cost),
+                                  cost_text(baseline->cost))
+                    : fmt::format(" In selection, no prompt has passed {}.", rival);
     if (const auto* score = score_of({{"method", "baseline"}}); score != nullptr && score->mean) {
       text += fmt::format(" In the test that prompt scored {}.", report::format_score(score->mean));
     }

@@ -93,7 +93,7 @@ json pitch_fitness::task_variables() const {
   return values;
 }
 
-std::vector<std::size_t> pitch_fitness::training_sizes() const {
+std::vector<std::size_t> pitch_fitness::example_token_counts() const {
   std::vector<std::size_t> sizes(goal_.validation_size, tokens_to_show_a_consumer);
   return sizes;
 }

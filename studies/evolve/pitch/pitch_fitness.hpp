@@ -40,7 +40,7 @@ public:
   task<evolution::assessment> assess(simulation::context& ctx, std::string pitch) const override;
   task<std::string> rejection_reason(simulation::context& ctx, std::string pitch) const override;
   json task_variables() const override;
-  std::vector<std::size_t> training_sizes() const override;
+  std::vector<std::size_t> example_token_counts() const override;
   task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string pitch,
                                                  std::vector<std::size_t> indices) const override;
 

@@ -8,7 +8,7 @@
 
 namespace understudy::panel {
 
-std::size_t quota_cells::cell_of(const json& record) {
+std::size_t quota_cells::find_or_add_cell(const json& record) {
   const auto& groups = member(record, "cell");
   const auto [entry, is_new] = numbers_.try_emplace({groups.begin(), groups.end()}, cells_.size());
   if (is_new) {

@@ -9,12 +9,13 @@ namespace understudy::panel {
 
 // When some people do not answer, those who did are weighted to stand for the whole panel.
 
-/// Numbers the cells of a panel: the combinations of its strata's groups that people are in.
+/// Numbers a panel's cells. A cell is an occupied combination of quota groups, such as an age band and a
+/// region.
 class quota_cells {
 public:
-  /// The number of a stored person's cell.
-  std::size_t cell_of(const json& record);
-  /// By number: the index of a group in each stratum.
+  /// The number of a stored person's cell, which is added if it is new.
+  std::size_t find_or_add_cell(const json& record);
+  /// `cells()[c][s]` is the index of cell c's group in stratum s.
   const std::vector<std::vector<std::size_t>>& cells() const { return cells_; }
 
 private:
@@ -22,7 +23,7 @@ private:
   std::map<std::vector<std::size_t>, std::size_t> numbers_;
 };
 
-/// The people who gave one answer, counted by cell.
+/// The people who answered one question, counted by cell.
 class respondent_set {
 public:
   void add(std::size_t cell, double weight);
@@ -33,7 +34,7 @@ public:
   /// What the weight of somebody in that cell is multiplied by. It is 1 unless `rake` found people missing.
   double factor(std::size_t cell) const { return cell < factors_.size() ? factors_[cell] : 1; }
   bool is_reweighted() const { return !factors_.empty(); }
-  /// One for each group of each stratum, or without strata one for everybody.
+  /// The response counts of each group of each stratum, or one total if there are no strata.
   std::vector<group_response> responses(const stored_panel& panel, const quota_cells& cells) const;
 
 private:

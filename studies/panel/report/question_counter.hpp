@@ -19,7 +19,7 @@ struct respondent_rows {
   std::string id;
   /// The person as the import stored them.
   json record;
-  /// See `quota_cells::cell_of`.
+  /// See `quota_cells::find_or_add_cell`.
   std::size_t cell = 0;
   /// Only the rows that have an answer.
   std::vector<answer_row> rows;

@@ -86,7 +86,7 @@ private:
 
   respondent_rows load(const std::string& user) {
     respondent_rows person{user, sources_.input(survey::input_name_of(user))};
-    person.cell = cells_.cell_of(person.record);
+    person.cell = cells_.find_or_add_cell(person.record);
     return person;
   }
 
