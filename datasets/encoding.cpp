@@ -34,25 +34,39 @@ std::string non_ascii_cells(std::string_view bytes) {
   return cells;
 }
 
+/// The place of the first bytes that Western text never has, or `npos`. ICU's converter takes any bytes for
+/// Windows-1252, so without this check it would garble what another encoding has left among English words.
+std::size_t find_non_western(std::string_view bytes) {
+  static const RE2 pattern{
+      R"([\x81\x8d\x8f\x90\x9d])"                                                 // undefined in Windows-1252
+      R"(|[\xa1-\xff]{4})"                                                        // a word in another script
+      R"(|[\x82\x83\x86-\x8e\x98\x9a-\x9f][\x80-\xff])"                           // Shift_JIS
+      R"(|\xc3[\x80-\xbf]|\xe2\x80|[\xe0-\xf0][\x80-\x9f\xa1-\xbf][\x80-\xbf])",  // UTF-8
+      RE2::Latin1};
+  re2::StringPiece match;
+  return pattern.Match(bytes, 0, bytes.size(), RE2::UNANCHORED, &match, 1) ? match.data() - bytes.data()
+                                                                           : std::string_view::npos;
+}
+
 }  // namespace
 
 std::optional<std::string> detect_encoding(std::string_view bytes) {
-  // Out of 100. Western prose and names score above this, and other alphabets that pass for them far below.
-  constexpr std::int32_t confidence_min = 30;
+  // Out of 100. ICU gives 10 to an encoding that the bytes merely allow.
+  constexpr std::int32_t no_evidence = 10;
+  constexpr std::int32_t confident = 30;
   const auto sample =
       bytes.find('\0') == std::string_view::npos ? non_ascii_cells(bytes) : std::string{bytes};
   auto status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector{ucsdet_open(&status)};
   ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
   const auto* match = ucsdet_detect(detector.getAlias(), &status);
-  if (match == nullptr || ucsdet_getConfidence(match, &status) < confidence_min) {
-    return std::nullopt;
-  }
-  const std::string name = ucsdet_getName(match, &status);
+  const auto confidence = match == nullptr ? 0 : ucsdet_getConfidence(match, &status);
+  const std::string name = confidence > no_evidence ? ucsdet_getName(match, &status) : "windows-1252";
   if (name == "ISO-8859-1" || name == "windows-1252") {
-    return "Windows-1252";
+    return find_non_western(bytes) == std::string_view::npos ? std::optional{"Windows-1252"} : std::nullopt;
   }
-  return name.starts_with("UTF-") || name == "Shift_JIS" ? std::optional{name} : std::nullopt;
+  return confidence >= confident && (name.starts_with("UTF-") || name == "Shift_JIS") ? std::optional{name}
+                                                                                      : std::nullopt;
 }
 
 decoder::decoder(std::string encoding)
@@ -61,14 +75,8 @@ decoder::decoder(std::string encoding)
       to_{open_strict_converter("UTF-8"), ucnv_close} {}
 
 bool decoder::decode(std::string_view bytes, bool is_last, std::string& text) {
-  // Any bytes are valid Windows-1252, so the converter would garble UTF-8 that was appended to such a file.
-  static const RE2 utf8_signs{R"(\xc3[\x80-\xbf]|\xe2\x80)", RE2::Latin1};
-  re2::StringPiece sign;
-  const bool is_mixed =
-      encoding_ == "Windows-1252" && utf8_signs.Match(bytes, 0, bytes.size(), RE2::UNANCHORED, &sign, 1);
-  if (is_mixed) {
-    bytes = bytes.substr(0, sign.data() - bytes.data());
-  }
+  const auto foreign = encoding_ == "Windows-1252" ? find_non_western(bytes) : std::string_view::npos;
+  bytes = bytes.substr(0, foreign);
   // With room for the worst case, nothing is left in the pivot between calls.
   const auto start = text.size();
   text.resize(start + 3 * (bytes.size() + U8_MAX_LENGTH));
@@ -82,7 +90,7 @@ bool decoder::decode(std::string_view bytes, bool is_last, std::string& text) {
                  pivot.data(), &pivot_read, &pivot_written, pivot.data() + pivot.size(), /*reset=*/0,
                  static_cast<UBool>(is_last), &status);
   text.resize(target - text.data());
-  return U_SUCCESS(status) != 0 && !is_mixed;
+  return U_SUCCESS(status) != 0 && foreign == std::string_view::npos;
 }
 
 }  // namespace understudy::datasets

@@ -9,8 +9,9 @@ struct UConverter;
 
 namespace understudy::datasets {
 
-/// The encoding that ICU detects in `bytes`: a form of Unicode, Shift_JIS or Windows-1252. Nothing if ICU is
-/// unsure, or detects another. `bytes` may end within a character.
+/// The encoding that ICU detects in `bytes`: a form of Unicode, Shift_JIS or Windows-1252. Scattered accents
+/// that speak for no encoding count as Windows-1252. Nothing if ICU detects another, or the bytes cannot be
+/// Western text. `bytes` may end within a character.
 std::optional<std::string> detect_encoding(std::string_view bytes);
 
 /// Turns a stream into UTF-8, piece by piece. A piece may end within a character.

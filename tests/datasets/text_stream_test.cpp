@@ -86,6 +86,32 @@ TEST(text_stream, decodes_shift_jis_and_windows_1252) {
             "2|It’s late");
 }
 
+TEST(text_stream, reads_names_and_prices_in_windows_1252) {
+  for (const auto& [bytes, text] : {std::pair{"Ren\xe9\x65", "Renée"},
+                                    {"\xa3 12", "£ 12"},
+                                    {"29 \x80", "29 €"},
+                                    {"Jos\xe9 M\xfcller", "José Müller"},
+                                    {"Z\xfcrich and S\xe3o Paulo", "Zürich and São Paulo"},
+                                    {"l\x92\xe9t\xe9\xa0\xbb", "l’été\u00a0»"}}) {
+    for (const std::size_t rows : {1, 300}) {
+      EXPECT_THAT(rows_of("id,text\n" + many_lines(fmt::format("1,{}\n", bytes), rows)),
+                  Each(std::string{"1|"} + text));
+    }
+  }
+}
+
+TEST(text_stream, never_takes_another_encoding_among_english_words_for_windows_1252) {
+  for (const auto* foreign : {"\x81\x66s best",                // a curly apostrophe in Shift_JIS
+                              "\x8f\xdb\x88\xf3",              // a brand in Shift_JIS
+                              "\xf1\xef\xe0\xf1\xe8\xe1\xee",  // Russian in Windows-1251
+                              "it\x92s\n2,緑茶"}) {            // UTF-8 after a stray byte
+    EXPECT_THAT(table_refusal(fmt::format(
+                    "id,text\n1,The seller of this flask wrote that it is the {} in the box\n", foreign)),
+                HasSubstr("Save the file as UTF-8"))
+        << foreign;
+  }
+}
+
 TEST(text_stream, refuses_an_encoding_that_is_unclear_or_mixed) {
   for (const std::string text : {"\xf5\xee\xf0\xee\xf8\xee",  // Russian in Windows-1251
                                  "\xba\xdc\xba\xc3\xd3\xc3",  // Chinese in GBK
