@@ -75,7 +75,7 @@ void add_study_sections(const api::study_description& study, std::vector<std::st
     sections.push_back(fmt::format("With {} = {}:", name, to_text(value)));
   }
   add_sections('[' + study.name + ']', study.name, study.settings, study.can_sweep, sections);
-  text_table data{{"[data]", "takes", "required"}};
+  text_table data{{"[data]", "takes", "always required"}};
   data.reserve(1 + study.data.size());
   for (const auto& file : study.data) {
     data.push_back({file.name, file.may_be_folder ? "file or folder" : "file", file.required ? "yes" : "no"});

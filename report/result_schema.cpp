@@ -49,7 +49,8 @@ void read_stored(const json& stored, T& value) {
 }
 
 void read_stored(const json& stored, std::optional<std::string>& name) {
-  name = stored == "" ? std::nullopt : std::optional{stored.get<std::string>()};
+  const auto& text = stored.get_ref<const std::string&>();
+  name = text.empty() ? std::nullopt : std::optional{text};
 }
 
 }  // namespace

@@ -29,6 +29,18 @@ void add_score(std::vector<person_score>& scores, person_score next) {
   }
 }
 
+void add_tallies_and_labels(condition_summary& condition, const json& row) {
+  for (auto& [field, sum] : condition.tallies) {
+    sum += member(row, field) == true ? 1 : count_at(row, field).value_or(0);
+  }
+  for (auto& [field, counts] : condition.labels) {
+    if (member(row, field).is_string()) {
+      ++counts.simulated[text_at(row, field)];
+      ++counts.real[text_at(row, "reference_" + field)];
+    }
+  }
+}
+
 }  // namespace
 
 summary_builder::summary_builder(const result_schema& schema, inference_settings inference)
@@ -107,15 +119,7 @@ void summary_builder::add_row(const json& row) {
       place && !schema_.metrics.empty()) {
     target->breakdown[*place].add(row.at("scores").at(first_metric()));
   }
-  for (auto& [field, sum] : target->counts.tallies) {
-    sum += member(row, field) == true ? 1 : count_at(row, field).value_or(0);
-  }
-  for (auto& [field, counts] : target->counts.labels) {
-    if (member(row, field).is_string()) {
-      ++counts.simulated[text_at(row, field)];
-      ++counts.real[text_at(row, "reference_" + field)];
-    }
-  }
+  add_tallies_and_labels(target->counts, row);
 }
 
 void summary_builder::add_cost(const json& condition, money cost, std::int64_t tokens) {

@@ -22,7 +22,7 @@ struct review_pool {
 };
 
 /// Stores the consumers and items, and a sample of each item's reviews if `sample_size` is set.
-void store_cohort(const cohort& people, const simulation::input_sink& store,
+void store_cohort(const cohort& selected, const simulation::input_sink& store,
                   std::optional<std::size_t> sample_size = std::nullopt);
 
 /// Stores a sample of a popular item's reviews, so that a unit need not read them all.

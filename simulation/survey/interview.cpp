@@ -34,7 +34,7 @@ response row_of(const question& question, const std::vector<std::string>& option
     }
     row.answer = question.type == question_type::choice ? selected.front() : selected;
   } else if (!question.is_free_text()) {
-    row.value = parsed.number.value();
+    row.value = parsed.number;
     const auto value = row.value_as_json();
     row.answer =
         question.type == question_type::review ? json{{"stars", value}, {"text", parsed.words}} : value;

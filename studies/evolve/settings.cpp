@@ -29,7 +29,7 @@ evolve_table split_setting(std::size_t part, const char* help) {
                }
                return *size < 1 ? json(*size) : json(std::llround(*size));
              })
-      .default_text("by the data");
+      .default_text(part == 0 ? "40%, up to a limit" : "30%, up to a limit");
 }
 
 std::vector<std::string> all_metric_names() {
