@@ -51,7 +51,7 @@ std::int64_t fewest_tokens(std::string_view text) {
     run_length = kind == previous ? run_length + 1 : 0;
     if (kind == digit || kind == ideograph) {
       tokens += run_length % 3 == 0 ? 1 : 0;
-    } else if (kind != space && run_length == 0 && !(kind == letter && previous == punctuation)) {
+    } else if (kind != space && run_length == 0 && (kind != letter || previous != punctuation)) {
       ++tokens;
     }
     previous = kind;

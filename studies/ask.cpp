@@ -101,7 +101,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
     }
     const auto mistake = mistake_in(reply, request, rules);
     // A person's words that are cut off count as missing.
-    ctx.note_reply(reply, !mistake && !(rules.is_persons_words && reply.end == ending::cut_off));
+    ctx.note_reply(reply, !mistake && (!rules.is_persons_words || reply.end != ending::cut_off));
     if (!mistake) {
       co_return reply;
     }

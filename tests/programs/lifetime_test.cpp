@@ -120,7 +120,8 @@ std::filesystem::path kill_mid_run(lab& here) {
   daemon->finish();
   held->open();
   const std::vector files(std::filesystem::directory_iterator{here.home / "store"}, {});
-  return *std::ranges::find_if(files, [](const auto& file) { return file.path().extension() == ".log"; });
+  return std::ranges::find_if(files, [](const auto& file) { return file.path().extension() == ".log"; })
+      ->path();
 }
 
 TEST(recover, opens_a_store_whose_log_ends_in_a_torn_record_and_zeros_with_every_synced_answer) {
