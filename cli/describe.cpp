@@ -128,6 +128,7 @@ std::string describe_progress(const api::run_status& status,
 
 std::string describe_report(const api::terminal_report& report) {
   std::vector<std::string> parts;
+  parts.reserve(report.tables.size() + 2);
   for (const auto& table : report.tables) {
     parts.push_back(lines_of({table.title, format_table(table.rows), table.note}));
   }

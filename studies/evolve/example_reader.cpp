@@ -137,10 +137,12 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
   });
   rows_read_ += rows;
   if (first_mistake && 2 * usable < rows) {
-    throw input_error{"Most rows of {} have an answer that is {}, as at {}. {}", file.name,
-                      spec_.has_options ? "not among the options" : "no number", *first_mistake,
-                      spec_.has_options ? "Give each option's text, or its number counting from 1."
-                                        : "Choose another metric."};
+    const auto [fault, remedy] =
+        spec_.has_options
+            ? std::pair{"not among the options", "Give each option's text, or its number counting from 1."}
+            : std::pair{"no number", "Choose another metric."};
+    throw input_error{"Most rows of {} have an answer that is {}, as at {}. {}", file.name, fault,
+                      *first_mistake, remedy};
   }
   if (usable == 0) {
     throw input_error{

@@ -26,7 +26,7 @@ std::pair<double, double> read_trait_scale(const settings_reader& values, const 
 }
 
 json read_learning_rates(const settings_reader& values, const setting_declaration& row) {
-  const auto rates = read_numbers(values, row, study_settings{}.trainer.at(row.name));
+  auto rates = read_numbers(values, row, study_settings{}.trainer.at(row.name));
   if (std::ranges::any_of(rates, [](double rate) { return rate <= 0 || rate >= 1; })) {
     values.refuse(row.name, "must each be above 0 and below 1, such as 1e-4.");
   }
@@ -77,12 +77,11 @@ json write_models(const study_settings& settings) {
 persona_table trainer_setting(const setting_declaration& declaration,
                               const std::function<json(const settings_reader&, const setting_declaration&)>&
                                   read = setting::read_integer) {
-  return persona_table(
-      declaration,
-      [read](const auto& values, const auto& row, study_settings& settings) {
-        settings.trainer[row.name] = read(values, row);
-      },
-      [name = declaration.name](const study_settings& settings) { return settings.trainer.at(name); });
+  return {declaration,
+          [read](const auto& values, const auto& row, study_settings& settings) {
+            settings.trainer[row.name] = read(values, row);
+          },
+          [name = declaration.name](const study_settings& settings) { return settings.trainer.at(name); }};
 }
 
 const persona_table& study_table() {
