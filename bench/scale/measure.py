@@ -20,11 +20,11 @@ from testbed import LoadProvider, Testbed, load_provider, prose, testbed
 
 # Our default, for every peer alike.
 IN_FLIGHT = 256
-ROUNDS = 11
+ROUNDS = 5
 SDK_CALLS = 8_000
 CALLS_BY_PEER = {
     "aiohttp": 50_000,
-    "openai-aiohttp": 8_000,
+    "openai": 8_000,
     "litellm": 5_000,
     "curator": 3_000,
     "inspect": 800,
@@ -89,19 +89,19 @@ def spread(values: list[float], digits: int) -> str:
 
 
 def measure_calls() -> None:
-    """A shared host's speed drifts by half, so we and the SDK take turns."""
+    """A shared host's speed drifts by half, so we take turns with the SDK at its best, over aiohttp."""
     with load_provider() as provider:
         ours, sdk = [], []
         for _ in range(ROUNDS):
             ours.append(our_microseconds(provider))
-            theirs = peer_microseconds(provider, "openai", SDK_CALLS)
+            theirs = peer_microseconds(provider, "openai-aiohttp", SDK_CALLS)
             assert theirs, "Install requirements.txt."
             sdk.append(theirs)
         seen = provider.count()
         show("Request, reply", f"{seen['request_bytes'] // seen['received']}, {seen['reply_bytes']} bytes")
         show("CPU per call: Understudy", f"{spread(ours, 0)} µs")
-        show("CPU per call: openai", f"{spread(sdk, 0)} µs")
-        show("openai against Understudy", spread([a / b for a, b in zip(sdk, ours, strict=True)], 1))
+        show("CPU per call: openai-aiohttp", f"{spread(sdk, 0)} µs")
+        show("The SDK against Understudy", spread([a / b for a, b in zip(sdk, ours, strict=True)], 1))
         peers = {name: peer_microseconds(provider, name, calls) for name, calls in CALLS_BY_PEER.items()}
         for name, theirs in {"wrk": wrk_microseconds(provider), **peers}.items():
             show(
@@ -143,6 +143,7 @@ def run_panel(people: int, *, restarts: bool) -> float:
                 show("Restart to first new call", f"{restart_s(bed, provider):.2f} s")
         assert status["units"]["done"] == people
         answered = time.monotonic()
+        show(f"{people:,} people: CPU per call", f"{1e6 * bed.cpu_s() / people:.0f} µs")
         bed.ask("export", run, "--out", "out")
         ended = time.monotonic()
 

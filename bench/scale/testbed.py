@@ -49,6 +49,7 @@ class Testbed:
         self.home = home
         self.environment = {"PATH": os.environ["PATH"], "UNDERSTUDY_HOME": str(home), "LAB_KEY": provider.key}
         self.earlier_peak_mb = 0.0
+        self.earlier_cpu_s = 0.0
         (home / "config.toml").write_text(
             f"[providers.lab]\nbase_url = '{provider.base_url}'\nca_file = '{provider.ca_file}'\n"
             f"api_key_env = 'LAB_KEY'\nmax_in_flight = {in_flight}\n"
@@ -63,6 +64,7 @@ class Testbed:
 
     def kill_daemon(self) -> None:
         self.earlier_peak_mb = self.peak_mb()
+        self.earlier_cpu_s = self.cpu_s()
         self.daemon.kill()
         self.daemon.wait()
 
@@ -75,7 +77,7 @@ class Testbed:
 
     def cpu_s(self) -> float:
         fields = Path(f"/proc/{self.daemon.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return self.earlier_cpu_s + (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def peak_mb(self) -> float:
         status = Path(f"/proc/{self.daemon.pid}/status").read_text()

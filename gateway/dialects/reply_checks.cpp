@@ -132,12 +132,22 @@ bool was_prompt_cut(const route& route, const request& request, const answer& an
   if (is_ollama && fills_a_context) {
     return true;
   }
-  std::int64_t tokens = 0;
-  for (const auto& turn : request.chat.messages) {
-    tokens += std::min(fewest_tokens(turn.text), std::ssize(turn.text) / 4);
+  const bool has_other_sign = is_ollama || fills_a_context;
+  if (!has_other_sign && read < context_tokens_min) {
+    return false;
   }
   // Some servers only guess their counts, so without another sign half of the prompt has to be missing.
-  return is_ollama || fills_a_context ? tokens > read : read >= context_tokens_min && tokens > 2 * read;
+  const auto exceeds_count = [&](const auto& tokens_in) {
+    std::int64_t tokens = 0;
+    for (const auto& turn : request.chat.messages) {
+      tokens += tokens_in(turn.text);
+    }
+    return tokens > (has_other_sign ? read : 2 * read);
+  };
+  // The length alone clears nearly every prompt, and saves reading its text.
+  const auto by_length = [](std::string_view text) { return std::ssize(text) / 4; };
+  return exceeds_count(by_length) &&
+         exceeds_count([&](std::string_view text) { return std::min(fewest_tokens(text), by_length(text)); });
 }
 
 bool is_same_model(std::string_view requested, std::string_view named) {
