@@ -51,7 +51,8 @@ json control_api::stop_daemon(api_request& request) {
         "systemd would start the daemon again at once. Use: {} stop understudy.socket understudy",
         home_.is_shared ? "sudo systemctl" : "systemctl --user"};
   }
-  stop_();
+  // Stopping closes every connection, so it has to wait for this reply.
+  request.after_reply = stop_;
   return daemon_status(request);
 }
 

@@ -69,6 +69,9 @@ void api_request::succeed(const json& result) {
   if (reply_ != form::bytes) {
     finish(200, reply_ == form::lines ? json{{"result", result}} : result);
   }
+  if (after_reply) {
+    after_reply();
+  }
 }
 
 void api_request::fail(const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <exception>
+#include <functional>
 #include <string>
 
 #include "core/error.hpp"
@@ -49,6 +50,9 @@ public:
 
   void succeed(const json& result);
   void fail(const std::exception& error);
+
+  /// If set, it is called once `succeed` has sent the reply.
+  std::function<void()> after_reply;
 
 private:
   enum class form { document, lines, bytes };
