@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include <climits>
 #include <list>
 #include <map>
 #include <unordered_map>
@@ -79,6 +80,7 @@ private:
     std::size_t member = 0;
     std::int64_t units = 0;
     std::uint64_t batch_ends_before = 0;
+    bool has_later_phase = false;
     std::optional<std::string> parked_for;
     /// By unit, how many groups and populations it is waiting for.
     std::map<std::string, int> waiting_units;
@@ -330,16 +332,21 @@ private:
       return false;
     }
     std::vector<assignment> work;
+    int phase = INT_MAX;
     for (auto& unit : group->progress.group().units_of(*member)) {
       auto record = shared_.journal.latest().unit(id_, unit.id).value_or(store::unit_record{});
       if (record.state == store::unit_state::pending) {
+        phase = std::min(phase, unit.phase);
         work.push_back({std::move(unit), std::move(record), group->is_main()});
       }
     }
+    const bool has_later_phase =
+        std::erase_if(work, [&](const assignment& each) { return each.unit.phase > phase; }) > 0;
     if (const auto units = std::ssize(work); units > 0) {
       auto actor = spawn_consumer(system(), shared_, run_actor{this}, plan_, std::move(work));
       monitor(actor);
-      active_.emplace(actor.address(), active_consumer{actor, group, *member, units, batch_ends_});
+      active_.emplace(actor.address(),
+                      active_consumer{actor, group, *member, units, batch_ends_, has_later_phase});
       slots_used_ += units;
     } else {
       end_member(*group, *member);
@@ -370,8 +377,8 @@ private:
     slots_used_ -= consumer.slots();
     if (consumer.parked_for && consumer.batch_ends_before == batch_ends_) {
       group.progress.park(consumer.member, *consumer.parked_for);
-    } else if (consumer.parked_for) {
-      // Its batch may have ended while it was quitting.
+    } else if (consumer.parked_for || (consumer.has_later_phase && !consumer.failure)) {
+      // A parked consumer's batch may have ended while it was quitting.
       group.progress.requeue(consumer.member);
     } else if (!consumer.failure) {
       end_member(group, consumer.member);

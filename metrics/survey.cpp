@@ -54,14 +54,19 @@ void weighted_mean::add(double value, double weight) {
   squared_weight_squares_ += weight * weight * value * value;
 }
 
+double weighted_mean::squared_residuals() const {
+  const auto centre = sum_ / weights_;
+  return squared_weight_squares_ - 2 * centre * squared_weight_sum_ + centre * centre * squared_weights_;
+}
+
 // The linearised variance is too small when a heavily weighted value lies near the mean, which that value
 // pulls towards itself. So the pooled variance is used as a lower bound.
 double weighted_mean::standard_error() const {
-  const auto mean = sum_ / weights_;
-  const auto linearised =
-      squared_weight_squares_ - 2 * mean * squared_weight_sum_ + mean * mean * squared_weights_;
-  const auto pooled = (squares_ / weights_ - mean * mean) * squared_weights_;
-  return std::sqrt(std::max({linearised, pooled, 0.0}) * effective_count() / degrees_of_freedom()) / weights_;
+  const auto centre = sum_ / weights_;
+  const auto pooled = (squares_ / weights_ - centre * centre) * squared_weights_;
+  return std::sqrt(std::max({squared_residuals(), pooled, 0.0}) * effective_count() /
+                   (effective_count() - 1)) /
+         weights_;
 }
 
 /// 0, meaning no interval, if there would be less than one: the t quantiles are then uselessly large.
@@ -72,12 +77,11 @@ double weighted_mean::degrees_of_freedom() const {
 
 mean_estimate weighted_mean::estimate(double level) const {
   const auto degrees = degrees_of_freedom();
-  return student_estimate(count_ == 0 ? 0 : origin_ + sum_ / weights_, count_,
-                          degrees > 0 ? standard_error() : 0, degrees, level);
+  return student_estimate(mean(), count_, degrees > 0 ? standard_error() : 0, degrees, level);
 }
 
 double weighted_mean::p_value() const {
-  const auto size = count_ == 0 ? 0 : std::abs(origin_ + sum_ / weights_);
+  const auto size = std::abs(mean());
   if (degrees_of_freedom() == 0 || size == 0) {
     return 1;
   }

@@ -17,13 +17,21 @@ public:
   mean_estimate estimate(double level = default_level) const;
   /// The two-sided p-value against a mean of 0. It is never below the least that a sign test could give.
   double p_value() const;
+  /// 0 if there are no values.
+  double mean() const { return count_ == 0 ? 0 : origin_ + sum_ / weights_; }
+  /// These two need an effective count above 1. The linearised variance of the mean has no correction for a
+  /// small sample, and the standard error has.
+  double linearised_variance() const { return squared_residuals() / (weights_ * weights_); }
+  double standard_error() const;
+
   std::size_t count() const { return count_; }
   double total_weight() const { return weights_; }
   /// Kish's effective sample size: the number of equally weighted values that would be as precise.
   double effective_count() const { return count_ == 0 ? 0 : weights_ * weights_ / squared_weights_; }
 
 private:
-  double standard_error() const;
+  /// The sum of each weighted deviation from the mean, squared.
+  double squared_residuals() const;
   double degrees_of_freedom() const;
 
   std::size_t count_ = 0;

@@ -42,6 +42,9 @@ struct unit {
   /// Journal each `no_reply` that the unit survives, so that a replay takes the same branch. Otherwise a
   /// later run could get an answer there, diverge, and pay again for all that follows.
   bool journals_failures = false;
+  /// A member's units run concurrently, but each starts only once those of lower phases are done or have
+  /// failed. A unit must be listed after those whose results it reads.
+  int phase = 0;
 
   const std::string& label() const { return cache_scope.empty() ? id : cache_scope; }
 };

@@ -1,5 +1,6 @@
 #include "daemon/runs/dry_run.hpp"
 
+#include <numeric>
 #include <unordered_set>
 
 #include "actors/local_tuning.hpp"
@@ -173,7 +174,7 @@ private:
   /// Returns how long the member takes.
   task<double> run_member(const simulation::unit_group& group, std::size_t member, double multiplier) {
     cancellation_point();
-    double longest = 0;
+    std::map<int, double> longest_by_phase;
     for (const auto& unit : group.units_of(member)) {
       counting_context child{state_, unit, weight_ * multiplier};
       try {
@@ -181,9 +182,10 @@ private:
       } catch (const simulation::unit_failure&) {
         // Ignored: it would fail in the run too.
       }
-      longest = std::max(longest, child.seconds());
+      longest_by_phase[unit.phase] = std::max(longest_by_phase[unit.phase], child.seconds());
     }
-    co_return longest;
+    co_return std::accumulate(longest_by_phase.begin(), longest_by_phase.end(), 0.0,
+                              [](double sum, const auto& phase) { return sum + phase.second; });
   }
 
   /// Members are not sampled, because their messages decide who is active in the next round.

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "core/text.hpp"
@@ -26,6 +27,13 @@ json properties_of(const question& question, const std::vector<std::string>& lab
     case question_type::multi:
     case question_type::rank:
       return {{"answer", simulation::list_of(one_label)}};
+    case question_type::sum: {
+      json amounts;
+      for (const auto& label : labels) {
+        amounts[label] = {{"type", "integer"}};
+      }
+      return {{"answer", simulation::closed_object(amounts)}};
+    }
     default:
       return {{"answer", one_label}};
   }
@@ -37,7 +45,9 @@ std::optional<std::size_t> index_among(std::span<const std::string> texts, std::
   match = match != texts.end()
               ? match
               : std::ranges::find(texts, simulation::exact_form(text), simulation::exact_form);
-  return match == texts.end() ? std::nullopt : std::optional<std::size_t>{match - texts.begin()};
+  // A point of a scale may have no label.
+  return match == texts.end() || match->empty() ? std::nullopt
+                                                : std::optional<std::size_t>{match - texts.begin()};
 }
 
 /// The index of the option that `name` gives by its label, its text, or its label and the start of its text.
@@ -156,11 +166,52 @@ expected<answer, std::string> read_choices(const question& question, std::span<c
     return unexpected{
         fmt::format("It must give the {}s of up to {} options, each once, or none.", label, most)};
   }
+  if (!question.none.empty() && count > 1 && std::ranges::count(parsed.selected, options.size() - 1) > 0) {
+    return unexpected{fmt::format("It cannot give {} together with another option.", labels.back())};
+  }
   return parsed;
 }
 
+/// Parses an object with a number under each option's label or text. An option that is left out gets 0.
+std::optional<std::vector<double>> amounts_in(const question& question, std::span<const std::string> options,
+                                              const std::string& reply) {
+  const auto object = simulation::object_within(reply).value_or(json::object());
+  const auto& entries = member(object, "answer").is_object() ? object.at("answer") : object;
+  const auto labels = labels_for(question, options);
+  std::vector<double> amounts(options.size());
+  for (const auto& [name, entry] : entries.items()) {
+    const auto index = option_named(name, labels, options);
+    const auto amount =
+        entry.is_number() ? entry.get<double>() : bare_number(question, to_display_string(entry));
+    if (!index || !amount || *amount < 0 || amounts[*index] > 0) {
+      return std::nullopt;
+    }
+    amounts[*index] = *amount;
+  }
+  return amounts;
+}
+
+expected<answer, std::string> read_sum(const question& question, std::span<const std::string> options,
+                                       const std::string& reply) {
+  constexpr double rounding = 1e-6;
+  auto amounts = amounts_in(question, options, reply).value_or(std::vector<double>{});
+  const auto sum = std::reduce(amounts.begin(), amounts.end());
+  if (std::abs(sum - static_cast<double>(question.total)) > rounding) {
+    return unexpected{
+        fmt::format("It must give each option a number, 0 or more, so that they add up to {}{}.",
+                    question.total, sum > 0 ? fmt::format(" and not {:g}", sum) : "")};
+  }
+  return answer{.amounts = std::move(amounts)};
+}
+
+std::string letter_label(std::size_t index) {
+  constexpr std::size_t letters = 26;
+  // NOLINTNEXTLINE(modernize-return-braced-init-list): braces would make a string of two characters.
+  return std::string(1 + index / letters, static_cast<char>('A' + index % letters));
+}
+
 std::optional<double> number_in_reply(const question& question, const std::string& text) {
-  if (const auto bare = bare_number(question, text); bare || question.type != question_type::scale) {
+  if (const auto bare = bare_number(question, text); bare || !question.is_scale()) {
     return bare;
   }
   const auto index = option_named(text, labels_for(question, {}), question.options);
@@ -171,18 +222,33 @@ std::optional<double> number_in_reply(const question& question, const std::strin
 
 std::vector<std::string> labels_for(const question& question, std::span<const std::string> options) {
   static const RE2 figure{R"(^[^\pL]*\pN)"};
-  const bool has_points = question.type == question_type::scale || question.type == question_type::review;
+  const bool has_points = question.has_points();
   const bool needs_letters = !has_points && std::ranges::any_of(options, [](const std::string& option) {
     return RE2::PartialMatch(option, figure);
   });
   std::vector<std::string> labels(has_points ? question.points() : options.size());
   for (int index = 0; auto& label : labels) {
-    constexpr int letters = 26;
-    label = needs_letters ? std::string(1 + index / letters, static_cast<char>('A' + index % letters))
-                          : std::to_string(index + (has_points ? std::lround(question.min.value()) : 1));
+    label =
+        needs_letters ? letter_label(index) : std::to_string(index + (has_points ? question.lowest() : 1));
     ++index;
   }
   return labels;
+}
+
+std::vector<std::string> outside_labels(const question& question) {
+  std::vector<std::string> labels(question.missing.size());
+  for (std::size_t index = 0; index < labels.size(); ++index) {
+    labels[index] = letter_label(index);
+  }
+  return labels;
+}
+
+json page_member_schema(const question& question, const std::vector<std::string>& labels) {
+  if (question.is_free_text()) {
+    return {{"type", "string"}};
+  }
+  auto properties = properties_of(question, labels);
+  return question.is(question_type::review) ? simulation::closed_object(properties) : properties.at("answer");
 }
 
 std::string_view label_kind(const std::vector<std::string>& labels) {
@@ -215,9 +281,17 @@ expected<answer, std::string> read_answer(const question& question, std::span<co
   if (question.type == question_type::review) {
     return read_review(question, reply.text);
   }
+  if (question.is(question_type::sum)) {
+    return read_sum(question, options, reply.text);
+  }
   const auto text = simulation::offered_answer(reply.text).value_or("");
   if (question.has_options()) {
     return read_choices(question, options, text);
+  }
+  if (!question.missing.empty()) {
+    if (const auto outside = option_named(text, outside_labels(question), question.missing)) {
+      return answer{.selected = {*outside}};
+    }
   }
   const auto number = number_in_reply(question, text);
   // Where a scale's labels are numbers too, only the schema says that a point is meant.

@@ -13,15 +13,19 @@ namespace understudy::survey {
 struct answer {
   /// Stars, a point of a scale, or a number.
   std::optional<double> number;
-  /// Indices of the options, in the order shown.
+  /// Indices of the options, in the order shown. For a scale, the index of one of its `missing` options.
   std::vector<std::size_t> selected;
   std::string words;
+  /// For a sum: each option's amount, in the order shown.
+  std::vector<double> amounts;
 };
 
 /// The label by which a reply names each option or scale point. Options get letters if any starts with a
 /// digit, which a numeric label could be mistaken for.
 std::vector<std::string> labels_for(const question& question, std::span<const std::string> options);
 
+/// The labels of a scale's `missing` options. They are letters, so that they are not taken for points.
+std::vector<std::string> outside_labels(const question& question);
 /// "letter" or "number".
 std::string_view label_kind(const std::vector<std::string>& labels);
 
@@ -31,6 +35,8 @@ struct reply_form {
   std::string outline;
 };
 
+/// The JSON Schema of the question's member in the reply to a page.
+json page_member_schema(const question& question, const std::vector<std::string>& labels);
 /// Both are empty for an answer in words.
 const reply_form& form_for(const question& question, const std::vector<std::string>& labels);
 

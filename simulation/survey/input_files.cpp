@@ -43,6 +43,10 @@ json options_named(const std::vector<std::string>& names, const question& questi
 json human_answer_in(const datasets::row& row, const question& question,
                      const std::vector<std::string>& options, const datasets::decimal_commas& numbers) {
   const datasets::list_cell cell{row.cells[3]};
+  if (const auto outside = find_folded(question.missing, cell.text(), std::identity{});
+      outside != question.missing.end()) {
+    return *outside;
+  }
   if (question.has_options()) {
     for (const auto& names : cell.readings()) {
       if (auto selected = options_named(names, question, options); !selected.is_null()) {
@@ -153,9 +157,9 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
     const auto subject = row.cells[1].empty() && concepts.size() == 1
                              ? concepts.begin()
                              : find_folded(concepts, row.cells[1], &stimulus::id);
-    if (question == questions.end() || (!question->across_concepts && subject == concepts.end())) {
+    if (question == questions.end() || (question->is_per_concept() && subject == concepts.end())) {
       ++unasked.count;
-    } else if (question->type == question_type::text) {
+    } else if (question->is(question_type::text) || question->is(question_type::sum)) {
       ++open_ended.count;
     } else if (const auto options = options_of(*question, concepts);
                datasets::is_missing(row.cells[3]) && row.cells[4].empty() &&
@@ -168,7 +172,7 @@ json read_human_answers(const datasets::data_file& file, const datasets::column_
     } else {
       add_answer(
           answers, indices, row, *question,
-          json::array({id_at(row, 0), question->across_concepts ? json() : json(subject->id), question->id,
+          json::array({id_at(row, 0), question->is_per_concept() ? json(subject->id) : json(), question->id,
                        human_answer_in(row, *question, options, numbers), weight_in(row, numbers)}));
     }
   });

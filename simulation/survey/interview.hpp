@@ -2,6 +2,7 @@
 
 #include "simulation/ask.hpp"
 #include "simulation/survey/response.hpp"
+#include "simulation/survey/shown_page.hpp"
 #include "simulation/survey/survey_state.hpp"
 
 namespace understudy::survey {
@@ -13,8 +14,7 @@ stimulus render_stimulus(const simulation::prompt_set& prompts, const stimulus& 
 using shared_stimuli = std::shared_ptr<const std::vector<stimulus>>;
 shared_stimuli share_stimuli(std::vector<stimulus> rendered);
 
-/// One respondent's conversation about one concept, or across all of them. Each question comes with the
-/// earlier ones and their answers.
+/// One respondent's conversation. Each question comes with the earlier ones and their answers.
 class interview {
 public:
   /// `opening` comes from `survey_state::persona_prompt`. `name` seeds the order of options, and labels the
@@ -22,39 +22,41 @@ public:
   interview(const survey_state& state, chat_request opening, std::string name, shared_stimuli about)
       : state_{state},
         conversation_{std::move(opening)},
-        name_{std::move(name)},
+        order_{state.setup.seed, std::move(name), state.settings.reverse_scales},
         stimuli_{std::move(about)} {}
 
-  /// Throws `simulation::unusable_reply` if no valid answer comes. The interview can then continue as if the
-  /// question had not been asked.
-  task<response> ask(simulation::context& ctx, const question& question);
-  /// Adds a stored answer to the conversation, as if `ask` had just returned it.
-  void recall(const question& question, const response& row);
+  /// The next question that needs them shows these: one concept, or all of them as options.
+  void turn_to(shared_stimuli about) {
+    stimuli_ = std::move(about);
+    has_shown_stimuli_ = false;
+  }
 
-  /// Whether the last reply was a cost estimate's placeholder.
-  placeholder placeholder_kind() const { return placeholder_kind_; }
+  /// Asks the questions in one call, and returns a row for each. A row with no valid answer says why, and the
+  /// interview can continue.
+  task<std::vector<response>> ask_page(simulation::context& ctx, std::vector<posed_question> questions);
+  /// Asks one question. Throws `simulation::unusable_reply` if no valid answer comes.
+  task<response> ask(simulation::context& ctx, const question& question);
+  /// Adds a page's stored rows to the conversation, as if `ask_page` had just returned them.
+  void recall(std::vector<posed_question> questions, std::span<const response> rows);
+
+  /// Why the last page lacks an answer, if that was the reply's fault.
+  const std::optional<simulation::unusable_reply>& failure() const { return failure_; }
 
 private:
-  /// The options in this respondent's order.
-  struct option_list {
-    std::vector<std::string> names;
-    std::vector<std::string> texts;
-    std::vector<std::string> labels;
-  };
-
-  option_list options_for(const question& question) const;
-  /// The conversation so far, and then that question.
-  chat_request with_question(const question& question, const option_list& options) const;
-  /// `request` is the one that the row answers.
-  void remember(chat_request request, const question& question, const option_list& options,
-                const response& row);
+  /// The conversation so far, and then the page, whose first question is `first`.
+  chat_request with_page(const shown_page& page, const question& first) const;
+  /// Turns the row's words into a point of its scale.
+  task<> rate(simulation::context& ctx, const posed_question& question, response& row);
+  /// `request` is the one that the rows answer.
+  void remember(chat_request request, const shown_page& page, std::span<const posed_question> questions,
+                std::span<const response> rows);
 
   const survey_state& state_;
   chat_request conversation_;
-  std::string name_;
+  display_order order_;
   shared_stimuli stimuli_;
-  bool has_begun_ = false;
-  placeholder placeholder_kind_ = placeholder::no;
+  bool has_shown_stimuli_ = false;
+  std::optional<simulation::unusable_reply> failure_;
 };
 
 }  // namespace understudy::survey

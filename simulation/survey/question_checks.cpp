@@ -4,6 +4,8 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "simulation/survey/questionnaire.hpp"
+#include "simulation/survey/sample_builder.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -60,9 +62,10 @@ void check_scale(const question& question, const std::vector<std::string>& label
   const bool is_last_no_point =
       is_no_opinion(labels.back()) || (!question.is_order_stated && is_no_experience(labels.back()));
   if (is_last_no_point || is_no_opinion(labels.front())) {
-    throw setting_error{key, fmt::format("The scale {} has \"{}\" among its points, where it would count as "
-                                         "a score. Remove it, or make the question a choice.",
-                                         question.id, is_last_no_point ? labels.back() : labels.front())};
+    throw setting_error{key,
+                        fmt::format("The scale {0} has \"{1}\" among its points, where it would count as "
+                                    "a score. Add missing = [\"{1}\"] to the question.",
+                                    question.id, is_last_no_point ? labels.back() : labels.front())};
   }
   if (!question.is_order_stated && runs_downwards(labels)) {
     throw setting_error{
@@ -93,21 +96,84 @@ void refuse_ids_as_options(const question& question, const std::vector<stimulus>
   }
 }
 
+void check_concept_ids(const condition& each, std::vector<std::string> ids, const question* subject) {
+  if (subject != nullptr) {
+    ids.push_back(subject->none);
+    ids.insert(ids.end(), subject->missing.begin(), subject->missing.end());
+    std::erase(ids, "");
+  }
+  for (const auto& value : each.test.values) {
+    if (std::ranges::count(ids, datasets::folded(value), datasets::folded) == 0) {
+      throw setting_error{each.key, fmt::format("{} has \"{}\", which is no concept's id. {}", each.key,
+                                                value, suggest(value, ids))};
+    }
+  }
+}
+
+void check_concept_references(const question& question, const survey_settings& settings,
+                              const std::vector<stimulus>& concepts) {
+  const auto concepts_seen = settings.concepts_per_person.value_or(concepts.size());
+  for (const auto& [subject, key] : references_of(question)) {
+    const auto lacking = std::ranges::find_if(
+        concepts, [&](const stimulus& each) { return cell_at(each.details, subject.name).empty(); });
+    if (subject.from == reference::source::stimulus && !subject.name.empty() && lacking != concepts.end()) {
+      throw setting_error{key, fmt::format("{} needs the {} of the concept {}, which is blank, hidden or no "
+                                           "column. Fill it in, or remove the tag.",
+                                           key, subject.name, lacking->id)};
+    }
+    if (subject.from == reference::source::answer && question.ask == timing::after && concepts_seen > 1 &&
+        find_question(settings.questions, subject.name)->is_per_concept()) {
+      throw setting_error{key, fmt::format("{} refers to {}, which has an answer for each concept. Ask {} "
+                                           "about each concept too, or set concepts_per_person = 1.",
+                                           key, subject.name, question.id)};
+    }
+  }
+}
+
+void check_conditions(const question& question, const std::vector<survey::question>& questions,
+                      const std::vector<stimulus>& concepts) {
+  std::vector<std::string> ids(concepts.size());
+  std::ranges::transform(concepts, ids.begin(), &stimulus::id);
+  for (const auto& conditions : question.when) {
+    for (const auto& each : conditions) {
+      const auto* subject = each.subject.from == reference::source::answer
+                                ? find_question(questions, each.subject.name)
+                                : nullptr;
+      if (each.subject.from == reference::source::stimulus ||
+          (subject != nullptr && subject->across_concepts)) {
+        check_concept_ids(each, ids, subject);
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void check_questions(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
+void check_questions(const survey_settings& settings, const std::vector<stimulus>& concepts,
                      report::result_schema& schema) {
-  for (std::size_t number = 0; const auto& question : questions) {
-    const auto table = fmt::format("panel.questions[{}].", number++);
-    refuse_ids_as_options(question, concepts, table + "options");
+  if (settings.concepts_per_person > concepts.size()) {
+    throw setting_error{
+        "panel.concepts_per_person",
+        fmt::format("panel.concepts_per_person is {}, but the panel has {}. Lower it.",
+                    settings.concepts_per_person.value(), counted(concepts.size(), "concept"))};
+  }
+  for (const auto& question : settings.questions) {
+    refuse_ids_as_options(question, concepts, question.key + ".options");
+    check_concept_references(question, settings, concepts);
+    check_conditions(question, settings.questions, concepts);
     for (const auto& statements :
          question.has_shipped_anchors ? decltype(question.anchors){} : question.anchors) {
-      check_scale(question, statements, table + "anchors");
+      check_scale(question, statements, question.key + ".anchors");
     }
-    if (question.type == question_type::scale && !question.options.empty()) {
-      check_scale(question, question.options, table + "options");
-      schema.notes.push_back(fmt::format(R"(On {}, "{}" counts as the worst answer and "{}" as the best.)",
-                                         question.id, question.options.front(), question.options.back()));
+    if (!question.is(question_type::scale) || question.options.empty()) {
+      continue;
+    }
+    check_scale(question, question.options, question.key + ".options");
+    auto note = fmt::format(R"(On {}, "{}" counts as the worst answer and "{}" as the best.)",
+                            question.grid ? question.grid->id : question.id, question.options.front(),
+                            question.options.back());
+    if (schema.notes.empty() || schema.notes.back() != note) {
+      schema.notes.push_back(std::move(note));
     }
   }
 }

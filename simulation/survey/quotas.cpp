@@ -84,7 +84,7 @@ std::vector<std::uint32_t> quota::draw_values(std::size_t size, std::uint64_t se
   return drawn_values;
 }
 
-std::optional<std::size_t> quota::index_of(std::string_view cell) const {
+std::optional<std::size_t> index_of_value(std::span<const std::string> values, std::string_view cell) {
   auto match = std::ranges::find(values, datasets::folded(cell), datasets::folded);
   if (const auto number = datasets::parse_amount(cell); number && match == values.end()) {
     match = std::ranges::find_if(values, [&](const std::string& value) { return is_within(*number, value); });

@@ -6,6 +6,10 @@
 
 namespace understudy::survey {
 
+/// The index of the value that a cell holds, or of the range, such as "18-34" or "55+", that holds its
+/// number.
+std::optional<std::size_t> index_of_value(std::span<const std::string> values, std::string_view cell);
+
 /// The share of the panel that is to have each value of an attribute.
 struct quota {
   std::string attribute;
@@ -13,9 +17,7 @@ struct quota {
   /// They sum to 1.
   std::vector<double> shares;
 
-  /// The index of the value that a cell holds, or of the range, such as "18-34" or "55+", that holds its
-  /// number.
-  std::optional<std::size_t> index_of(std::string_view cell) const;
+  std::optional<std::size_t> index_of(std::string_view cell) const { return index_of_value(values, cell); }
   /// Draws a value's index for each of `size` people. A longer list starts with a shorter one, and wherever
   /// the shares come to whole numbers of people, the list up to there has exactly those.
   std::vector<std::uint32_t> draw_values(std::size_t size, std::uint64_t seed) const;

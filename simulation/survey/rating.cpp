@@ -87,7 +87,9 @@ text_rater::text_rater(const question& question, const survey_settings& settings
                    .type = question_type::scale,
                    .options = question.anchors.front(),
                    .min = question.min,
-                   .max = question.max} {}
+                   .max = question.max,
+                   .ask = question.ask,
+                   .grid = question.grid} {}
 
 task<text_rater> text_rater::prepare(simulation::context& ctx, const question& question,
                                      const survey_settings& settings, const simulation::study_setup& setup) {
@@ -166,7 +168,7 @@ task<> text_rater::rate_by_similarity(simulation::context& ctx, response& row, s
 task<std::optional<std::int64_t>> text_rater::point_by_model(simulation::context& ctx, std::string words,
                                                              draw label) const {
   const auto points = labels_for(plain_scale_, {});
-  json values{{"question", question_.text}, {"answer", std::move(words)}};
+  json values{{"question", question_.full_text()}, {"answer", std::move(words)}};
   for (std::size_t index = 0; index < points.size(); ++index) {
     values["options"].push_back({{"number", points[index]}, {"option", plain_scale_.options[index]}});
   }

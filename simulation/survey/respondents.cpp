@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "core/hash.hpp"
@@ -23,19 +25,35 @@ std::string unit_prefix_of(std::string_view user) {
   return percent_escaped(user, [](unsigned char byte) { return byte != '/' && byte != '%'; });
 }
 
-std::vector<std::string> respondent_list::store(std::vector<std::string> ids, std::uint64_t seed,
-                                                const simulation::input_sink& sink) {
-  auto drawn = simulation::sort_by_hash(
-      std::move(ids), [&](const std::string& id) { return seeded_number(seed, {"roster", id}); });
-  for (std::size_t first = 0; first < drawn.size(); first += ids_in_a_page) {
-    const auto page = std::span{drawn}.subspan(first, std::min(ids_in_a_page, drawn.size() - first));
+std::vector<std::string> respondent_list::store(std::vector<std::string> ids, const concept_set& concepts,
+                                                std::uint64_t seed, const simulation::input_sink& sink) {
+  std::vector<std::uint32_t> order(ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  order = simulation::sort_by_hash(
+      std::move(order), [&](std::uint32_t index) { return seeded_number(seed, {"roster", ids[index]}); });
+  const auto set_size = ids.empty() ? 0 : concepts.size() / ids.size();
+  std::vector<std::string> drawn;
+  drawn.reserve(ids.size());
+  for (std::size_t first = 0; first < order.size(); first += ids_in_a_page) {
+    concept_set page_concepts;
+    for (const auto index : std::span{order}.subspan(first, std::min(ids_in_a_page, order.size() - first))) {
+      drawn.push_back(std::move(ids[index]));
+      std::ranges::copy(std::span{concepts}.subspan(index * set_size, set_size),
+                        std::back_inserter(page_concepts));
+    }
+    const auto page = std::span{drawn}.subspan(first);
     sink(page_name(first), json::array_t{page.begin(), page.end()});
+    if (set_size > 0) {
+      sink(page_name(first) + "/concepts", page_concepts);
+    }
   }
   return drawn;
 }
 
 respondent_list::respondent_list(simulation::context& ctx) {
   for (json page; !(page = ctx.input(page_name(size()))).is_null();) {
+    const auto page_concepts = ctx.input(page_name(size()) + "/concepts");
+    concepts_.insert(concepts_.end(), page_concepts.begin(), page_concepts.end());
     for (const auto& id : page) {
       starts_.push_back((characters_ += id.get_ref<const std::string&>()).size());
     }

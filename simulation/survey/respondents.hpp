@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "simulation/study.hpp"
 
 namespace understudy::survey {
@@ -13,7 +15,7 @@ struct stimulus {
 };
 
 /// One person, as the run stores them. The record also has `cell`: the index of their group in each of the
-/// schema's `strata`.
+/// schema's `strata`. In a monadic test it has `concepts`, their `concept_set`.
 struct respondent {
   /// What the model is told, and the exported columns that it is not.
   json attributes = json::object();
@@ -33,12 +35,28 @@ struct respondent {
 struct stratum {
   std::string column;
   std::vector<std::string> groups;
-  /// By group, in the whole panel.
+  /// By group.
   std::vector<std::size_t> counts;
   std::vector<double> weights;
 };
 
+/// The size and make-up of a set of respondents.
+struct sample_profile {
+  std::size_t size = 0;
+  std::vector<stratum> strata;
+
+  /// `cell` has the index of the respondents' group in each stratum.
+  void add(std::span<const std::size_t> cell, std::size_t count, double weight) {
+    size += count;
+    for (std::size_t index = 0; index < strata.size(); ++index) {
+      strata[index].counts[cell[index]] += count;
+      strata[index].weights[cell[index]] += weight;
+    }
+  }
+};
+
 UNDERSTUDY_JSON_MEMBERS(stratum, column, groups, counts, weights)
+UNDERSTUDY_JSON_MEMBERS(sample_profile, size, strata)
 UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
 UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
 
@@ -47,15 +65,24 @@ inline std::string input_name_of(std::string_view user) {
   return "person/" + std::string{user};
 }
 
+/// The name under which the user's answers in an earlier wave are stored, for the template "memory".
+inline std::string memory_name_of(std::string_view user) {
+  return "memory/" + std::string{user};
+}
+
+/// The indices of the concepts that a respondent is asked about, in rising order.
+using concept_set = std::vector<std::uint8_t>;
+
 /// Starts the ids of the user's units. It has no slash, so their rows are stored together.
 std::string unit_prefix_of(std::string_view user);
 
 /// The respondents' ids in random order, so that any prefix is a fair sample. A million take about 15 MB.
 class respondent_list {
 public:
-  /// Shuffles and stores the ids, and returns them in that order.
-  static std::vector<std::string> store(std::vector<std::string> ids, std::uint64_t seed,
-                                        const simulation::input_sink& sink);
+  /// Shuffles and stores the ids, and returns them in that order. In a monadic test `concepts` has each one's
+  /// `concept_set` in turn, and otherwise it is empty.
+  static std::vector<std::string> store(std::vector<std::string> ids, const concept_set& concepts,
+                                        std::uint64_t seed, const simulation::input_sink& sink);
 
   /// The name of the stored page that starts at index `first`.
   static std::string page_name(std::size_t first);
@@ -67,7 +94,14 @@ public:
     return characters_.substr(starts_[index], starts_[index + 1] - starts_[index]);
   }
 
+  /// Empty unless the test is monadic.
+  std::span<const std::uint8_t> concepts_of(std::size_t index) const {
+    const auto count = concepts_.size() / size();
+    return std::span{concepts_}.subspan(index * count, count);
+  }
+
 private:
+  concept_set concepts_;
   std::string characters_;
   std::vector<std::size_t> starts_{0};
 };

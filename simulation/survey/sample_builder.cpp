@@ -29,12 +29,29 @@ std::string cell_at(const json& attributes, std::string_view column) {
   return "";
 }
 
-sample_builder::sample_builder(const survey_settings& settings, column_filter& columns,
-                               const simulation::input_sink& store, report::result_schema& schema)
-    : settings_{settings}, column_filter_{columns}, store_{store}, schema_{schema} {
+sample_builder::sample_builder(const survey_settings& settings, const sample_scope& scope,
+                               column_filter& columns, const simulation::input_sink& store,
+                               report::result_schema& schema)
+    : settings_{settings},
+      scope_{scope},
+      column_filter_{columns},
+      store_{store},
+      schema_{schema},
+      logic_{settings.questions} {
   for (const auto& column : settings.segments.value_or(std::vector<std::string>{})) {
     segments_.emplace_back(column);
   }
+  for (const auto& quota : settings.quotas) {
+    if (!settings.segments) {
+      segments_.emplace_back(quota.attribute);
+    }
+  }
+}
+
+bool sample_builder::is_quota(std::string_view column) const {
+  return std::ranges::any_of(settings_.quotas, [&](const quota& each) {
+    return datasets::column_key(each.attribute) == datasets::column_key(column);
+  });
 }
 
 void sample_builder::observe(const json& attributes) {
@@ -53,6 +70,7 @@ void sample_builder::observe(const json& attributes) {
                                       each->column(), segment::groups_max)};
     }
   }
+  logic_.observe(attributes);
   ++observed_;
 }
 
@@ -74,7 +92,8 @@ std::string sample_builder::value_for(const segment& by, const json& attributes)
 void sample_builder::observe_column(std::string_view column) {
   if (std::ranges::find(columns_, column) == columns_.end()) {
     columns_.emplace_back(column);
-    if (!settings_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max) {
+    if (!settings_.segments && observed_ == 0 && columns_.size() <= guessed_columns_max &&
+        !is_quota(column)) {
       segments_.emplace_back(columns_.back());
     }
   }
@@ -97,6 +116,9 @@ void sample_builder::finalise() {
     weights_column_ = find_column("panel.weights", settings_.weights);
   }
   hidden_columns_ = column_filter_.finalise(columns_, schema_);
+  auto withheld = hidden_columns_;
+  withheld.insert(weights_column_);
+  stored_hidden_columns_ = logic_.finalise(columns_, withheld);
 
   auto& described = schema_.data["segments"] = json::array();
   std::set<std::string> named_as_segments;
@@ -106,9 +128,12 @@ void sample_builder::finalise() {
     const bool is_informative = groups.size() >= 2 &&
                                 groups.size() <= std::min(guessed_groups_max, observed_ / 2) &&
                                 !hidden_columns_.contains(column) && column != weights_column_;
-    if (settings_.segments || (is_informative && segments_.size() < guessed_segments_max)) {
+    if (settings_.segments || is_quota(column) ||
+        (is_informative && segments_.size() < guessed_segments_max)) {
       described.push_back({{"column", each.column()}, {"groups", groups}});
       segments_.push_back(std::move(each));
+    }
+    if (settings_.segments) {
       named_as_segments.insert(column);
     }
   }
@@ -116,63 +141,86 @@ void sample_builder::finalise() {
     return hidden_columns_.contains(column) && !named_as_segments.contains(column);
   });
   schema_.data["columns"] = columns_;
-  hidden_columns_.insert(weights_column_);
+  stored_hidden_columns_.insert(columns_.begin(), columns_.end());
+  hidden_columns_ = std::move(withheld);
   choose_strata();
 }
 
 void sample_builder::choose_strata() {
   for (const auto& quota : settings_.quotas) {
-    strata_.push_back({quota.attribute, quota.values});
+    profile_.strata.push_back({quota.attribute, quota.values});
   }
   for (std::size_t index = 0; settings_.quotas.empty() && index < segments_.size(); ++index) {
     const auto& groups = schema_.data.at("segments").at(index).at("groups");
-    if (groups.size() <= guessed_groups_max && strata_.size() < guessed_segments_max) {
-      strata_.push_back({segments_[index].column(), groups});
+    if (groups.size() <= guessed_groups_max && profile_.strata.size() < guessed_segments_max) {
+      profile_.strata.push_back({segments_[index].column(), groups});
       stratum_segments_.push_back(index);
     }
   }
-  for (auto& stratum : strata_) {
+  for (auto& stratum : profile_.strata) {
     stratum.counts.resize(stratum.groups.size());
     stratum.weights.resize(stratum.groups.size());
   }
+  if (settings_.concepts_per_person && *settings_.concepts_per_person < scope_.concepts) {
+    cells_.resize(scope_.concepts, profile_);
+  }
 }
 
-void sample_builder::add(std::string id, respondent who) {
+void sample_builder::add(std::string id, respondent who, std::span<const std::uint8_t> concepts) {
+  if (scope_.earlier_respondents && !scope_.earlier_respondents->contains(id)) {
+    ++left_out_;
+    return;
+  }
   for (const auto& segment : segments_) {
     who.groups.push_back(segment.label_of(value_for(segment, who.attributes)));
   }
   std::vector<std::size_t> cell;
-  for (auto& stratum : strata_) {
+  for (const auto& stratum : profile_.strata) {
     const std::size_t group =
         settings_.quotas.empty()
             ? std::ranges::find(stratum.groups, who.groups[stratum_segments_[cell.size()]]) -
                   stratum.groups.begin()
             : settings_.quotas[cell.size()].index_of(cell_at(who.attributes, stratum.column)).value();
-    ++stratum.counts[group];
-    stratum.weights[group] += who.weight;
     cell.push_back(group);
   }
-  // Of the columns that the model is not told, only those that are exported are stored.
+  profile_.add(cell, 1, who.weight);
+  for (const auto index : concepts) {
+    cells_[index].add(cell, 1, who.weight);
+  }
   for (const auto& column : hidden_columns_) {
-    if (who.attributes.contains(column) && std::ranges::count(columns_, column) > 0) {
+    if (who.attributes.contains(column) && stored_hidden_columns_.contains(column)) {
       who.hidden[column] = who.attributes.at(column);
     }
     who.attributes.erase(column);
   }
   json record = who;
   record["cell"] = cell;
+  if (!concepts.empty()) {
+    record["concepts"] = concepts;
+    concepts_.insert(concepts_.end(), concepts.begin(), concepts.end());
+  }
   store_(input_name_of(id), record);
   ids_.push_back(std::move(id));
 }
 
 std::vector<std::string> sample_builder::finish(std::uint64_t seed) {
   schema_.data["size"] = ids_.size();
-  schema_.data["strata"] = strata_;
-  if (ids_.size() < settings_.size.value_or(0)) {
+  schema_.data["strata"] = profile_.strata;
+  if (!cells_.empty()) {
+    schema_.data["cells"] = cells_;
+  }
+  if (scope_.earlier_respondents && ids_.empty()) {
+    throw setting_error{"data.earlier_wave",
+                        "Nobody on this panel finished the earlier wave. Use that run's people or quotas."};
+  }
+  if (scope_.earlier_respondents) {
+    schema_.notes.push_back(fmt::format("{} of the {} drawn finished the earlier wave, and are asked again.",
+                                        ids_.size(), ids_.size() + left_out_));
+  } else if (ids_.size() < settings_.size.value_or(0)) {
     schema_.notes.push_back(fmt::format("The panel has {}: that is all who are eligible, of {} asked for.",
                                         counted(ids_.size(), "respondent"), *settings_.size));
   }
-  return respondent_list::store(std::move(ids_), seed, store_);
+  return respondent_list::store(std::move(ids_), concepts_, seed, store_);
 }
 
 }  // namespace understudy::survey

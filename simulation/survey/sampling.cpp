@@ -38,8 +38,12 @@ void sample_from_quotas(const survey_settings& settings, std::uint64_t seed, sam
     builder.observe(attributes_of(person));
   }
   builder.finalise();
+  auto allocator = builder.allocator(seed);
+  quota_cell cell(values_by_quota.size());
   for (std::size_t person = 0; person < size; ++person) {
-    builder.add(fmt::format("p{:07}", person + 1), {.attributes = attributes_of(person)});
+    std::ranges::transform(values_by_quota, cell.begin(), [&](const auto& values) { return values[person]; });
+    builder.add(fmt::format("p{:07}", person + 1), {.attributes = attributes_of(person)},
+                allocator.next(cell));
   }
   schema.notes.push_back(
       fmt::format("Drew {} from the quotas, each attribute on its own.", counted(size, "respondent")));
@@ -114,12 +118,13 @@ std::set<std::string> sample_from_reviews(const simulation::data_files& files,
   }
   builder.finalise();
   std::set<std::string> testable;
+  auto allocator = builder.allocator(setup.seed);
   for (const auto& who : people.consumers) {
     auto person = respondent_of(people, who, shows_stars);
     if (!person.held_out.is_null()) {
       testable.insert(who.id);
     }
-    builder.add(who.id, std::move(person));
+    builder.add(who.id, std::move(person), allocator.next({}));
   }
   return testable;
 }
@@ -127,9 +132,10 @@ std::set<std::string> sample_from_reviews(const simulation::data_files& files,
 }  // namespace
 
 sample_summary draw_sample(const simulation::data_files& files, const survey_settings& settings,
-                           const simulation::study_setup& setup, column_filter& columns,
-                           const simulation::input_sink& store, report::result_schema& schema) {
-  sample_builder builder{settings, columns, store, schema};
+                           const simulation::study_setup& setup, const sample_scope& scope,
+                           column_filter& columns, const simulation::input_sink& store,
+                           report::result_schema& schema) {
+  sample_builder builder{settings, scope, columns, store, schema};
   sample_summary summary;
   std::set<std::string> testable;
   if (settings.review_history) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "simulation/survey/column_filter.hpp"
+#include "simulation/survey/sample_builder.hpp"
 #include "simulation/survey/settings.hpp"
 
 namespace understudy::survey {
@@ -16,7 +17,8 @@ struct sample_summary {
 /// Draws and stores the respondents, from reviews, a table of people, or quotas alone. Adds their `columns`,
 /// `segments` and `strata` to the schema's data. Throws `input_error`.
 sample_summary draw_sample(const simulation::data_files& files, const survey_settings& settings,
-                           const simulation::study_setup& setup, column_filter& columns,
-                           const simulation::input_sink& store, report::result_schema& schema);
+                           const simulation::study_setup& setup, const sample_scope& scope,
+                           column_filter& columns, const simulation::input_sink& store,
+                           report::result_schema& schema);
 
 }  // namespace understudy::survey

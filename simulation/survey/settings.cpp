@@ -1,6 +1,10 @@
 #include "simulation/survey/settings.hpp"
 
+#include <fmt/format.h>
+
 #include "core/text.hpp"
+#include "simulation/survey/question_settings.hpp"
+#include "simulation/survey/questionnaire.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -63,12 +67,22 @@ const settings_table<survey_settings>& survey_table() {
            {.name = "questions",
             .schema = type("array"),
             .help = "The questions, in the order asked.",
-            .members = question_settings()}}),
+            .members = question_settings()},
+           {.name = "wording",
+            .schema = type("string"),
+            .help = "Which text is asked, of a question that has several.",
+            .default_text = "the first",
+            .sweeps = true}}),
+      integer("concepts_per_person", &self::concepts_per_person, 1, 100,
+              "How many concepts each respondent is asked about.")
+          .default_text("all"),
+      flag("reverse_scales", &self::reverse_scales,
+           "Whether half of the respondents see each labelled scale from its top."),
       text("weights", &self::weights, "The column of [data] people that holds survey weights."),
       columns("show", &self::shown, "Columns of people or concepts that a model may be told."),
       columns("hide", &self::hidden, "Columns of people or concepts that no model is told."),
-      columns("segments", &self::segments, "The columns to cross-tabulate by.")
-          .default_text("three with few groups"),
+      columns("segments", &self::segments, "The columns and questions to cross-tabulate by.")
+          .default_text("the quotas, or three with few groups"),
       settings_table<self>::unbound(reviewer_table().declarations()),
       simulation::embedding_model_setting(&self::embedding_model,
                                           "The model that compares answers with anchors."),
@@ -138,20 +152,70 @@ void read_source(const settings_reader& values, const simulation::study_setup& s
   }
 }
 
+/// Moves the `segments` that name a question to `answer_segments`.
+void find_answer_segments(survey_settings& settings) {
+  if (!settings.segments) {
+    return;
+  }
+  std::erase_if(*settings.segments, [&](const std::string& name) {
+    const auto* question = find_question(settings.questions, name);
+    const bool is_answer = question != nullptr && !question->is_per_concept() &&
+                           (question->is(question_type::choice) || question->is_scale());
+    if (is_answer) {
+      settings.answer_segments.push_back(name);
+    }
+    return is_answer;
+  });
+}
+
+/// The fewest tokens that an answer may need within a page's reply.
+std::size_t reply_tokens_of(const question& question) {
+  constexpr std::size_t field = 8;
+  constexpr std::size_t words = 60;
+  if (question.is(question_type::sum) || question.is(question_type::rank)) {
+    return field + question.options.size() * (question.is(question_type::sum) ? 6 : 3);
+  }
+  return field + (question.is_open() ? words : 0);
+}
+
+void check_page_sizes(const survey_settings& settings, std::size_t max_tokens) {
+  for (const auto ask : {timing::before, timing::each, timing::after}) {
+    for (const auto& members : pages_of(settings.questions, ask)) {
+      std::size_t tokens = 0;
+      for (const auto* question : members) {
+        tokens += reply_tokens_of(*question);
+      }
+      if (members.size() > 1 && tokens > max_tokens) {
+        throw setting_error{
+            members.front()->key + ".id",
+            fmt::format("The page that starts with {} has {} questions, whose answers do not fit in "
+                        "max_tokens = {}. Split the page, or set max_tokens = {}.",
+                        members.front()->id, members.size(), max_tokens, 2 * tokens)};
+      }
+    }
+  }
+}
+
 }  // namespace
 
 setting_declarations survey_settings::declarations() {
   return survey_table().declarations();
 }
 
-survey_settings survey_settings::parse(const json& values, const simulation::study_setup& setup) {
+survey_settings survey_settings::parse(const json& values, const simulation::study_setup& setup,
+                                       bool has_concepts) {
   const auto& table = survey_table();
   auto settings = table.parse(
       values, "panel",
       {.embedding_model = simulation::default_embedding_model(setup.language), .resolved = values});
   const settings_reader reader{values, "panel"};
   read_source(reader, setup, settings);
-  settings.questions = parse_questions(reader, setup.language);
+  settings.questions = parse_questions(reader, setup.language, has_concepts);
+  settings.is_opinion_survey = !has_concepts && !settings.questions.empty();
+  find_answer_segments(settings);
+  if (const auto cap = setup.caps.find(""); cap != setup.caps.end()) {
+    check_page_sizes(settings, cap->second);
+  }
   if (settings.themes && std::ranges::none_of(settings.questions, &question::is_open)) {
     reader.refuse("themes",
                   "needs answers in words. Add a question of the type text or review, or remove it.");

@@ -18,10 +18,18 @@ struct survey_settings {
   std::vector<std::string> hidden;
   /// If none are named, the first few columns that have few groups are used.
   std::optional<std::vector<std::string>> segments;
+  /// The ids of the questions that `segments` named. They are taken out of it.
+  std::vector<std::string> answer_segments;
+  /// How many concepts each respondent is asked about; by default all.
+  std::optional<std::size_t> concepts_per_person;
+  /// Whether half of the respondents see labelled scales from the top.
+  bool reverse_scales = false;
   /// How respondents are prompted with their reviews, if they come from `[data] reviews`. It has one method.
   std::optional<people::history_settings> review_history;
 
   std::vector<question> questions;
+  /// It has questions, and no concepts.
+  bool is_opinion_survey = false;
   std::string embedding_model;
   double similarity_temperature = 1;
 
@@ -40,7 +48,7 @@ struct survey_settings {
 
   static setting_declarations declarations();
   /// `values` is the `[panel]` table. Throws `setting_error`.
-  static survey_settings parse(const json& values, const simulation::study_setup& setup);
+  static survey_settings parse(const json& values, const simulation::study_setup& setup, bool has_concepts);
 
   /// Whether replaying a respondent's reviews takes work that all their interviews should share.
   bool prepares_histories() const { return review_history && !review_history->uses(people::method::scp); }

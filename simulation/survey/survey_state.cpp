@@ -31,7 +31,8 @@ task<> prepare_history(simulation::context& ctx, const survey_state& state, std:
 simulation::prompt_variables interview_templates() {
   using simulation::shape_of;
   auto all = people::templates();
-  all["nobody"] = json::object();
+  all["nobody"] = shape_of({"is_opinion_survey"});
+  all["person"] = all["nobody"];
   all["person"]["attributes"].push_back(shape_of({"name", "value"}));
   all["consumer"] = shape_of({"has_stars"});
   all["consumer"]["history"].push_back(shape_of({"title", "stars", "review"}));
@@ -39,8 +40,12 @@ simulation::prompt_variables interview_templates() {
   all["concept"]["details"].push_back(shape_of({"name", "value"}));
   all["question"] =
       shape_of({"concept", "text", "wants_words", "wants_review", "wants_choice", "wants_multi", "wants_rank",
-                "wants_number", "wants_scale", "min", "max", "max_choices", "label", "json_form"});
+                "wants_number", "wants_scale", "wants_sum", "min", "max", "max_choices", "total", "label",
+                "is_grid", "is_unlabelled", "has_other_options", "json_form"});
   all["question"]["options"].push_back(shape_of({"number", "option"}));
+  all["page"] = shape_of({"json_form"});
+  all["page"]["questions"].push_back(shape_of({"text"}));
+  all["memory"]["answers"].push_back(shape_of({"concept", "question", "answer"}));
   all["rating"] = shape_of({"question", "answer"});
   all["rating"]["options"] = all["question"]["options"];
   return all;
@@ -70,14 +75,19 @@ task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t cou
 
 task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
                                                 std::optional<std::string> user) const {
+  json values{{"is_opinion_survey", settings.is_opinion_survey}};
   if (!user) {
-    co_return chat_request{.messages = {{role::system, setup.prompts.render("nobody", json::object())}}};
+    co_return chat_request{.messages = {{role::system, setup.prompts.render("nobody", std::move(values))}}};
   }
   const auto who = ctx.input(input_name_of(*user)).get<respondent>();
+  const auto memory =
+      setup.files.contains("earlier_wave")
+          ? "\n\n" + setup.prompts.render("memory", {{"answers", ctx.input(memory_name_of(*user))}})
+          : "";
   if (!settings.review_history) {
+    values["attributes"] = named_values(who.attributes);
     co_return chat_request{
-        .messages = {
-            {role::system, setup.prompts.render("person", {{"attributes", named_values(who.attributes)}})}}};
+        .messages = {{role::system, setup.prompts.render("person", std::move(values)) + memory}}};
   }
   chat_request opening;
   if (!settings.prepares_histories()) {
@@ -91,7 +101,8 @@ task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
   opening.shared_messages = opening.messages.size();
   opening.messages.push_back(
       {role::user,
-       setup.prompts.render("consumer", {{"history", who.history}, {"has_stars", !who.attributes.empty()}})});
+       setup.prompts.render("consumer", {{"history", who.history}, {"has_stars", !who.attributes.empty()}}) +
+           memory});
   co_return opening;
 }
 

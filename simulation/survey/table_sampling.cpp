@@ -74,6 +74,8 @@ public:
     return std::move(people_);
   }
 
+  const quota_cell& groups_of(const sample_candidate& person) const { return cells_[person.cell]; }
+
 private:
   std::optional<std::uint32_t> cell_of(const json& attributes) {
     quota_cell cell;
@@ -173,12 +175,18 @@ bool sample_from_table(const datasets::data_file& file, const survey_settings& s
   });
   builder.finalise();
   const auto people = pool.choose(schema);
+  concept_set concepts;
+  for (auto allocator = builder.allocator(setup.seed); const auto& person : people) {
+    std::ranges::copy(allocator.next(pool.groups_of(person)), std::back_inserter(concepts));
+  }
+  const auto set_size = concepts.size() / people.size();
   read_table(file, datasets::person_layout(), setup.columns, [&](const datasets::row& row) {
     const auto id = id_at(row, 0);
     const auto sort_key = simulation::user_key(id, setup.seed);
     const auto drawn = std::ranges::lower_bound(people, sort_key, {}, &sample_candidate::sort_key);
     if (drawn != people.end() && drawn->sort_key == sort_key && drawn->line == row.line) {
-      builder.add(std::string{id}, {.attributes = other_cells(row, numbers), .weight = drawn->weight});
+      builder.add(std::string{id}, {.attributes = other_cells(row, numbers), .weight = drawn->weight},
+                  std::span{concepts}.subspan((drawn - people.begin()) * set_size, set_size));
     }
   });
   return std::ranges::adjacent_find(people, std::ranges::not_equal_to{}, &sample_candidate::weight) !=

@@ -4,40 +4,21 @@
 
 #include "core/text.hpp"
 #include "simulation/character_file.hpp"
-#include "simulation/survey/input_files.hpp"
+#include "simulation/survey/questionnaire.hpp"
 #include "simulation/survey/response.hpp"
 #include "studies/panel/interviews.hpp"
 #include "studies/panel/study.hpp"
 
 namespace understudy::panel {
-namespace {
-
-std::string answer_as_text(const survey::question& question, const survey::response& row) {
-  if (question.type == survey::question_type::review) {
-    return fmt::format("{}/5. {}", to_text(row.value_as_json()), row.text.value());
-  }
-  if (question.is_free_text()) {
-    return row.text.value();
-  }
-  if (question.type == survey::question_type::scale) {
-    const auto index = static_cast<std::size_t>(row.value.value() - question.min.value());
-    return fmt::format("{} ({}..{}) {}", to_text(row.value_as_json()), question.min.value(),
-                       question.max.value(), question.options.empty() ? "" : question.options.at(index));
-  }
-  std::vector<std::string> parts;
-  std::ranges::transform(row.answer, std::back_inserter(parts), to_display_string);
-  return parts.empty() ? "none" : join(parts, question.type == survey::question_type::rank ? " > " : ", ");
-}
-
-}  // namespace
 
 json character_template_shape() {
   using simulation::shape_of;
   const auto answers = json::array({shape_of({"question", "answer"})});
-  auto shape = shape_of({"has_history"});
+  auto shape = shape_of({"has_history", "memory"});
   shape["attributes"].push_back(shape_of({"name", "value"}));
   shape["history"].push_back(shape_of({"title", "stars", "review"}));
   shape["concepts"].push_back({{"id", ""}, {"concept", ""}, {"answers", answers}});
+  shape["opening"] = answers;
   shape["comparisons"] = answers;
   return shape;
 }
@@ -52,7 +33,7 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
   }
   const auto person = stored.get<survey::respondent>();
   const auto language = text_at(run.experiment, "language");
-  const auto questions = survey::parse_questions({run.experiment.at("panel"), "panel"}, language);
+  const auto questions = survey::questions_of(run.experiment);
   const auto definition = define();
   const simulation::prompt_set prompts{definition.own_templates, definition.prompts,
                                        run.experiment.at("prompts"), language};
@@ -61,7 +42,8 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
     for (const survey::response row : run.rows(interview_id(user, about))) {
       const auto& question = *std::ranges::find(questions, row.question_id, &survey::question::id);
       if (row.has_answer()) {
-        answers.push_back({{"question", question.text}, {"answer", answer_as_text(question, row)}});
+        answers.push_back(
+            {{"question", text_as_asked(question, row)}, {"answer", answer_as_text(question, row)}});
       }
     }
     return answers;
@@ -70,11 +52,17 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
   json values{{"attributes", person.history.is_null() ? named_values(person.attributes) : json()},
               {"history", person.history},
               {"has_history", !person.history.is_null()},
-              {"comparisons", answers_about(survey::all_concepts)}};
+              {"opening", answers_about(part_name(survey::timing::before))},
+              {"comparisons", answers_about(part_name(survey::timing::after))}};
+  if (const auto earlier = run.input(survey::memory_name_of(user)); !earlier.is_null()) {
+    values["memory"] = prompts.render("memory", {{"answers", earlier}});
+  }
   for (const survey::stimulus about : run.input("concepts")) {
-    values["concepts"].push_back({{"id", about.id},
-                                  {"concept", render_stimulus(prompts, about).text},
-                                  {"answers", answers_about(about.id)}});
+    const auto answers = answers_about(about.id);
+    if (!answers.empty() || std::ranges::any_of(questions, &survey::question::across_concepts)) {
+      values["concepts"].push_back(
+          {{"id", about.id}, {"concept", render_stimulus(prompts, about).text}, {"answers", answers}});
+    }
   }
   simulation::character_file who{.name = user,
                                  .description = prompts.render("interview", std::move(values)),

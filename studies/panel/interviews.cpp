@@ -2,183 +2,301 @@
 
 #include <fmt/format.h>
 
-#include "report/estimates.hpp"
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/seeded_rng.hpp"
 #include "simulation/survey/input_files.hpp"
-#include "studies/panel/report/stored_panel.hpp"
+#include "simulation/survey/routing.hpp"
+#include "studies/panel/back_test.hpp"
 #include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
 namespace {
 
-bool asks(const survey::survey_settings& settings, bool across_concepts) {
-  return std::ranges::count(settings.questions, across_concepts, &survey::question::across_concepts) > 0;
+using survey::timing;
+
+/// The member of a unit's result that has its rows, if a later unit recalls them. No question has this id.
+constexpr std::string_view rows_member;
+
+bool asks(const survey::survey_settings& settings, timing ask) {
+  return std::ranges::count(settings.questions, ask, &survey::question::ask) > 0;
 }
 
-/// The texts of the open answers by question id, or null if there are none.
-json words_by_question(const std::vector<survey::response>& rows) {
-  json words;
-  for (const auto& row : rows) {
-    if (row.has_answer() && row.text) {
-      words[row.question_id] = *row.text;
-    }
-  }
-  return words;
-}
+struct interviewee {
+  /// Absent in the baseline, which has no persona.
+  std::optional<std::string> user;
+  std::string name;
+  /// Their place in the `respondent_list`.
+  std::size_t index = 0;
 
-class interview_plan : public std::enable_shared_from_this<interview_plan> {
-public:
-  interview_plan(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state)
-      : state_{std::move(state)}, back_tested_{ctx.input("back-tested").get<std::set<std::string>>()} {
+  std::string unit_id(std::string_view about) const { return (user ? "" : "/") + interview_id(name, about); }
+};
+
+/// The questions that one unit asks.
+struct interview_part {
+  timing ask = timing::before;
+  /// The index of its concept, if it is about each.
+  std::size_t about = 0;
+};
+
+/// What the units of all the interviews share.
+struct interview_script {
+  std::shared_ptr<const survey::survey_state> state;
+  /// By `timing`.
+  std::array<std::vector<survey::page>, 3> pages;
+  /// As they were imported; as they are shown; and each alone.
+  std::vector<survey::stimulus> concepts;
+  survey::shared_stimuli all_shown;
+  std::vector<survey::shared_stimuli> each_shown;
+  bool recalls_concepts = false;
+  bool uses_columns = false;
+
+  interview_script(simulation::context& ctx, std::shared_ptr<const survey::survey_state> its_state)
+      : state{std::move(its_state)}, concepts{ctx.input("concepts").get<std::vector<survey::stimulus>>()} {
+    const auto& questions = state->settings.questions;
+    pages = {pages_of(questions, timing::before), pages_of(questions, timing::each),
+             pages_of(questions, timing::after)};
     std::vector<survey::stimulus> rendered;
-    for (const auto& each : ctx.input("concepts")) {
-      rendered.push_back(render_stimulus(state_->setup.prompts, each.get<survey::stimulus>()));
-      single_concepts_.push_back(survey::share_stimuli({rendered.back()}));
+    for (const auto& each : concepts) {
+      rendered.push_back(render_stimulus(state->setup.prompts, each));
+      each_shown.push_back(survey::share_stimuli({rendered.back()}));
     }
-    concepts_ = share_stimuli(std::move(rendered));
+    all_shown = share_stimuli(std::move(rendered));
+    for (const auto& question : questions) {
+      recalls_concepts |= question.recalls_concepts;
+      uses_columns |= std::ranges::any_of(references_of(question), [](const auto& entry) {
+        return entry.first.from == survey::reference::source::person;
+      });
+    }
   }
 
-  std::vector<simulation::unit> units_of(std::size_t index) const {
-    const auto user = state_->respondents[index];
-    const auto& settings = state_->settings;
-    std::vector<simulation::unit> units;
-    add_interviews(units, {user, user, settings.themes && index < settings.theme_sample});
-    if (index < settings.baseline) {
-      add_interviews(units, {std::nullopt, fmt::format("nobody {:06}", index + 1)});
-    }
-    for (const auto* method : {"persona", "no-persona"}) {
-      if (back_tested_.contains(user)) {
-        units.push_back({fmt::format("/back-test/{}/{}", survey::unit_prefix_of(user), method), nullptr,
-                         [self = shared_from_this(), user, method](auto& ctx) {
-                           return self->back_test(ctx, user, method);
-                         }});
+  const std::vector<survey::page>& pages_at(timing ask) const {
+    return pages.at(static_cast<std::size_t>(ask));
+  }
+  std::string_view name_of(const interview_part& part) const {
+    return part.ask == timing::each ? concepts[part.about].id : part_name(part.ask);
+  }
+
+  /// Whether the later part's respondent remembers what was asked at that time.
+  bool recalls(timing later, timing earlier) const {
+    return earlier < later && !pages_at(later).empty() && (earlier == timing::before || recalls_concepts);
+  }
+  bool is_recalled(timing ask) const { return recalls(timing::each, ask) || recalls(timing::after, ask); }
+
+  /// The parts of the interview of the respondent at that place in the list.
+  std::vector<interview_part> parts_of(std::size_t index) const {
+    const auto assigned = state->respondents.concepts_of(index);
+    std::vector<interview_part> parts{{timing::before}};
+    for (std::size_t about = 0; about < concepts.size(); ++about) {
+      if (assigned.empty() || std::ranges::count(assigned, about) > 0) {
+        parts.push_back({timing::each, about});
       }
     }
-    return units;
+    parts.push_back({timing::after});
+    std::erase_if(parts, [&](const interview_part& part) { return pages_at(part.ask).empty(); });
+    return parts;
+  }
+};
+
+/// Runs one part of one respondent's interview. A question with no usable reply gets a row with no answer,
+/// and the interview continues. Rows are checkpointed as they come, so a retry after a provider's failure
+/// pays only for the remaining questions.
+class part_interviewer {
+public:
+  static task<> run(simulation::context& ctx, std::shared_ptr<const interview_script> script, interviewee who,
+                    interview_part part) {
+    auto opening = co_await script->state->persona_prompt(ctx, who.user);
+    part_interviewer interviewer{ctx, *script, std::move(who), part, std::move(opening)};
+    interviewer.recall_earlier_parts();
+    co_await interviewer.ask_own_part();
   }
 
 private:
-  struct interviewee {
-    /// Absent in the baseline, which has no persona.
-    std::optional<std::string> user;
-    std::string name;
-    bool is_coded = false;
-  };
+  part_interviewer(simulation::context& ctx, const interview_script& script, interviewee who,
+                   interview_part part, chat_request opening)
+      : ctx_{ctx},
+        script_{script},
+        who_{std::move(who)},
+        part_{part},
+        interview_{*script.state, std::move(opening), who_.name, script.all_shown},
+        routing_(columns(), script.concepts) {}
 
-  void add_interviews(std::vector<simulation::unit>& units, const interviewee& who) const {
-    const auto add = [&](std::string_view id, json condition, std::optional<std::size_t> about) {
-      units.push_back({(who.user ? "" : "/") + interview_id(who.name, id),
-                       who.user ? json{{"concept", std::move(condition)}} : json(),
-                       [self = shared_from_this(), who, about](auto& ctx) {
-                         return self->run_interview(ctx, who, about);
-                       }});
-    };
-    auto ids = json::array();
-    for (const auto& each : *concepts_) {
-      if (asks(state_->settings, false)) {
-        add(each.id, each.id, ids.size());
-      }
-      ids.push_back(each.id);
+  json columns() const {
+    if (!who_.user || !script_.uses_columns) {
+      return nullptr;
     }
-    if (asks(state_->settings, true)) {
-      add(survey::all_concepts, std::move(ids), std::nullopt);
+    auto person = ctx_.input(survey::input_name_of(*who_.user)).get<survey::respondent>();
+    person.attributes.update(person.hidden);
+    return std::move(person.attributes);
+  }
+
+  void begin(const interview_part& part) {
+    interview_.turn_to(part.ask == timing::each ? script_.each_shown[part.about] : script_.all_shown);
+    if (part.ask == timing::each) {
+      routing_.turn_to(script_.concepts[part.about]);
     }
   }
 
-  /// A question with no usable reply gets a row with no answer, and the interview continues. If no question
-  /// gets one, the unit fails, so that it can be retried. Rows are saved and checkpointed as they come, so a
-  /// retry after a provider failure pays only for the remaining questions.
-  task<> run_interview(simulation::context& ctx, interviewee who, std::optional<std::size_t> about) const {
-    survey::interview interview{*state_, co_await state_->persona_prompt(ctx, who.user), who.name,
-                                about ? single_concepts_[*about] : concepts_};
-    const auto checkpoint = ctx.restore();
-    // Revision 1 stored a bare list, whose rows it had not saved.
-    const auto& stored = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
-    std::vector<survey::response> rows(stored.begin(), stored.end());
-    const auto recalled = rows.size();
-    auto saved = member(checkpoint, "saved").size();
-    const auto save_rows = [&] {
-      for (; saved < rows.size(); ++saved) {
-        emit(ctx, who, about, rows.at(saved));
-      }
-    };
-    const auto has_answers = [&] { return std::ranges::any_of(rows, &survey::response::has_answer); };
-    std::optional<simulation::unusable_reply> first_failure;
-    for (std::size_t number = 0; const auto& question : state_->settings.questions) {
-      if (question.across_concepts == about.has_value()) {
-        continue;
-      }
-      if (number++ < recalled) {
-        interview.recall(question, rows.at(number - 1));
-        continue;
-      }
-      if (rows.size() > saved && has_answers()) {
-        save_rows();
-        co_await ctx.checkpoint({{"saved", rows}});
-      }
-      try {
-        rows.push_back(co_await interview.ask(ctx, question));
-      } catch (const simulation::unusable_reply& failure) {
-        first_failure = first_failure.value_or(failure);
-        rows.push_back({.question_id = question.id,
-                        .cut_off = failure.fault == simulation::reply_fault::cut_off,
-                        .missing = std::string{simulation::reply_fault_names[failure.fault]}});
+  /// Replays the part's pages as far as the rows go, and returns the pages that are left.
+  std::span<const survey::page> recall(const interview_part& part, std::span<survey::response> rows) {
+    begin(part);
+    std::span pages{script_.pages_at(part.ask)};
+    for (; !rows.empty(); pages = pages.subspan(1)) {
+      if (const auto questions = routing_.questions_on(pages.front()); !questions.empty()) {
+        record(questions, rows.first(questions.size()));
+        interview_.recall(questions, rows.first(questions.size()));
+        rows = rows.subspan(questions.size());
       }
     }
-    if (first_failure && !has_answers()) {
+    return pages;
+  }
+
+  void record(std::span<const survey::posed_question> questions, std::span<survey::response> rows) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      routing_.record(*questions[index].source, rows[index]);
+    }
+  }
+
+  // The concepts are recalled in an order that is drawn for each respondent, so that none is always last.
+  void recall_earlier_parts() {
+    auto parts = script_.parts_of(who_.index);
+    std::erase_if(parts, [&](const interview_part& part) { return !script_.recalls(part_.ask, part.ask); });
+    std::ranges::sort(parts, {}, [&](const interview_part& part) {
+      return std::pair{
+          part.ask, seeded_number(script_.state->setup.seed, {"recall", who_.name, script_.name_of(part)})};
+    });
+    for (auto part = parts.begin(); part != parts.end() && !routing_.has_ended(); ++part) {
+      const auto result = ctx_.result_of(who_.unit_id(script_.name_of(*part)));
+      if (result.is_null()) {
+        throw simulation::unit_failure{"An earlier part of the respondent's interview failed."};
+      }
+      auto rows = member(result, rows_member).get<std::vector<survey::response>>();
+      recall(*part, rows);
+    }
+  }
+
+  task<> ask_own_part() {
+    const auto checkpoint = ctx_.restore();
+    // Revision 1 stored a bare list, whose rows it had not saved.
+    const auto& stored = checkpoint.is_object() ? checkpoint.at("saved") : checkpoint;
+    rows_.assign(stored.begin(), stored.end());
+    saved_ = member(checkpoint, "saved").size();
+
+    std::optional<simulation::unusable_reply> first_failure;
+    for (const auto& page : recall(part_, rows_)) {
+      const auto questions = routing_.questions_on(page);
+      if (questions.empty()) {
+        continue;
+      }
+      if (rows_.size() > saved_ && has_answers()) {
+        save_rows();
+        co_await ctx_.checkpoint({{"saved", rows_}});
+      }
+      auto answers = co_await interview_.ask_page(ctx_, questions);
+      record(questions, answers);
+      std::ranges::move(answers, std::back_inserter(rows_));
+      first_failure = first_failure ? first_failure : interview_.failure();
+    }
+    // With no answer at all it fails, so that it can be retried; unless later parts would fail with it.
+    if (first_failure && !has_answers() && !script_.is_recalled(part_.ask)) {
       throw simulation::unusable_reply{*first_failure};
     }
     save_rows();
-    if (who.is_coded) {
-      ctx.set_result(words_by_question(rows));
+    ctx_.set_result(result());
+  }
+
+  bool has_answers() const { return std::ranges::any_of(rows_, &survey::response::has_answer); }
+
+  void save_rows() {
+    for (; saved_ < rows_.size(); ++saved_) {
+      const answer_row row{
+          rows_[saved_], who_.name,
+          part_.ask == timing::each ? std::optional{script_.concepts[part_.about].id} : std::nullopt};
+      if (who_.user && row.missing) {
+        ctx_.emit_to(missing_file, missing_row{row.user, row.concept_id, row.question_id, *row.missing});
+      }
+      ctx_.emit_to(who_.user ? "" : baseline_file, row);
     }
   }
 
-  void emit(simulation::context& ctx, const interviewee& who, std::optional<std::size_t> about,
-            const survey::response& response) const {
-    const answer_row row{response, who.name, about ? std::optional{concepts_->at(*about).id} : std::nullopt};
-    if (who.user && row.missing) {
-      ctx.emit_to(missing_file, missing_row{row.user, row.concept_id, row.question_id, *row.missing});
+  json result() const {
+    const auto& settings = script_.state->settings;
+    json members;
+    for (const auto& row : rows_) {
+      if (settings.themes && who_.user && who_.index < settings.theme_sample && row.has_answer() &&
+          row.text) {
+        members[row.question_id] = *row.text;
+      }
     }
-    ctx.emit_to(who.user ? "" : baseline_file, row);
+    if (script_.is_recalled(part_.ask)) {
+      members[std::string{rows_member}] = rows_;
+    }
+    return members;
   }
 
-  task<> back_test(simulation::context& ctx, std::string user, std::string method) const {
-    const auto real = ctx.input(survey::input_name_of(user)).at("held_out");
-    const auto item = real.at("item").get<survey::stimulus>();
-    auto question = stored_question::stars("stars");
-    question.text = state_->setup.prompts.render("back_test", json::object());
-    survey::interview interview{
-        *state_,
-        co_await state_->persona_prompt(ctx, method == "persona" ? std::optional{user} : std::nullopt), user,
-        survey::share_stimuli({render_stimulus(state_->setup.prompts, item)})};
-    const auto row = co_await interview.ask(ctx, question);
-    ctx.emit_to(back_test_file, back_test_row{user, item.id, method, static_cast<int>(row.value.value()),
-                                              row.text.value(), real.at("stars"), real.at("text"),
-                                              report::unless_null<double>(real.at("usual_stars"))});
-  }
-
-  std::shared_ptr<const survey::survey_state> state_;
-  survey::shared_stimuli concepts_;
-  std::vector<survey::shared_stimuli> single_concepts_;
-  std::set<std::string> back_tested_;
+  simulation::context& ctx_;
+  const interview_script& script_;
+  interviewee who_;
+  interview_part part_;
+  survey::interview interview_;
+  survey::routing routing_;
+  std::vector<survey::response> rows_;
+  /// How many of the rows have been emitted.
+  std::size_t saved_ = 0;
 };
 
+void add_interview(std::vector<simulation::unit>& units,
+                   const std::shared_ptr<const interview_script>& script, const interviewee& who) {
+  // The cost of a question that is asked once counts for every concept.
+  json all_ids;
+  std::ranges::transform(script->concepts, std::back_inserter(all_ids), &survey::stimulus::id);
+  for (const auto& part : script->parts_of(who.index)) {
+    const bool is_last_phase = part.ask == timing::after && script->recalls_concepts;
+    const auto about = script->name_of(part);
+    units.push_back(
+        {.id = who.unit_id(about),
+         .condition = who.user ? json{{"concept", part.ask == timing::each ? json(about) : all_ids}} : json(),
+         .body = [script, who, part](auto& ctx) { return part_interviewer::run(ctx, script, who, part); },
+         .phase = static_cast<int>(is_last_phase ? part.ask : std::min(part.ask, timing::each))});
+  }
+}
+
 }  // namespace
+
+std::string_view part_name(timing ask) {
+  return ask == timing::before ? "" : survey::all_concepts;
+}
 
 std::string interview_id(std::string_view user, std::string_view about) {
   return fmt::format("{}/{}", survey::unit_prefix_of(user), about);
 }
 
 std::size_t count_interviews(const survey::survey_settings& settings, std::size_t concepts) {
-  return (asks(settings, false) ? concepts : 0) + (asks(settings, true) ? 1 : 0);
+  return (asks(settings, timing::before) ? 1 : 0) +
+         (asks(settings, timing::each) ? settings.concepts_per_person.value_or(concepts) : 0) +
+         (asks(settings, timing::after) ? 1 : 0);
 }
 
 task<> run_interviews(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state) {
   const auto size = state->respondents.size();
   co_await state->prepare_histories(ctx, size);
-  co_await ctx.map({size, [plan = std::make_shared<interview_plan>(ctx, state)](std::size_t index) {
-                      return plan->units_of(index);
-                    }});
+  const auto units_of = [script = std::make_shared<const interview_script>(ctx, state),
+                         back_tested =
+                             ctx.input("back-tested").get<std::set<std::string>>()](std::size_t index) {
+    const auto user = script->state->respondents[index];
+    std::vector<simulation::unit> units;
+    add_interview(units, script, {user, user, index});
+    if (index < script->state->settings.baseline) {
+      add_interview(units, script, {std::nullopt, fmt::format("nobody {:06}", index + 1), index});
+    }
+    if (back_tested.contains(user)) {
+      std::ranges::move(back_test_units(script->state, user), std::back_inserter(units));
+    }
+    return units;
+  };
+  co_await ctx.map({size, units_of});
 }
 
 }  // namespace understudy::panel

@@ -4,6 +4,7 @@
 
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
+#include "simulation/survey/earlier_wave.hpp"
 #include "simulation/survey/input_files.hpp"
 #include "simulation/survey/question_checks.hpp"
 #include "simulation/survey/sampling.hpp"
@@ -21,14 +22,9 @@ namespace {
 class panel_study final : public simulation::study {
 public:
   explicit panel_study(simulation::study_setup setup)
-      : settings_{survey::survey_settings::parse(setup.settings, setup)}, setup_{std::move(setup)} {
-    const bool has_concepts = setup_.files.contains("concepts");
-    if (!has_concepts && (!settings_.questions.empty() || settings_.back_test == 0)) {
-      throw setting_error{
-          "data.concepts",
-          R"(data.concepts is missing. Under [data], add concepts = "FILE": a table of id and text.)"};
-    }
-    if (has_concepts && settings_.questions.empty()) {
+      : settings_{survey::survey_settings::parse(setup.settings, setup, setup.files.contains("concepts"))},
+        setup_{std::move(setup)} {
+    if (settings_.questions.empty() && (setup_.files.contains("concepts") || settings_.back_test == 0)) {
       throw setting_error{
           "panel.questions",
           "The panel has no question. Add [[panel.questions]], with an id, a text and a type."};
@@ -52,10 +48,14 @@ public:
       store("human answers", human_answers);
     }
     columns.set_leak_detector({settings_.questions, concepts, human_answers});
-    const auto people = draw_sample(files, settings_, setup_, columns, store, schema);
-    if (concepts.empty() && people.back_tested == 0) {
+    survey::sample_scope scope{concepts.size()};
+    if (files.contains("earlier_wave")) {
+      scope.earlier_respondents = survey::import_earlier_wave(files.at("earlier_wave"), setup_, store);
+    }
+    const auto people = draw_sample(files, settings_, setup_, scope, columns, store, schema);
+    if (settings_.questions.empty() && people.back_tested == 0) {
       throw input_error{
-          "{} has no ratings from 1 to 5 to back-test on, and there are no concepts to ask about. Add "
+          "{} has no ratings from 1 to 5 to back-test on, and there are no questions to ask. Add "
           "either.",
           files.at("reviews").name};
     }
@@ -65,7 +65,7 @@ public:
         (people.size + baseline) * count_interviews(settings_, concepts.size()) +
         (settings_.prepares_histories() ? people.size : 0) + 2 * people.back_tested +
         count_theme_units(settings_, people.size, concepts.size()));
-    for (const auto& [file, is_written] : {std::pair{missing_file, !concepts.empty()},
+    for (const auto& [file, is_written] : {std::pair{missing_file, !settings_.questions.empty()},
                                            {baseline_file, baseline > 0},
                                            {back_test_file, people.back_tested > 0},
                                            {themes_file, settings_.themes}}) {
@@ -98,11 +98,17 @@ private:
     auto concepts = files.contains("concepts") ? survey::read_concepts(files.at("concepts"), setup_.columns)
                                                : std::vector<survey::stimulus>{};
     columns.screen_concepts(concepts, concepts.empty() ? "" : files.at("concepts").name);
-    check_questions(settings_.questions, concepts, schema);
+    check_questions(settings_, concepts, schema);
     store("concepts", concepts);
     schema.data["concepts"] = concepts;
     for (const auto& stimulus : concepts) {
       schema.conditions.push_back({{"concept", stimulus.id}});
+    }
+    if (settings_.is_opinion_survey) {
+      schema.conditions.push_back({{"concept", nullptr}});
+    }
+    if (!settings_.answer_segments.empty()) {
+      schema.data["answer_segments"] = settings_.answer_segments;
     }
     schema.data["questions"] = json::array();
     for (const auto& question : settings_.questions) {
@@ -111,7 +117,7 @@ private:
             "The question {} compares concepts, but {} has only one. Add another, or remove the question.",
             question.id, files.at("concepts").name};
       }
-      schema.data["questions"].push_back(stored_question::describe(question, concepts));
+      schema.data["questions"].push_back(stored_question::describe(question, settings_.questions, concepts));
     }
     return concepts;
   }
@@ -130,11 +136,11 @@ simulation::study_definition define() {
   return {.name = "panel",
           .revision = 2,
           .default_max_tokens = 400,
-          .optional_data = {"concepts", "people", "reviews", "items", "human_answers"},
+          .optional_data = {"concepts", "people", "reviews", "items", "human_answers", "earlier_wave"},
+          .folder_data = {"earlier_wave"},
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::answer_layout(),
                       &datasets::review_layout(), &datasets::item_layout()},
           .settings = survey::survey_settings::declarations(),
-          .can_sweep = false,
           .prompts = templates,
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<panel_study>,

@@ -5,7 +5,6 @@
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "simulation/ask.hpp"
-#include "simulation/survey/input_files.hpp"
 #include "simulation/units.hpp"
 #include "studies/panel/interviews.hpp"
 #include "studies/panel/rows.hpp"
@@ -39,7 +38,7 @@ struct theme_coder {
   }
 
   task<json> ask_analyst(simulation::context& ctx, std::string name, json values, json properties) const {
-    values["question"] = question->text;
+    values["question"] = question->full_text();
     const simulation::reply_schema schema{simulation::closed_object(properties)};
     co_return co_await simulation::ask_for_json(
         ctx, simulation::message_to("analyst", state->setup.prompts.render(name, std::move(values)), 0),
@@ -60,7 +59,8 @@ struct theme_coder {
       }
     }
     if (values.at("answers").empty()) {
-      throw simulation::unit_failure{"There are no answers to find themes in."};
+      ctx.set_result(json::array());
+      co_return;
     }
     const json text{{"type", "string"}};
     const auto reply = co_await ask_analyst(
@@ -87,6 +87,9 @@ struct theme_coder {
       throw simulation::unit_failure{
           "There are no themes to mark, because the unit that was to name them failed."};
     }
+    if (values.at("themes").empty()) {
+      co_return;
+    }
     json one_theme{{"type", "string"}};
     for (const auto& theme : values.at("themes")) {
       one_theme["enum"].push_back(theme.at("name"));
@@ -97,7 +100,7 @@ struct theme_coder {
          index < std::min(sample_size(), (batch + 1) * answers_in_a_call); ++index) {
       if (const auto words = words_of(ctx, index, about); !words.empty()) {
         rows.push_back({question->id, state->respondents[index],
-                        question->across_concepts ? std::nullopt : std::optional{about}, words});
+                        question->is_per_concept() ? std::optional{about} : std::nullopt, words});
         values["answers"].push_back(
             {{"number", rows.size()}, {"text", abbreviate(words, answer_bytes_shown_max)}});
         properties[std::to_string(rows.size())] = simulation::list_of(one_theme);
@@ -144,7 +147,7 @@ std::size_t count_theme_units(const survey::survey_settings& settings, std::size
   std::size_t units = 0;
   for (const auto& question : settings.questions) {
     if (settings.themes && question.is_open()) {
-      units += 1 + (question.across_concepts ? 1 : concepts) * count_batches(settings, people);
+      units += 1 + (question.is_per_concept() ? concepts : 1) * count_batches(settings, people);
     }
   }
   return units;
@@ -159,9 +162,10 @@ task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::surve
   for (const auto& question : state->settings.questions) {
     if (state->settings.themes && question.is_open()) {
       pending.push_back(code_question(
-          ctx, std::make_shared<theme_coder>(theme_coder{
-                   state, &question,
-                   question.across_concepts ? std::vector{std::string{survey::all_concepts}} : concepts})));
+          ctx,
+          std::make_shared<theme_coder>(theme_coder{
+              state, &question,
+              question.is_per_concept() ? concepts : std::vector{std::string{part_name(question.ask)}}})));
     }
   }
   co_await when_all(std::move(pending));

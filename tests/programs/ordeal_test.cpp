@@ -3,8 +3,8 @@
 #include "core/names.hpp"
 #include "tests/programs/character_setup.hpp"
 #include "tests/programs/exports.hpp"
-#include "tests/programs/panel_setup.hpp"
 #include "tests/programs/persona_setup.hpp"
+#include "tests/programs/questionnaire_setup.hpp"
 #include "tests/programs/recommend_setup.hpp"
 
 // Runs every study under faults, kills and power cuts, and checks that a budget is a ceiling, an answer is
@@ -80,6 +80,8 @@ const std::vector<study_case> study_cases{
      },
      [](const received_call& call) { send_text(call, panel_reply(call.request)); }, true,
      strings{"--as", "u1"}},
+    {"questionnaire", [](lab& env) { write_concept_test(env, 6); }, respondents_who(concept_test_answer),
+     true, strings{"--as", "u1"}},
     {"pitch",
      [](lab& env) {
        write_panel_experiment(

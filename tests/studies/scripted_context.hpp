@@ -59,15 +59,22 @@ struct scripted_context final : simulation::context {
   }
 
   task<> map(simulation::unit_group group) override {
-    std::vector<task<scripted_context>> running;
+    std::map<int, std::vector<simulation::unit>> by_phase;
     for (std::size_t member = 0; member < group.size; ++member) {
       for (auto& work : group.units_of(member)) {
-        running.push_back(run_unit(std::move(work)));
+        by_phase[work.phase].push_back(std::move(work));
       }
     }
-    for (const auto& child : co_await when_all(std::move(running))) {
-      for (const auto& [file, emitted] : child.rows) {
-        rows[file].insert(rows[file].end(), emitted.begin(), emitted.end());
+    for (auto& [phase, units] : by_phase) {
+      std::vector<task<scripted_context>> running;
+      running.reserve(units.size());
+      for (auto& work : units) {
+        running.push_back(run_unit(std::move(work)));
+      }
+      for (const auto& child : co_await when_all(std::move(running))) {
+        for (const auto& [file, emitted] : child.rows) {
+          rows[file].insert(rows[file].end(), emitted.begin(), emitted.end());
+        }
       }
     }
   }

@@ -30,6 +30,9 @@ double pitch_goal::score_in(const survey::response& row) const {
   if (!row.has_answer()) {
     throw simulation::unit_failure{"The consumer's answer was off the topic."};
   }
+  if (std::ranges::count(question.missing, to_display_string(row.answer)) > 0) {
+    throw simulation::unit_failure{"The consumer's answer was outside the scale."};
+  }
   if (question.has_options()) {
     return to_display_string(row.answer) == question.options.front() ? 1 : 0;
   }
@@ -85,7 +88,7 @@ task<std::string> pitch_fitness::rejection_reason(simulation::context& ctx, std:
 
 json pitch_fitness::task_variables() const {
   json values{{"description", goal_.description},
-              {"question", goal_.question.text},
+              {"question", goal_.question.full_text()},
               {"details", named_values(goal_.product.details)}};
   for (const auto& fact : goal_.facts) {
     values["facts"].push_back({{"text", fact}});
@@ -116,7 +119,7 @@ task<evolution::trial> pitch_fitness::ask_consumer(simulation::context& ctx, std
     auto interview = co_await show_pitch(ctx, state_, goal_, index, std::move(pitch));
     const auto row = co_await interview.ask(ctx, goal_.question);
     const auto score = goal_.score_in(row);
-    trial = {goal_.fitness_of(score), {{"panel", score}}, json::object(), interview.placeholder_kind()};
+    trial = {goal_.fitness_of(score), {{"panel", score}}, json::object(), row.placeholder_kind};
     if (asks_why) {
       trial.shown = {
           {"person", describe_person(ctx.input(survey::input_name_of(state_.respondents[index])))},

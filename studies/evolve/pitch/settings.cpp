@@ -1,6 +1,9 @@
 #include "studies/evolve/pitch/settings.hpp"
 
+#include <fmt/format.h>
+
 #include "core/text.hpp"
+#include "simulation/survey/questionnaire.hpp"
 
 namespace understudy::evolve::pitch {
 namespace {
@@ -65,6 +68,14 @@ void keep_only_question(const settings_reader& table, survey::survey_settings& p
         "must be the id of one of the [[panel.questions]]. Add the one whose mean answer is to rise.");
   }
   const auto id = table.choice("question", ids).value_or(ids.front());
+  for (const auto& each : panel.questions) {
+    if (each.screen_out || (each.id == id && (!each.is_per_concept() || !references_of(each).empty()))) {
+      throw setting_error{each.key + ".id",
+                          fmt::format("A pitch is scored by one question that everybody is asked about it. "
+                                      "Remove the screen_out, ask, when or tags of {}.",
+                                      each.id)};
+    }
+  }
   std::erase_if(panel.questions, [&](const survey::question& each) { return each.id != id; });
   if (!is_scored(panel.questions.front())) {
     table.refuse("question",
@@ -73,6 +84,7 @@ void keep_only_question(const settings_reader& table, survey::survey_settings& p
   }
   panel.themes = false;
   panel.back_test = 0;
+  panel.concepts_per_person.reset();
 }
 
 }  // namespace
@@ -103,7 +115,7 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
   if (const auto model = reader.text("embedding_model")) {
     panel_values.emplace("embedding_model", *model);
   }
-  settings.panel = survey::survey_settings::parse(panel_values, setup);
+  settings.panel = survey::survey_settings::parse(panel_values, setup, true);
   keep_only_question(reader, settings.panel);
 
   auto& search = settings.search;

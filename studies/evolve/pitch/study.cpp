@@ -57,9 +57,9 @@ public:
                                const simulation::input_sink& store) const override {
     report::result_schema schema;
     survey::column_filter columns{settings_.panel};
-    survey::check_questions(settings_.panel.questions, {}, schema);
+    survey::check_questions(settings_.panel, {}, schema);
     store("product", read_product(files, columns));
-    const auto people = survey::draw_sample(files, settings_.panel, setup_, columns, store, schema);
+    const auto people = survey::draw_sample(files, settings_.panel, setup_, {}, columns, store, schema);
     const auto [validation_size, test_size] = split_sizes(people.size);
     schema.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
                                        counted(validation_size, "consumer"), test_size));

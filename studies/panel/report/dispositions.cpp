@@ -66,8 +66,8 @@ std::vector<std::string> warnings_on_missing_answers(const std::vector<question_
   if (missing > explained) {
     reasons.push_back(fmt::format("{} in interviews that failed", missing - explained));
   }
-  std::vector<std::string> columns(panel.strata.size());
-  std::ranges::transform(panel.strata, columns.begin(), &survey::stratum::column);
+  std::vector<std::string> columns(panel.everybody.strata.size());
+  std::ranges::transform(panel.everybody.strata, columns.begin(), &survey::stratum::column);
   if (!reasons.empty()) {
     warnings.insert(
         warnings.begin(),

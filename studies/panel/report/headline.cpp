@@ -22,6 +22,9 @@ struct ranked_concept {
 std::vector<ranked_concept> rank_concepts(const question_summary& summary, std::size_t concept_count) {
   const auto& question = summary.question;
   std::vector<ranked_concept> ranking;
+  if (!question.is_per_concept() && !question.across_concepts) {
+    return ranking;
+  }
   const auto add_share = [&](const std::string& id, const answer_share& entry) {
     if (question.across_concepts && entry.mean_rank) {
       ranking.push_back({id, -*entry.mean_rank, "a mean rank of " + report::format_mean(entry.mean_rank)});
@@ -113,7 +116,7 @@ std::string headline_of(const panel_results& results, const report::run_summary&
   for (const auto& figures : results.questions) {
     if (auto& sentence = figures.question.is_numeric() || figures.question.across_concepts ? lead : fallback;
         sentence.empty()) {
-      sentence = lead_sentence(figures, summary.conditions.size(), summary.significance);
+      sentence = lead_sentence(figures, results.panel.concepts.size(), summary.significance);
     }
     for (const auto& result : figures.results) {
       answers += result.n;

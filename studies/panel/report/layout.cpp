@@ -19,19 +19,6 @@ std::string base_text(const answer_summary& result) {
   return fmt::format("{}{}", result.n, result.effective_n < small_base_threshold ? "*" : "");
 }
 
-/// The names of a question's points or options.
-std::vector<std::string> answer_names(const stored_question& question) {
-  if (!question.has_points()) {
-    return question.options;
-  }
-  std::vector<std::string> names;
-  for (int point = question.lowest(); point <= question.highest(); ++point) {
-    names.push_back(question.options.empty() ? std::to_string(point)
-                                             : fmt::format("{} {}", point, question.options[names.size()]));
-  }
-  return names;
-}
-
 }  // namespace
 
 std::string share_text(const report::share_estimate& value) {
@@ -47,7 +34,7 @@ std::string stacked_chart(const stored_question& question, std::vector<report::s
     std::ranges::transform(bar.counts, bar.counts.begin(),
                            [](double share) { return std::round(1000 * share) / 10; });
   }
-  auto names = answer_names(question);
+  auto names = question.answer_names();
   std::ranges::transform(names, names.begin(), [](const std::string& name) { return abbreviate(name, 50); });
   return report::share_chart("answer to " + question.id, names, bars, question.has_points());
 }
@@ -57,7 +44,7 @@ std::vector<report::table_row> result_layout::rows() const {
   if (column_) {
     table.front().push_back(*column_);
   }
-  if (!question_.across_concepts) {
+  if (question_.is_per_concept()) {
     table.front().emplace_back("concept");
   }
   if (question_.has_options() && (!column_ || question_.options.size() > option_columns_max)) {
@@ -129,7 +116,7 @@ report::headed_cells result_layout::cells_of(const answer_summary& result) const
   }
   // A cross-tab with a top-two box has no room for every point.
   if (!column_ || !result.top_two_box) {
-    const auto headings = answer_names(question_);
+    const auto headings = question_.answer_names();
     for (std::size_t i = 0; i < result.distribution.size(); ++i) {
       const auto& entry = result.distribution[i];
       cells.emplace_back(headings.at(i),

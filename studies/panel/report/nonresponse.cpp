@@ -1,6 +1,7 @@
 #include "studies/panel/report/nonresponse.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <span>
 
@@ -25,40 +26,54 @@ void respondent_set::add(std::size_t cell, double weight) {
   weights_[cell] += weight;
 }
 
-void respondent_set::rake(const stored_panel& panel, const quota_cells& cells) {
-  if (count_ == panel.size || count_ == 0 || panel.strata.empty()) {
+void respondent_set::rake(const survey::sample_profile& target, const quota_cells& cells) {
+  if (count_ >= target.size || count_ == 0 || target.strata.empty()) {
     return;
   }
-  // The whole panel's weights have a mean of 1, and so do the new ones.
   std::vector<std::vector<double>> shares;
-  for (const auto& stratum : panel.strata) {
+  for (const auto& stratum : target.strata) {
+    const auto total = std::reduce(stratum.weights.begin(), stratum.weights.end());
     for (auto& weight : shares.emplace_back(stratum.weights)) {
-      weight /= static_cast<double>(panel.size);
+      weight /= total;
     }
   }
-  factors_ = metrics::rake(weights_, std::span{cells.cells()}.first(weights_.size()), shares).factors;
-  const auto total = std::inner_product(weights_.begin(), weights_.end(), factors_.begin(), 0.0);
-  for (auto& factor : factors_) {
-    factor *= static_cast<double>(count_) / total;
+  factors_.resize(weights_.size(), 1);
+  std::vector<double> weights(weights_.size());
+  std::ranges::transform(weights_, factors_, weights.begin(), std::multiplies{});
+  const auto raked = metrics::rake(weights, std::span{cells.cells()}.first(weights.size()), shares).factors;
+  // The new weights have a mean of 1, as the whole panel's do.
+  const auto total = std::inner_product(weights.begin(), weights.end(), raked.begin(), 0.0);
+  for (std::size_t cell = 0; cell < raked.size(); ++cell) {
+    factors_[cell] *= raked[cell] * static_cast<double>(count_) / total;
   }
 }
 
-std::vector<group_response> respondent_set::responses(const stored_panel& panel,
+survey::sample_profile respondent_set::profile(const survey::sample_profile& everybody,
+                                               const quota_cells& cells) const {
+  survey::sample_profile profile{0, everybody.strata};
+  for (auto& stratum : profile.strata) {
+    std::ranges::fill(stratum.counts, 0);
+    std::ranges::fill(stratum.weights, 0);
+  }
+  for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
+    profile.add(cells.cells()[cell], counts_[cell], weights_[cell] * factor(cell));
+  }
+  return profile;
+}
+
+std::vector<group_response> respondent_set::responses(const survey::sample_profile& target,
                                                       const quota_cells& cells) const {
+  const auto answered = profile(target, cells);
   std::vector<group_response> rows;
-  for (std::size_t index = 0; index < panel.strata.size(); ++index) {
-    const auto& stratum = panel.strata[index];
-    std::vector<std::size_t> answered(stratum.groups.size());
-    for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
-      answered[cells.cells()[cell][index]] += counts_[cell];
-    }
-    for (std::size_t group = 0; group < answered.size(); ++group) {
-      rows.push_back(
-          {panel_group{stratum.column, stratum.groups[group]}, stratum.counts.at(group), answered[group]});
+  for (std::size_t index = 0; index < target.strata.size(); ++index) {
+    const auto& stratum = target.strata[index];
+    for (std::size_t group = 0; group < stratum.groups.size(); ++group) {
+      rows.push_back({panel_group{stratum.column, stratum.groups[group]}, stratum.counts.at(group),
+                      answered.strata[index].counts[group]});
     }
   }
   if (rows.empty()) {
-    rows.push_back({std::nullopt, panel.size, count_});
+    rows.push_back({std::nullopt, target.size, count_});
   }
   return rows;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <ranges>
+#include <set>
 #include <tuple>
 
 #include "core/text.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 /// With more concepts than this, only the comparisons of the first and of the leader are listed.
 constexpr std::size_t all_paired_concepts_max = 10;
-/// Weights cannot make fewer than this share of the panel stand for all of it.
+/// Weights cannot make fewer than this share of those who were due a question stand for them all.
 constexpr double response_rate_min = 0.2;
 constexpr std::size_t quote_bytes_max = 400;
 
@@ -23,159 +24,245 @@ quoted_answer quote_of(const std::string& user, std::string_view text) {
   return {user, abbreviate(text, quote_bytes_max)};
 }
 
-question_counter::question_counter(stored_question question, const stored_panel& panel,
+question_counter::question_counter(const stored_panel& panel, std::size_t index,
                                    report::inference_settings inference)
-    : question_{std::move(question)},
-      panel_{panel},
+    : panel_{panel},
+      index_{index},
+      question_{panel.questions[index]},
+      measures_{measures_of(question_)},
       inference_{inference},
-      totals_(question_.across_concepts ? 1 : panel.concepts.size()),
-      respondents_(totals_.size()),
-      is_withheld_(totals_.size()),
-      groups_(panel.segments.size()),
-      quotes_(totals_.size()) {
-  for (std::size_t first = 0; !question_.is(survey::question_type::text) && first < panel_.concepts.size();
-       ++first) {
+      concepts_(question_.is_per_concept() ? panel.concepts.size() : 1) {
+  const bool compares = !measures_.empty() && (question_.is_per_concept() || question_.across_concepts);
+  for (std::size_t first = 0; compares && first < panel_.concepts.size(); ++first) {
     for (auto second = first + 1; second < panel_.concepts.size(); ++second) {
       pairs_.push_back({first, second});
     }
   }
 }
 
-std::size_t question_counter::concept_index_of(const std::optional<std::string>& concept_id) const {
-  return concept_id ? std::ranges::find(panel_.concepts, *concept_id) - panel_.concepts.begin() : 0;
+std::optional<std::string> question_counter::concept_id(std::size_t concept_index) const {
+  return question_.is_per_concept() ? std::optional{panel_.concepts[concept_index].id} : std::nullopt;
 }
 
-void question_counter::visit_answers(
-    const respondent_rows& person,
-    const std::function<void(const answer_row&, const numeric_answer&)>& on_row,
-    const std::function<void(concept_pair&, double)>& on_pair) {
-  std::vector<std::optional<double>> by_concept(panel_.concepts.size());
-  for (const auto& row : person.rows) {
-    if (row.question_id != question_.id || is_withheld_[concept_index_of(row.concept_id)]) {
-      continue;
-    }
-    const auto answer = numeric_answer::of_row(question_, row);
-    on_row(row, answer);
-    by_concept[concept_index_of(row.concept_id)] = answer.value;
-    for (std::size_t index = 0; question_.across_concepts && index < panel_.concepts.size(); ++index) {
-      by_concept[index] = answer.option_score(index);
+concept_entries question_counter::entries_of(const respondent_rows& person) const {
+  concept_entries entries(concepts_.size());
+  for (const auto& row : person.rows[index_]) {
+    if (const auto index = panel_.concept_index_of(row.concept_id);
+        row.has_answer() && !concepts_[index].is_withheld) {
+      entries[index] =
+          column_entry::of(numeric_answer::of_row(question_, row), measures_, weight_of(person, index));
     }
   }
-  for (auto& pair : pairs_) {
-    if (const auto& [left, right] = std::tie(by_concept[pair.first], by_concept[pair.second]);
-        left && right) {
-      on_pair(pair, *left - *right);
+  return entries;
+}
+
+std::optional<double> question_counter::difference_in(const concept_entries& entries,
+                                                      const concept_pair& pair) const {
+  const auto score_of = [&](std::size_t concept_index) -> std::optional<double> {
+    const auto& entry = entries[question_.across_concepts ? 0 : concept_index];
+    if (!entry || entry->answer.outside) {
+      return std::nullopt;
     }
-  }
+    return question_.across_concepts ? entry->answer.option_score(concept_index) : entry->answer.value;
+  };
+  const auto first = is_paired() ? score_of(pair.first) : std::nullopt;
+  const auto second = first ? score_of(pair.second) : std::nullopt;
+  return first && second ? std::optional{*first - *second} : std::nullopt;
 }
 
 void question_counter::count_response(const respondent_rows& person) {
-  visit_answers(
-      person,
-      [&](const answer_row& row, const numeric_answer&) {
-        respondents_[concept_index_of(row.concept_id)].add(person.cell, person.weight());
-      },
-      [&](concept_pair& pair, double) { pair.respondents.add(person.cell, person.weight()); });
+  const auto entries = entries_of(person);
+  for (std::size_t index = 0; index < concepts_.size(); ++index) {
+    const bool is_due = question_.asked_if ? std::ranges::count(person.rows[index_], concept_id(index),
+                                                                &answer_row::concept_id) > 0
+                                           : person.screeners_passed >= question_.screeners_before &&
+                                                 (!question_.is_per_concept() || person.is_assigned(index));
+    if (is_due) {
+      concepts_[index].due.add(person.cell, person.weight);
+    }
+    if (entries[index]) {
+      concepts_[index].answered.add(person.cell, person.weight);
+    }
+  }
+  for (auto& pair : pairs_) {
+    if (entries[question_.across_concepts ? 0 : pair.first] &&
+        entries[question_.across_concepts ? 0 : pair.second]) {
+      pair.answered.add(person.cell, person.weight);
+    }
+  }
 }
 
-void question_counter::reweight(const quota_cells& cells, bool has_ended) {
-  for (auto& pair : pairs_) {
-    pair.respondents.rake(panel_, cells);
+// People with no rows at all are never seen here, so the import's counts are used where they apply.
+survey::sample_profile question_counter::target_of(std::size_t concept_index,
+                                                   const quota_cells& cells) const {
+  if (question_.asked_if || question_.screeners_before > 0) {
+    return concepts_[concept_index].due.profile(panel_.everybody, cells);
   }
-  for (std::size_t concept_index = 0; concept_index < respondents_.size(); ++concept_index) {
-    auto& respondents = respondents_[concept_index];
-    respondents.rake(panel_, cells);
-    if (!has_ended || respondents.count() == panel_.size) {
+  return question_.is_per_concept() && !panel_.cells.empty() ? panel_.cells[concept_index] : panel_.everybody;
+}
+
+void question_counter::reweight(const respondent_set& screened, const quota_cells& cells, bool has_ended) {
+  const auto rake = [&](respondent_set& answered, const survey::sample_profile& target) {
+    if (question_.screeners_before > 0) {
+      answered.inherit_factors(screened);
+    }
+    answered.rake(target, cells);
+  };
+  for (std::size_t index = 0; index < concepts_.size(); ++index) {
+    auto& counts = concepts_[index];
+    if (question_.screeners_before > 0) {
+      counts.due.inherit_factors(screened);
+    }
+    const auto target = target_of(index, cells);
+    rake(counts.answered, target);
+    if (const auto count = counts.answered.count(); has_ended && count < target.size) {
+      counts.is_withheld = static_cast<double>(count) < response_rate_min * static_cast<double>(target.size);
+      dispositions_.push_back({concept_id(index), target.size, count, counts.is_withheld,
+                               counts.answered.responses(target, cells)});
+    }
+  }
+  const auto everybody_due = target_of(0, cells);
+  for (auto& pair : pairs_) {
+    rake(pair.answered, everybody_due);
+  }
+}
+
+bool question_counter::is_reweighted() const {
+  return std::ranges::any_of(concepts_,
+                             [](const concept_counts& counts) { return counts.answered.is_reweighted(); });
+}
+
+concept_entries question_counter::add(const respondent_rows& person) {
+  auto entries = entries_of(person);
+  std::vector<const answer_row*> counted_rows;
+  for (const auto& row : person.rows[index_]) {
+    const auto index = panel_.concept_index_of(row.concept_id);
+    const auto& entry = entries[index];
+    if (!entry) {
       continue;
     }
-    is_withheld_[concept_index] =
-        static_cast<double>(respondents.count()) < response_rate_min * static_cast<double>(panel_.size);
-    dispositions_.push_back({concept_id(concept_index), panel_.size, respondents.count(),
-                             is_withheld_[concept_index], respondents.responses(panel_, cells)});
+    counted_rows.push_back(&row);
+    auto& counts = concepts_[index];
+    counts.total.add(*entry);
+    for (std::size_t segment = 0; segment < person.groups.size(); ++segment) {
+      if (const auto group = person.groups[segment]) {
+        counts.groups[{segment, *group}].add(*entry);
+      }
+    }
+    if (row.text && counts.quotes.size() < quotes_max) {
+      counts.quotes.push_back(quote_of(row.user, *row.text));
+    }
+    if (question_.by_similarity) {
+      rated_by_ = row.rated_by.value_or("similarity");
+    }
   }
-}
+  position_.add(question_, counted_rows, person.weight);
 
-void question_counter::add(const respondent_rows& person) {
-  visit_answers(
-      person, [&](const answer_row& row, const numeric_answer& answer) { add_row(person, row, answer); },
-      [&](concept_pair& pair, double difference) {
-        pair.difference.add(difference, person.weight() * pair.respondents.factor(person.cell));
-      });
-}
-
-void question_counter::add_row(const respondent_rows& person, const answer_row& row,
-                               const numeric_answer& answer) {
-  const auto concept_index = concept_index_of(row.concept_id);
-  const auto weight = weight_of(person, concept_index);
-  totals_[concept_index].add(answer, weight);
-  for (std::size_t segment = 0; segment < groups_.size(); ++segment) {
-    const auto& group = person.record.at("groups").at(segment).get_ref<const std::string&>();
-    groups_[segment].try_emplace(group, totals_.size()).first->second[concept_index].add(answer, weight);
+  for (auto& pair : pairs_) {
+    if (const auto difference = difference_in(entries, pair)) {
+      pair.difference.add(*difference, person.weight * pair.answered.factor(person.cell));
+    }
   }
-  if (row.text && quotes_[concept_index].size() < quotes_max) {
-    quotes_[concept_index].push_back(quote_of(row.user, *row.text));
+  if (!is_paired() || entries.size() <= overlapping_columns_max) {
+    overlaps_.add(entries);
   }
-  if (question_.by_similarity) {
-    rated_by_ = row.rated_by.value_or("similarity");
-  }
+  return entries;
 }
 
 question_summary question_counter::summarise() const {
-  question_summary summary{question_, rated_by_, {}, {}, concept_tests(), missing_, dispositions_};
-  for (std::size_t concept_index = 0; concept_index < totals_.size(); ++concept_index) {
-    summary.results.emplace_back(summarise_answers(totals_[concept_index], concept_index)).quotes =
-        quotes_[concept_index];
+  question_summary summary{.question = question_,
+                           .rated_by = rated_by_,
+                           .comparisons = concept_tests(),
+                           .missing = missing_,
+                           .dispositions = dispositions_,
+                           .tables = tables(),
+                           .position = position_.summarise(inference_.level())};
+  const auto summarise_tally = [&](const column_tally& tally, std::size_t concept_index) {
+    auto answers = tally.summarise(question_, measures_, inference_.level());
+    answers.concept_id = concept_id(concept_index);
+    return answers;
+  };
+  std::set<std::pair<std::size_t, std::size_t>> groups_seen;
+  for (std::size_t index = 0; index < concepts_.size(); ++index) {
+    summary.results.emplace_back(summarise_tally(concepts_[index].total, index)).quotes =
+        concepts_[index].quotes;
+    std::ranges::copy(concepts_[index].groups | std::views::keys,
+                      std::inserter(groups_seen, groups_seen.end()));
   }
-  for (std::size_t segment = 0; segment < groups_.size(); ++segment) {
-    const auto& [column, groups] = panel_.segments[segment];
-    for (const auto& group : groups) {
-      const auto tallies = groups_[segment].find(group);
-      for (std::size_t concept_index = 0; tallies != groups_[segment].end() && concept_index < totals_.size();
-           ++concept_index) {
-        summary.segments.emplace_back(summarise_answers(tallies->second[concept_index], concept_index))
-            .group = {column, group};
-      }
+  for (const auto& key : groups_seen) {
+    const auto& segment = panel_.segments[key.first];
+    for (std::size_t index = 0; index < concepts_.size(); ++index) {
+      const auto& groups = concepts_[index].groups;
+      summary.segments
+          .emplace_back(summarise_tally(groups.contains(key) ? groups.at(key) : column_tally{}, index))
+          .group = {segment.column, segment.groups.at(key.second)};
     }
   }
   return summary;
 }
 
-std::optional<std::string> question_counter::concept_id(std::size_t concept_index) const {
-  return question_.across_concepts ? std::nullopt : std::optional{panel_.concepts[concept_index]};
-}
-
-answer_summary question_counter::summarise_answers(const answer_tally& answers,
-                                                   std::size_t concept_index) const {
-  auto summary = answers.summarise(question_, inference_.level());
-  summary.concept_id = concept_id(concept_index);
-  return summary;
+std::vector<banner_table> question_counter::tables() const {
+  static const column_tally nobody;
+  std::vector<banner_table> all;
+  if (measures_.empty()) {
+    return all;
+  }
+  if (concepts_.size() > 1) {
+    column_group concepts{"Concept", {}, &overlaps_};
+    for (std::size_t index = 0; index < concepts_.size(); ++index) {
+      concepts.columns.emplace_back(panel_.concepts[index].id, &concepts_[index].total);
+    }
+    all.push_back(make_banner_table(banner_table::layout::concepts, std::nullopt, measures_, {&concepts, 1},
+                                    inference_.significance));
+  }
+  for (std::size_t index = 0; index < concepts_.size(); ++index) {
+    const auto& counts = concepts_[index];
+    std::vector<column_group> banner{{"", {{"Total", &counts.total}}}};
+    for (const auto& [column, labels, question_text] : panel_.segments) {
+      const auto segment = banner.size() - 1;
+      auto& columns = banner.emplace_back(column_group{question_text.value_or(column)}).columns;
+      for (const auto& label : labels) {
+        const auto tally = counts.groups.find({segment, columns.size()});
+        columns.emplace_back(label, tally == counts.groups.end() ? &nobody : &tally->second);
+      }
+    }
+    all.push_back(make_banner_table(banner_table::layout::segments, concept_id(index), measures_, banner,
+                                    inference_.significance));
+  }
+  return all;
 }
 
 std::size_t question_counter::leader() const {
   return std::ranges::min(
       std::views::iota(std::size_t{0}, panel_.concepts.size()), {}, [&](std::size_t concept_index) {
-        const auto& answers = totals_[question_.across_concepts ? 0 : concept_index];
+        const auto& answers = total(question_.across_concepts ? 0 : concept_index).answers();
         const auto score =
-            question_.across_concepts ? answers.option_score(concept_index) : answers.mean().estimate().mean;
-        return std::tuple{answers.mean().count() == 0, -score, panel_.concepts[concept_index]};
+            question_.across_concepts ? answers.option_score(concept_index) : answers.mean().mean();
+        return std::tuple{answers.mean().count() == 0, -score, panel_.concepts[concept_index].id};
       });
 }
 
 std::vector<concept_test> question_counter::concept_tests() const {
   std::vector<concept_test> tests;
   tests.reserve(pairs_.size());
-  for (const auto& pair : pairs_) {
-    const report::p_value p{pair.difference.p_value()};
-    tests.push_back({panel_.concepts[pair.first],
-                     panel_.concepts[pair.second],
-                     report::estimate::of(pair.difference.estimate(inference_.level())),
-                     {p, p}});
+  for (const auto& [first, second, difference, answered] : pairs_) {
+    const auto own_value = measures_.size();
+    const auto test =
+        is_paired() ? metrics::mean_difference{difference.estimate(inference_.level()), difference.p_value()}
+                    : metrics::compare_means(
+                          total(first).mean_at(own_value), total(second).mean_at(own_value),
+                          overlaps_.at(first, second, own_value),
+                          measures_.front().is_share() && question_.has_options(), inference_.level());
+    tests.push_back({panel_.concepts[first].id,
+                     panel_.concepts[second].id,
+                     report::estimate::of(test.difference),
+                     {{test.p_value}, {test.p_value}}});
   }
   // The correction is over all pairs, listed or not, since the leader is picked from the same answers.
   report::correct_family(tests, inference_.significance);
   if (panel_.concepts.size() > all_paired_concepts_max && !tests.empty()) {
-    std::erase_if(tests, [&, best = panel_.concepts[leader()]](const concept_test& test) {
-      return test.concept_id != panel_.concepts.front() && test.concept_id != best && test.against != best;
+    std::erase_if(tests, [&, best = panel_.concepts[leader()].id](const concept_test& test) {
+      return test.concept_id != panel_.concepts.front().id && test.concept_id != best && test.against != best;
     });
   }
   return tests;

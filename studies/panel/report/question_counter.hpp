@@ -1,93 +1,94 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "report/estimates.hpp"
+#include "studies/panel/report/banner.hpp"
 #include "studies/panel/report/nonresponse.hpp"
-#include "studies/panel/report/tally.hpp"
-#include "studies/panel/rows.hpp"
+#include "studies/panel/report/position.hpp"
+#include "studies/panel/report/respondent_rows.hpp"
 
 namespace understudy::panel {
 
-/// All that one person answered, and who they are.
-struct respondent_rows {
-  std::string id;
-  /// The person as the import stored them.
-  json record;
-  /// See `quota_cells::find_or_add_cell`.
-  std::size_t cell = 0;
-  /// Only the rows that have an answer.
-  std::vector<answer_row> rows;
-
-  double weight() const { return record.at("weight"); }
-};
+/// One respondent's answers to one question, by concept.
+using concept_entries = std::vector<std::optional<column_entry>>;
 
 /// Accumulates the answers to one question, by concept and by segment.
 class question_counter {
 public:
-  /// `panel` must outlive it.
-  question_counter(stored_question question, const stored_panel& panel, report::inference_settings inference);
+  /// It counts the panel's question with that index. `panel` must outlive it.
+  question_counter(const stored_panel& panel, std::size_t index, report::inference_settings inference);
 
   const stored_question& question() const { return question_; }
-  /// 1 if the question is across the concepts.
-  std::size_t concept_count() const { return totals_.size(); }
-  std::size_t concept_index_of(const std::optional<std::string>& concept_id) const;
-  const answer_tally& total(std::size_t concept_index) const { return totals_[concept_index]; }
+  const std::vector<measure>& measures() const { return measures_; }
+  /// 1 if the question is asked only once.
+  std::size_t concept_count() const { return concepts_.size(); }
+  std::optional<std::string> concept_id(std::size_t concept_index) const;
+  const column_tally& total(std::size_t concept_index) const { return concepts_[concept_index].total; }
 
   /// If answers may be missing, call this for everybody and then `reweight`, before any `add`.
   void count_response(const respondent_rows& person);
-  /// Once the run `has_ended`, a concept that hardly anybody answered about gets no figures.
-  void reweight(const quota_cells& cells, bool has_ended);
-  bool is_reweighted() const { return std::ranges::any_of(respondents_, &respondent_set::is_reweighted); }
+  /// `screened` are those whose screening ended, raked to the panel. Once the run `has_ended`, a concept
+  /// that hardly anybody answered about gets no figures.
+  void reweight(const respondent_set& screened, const quota_cells& cells, bool has_ended);
+  bool is_reweighted() const;
   /// The weight of the person's answer about that concept.
   double weight_of(const respondent_rows& person, std::size_t concept_index) const {
-    return person.weight() * respondents_[concept_index].factor(person.cell);
+    return person.weight * concepts_[concept_index].answered.factor(person.cell);
   }
 
-  void add(const respondent_rows& person);
+  /// Returns the answers that it counted.
+  concept_entries add(const respondent_rows& person);
   void add_missing(const std::string& reason) { ++missing_[reason]; }
-  /// Leaves out the themes.
+  /// Leaves out the themes, and the correction of the position's p-value.
   question_summary summarise() const;
 
 private:
-  /// The differences between the answers about two concepts.
+  struct concept_counts {
+    column_tally total;
+    /// By segment and group.
+    std::map<std::pair<std::size_t, std::size_t>, column_tally> groups;
+    /// Those who are known to have been due the question, and those who answered it.
+    respondent_set due;
+    respondent_set answered;
+    bool is_withheld = false;
+    /// The first few answers in words.
+    std::vector<quoted_answer> quotes;
+  };
+
+  /// The differences between the same people's answers about two concepts.
   struct concept_pair {
     std::size_t first = 0;
     std::size_t second = 0;
     metrics::weighted_mean difference;
-    /// Those who answered about both.
-    respondent_set respondents;
+    respondent_set answered;
   };
 
-  /// Visits each of the person's rows for this question, and then each pair of concepts that they answered
-  /// about.
-  void visit_answers(const respondent_rows& person,
-                     const std::function<void(const answer_row& row, const numeric_answer&)>& on_row,
-                     const std::function<void(concept_pair&, double difference)>& on_pair);
-  void add_row(const respondent_rows& person, const answer_row& row, const numeric_answer& answer);
-  std::optional<std::string> concept_id(std::size_t concept_index) const;
-  answer_summary summarise_answers(const answer_tally& answers, std::size_t concept_index) const;
+  /// Whether everybody who is asked about one concept is asked about all.
+  bool is_paired() const {
+    return question_.across_concepts || (panel_.cells.empty() && !question_.asked_if);
+  }
+  concept_entries entries_of(const respondent_rows& person) const;
+  std::optional<double> difference_in(const concept_entries& entries, const concept_pair& pair) const;
+  /// Who the answers about that concept are to stand for.
+  survey::sample_profile target_of(std::size_t concept_index, const quota_cells& cells) const;
+
+  std::vector<banner_table> tables() const;
   std::vector<concept_test> concept_tests() const;
   /// The index of the best concept. A tie goes to the first by id, as in the headline.
   std::size_t leader() const;
 
-  stored_question question_;
   const stored_panel& panel_;
+  std::size_t index_;
+  const stored_question& question_;
+  std::vector<measure> measures_;
   report::inference_settings inference_;
-  /// By concept.
-  std::vector<answer_tally> totals_;
-  std::vector<respondent_set> respondents_;
-  std::vector<bool> is_withheld_;
-  /// By segment, group and concept.
-  std::vector<std::map<std::string, std::vector<answer_tally>>> groups_;
+  std::vector<concept_counts> concepts_;
   std::vector<concept_pair> pairs_;
-  /// The first few answers in words, by concept.
-  std::vector<std::vector<quoted_answer>> quotes_;
+  column_overlaps overlaps_;
+  position_counter position_;
   std::optional<std::string> rated_by_;
   /// By reason.
   std::map<std::string, std::size_t> missing_;

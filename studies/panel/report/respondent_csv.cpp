@@ -1,16 +1,13 @@
 #include "studies/panel/report/respondent_csv.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 namespace understudy::panel {
 namespace {
-
-bool has_row(const respondent_rows& person, const std::string& concept_id) {
-  return std::ranges::any_of(
-      person.rows, [&](const answer_row& row) { return !row.concept_id || row.concept_id == concept_id; });
-}
 
 /// `row` is null if there is no answer, which leaves the cells empty.
 void add_cells(json& line, const stored_question& question, const std::string& heading,
@@ -23,9 +20,15 @@ void add_cells(json& line, const stored_question& question, const std::string& h
     }
     return;
   }
+  if (question.is(survey::question_type::sum)) {
+    for (const auto& option : question.options) {
+      line[fmt::format("{}.{}", heading, option)] = row == nullptr ? json() : member(row->answer, option);
+    }
+    return;
+  }
   static const answer_row blank;
   const auto& source = row == nullptr ? blank : *row;
-  line[heading] = question.is_numeric() ? source.value_as_json() : source.answer;
+  line[heading] = source.value ? source.value_as_json() : source.answer;
   if (question.is(survey::question_type::review) || question.by_similarity) {
     line[heading + ".text"] = report::or_null(source.text);
   }
@@ -33,13 +36,16 @@ void add_cells(json& line, const stored_question& question, const std::string& h
 
 }  // namespace
 
-respondent_csv::respondent_csv(const stored_panel& panel, const std::vector<question_counter>& counters,
-                               const report::export_sink& files)
-    : counters_{counters},
-      respondents_(panel.concepts.size()),
-      panel_{panel},
+respondent_csv::respondent_csv(const std::deque<point_counter>& points, const report::export_sink& files)
+    : points_{points},
+      panel_{points.front().panel()},
+      has_own_weight_(panel_.questions.size()),
       file_{"respondents.csv", files} {
   std::set<std::string> taken{"user", "concept", "weight"};
+  std::ranges::copy(names_in(points.front().point()), std::inserter(taken, taken.end()));
+  if (panel_.count_screeners() > 0) {
+    taken.insert("qualified");
+  }
   // A name that is taken gets a prefix.
   const auto claim = [&](std::string name, std::string_view prefix) {
     while (!taken.insert(name).second) {
@@ -47,52 +53,83 @@ respondent_csv::respondent_csv(const stored_panel& panel, const std::vector<ques
     }
     return name;
   };
-  for (const auto& counter : counters) {
-    headings_.push_back(claim(counter.question().id, "question."));
+  for (const auto& question : panel_.questions) {
+    headings_.push_back(claim(question.id, "question."));
   }
-  for (const auto& column : panel.columns) {
+  for (const auto& column : panel_.columns) {
     columns_.emplace_back(column, claim(column, "person."));
   }
 }
 
-void respondent_csv::count_response(const respondent_rows& person) {
-  for (std::size_t concept_index = 0; concept_index < panel_.concepts.size(); ++concept_index) {
-    if (has_row(person, panel_.concepts.at(concept_index))) {
-      respondents_[concept_index].add(person.cell, person.weight());
+std::vector<std::optional<std::size_t>> respondent_csv::rows_of(std::size_t point,
+                                                                const respondent_rows& person) const {
+  std::vector<std::optional<std::size_t>> rows;
+  for (std::size_t about = 0; about < panel_.concepts.size(); ++about) {
+    bool has_answer = false;
+    for (std::size_t index = 0; index < panel_.questions.size() && !has_answer; ++index) {
+      has_answer = person.find_answer(index, panel_.concepts[about].id) != nullptr ||
+                   person.find_answer(index, std::nullopt) != nullptr;
+    }
+    if (has_answer && person.is_assigned(about) && points_[point].fieldwork().has_qualified(person)) {
+      rows.emplace_back(about);
+    }
+  }
+  if (rows.empty() && person.has_answers) {
+    rows.emplace_back();
+  }
+  return rows;
+}
+
+void respondent_csv::count_response(std::size_t point, const respondent_rows& person) {
+  for (const auto about : rows_of(point, person)) {
+    if (about && panel_.count_screeners() == 0) {
+      respondents_[{point, *about}].add(person.cell, person.weight);
     }
   }
 }
 
 void respondent_csv::reweight(const quota_cells& cells) {
-  std::ranges::for_each(respondents_, [&](auto& respondents) { respondents.rake(panel_, cells); });
+  for (auto& [key, respondents] : respondents_) {
+    respondents.rake(panel_.cells.empty() ? panel_.everybody : panel_.cells[key.second], cells);
+  }
+  for (std::size_t index = 0; index < has_own_weight_.size(); ++index) {
+    has_own_weight_[index] = std::ranges::any_of(
+        points_, [&](const point_counter& point) { return point.questions()[index].is_reweighted(); });
+  }
 }
 
-void respondent_csv::add(const respondent_rows& person) {
-  json attributes{{"user", person.id}, {"concept", nullptr}, {"weight", person.record.at("weight")}};
+double respondent_csv::weight_of(std::size_t point, const respondent_rows& person,
+                                 std::optional<std::size_t> about) const {
+  const auto respondents = about ? respondents_.find({point, *about}) : respondents_.end();
+  return person.weight *
+         (respondents == respondents_.end() ? points_[point].fieldwork().screened() : respondents->second)
+             .factor(person.cell);
+}
+
+void respondent_csv::add(std::size_t point, const respondent_rows& person) {
+  json attributes{{"user", person.id}, {"concept", nullptr}, {"weight", nullptr}};
+  attributes.update(points_[point].point());
+  if (panel_.count_screeners() > 0) {
+    attributes["qualified"] = points_[point].fieldwork().has_qualified(person) ? 1 : 0;
+  }
   for (const auto& [column, heading] : columns_) {
     const auto& visible = member(person.record.at("attributes"), column);
     attributes[heading] = visible.is_null() ? member(person.record.at("hidden"), column) : visible;
   }
-  for (std::size_t concept_index = 0; concept_index < panel_.concepts.size(); ++concept_index) {
-    if (!has_row(person, panel_.concepts.at(concept_index))) {
-      continue;
-    }
+  for (const auto about : rows_of(point, person)) {
+    const auto concept_id = about ? std::optional{panel_.concepts[*about].id} : std::nullopt;
     auto line = attributes;
-    const auto& id = panel_.concepts.at(concept_index);
-    line["concept"] = id;
-    line["weight"] = person.weight() * respondents_[concept_index].factor(person.cell);
-    for (std::size_t index = 0; const auto& counter : counters_) {
-      const auto& question = counter.question();
-      const auto& heading = headings_[index++];
-      const auto match = std::ranges::find_if(person.rows, [&](const answer_row& row) {
-        return row.question_id == question.id && (question.across_concepts || row.concept_id == id);
-      });
-      const auto* row = match == person.rows.end() ? nullptr : &*match;
-      add_cells(line, question, heading, row);
-      if (counter.is_reweighted()) {
-        line[heading + ".weight"] =
+    line["concept"] = report::or_null(concept_id);
+    line["weight"] = weight_of(point, person, about);
+    for (std::size_t index = 0; index < panel_.questions.size(); ++index) {
+      const auto& question = panel_.questions[index];
+      const auto* row = person.find_answer(index, question.is_per_concept() ? concept_id : std::nullopt);
+      add_cells(line, question, headings_[index], row);
+      if (has_own_weight_[index]) {
+        const auto& counter = points_[point].questions()[index];
+        line[headings_[index] + ".weight"] =
             row == nullptr ? json()
-                           : json(counter.weight_of(person, question.across_concepts ? 0 : concept_index));
+                           : json(counter.weight_of(person, panel_.concept_index_of(row->concept_id)));
       }
     }
     file_.write(writer_.line(line));

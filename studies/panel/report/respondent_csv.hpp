@@ -1,36 +1,43 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "report/csv.hpp"
 #include "report/export_file.hpp"
-#include "studies/panel/report/question_counter.hpp"
+#include "studies/panel/report/point_counter.hpp"
 
 namespace understudy::panel {
 
 /// Writes respondents.csv: a row for each respondent and concept, with their attributes and a column for each
-/// answer.
+/// answer. Somebody who was asked about no concept has one row. A sweep has these rows for each point.
 class respondent_csv {
 public:
-  /// All three must outlive it.
-  respondent_csv(const stored_panel& panel, const std::vector<question_counter>& counters,
-                 const report::export_sink& files);
+  /// Both must outlive it.
+  respondent_csv(const std::deque<point_counter>& points, const report::export_sink& files);
 
   /// As for `question_counter`. A row's `weight` then makes those who have a row stand for the panel, and a
   /// question that some did not answer gets a weight of its own.
-  void count_response(const respondent_rows& person);
+  void count_response(std::size_t point, const respondent_rows& person);
   void reweight(const quota_cells& cells);
 
-  void add(const respondent_rows& person);
+  void add(std::size_t point, const respondent_rows& person);
   void finish() { file_.flush(); }
 
 private:
-  const std::vector<question_counter>& counters_;
-  /// By concept.
-  std::vector<respondent_set> respondents_;
-  std::vector<std::string> headings_;
+  /// The concepts that the person has a row for. Nothing stands for the row that is about no concept.
+  std::vector<std::optional<std::size_t>> rows_of(std::size_t point, const respondent_rows& person) const;
+  double weight_of(std::size_t point, const respondent_rows& person, std::optional<std::size_t> about) const;
+
+  const std::deque<point_counter>& points_;
   const stored_panel& panel_;
+  /// By point and concept, those who have a row. Only for a panel with no screening.
+  std::map<std::pair<std::size_t, std::size_t>, respondent_set> respondents_;
+  /// By question.
+  std::vector<std::string> headings_;
+  std::vector<bool> has_own_weight_;
   /// Each of the people's columns, and its heading.
   std::vector<std::pair<std::string, std::string>> columns_;
   report::csv_writer writer_;

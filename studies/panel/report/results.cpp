@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/text.hpp"
 #include "studies/panel/report/sections.hpp"
 
 namespace understudy::panel {
@@ -25,12 +26,24 @@ json answers_as_json(const answer_summary& answers, const stored_question& quest
   } else if (question.is_numeric()) {
     out["quartiles"] = answers.quartiles.empty() ? json() : json(answers.quartiles);
   }
+  if (answers.nps) {
+    out["nps"] = report::or_null(answers.nps->mean);
+    out["nps_ci95"] = report::or_null(answers.nps->bounds.ci95);
+  }
+  for (const auto& [name, shares] : {std::pair{"nets", &answers.nets}, {"outside", &answers.outside}}) {
+    if (!shares->empty()) {
+      out[name] = *shares;
+    }
+  }
   for (int index = 0; const auto& share : answers.distribution) {
     json entry{
         {"answer", question.has_points() ? json(question.lowest() + index) : json(question.options[index])}};
     to_json(entry, share);
     if (question.is(survey::question_type::rank)) {
       entry["mean_rank"] = report::or_null(share.mean_rank);
+    }
+    if (share.amount) {
+      entry["amount"] = *share.amount;
     }
     out["distribution"].push_back(std::move(entry));
     ++index;
@@ -39,6 +52,12 @@ json answers_as_json(const answer_summary& answers, const stored_question& quest
     out["quotes"] = answers.quotes;
   }
   return out;
+}
+
+void write_figures(json& out, const panel_figures& figures) {
+  out["fieldwork"] = figures.fieldwork;
+  out["questions"] = figures.questions;
+  out["validation"] = figures.validation;
 }
 
 }  // namespace
@@ -78,10 +97,56 @@ void to_json(json& out, const theme_summary& theme) {
   out["quotes"] = theme.quotes;
 }
 
+void to_json(json& out, const named_share& share) {
+  out = {{"name", share.name}};
+  report::to_json(out, share);
+}
+
+void to_json(json& out, const banner_table& table) {
+  constexpr enum_names<banner_table::layout, 3> layout_names{{"concepts", "segments", "sweep"}};
+  out = {{"by", layout_names[table.columns_are]}, {"concept", report::or_null(table.concept_id)}};
+  for (const auto& column : table.columns) {
+    out["columns"].push_back({{"heading", column.heading},
+                              {"label", column.label},
+                              {"letter", column.letter},
+                              {"n", column.n},
+                              {"effective_n", column.effective_n},
+                              {"answered", column.answered}});
+  }
+  for (const auto& row : table.rows) {
+    json entry{{"label", row.label}, {"kind", measure_kind_names[row.kind]}};
+    for (const auto& cell : row.cells) {
+      entry["values"].push_back(report::or_null(cell.value));
+      entry["letters"].push_back(join(cell.beats, " "));
+    }
+    out["rows"].push_back(std::move(entry));
+  }
+}
+
+void to_json(json& out, const position_effect& effect) {
+  out = {{"shares", effect.shares.empty() ? json() : json(effect.shares)},
+         {"n", effect.difference.n},
+         {"difference", report::or_null(effect.difference.mean)}};
+  to_json(out, effect.difference.bounds);
+  to_json(out, effect.p);
+}
+
+void to_json(json& out, const fieldwork_summary& fieldwork) {
+  out = {{"invited", fieldwork.invited},
+         {"screened_out", fieldwork.screened_out},
+         {"qualified", fieldwork.qualified},
+         {"incidence", report::or_null(fieldwork.incidence)},
+         {"groups", json::array()}};
+  for (const auto& [group, count, share] : fieldwork.groups) {
+    out["groups"].push_back(
+        {{"column", group.column}, {"group", group.name}, {"n", count}, {"share", share}});
+  }
+}
+
 void to_json(json& out, const question_summary& summary) {
   const auto& question = summary.question;
   out = {{"id", question.id},
-         {"text", question.text},
+         {"text", question.full_text()},
          {"type", survey::question_type_names[question.type]},
          {"rated_by", report::or_null(summary.rated_by)},
          {"results", json::array()},
@@ -90,7 +155,9 @@ void to_json(json& out, const question_summary& summary) {
          {"off_topic", summary.missing.contains("off_topic") ? summary.missing.at("off_topic") : 0},
          {"missing", summary.missing},
          {"dispositions", summary.dispositions},
-         {"themes", summary.themes}};
+         {"themes", summary.themes},
+         {"tables", summary.tables},
+         {"position", report::or_null(summary.position)}};
   const auto as_json = [&](const answer_summary& answers) { return answers_as_json(answers, question); };
   std::ranges::transform(summary.results, std::back_inserter(out["results"]), as_json);
   std::ranges::transform(summary.segments, std::back_inserter(out["segments"]), as_json);
@@ -115,8 +182,15 @@ void to_json(json& out, const validation_result& result) {
 }
 
 void panel_results::write(json& document) const {
-  document["questions"] = questions;
-  document["validation"] = validation;
+  write_figures(document, *this);
+  if (!point.empty()) {
+    document["point"] = point;
+  }
+  for (const auto& figures : later_points) {
+    json entry{{"point", figures.point}};
+    write_figures(entry, figures);
+    document["later_points"].push_back(std::move(entry));
+  }
 }
 
 void panel_results::add_sections(const report::run_summary& summary,

@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "report/study_report.hpp"
+#include "studies/panel/report/measures.hpp"
 #include "studies/panel/report/stored_panel.hpp"
 
 namespace understudy::panel {
 
 // A panel's figures. docs/panel.md describes them as members of summary.json. A `concept_id` is absent if the
-// question is across the concepts.
+// question is asked only once.
 
 struct quoted_answer {
   std::string user;
@@ -22,6 +23,13 @@ UNDERSTUDY_JSON_MEMBERS(quoted_answer, user, text)
 /// The share of one point of a scale, or of one option. For a ranking, the share that ranked it first.
 struct answer_share : report::share_estimate {
   std::optional<double> mean_rank;
+  /// Only for a sum.
+  std::optional<report::estimate> amount;
+};
+
+/// The share of a net, or of an option outside the scale.
+struct named_share : report::share_estimate {
+  std::string name;
 };
 
 /// One group of a segment or a stratum.
@@ -35,21 +43,27 @@ struct answer_summary {
   /// Absent for the whole panel.
   std::optional<panel_group> group;
   std::optional<std::string> concept_id;
+  /// The base, which leaves out those who chose an option outside the scale.
   std::size_t n = 0;
   double effective_n = 0;
   /// Only for a numeric question.
   report::estimate mean;
   /// Only for a scale of four points or more.
   std::optional<report::share_estimate> top_two_box;
+  /// Only for an NPS question, from -100 to 100.
+  std::optional<report::estimate> nps;
   /// One for each point or option.
   std::vector<answer_share> distribution;
+  std::vector<named_share> nets;
+  /// One for each `missing` option, as a share of all who answered.
+  std::vector<named_share> outside;
   /// Only for a free number.
   std::vector<double> quartiles;
   /// Only for the whole panel.
   std::vector<quoted_answer> quotes;
 };
 
-/// A paired test of one concept against another.
+/// A test of one concept against another.
 struct concept_test {
   std::string concept_id;
   std::string against;
@@ -85,6 +99,55 @@ struct theme_summary {
   std::vector<quoted_answer> quotes;
 };
 
+/// One question's figures for several sets of respondents, side by side.
+struct banner_table {
+  /// Columns with a smaller effective base are not tested.
+  static constexpr double tested_base_min = 30;
+
+  /// The concepts; the total and then the segments' groups; or the points of a sweep.
+  enum class layout { concepts, segments, sweep };
+
+  struct column {
+    /// What the neighbours that it is tested against have in common, such as "age". "" for the total.
+    std::string heading;
+    std::string label;
+    /// Such as "B". "" for a column that is never tested.
+    std::string letter;
+    /// As in `answer_summary`.
+    std::size_t n = 0;
+    double effective_n = 0;
+    /// With those who chose an option outside the scale.
+    std::size_t answered = 0;
+  };
+
+  struct cell {
+    /// Absent if nobody is in its base.
+    std::optional<double> value;
+    /// The letters of the columns that it is significantly above. For a mean rank, below.
+    std::vector<std::string> beats;
+  };
+
+  struct row : measure {
+    std::vector<cell> cells;
+  };
+
+  layout columns_are = layout::segments;
+  std::optional<std::string> concept_id;
+  std::vector<column> columns;
+  std::vector<row> rows;
+};
+
+/// How much the order shown swayed the answers to one question. Each respondent counts once.
+struct position_effect {
+  /// For shuffled options, the share of the answers that went to each place. Empty for a reversed scale.
+  std::vector<double> shares;
+  /// For options, the first place's share minus the mean of all places' shares. For a scale, the mean answer
+  /// of those who saw it from the top minus that of the others.
+  report::estimate difference;
+  /// Corrected over the questions.
+  report::p_values p;
+};
+
 /// All the figures of one question.
 struct question_summary {
   stored_question question;
@@ -99,6 +162,28 @@ struct question_summary {
   std::map<std::string, std::size_t> missing;
   std::vector<disposition> dispositions;
   std::vector<theme_summary> themes;
+  /// One of the concepts if there are several, then one of the segments for each concept.
+  std::vector<banner_table> tables;
+  std::optional<position_effect> position;
+};
+
+/// What became of the people who were drawn.
+struct fieldwork_summary {
+  std::size_t invited = 0;
+  std::size_t screened_out = 0;
+  /// Those who passed every screening question, and answered something.
+  std::size_t qualified = 0;
+  /// The weighted share that passed, of those whose screening ended. Absent if there is no screening.
+  std::optional<report::share_estimate> incidence;
+
+  struct group_size {
+    panel_group group;
+    std::size_t count = 0;
+    /// Weighted.
+    double share = 0;
+  };
+  /// The make-up of those who qualified, by segment and group.
+  std::vector<group_size> groups;
 };
 
 /// How close one method came to real people's answers to one question.
@@ -126,14 +211,27 @@ void to_json(json& out, const concept_test& test);
 void to_json(json& out, const group_response& response);
 void to_json(json& out, const disposition& response);
 void to_json(json& out, const theme_summary& theme);
+void to_json(json& out, const named_share& share);
+void to_json(json& out, const banner_table& table);
+void to_json(json& out, const position_effect& effect);
+void to_json(json& out, const fieldwork_summary& fieldwork);
 void to_json(json& out, const question_summary& summary);
 void to_json(json& out, const validation_result& result);
 
-/// What the panel study adds to a summary.
-struct panel_results final : report::summary_part {
+/// The figures of a panel, or of one point of its sweep.
+struct panel_figures {
+  /// The swept settings' values. Empty if there is no sweep.
+  json point = json::object();
+  fieldwork_summary fieldwork;
   std::vector<question_summary> questions;
   std::vector<validation_result> validation;
-  std::vector<stored_segment> segments;
+};
+
+/// What the panel study adds to a summary. Its own figures are those of a sweep's first point, and their
+/// `tables` end with those that compare the points.
+struct panel_results final : report::summary_part, panel_figures {
+  stored_panel panel;
+  std::vector<panel_figures> later_points;
 
   void write(json& document) const override;
   /// Replaces the usual sections.

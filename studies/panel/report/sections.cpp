@@ -176,7 +176,7 @@ std::vector<report::section> panel_sections(const panel_results& results,
   for (const auto& figures : results.questions) {
     sections.insert(sections.end(), {results_section(figures, summary), dispositions_section(figures),
                                      comparisons_section(figures, summary.significance)});
-    for (const auto& segment : results.segments) {
+    for (const auto& segment : results.panel.segments) {
       if (!figures.question.is(survey::question_type::text) && cross_tabs++ < cross_tabs_max) {
         sections.push_back(cross_tab(figures, segment.column));
       }

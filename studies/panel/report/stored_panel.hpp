@@ -1,52 +1,64 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/json.hpp"
 #include "simulation/survey/question.hpp"
 #include "simulation/survey/respondents.hpp"
 
 namespace understudy::panel {
 
-/// A question as it is stored with a run. It has no anchors, and its `options` are all that were shown: with
-/// the concepts' ids if it is across them, and with the option for none.
+/// A question as it is stored with a run. It has no anchors and no logic. Its `options` include the concepts'
+/// ids if it is across them, and the option for none.
 struct stored_question : survey::question {
   /// It is answered in words, which are rated by similarity or by the model.
   bool by_similarity = false;
+  /// Who is asked it, such as "eats is Yes", if it has conditions or tags.
+  std::optional<std::string> asked_if;
+  bool is_screener = false;
+  /// How many screening questions a respondent must have passed to be asked it.
+  std::size_t screeners_before = 0;
 
   /// The JSON that `stored_panel::read` reads it from.
-  static json describe(const survey::question& question, const std::vector<survey::stimulus>& concepts);
+  static json describe(const survey::question& question, const std::vector<survey::question>& all,
+                       const std::vector<survey::stimulus>& concepts);
   /// A review's stars, from 1 to 5.
   static stored_question stars(std::string id);
 
-  bool is(survey::question_type other) const { return type == other; }
-  bool has_points() const { return is(survey::question_type::scale) || is(survey::question_type::review); }
-  bool is_numeric() const { return has_points() || is(survey::question_type::number); }
-  /// The ends of its scale. It must have points.
-  int lowest() const { return static_cast<int>(min.value()); }
-  int highest() const { return static_cast<int>(max.value()); }
+  /// Its options; or its points, each with its label.
+  std::vector<std::string> answer_names() const;
 };
 
-/// A column of the people's file that the results are broken down by.
+/// What the results are broken down by: a column of the people, or the answer to a question.
 struct stored_segment {
+  /// The column, or the question's id.
   std::string column;
   std::vector<std::string> groups;
+  /// The question's text, if it is one.
+  std::optional<std::string> question_text;
 };
-UNDERSTUDY_JSON_MEMBERS(stored_segment, column, groups)
 
 /// What the import stored about a panel, in its result schema's `data`.
 struct stored_panel {
-  std::size_t size = 0;
+  survey::sample_profile everybody;
+  /// In a monadic test, who is asked about each concept. Otherwise empty.
+  std::vector<survey::sample_profile> cells;
+  bool is_weighted = false;
   std::vector<stored_question> questions;
-  /// Their ids.
-  std::vector<std::string> concepts;
+  std::vector<survey::stimulus> concepts;
+  /// Columns first, in the order of a stored respondent's `groups`.
   std::vector<stored_segment> segments;
-  std::vector<survey::stratum> strata;
   /// Those of the people's file.
   std::vector<std::string> columns;
 
-  static stored_panel read(const json& data);
+  /// `wording` chooses among a question's texts. By default it has the text that was imported.
+  static stored_panel read(const json& data, const json& wording = nullptr);
+
+  std::size_t question_index_of(std::string_view id) const;
+  /// 0 for no concept.
+  std::size_t concept_index_of(const std::optional<std::string>& concept_id) const;
+  std::size_t count_screeners() const;
 };
 
 }  // namespace understudy::panel

@@ -11,11 +11,6 @@
 namespace understudy::panel {
 namespace {
 
-/// Rounds, so that a distribution of free numbers has a bounded size.
-double to_three_digits(double number) {
-  return std::strtod(fmt::format("{:.3g}", number).c_str(), nullptr);
-}
-
 /// Clamps the intervals to the question's range.
 metrics::mean_estimate within_range(metrics::mean_estimate estimate, const stored_question& question) {
   for (auto* ends : {&estimate.ci95, &estimate.ci}) {
@@ -42,40 +37,10 @@ std::vector<double> quartiles_of(const metrics::distribution& weights, double to
 
 }  // namespace
 
-numeric_answer numeric_answer::of(const stored_question& question, const json& answer,
-                                  std::span<const double> distribution) {
-  numeric_answer result;
-  if (question.is_numeric()) {
-    result.value = answer;
-    for (const double share : distribution) {
-      result.shares.emplace_back(question.min.value() + static_cast<double>(result.shares.size()), share);
-    }
-    if (result.shares.empty()) {
-      result.shares = {{question.has_points() ? std::round(result.value) : to_three_digits(result.value), 1}};
-    }
-  } else if (question.has_options()) {
-    result.ranks.resize(question.is(survey::question_type::rank) ? question.options.size() : 0);
-    for (double rank = 1; const auto& name : answer) {
-      const auto index =
-          std::ranges::find(question.options, name.get_ref<const std::string&>()) - question.options.begin();
-      if (result.ranks.empty() || rank == 1) {
-        result.shares.emplace_back(index, 1);
-        result.value += index == 0 ? 1 : 0;
-      }
-      if (!result.ranks.empty()) {
-        result.ranks.at(index) = rank++;
-      }
-    }
-  }
-  return result;
-}
-
-double numeric_answer::option_score(std::size_t option) const {
-  return ranks.empty() ? static_cast<double>(std::ranges::count(shares, std::pair<double, double>{option, 1}))
-                       : -ranks[option];
-}
-
 void answer_tally::add(const numeric_answer& answer, double weight) {
+  if (answer.outside) {
+    return;
+  }
   mean_.add(answer.value, weight);
   for (const auto& [index, share] : answer.shares) {
     weights_[index] += share * weight;

@@ -113,27 +113,20 @@ validation_result compare_sides(const stored_question& question, std::string_vie
 
 }  // namespace
 
-human_comparison::human_comparison(const json& answers, const std::vector<question_counter>& counters,
-                                   double level)
-    : counters_{counters}, level_{level} {
+human_comparison::human_comparison(const json& answers, const stored_panel& panel,
+                                   const std::vector<question_counter>& counters, double level)
+    : panel_{panel}, counters_{counters}, level_{level} {
   for (const auto& counter : counters) {
     const std::vector<answer_tally> none(counter.concept_count());
     sides_.push_back({none, none, none, none, std::vector<metrics::distribution>(none.size())});
   }
   for (const auto& entry : answers) {
-    const auto index = question_index_of(entry.at(2));
-    const auto concept_index =
-        counters[index].concept_index_of(report::unless_null<std::string>(entry.at(1)));
+    const auto index = panel.question_index_of(to_display_string(entry.at(2)));
+    const auto concept_index = panel.concept_index_of(report::unless_null<std::string>(entry.at(1)));
     auto answer = numeric_answer::of(counters[index].question(), entry.at(3));
     sides_[index].real[concept_index].add(answer, entry.size() > 4 ? entry.at(4).get<double>() : 1);
     by_user_[entry.at(0)].push_back({index, concept_index, std::move(answer)});
   }
-}
-
-std::size_t human_comparison::question_index_of(const std::string& question_id) const {
-  return std::ranges::find(counters_, question_id,
-                           [](const auto& counter) { return counter.question().id; }) -
-         counters_.begin();
 }
 
 void human_comparison::add(const respondent_rows& person) {
@@ -144,18 +137,15 @@ void human_comparison::add(const respondent_rows& person) {
   std::map<std::size_t, std::pair<matched_person, metrics::running_mean>> by_question;
   for (const auto& real : real_answers->second) {
     const auto& counter = counters_[real.question];
-    const auto row = std::ranges::find_if(person.rows, [&](const answer_row& candidate) {
-      return candidate.question_id == counter.question().id &&
-             counter.concept_index_of(candidate.concept_id) == real.concept_index;
-    });
-    if (row == person.rows.end()) {
+    const auto* row = person.find_answer(real.question, counter.concept_id(real.concept_index));
+    if (row == nullptr) {
       continue;
     }
     const auto simulated = numeric_answer::of_row(counter.question(), *row);
     const auto weight = counter.weight_of(person, real.concept_index);
     sides_[real.question].matched_panel[real.concept_index].add(simulated, weight);
     sides_[real.question].matched_real[real.concept_index].add(real.answer, weight);
-    if (counter.question().is_numeric()) {
+    if (counter.question().is_numeric() && !simulated.outside && !real.answer.outside) {
       auto& [matched, error] = by_question[real.question];
       matched.weight = weight;
       matched.answers.emplace_back(real.concept_index, real.answer.value);
@@ -169,11 +159,13 @@ void human_comparison::add(const respondent_rows& person) {
 }
 
 void human_comparison::add_baseline(const answer_row& row) {
-  const auto index = question_index_of(row.question_id);
-  const auto concept_index = counters_[index].concept_index_of(row.concept_id);
+  const auto index = panel_.question_index_of(row.question_id);
+  const auto concept_index = panel_.concept_index_of(row.concept_id);
   const auto answer = numeric_answer::of_row(counters_[index].question(), row);
   sides_[index].baseline[concept_index].add(answer, 1);
-  ++sides_[index].baseline_values[concept_index][answer.value];
+  if (!answer.outside) {
+    ++sides_[index].baseline_values[concept_index][answer.value];
+  }
 }
 
 /// A few shared ids may be a coincidence, and not the same people.
@@ -226,7 +218,7 @@ std::vector<validation_result> human_comparison::results() const {
     const auto guess = uniform_guess(question);
     const auto before = entries.size();
     add("persona", both.error, [&](std::size_t concept_index) -> const answer_tally& {
-      return is_matched ? both.matched_panel[concept_index] : counters_[index].total(concept_index);
+      return is_matched ? both.matched_panel[concept_index] : counters_[index].total(concept_index).answers();
     });
     if (entries.size() > before) {
       add("no-persona", both.error_of(both.baseline_values),

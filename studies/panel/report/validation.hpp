@@ -15,7 +15,8 @@ class human_comparison {
 public:
   /// `answers` are lists of user, concept, question, answer and perhaps a weight; or null. The counters must
   /// outlive it. `level` is the intervals'.
-  human_comparison(const json& answers, const std::vector<question_counter>& counters, double level);
+  human_comparison(const json& answers, const stored_panel& panel,
+                   const std::vector<question_counter>& counters, double level);
 
   void add(const respondent_rows& person);
   void add_baseline(const answer_row& row);
@@ -53,8 +54,7 @@ private:
     metrics::weighted_mean error_of(const std::vector<metrics::distribution>& guesses) const;
   };
 
-  std::size_t question_index_of(const std::string& question_id) const;
-
+  const stored_panel& panel_;
   const std::vector<question_counter>& counters_;
   double level_;
   std::vector<question_sides> sides_;

@@ -1,0 +1,321 @@
+#include "simulation/survey/shown_page.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/seeded_rng.hpp"
+#include "core/text.hpp"
+#include "simulation/reply_text.hpp"
+#include "simulation/schema.hpp"
+#include "simulation/survey/input_files.hpp"
+
+namespace understudy::survey {
+namespace {
+
+/// Limits an option's text when the conversation repeats it as an earlier answer.
+constexpr std::size_t recalled_option_bytes_max = 120;
+
+/// What a page's prompt and reply call the question. Its id might hint at the answer.
+std::string name_on_page(std::size_t index) {
+  return fmt::format("q{}", index + 1);
+}
+
+/// The reply's JSON object, or else its lines such as "q2: 4". A name with two such lines gets neither.
+json members_of(const std::string& reply) {
+  static const RE2 named_line{R"((?i)\W*(q\d+)\W*?[:=.)]\s*(.+))"};
+  if (const auto object = simulation::object_within(reply)) {
+    return *object;
+  }
+  json members;
+  for (const auto& line : simulation::nonblank_lines(reply)) {
+    if (std::string name, value; RE2::FullMatch(line, named_line, &name, &value)) {
+      name = ascii_lower(name);
+      members[name] = members.contains(name) ? json() : json(value);
+    }
+  }
+  return members;
+}
+
+/// One member of the reply to a page, as the reply that its question would have had alone.
+std::string as_lone_reply(const question& question, const json& value) {
+  if (question.is_free_text()) {
+    return value.is_string() ? trimmed(value) : "";
+  }
+  return question.is(question_type::review) ? to_display_string(value) : to_text({{"answer", value}});
+}
+
+json whole_if_possible(double number) {
+  return number == std::round(number) ? json(std::llround(number)) : json(number);
+}
+
+}  // namespace
+
+shown_page::shown_page(std::vector<posed_question> questions, const std::vector<stimulus>& concepts,
+                       const display_order& order) {
+  items_.reserve(questions.size());
+  for (auto& [source, text] : questions) {
+    auto& added = items_.emplace_back(item{source, std::move(text), items_.size()});
+    if (source->has_points()) {
+      added.arrange_points(order);
+    } else {
+      added.arrange_options(concepts, order);
+    }
+  }
+  for (auto first = items_.begin(); first != items_.end();) {
+    const auto& grid = first->source->grid;
+    const auto last = std::find_if(first + 1, items_.end(), [&](const item& other) {
+      return !grid || !other.source->grid || other.source->grid->id != grid->id;
+    });
+    if (grid && grid->shuffles) {
+      std::ranges::sort(first, last, {}, [&](const item& row) {
+        return seeded_number(order.seed, {"rows", order.respondent, row.source->id});
+      });
+    }
+    first = last;
+  }
+}
+
+// One person sees a question's options in the same order for every concept, and the concepts in one order.
+void shown_page::item::arrange_options(const std::vector<stimulus>& concepts, const display_order& order) {
+  const auto& question = *source;
+  auto options = options_of(question, concepts);
+  std::vector<std::size_t> indices(options.size() - (question.none.empty() ? 0 : 1));
+  std::iota(indices.begin(), indices.end(), 0);
+  const bool shuffles = indices.size() > 1 && question.shuffles;
+  if (shuffles) {
+    seeded_rng{order.seed, {"options", order.respondent, question.across_concepts ? "" : question.id}}
+        .shuffle(indices);
+  }
+  for (const auto index : indices) {
+    names.push_back(options[index]);
+    texts.push_back(question.across_concepts ? concepts[index].text : options[index]);
+  }
+  options.insert(options.end(), question.missing.begin(), question.missing.end());
+  for (const auto& last_option : std::span{options}.subspan(indices.size())) {
+    names.push_back(last_option);
+    texts.push_back(last_option);
+  }
+  labels = labels_for(question, texts);
+  if (shuffles && question.has_options()) {
+    shown = names;
+  }
+}
+
+// One person sees every scale from the same end.
+void shown_page::item::arrange_points(const display_order& order) {
+  const auto& question = *source;
+  labels = labels_for(question, {});
+  texts = question.options;
+  if (order.reverses_scales && !texts.empty() && !question.is_free_text()) {
+    if (seeded_number(order.seed, {"reversed", order.respondent}) % 2 == 1) {
+      std::ranges::reverse(labels);
+      std::ranges::reverse(texts);
+    }
+    std::ranges::transform(labels, std::back_inserter(shown),
+                           [](const std::string& point) { return std::stoi(point); });
+  }
+  if (!question.missing.empty()) {
+    texts.resize(labels.size());
+    texts.insert(texts.end(), question.missing.begin(), question.missing.end());
+    std::ranges::move(outside_labels(question), std::back_inserter(labels));
+  }
+}
+
+json shown_page::item::template_values(bool lists_concepts) const {
+  const auto& question = *source;
+  json values;
+  values["text"] = text;
+  const auto type = question.is_scale() ? question_type::scale : question.type;
+  values[fmt::format("wants_{}", question.is_free_text() ? "words" : question_type_names[type])] = true;
+  for (const auto& [name, limit] :
+       {std::pair{"min", question.min}, {"max", question.max}, {"max_choices", question.choices_max}}) {
+    values[name] = limit ? fmt::format("{}", *limit) : "";
+  }
+  if (question.is(question_type::sum)) {
+    values["total"] = question.total;
+  }
+  if (question.is_scale()) {
+    values["is_unlabelled"] = question.options.empty();
+    values["has_other_options"] = !question.missing.empty();
+  }
+  const bool lists_options = !question.is_free_text() || (lists_concepts && question.across_concepts);
+  for (std::size_t index = 0; lists_options && index < texts.size(); ++index) {
+    values["options"].push_back({{"number", labels[index]}, {"option", texts[index]}});
+  }
+  values["label"] = label_kind(labels);
+  return values;
+}
+
+std::string shown_page::prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
+                               bool lists_concepts) const {
+  if (items_.size() == 1) {
+    const auto& only = items_.front();
+    auto values = only.template_values(lists_concepts);
+    if (const auto& grid = only.source->grid) {
+      values["text"] = only.text + '\n' + grid->row;
+    }
+    values["concept"] = concept_text;
+    values["json_form"] = form_for(*only.source, only.labels).outline;
+    return prompts.render("question", std::move(values));
+  }
+
+  json blocks;
+  for (std::size_t index = 0; index < items_.size();) {
+    const auto& first = items_[index];
+    auto values = first.template_values(lists_concepts);
+    values["concept"] = index == 0 ? concept_text : "";
+    const auto& grid = first.source->grid;
+    auto text = grid ? first.text : fmt::format("{}: {}", name_on_page(index++), first.text);
+    for (; grid && index < items_.size() && items_[index].source->key == first.source->key; ++index) {
+      text += fmt::format("\n{}: {}", name_on_page(index), items_[index].source->grid.value().row);
+    }
+    values["text"] = std::move(text);
+    values["is_grid"] = grid.has_value();
+    blocks.push_back({{"text", prompts.render("question", std::move(values))}});
+  }
+  return prompts.render(
+      "page", {{"questions", std::move(blocks)}, {"json_form", simulation::outline_of(page_schema())}});
+}
+
+json shown_page::page_schema() const {
+  json properties;
+  for (const auto& each : items_) {
+    properties[name_on_page(properties.size())] = page_member_schema(*each.source, each.labels);
+  }
+  return simulation::closed_object(properties);
+}
+
+std::string shown_page::schema() const {
+  const auto& first = items_.front();
+  return items_.size() == 1 ? form_for(*first.source, first.labels).schema : to_text(page_schema());
+}
+
+std::string shown_page::read(const chat_reply& reply) {
+  if (auto& only = items_.front(); items_.size() == 1) {
+    auto result = read_answer(*only.source, only.texts, reply);
+    only.parsed = result ? std::optional{std::move(*result)} : std::nullopt;
+    return result ? "" : result.error();
+  }
+  if (reply.end == ending::cut_off) {
+    return "It is incomplete.";
+  }
+  const auto members = members_of(reply.text);
+  std::vector<std::string> mistakes;
+  for (std::size_t index = 0; auto& each : items_) {
+    const auto name = name_on_page(index++);
+    const auto& value = member(members, name);
+    const auto text = value.is_null() ? "" : as_lone_reply(*each.source, value);
+    if (text.empty()) {
+      mistakes.push_back(fmt::format("It has no answer to {}.", name));
+    } else if (auto result = read_answer(*each.source, each.texts, {text})) {
+      each.parsed = std::move(*result);
+    } else {
+      mistakes.push_back(fmt::format("For {}: {}", name, result.error()));
+    }
+  }
+  return join(mistakes, " ");
+}
+
+void shown_page::fill_in(const chat_reply& placeholder_reply) {
+  placeholder_kind_ = placeholder_reply.placeholder_kind;
+  for (auto& each : items_) {
+    const auto& question = *each.source;
+    each.parsed = {question.min.value_or(question.max.value_or(0)),
+                   {0},
+                   placeholder_reply.text,
+                   std::vector<double>(each.names.size())};
+  }
+}
+
+response shown_page::item::row() const {
+  const auto& question = *source;
+  response row{.question_id = question.id, .shown = shown};
+  if (!question.piped.tags.empty()) {
+    row.asked_as = text;
+  }
+  if (!parsed) {
+    return row;
+  }
+  if (question.is_open()) {
+    row.answer = parsed->words;
+    row.text = parsed->words;
+  }
+  if (question.is(question_type::sum)) {
+    // In the questionnaire's order, so that every row has the same columns.
+    for (const auto& name : question.options) {
+      row.answer[name] = 0;
+    }
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      row.answer[names[index]] = whole_if_possible(parsed->amounts[index]);
+    }
+  } else if (question.has_options()) {
+    auto selected = json::array();
+    for (const auto index : parsed->selected) {
+      selected.push_back(names[index]);
+    }
+    row.answer = question.is(question_type::choice) ? selected.front() : selected;
+  } else if (!question.is_free_text() && !parsed->number) {
+    row.answer = question.missing.at(parsed->selected.front());
+  } else if (!question.is_free_text()) {
+    row.value = parsed->number;
+    const auto value = row.value_as_json();
+    row.answer = question.is(question_type::review) ? json{{"stars", value}, {"text", parsed->words}} : value;
+  }
+  return row;
+}
+
+std::vector<response> shown_page::rows() const {
+  std::vector<response> all(items_.size());
+  for (std::size_t position = 1; const auto& each : items_) {
+    auto& row = all[each.number] = each.row();
+    row.placeholder_kind = placeholder_kind_;
+    if (items_.size() > 1) {
+      row.position = position++;
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> shown_page::item::recalled_lines(const response& row) const {
+  const auto& question = *source;
+  std::vector<std::string> lines;
+  const auto line_for = [&](const std::string& name) {
+    const auto index = std::ranges::find(names, name) - names.begin();
+    return fmt::format("{}. {}", labels.at(index), abbreviate(texts.at(index), recalled_option_bytes_max));
+  };
+  if (question.is(question_type::sum)) {
+    std::ranges::transform(names, std::back_inserter(lines), [&](const std::string& name) {
+      return fmt::format("{}: {}", line_for(name), to_text(row.answer.at(name)));
+    });
+  } else if (question.has_options()) {
+    std::ranges::transform(row.answer, std::back_inserter(lines),
+                           [&](const json& name) { return line_for(name); });
+  } else if (!question.is_free_text()) {
+    lines.push_back(row.value
+                        ? to_text(row.value_as_json()) + (question.is(question_type::review) ? "/5" : "")
+                        : to_display_string(row.answer));
+  }
+  if (question.is_open()) {
+    lines.push_back(row.text.value());
+  }
+  return lines.empty() ? std::vector<std::string>{"none"} : lines;
+}
+
+std::string shown_page::transcript(std::span<const response> answers) const {
+  std::vector<std::string> lines;
+  for (std::size_t index = 0; index < items_.size(); ++index) {
+    const auto& each = items_[index];
+    if (const auto& row = answers[each.number]; row.has_answer()) {
+      const auto parts = each.recalled_lines(row);
+      lines.push_back(items_.size() == 1 ? join(parts, "\n")
+                                         : fmt::format("{}: {}", name_on_page(index), join(parts, "; ")));
+    }
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace understudy::survey

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "simulation/prompts.hpp"
+#include "simulation/survey/answers.hpp"
+#include "simulation/survey/respondents.hpp"
+#include "simulation/survey/response.hpp"
+
+namespace understudy::survey {
+
+/// A question that is to be asked, and its text with any tags filled in.
+struct posed_question {
+  const question* source = nullptr;
+  std::string text;
+};
+
+/// What decides the order in which one respondent sees options, points and rows.
+struct display_order {
+  std::uint64_t seed = 0;
+  std::string respondent;
+  bool reverses_scales = false;
+};
+
+/// The questions of one call, as one respondent sees them. It writes the prompt and reads the reply.
+class shown_page {
+public:
+  /// `concepts` are the options of a question that is across them. The questions must outlive the page.
+  shown_page(std::vector<posed_question> questions, const std::vector<stimulus>& concepts,
+             const display_order& order);
+
+  /// Opens with `concept_text`, if any. A question in words lists the concepts only if `lists_concepts`.
+  std::string prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
+                     bool lists_concepts) const;
+  /// Empty if the reply is to be in words.
+  std::string schema() const;
+
+  /// Keeps each valid answer in the reply. Returns what is wrong with the others, as sentences for the
+  /// model; or "".
+  std::string read(const chat_reply& reply);
+  /// Answers every question, for a dry run.
+  void fill_in(const chat_reply& placeholder_reply);
+  /// A row for each question, in the order in which they were given. One with no valid answer has a null one.
+  std::vector<response> rows() const;
+  /// The rows' answers as the respondent's turn in the conversation, or "" if there are none. It is plain
+  /// text, because a model that sees its own JSON keeps writing JSON.
+  std::string transcript(std::span<const response> answers) const;
+
+private:
+  struct item {
+    const question* source = nullptr;
+    std::string text;
+    /// Its place among the questions as they were given.
+    std::size_t number = 0;
+    /// By option, in the order shown: what a row calls it, what it reads, and what a reply calls it.
+    std::vector<std::string> names;
+    std::vector<std::string> texts;
+    std::vector<std::string> labels;
+    /// See `response::shown`.
+    json shown;
+    std::optional<answer> parsed;
+
+    void arrange_options(const std::vector<stimulus>& concepts, const display_order& order);
+    void arrange_points(const display_order& order);
+    json template_values(bool lists_concepts) const;
+    response row() const;
+    std::vector<std::string> recalled_lines(const response& row) const;
+  };
+
+  json page_schema() const;
+
+  /// In the order shown.
+  std::vector<item> items_;
+  placeholder placeholder_kind_ = placeholder::no;
+};
+
+}  // namespace understudy::survey
