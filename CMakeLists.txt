@@ -24,8 +24,8 @@ understudy_library(core
   PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive)
 target_compile_definitions(core PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 understudy_library(datasets
-  PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv
-  PkgConfig::gumbo PkgConfig::RapidJSON PkgConfig::re2)
+  PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv ReadStat::readstat
+  PkgConfig::expat PkgConfig::gumbo PkgConfig::minizip PkgConfig::RapidJSON PkgConfig::re2)
 understudy_library(metrics PUBLIC core PRIVATE ICU::uc Boost::headers hnswlib::hnswlib)
 understudy_optimise(metrics/vector_index.cpp)
 understudy_library(net PUBLIC core PRIVATE Boost::headers Boost::url OpenSSL::SSL)

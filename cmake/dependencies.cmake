@@ -13,11 +13,13 @@ find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(xlsxwriter REQUIRED IMPORTED_TARGET xlsxwriter)
 
 # Makes an imported target of a library that ships neither a CMake nor a pkg-config file.
 function(understudy_import target library header)
@@ -34,6 +36,7 @@ understudy_import(CAF::io caf_io caf/io/all.hpp)
 understudy_import(CAF::openssl caf_openssl caf/openssl/all.hpp)
 understudy_import(CSV::csv csv csv.h)
 understudy_import(jemalloc::jemalloc jemalloc jemalloc/jemalloc.h)
+understudy_import(ReadStat::readstat readstat readstat.h)
 understudy_import(SentencePiece::processor sentencepiece sentencepiece_processor.h)
 
 # hnswlib is header-only, and ships no CMake file.

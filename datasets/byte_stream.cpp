@@ -84,9 +84,17 @@ std::optional<std::string_view> foreign_format(std::string_view head) {
   using signature = std::pair<std::string_view, std::string_view>;
   constexpr std::string_view markup =
       "is a web page or XML, not a table. Download the data as CSV or JSON lines.";
+  constexpr std::string_view packed_spss =
+      "is an SPSS file, but is gzipped or stands where text is needed. Unpack it, or save it as text.";
   static constexpr std::array signatures{
-      signature{"PK\x03\x04", "is an Excel workbook or a zip archive. Save it as CSV UTF-8, or unzip it."},
-      signature{"\xd0\xcf\x11\xe0", "is an Excel workbook. Save it as CSV UTF-8."},
+      signature{"PK\x03\x04",
+                "is an Excel workbook or a zip archive, but is gzipped or stands where text is needed. "
+                "Unpack it, or save it as text."},
+      signature{"$FL2@(#)", packed_spss},
+      signature{"$FL3@(#)", packed_spss},
+      signature{"\xd0\xcf\x11\xe0",
+                "is an old Excel workbook (.xls), or has a password. Save it as .xlsx with no password, or "
+                "as CSV UTF-8."},
       signature{"PAR1\x15", "is a Parquet file. Convert it to JSON lines or CSV."},
       signature{"SQLite format 3", "is an SQLite database. Export the table as CSV."},
       signature{"%PDF-", "is a PDF document. Export the table as CSV."},

@@ -7,18 +7,17 @@
 #include <algorithm>
 #include <optional>
 #include <ranges>
-#include <tuple>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "datasets/grid.hpp"
 
 namespace understudy::datasets {
 namespace {
 
 constexpr std::string_view separators = ",\t;|";
-constexpr std::size_t title_lines_max = 30;
 
 /// Divides lines into cells with libcsv. A quoted cell may go on over several lines.
 class cell_splitter {
@@ -88,70 +87,33 @@ struct header_location {
   char separator = ',';
 };
 
-/// Higher for a likelier header. A title or a row of group names has fewer cells than the header below it,
-/// and a row of data may hold a column's name by chance.
-auto rank_as_header(std::span<const std::string> cells, const field_picker& picker) {
-  const auto fields = picker.fields_among(cells);
-  const bool several = cells.size() > 1;
-  if (fields == 0 || !several) {
-    return std::tuple{std::size_t{0}, fields > 0, several, std::ptrdiff_t{0}};
+/// The rows that start within the first lines, if cells are separated by `separator`.
+std::vector<grid_row> first_rows(std::span<const std::string_view> lines, char separator) {
+  std::vector<grid_row> rows;
+  for (std::size_t next = 0; next < std::min(lines.size(), title_rows_max + 1);) {
+    const auto line = next + 1;
+    cell_splitter splitter{separator};
+    for (bool goes_on = true; goes_on;) {
+      goes_on = splitter.add(lines[next++]) && splitter.within_row() && next < lines.size();
+    }
+    if (const auto cells = splitter.filled_cells(); !cells.empty()) {
+      rows.push_back({line, {cells.begin(), cells.end()}, splitter.width()});
+    }
   }
-  // The index of a data frame has no name, so the first cell is not counted.
-  return std::tuple{fields, true,
-                    std::ranges::none_of(cells, [](auto& cell) { return parse_number(cell).has_value(); }),
-                    std::ranges::count_if(cells.subspan(1), [](auto& cell) { return !trim(cell).empty(); })};
+  return rows;
 }
 
-/// If no line names a wanted column, the first that has several cells is the header, for the message to
-/// quote.
-header_location find_header(std::string_view head, const field_picker& picker) {
-  auto lines = split(head, '\n');
-  lines.resize(std::min(lines.size(), title_lines_max + 1));
+header_location locate_header(std::string_view head, const field_picker& picker) {
+  const auto lines = split(head, '\n');
   header_location best;
-  std::tuple<decltype(rank_as_header({}, picker)), std::size_t, std::size_t> best_rank;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    for (const char separator : separators) {
-      cell_splitter splitter{separator};
-      splitter.add(lines[i]);
-      const auto cells = splitter.filled_cells();
-      const std::tuple rank{rank_as_header(cells, picker), lines.size() - i, cells.size()};
-      if (!cells.empty() && rank > best_rank) {
-        best_rank = rank;
-        best = {i + 1, separator};
-      }
+  header_rank best_rank;
+  for (const char separator : separators) {
+    if (const auto header = find_header(first_rows(lines, separator), picker); header.rank > best_rank) {
+      best_rank = header.rank;
+      best = {header.line, separator};
     }
   }
   return best;
-}
-
-/// Whether it has a label such as "Total", and then nothing but numbers. A word that may as well be an answer
-/// or a name counts only if the row also has gaps.
-bool is_summary(std::span<const std::string> cells, std::size_t width) {
-  static const RE2 total{
-      R"((?i)\s*((grand |sub[- ]?)?total[es]?|gesamt(summe|ergebnis)?|totaal|合計|総計|小計)\s*[:：]?\s*)"};
-  static const RE2 other{R"((?i)\s*(sum|summe|count|average|avg|mean|median|計|平均)\s*[:：]?\s*)"};
-  static const RE2 number_cell{
-      R"(\s*([-($€£¥￥ ]*\d[\d.,' \x{A0}\x{202F}]*(E[-+]\d+)?[%)€円 ]*|#[A-Z/0]+[!?]?|-)?\s*)"};
-  constexpr std::size_t label_bytes_max = 16;
-  const auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
-  const auto label = std::ranges::find_if_not(cells, is_blank);
-  const std::span rest{label + 1, cells.end()};
-  if (rest.empty() || label->size() > label_bytes_max) {
-    return false;
-  }
-  const bool has_gaps = cells.size() < width || std::ranges::any_of(cells, is_blank);
-  return (RE2::FullMatch(*label, total) || (has_gaps && RE2::FullMatch(*label, other))) &&
-         std::ranges::all_of(rest, [](auto& cell) { return RE2::FullMatch(cell, number_cell); });
-}
-
-/// Why a row that a spreadsheet or a survey tool added is not data, or "".
-std::string_view row_problem(std::span<const std::string> cells, std::size_t width) {
-  if (cells.front().starts_with(R"({"ImportId":)")) {
-    return "the row is a heading from Qualtrics. Remove it and the one above, so that one header is left.";
-  }
-  return is_summary(cells, width)
-             ? "the row looks like a total of the others. Remove it or, if it is data, rename it."
-             : "";
 }
 
 /// Reads whole rows, and refuses the file if its quotes do not pair up.
@@ -266,29 +228,16 @@ private:
 }  // namespace
 
 void read_csv_records(text_stream& text, field_picker& picker, const record_visitor& visit) {
-  csv_cursor cursor{text, find_header(text.peek(), picker)};
+  csv_cursor cursor{text, locate_header(text.peek(), picker)};
   if (!cursor.advance()) {
     return;
   }
-  const std::vector header(cursor.cells().begin(), cursor.cells().end());
-  const auto width = cursor.width();
   cursor.take_as_header();
-  const auto width_needed = picker.expect({.line = cursor.line(), .names = header});
-  while (cursor.advance()) {
-    const auto cells = cursor.cells();
-    if (cells.size() > width || cursor.width() < width_needed) {
-      refuse(text.file(), cursor.line(),
-             fmt::format("the row has {}, but the header has {}. Put quotes around any cell that holds a "
-                         "separator or a line break, and remove lines that are not rows.",
-                         counted(cursor.width(), "field"), width));
-    }
-    if (const auto mistake = row_problem(cells, header.size()); !mistake.empty()) {
-      refuse(text.file(), cursor.line(), mistake);
-    }
-    if (!std::ranges::equal(cells, header)) {  // Concatenated files repeat their header.
-      visit({.line = cursor.line(), .names = header, .values = cells});
-    }
+  grid_reader grid{text.file(), picker, visit};
+  for (bool has_row = true; has_row; has_row = cursor.advance()) {
+    grid.add(cursor.line(), cursor.cells(), cursor.width());
   }
+  grid.finish();
 }
 
 }  // namespace understudy::datasets

@@ -43,9 +43,17 @@ std::size_t find_non_western(std::string_view bytes) {
       R"(|[\x82\x83\x86-\x8e\x98\x9a-\x9f][\x80-\xff])"                           // Shift_JIS
       R"(|\xc3[\x80-\xbf]|\xe2\x80|[\xe0-\xf0][\x80-\x9f\xa1-\xbf][\x80-\xbf])",  // UTF-8
       RE2::Latin1};
+  // Two stray bytes at the end of a Western sentence are what is left of a pasted space, and no Japanese
+  // word.
+  static const RE2 stray{R"([a-z]{2}[.?!][\x82-\x9f][\x80-\xff][\t\n\r ",;])", RE2::Latin1};
   re2::StringPiece match;
-  return pattern.Match(bytes, 0, bytes.size(), RE2::UNANCHORED, &match, 1) ? match.data() - bytes.data()
-                                                                           : std::string_view::npos;
+  for (std::size_t at = 0; pattern.Match(bytes, at, bytes.size(), RE2::UNANCHORED, &match, 1); at += 2) {
+    at = match.data() - bytes.data();
+    if (at < 3 || !RE2::FullMatch(bytes.substr(at - 3, 6), stray)) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
 }
 
 }  // namespace

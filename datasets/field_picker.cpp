@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -40,12 +41,32 @@ std::size_t field_picker::fields_among(std::span<const std::string> columns) con
   });
 }
 
-std::size_t field_picker::expect(const record& header) {
-  match(header);
+std::size_t field_picker::expect(headings columns, std::size_t line) {
+  headings_ = std::move(columns);
+  if (layout_.may_be_survey_export && headings_.is_metadata.empty()) {
+    recognise_export(headings_);
+  }
+  for (std::size_t i = 0; i < headings_.labels.size(); ++i) {
+    if (const auto label = trim(headings_.labels[i]);
+        !label.empty() && column_key(label) != column_key(headings_.names[i])) {
+      labels_.push_back({trim(headings_.names[i]), label});
+    }
+  }
+  match({.line = line, .names = headings_.names});
   require_fields();
-  std::size_t needed = 0;
+  // A line with a single field is a note.
+  std::size_t needed = is_numbering() ? std::min<std::size_t>(names_.size(), 2) : 0;
   for (const auto& entry : matches_) {
-    needed = std::max(needed, entry.spec->required ? entry.column + 1 : 0);
+    needed = std::max(needed, entry.spec->required && entry.was_matched ? entry.column + 1 : 0);
+  }
+  const auto number =
+      std::ranges::find_if(names_, [](auto& name) { return parse_number(trim(name)).has_value(); });
+  if (is_numbering() && number != names_.end()) {
+    refuse(file_, line,
+           fmt::format(
+               "the row has the number {} and no \"id\", so it may not be a header. Add a row that names "
+               "the columns, or an id column.",
+               abbreviate(trim(*number), column_bytes_shown_max)));
   }
   return needed;
 }
@@ -61,17 +82,33 @@ row field_picker::pick(const record& from) {
   std::ranges::transform(matches_, cells_.begin(), [&](const field_match& entry) {
     return entry.column < from.values.size() ? cell_of(from, entry.column) : std::string_view{};
   });
-  others_.clear();
-  for (std::size_t i = 0; layout_.keeps_other_columns && i < std::min(names_.size(), from.values.size());
-       ++i) {
-    if (!trim(names_[i]).empty() && std::ranges::count(matches_, i, &field_match::column) == 0) {
-      others_.push_back({trim(names_[i]), cell_of(from, i)});
-    }
+  if (layout_.keeps_other_columns) {
+    pick_others(from);
   }
   if (layout_.may_be_survey_export) {
     refuse_second_header(from);
   }
-  return {file_, from.line, cells_, from.list, others_};
+  number_row(from);
+  return {file_, from.line, cells_, from.list, others_, metadata_, labels_};
+}
+
+void field_picker::pick_others(const record& from) {
+  others_.clear();
+  metadata_.clear();
+  for (std::size_t i = 0; i < std::min(names_.size(), from.values.size()); ++i) {
+    if (!trim(names_[i]).empty() && std::ranges::count(matches_, i, &field_match::column) == 0) {
+      (headings_.holds_metadata(i) ? metadata_ : others_).push_back({trim(names_[i]), cell_of(from, i)});
+    }
+  }
+}
+
+void field_picker::number_row(const record& from) {
+  if (is_numbering()) {
+    row_number_ = std::to_string(rows_);
+    cells_.front() = row_number_;
+  } else if (!row_number_.empty()) {
+    refuse(file_, from.line, "the row has an id, but those above it have none. Give every row one, or none.");
+  }
 }
 
 // Qualtrics puts each question's text under its code, and SurveyMonkey each option under one heading for all.
@@ -89,7 +126,8 @@ void field_picker::refuse_second_header(const record& from) const {
   }
   const bool has_unnamed = unnamed < from.values.size();
   if (rows_ == 1 &&
-      (cells_.front().empty() ? has_unnamed : RE2::FullMatch(column_key(cells_.front()), id_heading))) {
+      (cells_.front().empty() ? has_unnamed || std::ranges::count_if(from.values, is_response_mark) > 1
+                              : RE2::FullMatch(column_key(cells_.front()), id_heading))) {
     refuse(file_, from.line,
            "the row is a second header, as survey tools write it. Merge the two into one that names every "
            "column.");
@@ -128,6 +166,9 @@ void field_picker::match(const record& from) {
     if (entry.column == std::string::npos) {
       entry.column = locate(entry, keys, 0, from.line);
     }
+    if (entry.column == std::string::npos) {
+      entry.column = locate_by_label(entry, from.line);
+    }
     entry.was_matched |= entry.column != std::string::npos;
   }
 }
@@ -150,11 +191,22 @@ std::size_t field_picker::locate(const field_match& entry, std::span<const std::
   return first + index;
 }
 
+std::size_t field_picker::locate_by_label(const field_match& entry, std::size_t line) const {
+  std::vector<std::string> keys(headings_.labels.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (!entry.configured_column.empty() || headings_.holds_metadata(i)) {
+      keys[i] = column_key(headings_.labels[i]);
+    }
+  }
+  return locate(entry, keys, 0, line);
+}
+
 void field_picker::require_fields() const {
   std::vector<std::string> missing;
   std::string settings;
   for (const auto& entry : matches_) {
-    if (!entry.was_matched && (entry.spec->required || !entry.configured_column.empty())) {
+    const bool is_numbered = &entry == &matches_.front() && may_number_rows();
+    if (!entry.was_matched && !is_numbered && (entry.spec->required || !entry.configured_column.empty())) {
       missing.push_back(entry.configured_column.empty() ? "for " + entry.spec->name
                                                         : '"' + entry.configured_column + '"');
       settings += fmt::format("\n  {} = \"COLUMN\"", entry.spec->name);

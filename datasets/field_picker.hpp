@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "datasets/headings.hpp"
 #include "datasets/table.hpp"
 
 namespace understudy::datasets {
@@ -34,7 +35,13 @@ public:
 
   /// For a file with a header: refuses it if a field is missing, and returns how many columns a row needs to
   /// reach every required one.
-  std::size_t expect(const record& header);
+  std::size_t expect(headings columns, std::size_t line);
+
+  /// After `expect`: the names that the file's records are to have.
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// Whether the file may do without a column for the first field.
+  bool may_number_rows() const { return layout_.numbers_rows && matches_.front().configured_column.empty(); }
 
   /// The row lasts until the next call, and no longer than the record.
   row pick(const record& from);
@@ -58,7 +65,12 @@ private:
   /// The best column for `entry` from `first` on, or `npos`. `keys` are those of `names_`.
   std::size_t locate(const field_match& entry, std::span<const std::string> keys, std::size_t first,
                      std::size_t line) const;
+  /// A label counts if the user gave it, or if it is a survey tool's name for one of its own columns.
+  std::size_t locate_by_label(const field_match& entry, std::size_t line) const;
   void require_fields() const;
+  bool is_numbering() const { return may_number_rows() && !matches_.front().was_matched; }
+  void number_row(const record& from);
+  void pick_others(const record& from);
   void refuse_second_header(const record& from) const;
 
   const data_file& file_;
@@ -68,6 +80,11 @@ private:
   std::vector<std::string> names_seen_;
   std::vector<std::string_view> cells_;
   std::vector<named_cell> others_;
+  std::vector<named_cell> metadata_;
+  headings headings_;
+  std::vector<named_cell> labels_;
+  /// The last number given in place of an id, or "".
+  std::string row_number_;
   /// Holds those of the row's cells that tidying changed.
   std::forward_list<std::string> cell_buffers_;
   std::size_t rows_ = 0;

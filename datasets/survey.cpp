@@ -25,14 +25,17 @@ bool has_value(std::string_view cell) {
 }  // namespace
 
 const table_layout& person_layout() {
-  static const table_layout layout{.fields = {{"person",
-                                               {"id", "user_id", "respondent_id", "person_id", "customer_id",
-                                                "user", "respondent", "person", "uuid"},
-                                               true}},
-                                   .row_lists = {"people", "respondents", "data", "rows", "records"},
-                                   .key_column = "id",
-                                   .keeps_other_columns = true,
-                                   .may_be_survey_export = true};
+  static const table_layout layout{
+      .fields = {{"person",
+                  {"id", "user_id", "respondent_id", "person_id", "customer_id", "user", "respondent",
+                   "person", "uuid", "twin_id", "response_id", "participant_id", "panelist_id", "resp_id",
+                   "case_id", "pid"},
+                  true}},
+      .row_lists = {"people", "respondents", "data", "rows", "records"},
+      .key_column = "id",
+      .keeps_other_columns = true,
+      .may_be_survey_export = true,
+      .numbers_rows = true};
   return layout;
 }
 

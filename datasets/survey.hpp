@@ -7,7 +7,7 @@
 // The tables of a survey.
 namespace understudy::datasets {
 
-/// `person`, and any other columns.
+/// `person`, which is the row's number if the file has no id, and any other columns.
 const table_layout& person_layout();
 /// `concept_id` and `concept_text`, and any other columns.
 const table_layout& concept_layout();

@@ -1,17 +1,27 @@
 #include "datasets/table.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "datasets/csv_records.hpp"
 #include "datasets/field_picker.hpp"
 #include "datasets/json_records.hpp"
+#include "datasets/spss_records.hpp"
 #include "datasets/text_stream.hpp"
+#include "datasets/workbook_records.hpp"
 
 namespace understudy::datasets {
 namespace {
+
+std::string signature_of(const data_file& file) {
+  std::string bytes(4, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), open_to_read(file.path).get()));
+  return bytes;
+}
 
 /// Whether the first line is a column's name, or one of the first three has such a name among several.
 bool has_header(std::string_view head, const field_picker& picker) {
@@ -43,10 +53,13 @@ void read_bare_lines(text_stream& text, const std::string& column, const record_
 
 void read_table(const data_file& file, const table_layout& layout, const column_map& columns,
                 const std::function<void(const row&)>& visit) {
-  text_stream text{file};
   field_picker picker{file, layout, columns};
-  const auto visit_record = [&](const record& source) { visit(picker.pick(source)); };
-  if (looks_like_json(text.peek())) {
+  const record_visitor visit_record = [&](const record& source) { visit(picker.pick(source)); };
+  if (const auto signature = signature_of(file); signature == "PK\x03\x04") {
+    read_workbook_records(file, picker, visit_record);
+  } else if (signature == "$FL2" || signature == "$FL3") {
+    read_spss_records(file, picker, visit_record);
+  } else if (text_stream text{file}; looks_like_json(text.peek())) {
     read_json_records(text, layout, visit_record);
   } else if (!layout.bare_column.empty() && is_bare_list(file, text.peek(), picker)) {
     read_bare_lines(text, layout.bare_column, visit_record);

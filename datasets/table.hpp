@@ -52,9 +52,11 @@ struct table_layout {
   std::string bare_column;
   /// Whether rows also give the columns that match no field.
   bool keeps_other_columns = false;
-  /// Whether a second row of headings is looked for and refused, as is a value with no heading. The first
-  /// field is then the id.
+  /// Whether a survey tool's own columns are recognised under a single row of headings too, and a value with
+  /// no heading is refused, as is a doubtful second row of headings. The first field is then the id.
   bool may_be_survey_export = false;
+  /// Whether the first field is 1, 2, 3... in a file that has no column for it. Skipped rows are not counted.
+  bool numbers_rows = false;
   /// Whether cells are only trimmed, and not `tidied`.
   bool is_verbatim = false;
 };
@@ -67,7 +69,7 @@ struct named_cell {
 /// Valid only while it is being visited.
 struct row {
   const data_file& file;
-  /// Where it starts, counting from 1.
+  /// Where it starts, counting from 1. In a workbook this is its row, and in an SPSS file its case.
   std::size_t line = 0;
   /// In the order of the layout's fields: trimmed UTF-8, empty where absent or null. A list has a line for
   /// each element.
@@ -76,10 +78,17 @@ struct row {
   std::size_t list = 0;
   /// If the layout keeps them: those that have a name, in the file's order.
   std::span<const named_cell> others;
+  /// Kept apart from `others`: what a survey tool recorded about the response, such as its time or IP
+  /// address.
+  std::span<const named_cell> metadata;
+  /// The wording of each column that has one besides its name: an SPSS variable's label, or a question's text
+  /// from Qualtrics. It is the same in every row.
+  std::span<const named_cell> labels;
 };
 
 /// Streams the rows of a CSV, TSV, JSON, JSON-lines or Python-literal file, gzipped or not, in any encoding
-/// that can be detected with confidence. Anything else is an `input_error`, which may come after some visits.
+/// that can be detected with confidence, or of an .xlsx workbook or an SPSS file. Anything else is an
+/// `input_error`, which may come after some visits.
 void read_table(const data_file& file, const table_layout& layout, const column_map& columns,
                 const std::function<void(const row&)>& visit);
 

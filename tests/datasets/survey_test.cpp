@@ -6,22 +6,13 @@
 #include "datasets/candidates.hpp"
 #include "datasets/cells.hpp"
 #include "datasets/tasks.hpp"
-#include "tests/datasets/tables.hpp"
+#include "tests/datasets/people.hpp"
 
 namespace understudy::datasets {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-/// Each as the id and then the other cells.
-std::vector<std::string> people_in(const data_file& file) {
-  std::vector<std::string> rows;
-  read_table(file, person_layout(), {}, [&](const row& input) {
-    rows.push_back(std::string{id_at(input, 0)} + to_text(other_cells(input)));
-  });
-  return rows;
-}
 
 std::vector<std::string> settled(std::vector<std::string> column) {
   decimal_commas numbers;

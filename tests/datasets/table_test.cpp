@@ -111,8 +111,8 @@ TEST(table, a_fault_is_refused_at_its_line) {
            {good + "17\n", "line 2: this is not a JSON object"},
            {"# exported\n" + good, "line 1: this is not valid JSON"},
            {fmt::format("[\n{0},\n{0}{0}]", good), "line 5: this is not valid JSON"},
-           {"id,text\nID,Say\n\"{\"\"ImportId\"\":\"\"a\"\"}\",b\n",
-            "line 3: the row is a heading from Qualtrics"},
+           {"id,text,n\n1,a\n2,b\n,\n3,c\n\"{\"\"ImportId\"\":\"\"a\"\"}\",b\n",
+            "line 6: the row is a heading from Qualtrics"},
            {"[[1, \"a\"]]", "line 1: this is not a JSON object"},
            {"{'id': 1, 'text': 'a'}\n{'id': 2, 'text': 'b}\n{'id': 3}\n", "line 2: this is not valid JSON"},
        }) {

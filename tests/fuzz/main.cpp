@@ -26,7 +26,8 @@ target chosen_target() {
                                               {"table", table},
                                               {"template_text", template_text},
                                               {"toml_text", toml_text},
-                                              {"weights", weights}};
+                                              {"weights", weights},
+                                              {"workbook", workbook}};
   const auto found = targets.find(environment_value("UNDERSTUDY_FUZZ").value_or(""));
   ensure(found != targets.end(), "UNDERSTUDY_FUZZ names a target");
   return found->second;

@@ -12,6 +12,7 @@ datasets::data_file file_of(std::string_view bytes);
 
 // Users' files.
 void table(std::string_view bytes);
+void workbook(std::string_view bytes);
 void study_files(std::string_view bytes);
 void cells(std::string_view bytes);
 void html(std::string_view bytes);

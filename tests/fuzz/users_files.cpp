@@ -1,7 +1,10 @@
+#include <minizip/zip.h>
+
 #include <array>
 
 #include "config/document.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "core/text_template.hpp"
@@ -48,11 +51,26 @@ void look_at_task(const task_row& one) {
 void table(std::string_view bytes) {
   read_table(file_of(bytes), person_layout(), {}, [](const row& one) {
     require_utf8(one.cells[0]);
-    for (const auto& [column, text] : one.others) {
-      require_utf8(column);
-      require_utf8(text);
+    for (const auto list : {one.others, one.metadata, one.labels}) {
+      for (const auto& [column, text] : list) {
+        require_utf8(column);
+        require_utf8(text);
+      }
     }
   });
+}
+
+// A changed archive fails its checksum, so the input is one XML text that serves as every part.
+void workbook(std::string_view bytes) {
+  const auto path = file_of("").path;
+  auto* zip = zipOpen(path.c_str(), APPEND_STATUS_CREATE);
+  for (const auto* part : {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"}) {
+    zipOpenNewFileInZip(zip, part, nullptr, nullptr, 0, nullptr, 0, nullptr, 0, 0);
+    zipWriteInFileInZip(zip, bytes.data(), static_cast<unsigned>(bytes.size()));
+    zipCloseFileInZip(zip);
+  }
+  zipClose(zip, nullptr);
+  table(read_file(path));
 }
 
 void study_files(std::string_view bytes) {

@@ -1,4 +1,7 @@
+#include <set>
+
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "tests/programs/evolve_setup.hpp"
 
 // Each folder in cases/ is a small model-written experiment that is easily misread. Its case.json has the
@@ -93,14 +96,31 @@ TEST(cases, a_benchmarks_answer_is_the_option_that_it_means) {
 }
 
 TEST(cases, ambiguous_data_is_refused_before_any_call) {
-  for (const auto& [name, expected_error] :
-       {std::pair{"benchmark-choice-rows/b", "the text of one option and the place of another"},
-        {"survey-second-header/a", "people.csv, line 2: the row is a second header"},
-        {"survey-second-header/c", "people.csv, line 2: the row is a second header"}}) {
-    const lab env;
-    set_up_case(env, name);
-    EXPECT_THAT(env.run().err, HasSubstr(expected_error));
-    EXPECT_EQ(env.provider.calls(), 0);
+  const lab env;
+  set_up_case(env, "benchmark-choice-rows/b");
+  EXPECT_THAT(env.run().err, HasSubstr("the text of one option and the place of another"));
+  EXPECT_EQ(env.provider.calls(), 0);
+}
+
+TEST(cases, a_survey_tools_second_header_is_not_a_person) {
+  for (const auto* name : {"survey-second-header/a", "survey-second-header/c"}) {
+    lab env;
+    const auto test_case = set_up_case(env, name);
+    env.provider.set_script([](const received_call& call) {
+      const auto turns = call.request.turns();
+      send_text(call, to_text({{"answer", join(turns, " ")}}));
+    });
+    ASSERT_THAT(env.run(), exits(0)) << name;
+    std::set<std::string> users;
+    std::string answers;
+    for (const auto& row : env.read_lines("out/results.jsonl")) {
+      users.emplace(text_at(row, "user"));
+      answers += to_text(row);
+    }
+    EXPECT_EQ(json(users), test_case.at("users")) << name;
+    for (const auto& told : test_case.at("told")) {
+      EXPECT_THAT(answers, HasSubstr(told.get<std::string>())) << name;
+    }
   }
 }
 
