@@ -18,6 +18,14 @@ constexpr std::size_t rows_without_column_max = 10'000;
 constexpr std::size_t columns_listed_max = 40;
 constexpr std::size_t column_bytes_shown_max = 60;
 
+/// Whether the row has SurveyMonkey's marks, or nothing but dashes and units in brackets.
+bool has_subheadings(std::span<const std::string> cells) {
+  static const RE2 unit{R"(\s*(:?-+:?|\(.*\)|\[.*\])\s*)"};
+  const auto units = std::ranges::count_if(cells, [](auto& cell) { return RE2::FullMatch(cell, unit); });
+  const auto filled = std::ranges::count_if(cells, [](auto& cell) { return !trim(cell).empty(); });
+  return std::ranges::count_if(cells, is_response_mark) > 1 || (units > 1 && units == filled);
+}
+
 }  // namespace
 
 field_picker::field_picker(const data_file& file, const table_layout& layout, const column_map& columns)
@@ -125,9 +133,8 @@ void field_picker::refuse_second_header(const record& from) const {
     ++unnamed;
   }
   const bool has_unnamed = unnamed < from.values.size();
-  if (rows_ == 1 &&
-      (cells_.front().empty() ? has_unnamed || std::ranges::count_if(from.values, is_response_mark) > 1
-                              : RE2::FullMatch(column_key(cells_.front()), id_heading))) {
+  if (rows_ == 1 && (cells_.front().empty() ? has_unnamed || has_subheadings(from.values)
+                                            : RE2::FullMatch(column_key(cells_.front()), id_heading))) {
     refuse(file_, from.line,
            "the row is a second header, as survey tools write it. Merge the two into one that names every "
            "column.");

@@ -178,6 +178,7 @@ private:
       type_ = tag["t"];
       style_ = index_in(tag["s"], 0);
       has_formula_ = false;
+      text_ = {};
     }
     has_formula_ |= tag.name == "f";
   }

@@ -81,8 +81,9 @@ TEST(exports, google_forms_has_a_time_and_no_id) {
 }
 
 TEST(exports, a_doubtful_second_row_is_refused) {
-  for (const auto* file : {"id,Q1\nRespondent ID,Age?\n1,34\n", "id,Drinks,\n,Tea,Coffee\n1,Tea,\n",
-                           "Age,Town\nResponse,Response\n34,Leeds\n"}) {
+  for (const auto* file :
+       {"id,Q1\nRespondent ID,Age?\n1,34\n", "id,Drinks,\n,Tea,Coffee\n1,Tea,\n",
+        "Age,Town\nResponse,Response\n34,Leeds\n", "Age,Town,Pay\n(years),,-\n34,Leeds,9\n"}) {
     EXPECT_THAT(people_refusal(file), HasSubstr("line 2: the row is a second header")) << file;
   }
 }
