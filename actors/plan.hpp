@@ -7,6 +7,7 @@
 
 #include "actors/evaluation.hpp"
 #include "actors/first_replies.hpp"
+#include "actors/picture_cache.hpp"
 #include "actors/runtime_models.hpp"
 #include "config/experiment.hpp"
 #include "gateway/account_plan.hpp"
@@ -39,6 +40,7 @@ struct run_plan : gateway::account_plan {
   /// Where the open models that it tunes are kept.
   std::filesystem::path tuned_models;
   std::shared_ptr<actors::first_replies> first_replies = std::make_shared<actors::first_replies>();
+  std::shared_ptr<picture_cache> pictures = std::make_shared<picture_cache>();
 };
 
 }  // namespace understudy::actors

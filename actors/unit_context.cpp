@@ -34,6 +34,7 @@ public:
         return json{};
       });
     }
+    env_.plan->pictures->load(request, *this);
     const auto call = std::make_shared<gateway::call>(
         chat_call(*env_.plan, work_.unit, record().retries, std::move(request), label));
     if (!first_chat_) {

@@ -90,6 +90,9 @@ void catalogue::add_price(const std::string& name, const std::string& key, const
   if (from == origin::user) {
     priced_by_user_.insert(name);
   }
+  if (const auto takes_pictures = settings_reader{values, key}.flag("pictures")) {
+    takes_pictures_[name] = *takes_pictures;
+  }
   if (const auto announced = retirement::parse(key, values)) {
     retirements_[name] = *announced;
   } else if (values.contains("retires")) {
@@ -181,6 +184,11 @@ model_rules catalogue::rules_for(const model_name& name, const provider& served_
     names.push_back(alias);
   }
   model_rules rules;
+  for (const auto& listed_name : {alias, name.text()}) {
+    if (takes_pictures_.contains(listed_name)) {
+      rules.pictures = takes_pictures_.at(listed_name);
+    }
+  }
   for (const auto& [pattern, values] : rules_) {
     if (std::ranges::any_of(names, std::bind_front(matches, pattern))) {
       rules.apply(pattern, values);
@@ -198,6 +206,27 @@ const provider& catalogue::provider_named(const std::string& name, const std::st
                              config_file_.string())};
   }
   return known->second;
+}
+
+void catalogue::require_pictures(const model_entry& model, std::string_view media_type) const {
+  constexpr std::string_view remedy =
+      R"(Choose a model that does, or go without them: under [panel], add hide = ["image"].)";
+  const auto name = model.name.text();
+  const auto& rules = model.rules;
+  if (model.name.is_local() || rules.pictures == false) {
+    throw setting_error{"model", fmt::format("The data has pictures, and {} takes none. {}", name, remedy)};
+  }
+  if (!rules.pictures) {
+    throw setting_error{
+        "model", fmt::format("The data has pictures, and {0} is not known to take them. {1} If it does take "
+                             "them, add to {2}:\n\n  [models.\"{0}\"]\n  pictures = true",
+                             name, remedy, config_file_.string())};
+  }
+  if (const auto format = split(media_type, '/').back();
+      std::ranges::count(rules.picture_formats, format) == 0) {
+    throw setting_error{"model", fmt::format("The data has a {} picture, and {} takes only {}. Convert it.",
+                                             format, name, join(rules.picture_formats, ", "))};
+  }
 }
 
 void catalogue::set_price(model_entry& entry, const std::string& listed_name) const {

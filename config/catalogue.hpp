@@ -47,6 +47,9 @@ public:
   /// Throws a `setting_error` for `setting` if it is unknown.
   const provider& provider_named(const std::string& name, const std::string& setting) const;
 
+  /// Throws a `setting_error` unless the model takes pictures of that media type.
+  void require_pictures(const model_entry& model, std::string_view media_type) const;
+
   const std::map<std::string, provider>& providers() const { return providers_; }
   /// Whether config.toml has a table for the provider.
   bool is_configured(const std::string& provider) const { return configured_.contains(provider); }
@@ -77,6 +80,8 @@ private:
   /// The models that config.toml gives a price.
   std::set<std::string> priced_by_user_;
   std::map<std::string, config::retirement> retirements_;
+  /// Whether each model takes pictures, if its price table says.
+  std::map<std::string, bool> takes_pictures_;
   std::string prices_date_;
   /// Model name patterns and their rules. Later entries override earlier ones.
   std::vector<std::pair<std::string, json>> rules_;

@@ -19,6 +19,23 @@ void read_rule(const settings_reader& table, std::string_view name, const enum_n
   }
 }
 
+picture_formula read_picture_formula(const std::string& key, const json& values) {
+  constexpr std::int64_t tokens_max = 1'000'000;
+  const settings_reader table{
+      values, key, {"base", "per_tile", "per_crop", "per_patch", "patch_pixels", "max_patches", "reserve"}};
+  const picture_formula formula{table.integer("base", 0, tokens_max).value_or(0),
+                                table.integer("per_tile", 0, tokens_max).value_or(0),
+                                table.integer("per_crop", 0, tokens_max).value_or(0),
+                                table.number("per_patch", 0, 1000).value_or(0),
+                                table.integer("patch_pixels", 1, 2000).value_or(32),
+                                table.integer("max_patches", 1, INT32_MAX).value_or(INT32_MAX),
+                                table.integer("reserve", 0, tokens_max).value_or(0)};
+  if (formula.base + formula.per_tile + formula.per_crop == 0 && formula.per_patch == 0) {
+    table.refuse("base", "is missing. Give it, or one of per_tile, per_crop and per_patch.");
+  }
+  return formula;
+}
+
 }  // namespace
 
 std::vector<std::string> reasoning_efforts() {
@@ -38,12 +55,29 @@ bool model_rules::takes_sampling(const std::string& effort) const {
 }
 
 void model_rules::apply(const std::string& key, const json& values) {
-  const settings_reader table{
-      values,
-      key,
-      {"same_as", "output_cap", "temperature", "reasoning_effort", "system_role", "role_order", "seed",
-       "json_schema", "cache_marks", "service_tier", "router", "overhead_tokens", "default_effort",
-       "uncapped_reasoning_tokens", "stop", "responses", "counts_whole_prompt", "price_factor"}};
+  const settings_reader table{values,
+                              key,
+                              {"same_as",
+                               "output_cap",
+                               "temperature",
+                               "reasoning_effort",
+                               "system_role",
+                               "role_order",
+                               "seed",
+                               "json_schema",
+                               "cache_marks",
+                               "service_tier",
+                               "router",
+                               "overhead_tokens",
+                               "default_effort",
+                               "uncapped_reasoning_tokens",
+                               "stop",
+                               "responses",
+                               "counts_whole_prompt",
+                               "price_factor",
+                               "pictures",
+                               "picture_formats",
+                               "picture_tokens"}};
   same_as = table.text("same_as").value_or(same_as);
   output_cap = table.choice("output_cap", {"max_tokens", "max_completion_tokens"}).value_or(output_cap);
   read_rule(table, "temperature", temperature_names, temperature);
@@ -64,6 +98,13 @@ void model_rules::apply(const std::string& key, const json& values) {
       table.integer("uncapped_reasoning_tokens", 0, 10'000'000).value_or(uncapped_reasoning_tokens);
   if (const auto factor = table.number("price_factor", 0, 1000)) {
     price_factor = factor;
+  }
+  if (const auto takes_pictures = table.flag("pictures")) {
+    pictures = takes_pictures;
+  }
+  picture_formats = table.texts("picture_formats").value_or(picture_formats);
+  if (const auto& formula = table.raw("picture_tokens"); !formula.is_null()) {
+    picture_tokens = read_picture_formula(table.key("picture_tokens"), formula);
   }
   stop = table.flag("stop").value_or(stop);
   responses = table.flag("responses").value_or(responses);

@@ -17,6 +17,22 @@ enum class temperature_rule { accepted, refused, only_without_reasoning, not_wit
 enum class system_rule { system, developer, user };
 enum class cache_rule { none, key, breakpoint, cache_control };
 
+/// How a picture is billed: the sum of these terms. The default is for a model whose formula is not known.
+struct picture_formula {
+  std::int64_t base = 0;
+  /// For each of OpenAI's tiles of 512 pixels.
+  std::int64_t per_tile = 0;
+  /// For each of the crops that Gemini 2 makes.
+  std::int64_t per_crop = 0;
+  double per_patch = 1;
+  std::int64_t patch_pixels = 28;
+  /// A picture with more patches is scaled down.
+  std::int64_t patches_max = INT32_MAX;
+  /// At least this much is reserved. The default is above what any known formula gives within the limits on a
+  /// picture's size.
+  std::int64_t reserved_min = 50'000;
+};
+
 /// What a model's API accepts and requires. docs/providers.md describes each rule.
 struct model_rules {
   /// The model that it is a deployment of, or "".
@@ -50,6 +66,11 @@ struct model_rules {
   bool router = false;
   /// Input tokens that its chat template adds to every call, at most.
   std::int64_t overhead_tokens = 64;
+  /// Whether it takes pictures. Unset if that is not known.
+  std::optional<bool> pictures;
+  /// As in their media types, after "image/".
+  std::vector<std::string> picture_formats{"png", "jpeg", "webp", "gif"};
+  picture_formula picture_tokens;
 
   /// Whether its usage counts all of a prompt, so that a low count shows that the prompt was cut.
   bool counts_whole_prompt = true;

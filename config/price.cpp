@@ -95,7 +95,7 @@ price price::times(double factor) const {
 price price::parse(const std::string& key, const json& values) {
   const settings_reader table{values, key,
                               rates_and({"batch_factor", "flex_factor", "priority_factor", "tuned_factor",
-                                         "long_context", "later", "retires", "successor"})};
+                                         "long_context", "later", "retires", "successor", "pictures"})};
   auto parsed = read_price(table);
   if (!table.raw("later").is_null()) {
     const settings_reader later{table.raw("later"), table.key("later"),

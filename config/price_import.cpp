@@ -138,6 +138,9 @@ json price_of(const std::string& id, const nlohmann::json& entry) try {
   }
   auto table = rates_of(entry);
   add_later(table, entry);
+  if (const auto vision = entry.find("supports_vision"); vision != entry.end() && vision->is_boolean()) {
+    table["pictures"] = vision->get<bool>();
+  }
   if (entry.contains("deprecation_date")) {
     table["retires"] = entry.value("deprecation_date", "");
     if (entry.contains("successor_model")) {

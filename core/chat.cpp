@@ -18,13 +18,35 @@ std::string_view name_of(role speaker) {
   return role_names[speaker];
 }
 
+void to_json(json& out, const picture& shown) {
+  out = {{"sha256", shown.digest},
+         {"media_type", shown.media_type},
+         {"width", shown.width},
+         {"height", shown.height},
+         {"bytes", shown.bytes}};
+  if (!shown.label.empty()) {
+    out["label"] = shown.label;
+  }
+}
+
+void from_json(const json& in, picture& shown) {
+  shown = {in.at("sha256"), in.at("media_type"), in.at("width"),
+           in.at("height"), in.at("bytes"),      text_at(in, "label")};
+}
+
 void to_json(json& out, const message& turn) {
   out["role"] = name_of(turn.speaker);
   out["content"] = turn.text;
+  if (!turn.pictures.empty()) {
+    out["pictures"] = turn.pictures;
+  }
 }
 
 void from_json(const json& in, message& turn) {
   turn = {role_names.find(text_at(in, "role")).value_or(role::user), text_at(in, "content")};
+  if (in.contains("pictures")) {
+    in.at("pictures").get_to(turn.pictures);
+  }
 }
 
 void to_json(json& out, const chat_reply& reply) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,9 +14,27 @@ namespace understudy {
 
 enum class role { system, user, assistant };
 
+/// Refers to a picture that a run has stored. It is cheap to copy: see core/picture.hpp for the bytes.
+struct picture {
+  /// The file's SHA-256.
+  std::string digest;
+  std::string media_type;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::int64_t bytes = 0;
+  /// Text that the model reads just before the picture, such as "Option 2:", or "".
+  std::string label;
+  /// The file in Base64. It is set only in a call that may be sent, and is not part of the JSON form.
+  std::shared_ptr<const std::string> base64;
+
+  bool operator==(const picture&) const = default;
+};
+
 struct message {
   role speaker = role::user;
   std::string text;
+  /// Shown before the text. Only a user's message that has text may have any.
+  std::vector<picture> pictures;
 
   bool operator==(const message&) const = default;
 };
@@ -83,6 +102,8 @@ struct token_usage {
 std::string_view name_of(role speaker);
 
 // These forms are stored and exported.
+void to_json(json& out, const picture& shown);
+void from_json(const json& in, picture& shown);
 void to_json(json& out, const message& turn);
 void from_json(const json& in, message& turn);
 void to_json(json& out, const chat_reply& reply);

@@ -24,6 +24,9 @@ std::string call_key(const route& route, const request& request, const label& la
       request.reasoning_effort, request.chat.schema);
   for (const auto& turn : request.chat.messages) {
     hash.add_field(name_of(turn.speaker)).add_field(turn.text);
+    for (const auto& shown : turn.pictures) {
+      add("picture", shown.digest, shown.label);
+    }
   }
   if (request.top_p || !request.stop.empty()) {
     add("sampling", request.top_p ? fmt::format("{:.6f}", *request.top_p) : "", to_text(request.stop));

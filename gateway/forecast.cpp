@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gateway/billing/picture_tokens.hpp"
+
 namespace understudy::gateway {
 namespace {
 
@@ -36,15 +38,19 @@ std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
                       (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
 }
 
-token_usage likely_usage(const request& request, const demand& demand, estimate_bound side) {
+token_usage likely_usage(const request& request, const config::model_rules& rules, const demand& demand,
+                         estimate_bound side) {
   const auto& assumed = assumptions_for(side);
   const auto& chat = request.chat;
   token_usage usage{.input = tokens_in(chat.schema, assumed),
                     .output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
     auto& shared = side == estimate_bound::low ? usage.cached_input : usage.cache_write;
-    (i < chat.shared_messages ? shared : usage.input) +=
-        tokens_in(chat.messages[i].text, assumed) + (side == estimate_bound::low ? 0 : 8);
+    auto& tokens = i < chat.shared_messages ? shared : usage.input;
+    tokens += tokens_in(chat.messages[i].text, assumed) + (side == estimate_bound::low ? 0 : 8);
+    for (const auto& shown : chat.messages[i].pictures) {
+      tokens += tokens_of(shown, rules.picture_tokens).likely;
+    }
   }
   for (const auto& text : request.texts_to_embed) {
     usage.input += tokens_in(text, assumed);
@@ -58,7 +64,7 @@ double forecast::add(const request& request, const config::model_entry& model, d
   const auto& assumed = assumptions_for(side);
   const auto tariff = tariff::of(model, date, request.in_batch);
   const auto demand = demand_of(request, model.rules);
-  const auto usage = likely_usage(request, demand, side);
+  const auto usage = likely_usage(request, model.rules, demand, side);
   const auto bound = tariff.bound(demand);
   const auto cost =
       tariff.cost({.usage = usage, .service_tier = side == estimate_bound::low ? tariff.service_tier : ""});

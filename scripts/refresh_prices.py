@@ -2,7 +2,8 @@
 """Rewrites config/prices.toml from LiteLLM's price file, and says what changed.
 
 Without FILE it downloads the current litellm wheel. It needs a built `understudy`, whose
-`prices import` reads the file. A new model that reasons also needs its rules in config/models.toml.
+`prices import` reads the file. A new model that reasons also needs its rules in config/models.toml,
+and so does one that bills pictures by a new formula.
 """
 
 import argparse
@@ -72,7 +73,7 @@ def with_own_additions(new: Price, old: Price) -> Price:
 def as_toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{name} = {as_toml(member)}" for name, member in value.items()) + " }"
-    return json.dumps(value) if isinstance(value, str) else f"{value:.12g}"
+    return json.dumps(value) if isinstance(value, str | bool) else f"{value:.12g}"
 
 
 def describe_change(name: str, old: Price | None, new: Price) -> str:

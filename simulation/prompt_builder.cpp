@@ -106,7 +106,7 @@ task<chat_request> prompt_builder::request(model_context& ctx, std::vector<messa
 std::vector<message> recent_messages(std::vector<message> conversation, std::size_t tokens_max) {
   auto first = conversation.size();
   for (std::size_t tokens = 0; first > 0; --first) {
-    const auto& [speaker, text] = conversation[first - 1];
+    const auto& [speaker, text, pictures] = conversation[first - 1];
     tokens += speaker == role::system ? 0 : approximate_tokens(text);
     if (tokens > tokens_max && first < conversation.size()) {
       break;

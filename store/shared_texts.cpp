@@ -36,7 +36,7 @@ void for_each_content(auto& request, const auto& visit) {
 json stored_messages(std::span<const message> messages, const text_saver& save) {
   json::array_t stored;
   stored.reserve(messages.size());
-  for (const auto& [speaker, text] : messages) {
+  for (const auto& [speaker, text, pictures] : messages) {
     auto& entry = stored.emplace_back();
     entry["role"] = name_of(speaker);
     if (text.size() >= shared_bytes_min) {
@@ -45,6 +45,9 @@ json stored_messages(std::span<const message> messages, const text_saver& save) 
       entry["content"]["digest"] = digest;
     } else {
       entry["content"] = text;
+    }
+    if (!pictures.empty()) {
+      entry["pictures"] = pictures;
     }
   }
   return stored;

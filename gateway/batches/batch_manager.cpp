@@ -20,6 +20,8 @@ constexpr std::int64_t calls_before_answers_max = 500;
 constexpr std::int64_t reply_bytes_per_token = 4;
 /// With this many batches open, calls wait for one to end.
 constexpr std::size_t open_batches_max = 256;
+/// Pictures fill batches faster than they can be sent. With this many on their way, calls with pictures wait.
+constexpr std::size_t batches_being_submitted_max = 2;
 /// A draft is submitted when no call has come for this long.
 constexpr auto quiet_time = 500ms;
 /// A call that has failed in this many batches fails its unit.
@@ -109,6 +111,10 @@ std::optional<std::string> batch_manager::add_to_draft(tracked_run& run, const c
   const bool is_first_batch_full =
       !queue.has_answers && queue.calls_before_answers >= calls_before_answers_max;
   if (!run.account->open || is_queue_full || is_first_batch_full || jobs_.size() >= open_batches_max) {
+    return std::nullopt;
+  }
+  if (demand.picture_bytes > 0 && being_submitted() >= batches_being_submitted_max) {
+    announce_room_after_pause();
     return std::nullopt;
   }
   const auto today = accounts_.today(mailbox_.utc_now());
@@ -251,6 +257,17 @@ void batch_manager::pause_for(const store::batch_record& batch, const fault& fau
 void batch_manager::announce_room_soon() {
   if (std::exchange(calls_wait_for_room_, false)) {
     mailbox_.post([this] { announce_end(""); }, 5s);
+  }
+}
+
+void batch_manager::announce_room_after_pause() {
+  if (!std::exchange(is_announcement_due_, true)) {
+    mailbox_.post(
+        [this] {
+          is_announcement_due_ = false;
+          announce_end("");
+        },
+        2s);
   }
 }
 

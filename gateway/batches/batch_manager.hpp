@@ -72,6 +72,8 @@ private:
   task<> submit_when_quiet(batch_queue& queue, std::string batch);
   void submit(batch_queue& queue);
   task<> run_job(std::shared_ptr<batch_job> job, std::vector<store::batch_item> new_items);
+  /// Has the calls that wait for room try again in a moment, though no batch may have ended.
+  void announce_room_after_pause();
   void announce_end(const std::string& batch);
   bool record_faults(const store::batch_record& batch, const batch_outcome& outcome);
   task<> wait_for_provider_queue(batch_queue& queue, const store::batch_record& batch, fault refusal);
@@ -90,6 +92,7 @@ private:
   /// By call key, until the unit is told. Not stored, since failing again after a restart costs nothing.
   std::unordered_map<std::string, batch_failure> failures_;
   bool calls_wait_for_room_ = false;
+  bool is_announcement_due_ = false;
   task_scope tasks_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/billing/picture_tokens.hpp"
 #include "gateway/dialects/shaping.hpp"
 
 namespace understudy::gateway {
@@ -48,8 +49,17 @@ demand demand_of(const request& request, const config::model_rules& rules) {
   const auto overhead = rules.overhead_tokens + turns * tokens_per_message_max +
                         (chat.schema.empty() ? 0 : schema_overhead_tokens_max);
   const auto sent = settings_to_send(request, rules);
-  return {bytes + overhead, bytes / 4 + turns * tokens_per_message_max / 2, sent.max_tokens,
-          sent.effort == "none" ? 0 : rules.uncapped_reasoning_tokens};
+  demand total{bytes + overhead, bytes / 4 + turns * tokens_per_message_max / 2, sent.max_tokens,
+               sent.effort == "none" ? 0 : rules.uncapped_reasoning_tokens};
+  for (const auto& turn : chat.messages) {
+    for (const auto& shown : turn.pictures) {
+      const auto tokens = tokens_of(shown, rules.picture_tokens);
+      total.input_tokens_max += tokens.max;
+      total.input_tokens_likely += tokens.likely;
+      total.picture_bytes += shown.bytes;
+    }
+  }
+  return total;
 }
 
 money cost_of(const token_usage& usage, const config::price& price) {

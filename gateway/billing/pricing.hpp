@@ -17,6 +17,8 @@ struct demand {
   std::int64_t output_tokens_max = 0;
   /// Reasoning tokens that may be billed beyond the output cap.
   std::int64_t uncapped_tokens_max = 0;
+  /// The size of its pictures' files.
+  std::int64_t picture_bytes = 0;
 };
 
 demand demand_of(const request& request, const config::model_rules& rules);

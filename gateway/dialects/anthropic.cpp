@@ -22,17 +22,22 @@ json without_limits(json schema) {
   return schema;
 }
 
+json picture_block(const picture& shown) {
+  return {{"type", "image"},
+          {"source", {{"type", "base64"}, {"media_type", shown.media_type}, {"data", *shown.base64}}}};
+}
+
 void add_turn(json& body, const shaped_turn& turn) {
-  json block{{"type", "text"}, {"text", turn.text}};
+  auto blocks = parts_of(turn, "text", picture_block);
   if (turn.ends_shared_text) {
-    block["cache_control"]["type"] = "ephemeral";
+    blocks.back()["cache_control"]["type"] = "ephemeral";
   }
   if (turn.speaker == role::system && !body.contains("messages")) {
-    body["system"].push_back(std::move(block));
+    body["system"].push_back(std::move(blocks.back()));
   } else {
+    const bool is_plain = !turn.ends_shared_text && turn.pictures.empty();
     body["messages"].push_back(
-        {{"role", name_of(turn.speaker)},
-         {"content", turn.ends_shared_text ? json::array({std::move(block)}) : json(turn.text)}});
+        {{"role", name_of(turn.speaker)}, {"content", is_plain ? json(turn.text) : std::move(blocks)}});
   }
 }
 

@@ -18,6 +18,10 @@ http_request post_to_model(const route& route, std::string_view path, std::strin
       std::move(body));
 }
 
+json picture_part(const picture& shown) {
+  return {{"type", "image_url"}, {"image_url", {{"url", data_url(shown)}}}};
+}
+
 http_request encode_chat(const route& route, const request& request) {
   const auto& rules = route.rules;
   const auto sent = settings_to_send(request, rules);
@@ -26,7 +30,7 @@ http_request encode_chat(const route& route, const request& request) {
   for (const auto& turn : shape_turns(request.chat, rules)) {
     auto& added = messages.emplace_back();
     added["role"] = role_name(turn.speaker, rules);
-    added["content"] = content_of(turn, "text", rules.cache_marks);
+    added["content"] = content_of(turn, "text", picture_part, rules.cache_marks);
   }
   // Every model on Azure takes the newer name, whatever its deployment is called.
   body[route.provider.api == config::wire_api::azure ? "max_completion_tokens" : rules.output_cap] =

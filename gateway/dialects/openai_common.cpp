@@ -9,17 +9,23 @@ std::string_view role_name(role speaker, const config::model_rules& rules) {
   return is_developer ? "developer" : name_of(speaker);
 }
 
-json content_of(const shaped_turn& turn, std::string_view part_type, config::cache_rule marks) {
-  if (!turn.ends_shared_text || marks < config::cache_rule::breakpoint) {
+json content_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&),
+                config::cache_rule marks) {
+  const bool is_marked = turn.ends_shared_text && marks >= config::cache_rule::breakpoint;
+  if (!is_marked && turn.pictures.empty()) {
     return turn.text;
   }
-  json part{{"type", part_type}, {"text", turn.text}};
-  if (marks == config::cache_rule::breakpoint) {
-    part["prompt_cache_breakpoint"]["mode"] = "explicit";
-  } else {
-    part["cache_control"]["type"] = "ephemeral";
+  auto parts = parts_of(turn, text_type, picture_part);
+  if (is_marked && marks == config::cache_rule::breakpoint) {
+    parts.back()["prompt_cache_breakpoint"]["mode"] = "explicit";
+  } else if (is_marked) {
+    parts.back()["cache_control"]["type"] = "ephemeral";
   }
-  return json::array({std::move(part)});
+  return parts;
+}
+
+std::string data_url(const picture& shown) {
+  return "data:" + shown.media_type + ";base64," + *shown.base64;
 }
 
 json common_fields(const route& route, const request& request, const sent_settings& sent) {

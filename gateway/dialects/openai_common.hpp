@@ -7,8 +7,11 @@ namespace understudy::gateway::openai {
 
 std::string_view role_name(role speaker, const config::model_rules& rules);
 
-/// The turn's text, or a list with one part of type `part_type` if the prompt cache needs a mark on it.
-json content_of(const shaped_turn& turn, std::string_view part_type, config::cache_rule marks);
+/// The turn's text, or its `parts_of` if it has pictures or the prompt cache needs a mark on it.
+json content_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&),
+                config::cache_rule marks);
+
+std::string data_url(const picture& shown);
 
 /// The fields of the request's body that both APIs spell alike.
 json common_fields(const route& route, const request& request, const sent_settings& sent);

@@ -8,6 +8,10 @@ namespace understudy::gateway {
 namespace responses {
 namespace {
 
+json picture_part(const picture& shown) {
+  return {{"type", "input_image"}, {"image_url", openai::data_url(shown)}, {"detail", "auto"}};
+}
+
 http_request encode(const route& route, const request& request) {
   const auto& rules = route.rules;
   const auto sent = settings_to_send(request, rules);
@@ -18,7 +22,7 @@ http_request encode(const route& route, const request& request) {
     const auto marks = turn.speaker == role::assistant ? config::cache_rule::none : rules.cache_marks;
     input.push_back({{"type", "message"},
                      {"role", openai::role_name(turn.speaker, rules)},
-                     {"content", openai::content_of(turn, "input_text", marks)}});
+                     {"content", openai::content_of(turn, "input_text", picture_part, marks)}});
   }
   body["max_output_tokens"] = sent.max_tokens;
   // By default OpenAI would keep the conversation for 30 days.

@@ -1,7 +1,11 @@
 #include "gateway/dialects/shaping.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 
+#include "core/error.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace understudy::gateway {
@@ -16,6 +20,7 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
   }
   if (rules.alternates_roles && !turns.empty() && turns.back().speaker == next.speaker) {
     turns.back().text += "\n\n" + next.text;
+    std::ranges::move(next.pictures, std::back_inserter(turns.back().pictures));
     turns.back().ends_shared_text = next.ends_shared_text;
   } else {
     turns.push_back(std::move(next));
@@ -27,8 +32,8 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
 std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules) {
   std::vector<shaped_turn> turns;
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
-    if (const auto& [speaker, text] = chat.messages[i]; !trim(text).empty()) {
-      add_turn(turns, {speaker, text, i + 1 == chat.shared_messages}, rules);
+    if (const auto& [speaker, text, pictures] = chat.messages[i]; !trim(text).empty()) {
+      add_turn(turns, {speaker, text, i + 1 == chat.shared_messages, pictures}, rules);
     }
   }
   if (!chat.schema.empty() && !rules.json_schema) {
@@ -36,6 +41,19 @@ std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::mod
              rules);
   }
   return turns;
+}
+
+json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&)) {
+  auto parts = json::array();
+  for (const auto& shown : turn.pictures) {
+    ensure(shown.base64 != nullptr, "a picture is loaded before it is sent");
+    if (!shown.label.empty()) {
+      parts.push_back({{"type", text_type}, {"text", shown.label}});
+    }
+    parts.push_back(picture_part(shown));
+  }
+  parts.push_back({{"type", text_type}, {"text", turn.text}});
+  return parts;
 }
 
 std::int64_t tokens_for_reasoning(const std::string& effort) {

@@ -10,6 +10,7 @@ struct shaped_turn {
   std::string text;
   /// The prompt prefix that other calls share, and that may be cached, ends with this turn.
   bool ends_shared_text = false;
+  std::vector<picture> pictures;
 
   bool operator==(const shaped_turn&) const = default;
 };
@@ -17,6 +18,10 @@ struct shaped_turn {
 /// The conversation in an order of roles that the model accepts. If the model accepts no schema, the schema
 /// is added to the prompt.
 std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules);
+
+/// The turn as a list of parts: each picture after its label, and last the text. Every API spells a text part
+/// alike but for its type.
+json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&));
 
 /// A request's settings after the model's rules are applied. What is absent or empty is not sent.
 struct sent_settings {

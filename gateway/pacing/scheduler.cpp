@@ -83,6 +83,7 @@ void scheduler::finish(clock::time_point now, const ticket& ticket, const feedba
   auto& calls = *ticket.queue;
   --in_flight_;
   --calls.in_flight;
+  calls.picture_bytes_in_flight -= ticket.picture_bytes;
   --calls.provider->in_flight;
   ticket.pool->release(now, ticket.server, outcome);
   // While another server works, a 429 slows only the server that sent it.
@@ -127,7 +128,7 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
   for (const auto& calls : by_priority) {
     const auto start = calls->pacer->next_start();
     if (!calls->run->open || calls->provider->in_flight >= calls->provider->settings.in_flight_max ||
-        !start) {
+        calls->picture_bytes_in_flight >= picture_bytes_in_flight_max || !start) {
       continue;
     }
     if (*start > now) {
@@ -173,13 +174,15 @@ void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls
   const auto next = take_first(calls);
   ++in_flight_;
   ++calls->in_flight;
+  calls->picture_bytes_in_flight += next.demand.picture_bytes;
   ++calls->provider->in_flight;
   calls->last_turn = ++turn_;
 
   const auto& pool = calls->provider->pool;
   const auto server = pool->acquire(now);
   next.admit(ticket{calls->route, pool->base_url(server), std::move(reservation), calls, pool, server,
-                    calls->pacer, calls->pacer->start(now, next.demand), std::move(tariff)});
+                    calls->pacer, calls->pacer->start(now, next.demand), std::move(tariff),
+                    next.demand.picture_bytes});
 }
 
 }  // namespace understudy::gateway

@@ -64,6 +64,9 @@ class scheduler {
 public:
   struct queue;
 
+  /// Bounds memory, since each call in flight has a copy of its pictures. At this size a queue's calls wait.
+  static constexpr std::int64_t picture_bytes_in_flight_max = 96 << 20;
+
   /// Permission to make one attempt. Every ticket must be returned to `finish`.
   struct ticket {
     std::shared_ptr<const gateway::route> route;
@@ -75,6 +78,7 @@ public:
     gateway::pacer* pacer = nullptr;
     gateway::pacer::permit permit;
     gateway::tariff tariff;
+    std::int64_t picture_bytes = 0;
   };
 
   /// A ticket, or a refusal. A refusal has a message if the call can never fit its budgets, and none if the
@@ -108,6 +112,7 @@ public:
     /// The most that a call has cost beyond its bound, which happens if a provider ignores the output cap. It
     /// is added to later reservations.
     money largest_excess;
+    std::int64_t picture_bytes_in_flight = 0;
   };
 
   /// `in_flight_max` is for all providers together.

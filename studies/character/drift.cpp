@@ -12,7 +12,7 @@ constexpr std::size_t partner_memory_tokens = 1000;
 task<std::string> next_from_partner(simulation::context& ctx, const shared_state& state,
                                     std::vector<message> conversation, int turn) {
   json values;
-  for (const auto& [speaker, text] :
+  for (const auto& [speaker, text, pictures] :
        simulation::recent_messages(std::move(conversation), partner_memory_tokens)) {
     values["turns"].push_back({{"is_own", speaker == role::user}, {"text", text}});
   }

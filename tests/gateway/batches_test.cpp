@@ -169,6 +169,27 @@ TEST_P(batch_run_at, is_reserved_on_disk_then_submitted_polled_and_settled) {
   expect_settled(3);
 }
 
+TEST_F(batch_run, calls_with_pictures_wait_for_submissions_and_not_for_results) {
+  provider.set_rules({.held = true});
+  start(40);
+  const picture shown{"abc", "image/png", 64, 64, 3, "", std::make_shared<const std::string>("QUJD")};
+  for (auto& waiting : parked) {
+    auto large = std::make_shared<call>(*waiting);
+    large->request.chat.messages.back().pictures = {shown};
+    // The room for such replies fills a batch with 17 calls, as large pictures would.
+    large->request.max_tokens = 1'000'000;
+    waiting = large;
+  }
+  time.advance(1s);
+  EXPECT_EQ(submitted(), (batch_sizes{17, 17, 1}));
+  time.advance(10s);
+  EXPECT_EQ(submitted(), (batch_sizes{17, 17, 1, 5}));
+
+  provider.set_rules({});
+  time.advance(1min);
+  expect_settled(40);
+}
+
 TEST_P(batch_run_at, is_settled_at_the_reserved_price_though_prices_rise) {
   provider.set_rules({.held = true});
   start(3);

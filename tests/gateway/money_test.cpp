@@ -164,6 +164,14 @@ TEST_F(scheduler_test, a_call_waits_for_others_to_settle_and_pauses_the_run_only
   EXPECT_EQ(pauses, std::vector{pause_reason::budget});
 }
 
+TEST_F(scheduler_test, large_pictures_limit_the_calls_in_flight) {
+  demand.picture_bytes = scheduler::picture_bytes_in_flight_max / 3;
+  add_run("run", 10);
+  EXPECT_EQ(in_flight.size(), 3);
+  finish_oldest();
+  EXPECT_EQ(in_flight.size(), 3);
+}
+
 TEST_F(scheduler_test, a_small_run_gets_the_next_free_slots_beside_a_huge_one) {
   add_run("huge", 1000);
   const auto small = add_run("small", 100);
