@@ -2,6 +2,7 @@
 
 #include "cli/folder_archive.hpp"
 #include "core/files.hpp"
+#include "core/picture.hpp"
 #include "core/settings.hpp"
 #include "net/url.hpp"
 
@@ -15,6 +16,9 @@ constexpr std::chrono::hours request_time_max{24};
   const auto message = text_at(error, "message");
   if (error.contains("setting")) {
     throw setting_error{text_at(error, "setting"), message};
+  }
+  if (error.contains("pictures")) {
+    throw pictures_needed{error.at("pictures").get<std::vector<picture_reference>>()};
   }
   if (error.contains("reason")) {
     throw no_answer{message, text_at(error, "reason")};

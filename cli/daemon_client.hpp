@@ -36,8 +36,8 @@ public:
   std::string reason;
 };
 
-/// A client of the control API. It rethrows the daemon's errors as `setting_error`, `input_error` or else
-/// `std::runtime_error`.
+/// A client of the control API. It rethrows the daemon's errors as `setting_error`, `pictures_needed`,
+/// `input_error` or else `std::runtime_error`.
 class daemon_client {
 public:
   /// Takes each line of a streamed reply but the last.

@@ -81,7 +81,8 @@ std::string describe_call(const api::call& call, std::size_t number) {
     text += fmt::format("\n[tuning]\n{}\n", to_text(tuning));
   }
   for (const auto& turn : member(call.request, "messages")) {
-    text += fmt::format("\n[{}]\n{}\n", text_at(turn, "role"), text_at(turn, "content"));
+    text += '\n';
+    text += describe_message(turn);
   }
   const auto& reply = call.reply;
   return text + fmt::format("\n[reply, {}]\n{}\n", text_at(reply, "ending"), text_at(reply, "text"));
@@ -96,6 +97,16 @@ std::string describe_row(const json& row) {
 }
 
 }  // namespace
+
+std::string describe_message(const message& turn) {
+  auto text = fmt::format("[{}]\n", name_of(turn.speaker));
+  for (const auto& shown : turn.pictures) {
+    text += fmt::format("{}{}[{}, {} by {} pixels, SHA-256 {:.12}]\n", shown.label,
+                        shown.label.empty() ? "" : " ", shown.media_type, shown.width, shown.height,
+                        shown.digest);
+  }
+  return text + turn.text + '\n';
+}
 
 std::string describe_spending(const api::spending& spending) {
   auto text = format_usd(spending.spent_usd);

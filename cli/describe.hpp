@@ -9,6 +9,9 @@
 // Formats the control API's documents for the terminal.
 namespace understudy::cli {
 
+/// A message of a prompt: its role, a line for each picture, and its text.
+std::string describe_message(const message& turn);
+
 /// As in "$0.12 of $1.00".
 std::string describe_spending(const api::spending& spending);
 /// Ends with `next_step`, or else with the command that would continue the run.

@@ -1,4 +1,5 @@
 #include "api/runs.hpp"
+#include "cli/describe.hpp"
 #include "cli/experiment_file.hpp"
 #include "core/calendar.hpp"
 #include "core/money.hpp"
@@ -13,10 +14,11 @@ std::string describe_range(const Range& range, Format format) {
   return low == high ? low : low + " to " + high;
 }
 
-std::string describe_prompt(const json& messages) {
+std::string describe_prompt(const std::vector<message>& messages) {
   std::string text;
   for (const auto& turn : messages) {
-    text += fmt::format("[{}]\n{}\n\n", text_at(turn, "role"), text_at(turn, "content"));
+    text += describe_message(turn);
+    text += '\n';
   }
   return text.empty() ? "" : "One prompt, as it would be sent:\n\n" + text;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/examples.hpp"
 #include "cli/paths.hpp"
+#include "core/picture.hpp"
 #include "core/text.hpp"
 
 namespace understudy::cli {
@@ -134,11 +135,24 @@ json experiment_file::submit(session& cli, const std::string& target) const try 
       files[name] = file_at(data, name, std::ranges::count(needs.folders, name) > 0);
     }
   }
-  for (const auto& [name, file] : files) {
+  const auto upload = [&](const std::string& name, const std::filesystem::path& file) {
     request["uploads"][name] =
         cli.daemon().upload(file, [&](const progress& update) { cli.out.show_progress(update); });
+  };
+  for (const auto& [name, file] : files) {
+    upload(name, file);
   }
   request["keys"] = keys_for(needs);
+  try {
+    return cli.daemon().post(target, request, cli.progress_lines());
+  } catch (const pictures_needed& missing) {
+    for (const auto& named_picture : missing.pictures) {
+      const auto file = files.at(named_picture.data).parent_path() / named_picture.path;
+      // A data file may come from anybody, so a file that it names is sent only if it is a picture.
+      read_picture(file, named_picture);
+      upload(named_picture.upload_name(), file);
+    }
+  }
   return cli.daemon().post(target, request, cli.progress_lines());
 } catch (const setting_error& error) {
   throw document_.locate(error);

@@ -12,7 +12,7 @@ public:
   /// Reads the file and its templates, and applies each --set.
   explicit experiment_file(const arguments& args);
 
-  /// Has the daemon check it, sends its data and keys, and then posts it to `target`.
+  /// Has the daemon check it, sends its data, pictures and keys, and then posts it to `target`.
   /// A mistake in a setting is reported with its file and line.
   json submit(session& cli, const std::string& target) const;
 

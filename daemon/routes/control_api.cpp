@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/cancellation.hpp"
+#include "core/picture.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -132,8 +133,13 @@ json control_api::estimate_run(api_request& request) {
   const auto data = take_uploads(request.owner(), body);
   const cancellation_scope until_client_leaves{
       [report = request.progress_reporter()] { report({"Rehearsing the run"}); }};
-  return estimate(request.owner(), validated_experiment::check(member(body, "experiment"), home_), data,
-                  engine_.journal().latest());
+  try {
+    return estimate(request.owner(), validated_experiment::check(member(body, "experiment"), home_), data,
+                    engine_.journal().latest());
+  } catch (const pictures_needed&) {
+    uploads_.put_back(request.owner(), data);
+    throw;
+  }
 }
 
 json control_api::score(api_request& request) {
@@ -176,7 +182,14 @@ json control_api::create_run(api_request& request) {
   const auto data = take_uploads(request.owner(), body);
   keys_.remember(request.owner(), member(body, "keys"));
   const auto validated = validated_experiment::check(member(body, "experiment"), home_);
-  const auto [id, continued] = runs_.launch(request.owner(), validated, data, request.progress_reporter());
+  const auto [id, continued] = [&] {
+    try {
+      return runs_.launch(request.owner(), validated, data, request.progress_reporter());
+    } catch (const pictures_needed&) {
+      uploads_.put_back(request.owner(), data);
+      throw;
+    }
+  }();
   if (!continued && request.exchange().is_abandoned()) {
     engine_.pause(id, {pause_reason::user, "Its command was interrupted as it started."});
   }

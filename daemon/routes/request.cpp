@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/picture.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "daemon/chat/live_context.hpp"
@@ -81,6 +82,9 @@ void api_request::fail(const std::exception& error) {
   json document{{"status", status}, {"message", error.what()}};
   if (const auto* invalid_setting = dynamic_cast<const setting_error*>(&error)) {
     document["setting"] = invalid_setting->key();
+  }
+  if (const auto* missing = dynamic_cast<const pictures_needed*>(&error)) {
+    document["pictures"] = missing->pictures;
   }
   if (const auto* chat_failure = dynamic_cast<const chat_error*>(&error)) {
     document["status"] = status = 502;

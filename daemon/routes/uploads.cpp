@@ -25,6 +25,11 @@ simulation::data_files files_of(const config::experiment& experiment, const uplo
     }
     files[name] = {data.at(name)->file, file_name};
   }
+  for (const auto& [name, file] : data) {
+    if (const auto slash = name.find('/'); slash != std::string::npos) {
+      files[name] = {file->file, name.substr(slash + 1)};
+    }
+  }
   return files;
 }
 
@@ -72,6 +77,13 @@ std::shared_ptr<const upload> upload_spool::take(uid_t owner, const std::string&
     throw input_error{"There is no upload \"{}\". Send the file again.", id};
   }
   return match.mapped().data;
+}
+
+void upload_spool::put_back(uid_t owner, const uploaded_data& data) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [name, file] : data) {
+    waiting_[{owner, file->file.filename().string()}] = {file, std::chrono::steady_clock::now()};
+  }
 }
 
 }  // namespace understudy::daemon

@@ -27,7 +27,7 @@ struct upload {
   ~upload();
 };
 
-/// By their names under `[data]`.
+/// By their names under `[data]`, and pictures by their `upload_name`.
 using uploaded_data = std::map<std::string, std::shared_ptr<const upload>>;
 
 /// The data as a study reads it. Throws `input_error` if a file that the experiment names was not sent.
@@ -47,6 +47,8 @@ public:
   std::string receive(uid_t owner, net::exchange& request);
   /// Each upload can be taken once. Throws `input_error`.
   std::shared_ptr<const upload> take(uid_t owner, const std::string& id);
+  /// Lets these be taken once more.
+  void put_back(uid_t owner, const uploaded_data& data);
 
 private:
   struct waiting {

@@ -6,6 +6,7 @@
 #include "actors/unit_calls.hpp"
 #include "core/cancellation.hpp"
 #include "core/hash.hpp"
+#include "core/picture.hpp"
 #include "gateway/answer_key.hpp"
 #include "metrics/registry.hpp"
 #include "simulation/rounds.hpp"
@@ -40,6 +41,25 @@ std::string placeholder_for(const gateway::call& call, std::size_t bytes) {
   return text;
 }
 
+/// A conversation may show a picture more than once, so the limits on a data file do not ensure these.
+void require_room_for_pictures(const chat_request& request) {
+  std::size_t count = 0;
+  std::int64_t bytes = 0;
+  for (const auto& turn : request.messages) {
+    for (const auto& shown : turn.pictures) {
+      ++count;
+      bytes += shown.bytes;
+    }
+  }
+  if (count > pictures_in_call_max || bytes > pictures_bytes_in_call_max) {
+    throw input_error{
+        "One call would show {} pictures of {:.1f} MB in all, and the limits are {} and {:g} MB. Use smaller "
+        "or "
+        "fewer pictures.",
+        count, static_cast<double>(bytes) / 1e6, pictures_in_call_max, pictures_bytes_in_call_max / 1e6};
+  }
+}
+
 /// One unit's context in a dry run. Each of its calls counts `weight` times.
 class counting_context final : public simulation::context {
 public:
@@ -53,6 +73,7 @@ public:
     if (request.model_override) {
       state_.plan.runtime_models->admit(*request.model_override, [](const progress&) {});
     }
+    require_room_for_pictures(request);
     // The main unit's own calls are checks and preparations.
     const bool is_typical =
         (request.binding.empty() || request.binding.starts_with('@')) && unit_.id != "main";

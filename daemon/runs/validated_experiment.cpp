@@ -6,6 +6,7 @@
 #include "core/cancellation.hpp"
 #include "core/files.hpp"
 #include "core/local_name.hpp"
+#include "core/picture.hpp"
 #include "core/process.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
@@ -413,12 +414,24 @@ report::result_schema validated_experiment::import(const simulation::data_files&
                                                    const simulation::input_sink& store) const {
   auto schema = study->import(files, [&](std::string_view name, const json& value) {
     cancellation_point();
+    if (name.starts_with(picture_input_prefix)) {
+      require_pictures(text_at(value, "media_type"));
+    }
     store(name, value);
   });
   if (schema.consent_needed && !stays_on_this_machine()) {
     throw setting_error{*schema.consent_needed};
   }
   return schema;
+}
+
+void validated_experiment::require_pictures(std::string_view media_type) const {
+  for (const auto& [name, binding] : bindings) {
+    if (name.empty() || name.starts_with('@')) {
+      catalogue->require_pictures(catalogue->find(config::model_name::parse(binding.model).value()),
+                                  media_type);
+    }
+  }
 }
 
 void validated_experiment::require_budget(const config::run_limits& limits) const {

@@ -35,7 +35,8 @@ struct validated_experiment {
   /// Whether every model is `local/`, or free and on loopback.
   bool stays_on_this_machine() const;
 
-  /// The study's `import`. Throws `setting_error` if private data would leave this machine without consent.
+  /// The study's `import`. Throws `setting_error` if private data would leave this machine without consent,
+  /// or if a model cannot take its pictures.
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const;
 
@@ -56,6 +57,8 @@ private:
                     const std::map<std::string, std::string>& role_models);
   void add_embedding_model(const std::string& setting);
   void check_tuning() const;
+  /// Checks the experiment's own model at each point of its sweep. No role is shown a picture.
+  void require_pictures(std::string_view media_type) const;
   void warn(std::string warning);
   void add_runtime_providers();
   void add_model(config::model_entry model);

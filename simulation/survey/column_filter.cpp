@@ -33,6 +33,11 @@ void column_filter::screen_concepts(std::vector<stimulus>& concepts, const std::
   }
 }
 
+bool column_filter::shows_concept_column(const std::string& column) {
+  concept_columns_.insert(column);
+  return !is_listed(settings_.hidden, "concepts", column);
+}
+
 void column_filter::observe_person(std::string_view id, const json& attributes,
                                    const std::string& file_name) {
   people_file_ = file_name;

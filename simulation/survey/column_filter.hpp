@@ -17,6 +17,8 @@ public:
 
   /// Removes the hidden details from the concepts.
   void screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name);
+  /// Notes a column of the concepts that is not among their details, and returns whether it is to be shown.
+  bool shows_concept_column(const std::string& column);
   /// Call it before `observe_person`.
   void set_leak_detector(answer_leak_detector leaks) { leaks_.emplace(std::move(leaks)); }
   void observe_person(std::string_view id, const json& attributes, const std::string& file_name);

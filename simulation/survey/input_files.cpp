@@ -12,7 +12,6 @@
 namespace understudy::survey {
 namespace {
 
-constexpr std::size_t concepts_max = 100;
 constexpr std::size_t human_answers_max = 500'000;
 
 template <class Named, class Name>
@@ -110,25 +109,6 @@ void add_answer(json& answers, std::map<std::string, std::size_t>& indices, cons
 }
 
 }  // namespace
-
-std::vector<stimulus> read_concepts(const datasets::data_file& file, const datasets::column_map& columns) {
-  std::vector<stimulus> concepts;
-  read_table(file, datasets::concept_layout(), columns, [&](const datasets::row& row) {
-    const std::string id{row.cells[0]};
-    if (id.empty() || id == all_concepts || find_folded(concepts, id, &stimulus::id) != concepts.end()) {
-      refuse(file, row.line,
-             "the concept's id is missing, is *, or is that of an earlier row. Give each its own.");
-    }
-    if (row.cells[1].empty()) {
-      refuse(file, row.line, "the concept has no text. Write what people are to be shown.");
-    }
-    if (concepts.size() == concepts_max) {
-      refuse(file, row.line, fmt::format("a panel takes at most {} concepts. Split the file.", concepts_max));
-    }
-    concepts.push_back({id, std::string{row.cells[1]}, other_cells(row)});
-  });
-  return concepts;
-}
 
 json read_human_answers(const datasets::data_file& file, const datasets::column_map& columns,
                         const std::vector<question>& questions, const std::vector<stimulus>& concepts,

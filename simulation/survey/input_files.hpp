@@ -1,16 +1,11 @@
 #pragma once
 
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/question.hpp"
 #include "simulation/survey/respondents.hpp"
 
-// Reads a survey's concepts and real answers.
+// Reads a survey's real answers.
 namespace understudy::survey {
-
-/// Stands for all the concepts in a unit's id.
-inline constexpr std::string_view all_concepts = "*";
-
-/// In the file's order. Throws `input_error`.
-std::vector<stimulus> read_concepts(const datasets::data_file& file, const datasets::column_map& columns);
 
 /// Real people's answers, each a list of user, concept, question, answer and weight. An answer is a number,
 /// an option's text or a list of those. Adds a note on the rows left out to the schema. Throws `input_error`.

@@ -47,7 +47,8 @@ response row_of(const question& question, const std::vector<std::string>& option
 stimulus render_stimulus(const simulation::prompt_set& prompts, const stimulus& about) {
   try {
     return {about.id,
-            prompts.render("concept", {{"text", about.text}, {"details", named_values(about.details)}})};
+            prompts.render("concept", {{"text", about.text}, {"details", named_values(about.details)}}),
+            json::object(), about.image};
   } catch (const simulation::unit_failure& empty) {
     throw simulation::unit_failure{
         fmt::format("{} Make it show something of the concept \"{}\".", empty.what(), about.id)};
@@ -144,6 +145,14 @@ chat_request interview::with_question(const question& question, const option_lis
     last.text += "\n\n" + text;
   } else {
     request.messages.push_back({role::user, std::move(text)});
+  }
+  if (is_first && !question.across_concepts) {
+    show_picture(request, stimuli_->front());
+  }
+  for (std::size_t index = 0; question.across_concepts && lists_options && index < stimuli_->size();
+       ++index) {
+    show_picture(request, *std::ranges::find(*stimuli_, options.names[index], &stimulus::id),
+                 options.labels[index]);
   }
   return request;
 }

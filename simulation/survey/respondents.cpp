@@ -19,6 +19,20 @@ std::string respondent_list::page_name(std::size_t first) {
   return fmt::format("roster/{}", first);
 }
 
+void to_json(json& out, const stimulus& about) {
+  out = {{"id", about.id}, {"text", about.text}, {"details", about.details}};
+  if (about.image) {
+    out["image"] = *about.image;
+  }
+}
+
+void from_json(const json& in, stimulus& about) {
+  about = {in.at("id"), in.at("text"), in.at("details")};
+  if (in.contains("image")) {
+    about.image = in.at("image").get<picture>();
+  }
+}
+
 std::string unit_prefix_of(std::string_view user) {
   return percent_escaped(user, [](unsigned char byte) { return byte != '/' && byte != '%'; });
 }

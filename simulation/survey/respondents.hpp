@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "simulation/study.hpp"
 
 namespace understudy::survey {
@@ -10,7 +12,12 @@ struct stimulus {
   std::string text;
   /// Such as a price, by name.
   json details = json::object();
+  std::optional<picture> image;
 };
+
+/// `image` is left out if there is none.
+void to_json(json& out, const stimulus& about);
+void from_json(const json& in, stimulus& about);
 
 /// One person, as the run stores them. The record also has `cell`: the index of their group in each of the
 /// schema's `strata`.
@@ -39,7 +46,6 @@ struct stratum {
 };
 
 UNDERSTUDY_JSON_MEMBERS(stratum, column, groups, counts, weights)
-UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
 UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
 
 /// The name under which the user's `respondent` record is stored.

@@ -95,9 +95,7 @@ private:
                                                 survey::column_filter& columns,
                                                 const simulation::input_sink& store,
                                                 report::result_schema& schema) const {
-    auto concepts = files.contains("concepts") ? survey::read_concepts(files.at("concepts"), setup_.columns)
-                                               : std::vector<survey::stimulus>{};
-    columns.screen_concepts(concepts, concepts.empty() ? "" : files.at("concepts").name);
+    auto concepts = survey::read_concepts(files, setup_.columns, columns, store);
     check_questions(settings_.questions, concepts, schema);
     store("concepts", concepts);
     schema.data["concepts"] = concepts;

@@ -58,7 +58,7 @@ public:
     report::result_schema schema;
     survey::column_filter columns{settings_.panel};
     survey::check_questions(settings_.panel.questions, {}, schema);
-    store("product", read_product(files, columns));
+    store("product", read_product(files, columns, store));
     const auto people = survey::draw_sample(files, settings_.panel, setup_, columns, store, schema);
     const auto [validation_size, test_size] = split_sizes(people.size);
     schema.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
@@ -143,11 +143,11 @@ private:
                                  goal.score_in(response)});
   }
 
-  survey::stimulus read_product(const simulation::data_files& files, survey::column_filter& columns) const {
+  survey::stimulus read_product(const simulation::data_files& files, survey::column_filter& columns,
+                                const simulation::input_sink& store) const {
     survey::stimulus product;
     if (files.contains("concepts")) {
-      auto concepts = survey::read_concepts(files.at("concepts"), setup_.columns);
-      columns.screen_concepts(concepts, files.at("concepts").name);
+      const auto concepts = survey::read_concepts(files, setup_.columns, columns, store);
       const auto named = std::ranges::find(concepts, settings_.concept_id, &survey::stimulus::id);
       if (named == concepts.end() && (concepts.size() > 1 || !settings_.concept_id.empty())) {
         throw setting_error{
