@@ -80,6 +80,10 @@ answer_leak_detector::answer_leak_detector(const std::vector<question>& question
       add_name(qualifier + question.id);
     }
     add_name(question.text);
+    add_name(question.full_text());
+    // A survey tool has a column for each option of a multi or a ranking.
+    std::ranges::for_each(question.options,
+                          [&](const std::string& option) { add_name(question.text + option); });
     // Without real answers, a column called "price" is likelier to be about something else.
     if (validated.contains(question.id) ||
         (!human_answers.is_null() && question.type == question_type::text)) {
@@ -108,11 +112,14 @@ void answer_leak_detector::observe(std::string_view user, const json& attributes
   }
 }
 
-std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const std::string& column) const {
+std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const std::string& column,
+                                                                        const std::string& label) const {
   std::optional<leak> suspected;
-  if (const auto name_match = question_by_name_.find(datasets::column_key(column));
-      name_match != question_by_name_.end()) {
-    suspected = {name_match->second};
+  for (const auto& name : {column, label}) {
+    if (const auto match = question_by_name_.find(datasets::column_key(name));
+        match != question_by_name_.end()) {
+      suspected = {match->second};
+    }
   }
   if (const auto match = agreements_.find(column); match != agreements_.end()) {
     for (const auto& [key, counts] : match->second) {

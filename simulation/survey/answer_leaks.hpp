@@ -24,7 +24,7 @@ public:
     /// Its values are the real answers. Otherwise its name or its pattern only suggests so.
     bool is_certain = false;
   };
-  std::optional<leak> leak_in(const std::string& column) const;
+  std::optional<leak> leak_in(const std::string& column, const std::string& label) const;
 
 private:
   using cell_counts = std::map<std::string, std::size_t>;

@@ -33,6 +33,11 @@ void column_filter::screen_concepts(std::vector<stimulus>& concepts, const std::
   }
 }
 
+bool column_filter::shows_concept_column(const std::string& column) {
+  concept_columns_.insert(column);
+  return !is_listed(settings_.hidden, "concepts", column);
+}
+
 void column_filter::observe_person(std::string_view id, const json& attributes,
                                    const std::string& file_name) {
   people_file_ = file_name;
@@ -50,7 +55,8 @@ std::set<std::string> column_filter::finalise(const std::vector<std::string>& pe
   std::set<std::string> hidden;
   std::vector<std::string> leaking;
   for (const auto& column : people_columns) {
-    const auto leak = leaks_ && !people_file_.empty() ? leaks_->leak_in(column) : std::nullopt;
+    const auto label = labels_.contains(column) ? labels_.at(column) : column;
+    const auto leak = leaks_ && !people_file_.empty() ? leaks_->leak_in(column, label) : std::nullopt;
     const bool is_shown = is_listed(settings_.shown, "people", column);
     if (leak && leak->is_certain && is_shown) {
       throw setting_error{

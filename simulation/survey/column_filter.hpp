@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "datasets/personal_data.hpp"
@@ -17,8 +18,12 @@ public:
 
   /// Removes the hidden details from the concepts.
   void screen_concepts(std::vector<stimulus>& concepts, const std::string& file_name);
+  /// Notes a column of the concepts that is not among their details, and returns whether it is to be shown.
+  bool shows_concept_column(const std::string& column);
   /// Call it before `observe_person`.
   void set_leak_detector(answer_leak_detector leaks) { leaks_.emplace(std::move(leaks)); }
+  /// By column of the people. A label that is a question's text gives its answers away, as a name does.
+  void set_labels(std::map<std::string, std::string> labels) { labels_ = std::move(labels); }
   void observe_person(std::string_view id, const json& attributes, const std::string& file_name);
 
   /// Call it after the last `observe_person`. Returns the hidden columns, and adds notes and `consent_needed`
@@ -35,6 +40,7 @@ private:
   std::optional<answer_leak_detector> leaks_;
   datasets::personal_data_screen people_{datasets::row_subject::person};
   datasets::personal_data_screen concepts_{datasets::row_subject::thing};
+  std::map<std::string, std::string> labels_;
   std::string people_file_;
   std::string concepts_file_;
   std::set<std::string> concept_columns_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simulation/survey/concepts.hpp"
+
 namespace understudy::survey {
 namespace {
 
@@ -21,7 +23,8 @@ void mark_as_missing(response& row, const simulation::unusable_reply& failure) {
 stimulus render_stimulus(const simulation::prompt_set& prompts, const stimulus& about) {
   try {
     return {about.id,
-            prompts.render("concept", {{"text", about.text}, {"details", named_values(about.details)}})};
+            prompts.render("concept", {{"text", about.text}, {"details", named_values(about.details)}}),
+            json::object(), about.image};
   } catch (const simulation::unit_failure& empty) {
     throw simulation::unit_failure{
         fmt::format("{} Make it show something of the concept \"{}\".", empty.what(), about.id)};
@@ -107,6 +110,10 @@ chat_request interview::with_page(const shown_page& page, const question& first)
   } else {
     request.messages.push_back({role::user, std::move(text)});
   }
+  if (shows_concept) {
+    show_picture(request, stimuli_->front());
+  }
+  page.show_pictures(request, *stimuli_, !has_shown_stimuli_);
   return request;
 }
 

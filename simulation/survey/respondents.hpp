@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "simulation/study.hpp"
@@ -12,7 +13,12 @@ struct stimulus {
   std::string text;
   /// Such as a price, by name.
   json details = json::object();
+  std::optional<picture> image;
 };
+
+/// `image` is left out if there is none.
+void to_json(json& out, const stimulus& about);
+void from_json(const json& in, stimulus& about);
 
 /// One person, as the run stores them. The record also has `cell`: the index of their group in each of the
 /// schema's `strata`. In a monadic test it has `concepts`, their `concept_set`.
@@ -57,13 +63,18 @@ struct sample_profile {
 
 UNDERSTUDY_JSON_MEMBERS(stratum, column, groups, counts, weights)
 UNDERSTUDY_JSON_MEMBERS(sample_profile, size, strata)
-UNDERSTUDY_JSON_MEMBERS(stimulus, id, text, details)
 UNDERSTUDY_JSON_MEMBERS(respondent, attributes, hidden, groups, weight, history, held_out)
 
 /// The name under which the user's `respondent` record is stored.
 inline std::string input_name_of(std::string_view user) {
   return "person/" + std::string{user};
 }
+
+/// The name under which the labels of the people's columns are stored, if their file has any.
+inline constexpr std::string_view column_labels_name = "column labels";
+
+/// A list of `name` and `value`, for a template. A column that has a label is named by both.
+json labelled_attributes(const json& attributes, const json& labels);
 
 /// The name under which the user's answers in an earlier wave are stored, for the template "memory".
 inline std::string memory_name_of(std::string_view user) {

@@ -89,6 +89,19 @@ std::string sample_builder::value_for(const segment& by, const json& attributes)
   return cell;
 }
 
+void sample_builder::label_columns(std::span<const datasets::named_cell> labels) {
+  std::map<std::string, std::string> by_column;
+  for (const auto& [column, label] : labels) {
+    if (!label.empty() && datasets::column_key(label) != datasets::column_key(column)) {
+      by_column.emplace(column, label);
+    }
+  }
+  if (!by_column.empty()) {
+    store_(column_labels_name, by_column);
+    column_filter_.set_labels(std::move(by_column));
+  }
+}
+
 void sample_builder::observe_column(std::string_view column) {
   if (std::ranges::find(columns_, column) == columns_.end()) {
     columns_.emplace_back(column);

@@ -31,6 +31,8 @@ public:
   void observe(const json& attributes);
   /// Observes a row of the user's table, and also screens it for private columns.
   void observe_row(std::string_view id, const json& attributes, const std::string& file_name);
+  /// Stores the labels that a survey tool's file gives its columns, under `column_labels_name`.
+  void label_columns(std::span<const datasets::named_cell> labels);
   /// Registers a column, which may be empty in every row.
   void observe_column(std::string_view column);
   /// Chooses the segments, strata and hidden columns. Throws `setting_error` if the settings name a column

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "simulation/reply_text.hpp"
 #include "simulation/schema.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/input_files.hpp"
 
 namespace understudy::survey {
@@ -142,8 +143,7 @@ json shown_page::item::template_values(bool lists_concepts) const {
     values["is_unlabelled"] = question.options.empty();
     values["has_other_options"] = !question.missing.empty();
   }
-  const bool lists_options = !question.is_free_text() || (lists_concepts && question.across_concepts);
-  for (std::size_t index = 0; lists_options && index < texts.size(); ++index) {
+  for (std::size_t index = 0; lists_options(lists_concepts) && index < texts.size(); ++index) {
     values["options"].push_back({{"number", labels[index]}, {"option", texts[index]}});
   }
   values["label"] = label_kind(labels);
@@ -179,6 +179,17 @@ std::string shown_page::prompt(const simulation::prompt_set& prompts, std::strin
   }
   return prompts.render(
       "page", {{"questions", std::move(blocks)}, {"json_form", simulation::outline_of(page_schema())}});
+}
+
+void shown_page::show_pictures(chat_request& request, const std::vector<stimulus>& concepts,
+                               bool lists_concepts) const {
+  for (const auto& each : items_) {
+    const bool lists_them = each.source->across_concepts && each.lists_options(lists_concepts);
+    for (std::size_t index = 0; lists_them && index < concepts.size(); ++index) {
+      show_picture(request, *std::ranges::find(concepts, each.names[index], &stimulus::id),
+                   each.labels[index]);
+    }
+  }
 }
 
 json shown_page::page_schema() const {

@@ -35,6 +35,8 @@ public:
   /// Opens with `concept_text`, if any. A question in words lists the concepts only if `lists_concepts`.
   std::string prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
                      bool lists_concepts) const;
+  /// Adds to the request's last message the pictures of the concepts that `prompt` lists as options.
+  void show_pictures(chat_request& request, const std::vector<stimulus>& concepts, bool lists_concepts) const;
   /// Empty if the reply is to be in words.
   std::string schema() const;
 
@@ -65,6 +67,9 @@ private:
 
     void arrange_options(const std::vector<stimulus>& concepts, const display_order& order);
     void arrange_points(const display_order& order);
+    bool lists_options(bool lists_concepts) const {
+      return !source->is_free_text() || (lists_concepts && source->across_concepts);
+    }
     json template_values(bool lists_concepts) const;
     response row() const;
     std::vector<std::string> recalled_lines(const response& row) const;

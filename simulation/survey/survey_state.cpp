@@ -85,7 +85,7 @@ task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
           ? "\n\n" + setup.prompts.render("memory", {{"answers", ctx.input(memory_name_of(*user))}})
           : "";
   if (!settings.review_history) {
-    values["attributes"] = named_values(who.attributes);
+    values["attributes"] = labelled_attributes(who.attributes, column_labels);
     co_return chat_request{
         .messages = {{role::system, setup.prompts.render("person", std::move(values)) + memory}}};
   }

@@ -16,12 +16,18 @@ struct survey_state : std::enable_shared_from_this<survey_state> {
   const survey_settings& settings;
   const simulation::study_setup& setup;
   respondent_list respondents;
+  /// By column, or null.
+  json column_labels;
   /// By the id of each question that has anchors.
   std::map<std::string, text_rater> raters;
 
   survey_state(simulation::context& ctx, std::shared_ptr<const simulation::study> owner,
                const survey_settings& its_settings, const simulation::study_setup& its_setup)
-      : study{std::move(owner)}, settings{its_settings}, setup{its_setup}, respondents{ctx} {}
+      : study{std::move(owner)},
+        settings{its_settings},
+        setup{its_setup},
+        respondents{ctx},
+        column_labels(ctx.input(column_labels_name)) {}
 
   static task<std::shared_ptr<const survey_state>> prepare(simulation::context& ctx,
                                                            std::shared_ptr<const simulation::study> study,

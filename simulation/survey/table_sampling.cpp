@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "datasets/survey.hpp"
@@ -158,7 +160,11 @@ bool sample_from_table(const datasets::data_file& file, const survey_settings& s
                        report::result_schema& schema) {
   datasets::decimal_commas numbers;
   bool has_attributes = false;
+  bool has_labels = false;
   read_table(file, datasets::person_layout(), setup.columns, [&](const datasets::row& row) {
+    if (!std::exchange(has_labels, true)) {
+      builder.label_columns(row.labels);
+    }
     has_attributes |= !row.others.empty();
     for (const auto& [column, text] : row.others) {
       numbers.observe(column, text);

@@ -49,7 +49,10 @@ json character_file_of(const simulation::stored_run& run, const std::string& use
     return answers;
   };
 
-  json values{{"attributes", person.history.is_null() ? named_values(person.attributes) : json()},
+  json values{{"attributes",
+               person.history.is_null()
+                   ? survey::labelled_attributes(person.attributes, run.input(survey::column_labels_name))
+                   : json()},
               {"history", person.history},
               {"has_history", !person.history.is_null()},
               {"opening", answers_about(part_name(survey::timing::before))},

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/seeded_rng.hpp"
-#include "simulation/survey/input_files.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/routing.hpp"
 #include "studies/panel/back_test.hpp"
 #include "studies/panel/rows.hpp"
