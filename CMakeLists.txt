@@ -26,8 +26,8 @@ target_compile_definitions(core PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 understudy_library(datasets
   PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv ReadStat::readstat
   PkgConfig::expat PkgConfig::gumbo PkgConfig::minizip PkgConfig::RapidJSON PkgConfig::re2)
-understudy_library(metrics PUBLIC core PRIVATE ICU::uc Boost::headers hnswlib::hnswlib)
-understudy_optimise(metrics/vector_index.cpp)
+understudy_library(metrics PUBLIC core PRIVATE ICU::uc Boost::headers Eigen3::Eigen hnswlib::hnswlib)
+understudy_optimise(metrics/ridge.cpp metrics/vector_index.cpp)
 understudy_library(net PUBLIC core PRIVATE Boost::headers Boost::url OpenSSL::SSL)
 understudy_library(models PUBLIC net PRIVATE ICU::uc ICU::i18n PkgConfig::minizip SentencePiece::processor)
 understudy_embed(models models trainer/*.py trainer/*.txt)

@@ -120,7 +120,8 @@ private:
       stop_all_work();
     }
     plan_ = request.plan;
-    window_ = 0;
+    // A run whose answers come from a file has no route.
+    window_ = window_min;
     for (const auto& [model, route] : plan_->routes) {
       window_ =
           std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));

@@ -232,7 +232,12 @@ experiment experiment::parse(const json& values, const std::vector<study_outline
   parsed.columns = read_text_table({data.raw("columns"), "data.columns"});
   parsed.prompts = read_text_table({top.raw("prompts"), "prompts"});
   read_sweep({top.raw("sweep"), "sweep"}, "", parsed.sweep);
-  parsed.model = read_model(top, parsed.sweep);
+  if (!parsed.data.contains(study.answer_data)) {
+    parsed.model = read_model(top, parsed.sweep);
+  } else if (!parsed.sweep.empty()) {
+    top.refuse("sweep", fmt::format("needs a model, and data.{} stands in for one. Remove either.",
+                                    study.answer_data));
+  }
   experiment_table().read(top, parsed);
   parsed.study_settings = top.raw(study.name);
   move_top_level_settings(top, study, parsed.study_settings);

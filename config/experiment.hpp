@@ -20,7 +20,8 @@ struct model_name {
 
   /// Returns nullopt unless both parts are there.
   static std::optional<model_name> parse(std::string_view text);
-  std::string text() const { return provider + '/' + model; }
+  /// "" if the experiment has no model.
+  std::string text() const { return provider.empty() ? "" : provider + '/' + model; }
   bool is_local() const { return provider == "local"; }
   /// Ollama passes such a model's calls on to its own paid service.
   bool is_ollama_cloud() const { return model.ends_with(":cloud") || model.ends_with("-cloud"); }
@@ -58,6 +59,8 @@ using text_by_name = std::map<std::string, std::string>;
 struct study_outline {
   std::string name;
   setting_declarations settings;
+  /// See `study_definition::answer_data`.
+  std::string answer_data;
 };
 
 /// The settings of a table `[roles.NAME]`.

@@ -19,7 +19,8 @@ sampling_error welch_error(const weighted_mean& first, const weighted_mean& seco
   const auto other = std::pow(second.standard_error(), 2);
   const auto spread =
       one * one / (first.effective_count() - 1) + other * other / (second.effective_count() - 1);
-  return {one + other, spread > 0 ? std::pow(one + other, 2) / spread : 1};
+  return {one + other, spread > 0 ? std::pow(one + other, 2) / spread
+                                  : first.effective_count() + second.effective_count() - 2};
 }
 
 sampling_error overlapping_error(const weighted_mean& first, const weighted_mean& second,
@@ -55,6 +56,16 @@ double sample_overlap::covariance(const weighted_mean& first, const weighted_mea
          (first.total_weight() * second.total_weight());
 }
 
+double student_p_value(double difference, double standard_error, double degrees_of_freedom) {
+  constexpr double rounding = 1e-12;
+  if (degrees_of_freedom <= 0 || std::abs(difference) < rounding) {
+    return 1;
+  }
+  const boost::math::students_t student{degrees_of_freedom};
+  return std::max(standard_error > 0 ? 2 * cdf(student, -std::abs(difference) / standard_error) : 0,
+                  std::exp2(-degrees_of_freedom));
+}
+
 mean_difference compare_means(const weighted_mean& first, const weighted_mean& second,
                               const sample_overlap& overlap, bool are_shares, double level) {
   constexpr double rounding = 1e-9;
@@ -72,13 +83,10 @@ mean_difference compare_means(const weighted_mean& first, const weighted_mean& s
   if (std::abs(difference) <= rounding * std::max(1.0, std::abs(first.mean()))) {
     return result;
   }
-  if (are_separate && are_shares) {
-    result.p_value = pooled_z_p_value(first, second);
-  } else {
-    const boost::math::students_t student{degrees};
-    result.p_value = variance > 0 ? 2 * cdf(student, -std::abs(difference) / std::sqrt(variance)) : 0;
-  }
-  result.p_value = std::max(result.p_value, std::exp2(1 - smaller));
+  result.p_value =
+      std::max(are_separate && are_shares ? pooled_z_p_value(first, second)
+                                          : student_p_value(difference, std::sqrt(variance), degrees),
+               std::exp2(1 - smaller));
   return result;
 }
 

@@ -31,6 +31,10 @@ struct mean_difference {
   double p_value = 1;
 };
 
+/// The two-sided p-value of a t-test, which is never below the least that a sign test could give. It is 1
+/// with no degrees of freedom.
+double student_p_value(double difference, double standard_error, double degrees_of_freedom);
+
 /// The first mean minus the second. For separate samples it is Welch's t-test at Kish's effective sizes; if
 /// the values `are_shares`, the p-value is that of the pooled z-test. For samples that overlap it is a t-test
 /// on the linearised variance, which for the same people with equal weights is the paired t-test.

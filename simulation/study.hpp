@@ -90,6 +90,8 @@ struct study_definition {
   std::vector<std::string> optional_data;
   /// The data names that may be folders: see `datasets::for_each_file`.
   std::vector<std::string> folder_data;
+  /// The data name, if any, whose file stands in for a model's answers. With it, an experiment has no model.
+  std::string answer_data;
   /// The layouts of its data files, whose fields `[data.columns]` may name.
   std::vector<const datasets::table_layout*> layouts;
   /// From its `settings_table`. They also give its roles, and the settings that a sweep can vary.

@@ -135,7 +135,7 @@ const std::vector<config::study_outline>& study_outlines() {
     std::vector<config::study_outline> all;
     all.reserve(study_descriptions().studies.size());
     for (const auto& study : study_descriptions().studies) {
-      all.push_back({study.name, study.all_settings()});
+      all.push_back({study.name, study.all_settings(), find_study(study.name)->answer_data});
     }
     return all;
   }();
@@ -338,6 +338,9 @@ void validated_experiment::add_sweep(const simulation::prompt_set& prompts) {
 
 void validated_experiment::add_bindings(const std::string& name, const config::experiment& point,
                                         const std::map<std::string, std::string>& role_models) {
+  if (point.model.provider.empty()) {
+    return;
+  }
   const auto model = catalogue->find(point.model);
   const auto sent = gateway::settings_to_send({.temperature = point.sampling.temperature,
                                                .reasoning_effort = point.sampling.reasoning_effort,

@@ -1,13 +1,13 @@
 #include "simulation/survey/answer_leaks.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <ranges>
 
 #include "datasets/cells.hpp"
-#include "datasets/list_cell.hpp"
-#include "simulation/survey/answers.hpp"
-#include "simulation/survey/input_files.hpp"
+#include "simulation/survey/answer_cells.hpp"
+#include "simulation/survey/concepts.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -18,6 +18,8 @@ constexpr std::size_t recoding_people_min = 20;
 /// An attribute with only two or three values may really determine an answer.
 constexpr std::size_t recoded_words_min = 4;
 
+/// This many people show whether a column repeats an answer, and a wide file has very many pairs to compare.
+constexpr std::size_t compared_people_max = 400;
 /// A column with more different cells than this is not compared by its counts.
 constexpr std::size_t counted_kinds_max = 12;
 
@@ -44,26 +46,23 @@ bool have_same_counts(const std::map<std::string, std::size_t>& one,
 }
 
 bool states_answer(const question& question, const std::string& cell, const json& answer) {
-  if (answer.is_number()) {
-    return number_in_cell(question, cell) == answer.get<double>();
-  }
-  std::multiset<std::string> options;
-  for (const std::string option : answer) {
-    options.insert(datasets::folded(option));
-  }
-  return std::ranges::any_of(datasets::list_cell{cell}.readings(), [&](const auto& names) {
-    std::multiset<std::string> stated;
-    std::ranges::transform(names, std::inserter(stated, stated.end()), datasets::folded);
-    return stated == options;
-  });
+  // The concepts' ids are not at hand, but only those in the answer could match.
+  const auto options = question.across_concepts && !answer.is_object()
+                           ? std::vector<std::string>{answer.begin(), answer.end()}
+                           : options_of(question, {});
+  const auto stated = answer_in_cell(question, options, cell).value_or(json());
+  return stated.is_array() && answer.is_array() ? std::ranges::is_permutation(stated, answer)
+                                                : stated == answer;
 }
 
 }  // namespace
 
 answer_leak_detector::answer_leak_detector(const std::vector<question>& questions,
-                                           const std::vector<stimulus>& concepts, const json& human_answers) {
+                                           const std::vector<stimulus>& concepts,
+                                           const answer_table& human_answers)
+    : question_by_column_{human_answers.questions_by_column} {
   std::set<std::string> validated;
-  for (const auto& real : human_answers) {
+  for (const auto& real : human_answers.entries) {
     const auto& question = *std::ranges::find(questions, to_display_string(real.at(2)), &question::id);
     validated.insert(question.id);
     answers_by_user_[real.at(0)].emplace_back(target{&question, to_display_string(real.at(1))}, real.at(3));
@@ -86,7 +85,7 @@ answer_leak_detector::answer_leak_detector(const std::vector<question>& question
                           [&](const std::string& option) { add_name(question.text + option); });
     // Without real answers, a column called "price" is likelier to be about something else.
     if (validated.contains(question.id) ||
-        (!human_answers.is_null() && question.type == question_type::text)) {
+        (!human_answers.entries.empty() && question.type == question_type::text)) {
       add_name(question.id);
       add_name(question.id + "text");
     }
@@ -97,7 +96,7 @@ void answer_leak_detector::observe(std::string_view user, const json& attributes
   if (answers_by_user_.empty()) {
     return;
   }
-  const auto real_answers = answers_by_user_.find(std::string{user});
+  const auto real_answers = answers_by_user_.find(matching_id(user));
   for (const auto& [column, cell] : attributes.get_ref<const json::object_t&>()) {
     if (auto& counts = column_counts_[column]; counts.size() <= counted_kinds_max) {
       ++counts[cell];
@@ -114,6 +113,9 @@ void answer_leak_detector::observe(std::string_view user, const json& attributes
 
 std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const std::string& column,
                                                                         const std::string& label) const {
+  if (question_by_column_.contains(column)) {
+    return leak{question_by_column_.at(column), true};
+  }
   std::optional<leak> suspected;
   for (const auto& name : {column, label}) {
     if (const auto match = question_by_name_.find(datasets::column_key(name));
@@ -139,7 +141,8 @@ std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const st
 void answer_leak_detector::agreement::add(const question& question, const std::string& cell,
                                           const json& answer) {
   // Most pairs show early that they are unrelated, and a wide file has very many.
-  if (people >= recoding_people_min && 2 * equal < people && 5 * typical < 4 * people) {
+  if (people >= compared_people_max ||
+      (people >= recoding_people_min && 2 * equal < people && 5 * typical < 4 * people)) {
     return;
   }
   ++people;

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "simulation/survey/answer_files.hpp"
 #include "simulation/survey/question.hpp"
 #include "simulation/survey/respondents.hpp"
 
@@ -13,9 +14,9 @@ namespace understudy::survey {
 /// does. Showing them to the model would make the validation meaningless.
 class answer_leak_detector {
 public:
-  /// `human_answers` are from `read_human_answers`, or null. The questions must outlive it.
+  /// `human_answers` is empty if there are none. The questions must outlive it.
   answer_leak_detector(const std::vector<question>& questions, const std::vector<stimulus>& concepts,
-                       const json& human_answers);
+                       const answer_table& human_answers);
 
   void observe(std::string_view user, const json& attributes);
 
@@ -47,6 +48,8 @@ private:
 
   /// By column key, the question that a column of that name would answer.
   std::map<std::string, std::string> question_by_name_;
+  /// By column of the file of real answers, the question that it does answer.
+  std::map<std::string, std::string> question_by_column_;
   std::unordered_map<std::string, std::vector<std::pair<target, json>>> answers_by_user_;
   std::map<std::string, std::map<target, agreement>> agreements_;
   /// For real answers that cannot be matched to people: how often each answer and each cell occurs.

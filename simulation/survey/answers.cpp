@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
@@ -17,6 +18,13 @@ namespace understudy::survey {
 namespace {
 
 json properties_of(const question& question, const std::vector<std::string>& labels) {
+  if (question.is(question_type::sum) || question.elicit == elicitation::probabilities) {
+    json amounts;
+    for (const auto& label : labels) {
+      amounts[label] = {{"type", question.is(question_type::sum) ? "integer" : "number"}};
+    }
+    return {{"answer", simulation::closed_object(amounts)}};
+  }
   // As texts, since not every provider takes a list of allowed numbers.
   const json one_label{{"type", "string"}, {"enum", labels}};
   switch (question.type) {
@@ -27,13 +35,6 @@ json properties_of(const question& question, const std::vector<std::string>& lab
     case question_type::multi:
     case question_type::rank:
       return {{"answer", simulation::list_of(one_label)}};
-    case question_type::sum: {
-      json amounts;
-      for (const auto& label : labels) {
-        amounts[label] = {{"type", "integer"}};
-      }
-      return {{"answer", simulation::closed_object(amounts)}};
-    }
     default:
       return {{"answer", one_label}};
   }
@@ -173,16 +174,15 @@ expected<answer, std::string> read_choices(const question& question, std::span<c
 }
 
 /// Parses an object with a number under each option's label or text. An option that is left out gets 0.
-std::optional<std::vector<double>> amounts_in(const question& question, std::span<const std::string> options,
+std::optional<std::vector<double>> amounts_in(std::span<const std::string> labels,
+                                              std::span<const std::string> options,
                                               const std::string& reply) {
   const auto object = simulation::object_within(reply).value_or(json::object());
   const auto& entries = member(object, "answer").is_object() ? object.at("answer") : object;
-  const auto labels = labels_for(question, options);
-  std::vector<double> amounts(options.size());
+  std::vector<double> amounts(labels.size());
   for (const auto& [name, entry] : entries.items()) {
     const auto index = option_named(name, labels, options);
-    const auto amount =
-        entry.is_number() ? entry.get<double>() : bare_number(question, to_display_string(entry));
+    const auto amount = entry.is_number() ? entry.get<double>() : bare_number({}, to_display_string(entry));
     if (!index || !amount || *amount < 0 || amounts[*index] > 0) {
       return std::nullopt;
     }
@@ -194,7 +194,7 @@ std::optional<std::vector<double>> amounts_in(const question& question, std::spa
 expected<answer, std::string> read_sum(const question& question, std::span<const std::string> options,
                                        const std::string& reply) {
   constexpr double rounding = 1e-6;
-  auto amounts = amounts_in(question, options, reply).value_or(std::vector<double>{});
+  auto amounts = amounts_in(labels_for(question, options), options, reply).value_or(std::vector<double>{});
   const auto sum = std::reduce(amounts.begin(), amounts.end());
   if (std::abs(sum - static_cast<double>(question.total)) > rounding) {
     return unexpected{
@@ -261,8 +261,8 @@ const reply_form& form_for(const question& question, const std::vector<std::stri
     return free_text;
   }
   // Cached, because building it would be 2.5% of a call's CPU time.
-  thread_local std::map<std::pair<question_type, std::vector<std::string>>, reply_form> forms;
-  auto& form = forms[{question.type, labels}];
+  thread_local std::map<std::tuple<question_type, elicitation, std::vector<std::string>>, reply_form> forms;
+  auto& form = forms[{question.type, question.elicit, labels}];
   if (form.schema.empty()) {
     const auto schema = simulation::closed_object(properties_of(question, labels));
     form = {to_text(schema), simulation::outline_of(schema)};
@@ -304,6 +304,21 @@ expected<answer, std::string> read_answer(const question& question, std::span<co
     return unexpected{std::move(*mistake)};
   }
   return answer{number};
+}
+
+expected<answer, std::string> read_probabilities(std::span<const std::string> labels,
+                                                 std::span<const std::string> texts,
+                                                 const chat_reply& reply) {
+  constexpr double tolerance = 0.1 + 1e-9;
+  auto amounts = amounts_in(labels, texts, reply.text).value_or(std::vector<double>{});
+  const auto sum = std::reduce(amounts.begin(), amounts.end());
+  if (reply.end == ending::cut_off ||
+      (std::abs(sum - 1) > tolerance && std::abs(sum / 100 - 1) > tolerance)) {
+    return unexpected{fmt::format("It must give a probability for each of {}, so that they add up to 1{}.",
+                                  join(labels, ", "), sum > 0 ? fmt::format(" and not {:g}", sum) : "")};
+  }
+  std::ranges::for_each(amounts, [&](double& amount) { amount /= sum; });
+  return answer{.amounts = std::move(amounts)};
 }
 
 std::optional<double> number_in_cell(const question& question, std::string_view cell) {

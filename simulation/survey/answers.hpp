@@ -16,7 +16,7 @@ struct answer {
   /// Indices of the options, in the order shown. For a scale, the index of one of its `missing` options.
   std::vector<std::size_t> selected;
   std::string words;
-  /// For a sum: each option's amount, in the order shown.
+  /// For a sum, each option's amount. Or each label's probability. Both are in the order shown.
   std::vector<double> amounts;
 };
 
@@ -44,6 +44,11 @@ const reply_form& form_for(const question& question, const std::vector<std::stri
 /// error is a sentence that tells the model what to correct.
 expected<answer, std::string> read_answer(const question& question, std::span<const std::string> options,
                                           const chat_reply& reply);
+
+/// Parses a reply that has a probability, or a percentage, under each label or its text. They are scaled to
+/// add up to 1, and must nearly do so already.
+expected<answer, std::string> read_probabilities(std::span<const std::string> labels,
+                                                 std::span<const std::string> texts, const chat_reply& reply);
 
 /// Parses a real answer as survey tools export it: a scale's label, or a number that words may follow.
 std::optional<double> number_in_cell(const question& question, std::string_view cell);

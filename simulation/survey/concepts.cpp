@@ -108,6 +108,17 @@ std::vector<stimulus> read_concepts(const simulation::data_files& files, const d
   return concepts;
 }
 
+std::vector<std::string> options_of(const question& question, const std::vector<stimulus>& concepts) {
+  auto options = question.options;
+  if (question.across_concepts) {
+    std::ranges::transform(concepts, std::back_inserter(options), &stimulus::id);
+  }
+  if (!question.none.empty()) {
+    options.push_back(question.none);
+  }
+  return options;
+}
+
 void show_picture(chat_request& request, const stimulus& about, std::string_view option) {
   if (!about.image) {
     return;

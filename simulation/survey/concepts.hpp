@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "simulation/survey/question.hpp"
 #include "simulation/survey/respondents.hpp"
 
 // Reads a survey's concepts, and shows their pictures.
@@ -19,6 +20,9 @@ inline constexpr std::string_view all_concepts = "*";
 /// some.
 std::vector<stimulus> read_concepts(const simulation::data_files& files, const datasets::column_map& columns,
                                     column_filter& filter, const simulation::input_sink& store);
+
+/// The question's options, or the concepts' ids if it is across them; and then its `none`.
+std::vector<std::string> options_of(const question& question, const std::vector<stimulus>& concepts);
 
 /// Adds the concept's picture, if it has one, to the request's last message, which must be the user's.
 /// `option` is the concept's number or letter in a list of options, or "". An option's picture is not

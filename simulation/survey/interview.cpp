@@ -37,8 +37,9 @@ shared_stimuli share_stimuli(std::vector<stimulus> rendered) {
 
 task<std::vector<response>> interview::ask_page(simulation::context& ctx,
                                                 std::vector<posed_question> questions) {
-  shown_page page{questions, *stimuli_, order_};
   const auto& first = *questions.front().source;
+  order_.concept_id = first.is_per_concept() ? stimuli_->front().id : "";
+  shown_page page{questions, *stimuli_, order_};
   auto conversation = with_page(page, first);
   auto request = conversation;
   request.schema = page.schema();
@@ -62,7 +63,7 @@ task<std::vector<response>> interview::ask_page(simulation::context& ctx,
     // The valid answers of a page are kept, but a lone reply that was rejected has none.
     if (failure_ && (rows.size() == 1 || !rows[index].has_answer())) {
       mark_as_missing(rows[index], *failure_);
-    } else if (!questions[index].source->anchors.empty()) {
+    } else if (questions[index].source->is_rated()) {
       co_await rate(ctx, questions[index], rows[index]);
     }
   }
@@ -81,15 +82,16 @@ task<response> interview::ask(simulation::context& ctx, const question& question
 task<> interview::rate(simulation::context& ctx, const posed_question& question, response& row) try {
   const auto& rater = state_.raters.at(question.source->id);
   if (rater.can_rate()) {
-    co_await rater.rate(ctx, row, {fmt::format("{}/{}/rating", order_.respondent, row.question_id)});
+    co_await rater.rate(ctx, row, *stimuli_,
+                        {fmt::format("{}/{}/rating", order_.respondent, row.question_id)});
     co_return;
   }
-  auto plain_scale = rater.plain_scale();
-  plain_scale.text = question.text;
+  auto closed = rater.closed_question();
+  closed.text = question.text;
+  closed.shuffles = question.source->shuffles;
   auto side_interview = *this;
   side_interview.order_.reverses_scales = false;
-  const auto direct = co_await side_interview.ask(ctx, plain_scale);
-  rater.set_point(row, std::llround(direct.value.value()), "respondent");
+  rater.set_answer(row, co_await side_interview.ask(ctx, closed), "respondent");
 } catch (const simulation::unusable_reply& failure) {
   failure_ = failure;
   mark_as_missing(row, failure);

@@ -45,7 +45,7 @@ public:
 private:
   /// The conversation so far, and then the page, whose first question is `first`.
   chat_request with_page(const shown_page& page, const question& first) const;
-  /// Turns the row's words into a point of its scale.
+  /// Turns the row's words into a point or an option.
   task<> rate(simulation::context& ctx, const posed_question& question, response& row);
   /// `request` is the one that the rows answer.
   void remember(chat_request request, const shown_page& page, std::span<const posed_question> questions,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,11 @@ inline constexpr enum_names<question_type, 9> question_type_names{
 /// with no concepts every question is `before`.
 enum class timing { before, each, after };
 inline constexpr enum_names<timing, 3> timing_names{{"before", "each", "after"}};
+
+/// How a model gives its answer to a scale or a choice: one answer, a probability for each, or words that are
+/// then rated.
+enum class elicitation { answer, probabilities, words };
+inline constexpr enum_names<elicitation, 3> elicitation_names{{"answer", "probabilities", "words"}};
 
 inline constexpr double stars_max = 5;
 inline constexpr double number_max = 1e15;
@@ -63,7 +69,13 @@ struct question {
   std::int64_t total = 100;
   std::vector<net> nets;
 
-  /// Sets of a statement for each point. A scale that has any is answered in words, which are then rated.
+  /// Its column in a wide file of answers, or one for each option. Empty for the usual names.
+  std::vector<std::string> columns;
+  /// The point or option that each code in such a file stands for. Empty for the usual codes.
+  std::map<double, json> codes;
+
+  elicitation elicit = elicitation::answer;
+  /// Sets of a statement for each point, by which an answer in words is rated.
   std::vector<std::vector<std::string>> anchors;
   /// Statements to test the rating on: a set for the bottom of the scale, then one for the top. Only shipped
   /// anchors in the experiment's language have them.
@@ -101,7 +113,9 @@ struct question {
   bool has_options() const {
     return (type >= question_type::choice && type <= question_type::rank) || is(question_type::sum);
   }
-  bool is_free_text() const { return is(question_type::text) || !anchors.empty(); }
+  bool has_one_answer() const { return is_scale() || is(question_type::choice); }
+  bool is_rated() const { return elicit == elicitation::words; }
+  bool is_free_text() const { return is(question_type::text) || is_rated(); }
   /// Whether its answers have words to find themes in.
   bool is_open() const { return is_free_text() || is(question_type::review); }
   bool is_per_concept() const { return ask == timing::each; }

@@ -96,6 +96,8 @@ void refuse_settings_of_other_types(const settings_reader& values, const questio
       {"ends", {"scale", "nps"}},
       {"best", {"scale"}},
       {"anchors", {"scale"}},
+      {"elicit", {"choice", "scale", "nps"}},
+      {"codes", {"choice", "multi", "rank", "scale", "nps", "sum"}},
       {"total", {"sum"}},
       {"nets", {"choice", "multi", "scale", "nps"}},
       {"rows", {"grid"}},
@@ -162,6 +164,64 @@ void read_answers_offered(const settings_reader& values, std::string_view langua
   }
 }
 
+void read_elicitation(const settings_reader& values, const question_defaults& defaults, question& parsed) {
+  const auto own = elicitation_names.find(values.choice("elicit", elicitation_names.all()).value_or(""));
+  if (parsed.has_one_answer()) {
+    parsed.elicit = own.value_or(
+        defaults.elicit.value_or(parsed.anchors.empty() ? elicitation::answer : elicitation::words));
+  }
+  if (!parsed.is_rated() && !parsed.anchors.empty()) {
+    parsed.options = parsed.options.empty() ? parsed.anchors.front() : parsed.options;
+    parsed.anchors.clear();
+    parsed.probes.clear();
+    parsed.has_shipped_anchors = false;
+  }
+}
+
+/// The answers as the user listed them: the options or points, then `none`, then the other `missing` ones.
+std::vector<json> answers_as_listed(const settings_reader& values, const question& parsed) {
+  std::vector<std::string> texts(parsed.has_points() ? parsed.points() : 0);
+  if (values.raw("options").is_array()) {
+    texts = read_list(values, "options", 2, true);
+  }
+  std::vector<json> answers;
+  for (int place = 0; const auto& text : texts) {
+    if (parsed.has_points() && !has_folded(parsed.missing, text)) {
+      answers.emplace_back(parsed.is_reversed ? parsed.highest() - place : parsed.lowest() + place);
+      ++place;
+    } else {
+      answers.emplace_back(text);
+    }
+  }
+  auto last_options = parsed.missing;
+  last_options.insert(last_options.begin(), parsed.none);
+  std::ranges::copy_if(last_options, std::back_inserter(answers),
+                       [&](const std::string& text) { return !text.empty() && !has_folded(texts, text); });
+  return answers;
+}
+
+void read_file_layout(const settings_reader& values, question& parsed) {
+  if (values.has("column")) {
+    parsed.columns = read_list(values, "column", 1);
+  }
+  if (!values.has("codes")) {
+    return;
+  }
+  const auto answers = answers_as_listed(values, parsed);
+  const auto codes = read_list(values, "codes", 2);
+  for (std::size_t index = 0; codes.size() == answers.size() && index < codes.size(); ++index) {
+    if (const auto code = datasets::parse_number(codes[index])) {
+      parsed.codes[*code] = answers[index];
+    }
+  }
+  if (parsed.codes.size() != answers.size() || parsed.across_concepts) {
+    values.refuse("codes",
+                  fmt::format("must be {} different numbers: one for each option or point as listed, "
+                              "then for none and each missing option. Concepts have no codes.",
+                              answers.size()));
+  }
+}
+
 void read_nets(const settings_reader& values, question& parsed) {
   const settings_reader nets{values.raw("nets"), values.key("nets")};
   for (const auto& name : nets.names()) {
@@ -207,12 +267,19 @@ std::vector<question> rows_of_grid(const settings_reader& values, const question
                   "cannot be so in a grid. Ask a separate question.");
   }
   const auto names = names_in(values.raw("rows"));
+  const auto texts = read_list(values, "rows", 1);
+  if (!grid.columns.empty() && grid.columns.size() != texts.size()) {
+    values.refuse("column", fmt::format("must list one for each of the grid's {} rows.", texts.size()));
+  }
   std::vector<question> rows;
-  for (const auto& text : read_list(values, "rows", 1)) {
+  for (const auto& text : texts) {
     const auto name =
         values.raw("rows").is_object() ? names.at(rows.size()) : std::to_string(rows.size() + 1);
     auto& row = rows.emplace_back(grid);
     row.id = fmt::format("{}_{}", grid.id, name);
+    if (!grid.columns.empty()) {
+      row.columns = {grid.columns[rows.size() - 1]};
+    }
     row.grid = {grid.id, text, values.flag("shuffle").value_or(true)};
     // The columns of a grid keep their order.
     row.shuffles = false;
@@ -241,6 +308,9 @@ setting_declarations question_settings() {
       {"ends", type("array"), "Labels for only the first and the last point of a scale."},
       {"best", one_of({"first", "last"}), "Which end of a scale's labels is the best."},
       {"anchors", type({"array", "string"}), "A statement for each point, or the name of a shipped set."},
+      {"elicit", one_of(elicitation_names.all()), "How the model gives its answer to this question."},
+      {"column", list_of(type("string")), "Its column in a wide file of answers, or each row's or option's."},
+      {"codes", type("array"), "The number that stands for each option in a file of answers."},
       {"total", range("integer", 2, total_max), "What the amounts of a sum add up to."},
       {"rows", type({"array", "object"}), "The rows of a grid."},
       {"row_type", one_of({"scale", "choice", "multi"}), "How each row of a grid is answered."},
@@ -268,8 +338,15 @@ std::vector<question> read_questions(const settings_reader& values, const questi
   read_wording(values, defaults, parsed);
   refuse_settings_of_other_types(values, parsed, !type);
   read_answers_offered(values, defaults.language, parsed);
+  read_elicitation(values, defaults, parsed);
+  read_file_layout(values, parsed);
   read_nets(values, parsed);
   read_timing(values, defaults.has_concepts, parsed);
+  const auto option_count = parsed.options.size() + (parsed.none.empty() ? 0 : 1);
+  if (type && parsed.columns.size() > 1 &&
+      (parsed.has_one_answer() || !parsed.has_options() || parsed.columns.size() != option_count)) {
+    values.refuse("column", "must be one name; or for a multi, rank or sum, one for each option.");
+  }
   return type ? std::vector{parsed} : rows_of_grid(values, parsed);
 }
 

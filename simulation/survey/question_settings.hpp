@@ -18,6 +18,7 @@ struct question_defaults {
   bool has_concepts = true;
   /// Which text a question with several has.
   std::optional<std::string> wording;
+  std::optional<elicitation> elicit;
 };
 
 /// Reads one table as a question, or as a question for each row of its grid. Its `when` is left to

@@ -130,7 +130,9 @@ std::optional<std::string> wording_of(const settings_reader& table) {
 std::vector<question> parse_questions(const settings_reader& table, std::string_view language,
                                       bool has_concepts) {
   const auto tables = table.tables("questions", names_of(question_settings()));
-  const question_defaults defaults{std::string{language}, has_concepts, wording_of(table)};
+  const question_defaults defaults{
+      std::string{language}, has_concepts, wording_of(table),
+      elicitation_names.find(table.choice("elicit", elicitation_names.all()).value_or(""))};
   std::vector<question> all;
   std::vector<const settings_reader*> table_of;
   for (const auto& values : tables) {

@@ -11,8 +11,8 @@
 
 namespace understudy::survey {
 
-/// Reads the table's `questions` and `wording`. Refuses logic that cannot work, such as a condition on a
-/// later question. Throws `setting_error`.
+/// Reads the table's `questions`, `wording` and `elicit`. Refuses logic that cannot work, such as a condition
+/// on a later question. Throws `setting_error`.
 std::vector<question> parse_questions(const settings_reader& table, std::string_view language,
                                       bool has_concepts);
 

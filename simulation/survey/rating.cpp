@@ -7,7 +7,7 @@
 #include "metrics/cosine.hpp"
 #include "metrics/survey.hpp"
 #include "simulation/ask.hpp"
-#include "simulation/survey/answers.hpp"
+#include "simulation/survey/shown_page.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -79,17 +79,13 @@ task<embedded_sets> embed_each(simulation::context& ctx, const std::string& mode
 
 text_rater::text_rater(const question& question, const survey_settings& settings,
                        const simulation::prompt_set& prompts)
-    : question_{question},
-      settings_{settings},
-      prompts_{prompts},
-      plain_scale_{.id = question.id,
-                   .text = question.text,
-                   .type = question_type::scale,
-                   .options = question.anchors.front(),
-                   .min = question.min,
-                   .max = question.max,
-                   .ask = question.ask,
-                   .grid = question.grid} {}
+    : question_{question}, settings_{settings}, prompts_{prompts}, closed_{question} {
+  closed_.elicit = elicitation::answer;
+  closed_.shuffles = false;
+  if (!question.anchors.empty()) {
+    closed_.options = question.anchors.front();
+  }
+}
 
 task<text_rater> text_rater::prepare(simulation::context& ctx, const question& question,
                                      const survey_settings& settings, const simulation::study_setup& setup) {
@@ -107,19 +103,26 @@ task<text_rater> text_rater::prepare(simulation::context& ctx, const question& q
   co_return rater;
 }
 
-/// Without probes, the model is tested on the anchors' end statements.
+/// Without probes, the model is tested on the texts of the first and the last answer. A question that has no
+/// such texts cannot be tested.
 task<bool> text_rater::model_separates_ends(simulation::context& ctx) const try {
+  const auto& texts = question_.anchors.empty() ? question_.options : question_.anchors.back();
+  if (texts.empty()) {
+    co_return false;
+  }
   auto probes = question_.probes;
   if (probes.empty()) {
-    probes = {{question_.anchors.back().front()}, {question_.anchors.back().back()}};
+    probes = {{texts.front()}, {texts.back()}};
   }
-  const auto lowest_top_point = std::llround(question_.max.value()) + 1 -
-                                static_cast<std::int64_t>(count_top_points(question_.points()));
   std::array<metrics::running_mean, 2> top_shares;
   for (std::size_t end = 0; end < probes.size(); ++end) {
     for (const auto& probe : probes[end]) {
-      const auto point = co_await point_by_model(ctx, probe, {"probe"});
-      top_shares.at(end).add(point >= lowest_top_point ? 1 : 0);
+      const auto rated = co_await answer_by_model(ctx, probe, question_.full_text(), {}, {"probe"});
+      const bool is_top =
+          question_.has_points()
+              ? rated.value > question_.highest() - static_cast<double>(count_top_points(question_.points()))
+              : to_display_string(rated.answer) == texts.back();
+      top_shares.at(end).add(is_top && rated.placeholder_kind == placeholder::no ? 1 : 0);
     }
   }
   co_return passes(top_shares);
@@ -127,21 +130,25 @@ task<bool> text_rater::model_separates_ends(simulation::context& ctx) const try 
   co_return false;
 }
 
-task<> text_rater::rate(simulation::context& ctx, response& row, draw label) const {
+task<> text_rater::rate(simulation::context& ctx, response& row, const std::vector<stimulus>& concepts,
+                        draw label) const {
   auto words = abbreviate(row.text.value(), rated_bytes_max);
   if (anchors_.empty()) {
-    const auto point = co_await point_by_model(ctx, std::move(words), std::move(label));
-    set_point(row, point.value_or(std::llround(question_.min.value())), "model");
+    const auto text = question_.piped.tags.empty() ? question_.full_text() : text_as_asked(question_, row);
+    set_answer(row, co_await answer_by_model(ctx, std::move(words), text, concepts, std::move(label)),
+               "model");
   } else {
     co_await rate_by_similarity(ctx, row, std::move(words));
   }
 }
 
-void text_rater::set_point(response& row, std::int64_t point, std::string rater) const {
-  row.answer = point;
-  row.value = static_cast<double>(point);
-  row.distribution.resize(question_.points());
-  row.distribution.at(point - std::llround(question_.min.value())) = 1;
+void text_rater::set_answer(response& row, const response& closed, std::string rater) const {
+  row.answer = closed.answer;
+  row.value = closed.value;
+  if (closed.value) {
+    row.distribution.resize(question_.points());
+    row.distribution.at(std::lround(*closed.value) - question_.lowest()) = 1;
+  }
   row.rated_by = std::move(rater);
 }
 
@@ -165,23 +172,29 @@ task<> text_rater::rate_by_similarity(simulation::context& ctx, response& row, s
   row.rated_by = "similarity";
 }
 
-task<std::optional<std::int64_t>> text_rater::point_by_model(simulation::context& ctx, std::string words,
-                                                             draw label) const {
-  const auto points = labels_for(plain_scale_, {});
-  json values{{"question", question_.full_text()}, {"answer", std::move(words)}};
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    values["options"].push_back({{"number", points[index]}, {"option", plain_scale_.options[index]}});
+task<response> text_rater::answer_by_model(simulation::context& ctx, std::string words,
+                                           std::string question_text, const std::vector<stimulus>& concepts,
+                                           draw label) const {
+  auto closed = closed_;
+  if (closed.has_points() && closed.options.empty()) {
+    closed.options.resize(closed.points());
+    closed.options.front() = "the least";
+    closed.options.back() = "the most";
   }
-  auto request = simulation::message_to("", prompts_.render("rating", std::move(values)), 0);
-  request.schema = form_for(plain_scale_, points).schema;
-  std::optional<std::int64_t> point;
-  const auto validate = [&](const chat_reply& reply) {
-    const auto read = read_answer(plain_scale_, {}, reply);
-    point = read ? std::optional<std::int64_t>{std::llround(read->number.value())} : std::nullopt;
-    return read ? "" : read.error();
-  };
-  co_await simulation::ask(ctx, std::move(request), std::move(label), {validate});
-  co_return point;
+  shown_page page{{{&closed, ""}}, concepts, {}};
+  auto request = simulation::message_to("",
+                                        prompts_.render("rating", {{"question", std::move(question_text)},
+                                                                   {"answer", std::move(words)},
+                                                                   {"options", page.listed_options()}}),
+                                        0);
+  request.schema = page.schema();
+  const auto reply =
+      co_await simulation::ask(ctx, std::move(request), std::move(label),
+                               {[&](const chat_reply& offered) { return page.read(offered); }});
+  if (reply.placeholder_kind != placeholder::no) {
+    page.fill_in(reply);
+  }
+  co_return page.rows().front();
 }
 
 }  // namespace understudy::survey

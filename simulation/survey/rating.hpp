@@ -1,11 +1,12 @@
 #pragma once
 
+#include "simulation/survey/respondents.hpp"
 #include "simulation/survey/response.hpp"
 #include "simulation/survey/settings.hpp"
 
 namespace understudy::survey {
 
-/// Turns an answer in words into a point of its question's scale. Safe to share among threads.
+/// Turns an answer in words into a point or an option of its question. Safe to share among threads.
 class text_rater {
 public:
   /// Chooses the rating method by testing it on probe statements. A method passes if the low probes get a
@@ -15,16 +16,17 @@ public:
   static task<text_rater> prepare(simulation::context& ctx, const question& question,
                                   const survey_settings& settings, const simulation::study_setup& setup);
 
-  /// False if no method passed. The respondent must then be asked `plain_scale` as well.
+  /// False if no method passed. The respondent must then be asked `closed_question` as well.
   bool can_rate() const { return can_rate_; }
-  /// The question as one that is answered with a point.
-  const question& plain_scale() const { return plain_scale_; }
+  /// The question as one that is answered with a point or an option.
+  const question& closed_question() const { return closed_; }
 
-  /// Rates the row's text, and sets its answer. Throws `simulation::unusable_reply` if the model gives no
-  /// point.
-  task<> rate(simulation::context& ctx, response& row, draw label) const;
-  /// Sets the row's answer to a point that `rater` gave.
-  void set_point(response& row, std::int64_t point, std::string rater) const;
+  /// Rates the row's text, and sets its answer. `concepts` are the options of a question that is across
+  /// them. Throws `simulation::unusable_reply` if the model gives no answer.
+  task<> rate(simulation::context& ctx, response& row, const std::vector<stimulus>& concepts,
+              draw label) const;
+  /// Gives the row the answer that `rater` gave to the closed question.
+  void set_answer(response& row, const response& closed, std::string rater) const;
 
 private:
   text_rater(const question& question, const survey_settings& settings,
@@ -32,14 +34,13 @@ private:
 
   task<bool> model_separates_ends(simulation::context& ctx) const;
   task<> rate_by_similarity(simulation::context& ctx, response& row, std::string words) const;
-  /// Nothing in a cost estimate, whose replies are placeholders.
-  task<std::optional<std::int64_t>> point_by_model(simulation::context& ctx, std::string words,
-                                                   draw label) const;
+  task<response> answer_by_model(simulation::context& ctx, std::string words, std::string question_text,
+                                 const std::vector<stimulus>& concepts, draw label) const;
 
   const question& question_;
   const survey_settings& settings_;
   const simulation::prompt_set& prompts_;
-  question plain_scale_;
+  question closed_;
   /// By set and point. Empty unless it rates by similarity.
   std::vector<std::vector<embedding>> anchors_;
   bool can_rate_ = true;

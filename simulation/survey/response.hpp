@@ -20,7 +20,8 @@ struct response {
   std::optional<double> value;
   /// The words of an open answer.
   std::optional<std::string> text;
-  /// If the words were rated: the probability of each point of the scale.
+  /// If the words were rated, or the model gave probabilities: that of each point or option. The answer is
+  /// then their mean, or drawn from them.
   std::vector<double> distribution;
   /// Set only if the words were compared with the anchors by similarity.
   std::optional<bool> off_topic;

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "simulation/survey/answer_cells.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -131,6 +132,13 @@ void sample_builder::finalise() {
   hidden_columns_ = column_filter_.finalise(columns_, schema_);
   auto withheld = hidden_columns_;
   withheld.insert(weights_column_);
+  for (const auto& name : settings_.persona_columns) {
+    if (withheld.contains(find_column("panel.persona", name))) {
+      throw setting_error{
+          "panel.persona",
+          fmt::format("panel.persona has \"{}\", which is withheld from the model. Remove it.", name)};
+    }
+  }
   stored_hidden_columns_ = logic_.finalise(columns_, withheld);
 
   auto& described = schema_.data["segments"] = json::array();
@@ -221,6 +229,16 @@ std::vector<std::string> sample_builder::finish(std::uint64_t seed) {
   schema_.data["strata"] = profile_.strata;
   if (!cells_.empty()) {
     schema_.data["cells"] = cells_;
+  }
+  const auto has_answers = [&](const std::string& id) {
+    return std::ranges::binary_search(scope_.ids, matching_id(id));
+  };
+  if (!scope_.ids.empty() && std::ranges::none_of(ids_, has_answers)) {
+    throw setting_error{
+        "data.simulated_answers",
+        fmt::format("No id in data.simulated_answers, such as \"{}\", is that of somebody on the "
+                    "panel. Use the same ids in both files.",
+                    scope_.ids.front())};
   }
   if (scope_.earlier_respondents && ids_.empty()) {
     throw setting_error{"data.earlier_wave",

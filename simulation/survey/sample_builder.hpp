@@ -17,6 +17,9 @@ std::string cell_at(const json& attributes, std::string_view column);
 /// What a sample depends on besides its settings.
 struct sample_scope {
   std::size_t concepts = 0;
+  /// Those who have simulated answers in a file, in order. With no other source of people, they are the
+  /// sample.
+  std::vector<std::string> ids;
   /// For a follow-up wave, who took part in the earlier one. The others are drawn, and then left out.
   std::optional<std::unordered_set<std::string>> earlier_respondents;
 };

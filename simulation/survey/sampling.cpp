@@ -142,6 +142,11 @@ sample_summary draw_sample(const simulation::data_files& files, const survey_set
     testable = sample_from_reviews(files, *settings.review_history, setup, store, builder, schema);
   } else if (files.contains("people")) {
     summary.are_weighted = sample_from_table(files.at("people"), settings, setup, builder, schema);
+  } else if (!scope.ids.empty()) {
+    builder.finalise();
+    for (const auto& id : scope.ids) {
+      builder.add(id, {}, {});
+    }
   } else {
     sample_from_quotas(settings, setup.seed, builder, schema);
   }

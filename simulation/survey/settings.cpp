@@ -72,6 +72,11 @@ const settings_table<survey_settings>& survey_table() {
             .schema = type("string"),
             .help = "Which text is asked, of a question that has several.",
             .default_text = "the first",
+            .sweeps = true},
+           {.name = "elicit",
+            .schema = one_of(elicitation_names.all()),
+            .help = "How the model gives its answers to scales and choices.",
+            .default_text = "answer; words with anchors",
             .sweeps = true}}),
       integer("concepts_per_person", &self::concepts_per_person, 1, 100,
               "How many concepts each respondent is asked about.")
@@ -81,6 +86,13 @@ const settings_table<survey_settings>& survey_table() {
       text("weights", &self::weights, "The column of [data] people that holds survey weights."),
       columns("show", &self::shown, "Columns of people or concepts that a model may be told."),
       columns("hide", &self::hidden, "Columns of people or concepts that no model is told."),
+      columns("persona", &self::persona, "The only columns of the people that a model is told.")
+          .default_text("all that are not withheld")
+          .sweeps(),
+      text("instructions", &self::instructions, "What the model is told after who it is to be.")
+          .kind(setting_kind::text_or_file)
+          .sweeps(),
+      number("margin", &self::margin, 0.001, 0.3, "The margin of error to plan real fieldwork for."),
       columns("segments", &self::segments, "The columns and questions to cross-tabulate by.")
           .default_text("the quotas, or three with few groups"),
       settings_table<self>::unbound(reviewer_table().declarations()),
@@ -145,7 +157,14 @@ void read_source(const settings_reader& values, const simulation::study_setup& s
     refuse_any(values, {"weights"},
                "names a column of [data] people, which is missing. Add that, or remove this.");
   }
-  if (!has_people && !settings.review_history && settings.quotas.empty()) {
+  if (settings.review_history) {
+    refuse_any(values, {"persona", "instructions"}, "is not for consumers from [data] reviews. Remove it.");
+  }
+  if (setup.files.contains("simulated_answers")) {
+    refuse_any(values, {"themes", "concepts_per_person"},
+               "needs a model's own interviews, and data.simulated_answers stands in for those. Remove it.");
+    settings.back_test = 0;
+  } else if (!has_people && !settings.review_history && settings.quotas.empty()) {
     throw setting_error{
         "data", R"(The panel has nobody in it. Under [data], add people = "FILE" or reviews = "FILE"; )"
                 "or under [panel.quotas], shares such as gender = { female = 0.5, male = 0.5 }."};
@@ -172,6 +191,9 @@ void find_answer_segments(survey_settings& settings) {
 std::size_t reply_tokens_of(const question& question) {
   constexpr std::size_t field = 8;
   constexpr std::size_t words = 60;
+  if (question.elicit == elicitation::probabilities) {
+    return field + 8 * (question.has_points() ? question.points() : question.options.size());
+  }
   if (question.is(question_type::sum) || question.is(question_type::rank)) {
     return field + question.options.size() * (question.is(question_type::sum) ? 6 : 3);
   }
@@ -220,7 +242,11 @@ survey_settings survey_settings::parse(const json& values, const simulation::stu
     reader.refuse("themes",
                   "needs answers in words. Add a question of the type text or review, or remove it.");
   }
-  if (!setup.files.contains("human_answers")) {
+  settings.persona_columns = settings.persona.value_or(std::vector<std::string>{});
+  for (const auto& columns : member(setup.swept, "persona")) {
+    std::ranges::transform(columns, std::back_inserter(settings.persona_columns), to_display_string);
+  }
+  if (!setup.files.contains("human_answers") || setup.files.contains("simulated_answers")) {
     settings.baseline = 0;
   }
   if (!settings.needs().embedding_model.empty()) {

@@ -16,6 +16,12 @@ struct survey_settings {
   /// Columns of people or concepts that a model may be told, and that it may not.
   std::vector<std::string> shown;
   std::vector<std::string> hidden;
+  /// If set, the model is told only these of the people's columns.
+  std::optional<std::vector<std::string>> persona;
+  /// Every column that `persona` names, at any point of a sweep.
+  std::vector<std::string> persona_columns;
+  /// Replaces the usual instructions that follow a persona; or "".
+  std::string instructions;
   /// If none are named, the first few columns that have few groups are used.
   std::optional<std::vector<std::string>> segments;
   /// The ids of the questions that `segments` named. They are taken out of it.
@@ -42,6 +48,8 @@ struct survey_settings {
   /// How many respondents answer with no persona, if there are real answers to compare with.
   std::size_t baseline = 100;
   std::size_t back_test = 100;
+  /// The wanted margin of error of a share of 50%. With it, a sample to field is exported.
+  std::optional<double> margin;
 
   /// The table in the user's order, followed by the defaults that apply.
   json resolved;

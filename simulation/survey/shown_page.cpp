@@ -12,7 +12,6 @@
 #include "simulation/reply_text.hpp"
 #include "simulation/schema.hpp"
 #include "simulation/survey/concepts.hpp"
-#include "simulation/survey/input_files.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -60,6 +59,9 @@ shown_page::shown_page(std::vector<posed_question> questions, const std::vector<
   items_.reserve(questions.size());
   for (auto& [source, text] : questions) {
     auto& added = items_.emplace_back(item{source, std::move(text), items_.size()});
+    if (source->elicit == elicitation::probabilities) {
+      added.draw_seed = seeded_number(order.seed, {"draw", order.respondent, order.concept_id, source->id});
+    }
     if (source->has_points()) {
       added.arrange_points(order);
     } else {
@@ -84,7 +86,7 @@ shown_page::shown_page(std::vector<posed_question> questions, const std::vector<
 void shown_page::item::arrange_options(const std::vector<stimulus>& concepts, const display_order& order) {
   const auto& question = *source;
   auto options = options_of(question, concepts);
-  std::vector<std::size_t> indices(options.size() - (question.none.empty() ? 0 : 1));
+  indices.resize(options.size() - (question.none.empty() ? 0 : 1));
   std::iota(indices.begin(), indices.end(), 0);
   const bool shuffles = indices.size() > 1 && question.shuffles;
   if (shuffles) {
@@ -100,6 +102,9 @@ void shown_page::item::arrange_options(const std::vector<stimulus>& concepts, co
     names.push_back(last_option);
     texts.push_back(last_option);
   }
+  if (!question.none.empty()) {
+    indices.push_back(indices.size());
+  }
   labels = labels_for(question, texts);
   if (shuffles && question.has_options()) {
     shown = names;
@@ -111,10 +116,13 @@ void shown_page::item::arrange_points(const display_order& order) {
   const auto& question = *source;
   labels = labels_for(question, {});
   texts = question.options;
+  indices.resize(labels.size());
+  std::iota(indices.begin(), indices.end(), 0);
   if (order.reverses_scales && !texts.empty() && !question.is_free_text()) {
     if (seeded_number(order.seed, {"reversed", order.respondent}) % 2 == 1) {
       std::ranges::reverse(labels);
       std::ranges::reverse(texts);
+      std::ranges::reverse(indices);
     }
     std::ranges::transform(labels, std::back_inserter(shown),
                            [](const std::string& point) { return std::stoi(point); });
@@ -131,7 +139,9 @@ json shown_page::item::template_values(bool lists_concepts) const {
   json values;
   values["text"] = text;
   const auto type = question.is_scale() ? question_type::scale : question.type;
-  values[fmt::format("wants_{}", question.is_free_text() ? "words" : question_type_names[type])] = true;
+  const auto form = question.is(question_type::text) ? elicitation::words : question.elicit;
+  values[fmt::format(
+      "wants_{}", form == elicitation::answer ? question_type_names[type] : elicitation_names[form])] = true;
   for (const auto& [name, limit] :
        {std::pair{"min", question.min}, {"max", question.max}, {"max_choices", question.choices_max}}) {
     values[name] = limit ? fmt::format("{}", *limit) : "";
@@ -205,9 +215,14 @@ std::string shown_page::schema() const {
   return items_.size() == 1 ? form_for(*first.source, first.labels).schema : to_text(page_schema());
 }
 
+expected<answer, std::string> shown_page::item::read(const chat_reply& reply) const {
+  return source->elicit == elicitation::probabilities ? read_probabilities(labels, texts, reply)
+                                                      : read_answer(*source, texts, reply);
+}
+
 std::string shown_page::read(const chat_reply& reply) {
   if (auto& only = items_.front(); items_.size() == 1) {
-    auto result = read_answer(*only.source, only.texts, reply);
+    auto result = only.read(reply);
     only.parsed = result ? std::optional{std::move(*result)} : std::nullopt;
     return result ? "" : result.error();
   }
@@ -222,7 +237,7 @@ std::string shown_page::read(const chat_reply& reply) {
     const auto text = value.is_null() ? "" : as_lone_reply(*each.source, value);
     if (text.empty()) {
       mistakes.push_back(fmt::format("It has no answer to {}.", name));
-    } else if (auto result = read_answer(*each.source, each.texts, {text})) {
+    } else if (auto result = each.read({text})) {
       each.parsed = std::move(*result);
     } else {
       mistakes.push_back(fmt::format("For {}: {}", name, result.error()));
@@ -238,8 +253,25 @@ void shown_page::fill_in(const chat_reply& placeholder_reply) {
     each.parsed = {question.min.value_or(question.max.value_or(0)),
                    {0},
                    placeholder_reply.text,
-                   std::vector<double>(each.names.size())};
+                   std::vector<double>(each.labels.size(), 1)};
   }
+}
+
+// The distribution is over the scale alone. An option outside it counts when it is drawn.
+answer shown_page::item::draw_answer(response& row) const {
+  const auto& probabilities = parsed.value().amounts;
+  const auto inside = labels.size() - source->missing.size();
+  const auto drawn = seeded_rng{draw_seed, {}}.by_weight(probabilities);
+  if (drawn >= inside) {
+    return {.selected = {source->has_points() ? drawn - inside : drawn}};
+  }
+  const auto total = std::reduce(probabilities.begin(), probabilities.begin() + static_cast<int>(inside));
+  row.distribution.resize(inside);
+  for (std::size_t place = 0; place < inside; ++place) {
+    row.distribution[indices[place]] = probabilities[place] / total;
+  }
+  return source->has_points() ? answer{source->lowest() + static_cast<double>(indices[drawn])}
+                              : answer{.selected = {drawn}};
 }
 
 response shown_page::item::row() const {
@@ -251,9 +283,10 @@ response shown_page::item::row() const {
   if (!parsed) {
     return row;
   }
+  const auto given = question.elicit == elicitation::probabilities ? draw_answer(row) : *parsed;
   if (question.is_open()) {
-    row.answer = parsed->words;
-    row.text = parsed->words;
+    row.answer = given.words;
+    row.text = given.words;
   }
   if (question.is(question_type::sum)) {
     // In the questionnaire's order, so that every row has the same columns.
@@ -261,20 +294,20 @@ response shown_page::item::row() const {
       row.answer[name] = 0;
     }
     for (std::size_t index = 0; index < names.size(); ++index) {
-      row.answer[names[index]] = whole_if_possible(parsed->amounts[index]);
+      row.answer[names[index]] = whole_if_possible(given.amounts[index]);
     }
-  } else if (question.has_options()) {
+  } else if (question.has_options() && !question.is_rated()) {
     auto selected = json::array();
-    for (const auto index : parsed->selected) {
+    for (const auto index : given.selected) {
       selected.push_back(names[index]);
     }
     row.answer = question.is(question_type::choice) ? selected.front() : selected;
-  } else if (!question.is_free_text() && !parsed->number) {
-    row.answer = question.missing.at(parsed->selected.front());
+  } else if (!question.is_free_text() && !given.number) {
+    row.answer = question.missing.at(given.selected.front());
   } else if (!question.is_free_text()) {
-    row.value = parsed->number;
+    row.value = given.number;
     const auto value = row.value_as_json();
-    row.answer = question.is(question_type::review) ? json{{"stars", value}, {"text", parsed->words}} : value;
+    row.answer = question.is(question_type::review) ? json{{"stars", value}, {"text", given.words}} : value;
   }
   return row;
 }
@@ -302,7 +335,7 @@ std::vector<std::string> shown_page::item::recalled_lines(const response& row) c
     std::ranges::transform(names, std::back_inserter(lines), [&](const std::string& name) {
       return fmt::format("{}: {}", line_for(name), to_text(row.answer.at(name)));
     });
-  } else if (question.has_options()) {
+  } else if (question.has_options() && !question.is_rated()) {
     std::ranges::transform(row.answer, std::back_inserter(lines),
                            [&](const json& name) { return line_for(name); });
   } else if (!question.is_free_text()) {

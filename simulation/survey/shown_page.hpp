@@ -23,6 +23,8 @@ struct display_order {
   std::uint64_t seed = 0;
   std::string respondent;
   bool reverses_scales = false;
+  /// The id of the concept that the questions are about, or "". It changes no order.
+  std::string concept_id;
 };
 
 /// The questions of one call, as one respondent sees them. It writes the prompt and reads the reply.
@@ -37,6 +39,8 @@ public:
                      bool lists_concepts) const;
   /// Adds to the request's last message the pictures of the concepts that `prompt` lists as options.
   void show_pictures(chat_request& request, const std::vector<stimulus>& concepts, bool lists_concepts) const;
+  /// The first question's options as a template lists them, each with its `number` and `option`.
+  json listed_options() const { return items_.front().template_values(false).at("options"); }
   /// Empty if the reply is to be in words.
   std::string schema() const;
 
@@ -61,16 +65,23 @@ private:
     std::vector<std::string> names;
     std::vector<std::string> texts;
     std::vector<std::string> labels;
+    /// Each one's index among the question's options or points. The `missing` options have none.
+    std::vector<std::size_t> indices;
     /// See `response::shown`.
     json shown;
     std::optional<answer> parsed;
+    /// Seeds the answer that is drawn from probabilities.
+    std::uint64_t draw_seed = 0;
 
     void arrange_options(const std::vector<stimulus>& concepts, const display_order& order);
     void arrange_points(const display_order& order);
     bool lists_options(bool lists_concepts) const {
-      return !source->is_free_text() || (lists_concepts && source->across_concepts);
+      return !source->is_free_text() || source->has_options() || (lists_concepts && source->across_concepts);
     }
     json template_values(bool lists_concepts) const;
+    expected<answer, std::string> read(const chat_reply& reply) const;
+    /// Sets the row's distribution, and returns the answer that is drawn from the probabilities.
+    answer draw_answer(response& row) const;
     response row() const;
     std::vector<std::string> recalled_lines(const response& row) const;
   };

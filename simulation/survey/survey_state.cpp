@@ -1,6 +1,9 @@
 #include "simulation/survey/survey_state.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
+#include "datasets/cells.hpp"
 #include "simulation/people/inputs.hpp"
 #include "simulation/people/method.hpp"
 
@@ -22,6 +25,17 @@ task<std::vector<message>> replay_reviews(simulation::context& ctx, const survey
   co_return std::move(replayed.messages);
 }
 
+json persona_of(const respondent& who, const survey_settings& settings) {
+  auto attributes = who.attributes;
+  for (const auto& column : settings.persona ? names_in(attributes) : std::vector<std::string>{}) {
+    if (std::ranges::count(settings.persona.value(), datasets::column_key(column), datasets::column_key) ==
+        0) {
+      attributes.erase(column);
+    }
+  }
+  return attributes;
+}
+
 task<> prepare_history(simulation::context& ctx, const survey_state& state, std::string user) {
   ctx.set_result(co_await replay_reviews(ctx, state.settings, state.setup, std::move(user)));
 }
@@ -32,16 +46,32 @@ simulation::prompt_variables interview_templates() {
   using simulation::shape_of;
   auto all = people::templates();
   all["nobody"] = shape_of({"is_opinion_survey"});
-  all["person"] = all["nobody"];
+  all["person"] = shape_of({"instructions"}, all["nobody"]);
   all["person"]["attributes"].push_back(shape_of({"name", "value"}));
   all["consumer"] = shape_of({"has_stars"});
   all["consumer"]["history"].push_back(shape_of({"title", "stars", "review"}));
   all["concept"] = shape_of({"text"});
   all["concept"]["details"].push_back(shape_of({"name", "value"}));
-  all["question"] =
-      shape_of({"concept", "text", "wants_words", "wants_review", "wants_choice", "wants_multi", "wants_rank",
-                "wants_number", "wants_scale", "wants_sum", "min", "max", "max_choices", "total", "label",
-                "is_grid", "is_unlabelled", "has_other_options", "json_form"});
+  all["question"] = shape_of({"concept",
+                              "text",
+                              "wants_words",
+                              "wants_review",
+                              "wants_choice",
+                              "wants_multi",
+                              "wants_rank",
+                              "wants_number",
+                              "wants_scale",
+                              "wants_sum",
+                              "wants_probabilities",
+                              "min",
+                              "max",
+                              "max_choices",
+                              "total",
+                              "label",
+                              "is_grid",
+                              "is_unlabelled",
+                              "has_other_options",
+                              "json_form"});
   all["question"]["options"].push_back(shape_of({"number", "option"}));
   all["page"] = shape_of({"json_form"});
   all["page"]["questions"].push_back(shape_of({"text"}));
@@ -56,7 +86,7 @@ task<std::shared_ptr<const survey_state>> survey_state::prepare(
     const simulation::study_setup& setup) {
   const auto state = std::make_shared<survey_state>(ctx, std::move(study), settings, setup);
   for (const auto& question : settings.questions) {
-    if (!question.anchors.empty()) {
+    if (question.is_rated()) {
       state->raters.emplace(question.id, co_await text_rater::prepare(ctx, question, settings, setup));
     }
   }
@@ -73,8 +103,8 @@ task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t cou
        }});
 }
 
-task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
-                                                std::optional<std::string> user) const {
+task<chat_request> survey_state::persona_prompt(simulation::context& ctx, std::optional<std::string> user,
+                                                std::optional<std::string> instructions) const {
   json values{{"is_opinion_survey", settings.is_opinion_survey}};
   if (!user) {
     co_return chat_request{.messages = {{role::system, setup.prompts.render("nobody", std::move(values))}}};
@@ -85,7 +115,8 @@ task<chat_request> survey_state::persona_prompt(simulation::context& ctx,
           ? "\n\n" + setup.prompts.render("memory", {{"answers", ctx.input(memory_name_of(*user))}})
           : "";
   if (!settings.review_history) {
-    values["attributes"] = labelled_attributes(who.attributes, column_labels);
+    values["attributes"] = labelled_attributes(persona_of(who, settings), column_labels);
+    values["instructions"] = instructions.value_or(settings.instructions);
     co_return chat_request{
         .messages = {{role::system, setup.prompts.render("person", std::move(values)) + memory}}};
   }

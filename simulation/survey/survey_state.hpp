@@ -18,7 +18,7 @@ struct survey_state : std::enable_shared_from_this<survey_state> {
   respondent_list respondents;
   /// By column, or null.
   json column_labels;
-  /// By the id of each question that has anchors.
+  /// By the id of each question whose words are rated.
   std::map<std::string, text_rater> raters;
 
   survey_state(simulation::context& ctx, std::shared_ptr<const simulation::study> owner,
@@ -38,8 +38,9 @@ struct survey_state : std::enable_shared_from_this<survey_state> {
   /// that.
   task<> prepare_histories(simulation::context& ctx, std::size_t count) const;
   /// The messages before the first question; without a `user`, those for no persona. If the last is a user
-  /// message, the question is appended to it.
-  task<chat_request> persona_prompt(simulation::context& ctx, std::optional<std::string> user) const;
+  /// message, the question is appended to it. `instructions` replace those of the settings.
+  task<chat_request> persona_prompt(simulation::context& ctx, std::optional<std::string> user,
+                                    std::optional<std::string> instructions = std::nullopt) const;
 };
 
 }  // namespace understudy::survey

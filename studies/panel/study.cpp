@@ -4,11 +4,12 @@
 
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/earlier_wave.hpp"
-#include "simulation/survey/input_files.hpp"
 #include "simulation/survey/question_checks.hpp"
 #include "simulation/survey/sampling.hpp"
 #include "studies/panel/character_file.hpp"
+#include "studies/panel/imported_answers.hpp"
 #include "studies/panel/interviews.hpp"
 #include "studies/panel/report/report.hpp"
 #include "studies/panel/report/stored_panel.hpp"
@@ -33,7 +34,9 @@ public:
 
   json resolved_settings() const override { return settings_.resolved; }
 
-  simulation::model_needs needs() const override { return settings_.needs(); }
+  simulation::model_needs needs() const override {
+    return is_imported() ? simulation::model_needs{} : settings_.needs();
+  }
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
@@ -41,14 +44,16 @@ public:
     survey::column_filter columns{settings_};
     const auto concepts = import_concepts(files, columns, store, schema);
     const bool has_humans = files.contains("human_answers");
-    json human_answers;
+    survey::answer_table human_answers;
     if (has_humans) {
-      human_answers = read_human_answers(files.at("human_answers"), setup_.columns, settings_.questions,
-                                         concepts, schema);
-      store("human answers", human_answers);
+      human_answers = read_answers(files, "human_answers", setup_, settings_, concepts, schema);
+      store(survey::human_answers_name, human_answers.entries);
     }
     columns.set_leak_detector({settings_.questions, concepts, human_answers});
     survey::sample_scope scope{concepts.size()};
+    if (is_imported()) {
+      import_answers(files, concepts, store, scope, schema);
+    }
     if (files.contains("earlier_wave")) {
       scope.earlier_respondents = survey::import_earlier_wave(files.at("earlier_wave"), setup_, store);
     }
@@ -65,6 +70,9 @@ public:
         (people.size + baseline) * count_interviews(settings_, concepts.size()) +
         (settings_.prepares_histories() ? people.size : 0) + 2 * people.back_tested +
         count_theme_units(settings_, people.size, concepts.size()));
+    if (is_imported()) {
+      schema.units = static_cast<std::int64_t>(people.size);
+    }
     for (const auto& [file, is_written] : {std::pair{missing_file, !settings_.questions.empty()},
                                            {baseline_file, baseline > 0},
                                            {back_test_file, people.back_tested > 0},
@@ -85,12 +93,33 @@ public:
   }
 
   task<> run(simulation::context& ctx) const override {
+    if (is_imported()) {
+      co_await emit_imported_answers(ctx, shared(&settings_.questions));
+      co_return;
+    }
     const auto state = co_await survey::survey_state::prepare(ctx, shared_from_this(), settings_, setup_);
     co_await run_interviews(ctx, state);
     co_await find_themes(ctx, state);
   }
 
 private:
+  bool is_imported() const { return setup_.files.contains("simulated_answers"); }
+
+  void import_answers(const simulation::data_files& files, const std::vector<survey::stimulus>& concepts,
+                      const simulation::input_sink& store, survey::sample_scope& scope,
+                      report::result_schema& schema) const {
+    if (!settings_.quotas.empty() && !files.contains("people")) {
+      throw setting_error{"panel.quotas",
+                          "panel.quotas needs the attributes of those who gave the simulated "
+                          "answers. Under [data], add people = \"FILE\"."};
+    }
+    scope.ids = store_imported_answers(
+        read_answers(files, "simulated_answers", setup_, settings_, concepts, schema), store);
+    schema.data["imported"] = true;
+    schema.notes.push_back(
+        fmt::format("No model is asked: the answers come from {}.", files.at("simulated_answers").name));
+  }
+
   std::vector<survey::stimulus> import_concepts(const simulation::data_files& files,
                                                 survey::column_filter& columns,
                                                 const simulation::input_sink& store,
@@ -134,8 +163,10 @@ simulation::study_definition define() {
   return {.name = "panel",
           .revision = 2,
           .default_max_tokens = 400,
-          .optional_data = {"concepts", "people", "reviews", "items", "human_answers", "earlier_wave"},
+          .optional_data = {"concepts", "people", "reviews", "items", "human_answers", "simulated_answers",
+                            "earlier_wave"},
           .folder_data = {"earlier_wave"},
+          .answer_data = "simulated_answers",
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::answer_layout(),
                       &datasets::review_layout(), &datasets::item_layout()},
           .settings = survey::survey_settings::declarations(),

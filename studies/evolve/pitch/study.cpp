@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
-#include "simulation/survey/input_files.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/question_checks.hpp"
 #include "simulation/survey/sampling.hpp"
 #include "studies/evolve/algorithms.hpp"

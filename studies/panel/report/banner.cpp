@@ -17,10 +17,9 @@ std::string letter_of(std::size_t index) {
 void add_letters(std::span<banner_table::cell> cells, std::span<const banner_table::column> columns,
                  const column_group& group, const measure& row, std::size_t index, double significance) {
   constexpr double rounding = 1e-9;
-  const auto mean_in = [&](std::size_t column) { return group.columns[column].second->mean_at(index); };
   const auto is_tested = [&](std::size_t column) {
-    return !columns[column].letter.empty() &&
-           mean_in(column).effective_count() > banner_table::tested_base_min - rounding;
+    return !columns[column].letter.empty() && cells[column].value &&
+           columns[column].effective_n > banner_table::tested_base_min - rounding;
   };
   std::vector<std::pair<std::size_t, std::size_t>> winners_and_losers;
   std::vector<double> p_values;
@@ -29,13 +28,10 @@ void add_letters(std::span<banner_table::cell> cells, std::span<const banner_tab
       if (!is_tested(second)) {
         continue;
       }
-      const auto test = metrics::compare_means(
-          mean_in(first), mean_in(second),
-          group.overlaps == nullptr ? metrics::sample_overlap{} : group.overlaps->at(first, second, index),
-          row.is_share());
-      const bool first_wins = (test.difference.mean > 0) != (row.kind == measure_kind::mean_rank);
+      const bool first_wins =
+          (cells[first].value > cells[second].value) != (row.kind == measure_kind::mean_rank);
       winners_and_losers.push_back(first_wins ? std::pair{first, second} : std::pair{second, first});
-      p_values.push_back(test.p_value);
+      p_values.push_back(group.p_value(first, second, index));
     }
   }
   const auto corrected = metrics::holm_correction(p_values);
@@ -128,6 +124,30 @@ const metrics::sample_overlap& column_overlaps::at(std::size_t first, std::size_
   return overlaps == by_pair_.end() ? none : overlaps->second[index];
 }
 
+column_group tally_columns(const std::string& heading,
+                           std::vector<std::pair<std::string, const column_tally*>> tallies,
+                           const column_overlaps* overlaps, std::span<const measure> measures) {
+  column_group group{.has_letters = overlaps == nullptr || tallies.size() <= overlapping_columns_max};
+  group.columns.reserve(tallies.size());
+  for (const auto& [label, tally] : tallies) {
+    const auto& base = tally->answers().mean();
+    group.columns.push_back({heading, label, "", base.count(), base.effective_count(), tally->count()});
+  }
+  group.value_at = [tallies](std::size_t column, std::size_t index) {
+    const auto& mean = tallies[column].second->mean_at(index);
+    return mean.count() == 0 ? std::nullopt : std::optional{mean.mean()};
+  };
+  group.p_value = [tallies = std::move(tallies), overlaps, measures](std::size_t first, std::size_t second,
+                                                                     std::size_t index) {
+    return metrics::compare_means(
+               tallies[first].second->mean_at(index), tallies[second].second->mean_at(index),
+               overlaps == nullptr ? metrics::sample_overlap{} : overlaps->at(first, second, index),
+               measures[index].is_share())
+        .p_value;
+  };
+  return group;
+}
+
 banner_table make_banner_table(banner_table::layout columns_are, std::optional<std::string> concept_id,
                                std::span<const measure> measures, std::span<const column_group> groups,
                                double significance) {
@@ -136,17 +156,13 @@ banner_table make_banner_table(banner_table::layout columns_are, std::optional<s
                          [](const measure& each) { return banner_table::row{each}; });
   for (std::size_t letters = 0; const auto& group : groups) {
     const auto count = group.columns.size();
-    const bool has_letters = count > 1 && (group.overlaps == nullptr || count <= overlapping_columns_max);
-    for (const auto& [label, tally] : group.columns) {
-      const auto& base = tally->answers().mean();
-      table.columns.push_back({group.heading, label, has_letters ? letter_of(letters++) : "", base.count(),
-                               base.effective_count(), tally->count()});
+    for (const auto& column : group.columns) {
+      table.columns.emplace_back(column).letter = count > 1 && group.has_letters ? letter_of(letters++) : "";
     }
     for (std::size_t index = 0; index < measures.size(); ++index) {
       auto& cells = table.rows[index].cells;
-      for (const auto& [label, tally] : group.columns) {
-        const auto& mean = tally->mean_at(index);
-        cells.push_back({mean.count() == 0 ? std::nullopt : std::optional{mean.mean()}});
+      for (std::size_t column = 0; column < count; ++column) {
+        cells.push_back({group.value_at(column, index)});
       }
       add_letters(std::span{cells}.last(count), std::span{table.columns}.last(count), group, measures[index],
                   index, significance);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -60,12 +61,20 @@ private:
 
 /// Columns that are tested against each other.
 struct column_group {
-  std::string heading;
-  /// Each with its label.
-  std::vector<std::pair<std::string, const column_tally*>> columns;
-  /// Null if no respondent is in two of them.
-  const column_overlaps* overlaps = nullptr;
+  /// Their letters are not yet set.
+  std::vector<banner_table::column> columns;
+  bool has_letters = true;
+  /// The figure in a column, for the measure with that index.
+  std::function<std::optional<double>(std::size_t column, std::size_t index)> value_at;
+  /// Two-sided. The first column comes before the second.
+  std::function<double(std::size_t first, std::size_t second, std::size_t index)> p_value;
 };
+
+/// Columns of tallies, each with its label. `overlaps` is null if no respondent is in two of them. The
+/// tallies, the overlaps and the measures must outlive the group.
+column_group tally_columns(const std::string& heading,
+                           std::vector<std::pair<std::string, const column_tally*>> tallies,
+                           const column_overlaps* overlaps, std::span<const measure> measures);
 
 /// Each row's tests within a group are one family for Holm's correction.
 banner_table make_banner_table(banner_table::layout columns_are, std::optional<std::string> concept_id,

@@ -26,16 +26,26 @@ numeric_answer of_number(const stored_question& question, double number,
   }
   if (result.shares.empty()) {
     result.shares.emplace_back(question.has_points() ? std::round(number) : to_three_digits(number), 1);
+  } else {
+    result.value = question.min.value();
+    for (std::size_t point = 0; point < distribution.size(); ++point) {
+      result.value += static_cast<double>(point) * distribution[point];
+    }
   }
   return result;
 }
 
-numeric_answer of_options(const stored_question& question, const json& answer) {
+numeric_answer of_options(const stored_question& question, const json& answer,
+                          std::span<const double> distribution) {
   const auto index_of = [&](const std::string& name) {
     return std::ranges::find(question.options, name) - question.options.begin();
   };
   numeric_answer result;
-  if (question.is(survey::question_type::sum)) {
+  if (!distribution.empty()) {
+    for (const double share : distribution) {
+      result.shares.emplace_back(result.shares.size(), share);
+    }
+  } else if (question.is(survey::question_type::sum)) {
     for (const auto& [name, amount] : answer.items()) {
       result.shares.emplace_back(index_of(name), amount.get<double>() / static_cast<double>(question.total));
     }
@@ -82,12 +92,26 @@ numeric_answer numeric_answer::of(const stored_question& question, const json& a
   if (question.is_numeric()) {
     return of_number(question, answer, distribution);
   }
-  return question.has_options() ? of_options(question, answer) : numeric_answer{};
+  return question.has_options() ? of_options(question, answer, distribution) : numeric_answer{};
 }
 
 double numeric_answer::share_at(double key) const {
   const auto entry = std::ranges::find(shares, key, &std::pair<double, double>::first);
   return entry == shares.end() ? 0 : entry->second;
+}
+
+std::optional<std::pair<double, double>> measure::range_in(const stored_question& question) const {
+  switch (kind) {
+    case measure_kind::mean:
+      return question.min && question.max ? std::optional{std::pair{*question.min, *question.max}}
+                                          : std::nullopt;
+    case measure_kind::nps:
+      return std::pair{-100, 100};
+    case measure_kind::mean_rank:
+      return std::pair{1, question.options.size()};
+    default:
+      return std::pair{0, scale};
+  }
 }
 
 std::optional<double> measure::value_in(const numeric_answer& answer) const {

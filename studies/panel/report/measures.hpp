@@ -53,6 +53,8 @@ struct measure {
 
   /// Whether its values run from 0 to 1.
   bool is_share() const { return kind <= measure_kind::outside; }
+  /// The least and the greatest value that it can have, if it has such.
+  std::optional<std::pair<double, double>> range_in(const stored_question& question) const;
   /// Nothing if the answer is not in its base.
   std::optional<double> value_in(const numeric_answer& answer) const;
 };

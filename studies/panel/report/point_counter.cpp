@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "simulation/survey/answer_files.hpp"
+#include "studies/panel/report/validity/fieldwork_plan.hpp"
+#include "studies/panel/report/validity/validity.hpp"
+
 namespace understudy::panel {
 namespace {
 
@@ -23,7 +27,8 @@ point_counter::point_counter(const report::summary_sources& sources, json point)
       panel_{stored_panel::read(sources.schema.data, member(point_, "wording"))},
       fieldwork_{panel_},
       questions_{counters_for(panel_, sources.inference)},
-      humans_{sources.input("human answers"), panel_, questions_, sources.inference.level()} {}
+      humans_{sources.input(survey::human_answers_name), panel_, questions_, sources.inference.level()},
+      sample_{sources, panel_, questions_} {}
 
 void point_counter::count_response(const respondent_rows& person) {
   fieldwork_.count_response(person);
@@ -42,6 +47,7 @@ std::vector<concept_entries> point_counter::add(const respondent_rows& person) {
   humans_.add(person);
   std::vector<concept_entries> entries(questions_.size());
   std::ranges::transform(questions_, entries.begin(), [&](auto& counter) { return counter.add(person); });
+  sample_.add(person.id, entries);
   return entries;
 }
 
@@ -68,6 +74,16 @@ panel_figures point_counter::summarise() const {
   }
   report::apply_holm_correction(positions, sources_.inference.significance);
   std::ranges::move(back_test_results(back_test_, level), std::back_inserter(figures.validation));
+
+  const auto files = point_.empty() ? sources_.files : nullptr;
+  if (!sample_.empty()) {
+    assess_validity(sample_, sources_.inference, files, figures);
+  }
+  const auto margin = report::unless_null<double>(member(member(sources_.experiment, "panel"), "margin"));
+  figures.plans = plan_fieldwork(figures, panel_, margin, level);
+  if (margin && files) {
+    write_fieldwork_files(figures.plans.front(), panel_, sources_);
+  }
   return figures;
 }
 

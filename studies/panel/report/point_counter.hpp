@@ -7,6 +7,7 @@
 #include "studies/panel/report/question_counter.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
+#include "studies/panel/report/validity/answer_sample.hpp"
 
 namespace understudy::panel {
 
@@ -31,11 +32,15 @@ public:
   std::vector<concept_entries> add(const respondent_rows& person);
 
   void add_missing(const missing_row& row);
-  void add_baseline(const answer_row& row) { humans_.add_baseline(row); }
+  void add_baseline(const answer_row& row) {
+    humans_.add_baseline(row);
+    sample_.add_baseline(row);
+  }
   void add_back_test(back_test_row row) { back_test_.push_back(std::move(row)); }
   void add_codebook(codebook_row row) { themes_.add(std::move(row)); }
   void add_themes(const coded_row& row, const respondent_rows& person);
 
+  /// During an export with no sweep, it also writes the files for real fieldwork and of predictions.
   panel_figures summarise() const;
 
 private:
@@ -45,6 +50,7 @@ private:
   fieldwork_counter fieldwork_;
   std::vector<question_counter> questions_;
   human_comparison humans_;
+  answer_sample sample_;
   theme_counts themes_;
   std::vector<back_test_row> back_test_;
 };

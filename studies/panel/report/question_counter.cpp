@@ -152,7 +152,8 @@ concept_entries question_counter::add(const respondent_rows& person) {
     if (row.text && counts.quotes.size() < quotes_max) {
       counts.quotes.push_back(quote_of(row.user, *row.text));
     }
-    if (question_.by_similarity) {
+    // Revision 1 of the study rated only by similarity, and did not say so.
+    if (row.rated_by || row.off_topic) {
       rated_by_ = row.rated_by.value_or("similarity");
     }
   }
@@ -208,23 +209,24 @@ std::vector<banner_table> question_counter::tables() const {
     return all;
   }
   if (concepts_.size() > 1) {
-    column_group concepts{"Concept", {}, &overlaps_};
+    std::vector<std::pair<std::string, const column_tally*>> tallies(concepts_.size());
     for (std::size_t index = 0; index < concepts_.size(); ++index) {
-      concepts.columns.emplace_back(panel_.concepts[index].id, &concepts_[index].total);
+      tallies[index] = {panel_.concepts[index].id, &concepts_[index].total};
     }
+    const auto concepts = tally_columns("Concept", std::move(tallies), &overlaps_, measures_);
     all.push_back(make_banner_table(banner_table::layout::concepts, std::nullopt, measures_, {&concepts, 1},
                                     inference_.significance));
   }
   for (std::size_t index = 0; index < concepts_.size(); ++index) {
     const auto& counts = concepts_[index];
-    std::vector<column_group> banner{{"", {{"Total", &counts.total}}}};
+    std::vector banner{tally_columns("", {{"Total", &counts.total}}, nullptr, measures_)};
     for (const auto& [column, labels, question_text] : panel_.segments) {
-      const auto segment = banner.size() - 1;
-      auto& columns = banner.emplace_back(column_group{question_text.value_or(column)}).columns;
-      for (const auto& label : labels) {
-        const auto tally = counts.groups.find({segment, columns.size()});
-        columns.emplace_back(label, tally == counts.groups.end() ? &nobody : &tally->second);
+      std::vector<std::pair<std::string, const column_tally*>> tallies(labels.size());
+      for (std::size_t group = 0; group < labels.size(); ++group) {
+        const auto tally = counts.groups.find({banner.size() - 1, group});
+        tallies[group] = {labels[group], tally == counts.groups.end() ? &nobody : &tally->second};
       }
+      banner.push_back(tally_columns(question_text.value_or(column), std::move(tallies), nullptr, measures_));
     }
     all.push_back(make_banner_table(banner_table::layout::segments, concept_id(index), measures_, banner,
                                     inference_.significance));

@@ -68,7 +68,7 @@ private:
 
   /// Whether everybody who is asked about one concept is asked about all.
   bool is_paired() const {
-    return question_.across_concepts || (panel_.cells.empty() && !question_.asked_if);
+    return question_.across_concepts || (panel_.cells.empty() && !question_.asked_if && !panel_.is_imported);
   }
   concept_entries entries_of(const respondent_rows& person) const;
   std::optional<double> difference_in(const concept_entries& entries, const concept_pair& pair) const;

@@ -183,11 +183,12 @@ private:
   void add_sweep_tables(std::size_t question, question_summary& summary) {
     const auto& first = points_.front().questions()[question];
     for (std::size_t about = 0; !first.measures().empty() && about < first.concept_count(); ++about) {
-      column_group group{join(sources_.schema.swept, ", "), {}, &sweep_overlaps_[{question, about}]};
-      for (const auto& point : points_) {
-        group.columns.emplace_back(report::label_of(point.point()),
-                                   &point.questions()[question].total(about));
-      }
+      std::vector<std::pair<std::string, const column_tally*>> tallies(points_.size());
+      std::ranges::transform(points_, tallies.begin(), [&](const point_counter& point) {
+        return std::pair{report::label_of(point.point()), &point.questions()[question].total(about)};
+      });
+      const auto group = tally_columns(join(sources_.schema.swept, ", "), std::move(tallies),
+                                       &sweep_overlaps_[{question, about}], first.measures());
       summary.tables.push_back(make_banner_table(banner_table::layout::sweep, first.concept_id(about),
                                                  first.measures(), {&group, 1},
                                                  sources_.inference.significance));
@@ -216,7 +217,16 @@ void add_to_summary(const panel_figures& figures, const stored_panel& panel, rep
       }
     }
   }
-  for (const auto& warning : warnings_on_missing_answers(figures.questions, panel)) {
+  auto warnings = warnings_on_missing_answers(figures.questions, panel);
+  if (const auto& imbalances = figures.card ? figures.card->imbalances : std::vector<std::string>{};
+      !imbalances.empty()) {
+    warnings.push_back(
+        fmt::format("Those who really answered do not look like a random draw from the panel: they differ "
+                    "from the others "
+                    "in {}. Corrected figures may then be biased, and their intervals too narrow.",
+                    join(std::span{imbalances}.first(std::min<std::size_t>(imbalances.size(), 3)), "; ")));
+  }
+  for (const auto& warning : warnings) {
     summary.warnings.push_back(figures.point.empty()
                                    ? warning
                                    : fmt::format("With {}: {}", report::label_of(figures.point), warning));

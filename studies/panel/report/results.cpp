@@ -51,13 +51,52 @@ json answers_as_json(const answer_summary& answers, const stored_question& quest
   if (!answers.group) {
     out["quotes"] = answers.quotes;
   }
+  if (answers.plausible) {
+    out["plausible"] = *answers.plausible;
+  }
   return out;
+}
+
+json corrected_as_json(const answer_summary& answers, const stored_question& question) {
+  json out{{"mean", nullptr}, {"ci95", nullptr}, {"distribution", json::array()}};
+  out.update(answers_as_json(answers, question));
+  for (const auto* name : {"column", "group", "concept", "n", "quotes", "quartiles"}) {
+    out.erase(name);
+  }
+  out["real_n"] = answers.n;
+  if (answers.effective_n_without_model) {
+    out["effective_n_without_model"] = *answers.effective_n_without_model;
+  }
+  return out;
+}
+
+void add_corrections(json& out, const question_summary& corrected) {
+  for (const auto& [name, results] :
+       {std::pair{"results", &corrected.results}, {"segments", &corrected.segments}}) {
+    for (std::size_t index = 0; index < results->size(); ++index) {
+      if (const auto& answers = results->at(index); answers.n > 0) {
+        out[name][index]["corrected"] = corrected_as_json(answers, corrected.question);
+      }
+    }
+  }
+  for (std::size_t index = 0; index < corrected.comparisons.size(); ++index) {
+    if (const auto& test = corrected.comparisons[index]; test.difference.n > 0) {
+      auto& entry = out["comparisons"][index]["corrected"] = test;
+      entry["real_n"] = test.difference.n;
+      for (const auto* name : {"concept", "against", "n"}) {
+        entry.erase(name);
+      }
+    }
+  }
+  out["corrected_tables"] = corrected.tables;
 }
 
 void write_figures(json& out, const panel_figures& figures) {
   out["fieldwork"] = figures.fieldwork;
   out["questions"] = figures.questions;
   out["validation"] = figures.validation;
+  out["scorecard"] = report::or_null(figures.card);
+  out["fieldwork_plans"] = figures.plans;
 }
 
 }  // namespace
@@ -161,6 +200,9 @@ void to_json(json& out, const question_summary& summary) {
   const auto as_json = [&](const answer_summary& answers) { return answers_as_json(answers, question); };
   std::ranges::transform(summary.results, std::back_inserter(out["results"]), as_json);
   std::ranges::transform(summary.segments, std::back_inserter(out["segments"]), as_json);
+  if (summary.corrected) {
+    add_corrections(out, *summary.corrected);
+  }
 }
 
 void to_json(json& out, const validation_result& result) {
@@ -181,6 +223,19 @@ void to_json(json& out, const validation_result& result) {
   }
 }
 
+std::vector<const panel_figures*> panel_results::ranked_points() const {
+  if (!card || later_points.empty()) {
+    return {};
+  }
+  std::vector<const panel_figures*> points{this};
+  std::ranges::transform(later_points, std::back_inserter(points), [](const auto& each) { return &each; });
+  std::ranges::sort(points, {}, [](const panel_figures* each) {
+    return std::pair{each->card.value().contenders[contender::panel].total_variation.value_or(2),
+                     to_text(each->point)};
+  });
+  return points;
+}
+
 void panel_results::write(json& document) const {
   write_figures(document, *this);
   if (!point.empty()) {
@@ -190,6 +245,9 @@ void panel_results::write(json& document) const {
     json entry{{"point", figures.point}};
     write_figures(entry, figures);
     document["later_points"].push_back(std::move(entry));
+  }
+  for (const auto* figures : ranked_points()) {
+    document["ranked_points"].push_back(figures->point);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "report/study_report.hpp"
 #include "studies/panel/report/measures.hpp"
 #include "studies/panel/report/stored_panel.hpp"
+#include "studies/panel/report/validity/scorecard.hpp"
 
 namespace understudy::panel {
 
@@ -38,6 +40,16 @@ struct panel_group {
   std::string name;
 };
 
+/// Where the real mean, or the real share of the first option, is likely to lie.
+struct plausible_range {
+  double low = 0;
+  double high = 0;
+  double level = 0;
+  /// Its half-width before it is cut to the scale. It holds for every option's share.
+  double margin = 0;
+};
+UNDERSTUDY_JSON_MEMBERS(plausible_range, low, high, level, margin)
+
 /// The answers of one group of people to one question about one concept.
 struct answer_summary {
   /// Absent for the whole panel.
@@ -61,6 +73,10 @@ struct answer_summary {
   std::vector<double> quartiles;
   /// Only for the whole panel.
   std::vector<quoted_answer> quotes;
+  /// Only for the whole panel, where nobody gave a real answer and enough other questions were checked.
+  std::optional<plausible_range> plausible;
+  /// Only for a corrected result of the whole panel: what `effective_n` would be by the attributes alone.
+  std::optional<double> effective_n_without_model;
 };
 
 /// A test of one concept against another.
@@ -165,6 +181,10 @@ struct question_summary {
   /// One of the concepts if there are several, then one of the segments for each concept.
   std::vector<banner_table> tables;
   std::optional<position_effect> position;
+  /// If some of the panel really answered: the same `results`, `segments` and `comparisons`, in the same
+  /// order, and `tables`, all corrected. There `n` counts real answers and is 0 for a figure that has none,
+  /// and `effective_n` is how many real answers alone would be as precise.
+  std::shared_ptr<const question_summary> corrected;
 };
 
 /// What became of the people who were drawn.
@@ -185,6 +205,17 @@ struct fieldwork_summary {
   /// The make-up of those who qualified, by segment and group.
   std::vector<group_size> groups;
 };
+
+/// How many real respondents give a share of 50% that margin of error.
+struct fieldwork_plan {
+  double margin = 0;
+  /// Answers about each concept: with the panel's help, and with none.
+  std::size_t real_answers = 0;
+  std::size_t real_answers_alone = 0;
+  /// Allowing for screening and for monadic cells.
+  std::size_t to_invite = 0;
+};
+UNDERSTUDY_JSON_MEMBERS(fieldwork_plan, margin, real_answers, real_answers_alone, to_invite)
 
 /// How close one method came to real people's answers to one question.
 struct validation_result {
@@ -225,6 +256,9 @@ struct panel_figures {
   fieldwork_summary fieldwork;
   std::vector<question_summary> questions;
   std::vector<validation_result> validation;
+  /// Absent if there are no real answers.
+  std::optional<scorecard> card;
+  std::vector<fieldwork_plan> plans;
 };
 
 /// What the panel study adds to a summary. Its own figures are those of a sweep's first point, and their
@@ -232,6 +266,9 @@ struct panel_figures {
 struct panel_results final : report::summary_part, panel_figures {
   stored_panel panel;
   std::vector<panel_figures> later_points;
+
+  /// With real answers, a sweep's points from the nearest to them to the farthest, by total variation.
+  std::vector<const panel_figures*> ranked_points() const;
 
   void write(json& document) const override;
   /// Replaces the usual sections.

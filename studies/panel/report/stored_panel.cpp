@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "report/estimates.hpp"
-#include "simulation/survey/input_files.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/questionnaire.hpp"
 
 namespace understudy::panel {
@@ -80,7 +80,7 @@ json stored_question::describe(const survey::question& question, const std::vect
               {"type", survey::question_type_names[question.type]},
               {"options", options_of(question, concepts)},
               {"across_concepts", question.across_concepts},
-              {"by_similarity", !question.anchors.empty()},
+              {"by_similarity", question.is_rated()},
               {"min", report::or_null(question.min)},
               {"max", report::or_null(question.max)},
               {"ask", survey::timing_names[question.ask]}};
@@ -125,6 +125,7 @@ stored_panel stored_panel::read(const json& data, const json& wording) {
   stored_panel panel{.everybody = {data.at("size"), list_in(data, "strata")},
                      .cells = list_in(data, "cells"),
                      .is_weighted = data.value("weighted", false),
+                     .is_imported = data.value("imported", false),
                      .concepts = list_in(data, "concepts"),
                      .columns = list_in(data, "columns")};
   for (const auto& question : list_in(data, "questions")) {

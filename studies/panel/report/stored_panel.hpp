@@ -45,6 +45,8 @@ struct stored_panel {
   /// In a monadic test, who is asked about each concept. Otherwise empty.
   std::vector<survey::sample_profile> cells;
   bool is_weighted = false;
+  /// Its answers came from a file, so it is not known who was asked what.
+  bool is_imported = false;
   std::vector<stored_question> questions;
   std::vector<survey::stimulus> concepts;
   /// Columns first, in the order of a stored respondent's `groups`.

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "report/estimates.hpp"
+#include "simulation/survey/answer_cells.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -125,12 +126,13 @@ human_comparison::human_comparison(const json& answers, const stored_panel& pane
     const auto concept_index = panel.concept_index_of(report::unless_null<std::string>(entry.at(1)));
     auto answer = numeric_answer::of(counters[index].question(), entry.at(3));
     sides_[index].real[concept_index].add(answer, entry.size() > 4 ? entry.at(4).get<double>() : 1);
-    by_user_[entry.at(0)].push_back({index, concept_index, std::move(answer)});
+    by_user_[survey::matching_id(to_display_string(entry.at(0)))].push_back(
+        {index, concept_index, std::move(answer)});
   }
 }
 
 void human_comparison::add(const respondent_rows& person) {
-  const auto real_answers = by_user_.find(person.id);
+  const auto real_answers = by_user_.find(survey::matching_id(person.id));
   if (real_answers == by_user_.end()) {
     return;
   }
