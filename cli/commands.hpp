@@ -54,6 +54,7 @@ struct arguments {
 using command = exit_status (*)(session&, const arguments&);
 
 exit_status init(session& cli, const arguments& args);
+exit_status import_questionnaire(session& cli, const arguments& args);
 exit_status list_settings(session& cli, const arguments& args);
 exit_status estimate(session& cli, const arguments& args);
 exit_status score(session& cli, const arguments& args);

@@ -89,6 +89,10 @@ private:
     sub->add_option("STUDY", args_.study, study_help)->required();
     sub->add_option("DIR", args_.folder, "Where to write them (default: the study's name)");
 
+    sub = add(app_, "import", "Turn a Qualtrics questionnaire into an experiment", import_questionnaire);
+    sub->add_option("FILE", args_.file, "A .qsf file, which may be gzipped")->required();
+    sub->add_option("DIR", args_.folder, "Where to write it (default: the file's name without .qsf)");
+
     sub = add(app_, "settings", "List a study's settings, data files and roles", list_settings);
     sub->add_option("STUDY", args_.study, study_help)->required();
     sub->add_flag("--schema", args_.wants_schema,

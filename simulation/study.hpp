@@ -22,6 +22,13 @@ namespace understudy::simulation {
 using data_files = std::map<std::string, datasets::data_file>;
 using input_sink = std::function<void(std::string_view name, const json& value)>;
 
+struct imported_experiment {
+  /// The experiment file, as TOML.
+  std::string text;
+  /// Each names something that was not carried over, and where it was.
+  std::vector<std::string> notes;
+};
+
 /// A study with its settings read and checked. Shared among threads, and never changed.
 class study : public std::enable_shared_from_this<study> {
 public:
@@ -105,6 +112,8 @@ struct study_definition {
   std::string (*language_in)(const json& settings) = nullptr;
   /// The character file of the run's character, or of the named person. Throws `input_error`.
   json (*character_file_of)(const stored_run& run, const std::string& person) = nullptr;
+  /// Makes an experiment of this study from another tool's file. Throws `input_error`.
+  imported_experiment (*import_file)(const datasets::data_file& file) = nullptr;
   /// Whether its export has the character file.
   bool exports_character = false;
   report::study_report report;

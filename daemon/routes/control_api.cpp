@@ -85,6 +85,7 @@ json control_api::route(api_request& request) {
       {"POST", "/v1/check", &control_api::check},
       {"POST", "/v1/estimate", &control_api::estimate_run},
       {"POST", "/v1/score", &control_api::score},
+      {"POST", "/v1/import", &control_api::import_file},
       {"POST", "/v1/doctor", &control_api::doctor},
       {"POST", "/v1/cache/prune", &control_api::prune_cache, true},
       {"POST", "/v1/uploads", &control_api::receive_upload},
@@ -151,6 +152,19 @@ json control_api::score(api_request& request) {
   const auto data = uploads_.take(request.owner(), fields.text("upload").value_or(""));
   return score_file(engine_, request.owner(), {data->file, fields.text("name").value_or("the file")}, body,
                     request.progress_reporter(), [&](const json& row) { request.send_line({{"row", row}}); });
+}
+
+json control_api::import_file(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", {"upload", "name"}};
+  const auto data = uploads_.take(request.owner(), fields.text("upload").value_or(""));
+  for (const auto& study : registered_studies()) {
+    if (study.import_file != nullptr) {
+      const auto imported = study.import_file({data->file, fields.text("name").value_or("the file")});
+      return {{"experiment", imported.text}, {"notes", imported.notes}};
+    }
+  }
+  throw not_found{"No study of this daemon imports files."};
 }
 
 json control_api::doctor(api_request& request) {

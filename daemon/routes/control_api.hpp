@@ -36,6 +36,7 @@ private:
   json check(api_request& request);
   json estimate_run(api_request& request);
   json score(api_request& request);
+  json import_file(api_request& request);
   json doctor(api_request& request);
   json receive_upload(api_request& request);
   json list_runs(api_request& request);

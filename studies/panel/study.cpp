@@ -10,6 +10,7 @@
 #include "simulation/survey/sampling.hpp"
 #include "studies/panel/character_file.hpp"
 #include "studies/panel/interviews.hpp"
+#include "studies/panel/qsf/import.hpp"
 #include "studies/panel/report/report.hpp"
 #include "studies/panel/report/stored_panel.hpp"
 #include "studies/panel/resources.hpp"
@@ -143,6 +144,7 @@ simulation::study_definition define() {
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<panel_study>,
           .character_file_of = character_file_of,
+          .import_file = qsf::import_survey,
           .report = define_report()};
 }
 

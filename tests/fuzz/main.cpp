@@ -14,19 +14,13 @@ namespace {
 using target = void (*)(std::string_view);
 
 target chosen_target() {
-  const std::map<std::string, target> targets{{"card", card},
-                                              {"cells", cells},
-                                              {"html", html},
-                                              {"http_message", http_message},
-                                              {"json_text", json_text},
-                                              {"model_reply", model_reply},
-                                              {"pickle", pickle},
-                                              {"provider_reply", provider_reply},
-                                              {"study_files", study_files},
-                                              {"table", table},
-                                              {"template_text", template_text},
-                                              {"toml_text", toml_text},
-                                              {"weights", weights},
+  const std::map<std::string, target> targets{{"card", card},           {"cells", cells},
+                                              {"html", html},           {"http_message", http_message},
+                                              {"json_text", json_text}, {"model_reply", model_reply},
+                                              {"pickle", pickle},       {"provider_reply", provider_reply},
+                                              {"qualtrics", qualtrics}, {"study_files", study_files},
+                                              {"table", table},         {"template_text", template_text},
+                                              {"toml_text", toml_text}, {"weights", weights},
                                               {"workbook", workbook}};
   const auto found = targets.find(environment_value("UNDERSTUDY_FUZZ").value_or(""));
   ensure(found != targets.end(), "UNDERSTUDY_FUZZ names a target");

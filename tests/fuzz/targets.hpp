@@ -17,6 +17,7 @@ void study_files(std::string_view bytes);
 void cells(std::string_view bytes);
 void html(std::string_view bytes);
 void card(std::string_view bytes);
+void qualtrics(std::string_view bytes);
 void json_text(std::string_view bytes);
 void toml_text(std::string_view bytes);
 void template_text(std::string_view bytes);

@@ -20,6 +20,7 @@
 #include "datasets/reviews.hpp"
 #include "datasets/survey.hpp"
 #include "datasets/tasks.hpp"
+#include "studies/panel/qsf/import.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace understudy::fuzz {
@@ -116,6 +117,15 @@ void html(std::string_view bytes) {
 void card(std::string_view bytes) {
   const auto read = read_card(file_of(bytes), "");
   std::ranges::for_each(passages_of(read.description), require_utf8);
+}
+
+void qualtrics(std::string_view bytes) {
+  const auto experiment = panel::qsf::import_survey(file_of(bytes)).text;
+  try {
+    config::document::read(file_of(experiment).path);
+  } catch (const input_error&) {
+    ensure(false, "an imported experiment is TOML");
+  }
 }
 
 void json_text(std::string_view bytes) {

@@ -171,6 +171,9 @@ TEST(openapi, every_request_and_response_matches_the_description) {
   try_talk(api, env);
   const auto pairs = api.call("post /v1/uploads", {}, "id,text,reference\n7,a b,a c\n8,b,b\n");
   api.call("post /v1/score", {}, {{"upload", pairs.at("id")}});
+  const auto survey =
+      api.call("post /v1/uploads", {}, read_file(source_file("tests/programs/qualtrics/tea.qsf")));
+  api.call("post /v1/import", {}, {{"upload", survey.at("id")}, {"name", "tea.qsf"}});
   for (const auto* route : {"get /v1/daemon", "get /v1/studies", "get /v1/openapi.json", "get /v1/metrics",
                             "get /v1/backup", "post /v1/cache/prune", "post /v1/daemon/stop"}) {
     api.call(route);
