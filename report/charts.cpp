@@ -68,11 +68,6 @@ std::string style_of_kind(const std::string& kind, std::size_t index) {
   return sentiments.contains(kind) ? sentiments.at(kind) : series_style(index + 2);
 }
 
-/// The page has eleven graded colours, g0 to g10.
-std::string style_of_grade(std::size_t index, std::size_t count) {
-  return fmt::format("g{}", (index * 10 + (count - 1) / 2) / std::max<std::size_t>(count - 1, 1));
-}
-
 /// Shortens a label from its start, since model names differ at their ends.
 std::string ending_of(const std::string& label) {
   constexpr std::size_t bytes_max = 18;
@@ -179,15 +174,14 @@ std::string plot_chart(const plot& chart) {
 }
 
 std::string share_chart(const std::string& measure, const std::vector<std::string>& kinds,
-                        const std::vector<stacked_bar>& rows, bool are_graded) {
+                        const std::vector<stacked_bar>& rows) {
   if (kinds.empty()) {
     return "";
   }
   std::vector<std::pair<std::string, std::string>> legend;
   legend.reserve(kinds.size());
   for (const auto& kind : kinds) {
-    legend.emplace_back(
-        kind, are_graded ? style_of_grade(legend.size(), kinds.size()) : style_of_kind(kind, legend.size()));
+    legend.emplace_back(kind, style_of_kind(kind, legend.size()));
   }
   const row_layout layout{rows, 0};
   canvas picture;

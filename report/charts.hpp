@@ -44,9 +44,8 @@ struct stacked_bar {
   std::vector<double> counts;
 };
 
-/// A bar for each row, divided among the kinds by their counts. If they `are_graded`, their colours run from
-/// low to high.
+/// A bar for each row, divided among the kinds by their counts.
 std::string share_chart(const std::string& measure, const std::vector<std::string>& kinds,
-                        const std::vector<stacked_bar>& rows, bool are_graded = false);
+                        const std::vector<stacked_bar>& rows);
 
 }  // namespace understudy::report

@@ -4,6 +4,7 @@
 #include "core/money.hpp"
 #include "core/text_template.hpp"
 #include "report/figures.hpp"
+#include "report/outline.hpp"
 #include "report/resources.hpp"
 #include "report/study_report.hpp"
 #include "report/table.hpp"
@@ -67,8 +68,16 @@ std::string render_page(const run_summary& summary, const study_report& study,
                {{"toml", experiment_toml},
                 {"prompts", named_values(run.experiment.at("prompts"))},
                 {"digests", named_values(digests)}}}};
-  for (const auto& entry : sections_of(summary, study)) {
-    values["sections"].push_back(values_of(entry));
+  outline own_layout;
+  if (summary.study) {
+    summary.study->add_outline(summary, own_layout);
+  }
+  if (own_layout.headline.empty()) {
+    for (const auto& entry : sections_of(summary, study)) {
+      values["sections"].push_back(values_of(entry));
+    }
+  } else {
+    values["outline"] = page_values_of(own_layout);
   }
   if (summary.evolution) {
     summary.evolution->add_page_values(values);

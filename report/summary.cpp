@@ -8,6 +8,10 @@
 
 namespace understudy::report {
 
+std::optional<std::string> summary_part::caveat(const run_summary& summary) const {
+  return summary.run.caveat;
+}
+
 const estimate* condition_summary::find_score(std::string_view metric) const {
   const auto entry = std::ranges::find(scores, metric, &decltype(scores)::value_type::first);
   return entry == scores.end() ? nullptr : &entry->second;

@@ -92,6 +92,7 @@ struct run_details {
   std::string version;
 };
 
+struct outline;
 struct run_summary;
 struct section;
 
@@ -106,6 +107,10 @@ public:
   virtual void add_sections(const run_summary& summary, std::vector<section>& sections) const = 0;
   /// Adds values for the parts of page.mustache that are not sections.
   virtual void add_page_values(json& /*values*/) const {}
+  /// If it fills the outline in, the page shows that in place of the sections.
+  virtual void add_outline(const run_summary& /*summary*/, outline& /*page*/) const {}
+  /// What the terminal says after the finding. By default it is the run's caveat.
+  virtual std::optional<std::string> caveat(const run_summary& summary) const;
 };
 
 /// A run's results. summary.json, the page and the terminal's tables are all made from it, and

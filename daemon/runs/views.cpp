@@ -215,7 +215,7 @@ api::terminal_report run_view::terminal_report() const {
   const auto* study = find_study(text_at(record_.experiment, "study"));
   api::terminal_report document{.key_to_marks = report::key_to_marks(summary),
                                 .finding = summary.finding,
-                                .caveat = summary.run.caveat,
+                                .caveat = summary.study ? summary.study->caveat(summary) : summary.run.caveat,
                                 .warnings = summary.warnings,
                                 .run = summary.run.status,
                                 .has_character = study != nullptr && study->exports_character};
