@@ -4,6 +4,17 @@
 
 namespace understudy::testing {
 
+/// Opens the page in Chromium, without a network. `task` is an option such as "--dump-dom".
+inline process_result run_chromium(const lab& env, const std::filesystem::path& page,
+                                   const std::string& task) {
+  return running_command{
+      {.command = {"chromium", "--headless", "--no-sandbox", "--disable-gpu",
+                   "--allow-file-access-from-files", "--no-proxy-server",
+                   "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking",
+                   "--user-data-dir=" + (env.folder / "browser").string(), task, "file://" + page.string()}}}
+      .finish();
+}
+
 /// Runs the script in Chromium, on a page in the lab's folder and without a network. Returns the value that
 /// the script last passed to `report`.
 inline json run_in_browser(const lab& env, const std::string& script) {
@@ -11,13 +22,7 @@ inline json run_in_browser(const lab& env, const std::string& script) {
                                      "<body><script>const report = found => document.title = [...new "
                                      "TextEncoder().encode(JSON.stringify(found))].join();\n" +
                                          script + "</script>");
-  const auto dumped =
-      running_command{{.command = {"chromium", "--headless", "--no-sandbox", "--disable-gpu",
-                                   "--allow-file-access-from-files", "--no-proxy-server",
-                                   "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking",
-                                   "--user-data-dir=" + (env.folder / "browser").string(), "--dump-dom",
-                                   "file://" + page.string()}}}
-          .finish();
+  const auto dumped = run_chromium(env, page, "--dump-dom");
   const auto title = dumped.out.find("<title>") + 7;
   std::string text;
   for (const int byte :

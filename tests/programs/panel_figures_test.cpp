@@ -39,7 +39,7 @@ TEST(panel_figures, those_who_answer_are_weighted_to_the_quotas_and_the_rest_are
   EXPECT_THAT(env.read("out/respondents.csv"),
               HasSubstr("intent,intent.weight\r\nu0,flask,1.0,old,0,Because.,5,4.5\r\n"));
   EXPECT_THAT(env.read("out/report.html"),
-              AllOf(HasSubstr("lacks 70 answers: 70 refused"), HasSubstr("intent: who answered")));
+              AllOf(HasSubstr("lacks 70 answers: 70 refused"), HasSubstr("Who answered")));
 }
 
 TEST(panel_figures, refusals_and_cut_off_words_are_asked_for_again_and_never_quoted) {
@@ -74,7 +74,8 @@ TEST(panel_figures, a_question_that_few_answer_gets_no_mean) {
   });
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_TRUE(question_summary(env, "intent").at("results").at(0).at("mean").is_null());
-  EXPECT_THAT(to_text(summary_of(env).at("warnings")), HasSubstr("Only 2 of 24 answered intent about flask"));
+  EXPECT_THAT(to_text(summary_of(env).at("warnings")),
+              HasSubstr("Only 2 of 24 answered “Would you buy it?” about flask"));
 }
 
 TEST(panel_figures, a_perfect_panel_validates_as_perfect_whatever_its_weights) {
@@ -123,7 +124,7 @@ TEST(panel_figures, a_best_first_scale_is_reversed_and_labelled) {
   });
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_THAT(env.read("out/report.html"),
-              AllOf(HasSubstr("flask leads with 3.00 against 1.00"), HasSubstr(">3 Surely</th>")));
+              AllOf(HasSubstr("with a mean of 3.00 against 1.00 for cup"), HasSubstr(">3 Surely</span>")));
 }
 
 TEST(panel_figures, real_answers_to_a_best_first_scale_are_never_reversed) {

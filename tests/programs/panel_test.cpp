@@ -48,8 +48,8 @@ TEST(panel, cross_tabs_recover_the_planted_preferences_for_every_type_of_questio
           "where.Work,where.Train,pick,order.flask,order.cup\r\n"
           "u0,flask,1.0,old,York,9,5,It is just my thing.,4,'=1+1 <b>Noted</b>,1200.5,0,1,1,flask,1,2\r\n"));
   EXPECT_THAT(env.read("out/report.html"),
-              AllOf(HasSubstr("On intent, cup leads with 4.25 against 2.75"), HasSubstr("unvalidated"),
-                    HasSubstr("intent by Age"), Not(HasSubstr("<b>"))));
+              AllOf(HasSubstr("cup leads on “Would you buy it?”, with a mean of 4.25 against 2.75"),
+                    HasSubstr("unvalidated"), HasSubstr(">Age</th>"), Not(HasSubstr("<b>Noted"))));
 }
 
 TEST(panel, a_respondent_remembers_one_concept_and_sees_options_in_their_own_order) {

@@ -18,8 +18,10 @@ std::string group_label(const group_response& response) {
 }
 
 /// Why the figures of one question about one concept cannot stand for the panel, if they cannot.
-std::optional<std::string> why_unreliable(const std::string& question_id, const disposition& response) {
-  const auto subject = question_id + (response.concept_id ? " about " + *response.concept_id : "");
+std::optional<std::string> why_unreliable(const stored_question& question, const disposition& response,
+                                          const report_wording& words) {
+  const auto subject = words.quoted(question) +
+                       (response.concept_id ? " about " + words.concept_name(*response.concept_id) : "");
   if (response.withheld) {
     return fmt::format("Only {} of {} answered {}, so it has no figures.", response.answered,
                        response.invited, subject);
@@ -41,6 +43,7 @@ std::vector<std::string> warnings_on_missing_answers(const std::vector<question_
                                                                     {"off_topic", "off the topic"},
                                                                     {"refused", "refused"},
                                                                     {"unreadable", "unreadable"}};
+  const report_wording words{panel};
   std::map<std::string, std::size_t> by_reason;
   std::size_t missing = 0;
   std::vector<std::string> warnings;
@@ -50,7 +53,7 @@ std::vector<std::string> warnings_on_missing_answers(const std::vector<question_
     }
     for (const auto& response : summary.dispositions) {
       missing += response.invited - response.answered;
-      if (auto warning = why_unreliable(summary.question.id, response);
+      if (auto warning = why_unreliable(summary.question, response, words);
           warning && warnings.size() < unreliable_figures_named_max) {
         warnings.push_back(std::move(*warning));
       }
@@ -80,12 +83,13 @@ std::vector<std::string> warnings_on_missing_answers(const std::vector<question_
   return warnings;
 }
 
-std::vector<report::table_row> disposition_rows(const question_summary& summary) {
-  std::vector<report::table_row> rows{{"concept", "who", "asked", "answered", "share"}};
+std::vector<report::table_row> disposition_rows(const question_summary& summary,
+                                                const report_wording& words) {
+  std::vector<report::table_row> rows{{"Concept", "Who", "Asked", "Answered", "Share"}};
   for (const auto& response : summary.dispositions) {
     for (const auto& group : response.groups) {
-      rows.push_back({response.concept_id.value_or("all"), group_label(group), std::to_string(group.invited),
-                      std::to_string(group.answered),
+      rows.push_back({response.concept_id ? words.concept_name(*response.concept_id) : "-",
+                      group_label(group), std::to_string(group.invited), std::to_string(group.answered),
                       group.invited > 0 ? report::format_percent(static_cast<double>(group.answered) /
                                                                  static_cast<double>(group.invited))
                                         : "-"});

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "studies/panel/report/page/wording.hpp"
 #include "studies/panel/report/results.hpp"
 
 namespace understudy::panel {
@@ -11,6 +12,6 @@ namespace understudy::panel {
 std::vector<std::string> warnings_on_missing_answers(const std::vector<question_summary>& questions,
                                                      const stored_panel& panel);
 /// Who answered one question, by quota group. Headings first, and nothing else if everybody answered.
-std::vector<report::table_row> disposition_rows(const question_summary& summary);
+std::vector<report::table_row> disposition_rows(const question_summary& summary, const report_wording& words);
 
 }  // namespace understudy::panel

@@ -1,18 +1,23 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "studies/panel/report/results.hpp"
 
 namespace understudy::panel {
 
-/// Whether a difference between concepts on this question is one of shares.
-inline bool compares_shares(const stored_question& question) {
-  return question.has_options() && !(question.across_concepts && question.is(survey::question_type::rank));
-}
+/// The question that the report leads with, or null if no closed question has answers. It is the first
+/// rating of the concepts, or else the first that is neither a screener nor a segment.
+const question_summary* lead_question(const panel_results& results);
 
-/// A sentence or two: which concept leads on the first question that ranks them, and how close the panel came
-/// to real answers.
-std::string headline_of(const panel_results& results, const report::run_summary& summary);
+/// The ids of the concepts that have a figure for the question, the highest first.
+std::vector<std::string> concepts_by_rank(const question_summary& summary, const stored_panel& panel);
+
+/// A sentence or two on the lead question.
+std::string headline_of(const panel_results& results);
+
+/// The headline, and how close the panel came to real answers.
+std::string finding_of(const panel_results& results);
 
 }  // namespace understudy::panel

@@ -14,6 +14,7 @@
 #include "simulation/survey/respondents.hpp"
 #include "studies/panel/report/dispositions.hpp"
 #include "studies/panel/report/headline.hpp"
+#include "studies/panel/report/page/concepts.hpp"
 #include "studies/panel/report/point_counter.hpp"
 #include "studies/panel/report/respondent_csv.hpp"
 #include "studies/panel/rows.hpp"
@@ -230,7 +231,10 @@ std::shared_ptr<const report::summary_part> summarise_panel(const report::summar
   for (const auto& figures : results->later_points) {
     add_to_summary(figures, results->panel, summary);
   }
-  summary.finding = headline_of(*results, summary);
+  summary.finding = finding_of(*results);
+  if (sources.files) {
+    results->picture_urls = read_picture_urls(results->panel, sources);
+  }
   return results;
 }
 

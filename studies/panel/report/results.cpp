@@ -4,7 +4,6 @@
 #include <iterator>
 
 #include "core/text.hpp"
-#include "studies/panel/report/sections.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -191,11 +190,6 @@ void panel_results::write(json& document) const {
     write_figures(entry, figures);
     document["later_points"].push_back(std::move(entry));
   }
-}
-
-void panel_results::add_sections(const report::run_summary& summary,
-                                 std::vector<report::section>& sections) const {
-  sections = panel_sections(*this, summary);
 }
 
 }  // namespace understudy::panel

@@ -232,11 +232,15 @@ struct panel_figures {
 struct panel_results final : report::summary_part, panel_figures {
   stored_panel panel;
   std::vector<panel_figures> later_points;
+  /// The concepts' pictures as data: URLs, by concept. Only during an export.
+  std::map<std::string, std::string> picture_urls;
 
   void write(json& document) const override;
-  /// Replaces the usual sections.
+  /// Replaces the usual sections with the scorecard. These three are defined in page/page.cpp.
   void add_sections(const report::run_summary& summary,
                     std::vector<report::section>& sections) const override;
+  void add_outline(const report::run_summary& summary, report::outline& page) const override;
+  std::optional<std::string> caveat(const report::run_summary& summary) const override;
 };
 
 }  // namespace understudy::panel
