@@ -4,7 +4,6 @@
 #include <iterator>
 
 #include "core/text.hpp"
-#include "studies/panel/report/sections.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -249,11 +248,6 @@ void panel_results::write(json& document) const {
   for (const auto* figures : ranked_points()) {
     document["ranked_points"].push_back(figures->point);
   }
-}
-
-void panel_results::add_sections(const report::run_summary& summary,
-                                 std::vector<report::section>& sections) const {
-  sections = panel_sections(*this, summary);
 }
 
 }  // namespace understudy::panel
