@@ -1,5 +1,6 @@
 #include "cli/daemon_client.hpp"
 
+#include "api/media_types.hpp"
 #include "cli/folder_archive.hpp"
 #include "core/files.hpp"
 #include "core/picture.hpp"
@@ -30,6 +31,24 @@ constexpr std::chrono::hours request_time_max{24};
     throw input_error{message};
   }
   throw std::runtime_error{message.empty() ? "The daemon's reply makes no sense." : message};
+}
+
+/// Removes a stream's first line, once all of it has come. A raw piece that follows it becomes its `text`.
+std::optional<json> take_line(std::string& unread, bool has_raw_pieces) {
+  const auto end = unread.find('\n');
+  if (end == std::string::npos) {
+    return std::nullopt;
+  }
+  auto line = parse_own_json(std::string_view{unread}.substr(0, end));
+  const std::size_t bytes = has_raw_pieces ? count_at(line, "bytes").value_or(0) : 0;
+  if (unread.size() - end - 1 < bytes) {
+    return std::nullopt;
+  }
+  if (bytes > 0) {
+    line["text"] = unread.substr(end + 1, bytes);
+  }
+  unread.erase(0, end + 1 + bytes);
+  return std::make_optional(std::move(line));
 }
 
 }  // namespace
@@ -95,21 +114,20 @@ json daemon_client::exchange(http_request request, net::send_options options, co
   std::optional<json> last_line;
   bool streamed = false;
   options.on_body = [&](const http_response& head, std::string_view piece) {
-    streamed = header_value(head.headers, "content-type") == "application/x-ndjson";
+    const auto type = header_value(head.headers, "content-type");
+    streamed = type == "application/x-ndjson" || type == api::raw_pieces_type;
     unread += piece;
-    for (auto end = unread.find('\n'); streamed && end != std::string::npos; end = unread.find('\n')) {
-      auto line = parse_own_json(std::string_view{unread}.substr(0, end));
-      unread.erase(0, end + 1);
-      if (line.contains("result") || line.contains("error")) {
+    while (auto line = streamed ? take_line(unread, type == api::raw_pieces_type) : std::nullopt) {
+      if (line->contains("result") || line->contains("error")) {
         last_line = std::move(line);
       } else {
-        on_line(line);
+        on_line(*line);
       }
     }
     return true;
   };
   if (on_line) {
-    request.headers.emplace_back("Accept", "application/x-ndjson");
+    request.headers.emplace_back("Accept", fmt::format("application/x-ndjson, {}", api::raw_pieces_type));
   }
 
   fetch(std::move(request), std::move(options));

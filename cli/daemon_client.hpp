@@ -40,7 +40,7 @@ public:
 /// `input_error` or else `std::runtime_error`.
 class daemon_client {
 public:
-  /// Takes each line of a streamed reply but the last.
+  /// Takes each line of a streamed reply but the last. The `text` of a file's piece may be any bytes.
   using line_sink = std::function<void(const json&)>;
 
   explicit daemon_client(config::home home) : home_{std::move(home)} {}

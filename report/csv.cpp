@@ -1,7 +1,11 @@
 #include "report/csv.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <utility>
 
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -12,27 +16,15 @@ namespace {
 /// Excel spills a longer cell into the rows below. It counts in units of UTF-16.
 constexpr std::size_t cell_units_max = 32'767;
 
-std::string cut_to_cell_size(std::string text) {
-  std::size_t units = 0;
-  for (std::size_t at = 0; text.size() >= cell_units_max && at < text.size(); ++at) {
-    const unsigned char byte = text[at];
-    units += ((byte & 0xC0) == 0x80 ? 0 : 1) + (byte >= 0xF0 ? 1 : 0);
-    if (units >= cell_units_max) {
-      return text.substr(0, at) + "…";
-    }
-  }
-  return text;
-}
-
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 bool looks_like_formula(std::string_view text) {
   // Japanese Excel takes the full-width signs too.
-  return text.find_first_of("\t\r") == 0 ||
-         std::ranges::any_of(std::array{"=", "+", "-", "@", "＝", "＋", "－", "＠"},
-                             [&](const char* sign) { return trim(text).starts_with(sign); });
+  static constexpr std::array<std::string_view, 8> signs{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+  return text.starts_with('\t') || text.starts_with('\r') ||
+         std::ranges::any_of(signs, [start = trim(text)](auto sign) { return start.starts_with(sign); });
 }
 
 /// A spreadsheet drops the zeros of 007, rounds an id of twelve digits, and makes a date of 10-19 or 3/4.
@@ -49,6 +41,13 @@ bool looks_like_number(std::string_view text) {
 }
 
 std::string cell(const json& value) {
+  // These are the commonest, and the library's writer is slow to set up.
+  if (value.is_boolean()) {
+    return value.get<bool>() ? "true" : "false";
+  }
+  if (value.is_number_unsigned()) {
+    return std::to_string(value.get<std::uint64_t>());
+  }
   if (value.is_primitive() && !value.is_string()) {
     return value.is_null() ? "" : to_text(value);
   }
@@ -71,43 +70,67 @@ std::string cell(const json& value) {
   return quoted + '"';
 }
 
-void flatten(const json& object, const std::string& prefix, json& into) {
-  for (const auto& [name, value] : object.items()) {
+/// Visits each column's name and value.
+template <class Visit>
+void for_each_column(const json& object, const std::string& prefix, const Visit& visit) {
+  for (const auto& [name, value] : object.get_ref<const json::object_t&>()) {
     if (value.is_object() && name != "answer") {
-      flatten(value, name == "scores" ? prefix : prefix + name + '.', into);
+      for_each_column(value, name == "scores" ? prefix : fmt::format("{}{}.", prefix, name), visit);
+    } else if (prefix.empty()) {
+      visit(name, value);
     } else {
-      into[prefix + name] = value;
+      visit(prefix + name, value);
     }
   }
 }
 
 }  // namespace
 
-void csv_writer::observe(const json& row) {
-  auto fields = json::object();
-  flatten(row, "", fields);
-  for (const auto& field : fields.items()) {
-    if (std::ranges::find(columns_, field.key()) == columns_.end()) {
-      columns_.push_back(field.key());
+std::string cut_to_cell_size(std::string text) {
+  std::size_t units = 0;
+  for (std::size_t at = 0; text.size() >= cell_units_max && at < text.size(); ++at) {
+    const unsigned char byte = text[at];
+    units += ((byte & 0xC0) == 0x80 ? 0 : 1) + (byte >= 0xF0 ? 1 : 0);
+    if (units >= cell_units_max) {
+      return text.substr(0, at) + "…";
     }
   }
+  return text;
+}
+
+std::size_t csv_writer::index_of(std::string_view column, std::size_t likely) const {
+  return likely < columns_.size() && columns_[likely] == column
+             ? likely
+             : std::ranges::find(columns_, column) - columns_.begin();
+}
+
+void csv_writer::observe(const json& row) {
+  std::size_t next = 0;
+  for_each_column(row, "", [&](const std::string& column, const json&) {
+    next = index_of(column, next) + 1;
+    if (next > columns_.size()) {
+      columns_.push_back(column);
+    }
+  });
 }
 
 std::string csv_writer::line(const json& row) {
-  auto fields = json::object();
-  flatten(row, "", fields);
   std::string headings;
-  std::vector<std::string> cells;
   if (!std::exchange(has_headings_, true)) {
     observe(row);
-    std::ranges::transform(columns_, std::back_inserter(cells),
-                           [](const std::string& name) { return cell(name); });
-    headings = "\xEF\xBB\xBF" + join(std::exchange(cells, {}), ",") + "\r\n";
+    std::vector<std::string> names(columns_.size());
+    std::ranges::transform(columns_, names.begin(), [](const std::string& name) { return cell(name); });
+    headings = "\xEF\xBB\xBF" + join(names, ",") + "\r\n";
   }
-  for (const auto& column : columns_) {
-    cells.push_back(cell(member(fields, column)));
-  }
-  return headings + join(cells, ",") + "\r\n";
+  std::vector<std::string> cells(columns_.size());
+  std::size_t next = 0;
+  for_each_column(row, "", [&](const std::string& column, const json& value) {
+    next = index_of(column, next) + 1;
+    if (next <= cells.size()) {
+      cells[next - 1] = cell(value);
+    }
+  });
+  return std::move(headings) + join(cells, ",") + "\r\n";
 }
 
 }  // namespace understudy::report

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/json_fwd.hpp"
 
 namespace understudy::report {
+
+/// UTF-8 text that fits in a spreadsheet's cell. It ends in "…" if it was cut.
+std::string cut_to_cell_size(std::string text);
 
 /// Writes rows as CSV that a spreadsheet opens as it is: UTF-8 with a byte-order mark, and an apostrophe
 /// before any text that would be taken for a formula, or changed as a number or a date. Text too long for a
@@ -20,6 +24,9 @@ public:
   std::string line(const json& row);
 
 private:
+  /// The index of that column, or the number of columns if there is none. It looks at `likely` first.
+  std::size_t index_of(std::string_view column, std::size_t likely) const;
+
   std::vector<std::string> columns_;
   bool has_headings_ = false;
 };

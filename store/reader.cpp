@@ -122,6 +122,11 @@ void reader::for_each_row(std::string_view run, std::string_view file, const row
   scan(keys::row(run, file), [&](auto unit, auto value) { visit(unit, parse_own_json(value)); });
 }
 
+void reader::for_each_row_text(std::string_view run, std::string_view file,
+                               const std::function<void(std::string_view)>& visit) const {
+  scan(keys::row(run, file), [&](auto, auto value) { visit(value); });
+}
+
 std::vector<json> reader::rows(std::string_view run, std::string_view unit, std::string_view file) const {
   std::vector<json> records;
   scan(keys::row(run, file, unit), [&](auto, auto value) { records.push_back(parse_own_json(value)); });

@@ -55,6 +55,9 @@ public:
   void for_each_unit(std::string_view run, const unit_visitor& visit) const;
   /// By unit, and within it as emitted. `file` is "" for the results.
   void for_each_row(std::string_view run, std::string_view file, const row_visitor& visit) const;
+  /// The same rows unparsed: each is one line of JSON, with no line break.
+  void for_each_row_text(std::string_view run, std::string_view file,
+                         const std::function<void(std::string_view)>& visit) const;
   std::vector<json> rows(std::string_view run, std::string_view unit, std::string_view file = "") const;
 
   std::optional<answer_record> answer(std::string_view call_key) const;

@@ -267,7 +267,7 @@ json control_api::show_unit(api_request& request) {
 json control_api::send_export(api_request& request) {
   const auto run = view_of(request);
   export_run(run, request.query("calls") == "true",
-             [&](auto file, auto piece) { request.send_line({{"file", file}, {"text", piece}}); });
+             [&](auto file, auto piece) { request.send_file_piece(file, piece); });
   return run.status();
 }
 

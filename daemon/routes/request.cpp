@@ -2,10 +2,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include "api/media_types.hpp"
+#include "core/base64.hpp"
 #include "core/picture.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "daemon/chat/live_context.hpp"
+#include "report/export_file.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -34,22 +37,40 @@ json api_request::read_body() {
   return body;
 }
 
-void api_request::send_line(const json& line) {
-  if (std::exchange(reply_, form::lines) == form::document) {
-    exchange_.begin_stream(200, {{"Content-Type", std::string{json_lines}}});
+bool api_request::accepts(std::string_view media_type) const {
+  return contains(header_value(exchange_.head().headers, "accept"), media_type);
+}
+
+void api_request::begin_stream(form kind, std::string_view media_type) {
+  if (std::exchange(reply_, kind) == form::document) {
+    exchange_.begin_stream(200, {{"Content-Type", std::string{media_type}}});
   }
+}
+
+void api_request::send_line(const json& line) {
+  begin_stream(form::lines, json_lines);
   exchange_.stream(to_text(line) + '\n');
 }
 
-void api_request::send_bytes(std::string_view media_type, std::string_view piece) {
-  if (std::exchange(reply_, form::bytes) == form::document) {
-    exchange_.begin_stream(200, {{"Content-Type", std::string{media_type}}});
+void api_request::send_file_piece(std::string_view file, std::string_view piece) {
+  if (accepts(api::raw_pieces_type)) {
+    begin_stream(form::lines, api::raw_pieces_type);
+    send_line({{"file", file}, {"bytes", piece.size()}});
+    exchange_.stream(piece);
+  } else if (report::is_binary_file(file)) {
+    send_line({{"file", file}, {"text", to_base64(piece)}, {"encoding", "base64"}});
+  } else {
+    send_line({{"file", file}, {"text", piece}});
   }
+}
+
+void api_request::send_bytes(std::string_view media_type, std::string_view piece) {
+  begin_stream(form::bytes, media_type);
   exchange_.stream(piece);
 }
 
 progress_sink api_request::progress_reporter() {
-  const bool takes_lines = contains(header_value(exchange_.head().headers, "accept"), json_lines);
+  const bool takes_lines = accepts(json_lines);
   return [this, takes_lines](const progress& update) {
     if (exchange_.is_abandoned()) {
       throw net::peer_gone{"the client has left"};

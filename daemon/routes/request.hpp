@@ -42,6 +42,9 @@ public:
 
   /// Sends one line, and so makes the reply a stream.
   void send_line(const json& line);
+  /// Sends part of a file in a stream: as it is after a line that gives its size, if the client accepts
+  /// `api::raw_pieces_type`, and otherwise within a line.
+  void send_file_piece(std::string_view file, std::string_view piece);
   /// Sends part of a reply that is no JSON.
   void send_bytes(std::string_view media_type, std::string_view piece);
   /// Sends progress as lines if the client accepts application/x-ndjson. It throws `net::peer_gone`
@@ -57,6 +60,9 @@ public:
 private:
   enum class form { document, lines, bytes };
 
+  bool accepts(std::string_view media_type) const;
+  /// Does nothing if the reply is already a stream.
+  void begin_stream(form kind, std::string_view media_type);
   void finish(int status, const json& document);
 
   net::exchange& exchange_;

@@ -1,6 +1,6 @@
 #include "daemon/runs/export.hpp"
 
-#include <set>
+#include <functional>
 
 #include "config/toml_text.hpp"
 #include "daemon/runs/lineage.hpp"
@@ -19,36 +19,63 @@ void export_calls(const run_view& run, const export_sink& sink) {
   export_file calls{"calls.jsonl", sink};
   run.journal().for_each_calling_unit(run.record().id, [&](std::string_view unit) {
     for (const auto& use : run.journal().calls(run.record().id, unit)) {
-      calls.write(to_text(run.call(unit, use)) + '\n');
+      calls.write_line(to_text(run.call(unit, use)));
     }
   });
   calls.flush();
 }
 
-/// Reads the rows twice, since the spreadsheet's headings come first and any row may add one.
-void export_results(const run_view& run, report::sample_picker& samples, const export_sink& sink) {
-  export_file jsonl{"results.jsonl", sink};
-  report::csv_writer spreadsheet;
-  run.journal().for_each_row(run.record().id, "", [&](std::string_view, const json& row) {
-    jsonl.write(to_text(row) + '\n');
-    spreadsheet.observe(row);
-    samples.offer(row);
-  });
-  jsonl.flush();
-  export_file csv{"results.csv", sink};
-  run.journal().for_each_row(run.record().id, "",
-                             [&](std::string_view, const json& row) { csv.write(spreadsheet.line(row)); });
-  csv.flush();
-}
+/// Writes results.jsonl and results.csv during the passes that a summary makes anyway, since parsing the rows
+/// is most of an export's work. It needs two: the spreadsheet's headings come first, and any row may add one.
+class results_export {
+public:
+  /// All three must outlive it.
+  results_export(const run_view& run, report::sample_picker& samples, const export_sink& sink)
+      : run_{run}, samples_{samples}, jsonl_{"results.jsonl", sink}, csv_{"results.csv", sink} {}
+
+  /// A `run_view::row_source`.
+  void operator()(std::string_view file, const std::function<void(const json&)>& visit) {
+    const auto pass = file.empty() ? ++passes_ : 0;
+    run_.journal().for_each_row_text(run_.record().id, file, [&](std::string_view text) {
+      const auto row = parse_own_json(text);
+      if (pass == 1) {
+        jsonl_.write_line(text);
+        spreadsheet_.observe(row);
+        samples_.offer(row);
+      } else if (pass == 2) {
+        csv_.write(spreadsheet_.line(row));
+      }
+      visit(row);
+    });
+  }
+
+  /// Makes any pass that the summary did not.
+  void finish() {
+    while (passes_ < 2) {
+      (*this)("", [](const json&) {});
+    }
+    jsonl_.flush();
+    csv_.flush();
+  }
+
+private:
+  const run_view& run_;
+  report::sample_picker& samples_;
+  export_file jsonl_;
+  export_file csv_;
+  report::csv_writer spreadsheet_;
+  int passes_ = 0;
+};
 
 void export_study_file(const run_view& run, const report::result_schema& schema, const std::string& name,
                        const export_sink& sink) {
   export_file file{name, sink};
-  const auto write = [&](const json& row) { file.write(to_text(row) + '\n'); };
   if (const auto lineage = evolution::lineage_schema::of(schema); lineage && name == lineage->file) {
-    for_each_candidate(run.journal(), run.record().id, schema, write);
+    for_each_candidate(run.journal(), run.record().id, schema,
+                       [&](const json& row) { file.write_line(to_text(row)); });
   } else {
-    run.journal().for_each_row(run.record().id, name, [&](std::string_view, const json& row) { write(row); });
+    run.journal().for_each_row_text(run.record().id, name,
+                                    [&](std::string_view row) { file.write_line(row); });
   }
   file.flush();
 }
@@ -89,7 +116,9 @@ std::string repeatable_experiment(const report::run_details& run) {
 void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   const auto schema = run.schema();
   report::sample_picker samples{schema};
-  export_results(run, samples, sink);
+  results_export results{run, samples, sink};
+  const auto summary = run.summarise(std::ref(results), sink);
+  results.finish();
   for (const auto& name : schema.files) {
     export_study_file(run, schema, name, sink);
   }
@@ -97,7 +126,6 @@ void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
     run.journal().for_each_row(run.record().id, schema.compared_file,
                                [&](std::string_view, const json& row) { samples.offer(row); });
   }
-  const auto summary = run.summarise(sink);
   sink("report.html", report::render_page(summary, run.study_report(), samples.people(),
                                           repeatable_experiment(summary.run)));
   if (const auto prompt = evolution::prompt_to_export(summary);

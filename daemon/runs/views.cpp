@@ -160,13 +160,18 @@ report::run_details run_view::details(const report::result_schema& schema) const
   return run;
 }
 
-report::run_summary run_view::summarise(const report::export_sink& files) const {
-  const auto stored_schema = schema();
-  const report::inference_settings inference{
-      record_.experiment.at("seed"), record_.experiment.value("significance", config::default_significance)};
+report::run_summary run_view::summarise() const {
   const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
     journal_.for_each_row(record_.id, file, [&](std::string_view, const json& row) { visit(row); });
   };
+  return summarise(for_each_row, nullptr);
+}
+
+report::run_summary run_view::summarise(const row_source& for_each_row,
+                                        const report::export_sink& files) const {
+  const auto stored_schema = schema();
+  const report::inference_settings inference{
+      record_.experiment.at("seed"), record_.experiment.value("significance", config::default_significance)};
   auto summary = [&] {
     report::summary_builder builder{stored_schema, inference};
     const auto add_row = [&](const json& row) { builder.add_row(row); };

@@ -20,6 +20,8 @@ api::spending spending_of(const store::tally& totals, const std::optional<money>
 /// A snapshot of one run, so that every document made from it is consistent.
 class run_view {
 public:
+  using row_source = decltype(report::summary_sources::for_each_row);
+
   /// Throws `run_removed`.
   run_view(const actors::engine& engine, const std::string& id);
 
@@ -28,8 +30,11 @@ public:
 
   api::run_status status() const;
   report::result_schema schema() const { return record_.design.get<report::result_schema>(); }
-  /// Reads all of the run's rows. If `files` is set, it receives the files that the study's report writes.
-  report::run_summary summarise(const report::export_sink& files = nullptr) const;
+  /// Reads all of the run's rows.
+  report::run_summary summarise() const;
+  /// The same, with every pass over the rows made by `for_each_row`. The first is over the results. If
+  /// `files` is set, it receives the files that the study's report writes.
+  report::run_summary summarise(const row_source& for_each_row, const report::export_sink& files) const;
   /// summary.json.
   json summary() const { return summarise(); }
   /// Empty if this release lacks the run's study.
