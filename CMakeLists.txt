@@ -37,7 +37,7 @@ understudy_embed(config config *.toml)
 # RocksDB is linked statically: the shared library makes a call for each use of its thread-local counters.
 understudy_library(store PUBLIC core PRIVATE RocksDB::rocksdb)
 understudy_library(gateway PUBLIC config models net store PRIVATE PkgConfig::re2)
-understudy_library(report PUBLIC metrics)
+understudy_library(report PUBLIC metrics PRIVATE PkgConfig::xlsxwriter ReadStat::readstat)
 understudy_embed(report report *.mustache)
 understudy_library(simulation PUBLIC datasets metrics report PkgConfig::re2)
 understudy_embed(simulation simulation *.mustache *.tsv)
