@@ -4,6 +4,8 @@
 
 #include "core/files.hpp"
 #include "core/version.hpp"
+#include "report/export_file.hpp"
+#include "tests/programs/binary_files.hpp"
 #include "tests/programs/fixture.hpp"
 
 namespace understudy::testing {
@@ -11,14 +13,18 @@ namespace understudy::testing {
 using files_by_name = std::map<std::string, std::string>;
 
 /// Reads an export, with placeholders for values that differ between runs or releases. Skips the calls, and
-/// the manifest, whose checksums depend on the run's id and times.
+/// the manifest, whose checksums depend on the run's id and times. A binary file is given as text, as
+/// NAME.txt.
 inline files_by_name read_export(const std::filesystem::path& folder, const json& status) {
   const auto created = text_at(status, "created");
   files_by_name files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
     if (entry.is_regular_file() && entry.path().filename() != "calls.jsonl" &&
         entry.path().filename() != ".understudy-export.json") {
-      auto& text = files["export/" + relative(entry.path(), folder).string()] = read_file(entry.path());
+      const auto name = relative(entry.path(), folder).string();
+      const bool is_binary = report::is_binary_file(name);
+      auto& text = files[fmt::format("export/{}{}", name, is_binary ? ".txt" : "")] =
+          is_binary ? binary_file_as_text(entry.path()) : read_file(entry.path());
       for (const auto& [value, placeholder] : {std::pair{text_at(status, "id"), "RUN"},
                                                {created, "TIME"},
                                                {created.substr(0, 10), "DATE"},

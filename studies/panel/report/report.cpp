@@ -13,9 +13,11 @@
 #include "report/conditions.hpp"
 #include "simulation/survey/respondents.hpp"
 #include "studies/panel/report/dispositions.hpp"
+#include "studies/panel/report/files/respondent_csv.hpp"
+#include "studies/panel/report/files/respondent_sav.hpp"
+#include "studies/panel/report/files/tables_xlsx.hpp"
 #include "studies/panel/report/headline.hpp"
 #include "studies/panel/report/point_counter.hpp"
-#include "studies/panel/report/respondent_csv.hpp"
 #include "studies/panel/rows.hpp"
 
 namespace understudy::panel {
@@ -45,7 +47,7 @@ public:
     }
   }
 
-  /// Call it once. During an export it also writes respondents.csv.
+  /// Call it once. During an export it also writes the respondents' files.
   panel_results read() {
     read_answers();
     read_other_files();
@@ -134,9 +136,13 @@ private:
     if (has_gaps) {
       reweight();
     }
-    for_each_respondent([&](std::span<const respondent_rows> by_point) { add(by_point); });
     if (csv_) {
+      sav_.emplace(points_, sources_);
+    }
+    for_each_respondent([&](std::span<const respondent_rows> by_point) { add(by_point); });
+    if (csv_ && sav_) {
       csv_->finish();
+      sav_->finish();
     }
   }
 
@@ -144,8 +150,9 @@ private:
     std::vector<std::vector<concept_entries>> entries(points_.size());
     for (std::size_t index = 0; index < points_.size(); ++index) {
       entries[index] = points_[index].add(by_point[index]);
-      if (csv_) {
+      if (csv_ && sav_) {
         csv_->add(index, by_point[index]);
+        sav_->add(index, by_point[index]);
       }
     }
     if (points_.size() == 1 || points_.size() > overlapping_columns_max) {
@@ -200,6 +207,7 @@ private:
   /// By question and concept.
   std::map<std::pair<std::size_t, std::size_t>, column_overlaps> sweep_overlaps_;
   std::optional<respondent_csv> csv_;
+  std::optional<respondent_sav> sav_;
 };
 
 /// A concept's mean answers are its condition's scores, as in other studies. Warnings name their point.
@@ -231,6 +239,9 @@ std::shared_ptr<const report::summary_part> summarise_panel(const report::summar
     add_to_summary(figures, results->panel, summary);
   }
   summary.finding = headline_of(*results, summary);
+  if (sources.files && !results->panel.questions.empty()) {
+    write_tables_xlsx(*results, summary, sources.files);
+  }
   return results;
 }
 

@@ -4,7 +4,7 @@
 
 namespace understudy::panel {
 
-/// Adds `questions` and `validation`, and exports respondents.csv. Its sections replace the usual ones.
+/// Adds `questions` and `validation`, and exports what files/ writes. Its sections replace the usual ones.
 report::study_report define_report();
 
 }  // namespace understudy::panel

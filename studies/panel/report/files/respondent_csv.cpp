@@ -1,10 +1,12 @@
-#include "studies/panel/report/respondent_csv.hpp"
+#include "studies/panel/report/files/respondent_csv.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
+
+#include "studies/panel/report/files/bases.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -92,9 +94,10 @@ void respondent_csv::reweight(const quota_cells& cells) {
   for (auto& [key, respondents] : respondents_) {
     respondents.rake(panel_.cells.empty() ? panel_.everybody : panel_.cells[key.second], cells);
   }
+  const bool are_rows_reweighted =
+      std::ranges::any_of(respondents_, [](const auto& entry) { return entry.second.is_reweighted(); });
   for (std::size_t index = 0; index < has_own_weight_.size(); ++index) {
-    has_own_weight_[index] = std::ranges::any_of(
-        points_, [&](const point_counter& point) { return point.questions()[index].is_reweighted(); });
+    has_own_weight_[index] = are_rows_reweighted || needs_own_weight(points_, index);
   }
 }
 
