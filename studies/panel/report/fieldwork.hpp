@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "metrics/survey.hpp"
 #include "studies/panel/report/nonresponse.hpp"
 #include "studies/panel/report/respondent_rows.hpp"
 
