@@ -14,6 +14,8 @@ namespace {
 
 /// Active units for each call that the provider allows in flight. The spare ones keep its queue full.
 constexpr std::int64_t units_per_call_slot = 2;
+/// Active units of a run whose answers come from a file.
+constexpr std::int64_t window_without_model = 256;
 /// A resume may skip a million finished consumers. It handles other messages after this many.
 constexpr int consumers_per_turn_max = 512;
 
@@ -120,8 +122,7 @@ private:
       stop_all_work();
     }
     plan_ = request.plan;
-    // A run whose answers come from a file has no route.
-    window_ = window_min;
+    window_ = plan_->routes.empty() ? window_without_model : 0;
     for (const auto& [model, route] : plan_->routes) {
       window_ =
           std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 #include <unicode/unistr.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "core/files.hpp"
@@ -51,6 +52,22 @@ void check_size(std::string_view text, std::string_view name) {
   }
 }
 
+/// Keys are sorted, so that moving a setting does not make another experiment. But a table within a list's
+/// element, such as a question's rows, keeps the order in which it was written.
+std::vector<toml::key> keys_in_order(const toml::table& table, std::string_view path) {
+  std::vector<toml::key> keys;
+  keys.reserve(table.size());
+  for (const auto& [name, value] : table) {
+    keys.push_back(name);
+  }
+  if (contains(path, "].")) {
+    std::ranges::sort(keys, {}, [](const toml::key& key) {
+      return std::pair{key.source().begin.line, key.source().begin.column};
+    });
+  }
+  return keys;
+}
+
 /// Converts TOML to JSON, and notes the line of every key on the way.
 struct converter {
   std::string_view file;
@@ -68,11 +85,11 @@ struct converter {
     if (const auto* table = node.as_table()) {
       json::object_t object;
       object.reserve(table->size());
-      for (const auto& [name, value] : *table) {
+      for (const auto& name : keys_in_order(*table, path)) {
         const auto key = (path.empty() ? "" : path + '.') + std::string{name.str()};
         note(key, name.source().begin.line);
         // TOML keys are unique, so there is no need to search for duplicates.
-        object.emplace_back(name.str(), (*this)(value, key, depth + 1));
+        object.emplace_back(name.str(), (*this)(table->at(name), key, depth + 1));
       }
       return object;
     }

@@ -16,8 +16,6 @@
 namespace understudy::panel::qsf {
 namespace {
 
-/// Whether a question gets its `column` and `codes` in an export of real answers.
-constexpr bool writes_export_columns = false;
 constexpr std::size_t segment_groups_max = 50;
 constexpr std::size_t line_width = 110;
 
@@ -244,9 +242,7 @@ std::string experiment_text(const document& survey, const draft& drafted, const 
       text += comments_on(drafted, [&](const std::string& place) { return place == question.source.tag; });
     }
     auto settings = *table++;
-    if (writes_export_columns) {
-      add_export_columns(question, settings);
-    }
+    add_export_columns(question, settings);
     text += "[[panel.questions]]\n";
     for (const auto& [name, value] : entries_of(settings)) {
       text += toml_setting(name, *value);

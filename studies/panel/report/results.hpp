@@ -257,7 +257,7 @@ struct panel_figures {
   std::vector<question_summary> questions;
   std::vector<validation_result> validation;
   /// Absent if there are no real answers.
-  std::optional<scorecard> card;
+  std::optional<validity_scorecard> card;
   std::vector<fieldwork_plan> plans;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 using report::or_null;
 
-std::vector<std::string> uses_that_are(const scorecard& card, fitness state) {
+std::vector<std::string> uses_that_are(const validity_scorecard& card, fitness state) {
   std::vector<std::string> uses;
   for (const auto& [name, its_state] :
        {std::pair{"levels", card.levels}, {"ranking", card.ranking}, {"segments", card.segments}}) {
@@ -27,7 +27,7 @@ std::string listed(std::span<const std::string> words, std::string_view conjunct
              : fmt::format("{} {} {}", join(words.first(words.size() - 1), ", "), conjunction, words.back());
 }
 
-json contenders_as_json(const closeness_table& table, bool is_overall) {
+json contenders_as_json(const closeness_by_contender& table, bool is_overall) {
   json out;
   for (std::size_t index = 0; const auto& figures : table) {
     auto& entry = out[std::string{contender_names.names.at(index++)}] = {
@@ -66,7 +66,7 @@ json cell_as_json(const cell_score& cell) {
 
 }  // namespace
 
-std::string scorecard::verdict() const {
+std::string validity_scorecard::verdict() const {
   const auto fit = uses_that_are(*this, fitness::fit);
   const auto unfit = uses_that_are(*this, fitness::unfit);
   const auto unknown = uses_that_are(*this, fitness::unknown);
@@ -85,7 +85,7 @@ std::string scorecard::verdict() const {
   return join(sentences, " ");
 }
 
-void to_json(json& out, const scorecard& card) {
+void to_json(json& out, const validity_scorecard& card) {
   out = {{"verdict", card.verdict()},
          {"fit_for", uses_that_are(card, fitness::fit)},
          {"levels", fitness_names[card.levels]},

@@ -35,7 +35,7 @@ struct closeness {
 };
 
 /// By `contender`.
-struct closeness_table : std::array<closeness, 5> {
+struct closeness_by_contender : std::array<closeness, 5> {
   closeness& operator[](contender who) { return at(static_cast<std::size_t>(who)); }
   const closeness& operator[](contender who) const { return at(static_cast<std::size_t>(who)); }
 };
@@ -58,7 +58,7 @@ struct cell_score : side_by_side {
   std::optional<std::string> concept_id;
   /// If false, the real people are not on the panel, and are set against all of it.
   bool same_people = false;
-  closeness_table contenders;
+  closeness_by_contender contenders;
   /// The correlation with each person's real answer of the prediction by transfer from the other questions;
   /// and the same without the other rows of its grid and its other concepts.
   std::optional<double> transfer;
@@ -69,10 +69,10 @@ struct cell_score : side_by_side {
 enum class fitness { unknown, unfit, fit };
 inline constexpr enum_names<fitness, 3> fitness_names{{"unknown", "unfit", "fit"}};
 
-struct scorecard {
+struct validity_scorecard {
   std::vector<cell_score> cells;
   /// The cells' means.
-  closeness_table contenders;
+  closeness_by_contender contenders;
   std::optional<double> transfer;
   std::optional<double> transfer_without_siblings;
   /// How many real people's mean would be as near the truth as the panel's, at the median cell.
@@ -98,6 +98,6 @@ struct scorecard {
   std::string verdict() const;
 };
 
-void to_json(json& out, const scorecard& card);
+void to_json(json& out, const validity_scorecard& card);
 
 }  // namespace understudy::panel

@@ -21,7 +21,7 @@ std::optional<double> mean_over(std::span<const cell_score> cells, Figure figure
   return report::mean_of(mean);
 }
 
-void average_cells(scorecard& card) {
+void average_cells(validity_scorecard& card) {
   for (std::size_t who = 0; who < card.contenders.size(); ++who) {
     for (const auto figure :
          {&closeness::gap, &closeness::total_variation, &closeness::correlation, &closeness::spread}) {
@@ -53,7 +53,7 @@ void assess_validity(const answer_sample& sample, const report::inference_settin
     transfer.write(files);
   }
 
-  scorecard card;
+  validity_scorecard card;
   std::vector<cell_sides> checked;
   std::vector<double> correlations;
   for (std::size_t index = 0; index < cells.size(); ++index) {

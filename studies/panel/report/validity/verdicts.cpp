@@ -177,7 +177,7 @@ std::optional<double> median_of(std::vector<double> values) {
 }
 
 // A panel may get a mean right and the shares of its points wrong, so both must pass.
-void judge_levels(std::span<const cell_sides> cells, scorecard& card) {
+void judge_levels(std::span<const cell_sides> cells, validity_scorecard& card) {
   gap_pool means;
   gap_pool points;
   std::vector<double> worths;
@@ -205,7 +205,7 @@ void judge_levels(std::span<const cell_sides> cells, scorecard& card) {
                     : std::min(means.verdict(), of_points);
 }
 
-void judge_ranking(std::span<const cell_sides> cells, const stored_panel& panel, scorecard& card) {
+void judge_ranking(std::span<const cell_sides> cells, const stored_panel& panel, validity_scorecard& card) {
   std::map<contender, metrics::weighted_mean> correlations;
   for (const auto& [name, items] : families_of(cells, panel)) {
     const auto real = means_of(items, &cell_sides::real);
@@ -240,7 +240,8 @@ void judge_ranking(std::span<const cell_sides> cells, const stored_panel& panel,
   }
 }
 
-void judge_segments(std::span<const cell_sides> cells, const answer_sample& sample, scorecard& card) {
+void judge_segments(std::span<const cell_sides> cells, const answer_sample& sample,
+                    validity_scorecard& card) {
   segment_evidence evidence;
   for (const auto& sides : cells) {
     for (const auto index :

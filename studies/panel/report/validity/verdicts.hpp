@@ -9,9 +9,9 @@
 
 namespace understudy::panel {
 
-void judge_levels(std::span<const cell_sides> cells, scorecard& card);
-void judge_ranking(std::span<const cell_sides> cells, const stored_panel& panel, scorecard& card);
-void judge_segments(std::span<const cell_sides> cells, const answer_sample& sample, scorecard& card);
+void judge_levels(std::span<const cell_sides> cells, validity_scorecard& card);
+void judge_ranking(std::span<const cell_sides> cells, const stored_panel& panel, validity_scorecard& card);
+void judge_segments(std::span<const cell_sides> cells, const answer_sample& sample, validity_scorecard& card);
 
 /// Nothing if there are no values.
 std::optional<double> median_of(std::vector<double> values);
