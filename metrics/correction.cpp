@@ -12,7 +12,7 @@ namespace understudy::metrics {
 namespace {
 
 /// A predictor that the labelled have this much more or less often than the others was not measured alike.
-constexpr double presence_gap_max = 0.3;
+constexpr double presence_gap_max = 0.15;
 constexpr std::size_t regressions_kept_max = 32;
 
 double average(std::span<const double> values) {
@@ -58,6 +58,11 @@ std::vector<double> deviations_in_base(std::span<const double> real, std::span<c
     value = is_present(value) ? value - mean : 0;
   }
   return deviations;
+}
+
+double presence_among(std::span<const double> values, std::span<const std::size_t> people) {
+  return static_cast<double>(std::ranges::count_if(values_at(values, people), is_present)) /
+         static_cast<double>(people.size());
 }
 
 double degrees_of_freedom_of(const corrected_mean& figure) {
@@ -152,6 +157,14 @@ std::optional<corrected_mean> correct_mean(std::span<const double> real, std::sp
   return result;
 }
 
+corrected_mean corrected_mean::divided_by(double divisor) const {
+  auto quotient = *this;
+  quotient.mean /= divisor;
+  quotient.standard_error /= divisor;
+  std::ranges::for_each(quotient.influences, [&](double& influence) { influence /= divisor; });
+  return quotient;
+}
+
 mean_estimate corrected_mean::estimate(const outcome_range& range, double level) const {
   const auto degrees = degrees_of_freedom_of(*this);
   if (!range) {
@@ -216,8 +229,11 @@ std::vector<double> answer_predictor::predict(std::span<const double> real, std:
   if (base.deviation() == 0 || base.estimate().n < labelled_min) {
     return {};
   }
+  const bool is_known_alike = simulated.empty() || sample.unlabelled.empty() ||
+                              std::abs(presence_among(simulated, sample.labelled) -
+                                       presence_among(simulated, sample.unlabelled)) <= presence_gap_max;
   return regression_for(sample).predict(deviations_in_base(real, sample.labelled, base.estimate().mean),
-                                        standardised(simulated));
+                                        is_known_alike ? standardised(simulated) : std::vector<double>{});
 }
 
 std::optional<double> conformal_margin(std::vector<double> gaps, double level) {

@@ -55,6 +55,7 @@ struct corrected_mean {
   /// By person, their part in its error.
   std::vector<double> influences;
 
+  corrected_mean divided_by(double divisor) const;
   /// With a range, the intervals are Wilson's on the mean's place in it, at the sample size that gives the
   /// standard error. Otherwise they are Student's.
   mean_estimate estimate(const outcome_range& range, double level = default_level) const;

@@ -45,6 +45,8 @@ struct unit {
   /// A member's units run concurrently, but each starts only once those of lower phases are done or have
   /// failed. A unit must be listed after those whose results it reads.
   int phase = 0;
+  /// Only the member's own later phases read its result, so a dry run need not keep it after them.
+  bool has_private_result = false;
 
   const std::string& label() const { return cache_scope.empty() ? id : cache_scope; }
 };

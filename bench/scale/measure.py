@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md reports: measure.py [calls] [million] [flight] [import] [idle].
+"""Measures what docs/performance.md reports: measure.py [calls] [million] [screener] [flight] [import] [idle].
 
 With no part named, it does all. It needs wrk, the peers in requirements.txt, and 15 GB in the temporary
 folder. CURATOR_PYTHON names the Python that has Curator.
@@ -171,6 +171,24 @@ def measure_million() -> None:
     show("Time per consumer, against 100,000", f"{run_panel(1_000_000, restarts=True) / small:.2f}")
 
 
+def measure_screener() -> None:
+    people = 1_000_000
+    with load_provider(replies="points") as provider, testbed(provider, IN_FLIGHT) as bed:
+        bed.write_questionnaire(people)
+        began = time.monotonic()
+        run = start_run(bed)
+        while (status := bed.ask("status", run))["state"] == "running":
+            time.sleep(1)
+        assert status["state"] == "done"
+        answered = time.monotonic()
+        show("A million with a screener: peak memory before the export", f"{bed.peak_mb():.0f} MB")
+        bed.ask("export", run, "--out", "out")
+        fieldwork = json.loads((bed.home / "out/summary.json").read_text())["fieldwork"]
+        assert fieldwork["qualified"] + fieldwork["screened_out"] == people
+        show("A million with a screener: peak memory", f"{bed.peak_mb():.0f} MB")
+        show("The same: asking, export", f"{answered - began:.0f}, {time.monotonic() - answered:.0f} s")
+
+
 def measure_flight() -> None:
     in_flight, latency_s, window_s = 10_000, 2, 60
     with load_provider(1000 * latency_s) as provider, testbed(provider, in_flight) as bed:
@@ -235,6 +253,7 @@ if __name__ == "__main__":
     parts = {
         "calls": measure_calls,
         "million": measure_million,
+        "screener": measure_screener,
         "flight": measure_flight,
         "import": measure_import,
         "idle": measure_idle,

@@ -37,8 +37,8 @@ class LoadProvider:
 
 
 @contextmanager
-def load_provider(latency_ms: int = 0) -> Iterator[LoadProvider]:
-    command = [str(PROGRAMS / "load_provider"), str(latency_ms)]
+def load_provider(latency_ms: int = 0, replies: str = "reviews") -> Iterator[LoadProvider]:
+    command = [str(PROGRAMS / "load_provider"), str(latency_ms), replies]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         assert server.stdout
         yield LoadProvider(**json.loads(server.stdout.readline()))
@@ -50,8 +50,9 @@ class Testbed:
         self.environment = {"PATH": os.environ["PATH"], "UNDERSTUDY_HOME": str(home), "LAB_KEY": provider.key}
         self.earlier_peak_mb = 0.0
         self.earlier_cpu_s = 0.0
+        trust = f"ca_file = '{provider.ca_file}'\n" if provider.ca_file else ""
         (home / "config.toml").write_text(
-            f"[providers.lab]\nbase_url = '{provider.base_url}'\nca_file = '{provider.ca_file}'\n"
+            f"[providers.lab]\nbase_url = '{provider.base_url}'\n{trust}"
             f"api_key_env = 'LAB_KEY'\nmax_in_flight = {in_flight}\n"
             "[prices.'lab/model']\ninput = 0.4\noutput = 1.6\n"
         )
@@ -99,6 +100,20 @@ class Testbed:
             "[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
             "[panel]\nshow = ['about']\n"
             "[[panel.questions]]\nid = 'review'\ntext = 'How do you review it?'\ntype = 'review'\n"
+        )
+
+    def write_questionnaire(self, people: int) -> None:
+        """A screener that a fifth fail, and three questions about a concept on one page."""
+        self.write_panel(people)
+        (self.home / "concepts.csv").write_text("id,text\nflask,A steel flask that keeps coffee hot.\n")
+        (self.home / "experiment.toml").write_text(
+            "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 5000\n"
+            "[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n[panel]\nshow = ['about']\nquestions = [\n"
+            "{ id = 'drinks', text = 'How much coffee?', type = 'scale', ask = 'before', screen_out = [1] },\n"
+            "{ id = 'intent', text = 'Would you buy it?', type = 'scale', page = 1 },\n"
+            "{ id = 'score', text = 'Would you recommend it?', type = 'nps', page = 1 },\n"
+            "{ id = 'use', text = 'Where?', type = 'choice', "
+            "options = ['Home', 'Work', 'Car', 'Bus', 'Park'], page = 1 }]\n"
         )
 
 

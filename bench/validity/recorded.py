@@ -59,8 +59,13 @@ def recorded_sets(data: Path) -> list[Recorded]:
     twins, later = data / "twin2k", data / "twin2k_mega"
     real = read(twins / "answers_human.csv.gz")
     return [
-        *(paired(name, real, read(twins / f"answers_model_{file}.csv.gz"), 600) for name, file in MODELS.items()),
-        paired("later studies", read(later / "outcomes_human.csv.gz"), read(later / "outcomes_model.csv.gz"), 500),
+        *(
+            paired(name, real, read(twins / f"answers_model_{file}.csv.gz"), 600)
+            for name, file in MODELS.items()
+        ),
+        paired(
+            "later studies", read(later / "outcomes_human.csv.gz"), read(later / "outcomes_model.csv.gz"), 500
+        ),
     ]
 
 
@@ -82,7 +87,9 @@ def check_parity(twins: Recorded) -> None:
         names = ("real", "predicted", "others", "weights", "others_weights")
         ours = drive(job="ppi", **dict(zip(names, lists, strict=True)))
         margin = 1.959963984540054 * ours["standard_error"]
-        theirs = np.ravel([ppi_mean_pointestimate(*sides, **weighted), *ppi_mean_ci(*sides, alpha=0.05, **weighted)])
+        theirs = np.ravel(
+            [ppi_mean_pointestimate(*sides, **weighted), *ppi_mean_ci(*sides, alpha=0.05, **weighted)]
+        )
         figures = ours["mean"] + np.array([0, -margin, margin])
         largest = max(largest, np.abs(figures - theirs).max())
         if case == 0:
@@ -91,7 +98,11 @@ def check_parity(twins: Recorded) -> None:
 
 
 def draw_samples(answers: Recorded, predictors: pd.DataFrame, n: int, draws: int) -> pd.DataFrame:
-    job = {"real": as_lists(answers.real), "simulated": as_lists(answers.simulated), "ranges": answers.ranges()}
+    job = {
+        "real": as_lists(answers.real),
+        "simulated": as_lists(answers.simulated),
+        "ranges": answers.ranges(),
+    }
     return pd.DataFrame(drive(job="coverage", predictors=as_lists(predictors), n=n, draws=draws, **job))
 
 
@@ -102,8 +113,8 @@ def check_coverage(sets: list[Recorded], draws: int) -> None:
             gain = (sums.plain_squares / sums.corrected_squares).median()
             print(
                 f"{answers.name}, {answers.real.shape[1]} questions, {n} people: coverage "
-                f"{sums.covered.sum() / sums.draws.sum():.1%}, lowest {(sums.covered / sums.draws).min():.1%}; "
-                f"median gain {gain:.2f}",
+                f"{sums.covered.sum() / sums.draws.sum():.1%}, "
+                f"lowest {(sums.covered / sums.draws).min():.1%}; median gain {gain:.2f}",
                 flush=True,
             )
 
@@ -119,7 +130,10 @@ def check_worth(twins: Recorded, people: pd.DataFrame, draws: int) -> None:
         ("the attributes alone", policy.simulated * 0, attributes),
     ):
         sums = draw_samples(Recorded(name, policy.real, simulated), predictors, 200, draws).sum()
-        print(f"With {name}, 200 people count as {200 * sums.plain_squares / sums.corrected_squares:.0f}", flush=True)
+        print(
+            f"With {name}, 200 people count as {200 * sums.plain_squares / sums.corrected_squares:.0f}",
+            flush=True,
+        )
 
 
 def questions_for(answers: Recorded) -> list[dict[str, Any]]:
@@ -147,7 +161,10 @@ def check_scorecards(sets: list[Recorded], people: pd.DataFrame, out: Path | Non
             answers.real.to_csv(space.folder / "real.csv")
             answers.simulated.to_csv(space.folder / "simulated.csv")
             data = {"people": "people.csv", "human_answers": "real.csv", "simulated_answers": "simulated.csv"}
-            panel = {"segments": ["gender", "age", "political_affiliation"], "questions": questions_for(answers)}
+            panel = {
+                "segments": ["gender", "age", "political_affiliation"],
+                "questions": questions_for(answers),
+            }
             experiment = {"study": "panel", "max_tokens": 4000, "data": data, "panel": panel}
             summary = space.run(f"set{number}", experiment)
             print_scorecard(answers.name, summary)
@@ -161,17 +178,25 @@ def print_scorecard(name: str, summary: Any) -> None:
     print(f"  The simulated interval holds the real mean for {held}. It is worth {card['worth']:.0f} people.")
     print(f"  Transfer: r = {card['transfer']:.2f}; without siblings {card['transfer_without_siblings']}")
     for method, figures in card["methods"].items():
-        print(f"  {method}:", {figure: round(value, 2) for figure, value in figures.items() if value is not None})
+        print(
+            f"  {method}:",
+            {figure: round(value, 2) for figure, value in figures.items() if value is not None},
+        )
 
 
 def check_plausible(sets: list[Recorded]) -> None:
     for answers in sets:
         widths = np.ptp(answers.ranges(), axis=1)
         gaps = ((answers.simulated.mean() - answers.real.mean()).abs() / widths).tolist()
-        results = {checked: drive(job="plausible", gaps=gaps, checked=checked, draws=2000) for checked in (9, 19, 39)}
+        results = {
+            checked: drive(job="plausible", gaps=gaps, checked=checked, draws=2000) for checked in (9, 19, 39)
+        }
         print(
             f"{answers.name}:",
-            "; ".join(f"{k} checked cover {each['coverage']:.1%} at ±{each['margin']:.2f}" for k, each in results.items()),
+            "; ".join(
+                f"{k} checked cover {each['coverage']:.1%} at ±{each['margin']:.2f}"
+                for k, each in results.items()
+            ),
         )
 
 

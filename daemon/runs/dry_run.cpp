@@ -196,7 +196,8 @@ private:
   task<double> run_member(const simulation::unit_group& group, std::size_t member, double multiplier) {
     cancellation_point();
     std::map<int, double> longest_by_phase;
-    for (const auto& unit : group.units_of(member)) {
+    const auto units = group.units_of(member);
+    for (const auto& unit : units) {
       counting_context child{state_, unit, weight_ * multiplier};
       try {
         co_await unit.body(child);
@@ -204,6 +205,11 @@ private:
         // Ignored: it would fail in the run too.
       }
       longest_by_phase[unit.phase] = std::max(longest_by_phase[unit.phase], child.seconds());
+    }
+    for (const auto& unit : units) {
+      if (unit.has_private_result) {
+        state_.results.erase(unit.id);
+      }
     }
     co_return std::accumulate(longest_by_phase.begin(), longest_by_phase.end(), 0.0,
                               [](double sum, const auto& phase) { return sum + phase.second; });

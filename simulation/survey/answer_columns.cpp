@@ -76,20 +76,28 @@ std::vector<std::string> option_columns(const heading_index& index, const answer
   return names;
 }
 
+/// Sets the place's `names` to the question's own column for each option, if it lists such and the file has
+/// all.
+bool find_listed_names(const heading_index& index, bool name_concept, answer_columns& place) {
+  const auto& columns = place.source->columns;
+  if (columns.size() < 2 || contains(columns.front(), concept_tag) != name_concept) {
+    return false;
+  }
+  for (const auto& column : columns) {
+    const auto name = index.find(with_concept(column, place.concept_id.value_or("")));
+    if (!name) {
+      place.names.clear();
+      return false;
+    }
+    place.names.push_back(*name);
+  }
+  return true;
+}
+
 /// Sets the place's `names` from the first of the patterns that the file has. False if it has none.
 bool find_names(const heading_index& index, const std::vector<std::string>& patterns, answer_columns& place) {
   const auto& question = *place.source;
   const auto concept_id = place.concept_id.value_or("");
-  if (question.columns.size() > 1) {
-    for (const auto& column : question.columns) {
-      const auto name = index.find(with_concept(column, concept_id));
-      if (!name || patterns.empty()) {
-        return false;
-      }
-      place.names.push_back(*name);
-    }
-    return true;
-  }
   for (auto pattern = patterns.begin(); pattern != patterns.end() && place.names.empty(); ++pattern) {
     const auto stem = with_concept(*pattern, concept_id);
     if (question.has_options() && !question.has_one_answer()) {
@@ -104,14 +112,13 @@ bool find_names(const heading_index& index, const std::vector<std::string>& patt
 
 /// The names that the question's column may have, which do or do not say which concept it is about.
 std::vector<std::string> patterns_of(const question& question, bool name_concept) {
-  if (!question.columns.empty()) {
-    const bool has_tag = contains(question.columns.front(), concept_tag);
-    return has_tag == name_concept ? std::vector{question.columns.front()} : std::vector<std::string>{};
+  auto patterns = name_concept ? std::vector{fmt::format("{}_{}", question.id, concept_tag),
+                                             fmt::format("{}_{}", concept_tag, question.id)}
+                               : std::vector{question.id, question.full_text()};
+  if (question.columns.size() == 1 && contains(question.columns.front(), concept_tag) == name_concept) {
+    patterns.insert(patterns.begin(), question.columns.front());
   }
-  if (name_concept) {
-    return {fmt::format("{}_{}", question.id, concept_tag), fmt::format("{}_{}", concept_tag, question.id)};
-  }
-  return {question.id, question.full_text()};
+  return patterns;
 }
 
 }  // namespace
@@ -126,7 +133,8 @@ std::vector<answer_columns> find_answer_columns(const wide_headings& headings,
     const auto count_before = places.size();
     const auto try_to_add = [&](std::optional<std::string> concept_id, bool names_concept) {
       answer_columns place{&question, std::move(concept_id), options_of(question, concepts)};
-      if (find_names(index, patterns_of(question, names_concept), place)) {
+      if (find_listed_names(index, names_concept, place) ||
+          find_names(index, patterns_of(question, names_concept), place)) {
         places.push_back(std::move(place));
       }
     };

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "datasets/folder.hpp"

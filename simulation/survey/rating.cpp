@@ -150,6 +150,7 @@ void text_rater::set_answer(response& row, const response& closed, std::string r
     row.distribution.at(std::lround(*closed.value) - question_.lowest()) = 1;
   }
   row.rated_by = std::move(rater);
+  row.placeholder_kind = std::max(row.placeholder_kind, closed.placeholder_kind);
 }
 
 task<> text_rater::rate_by_similarity(simulation::context& ctx, response& row, std::string words) const {

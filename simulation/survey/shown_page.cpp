@@ -48,6 +48,18 @@ std::string as_lone_reply(const question& question, const json& value) {
   return question.is(question_type::review) ? to_display_string(value) : to_text({{"answer", value}});
 }
 
+/// If every answer has the same form, the first two stand for all.
+std::string page_outline(const json& schema) {
+  const auto& properties = schema.at("properties");
+  const auto form = simulation::outline_of(properties.front());
+  if (properties.size() <= 3 ||
+      std::ranges::count(properties, form, simulation::outline_of) < std::ssize(properties)) {
+    return simulation::outline_of(schema);
+  }
+  return fmt::format(R"({{"q1": {0}, "q2": {0}, and so on to "{1}"}})", form,
+                     name_on_page(properties.size() - 1));
+}
+
 json whole_if_possible(double number) {
   return number == std::round(number) ? json(std::llround(number)) : json(number);
 }
@@ -160,6 +172,15 @@ json shown_page::item::template_values(bool lists_concepts) const {
   return values;
 }
 
+bool shown_page::item::shares_block_with(const item& first, bool lists_concepts) const {
+  if (source->grid || first.source->grid || this == &first) {
+    return source->key == first.source->key;
+  }
+  auto values = template_values(lists_concepts);
+  values["text"] = first.text;
+  return !texts.empty() && !contains(text, "\n") && values == first.template_values(lists_concepts);
+}
+
 std::string shown_page::prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
                                bool lists_concepts) const {
   if (items_.size() == 1) {
@@ -175,20 +196,22 @@ std::string shown_page::prompt(const simulation::prompt_set& prompts, std::strin
 
   json blocks;
   for (std::size_t index = 0; index < items_.size();) {
-    const auto& first = items_[index];
-    auto values = first.template_values(lists_concepts);
-    values["concept"] = index == 0 ? concept_text : "";
-    const auto& grid = first.source->grid;
-    auto text = grid ? first.text : fmt::format("{}: {}", name_on_page(index++), first.text);
-    for (; grid && index < items_.size() && items_[index].source->key == first.source->key; ++index) {
-      text += fmt::format("\n{}: {}", name_on_page(index), items_[index].source->grid.value().row);
+    const auto first = index;
+    const auto& grid = items_[first].source->grid;
+    std::vector<std::string> lines(grid ? 1 : 0, items_[first].text);
+    for (; index < items_.size() && items_[index].shares_block_with(items_[first], lists_concepts); ++index) {
+      const auto& each = items_[index];
+      lines.push_back(
+          fmt::format("{}: {}", name_on_page(index), grid ? each.source->grid.value().row : each.text));
     }
-    values["text"] = std::move(text);
-    values["is_grid"] = grid.has_value();
+    auto values = items_[first].template_values(lists_concepts);
+    values["concept"] = first == 0 ? concept_text : "";
+    values["text"] = join(lines, "\n");
+    values["is_grid"] = index - first > 1;
     blocks.push_back({{"text", prompts.render("question", std::move(values))}});
   }
-  return prompts.render(
-      "page", {{"questions", std::move(blocks)}, {"json_form", simulation::outline_of(page_schema())}});
+  return prompts.render("page",
+                        {{"questions", std::move(blocks)}, {"json_form", page_outline(page_schema())}});
 }
 
 void shown_page::show_pictures(chat_request& request, const std::vector<stimulus>& concepts,
@@ -254,6 +277,12 @@ void shown_page::fill_in(const chat_reply& placeholder_reply) {
                    {0},
                    placeholder_reply.text,
                    std::vector<double>(each.labels.size(), 1)};
+    // Later prompts repeat every option that was chosen.
+    if (placeholder_kind_ == placeholder::expensive && question.has_options() && !question.has_one_answer()) {
+      auto& selected = each.parsed.value().selected;
+      selected.resize(each.names.size());
+      std::iota(selected.begin(), selected.end(), 0);
+    }
   }
 }
 

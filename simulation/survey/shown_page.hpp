@@ -78,6 +78,9 @@ private:
     bool lists_options(bool lists_concepts) const {
       return !source->is_free_text() || source->has_options() || (lists_concepts && source->across_concepts);
     }
+    /// Whether it is listed under the same options and instructions: as a row of the same grid, or as a
+    /// neighbour that has the same ones.
+    bool shares_block_with(const item& first, bool lists_concepts) const;
     json template_values(bool lists_concepts) const;
     expected<answer, std::string> read(const chat_reply& reply) const;
     /// Sets the row's distribution, and returns the answer that is drawn from the probabilities.

@@ -31,6 +31,10 @@ struct interviewee {
   /// Their place in the `respondent_list`.
   std::size_t index = 0;
 
+  /// Whether their open answers are marked with themes.
+  bool is_coded(const survey::survey_settings& settings) const {
+    return settings.themes && user && index < settings.theme_sample;
+  }
   std::string unit_id(std::string_view about) const { return (user ? "" : "/") + interview_id(name, about); }
 };
 
@@ -225,8 +229,7 @@ private:
     const auto& settings = script_.state->settings;
     json members;
     for (const auto& row : rows_) {
-      if (settings.themes && who_.user && who_.index < settings.theme_sample && row.has_answer() &&
-          row.text) {
+      if (who_.is_coded(settings) && row.has_answer() && row.text) {
         members[row.question_id] = *row.text;
       }
     }
@@ -259,7 +262,8 @@ void add_interview(std::vector<simulation::unit>& units,
         {.id = who.unit_id(about),
          .condition = who.user ? json{{"concept", part.ask == timing::each ? json(about) : all_ids}} : json(),
          .body = [script, who, part](auto& ctx) { return part_interviewer::run(ctx, script, who, part); },
-         .phase = static_cast<int>(is_last_phase ? part.ask : std::min(part.ask, timing::each))});
+         .phase = static_cast<int>(is_last_phase ? part.ask : std::min(part.ask, timing::each)),
+         .has_private_result = !who.is_coded(script->state->settings)});
   }
 }
 

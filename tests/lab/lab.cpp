@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -116,6 +117,14 @@ json lab::query(strings arguments) const {
         fmt::format("`{}` exited {}: {}{}", join(arguments, " "), result.status, result.out, result.err)};
   }
   return result.document();
+}
+
+process_result lab::command(const strings& arguments) const {
+  auto result = start(arguments)->finish();
+  // ThreadSanitizer cannot see that the command waited for the provider's scripts. Reading the bill, which
+  // they add to, shows it.
+  std::ignore = provider.bill_usd();
+  return result;
 }
 
 process_result lab::run(const strings& more) const {

@@ -52,7 +52,7 @@ public:
                         std::string_view top = "budget_usd = 100") const;
 
   std::unique_ptr<running_command> start(const strings& arguments) const;
-  process_result command(const strings& arguments) const { return start(arguments)->finish(); }
+  process_result command(const strings& arguments) const;
   /// Runs the command with --json and returns its output. Throws unless it exits 0.
   json query(strings arguments) const;
   /// Runs `run experiment.toml --out out --json`, followed by `more`.

@@ -124,6 +124,17 @@ TEST(correction, a_column_that_only_the_real_people_have_does_not_narrow_the_int
   EXPECT_NEAR(correct_mean(real, predicted, std::vector(people, 1.0), sample).value().worth, 50, 1e-6);
 }
 
+TEST(correction, nor_does_a_simulated_answer_that_only_the_real_people_have) {
+  constexpr std::size_t people = 400;
+  seeded_rng rng{1, {"cell"}};
+  variable real(people, absent);
+  std::generate_n(real.begin(), 50, [&] { return rng.uniform(); });
+  const predictor_table table{people};
+  const auto sample = first_of(50, people);
+  const auto predicted = answer_predictor{table, 0}.predict(real, real, sample);
+  EXPECT_NEAR(correct_mean(real, predicted, std::vector(people, 1.0), sample).value().worth, 50, 1e-6);
+}
+
 TEST(correction, a_range_needs_nine_checks_and_fieldwork_shrinks_with_the_correlation) {
   EXPECT_FALSE(conformal_margin({1, 2, 3, 4, 5, 6, 7, 8}, 0.9));
   EXPECT_EQ(conformal_margin({9, 1, 2, 3, 4, 5, 6, 7, 8}, 0.9), 9);

@@ -158,6 +158,27 @@ TEST(questionnaire, a_page_is_one_call_and_keeps_its_valid_answers) {
   EXPECT_EQ(env.provider.calls(), 4 + 3 + 3);
 }
 
+TEST(questionnaire, neighbours_on_a_page_share_their_options_and_keep_their_own_answers) {
+  lab env;
+  write_people(env, 2);
+  std::string tables;
+  for (const auto* id : {"ant", "bee", "cat", "dog"}) {
+    tables += fmt::format(
+        "[[panel.questions]]\nid = '{0}'\ntext = 'A {0}?'\ntype = 'choice'\nshuffle = false\n"
+        "options = ['Yes', '{1}']\npage = 1\n",
+        id, id[0] == 'd' ? "Never" : "No");
+  }
+  write_survey(env, tables, people_only);
+  env.provider.set_script(respondents_who([](const seen_question& question) -> json {
+    return question.label_of(question.is("bee") ? "Yes" : "N");
+  }));
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(all_prompts(env), HasSubstr("q1: A ant?\nq2: A bee?\nq3: A cat?\n"));
+  for (const auto& [id, answer] : {std::pair{"bee", "Yes"}, {"cat", "No"}, {"dog", "Never"}}) {
+    EXPECT_EQ(rows_for(env, id).begin()->second.at("answer"), answer);
+  }
+}
+
 TEST(questionnaire, bands_keep_their_order_and_a_taste_for_the_first_place_is_reported) {
   lab env;
   write_people(env, 120);

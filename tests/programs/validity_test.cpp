@@ -163,6 +163,20 @@ TEST(validity, a_difference_between_concepts_that_only_the_model_sees_is_correct
   EXPECT_TRUE(covers(test.at("corrected"), 0));
 }
 
+TEST(validity, a_monadic_cell_is_worth_no_more_than_its_people) {
+  lab env;
+  constexpr std::string_view tables = "[panel]\nbaseline = 0\nconcepts_per_person = 1\n";
+  write_panel_experiment(env, 80, std::string{tables} + std::string{intent_question});
+  use_panel_model(env);
+  ASSERT_THAT(env.run(), exits(0));
+  // Everybody really answers as the model did, about the concept that they were dealt.
+  env.folder.write("real.jsonl", env.read("out/results.jsonl"));
+  ASSERT_THAT(env.run({"--set", "data.human_answers=real.jsonl"}), exits(0));
+  const auto corrected = question_summary(env, "intent").at("results").at(0).at("corrected");
+  EXPECT_EQ(corrected.at("real_n"), 40);
+  EXPECT_NEAR(corrected.at("effective_n"), 40, 1e-6);
+}
+
 TEST(validity, a_surveys_own_file_gives_the_people_and_their_answers_and_leaks_none) {
   lab env;
   std::string rows = "age,last_year,Q1,Q2_1,Q2_2,How sure are you?,Q1 again\n";
@@ -203,15 +217,16 @@ TEST(validity, the_sample_to_field_is_read_back_as_real_answers) {
   lab env;
   write_people(env, 150);
   constexpr std::string_view tables =
-      "margin = 0.1\nbaseline = 0\nquestions = [{ id = 'a', text = 'Like it?', type = 'scale' }]";
+      "margin = 0.1\nbaseline = 0\nquestions = [{ id = 'a', text = 'Like it?', type = 'scale', column = "
+      "'Q9', codes = [5, 4, 3, 2, 1] }]";
   write_survey(env, tables, "people = 'people.csv'");
   env.provider.set_script(respondents_who([](const seen_question&) { return "5"; }));
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_EQ(summary_of(env).at("fieldwork_plans").at(0).at("to_invite"), 97);
-  EXPECT_THAT(env.read("out/questionnaire.txt"), HasSubstr("[a] Like it?"));
+  EXPECT_THAT(env.read("out/questionnaire.txt"), AllOf(HasSubstr("[a] Like it?"), HasSubstr("2 (write 4)")));
 
   auto filled = env.read("out/to_field.csv");
-  RE2::GlobalReplace(&filled, R"(,(\r?\n))", R"(,2\1)");
+  RE2::GlobalReplace(&filled, R"(,(\r?\n))", R"(,4\1)");
   env.folder.write("filled.csv", filled);
   write_survey(env, tables, "people = 'people.csv'\nhuman_answers = 'filled.csv'");
   ASSERT_THAT(env.run(), exits(0));

@@ -60,7 +60,7 @@ void point_counter::add_themes(const coded_row& row, const respondent_rows& pers
   themes_.add(row, counter.weight_of(person, panel_.concept_index_of(row.concept_id)));
 }
 
-panel_figures point_counter::summarise() const {
+panel_figures point_counter::summarise(const report::export_sink& files) const {
   const auto level = sources_.inference.level();
   panel_figures figures{point_, fieldwork_.summarise(level), {}, humans_.results()};
   figures.questions.reserve(questions_.size());
@@ -75,7 +75,6 @@ panel_figures point_counter::summarise() const {
   report::apply_holm_correction(positions, sources_.inference.significance);
   std::ranges::move(back_test_results(back_test_, level), std::back_inserter(figures.validation));
 
-  const auto files = point_.empty() ? sources_.files : nullptr;
   if (!sample_.empty()) {
     assess_validity(sample_, sources_.inference, files, figures);
   }

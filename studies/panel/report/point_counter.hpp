@@ -40,8 +40,8 @@ public:
   void add_codebook(codebook_row row) { themes_.add(std::move(row)); }
   void add_themes(const coded_row& row, const respondent_rows& person);
 
-  /// During an export with no sweep, it also writes the files for real fieldwork and of predictions.
-  panel_figures summarise() const;
+  /// If `files` is set, it also writes those for real fieldwork and of predictions.
+  panel_figures summarise(const report::export_sink& files) const;
 
 private:
   const report::summary_sources& sources_;

@@ -53,10 +53,10 @@ public:
     read_answers();
     read_other_files();
     panel_results results;
-    static_cast<panel_figures&>(results) = points_.front().summarise();
+    static_cast<panel_figures&>(results) = points_.front().summarise(sources_.files);
     results.panel = panel();
     std::ranges::transform(points_ | std::views::drop(1), std::back_inserter(results.later_points),
-                           &point_counter::summarise);
+                           [](const point_counter& point) { return point.summarise(nullptr); });
     for (std::size_t index = 0; points_.size() > 1 && index < results.questions.size(); ++index) {
       add_sweep_tables(index, results.questions[index]);
     }

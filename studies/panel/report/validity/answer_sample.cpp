@@ -1,6 +1,7 @@
 #include "studies/panel/report/validity/answer_sample.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <unordered_set>
 

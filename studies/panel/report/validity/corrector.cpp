@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ranges>
 
 namespace understudy::panel {
@@ -86,20 +87,29 @@ metrics::real_sample corrector::sample_of(const answer_cell& cell) const {
   const auto& people = sample_.people();
   const bool is_skipped_by_some = cell.question().asked_if || cell.question().screeners_before > 0;
   std::vector<char> has_answered(people.size());
-  std::vector<char> is_asked(people.size(),
-                             static_cast<char>(is_skipped_by_some || !sample_.panel().is_imported));
-  for (const auto& [answers, marks] : {std::pair{&cell.real, &has_answered}, {&cell.simulated, &is_asked}}) {
+  std::vector<char> is_simulated(people.size());
+  for (const auto& [answers, marks] :
+       {std::pair{&cell.real, &has_answered}, {&cell.simulated, &is_simulated}}) {
     for (const auto& answer : *answers) {
       if (answer.person) {
         (*marks)[*answer.person] = 1;
       }
     }
   }
+  // If the real people answered about the concept that they were dealt, or a file has answers only for those
+  // who were asked, the people without a simulated answer are another set.
+  const bool is_dealt =
+      !sample_.panel().cells.empty() && cell.question().is_per_concept() &&
+      std::ranges::count_if(
+          cell.real, [&](const scored_answer& answer) { return is_simulated[answer.person.value()] != 0; }) *
+              10 >=
+          std::ssize(cell.real) * 8;
+  const bool includes_all = is_skipped_by_some || !(is_dealt || sample_.panel().is_imported);
   metrics::real_sample sample;
   for (std::size_t person = 0; person < people.size(); ++person) {
     if (is_skipped_by_some ? people[person].has_real_answers : has_answered[person] != 0) {
       sample.labelled.push_back(person);
-    } else if (is_asked[person] != 0) {
+    } else if (includes_all || is_simulated[person] != 0) {
       sample.unlabelled.push_back(person);
     }
   }
@@ -219,7 +229,10 @@ std::vector<concept_test> corrector::concept_tests(std::span<const answer_cell> 
     const auto* second = figure_of(compares_ranks ? test.concept_id : test.against);
     test = {test.concept_id, test.against};
     if (first != nullptr && second != nullptr) {
-      const auto result = compare_corrected(*first, *second, inference_.level());
+      // A sum is compared by its shares, as the simulated answers are.
+      const auto scale = question.across_concepts ? cells.front().measures().front().scale : 1;
+      const auto result =
+          compare_corrected(first->divided_by(scale), second->divided_by(scale), inference_.level());
       test.difference = report::estimate::of(result.difference);
       test.p = {{result.p_value}, {result.p_value}};
       family.push_back(&test.p);

@@ -52,6 +52,22 @@ std::string how_to_answer(const stored_question& question) {
   }
 }
 
+/// What a file of real answers must hold for the point, so that it is read back as that point.
+std::string cell_for_point(const survey::question& question, int point) {
+  for (const auto& [code, answer] : question.codes) {
+    if (answer == point) {
+      return fmt::format("{}", code);
+    }
+  }
+  if (question.is_renumbered) {
+    return std::to_string(question.lowest() + question.highest() - point);
+  }
+  const auto label = question.options.empty() ? "" : question.options.at(point - question.lowest());
+  const bool is_ambiguous =
+      question.is_reversed || std::ranges::count(question.options, std::to_string(point)) > 0;
+  return is_ambiguous && !label.empty() ? label : std::to_string(point);
+}
+
 std::string describe_question(const stored_question& question, const survey::question& as_written) {
   std::vector<std::string> lines{fmt::format("[{}] {}", question.id, question.full_text())};
   if (question.asked_if) {
@@ -62,6 +78,10 @@ std::string describe_question(const stored_question& question, const survey::que
                                                  : ""));
   auto names =
       question.is(survey::question_type::text) ? std::vector<std::string>{} : question.answer_names();
+  for (std::size_t index = 0; question.has_points() && index < names.size(); ++index) {
+    names[index] +=
+        fmt::format(" (write {})", cell_for_point(as_written, question.lowest() + static_cast<int>(index)));
+  }
   names.insert(names.end(), question.missing.begin(), question.missing.end());
   std::ranges::transform(names, std::back_inserter(lines),
                          [](const std::string& name) { return "  - " + name; });

@@ -120,7 +120,7 @@ struct segment_evidence {
     if (!gap || !std::isfinite(gap->second)) {
       return;
     }
-    const std::array lists{&sides.real, &sides.simulated, &sides.halves[0], &sides.halves[1]};
+    const std::array lists{&sides.real, &sides.simulated, &sides.halves.front(), &sides.halves.back()};
     std::map<std::pair<std::size_t, std::size_t>, std::array<answer_list, 4>> groups;
     std::array<metrics::weighted_mean, 4> totals;
     for (std::size_t side = 0; side < lists.size(); ++side) {
@@ -135,7 +135,7 @@ struct segment_evidence {
     const auto everybody = totals[0].effective_count();
     for (const auto& [key, members] : groups) {
       const auto size = mean_at(members[0], index).effective_count();
-      if (size < group_answers_min || members[1].empty()) {
+      if (size < group_answers_min || mean_at(members[1], index).count() == 0) {
         continue;
       }
       for (std::size_t side = 0; side < lists.size(); ++side) {
