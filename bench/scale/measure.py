@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md reports: measure.py [calls] [million] [screener] [flight] [import] [idle].
+"""Measures what docs/performance.md reports: measure.py [calls|million|screener|flight|import|idle]...
 
 With no part named, it does all. It needs wrk, the peers in requirements.txt, and 15 GB in the temporary
 folder. CURATOR_PYTHON names the Python that has Curator.

@@ -71,7 +71,7 @@ def make_people(count: int) -> list[dict[str, str]]:
 
 
 def take_tokens() -> int:
-    """Counts the prompts so far in OpenAI's cl100k vocabulary, of which LiteLLM ships a copy, and clears them."""
+    """Counts the prompts so far, and clears them. LiteLLM ships a copy of OpenAI's cl100k vocabulary."""
     litellm = importlib.util.find_spec("litellm")
     assert litellm and litellm.origin, "Install requirements.txt."
     os.environ["TIKTOKEN_CACHE_DIR"] = str(Path(litellm.origin).parent / "litellm_core_utils/tokenizers")

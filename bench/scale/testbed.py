@@ -108,8 +108,9 @@ class Testbed:
         (self.home / "concepts.csv").write_text("id,text\nflask,A steel flask that keeps coffee hot.\n")
         (self.home / "experiment.toml").write_text(
             "study = 'panel'\nmodel = 'lab/model'\nbudget_usd = 5000\n"
-            "[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n[panel]\nshow = ['about']\nquestions = [\n"
-            "{ id = 'drinks', text = 'How much coffee?', type = 'scale', ask = 'before', screen_out = [1] },\n"
+            "[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
+            "[panel]\nshow = ['about']\nquestions = [\n"
+            "{ id = 'drinks', text = 'Coffee?', type = 'scale', ask = 'before', screen_out = [1] },\n"
             "{ id = 'intent', text = 'Would you buy it?', type = 'scale', page = 1 },\n"
             "{ id = 'score', text = 'Would you recommend it?', type = 'nps', page = 1 },\n"
             "{ id = 'use', text = 'Where?', type = 'choice', "

@@ -1,6 +1,7 @@
 #include "simulation/survey/answer_cells.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,9 +15,20 @@
 namespace understudy::survey {
 namespace {
 
+/// A spreadsheet curls an apostrophe as it is typed.
+std::string comparable(std::string_view text) {
+  static const RE2 curly{"[‘’]"};
+  auto plain = datasets::folded(text);
+  RE2::GlobalReplace(&plain, curly, "'");
+  return plain;
+}
+
 const std::string* find_text(std::span<const std::string> texts, std::string_view text) {
+  if (texts.empty()) {
+    return nullptr;
+  }
   auto match = std::ranges::find(texts, text);
-  match = match != texts.end() ? match : std::ranges::find(texts, datasets::folded(text), datasets::folded);
+  match = match != texts.end() ? match : std::ranges::find(texts, comparable(text), comparable);
   return match == texts.end() ? nullptr : &*match;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "simulation/survey/answer_cells.hpp"
@@ -18,7 +19,7 @@ constexpr std::string_view concept_tag = "{concept}";
 /// Looks a heading up by its name or its label.
 class heading_index {
 public:
-  explicit heading_index(const wide_headings& headings) {
+  explicit heading_index(const wide_headings& headings) : file_name_{headings.file_name} {
     for (const auto& name : headings.names) {
       by_name_.emplace(datasets::folded(name), name);
       add_key(name, name);
@@ -28,7 +29,19 @@ public:
     }
   }
 
+  /// The reader calls a repeated heading "Q1 (2)". The first of them is then "Q1 (1)".
   std::optional<std::string> find(std::string_view name) const {
+    constexpr std::string_view first_mark = " (1)";
+    if (by_name_.contains(datasets::folded(fmt::format("{} (2)", name))) &&
+        by_name_.contains(datasets::folded(name))) {
+      throw input_error{
+          R"msg({0} has several columns called "{1}". Set the question's column to "{1} (1)" for the )msg"
+          R"msg(first of them, "{1} (2)" for the second, and so on.)msg",
+          file_name_, name};
+    }
+    if (name.ends_with(first_mark) && !by_name_.contains(datasets::folded(name))) {
+      name.remove_suffix(first_mark.size());
+    }
     if (const auto exact = by_name_.find(datasets::folded(name)); exact != by_name_.end()) {
       return exact->second;
     }
@@ -50,6 +63,7 @@ private:
     entry = entry == name ? entry : std::nullopt;
   }
 
+  std::string file_name_;
   std::map<std::string, std::string> by_name_;
   /// Absent if several columns have the key.
   std::map<std::string, std::optional<std::string>> by_key_;

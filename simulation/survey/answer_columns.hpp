@@ -12,6 +12,7 @@ namespace understudy::survey {
 
 /// The headings of a wide file of answers.
 struct wide_headings {
+  std::string file_name;
   std::vector<std::string> names;
   /// By name, for the columns that have one.
   std::map<std::string, std::string> labels;

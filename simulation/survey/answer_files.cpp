@@ -14,6 +14,7 @@
 #include "simulation/survey/answer_cells.hpp"
 #include "simulation/survey/answer_columns.hpp"
 #include "simulation/survey/concepts.hpp"
+#include "simulation/survey/off_route.hpp"
 
 namespace understudy::survey {
 namespace {
@@ -119,8 +120,11 @@ public:
         refuse(file_, faults.first_line, faults.first_problem);
       }
     }
+    std::ranges::sort(table_.entries.get_ref<json::array_t&>(), std::less{});
+    const report::filter_count off_route{"off_route", "to a question that the person's other answers skip",
+                                         remove_off_route_answers(table_.entries, settings_.questions)};
     report::account_for(schema, is_simulated_ ? "simulated_answer" : "human_answer", read_,
-                        {unasked_, open_ended_, blank_, unreadable_});
+                        {unasked_, open_ended_, blank_, unreadable_, off_route});
     std::ranges::replace(schema.notes.back(), '_', ' ');
     if (table_.entries.empty()) {
       throw input_error{
@@ -138,7 +142,6 @@ public:
       schema.notes.push_back(
           fmt::format("{} has no answers to {}.", file_.name, abbreviate(join(lacking, ", "), 500)));
     }
-    std::ranges::sort(table_.entries.get_ref<json::array_t&>(), std::less{});
     return std::move(table_);
   }
 
@@ -152,7 +155,7 @@ private:
   };
 
   wide_headings read_headings(const datasets::table_layout& layout, const datasets::column_map& columns) {
-    wide_headings headings;
+    wide_headings headings{file_.name};
     std::set<std::string, std::less<>> seen;
     read_table(file_, layout, columns, [&](const datasets::row& row) {
       for (const auto& [column, label] : seen.empty() ? row.labels : decltype(row.labels){}) {

@@ -45,6 +45,27 @@ bool have_same_counts(const std::map<std::string, std::size_t>& one,
   return total >= recoding_people_min && 50 * gap <= total;
 }
 
+/// Whether those who gave some answer hardly ever have the column, though many others do. It then follows a
+/// skip.
+bool follows_a_skip(const std::map<json, std::size_t>& everybody,
+                    const std::map<json, std::size_t>& with_column) {
+  // By chance, none of ten expected would have it about once in 20,000 times.
+  constexpr double expected_min = 10;
+  constexpr double stray_share_max = 0.03;
+  const auto sum_of = [](const auto& counts) {
+    const auto values = counts | std::views::values;
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  };
+  const auto people = sum_of(everybody);
+  const auto having = sum_of(with_column);
+  return std::ranges::any_of(everybody, [&](const auto& entry) {
+    const auto count = static_cast<double>(entry.second);
+    const auto own = with_column.contains(entry.first) ? static_cast<double>(with_column.at(entry.first)) : 0;
+    const auto expected = count < people ? count * (having - own) / (people - count) : 0;
+    return expected >= expected_min && own <= stray_share_max * expected;
+  });
+}
+
 bool states_answer(const question& question, const std::string& cell, const json& answer) {
   // The concepts' ids are not at hand, but only those in the answer could match.
   const auto options = question.across_concepts && !answer.is_object()
@@ -97,6 +118,14 @@ void answer_leak_detector::observe(std::string_view user, const json& attributes
     return;
   }
   const auto real_answers = answers_by_user_.find(matching_id(user));
+  if (real_answers != answers_by_user_.end() && people_counted_++ < compared_people_max) {
+    for (const auto& [key, answer] : real_answers->second) {
+      ++everybody_[key][answer];
+      for (const auto& cell : attributes.items()) {
+        ++with_column_[cell.key()][key][answer];
+      }
+    }
+  }
   for (const auto& [column, cell] : attributes.get_ref<const json::object_t&>()) {
     if (auto& counts = column_counts_[column]; counts.size() <= counted_kinds_max) {
       ++counts[cell];
@@ -121,6 +150,11 @@ std::optional<answer_leak_detector::leak> answer_leak_detector::leak_in(const st
     if (const auto match = question_by_name_.find(datasets::column_key(name));
         match != question_by_name_.end()) {
       suspected = {match->second};
+    }
+  }
+  if (const auto counts = with_column_.find(column); counts != with_column_.end()) {
+    for (const auto& [key, with_column] : counts->second) {
+      suspected = follows_a_skip(everybody_.at(key), with_column) ? leak{key.first->id} : suspected;
     }
   }
   if (const auto match = agreements_.find(column); match != agreements_.end()) {

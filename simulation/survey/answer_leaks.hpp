@@ -43,6 +43,8 @@ private:
     bool is_copy() const;
     bool is_recoding() const;
   };
+  using answer_counts = std::map<json, std::size_t>;
+
   /// A question, and a concept's id or "".
   using target = std::pair<const question*, std::string>;
 
@@ -52,6 +54,10 @@ private:
   std::map<std::string, std::string> question_by_column_;
   std::unordered_map<std::string, std::vector<std::pair<target, json>>> answers_by_user_;
   std::map<std::string, std::map<target, agreement>> agreements_;
+  /// Of the first people who have real answers: how many gave each, in all and among those who have a column.
+  std::size_t people_counted_ = 0;
+  std::map<target, answer_counts> everybody_;
+  std::map<std::string, std::map<target, answer_counts>> with_column_;
   /// For real answers that cannot be matched to people: how often each answer and each cell occurs.
   std::map<target, cell_counts> answer_counts_;
   std::map<std::string, cell_counts> column_counts_;

@@ -68,6 +68,12 @@ std::string value_test::describe() const {
 
 piped_text piped_text::parse(std::string_view text, const settings_reader& table, std::string_view name) {
   static const RE2 known_tag{R"(\s*(answers|person|concept)\.(.+?)\s*)"};
+  static const RE2 mistyped_tag{R"((?:^|[^{])(\{(?:answers|person|concept)\.[^{}]*\}|\$\{\w+://[^{}]*\}))"};
+  if (std::string tag; RE2::PartialMatch(text, mistyped_tag, &tag)) {
+    table.refuse(name,
+                 fmt::format("has {}, which would be shown as it is. Write a tag as {{{{answers.ID}}}}.",
+                             abbreviate(tag, 60)));
+  }
   piped_text piped;
   for (auto open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
     const auto close = text.find("}}", open);

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/text.hpp"
@@ -55,9 +57,9 @@ void check_same_people(const json& experiment, const simulation::study_setup& se
 /// Writes down what one respondent after another answered.
 class memory_writer {
 public:
-  memory_writer(const json& summary, const simulation::prompt_set& prompts,
-                const simulation::input_sink& store)
-      : questions_{questions_of(summary.at("experiment"))}, store_{store} {
+  memory_writer(const json& summary, const std::vector<stimulus>& concepts,
+                const simulation::prompt_set& prompts, const simulation::input_sink& store)
+      : questions_{questions_of(summary.at("experiment"))}, concepts_{concepts}, store_{store} {
     for (const stimulus each : summary.at("data").at("concepts")) {
       concept_texts_[each.id] = render_stimulus(prompts, each).text;
     }
@@ -75,6 +77,10 @@ public:
       throw std::out_of_range{"unknown question"};
     }
     is_excluded_ |= question->screen_out && (row.screened_out || !row.has_answer());
+    if (const auto seen = std::ranges::find(concepts_, text_at(stored, "concept"), &stimulus::id);
+        seen != concepts_.end()) {
+      concepts_seen_.insert(static_cast<std::uint8_t>(seen - concepts_.begin()));
+    }
     if (!row.has_answer()) {
       return;
     }
@@ -88,7 +94,7 @@ public:
                                        {"answer", answer_as_text(*question, row)}});
   }
 
-  std::unordered_set<std::string> finish() {
+  concepts_by_user finish() {
     finish_respondent();
     return std::move(respondents_);
   }
@@ -117,41 +123,45 @@ private:
     }
     if (!in_order.empty() && !is_excluded_) {
       store_(memory_name_of(user_), in_order);
-      respondents_.insert(user_);
+      respondents_[user_] = {concepts_seen_.begin(), concepts_seen_.end()};
     }
     answers_.clear();
+    concepts_seen_.clear();
     last_concept_.clear();
     is_excluded_ = false;
   }
 
   std::vector<question> questions_;
+  /// This wave's.
+  const std::vector<stimulus>& concepts_;
   const simulation::input_sink& store_;
   std::map<std::string, std::string> concept_texts_;
-  std::unordered_set<std::string> respondents_;
+  concepts_by_user respondents_;
 
   std::string user_;
   /// Rows are not stored in the order in which they were asked.
   std::map<timing, json::array_t> answers_;
+  std::set<std::uint8_t> concepts_seen_;
   std::string last_concept_;
   bool is_excluded_ = false;
 };
 
 }  // namespace
 
-std::unordered_set<std::string> import_earlier_wave(const datasets::data_file& folder,
-                                                    const simulation::study_setup& setup,
-                                                    const simulation::input_sink& store) {
+concepts_by_user import_earlier_wave(const datasets::data_file& folder, const std::vector<stimulus>& concepts,
+                                     const simulation::study_setup& setup,
+                                     const simulation::input_sink& store) {
   json summary;
   visit_member(folder, "summary.json", [&](const datasets::data_file& file) {
     summary = parse_json(read_text(file)).value_or(json());
   });
   check_same_people(member(summary, "experiment"), setup, folder.name);
 
-  std::unordered_set<std::string> respondents;
+  concepts_by_user respondents;
   visit_member(folder, "results.jsonl", [&](const datasets::data_file& file) {
     std::size_t number = 0;
     try {
-      memory_writer memories{summary, setup.prompts, store};
+      memory_writer memories{summary, concepts, setup.prompts, store};
       std::ifstream lines{file.path};
       for (std::string line; std::getline(lines, line);) {
         ++number;

@@ -10,6 +10,8 @@
 #include "core/settings_table.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
+#include "simulation/survey/answers.hpp"
+#include "simulation/survey/concepts.hpp"
 #include "simulation/survey/scale_settings.hpp"
 
 namespace understudy::survey {
@@ -254,6 +256,13 @@ void read_timing(const settings_reader& values, bool has_concepts, question& par
   }
   if (values.has("screen_out")) {
     parsed.screen_out = read_answer_test(parsed, values, "screen_out");
+    const auto options = parsed.has_points() ? labels_for(parsed, {}) : options_of(parsed, {});
+    const auto ends_survey = [&](const std::string& option) {
+      return parsed.screen_out->passes({&option, 1});
+    };
+    if (parsed.has_one_answer() && std::ranges::all_of(options, ends_survey)) {
+      values.refuse("screen_out", "would end every respondent's survey. List only the answers that are to.");
+    }
   }
   if (const auto& page = values.raw("page"); !page.is_null()) {
     parsed.page = page.is_number() ? to_text(page) : values.text("page");

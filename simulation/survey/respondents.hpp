@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 
 #include "simulation/study.hpp"
 
@@ -83,6 +84,7 @@ inline std::string memory_name_of(std::string_view user) {
 
 /// The indices of the concepts that a respondent is asked about, in rising order.
 using concept_set = std::vector<std::uint8_t>;
+using concepts_by_user = std::unordered_map<std::string, concept_set>;
 
 /// Starts the ids of the user's units. It has no slash, so their rows are stored together.
 std::string unit_prefix_of(std::string_view user);

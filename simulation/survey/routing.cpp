@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t piped_concept_bytes_max = 200;
 
-/// What a `value_test` sees of an answer: its number or point, its options, or the first of a ranking.
+}  // namespace
+
 std::vector<std::string> tested_values(const question& question, const response& row) {
   if (row.value) {
     return {fmt::format("{}", question.has_points() ? std::round(*row.value) : *row.value)};
@@ -22,8 +23,6 @@ std::vector<std::string> tested_values(const question& question, const response&
   options.resize(question.is(question_type::rank) ? 1 : options.size());
   return options;
 }
-
-}  // namespace
 
 void routing::turn_to(const stimulus& about) {
   about_ = &about;

@@ -11,6 +11,9 @@
 
 namespace understudy::survey {
 
+/// What a `value_test` sees of an answer: its number or point, its options, or the first of a ranking.
+std::vector<std::string> tested_values(const question& question, const response& row);
+
 /// Follows a questionnaire's logic for one respondent: which questions they are asked, in what words, and
 /// whether they are screened out. A question is skipped if it depends on an answer that is missing.
 class routing {

@@ -192,6 +192,9 @@ void sample_builder::add(std::string id, respondent who, std::span<const std::ui
     ++left_out_;
     return;
   }
+  if (scope_.earlier_respondents && scope_.earlier_respondents->at(id).size() == concepts.size()) {
+    concepts = scope_.earlier_respondents->at(id);
+  }
   for (const auto& segment : segments_) {
     who.groups.push_back(segment.label_of(value_for(segment, who.attributes)));
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "simulation/survey/column_filter.hpp"
 #include "simulation/survey/concept_allocator.hpp"
 #include "simulation/survey/logic_columns.hpp"
@@ -21,7 +19,7 @@ struct sample_scope {
   /// sample.
   std::vector<std::string> ids;
   /// For a follow-up wave, who took part in the earlier one. The others are drawn, and then left out.
-  std::optional<std::unordered_set<std::string>> earlier_respondents;
+  std::optional<concepts_by_user> earlier_respondents;
 };
 
 /// Stores the respondents of a sample, with their segments and strata. Call `observe` for everybody, then

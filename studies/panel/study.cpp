@@ -56,7 +56,8 @@ public:
       import_answers(files, concepts, store, scope, schema);
     }
     if (files.contains("earlier_wave")) {
-      scope.earlier_respondents = survey::import_earlier_wave(files.at("earlier_wave"), setup_, store);
+      scope.earlier_respondents =
+          survey::import_earlier_wave(files.at("earlier_wave"), concepts, setup_, store);
     }
     const auto people = draw_sample(files, settings_, setup_, scope, columns, store, schema);
     if (settings_.questions.empty() && people.back_tested == 0) {

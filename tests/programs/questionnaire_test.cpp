@@ -260,6 +260,26 @@ TEST(questionnaire, a_follow_up_wave_asks_those_who_finished_and_each_remembers_
   EXPECT_THAT(env.run({"--set", "seed=5"}).err, HasSubstr("another seed"));
 }
 
+TEST(questionnaire, a_follow_up_wave_keeps_each_respondents_concept) {
+  lab env;
+  write_people(env, 10);
+  env.provider.set_script(respondents_who([](const seen_question&) { return "3"; }));
+  const auto concepts_after = [&](std::string_view rows, const std::string& data) {
+    env.folder.write("concepts.csv", rows);
+    write_survey(env, "concepts_per_person = 1\n" + std::string{intent_question},
+                 "people = 'people.csv'\nconcepts = 'concepts.csv'\n" + data);
+    EXPECT_THAT(env.run(), exits(0));
+    std::map<std::string, json> concepts;
+    for (const auto& [user, row] : rows_for(env, "intent")) {
+      concepts[user] = row.at("concept");
+    }
+    return concepts;
+  };
+  const auto first = concepts_after("id,text\na,A flask.\nb,A cup.\n", "");
+  std::filesystem::rename(env.folder / "out", env.folder / "wave1");
+  EXPECT_EQ(concepts_after("id,text\nb,A cup.\na,A flask.\n", "earlier_wave = 'wave1'"), first);
+}
+
 TEST(questionnaire, faulty_logic_is_refused_with_its_line_before_any_call) {
   lab env;
   write_people(env, 6);
@@ -287,6 +307,8 @@ TEST(questionnaire, faulty_logic_is_refused_with_its_line_before_any_call) {
            {question("a", "page = 1") + question("b", "page = 1\nwhen = { a = 'Yes' } #"), "share a page"},
            {question("a", "screen_out = 'No' #"), "ask = \"before\""},
            {question("a", "ask = 'before'\nscreen_out = 'Never' #"), "no answer to a"},
+           {question("a", "ask = 'before'\nscreen_out = ['Yes', 'No'] #"), "every respondent"},
+           {first + question("b", "text = 'Why {answers.a}?' #"), "shown as it is"},
            {question("a", "nets = { All = ['Yes', 'Maybe'] } #"), "no answer to a"},
            {"concepts_per_person = 3 #\n" + first, "has 2 concepts"}}) {
     write_survey(env, tables, "people = 'people.csv'\nconcepts = 'concepts.csv'");

@@ -213,6 +213,41 @@ TEST(validity, a_surveys_own_file_gives_the_people_and_their_answers_and_leaks_n
               HasSubstr("holds the real answers"));
 }
 
+TEST(validity, a_skip_neither_leaks_an_answer_nor_lets_a_stray_one_count) {
+  lab env;
+  std::string rows = "id,age,eats,score,doneness\n";
+  for (int person = 0; person < 48; ++person) {
+    const auto* const of_non_eater = person == 0 ? "No,1," : "No,,";
+    rows += fmt::format("u{},{},{}\n", person, 20 + person,
+                        person % 3 == 0 ? of_non_eater : "Yes,Don’t know,rare");
+  }
+  env.folder.write("survey.csv", rows + "u48,70,Yes,4,rare\n");
+  write_survey(env, R"(baseline = 0
+  questions = [{ id = 'eats', text = 'Eat it?', type = 'choice', options = ['Yes', 'No'], screen_out = 'No' },
+               { id = 'score', text = 'Like it?', type = 'scale', missing = "Don't know" }])",
+               "people = 'survey.csv'\nhuman_answers = 'survey.csv'");
+  env.provider.set_script(respondents_who([](const seen_question&) { return "1"; }));
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(all_prompts(env), AllOf(HasSubstr("age: "), Not(HasSubstr("doneness"))));
+  EXPECT_EQ(question_summary(env, "score").at("results").at(0).at("corrected").at("mean"), 4);
+}
+
+TEST(validity, a_repeated_heading_is_refused_and_ids_that_match_nobody_are_named) {
+  lab env;
+  write_audit(env, 40, 1);
+  write_answers(env, "simulated.csv", 40, 1, true_answer);
+  env.folder.write("real.csv",
+                   "StartDate,ResponseId,q0,q0\nStart Date,Response ID,First?,Second?\n"
+                   R"("{""ImportId"":""startDate""}","{""ImportId"":""_recordId""}",)"
+                   R"("{""ImportId"":""QID1""}","{""ImportId"":""QID2""}")"
+                   "\n2026-01-01,R_1,2,6\n");
+  EXPECT_THAT(env.run().err, HasSubstr("several columns called"));
+  env.folder.write("experiment.toml", env.read("experiment.toml") + "column = 'q0 (1)'\n");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_EQ(summary_of(env).at("scorecard").at("questions").at(0).at("real"), 2);
+  EXPECT_THAT(to_text(summary_of(env).at("warnings")), HasSubstr("No figure is corrected"));
+}
+
 TEST(validity, the_sample_to_field_is_read_back_as_real_answers) {
   lab env;
   write_people(env, 150);

@@ -235,6 +235,12 @@ void add_to_summary(const panel_figures& figures, const stored_panel& panel, rep
                     "in {}. Corrected figures may then be biased, and their intervals too narrow.",
                     join(std::span{imbalances}.first(std::min<std::size_t>(imbalances.size(), 3)), "; ")));
   }
+  if (figures.card && figures.card->has_unmatched_ids) {
+    warnings.emplace_back(
+        "No figure is corrected, because few or none of the real people's ids are those of the panel. If "
+        "they are "
+        "the same people, write their ids alike in both files, and put all of them on the panel.");
+  }
   for (const auto& warning : warnings) {
     summary.warnings.push_back(figures.point.empty()
                                    ? warning

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t others_max = 20'000;
 constexpr std::size_t others_min = 2'000;
 constexpr std::size_t others_answers_max = 400'000;
-/// Fewer shared ids than this, and than half of the real people, may be a coincidence.
+/// Fewer shared ids than this, than half of the real people and than half of the panel, may be a coincidence.
 constexpr std::size_t matched_people_min = 30;
 
 }  // namespace
@@ -104,7 +104,10 @@ void answer_sample::choose_people(const report::summary_sources& sources, const 
   }
 
   const auto matched = people_.size() - others;
-  const bool are_same_people = matched >= matched_people_min || 2 * matched >= real_ids.size();
+  const bool are_same_people =
+      matched >= matched_people_min || 2 * matched >= std::min(real_ids.size(), panel_.everybody.size);
+  real_ids.erase("");
+  has_unmatched_ids_ = !real_ids.empty() && (matched == 0 || !are_same_people);
   weights_.reserve(people_.size());
   for (auto& person : people_) {
     const auto stored = sources.input(survey::input_name_of(person.id)).get<survey::respondent>();

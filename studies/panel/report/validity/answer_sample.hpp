@@ -67,6 +67,8 @@ public:
   void add_baseline(const answer_row& row);
 
   bool empty() const { return cells_.empty(); }
+  /// Whether the real people have ids, and too few of those are the panel's.
+  bool has_unmatched_ids() const { return has_unmatched_ids_; }
   const stored_panel& panel() const { return panel_; }
   const std::vector<answer_cell>& cells() const { return cells_; }
   const std::vector<sampled_person>& people() const { return people_; }
@@ -87,6 +89,7 @@ private:
   std::vector<std::size_t> first_cells_;
   std::vector<sampled_person> people_;
   std::vector<double> weights_;
+  bool has_unmatched_ids_ = false;
   /// By `matching_id`.
   std::unordered_map<std::string, std::size_t> indices_;
 };

@@ -94,9 +94,9 @@ std::string describe_question(const stored_question& question, const survey::que
 std::string questionnaire_text(const stored_panel& panel, const json& experiment) {
   const auto as_written = survey::questions_of(experiment);
   std::vector<std::string> blocks{
-      "Ask the people in to_field.csv these questions, and write their answers in that file: a point's "
-      "number, "
-      "or an option's text. Then name the file as [data] human_answers."};
+      "Ask the people in to_field.csv these questions, and write their answers in that file: an option's "
+      "text, "
+      "or what is shown for a point. Then name the file as [data] human_answers."};
   for (const auto& each : panel.concepts) {
     blocks.push_back(fmt::format("Concept [{}]\n{}", each.id, each.text));
     for (const auto& [name, value] : each.details.items()) {

@@ -89,6 +89,8 @@ struct validity_scorecard {
 
   /// How many of the panel's people gave real answers.
   std::size_t real_people = 0;
+  /// The real people have ids, but too few of those are the panel's.
+  bool has_unmatched_ids = false;
   /// The median correlation of their answers with the predictions that the correction uses.
   std::optional<double> prediction_correlation;
   /// What those people differ from the others in, if they do not look like a random draw.

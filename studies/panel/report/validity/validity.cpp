@@ -74,6 +74,7 @@ void assess_validity(const answer_sample& sample, const report::inference_settin
   judge_segments(checked, sample, card);
   card.real_people = std::ranges::count_if(sample.people(), &sampled_person::has_real_answers);
   card.prediction_correlation = median_of(std::move(correlations));
+  card.has_unmatched_ids = sample.has_unmatched_ids();
   card.imbalances = predictors.imbalances(sample);
   figures.card = std::move(card);
 }
