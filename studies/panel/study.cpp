@@ -83,13 +83,8 @@ public:
       }
     }
     schema.paired_by = "user";
-    schema.caveat = fmt::format(
-        "{} Intervals count only the luck of the sample: they leave out the model's bias, which may be far "
-        "larger.",
-        has_humans || people.back_tested > 0 ? "A language model gave these answers. See how far they are "
-                                               "from real people's before you rely on them."
-                                             : "This panel is unvalidated: a language model gave these "
-                                               "answers, and no real person's were there to check them.");
+    // The report replaces this with what the real answers show.
+    schema.caveat = "These answers are simulated, and may be far from real people's.";
     return schema;
   }
 

@@ -94,7 +94,9 @@ TEST(panel_figures, a_perfect_panel_validates_as_perfect_whatever_its_weights) {
   EXPECT_NEAR(validation.at("ks_similarity"), 1, 1e-12);
   EXPECT_EQ(validation.at("rating_error").at("n"), 40);
   // A quarter of the weight is at 2 and the rest at 5, or the other way round.
-  EXPECT_THAT(text_at(summary_of(env), "finding"), HasSubstr("Answers at random get 0.55."));
+  EXPECT_NEAR(entry_with(summary_of(env).at("validation"), {{"method", "uniform"}}).at("ks_similarity"), 0.55,
+              0.005);
+  EXPECT_THAT(text_at(summary_of(env), "finding"), Not(HasSubstr("similarity")));
 }
 
 TEST(panel_figures, the_leader_of_many_concepts_is_tested_against_the_runner_up) {

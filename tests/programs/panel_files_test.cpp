@@ -7,7 +7,7 @@
 #include "report/spss_file.hpp"
 #include "report/workbook.hpp"
 #include "tests/programs/binary_files.hpp"
-#include "tests/programs/questionnaire_setup.hpp"
+#include "tests/programs/validity_setup.hpp"
 
 namespace understudy::testing {
 namespace {
@@ -143,7 +143,9 @@ TEST(panel_files, a_monadic_tests_workbook_and_spss_file_give_the_summarys_figur
   EXPECT_THAT(to_text(book.at("Contents")),
               AllOf(HasSubstr("a language model gave"), HasSubstr("120 simulated")));
   EXPECT_THAT(to_text(book.at("Open answers")),
-              AllOf(HasSubstr("Cool"), HasSubstr("Not for me."), HasSubstr("if score")));
+              AllOf(HasSubstr("Cool"), HasSubstr("Not for me."), HasSubstr("if their answer to Q3"),
+                    HasSubstr("You gave [their answer to Q3]")));
+  EXPECT_THAT(to_text(book), Not(HasSubstr("{{answers")));
   EXPECT_THAT(to_text(book.at("Position")), HasSubstr("How often do you drink coffee?"));
 
   const auto file = read_spss(env.folder / "out/respondents.sav");
@@ -186,6 +188,32 @@ TEST(panel_files, each_concept_has_its_variables_and_each_point_its_cases_and_ta
     "where_cup_2": 1, "where_flask_2": 0, "pick": 2, "order_1": 2, "order_2": 1})")))
       << file.at("cases").at(3);
   EXPECT_EQ(file.at("variables").at("where_cup_2").at("label"), "Where would you use it? - cup - Work");
+}
+
+TEST(panel_files, the_workbook_starts_with_the_corrected_tables_and_the_scorecard) {
+  lab env;
+  write_audit(env, 120, 1);
+  write_answers(env, "real.csv", 120, 1, true_answer, is_drawn);
+  write_answers(env, "simulated.csv", 120, 1, [](int person, int) { return true_answer(person, 1); });
+  ASSERT_THAT(env.run(), exits(0));
+  expect_workbook_as_in_summary(env);
+  const auto book = read_workbook(env.folder / "out/tables.xlsx");
+  ASSERT_THAT(names_in(book), ::testing::ElementsAre("Contents", "Corrected by segment", "Scorecard",
+                                                     "Sample", "By segment", "Fieldwork"));
+  const auto figure_in = [&](const char* sheet, const char* label) {
+    const auto& rows = book.at(sheet).at("rows");
+    return std::ranges::find(rows, json(label), first_of)->at(1).get<double>();
+  };
+  const auto corrected = question_summary(env, "q0").at("results").at(0).at("corrected");
+  EXPECT_EQ(figure_in("Corrected by segment", "Real respondents"), corrected.at("real_n"));
+  EXPECT_NEAR(figure_in("Corrected by segment", "Mean"), corrected.at("mean"), 1e-9);
+  const auto& last_row = book.at("Corrected by segment").at("rows").back();
+  EXPECT_NEAR(last_row.at(1), corrected.at("ci95").at(1), 1e-9);
+  const auto summary = summary_of(env);
+  EXPECT_NEAR(figure_in("Scorecard", "The panel"),
+              summary.at("scorecard").at("methods").at("panel").at("gap"), 1e-9);
+  EXPECT_THAT(to_text(book.at("Contents")),
+              AllOf(HasSubstr(text_at(summary, "caveat")), Not(HasSubstr("Model"))));
 }
 
 TEST(panel_files, a_run_always_exports_the_same_bytes_and_the_api_gives_binary_files_in_base64) {

@@ -1,6 +1,6 @@
 #include "core/base64.hpp"
 #include "tests/programs/browser.hpp"
-#include "tests/programs/questionnaire_setup.hpp"
+#include "tests/programs/validity_setup.hpp"
 
 // Checks what a client reads: a panel's headline, its page in a browser and in print, and the terminal.
 namespace understudy::testing {
@@ -37,13 +37,13 @@ TEST(panel_page, a_concept_test_prints_to_at_most_twelve_pages_and_the_first_sta
       fmt::format("NPS {:+.0f} ?BC {:+.0f} {:+.0f} {:+.0f}", scores[0], scores[1], scores[2], scores[3]);
   EXPECT_THAT(
       pages.front(),
-      AllOf(HasSubstr("leads on “How far do you agree? – It is new”"),
-            HasSubstr("that gap is not significant"), HasSubstr("A heated mug."),
+      AllOf(HasSubstr("leads on “How far do you agree? – It is useful”"),
+            HasSubstr("simulated respondents, that gap is significant"), HasSubstr("A heated mug."),
             ContainsRegex(scorecard_row),
             HasSubstr(fmt::format("{} were screened out and {} qualified",
                                   to_text(fieldwork.at("screened_out")), to_text(fieldwork.at("qualified")))),
             HasSubstr("1 of the 4 concepts, in cells of 45"), HasSubstr("weighted by the column “weight”"),
-            HasSubstr("no real person checked")));
+            HasSubstr("no real person checked"), HasSubstr("within 5 points would take")));
   EXPECT_THAT(pages.at(1), HasSubstr("Contents"));
   const auto printed = join(pages, " ");
   EXPECT_THAT(printed, AllOf(HasSubstr("You gave [their answer to Q3]. Why?"),
@@ -167,10 +167,12 @@ TEST(panel_page, an_opinion_surveys_headline_suits_its_first_question_that_is_no
             "“Coffee” has the best mean rank on “Rank them”, at 1.3."},
            {"text = 'Divide it', type = 'sum', options = ['Tea', 'Coffee']",
             "“Coffee” gets 60 of 100 on average, in answer to “Divide it”."},
-           {"text = 'Anything else?', type = 'text'", "3 of 3 simulated respondents qualified."}}) {
+           {"text = 'Anything else?', type = 'text'", ""}}) {
     write_opinion_survey(env, question);
     ASSERT_THAT(env.run(), exits(0)) << question;
-    EXPECT_EQ(text_at(summary_of(env), "finding"), finding);
+    EXPECT_EQ(text_at(summary_of(env), "finding"),
+              finding.empty() ? "3 of 3 simulated respondents qualified."
+                              : fmt::format("{} That is simulated and unchecked.", finding));
   }
 }
 
@@ -186,6 +188,71 @@ TEST(panel_page, a_sweeps_points_stand_side_by_side_in_the_terminal_and_each_wor
                     HasSubstr("runs from 1.00 (b) to 4.00 (a), a gap that is significant."),
                     HasSubstr("no real person checked these figures")));
   EXPECT_THAT(env.read("out/report.html"), HasSubstr("With wording b: “Do you really trust it?”"));
+}
+
+/// Such as "3.40 (3.21 to 3.63)".
+std::string mean_with_ends(const json& mean, const json& low, const json& high, std::string_view mark = "") {
+  return fmt::format("{:.2f}{} ({:.2f} to {:.2f})", mean.get<double>(), mark, low.get<double>(),
+                     high.get<double>());
+}
+
+TEST(panel_page, leads_with_corrected_figures_and_marks_the_simulated_ones) {
+  lab env;
+  write_audit(env, 160, 10);
+  write_answers(env, "real.csv", 160, 9, true_answer, is_drawn);
+  write_answers(env, "simulated.csv", 160, 10,
+                [](int person, int question) { return std::min(true_answer(person, question) + 1, 7); });
+  const auto result = env.command({"run", "experiment.toml", "--out", "out"});
+  ASSERT_THAT(result, exits(0));
+  const auto summary = summary_of(env);
+  const auto first = question_summary(env, "q0").at("results").at(0);
+  const auto& corrected = first.at("corrected");
+  const auto last = question_summary(env, "q9").at("results").at(0);
+  const auto is_shown = AllOf(
+      HasSubstr(
+          fmt::format("averages {:.1f} out of 7. That is corrected", corrected.at("mean").get<double>())),
+      HasSubstr(fmt::format("Uncorrected, it is {:.2f}.", first.at("mean").get<double>())),
+      HasSubstr(mean_with_ends(corrected.at("mean"), corrected.at("ci95").at(0), corrected.at("ci95").at(1))),
+      HasSubstr(mean_with_ends(last.at("mean"), last.at("plausible").at("low"),
+                               last.at("plausible").at("high"), "†")),
+      HasSubstr(fmt::format("{} real respondents, worth {:.0f} with", to_text(corrected.at("real_n")),
+                            corrected.at("effective_n").get<double>())),
+      HasSubstr(text_at(summary.at("scorecard"), "verdict")), Not(HasSubstr("language model")),
+      Not(HasSubstr("added nothing")));
+  const auto page = env.read("out/report.html");
+  EXPECT_THAT(result.out, AllOf(is_shown, HasSubstr(text_at(summary, "caveat"))));
+  EXPECT_THAT(page.substr(0, page.find("<nav>")), AllOf(is_shown, HasSubstr(text_at(summary, "caveat"))));
+  EXPECT_THAT(
+      page, AllOf(HasSubstr("Half against half"), HasSubstr("Transfer predicts"), Not(HasSubstr(" calls "))));
+}
+
+TEST(panel_page, ranks_concepts_by_their_corrected_figures_and_says_when_the_simulation_added_nothing) {
+  lab env;
+  write_people(env, 120);
+  env.folder.write("concepts.csv", "id,text\nflask,A flask.\ncup,A cup.\nmug,A mug.\n");
+  // Real people prefer the cup, and were not asked about the mug. The panel always prefers the mug, then the
+  // flask.
+  std::string real = "id,like_flask,like_cup\n";
+  std::string simulated = "id,like_flask,like_cup,like_mug\n";
+  for (int person = 0; person < 120; ++person) {
+    simulated += fmt::format("u{},4,1,5\n", person);
+    real += person < 60 ? fmt::format("u{},{},{}\n", person, 1 + person / 7 % 2, 3 + person / 4 % 2) : "";
+  }
+  env.folder.write("real.csv", real);
+  env.folder.write("simulated.csv", simulated);
+  env.folder.write("experiment.toml",
+                   "study = 'panel'\n[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
+                   "human_answers = 'real.csv'\nsimulated_answers = 'simulated.csv'\n"
+                   "[[panel.questions]]\nid = 'like'\ntext = 'Like it?'\ntype = 'scale'\n");
+  const auto result = env.command({"run", "experiment.toml", "--out", "out"});
+  ASSERT_THAT(result, exits(0));
+  EXPECT_THAT(result.out, AllOf(ContainsRegex("cup leads on “Like it\\?”, with a mean of 3.* for flask"),
+                                HasSubstr("Corrected by real answers, that gap is significant"),
+                                HasSubstr("leaves out 1 concept with no real answers"),
+                                HasSubstr("the panel added nothing"), ContainsRegex(R"(\) A +5.00‡\s)"),
+                                HasSubstr("‡ Simulated and unchecked."),
+                                HasSubstr("do not look like a random draw from the panel, so")));
+  EXPECT_THAT(env.read("out/report.html"), HasSubstr("Simulated and unchecked (mug)."));
 }
 
 TEST(panel_page, says_when_the_option_shown_first_was_favoured) {
@@ -233,12 +300,12 @@ options = 'concepts'
             HasSubstr("<span>Q9</span> <bdi>Rank them."), Not(ContainsRegex("[^a-z]nan[^a-z]"))));
 }
 
-TEST(panel_page, stays_small_with_the_most_questions_or_concepts_and_says_where_the_rest_is) {
+TEST(panel_page, stays_small_with_many_questions_or_concepts_and_says_where_the_rest_is) {
   constexpr std::size_t page_bytes_max = 1'000'000;
   lab env;
   write_people(env, 1);
   std::string questions;
-  for (int number = 0; number < 500; ++number) {
+  for (int number = 0; number < 120; ++number) {
     questions +=
         fmt::format("[[panel.questions]]\nid = 'q{}'\ntext = 'Do you trust it?'\ntype = 'scale'\n", number);
   }

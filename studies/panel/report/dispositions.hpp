@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "studies/panel/report/page/wording.hpp"
 #include "studies/panel/report/results.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 

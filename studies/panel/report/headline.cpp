@@ -7,9 +7,10 @@
 
 #include "core/text.hpp"
 #include "report/format.hpp"
+#include "studies/panel/report/basis.hpp"
 #include "studies/panel/report/page/tables.hpp"
 #include "studies/panel/report/page/trust.hpp"
-#include "studies/panel/report/page/wording.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -36,6 +37,9 @@ std::vector<ranked_concept> rank_concepts(const question_summary& summary, std::
     }
   };
   for (const auto& result : summary.results) {
+    if (result.n == 0) {
+      continue;
+    }
     if (question.across_concepts) {
       // After the concepts there may be an option for none of them.
       for (std::size_t i = 0; i < std::min(result.distribution.size(), concept_count); ++i) {
@@ -52,6 +56,10 @@ std::vector<ranked_concept> rank_concepts(const question_summary& summary, std::
   return ranking;
 }
 
+std::vector<ranked_concept> rank_corrected(const question_summary& summary, std::size_t concept_count) {
+  return summary.corrected ? rank_concepts(*summary.corrected, concept_count) : std::vector<ranked_concept>{};
+}
+
 /// Lower is better suited to be the headline.
 int headline_priority(const stored_question& question, const stored_panel& panel) {
   if (question.across_concepts || (question.is_per_concept() && question.has_points())) {
@@ -64,8 +72,8 @@ int headline_priority(const stored_question& question, const stored_panel& panel
 }
 
 /// " Among …, that gap is significant.", or "" if the two were not compared.
-std::string gap_sentence(const question_summary& summary, const std::string& first,
-                         const std::string& second) {
+std::string gap_sentence(const question_summary& summary, const std::string& first, const std::string& second,
+                         bool is_corrected) {
   const auto test =
       std::ranges::find(summary.comparisons, std::set{first, second},
                         [](const concept_test& pair) { return std::set{pair.concept_id, pair.against}; });
@@ -74,14 +82,15 @@ std::string gap_sentence(const question_summary& summary, const std::string& fir
   }
   const bool is_confirmed =
       test->p.significant && (test->difference.mean > 0.0) == (test->concept_id == first);
-  return fmt::format(" Among {}, that gap is {}significant ({}).",
-                     counted(test->difference.n, "simulated respondent"), is_confirmed ? "" : "not ",
-                     report::format_p(test->p.two_sided.holm, "p "));
+  return fmt::format(" {}, that gap is {}significant ({}).",
+                     is_corrected ? "Corrected by real answers"
+                                  : "Among " + counted(test->difference.n, "simulated respondent"),
+                     is_confirmed ? "" : "not ", report::format_p(test->p.two_sided.holm, "p "));
 }
 
 /// `ranking` has at least two concepts.
 std::string contest_sentence(const question_summary& summary, const std::vector<ranked_concept>& ranking,
-                             const report_wording& words) {
+                             const report_wording& words, bool is_corrected) {
   const auto& question = summary.question;
   const auto& first = ranking[0];
   const auto& second = ranking[1];
@@ -95,13 +104,15 @@ std::string contest_sentence(const question_summary& summary, const std::vector<
   } else if (!question.across_concepts) {
     figure += fmt::format(" for “{}”", short_label(question.options.front()));
   }
+  const auto* const basis = is_corrected ? " Those figures are corrected." : " Those figures are simulated.";
   if (first.score == second.score) {
-    return fmt::format("{} and {} are level on {}, each with {}.", words.concept_name(first.id),
-                       words.concept_name(second.id), words.quoted(question), figure);
+    return fmt::format("{} and {} are level on {}, each with {}.{}", words.concept_name(first.id),
+                       words.concept_name(second.id), words.quoted(question), figure, basis);
   }
+  const auto gap = gap_sentence(summary, first.id, second.id, is_corrected);
   return fmt::format("{} {} on {}, with {} against {} for {}.{}", words.concept_name(first.id), verb,
                      words.quoted(question), figure, second.score_text, words.concept_name(second.id),
-                     gap_sentence(summary, first.id, second.id));
+                     gap.empty() ? basis : gap);
 }
 
 std::string numeric_sentence(const stored_question& question, const answer_summary& answers,
@@ -153,16 +164,59 @@ std::string result_sentence(const stored_question& question, const answer_summar
              : fmt::format("{} answer “{}” to {}{}", share, option, subject, end);
 }
 
-std::string lead_sentence(const question_summary& summary, const stored_panel& panel) {
-  const report_wording words{panel};
-  if (const auto ranking = rank_concepts(summary, panel.concepts.size()); ranking.size() > 1) {
-    return contest_sentence(summary, ranking, words);
+/// The row that `result_sentence` is about.
+const banner_table::row& headline_row(const banner_table& table, const stored_question& question,
+                                      const answer_summary& answers) {
+  if (question.is_numeric()) {
+    return *std::ranges::find(table.rows, answers.nps ? measure_kind::nps : measure_kind::mean,
+                              &measure::kind);
   }
-  const auto& answers = *std::ranges::max_element(summary.results, {}, &answer_summary::n);
-  const auto sentence = result_sentence(summary.question, answers, words);
-  return answers.concept_id
-             ? fmt::format("For {}, {}", words.concept_name(answers.concept_id.value()), sentence)
-             : sentence;
+  return table.rows.at(top_answer(answers) +
+                       (question.is(survey::question_type::rank) ? question.options.size() : 0));
+}
+
+/// Whether the figure of `result_sentence` is corrected, with its interval or its range.
+std::string headline_basis(const result_place& place, const panel_results& results) {
+  auto table = place.summary->tables.front();
+  lead_with_corrected(table, place.index, place, results);
+  const auto& row = headline_row(table, place.summary->question, place.leading());
+  const auto ends = format_ends(row, place.index);
+  if (place.is_corrected()) {
+    return fmt::format("That is corrected by real answers{}. Uncorrected, it is {}.",
+                       ends.empty() ? "" : ", with an interval of " + ends,
+                       format_figure(row.kind, row.cells.at(place.index).uncorrected));
+  }
+  if (!ends.empty()) {
+    return fmt::format("That is simulated, with a plausible range of {}.", ends);
+  }
+  return place.basis(results) == figure_basis::unchecked ? "That is simulated and unchecked."
+                                                         : "That is simulated.";
+}
+
+std::string lead_sentence(const question_summary& summary, const panel_results& results) {
+  const report_wording words{results.panel};
+  const auto concepts = results.panel.concepts.size();
+  const auto ranking = rank_concepts(summary, concepts);
+  // A corrected figure is never ranked against a simulated one.
+  if (const auto corrected = rank_corrected(summary, concepts); corrected.size() > 1) {
+    return fmt::format("{}{}", contest_sentence(*summary.corrected, corrected, words, true),
+                       corrected.size() < ranking.size()
+                           ? fmt::format(" That leaves out {} with no real answers.",
+                                         counted(ranking.size() - corrected.size(), "concept"))
+                           : "");
+  }
+  const auto contest = ranking.size() > 1 ? contest_sentence(summary, ranking, words, false) : "";
+  const auto place = std::ranges::max(places_in(summary), {}, [](const result_place& each) {
+    return std::pair{each.is_corrected(), each.simulated().n};
+  });
+  if (!contest.empty() && !place.is_corrected()) {
+    return contest;
+  }
+  const auto& id = place.simulated().concept_id;
+  return trimmed(
+      fmt::format("{}{} {} {}{}", id ? fmt::format("For {}, ", words.concept_name(id.value())) : "",
+                  result_sentence(summary.question, place.leading(), words), headline_basis(place, results),
+                  contest.empty() ? "" : "In the simulation, ", contest));
 }
 
 /// How far the headline's mean or share moves over a sweep, after a space. It is "" for a ranking, and for a
@@ -174,12 +228,7 @@ std::string sweep_sentence(const question_summary& summary) {
       question.across_concepts || question.is(survey::question_type::rank)) {
     return "";
   }
-  const auto& answers = summary.results.front();
-  const auto& row =
-      question.is_numeric()
-          ? *std::ranges::find(points.rows, answers.nps ? measure_kind::nps : measure_kind::mean,
-                               &measure::kind)
-          : points.rows.at(top_answer(answers));
+  const auto& row = headline_row(points, question, result_place{&summary}.leading());
   const auto [low, high] = std::ranges::minmax_element(row.cells, {}, &banner_table::cell::value);
   const auto& lowest = points.columns.at(low - row.cells.begin());
   const auto& highest = points.columns.at(high - row.cells.begin());
@@ -191,7 +240,7 @@ std::string sweep_sentence(const question_summary& summary) {
   if (lowest.letter.empty() || is_small_base(lowest) || is_small_base(highest)) {
     verdict = "not tested";
   }
-  return fmt::format(" Over the sweep it runs from {} ({}) to {} ({}), a gap that is {}.",
+  return fmt::format(" Over the sweep the simulated figure runs from {} ({}) to {} ({}), a gap that is {}.",
                      format_figure(row.kind, low->value), short_label(lowest.label),
                      format_figure(row.kind, high->value), short_label(highest.label), verdict);
 }
@@ -213,14 +262,16 @@ std::string fieldwork_sentence(const panel_results& results) {
 }  // namespace
 
 const question_summary* lead_question(const panel_results& results) {
+  const auto priority = [&](const question_summary& summary) {
+    return std::pair{headline_priority(summary.question, results.panel), summary.corrected == nullptr};
+  };
   const question_summary* lead = nullptr;
   for (const auto& summary : results.questions) {
     const auto& question = summary.question;
     const bool has_figures =
         !summary.tables.empty() && !question.is_screener &&
         std::ranges::any_of(summary.results, [](const auto& each) { return each.n > 0; });
-    if (has_figures && (lead == nullptr || headline_priority(question, results.panel) <
-                                               headline_priority(lead->question, results.panel))) {
+    if (has_figures && (lead == nullptr || priority(summary) < priority(*lead))) {
       lead = &summary;
     }
   }
@@ -228,21 +279,36 @@ const question_summary* lead_question(const panel_results& results) {
 }
 
 std::vector<std::string> concepts_by_rank(const question_summary& summary, const stored_panel& panel) {
-  const auto ranking = rank_concepts(summary, panel.concepts.size());
-  std::vector<std::string> ids(ranking.size());
-  std::ranges::transform(ranking, ids.begin(), &ranked_concept::id);
+  std::vector<std::string> ids;
+  for (const auto& ranking :
+       {rank_corrected(summary, panel.concepts.size()), rank_concepts(summary, panel.concepts.size())}) {
+    for (const auto& entry : ranking) {
+      if (std::ranges::count(ids, entry.id) == 0) {
+        ids.push_back(entry.id);
+      }
+    }
+  }
   return ids;
 }
 
 std::string headline_of(const panel_results& results) {
   const auto* lead = lead_question(results);
-  const auto sentence = lead == nullptr ? fieldwork_sentence(results)
-                                        : lead_sentence(*lead, results.panel) + sweep_sentence(*lead);
+  const auto sentence =
+      lead == nullptr ? fieldwork_sentence(results) : lead_sentence(*lead, results) + sweep_sentence(*lead);
   return results.point.empty() ? sentence : fmt::format("{}: {}", with_point(results.point), sentence);
 }
 
 std::string finding_of(const panel_results& results) {
-  return trimmed(headline_of(results) + ' ' + agreement_sentence(results));
+  std::vector sentences{headline_of(results), back_test_sentence(results)};
+  if (const auto* lead = lead_question(results); lead != nullptr && lead->corrected) {
+    auto places = places_in(*lead);
+    std::erase_if(places, [](const result_place& place) { return !place.is_corrected(); });
+    if (!places.empty()) {
+      sentences.insert(sentences.begin() + 1, "Base: " + real_base_sentence(places, results.panel));
+    }
+  }
+  std::erase(sentences, "");
+  return join(sentences, " ");
 }
 
 }  // namespace understudy::panel

@@ -18,6 +18,7 @@
 #include "studies/panel/report/files/tables_xlsx.hpp"
 #include "studies/panel/report/headline.hpp"
 #include "studies/panel/report/page/concepts.hpp"
+#include "studies/panel/report/page/trust.hpp"
 #include "studies/panel/report/point_counter.hpp"
 #include "studies/panel/rows.hpp"
 
@@ -250,6 +251,7 @@ std::shared_ptr<const report::summary_part> summarise_panel(const report::summar
     add_to_summary(figures, results->panel, summary);
   }
   summary.finding = finding_of(*results);
+  summary.run.caveat = trust_statement(*results);
   if (sources.files) {
     results->picture_urls = read_picture_urls(results->panel, sources);
   }

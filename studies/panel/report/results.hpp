@@ -115,6 +115,9 @@ struct theme_summary {
   std::vector<quoted_answer> quotes;
 };
 
+/// What real answers say of a figure. One that is `compared` has some, but not from the panel's people.
+enum class figure_basis { corrected, ranged, compared, unchecked };
+
 /// One question's figures for several sets of respondents, side by side.
 struct banner_table {
   /// Columns with a smaller effective base are not tested.
@@ -134,6 +137,8 @@ struct banner_table {
     double effective_n = 0;
     /// With those who chose an option outside the scale.
     std::size_t answered = 0;
+    /// Only as it is shown, in a report that has real answers.
+    std::optional<figure_basis> basis;
   };
 
   struct cell {
@@ -141,6 +146,9 @@ struct banner_table {
     std::optional<double> value;
     /// The letters of the columns that it is significantly above. For a mean rank, below.
     std::vector<std::string> beats;
+    /// Only as it is shown: a corrected figure's interval or a plausible range, and the uncorrected figure.
+    std::optional<report::interval> ends;
+    std::optional<double> uncorrected;
   };
 
   struct row : measure {
@@ -273,11 +281,10 @@ struct panel_results final : report::summary_part, panel_figures {
   std::vector<const panel_figures*> ranked_points() const;
 
   void write(json& document) const override;
-  /// Replaces the usual sections with the scorecard. These three are defined in page/page.cpp.
+  /// Replaces the usual sections with the scorecard. These two are defined in page/page.cpp.
   void add_sections(const report::run_summary& summary,
                     std::vector<report::section>& sections) const override;
   void add_outline(const report::run_summary& summary, report::outline& page) const override;
-  std::optional<std::string> caveat(const report::run_summary& summary) const override;
 };
 
 }  // namespace understudy::panel

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <set>
 
-#include "studies/panel/report/files/bases.hpp"
-
 namespace understudy::panel {
 namespace {
 
@@ -137,6 +135,12 @@ void respondent_csv::add(std::size_t point, const respondent_rows& person) {
     }
     file_.write(writer_.line(line));
   }
+}
+
+bool needs_own_weight(const std::deque<point_counter>& points, std::size_t question) {
+  return std::ranges::any_of(points, [&](const point_counter& point) {
+    return point.questions()[question].is_reweighted() || point.fieldwork().screened().is_reweighted();
+  });
 }
 
 }  // namespace understudy::panel

@@ -44,4 +44,7 @@ private:
   report::export_file file_;
 };
 
+/// Whether the answers to the question with that index may weigh differently from their respondents.
+bool needs_own_weight(const std::deque<point_counter>& points, std::size_t question);
+
 }  // namespace understudy::panel

@@ -8,7 +8,8 @@
 #include "core/text.hpp"
 #include "report/conditions.hpp"
 #include "report/csv.hpp"
-#include "studies/panel/report/files/bases.hpp"
+#include "studies/panel/report/files/respondent_csv.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -310,7 +311,7 @@ void respondent_sav::write_codebook(const std::vector<spss_variable>& variables)
     const json about{{"question", question.id},
                      {"concept", report::or_null(set.concept_id)},
                      {"question_type", survey::question_type_names[question.type]},
-                     {"asked", describe_who_is_asked(question, panel_)},
+                     {"asked", describe_who_is_asked(question, panel_, question.asked_if.value_or(""))},
                      {"weight", set.has_own_weight ? own.back().name : usual_weight->name},
                      {"question_text", question.full_text()}};
     for (const auto& variable : own) {

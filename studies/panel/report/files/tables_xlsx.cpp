@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <utility>
 
@@ -10,6 +11,8 @@
 #include "report/conditions.hpp"
 #include "studies/panel/report/files/banner_sheets.hpp"
 #include "studies/panel/report/question_counter.hpp"
+#include "studies/panel/report/validity_tables.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -48,14 +51,23 @@ std::vector<sheet_row> cover_rows(const panel_results& results, const report::ru
   const auto add = [&](const std::string& label, const std::string& text) {
     rows.push_back({{label, {.is_bold = true}}, {text, {}, table_book::cover_columns - 1}});
   };
-  add("Read first", summary.run.caveat.value_or("A language model gave these answers."));
+  add("Read first", summary.run.caveat.value_or(""));
   if (const auto state = text_at(status, "state"); state != "done") {
     add("Warning", fmt::format("The run is {}, so these results are not complete.", state));
   }
   std::ranges::for_each(summary.warnings, [&](const std::string& warning) { add("Warning", warning); });
   add("Who was asked", describe_who_was_asked(results));
-  add("Model", text_at(status, "model"));
+  if (!results.panel.is_imported) {
+    add("Model", text_at(status, "model"));
+  }
   add("Run", fmt::format("{}, started on {:.10}", text_at(status, "id"), text_at(status, "created")));
+  if (std::ranges::any_of(results.questions, [](const auto& each) { return each.corrected != nullptr; })) {
+    add("Corrected",
+        fmt::format(
+            "Use the corrected tables, which come first. They rest on real respondents, whose worth is "
+            "how many alone would be as precise. Totals and concepts have {}s.",
+            summary.interval_name()));
+  }
   add("Letters",
       fmt::format(
           "A letter under a figure says that it is significantly higher than the figure in that letter's "
@@ -71,7 +83,41 @@ std::vector<sheet_row> cover_rows(const panel_results& results, const report::ru
   return rows;
 }
 
-void add_sample_sheet(table_book& book, const panel_figures& figures, const stored_panel& panel) {
+void add_listed_table(table_book& book, const char* sheet_name, const listed_table& table,
+                      std::string about) {
+  constexpr std::array number_formats{"#,##0", "0.00", "0%"};
+  if (table.rows.empty()) {
+    return;
+  }
+  auto& sheet =
+      book.begin_table({sheet_name, {44, 18}, 1, 1}, {table.title, {std::move(about)}, {table.note}});
+  sheet.add_row(list_headings(table.headings, table.rows.front().labels.size()));
+  for (const auto& [labels, figures] : table.rows) {
+    sheet_row row;
+    std::ranges::transform(labels, std::back_inserter(row),
+                           [](const std::string& label) { return report::sheet_cell{label}; });
+    std::ranges::transform(figures, std::back_inserter(row), [&](const listed_table::figure& figure) {
+      return figure_cell(figure.value, number_formats.at(static_cast<std::size_t>(figure.shown_as)));
+    });
+    sheet.add_row(row);
+  }
+}
+
+void add_scorecard_sheet(table_book& book, const panel_figures& figures, const report_wording& words) {
+  if (!figures.card) {
+    return;
+  }
+  const auto& card = figures.card.value();
+  auto contenders = contenders_table(card);
+  contenders.note =
+      trimmed(fmt::format("{} {} {}", verdict_sentences(card), contenders.note, transfer_sentence(card)));
+  for (const auto& table : {contenders, real_figures_table(card, words), question_measures_table(card, words),
+                            real_segments_table(card, words)}) {
+    add_listed_table(book, "Scorecard", table, point_caption(figures));
+  }
+}
+
+void add_sample_sheet(table_book& book, const panel_figures& figures, const report_wording& words) {
   const auto& fieldwork = figures.fieldwork;
   auto& sheet = book.begin_table({"Sample", {40, 30, 16}, 1},
                                  {"Who was asked",
@@ -86,8 +132,8 @@ void add_sample_sheet(table_book& book, const panel_figures& figures, const stor
   } else {
     sheet.add_row({{"Answered"}, {}, count_cell(fieldwork.qualified)});
   }
-  for (const auto& segment : panel.segments) {
-    auto name = segment.question_text.value_or(segment.column);
+  for (const auto& segment : words.panel().segments) {
+    auto name = words.segment_name(segment.column);
     for (const auto& [group, count, share] : fieldwork.groups) {
       if (group.column == segment.column) {
         sheet.add_row({{std::exchange(name, "")}, {group.name}, count_cell(count), figure_cell(share, "0%")});
@@ -150,19 +196,21 @@ void add_open_answers(table_book& book, table_heading heading, const question_su
   }
 }
 
-void add_open_answers_sheet(table_book& book, const panel_figures& figures, const stored_panel& panel) {
+void add_open_answers_sheet(table_book& book, const panel_figures& figures, const report_wording& words) {
   for (const auto& answers : figures.questions) {
     for (const auto& result : answers.results) {
-      add_open_answers(book, heading_of_answers(answers, result.concept_id, figures.point, panel), answers,
-                       result);
+      if (!result.quotes.empty() || !answers.themes.empty()) {
+        add_open_answers(book, heading_of_answers(answers, result.concept_id, figures, words), answers,
+                         result);
+      }
     }
   }
 }
 
-sheet_row position_row(const stored_question& question, const position_effect& effect) {
+sheet_row position_row(std::string title, const position_effect& effect) {
   const auto* format = effect.shares.empty() ? "+0.00;-0.00;0.00" : "+0.0%;-0.0%;0.0%";
   const auto& ends = effect.difference.bounds.shown();
-  sheet_row row{{question.full_text()},
+  sheet_row row{{std::move(title)},
                 {effect.shares.empty() ? "Scale reversed" : "Options shuffled"},
                 figure_cell(effect.difference.mean, format),
                 figure_cell(ends ? std::optional{ends->first} : std::nullopt, format),
@@ -174,14 +222,15 @@ sheet_row position_row(const stored_question& question, const position_effect& e
   return row;
 }
 
-void add_position_sheet(table_book& book, const panel_figures& figures, const report::run_summary& summary) {
+void add_position_sheet(table_book& book, const panel_figures& figures, const report_wording& words,
+                        const report::run_summary& summary) {
   std::vector<sheet_row> rows;
   std::vector<std::string> headings{"Question", "Order",       "Effect",     "From",
                                     "To",       "Corrected p", "Significant"};
   const auto fixed_count = headings.size();
   for (const auto& answers : figures.questions) {
     if (answers.position) {
-      rows.push_back(position_row(answers.question, *answers.position));
+      rows.push_back(position_row(words.title(answers.question, 1000), *answers.position));
     }
     while (!rows.empty() && headings.size() < rows.back().size()) {
       headings.push_back(fmt::format("Place {}", headings.size() - fixed_count + 1));
@@ -208,16 +257,22 @@ void add_position_sheet(table_book& book, const panel_figures& figures, const re
 void write_tables_xlsx(const panel_results& results, const report::run_summary& summary,
                        const report::export_sink& files) {
   table_book book{cover_rows(results, summary)};
-  add_concepts_sheet(book, results.panel);
-  // Every sheet of figures is added here.
-  const auto add_point = [&](const panel_figures& figures) {
-    add_sample_sheet(book, figures, results.panel);
-    add_banner_sheets(book, figures, results.panel);
-    add_open_answers_sheet(book, figures, results.panel);
-    add_position_sheet(book, figures, summary);
+  const report_wording words{results.panel};
+  const auto for_each_point = [&](const auto& add) {
+    add(results);
+    std::ranges::for_each(results.later_points, add);
   };
-  add_point(results);
-  std::ranges::for_each(results.later_points, add_point);
+  add_concepts_sheet(book, results.panel);
+  for_each_point([&](const panel_figures& figures) { add_corrected_sheets(book, figures, words); });
+  add_listed_table(book, "Scorecard", ranked_points_table(results), "");
+  for_each_point([&](const panel_figures& figures) { add_scorecard_sheet(book, figures, words); });
+  for_each_point([&](const panel_figures& figures) {
+    add_sample_sheet(book, figures, words);
+    add_banner_sheets(book, figures, words);
+    add_open_answers_sheet(book, figures, words);
+    add_position_sheet(book, figures, words, summary);
+  });
+  add_listed_table(book, "Fieldwork", fieldwork_table(results), point_caption(results));
   book.save({"tables.xlsx", files});
 }
 

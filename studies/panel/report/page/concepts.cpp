@@ -7,7 +7,9 @@
 
 #include "core/picture.hpp"
 #include "core/text.hpp"
+#include "studies/panel/report/basis.hpp"
 #include "studies/panel/report/headline.hpp"
+#include "studies/panel/report/page/scorecard.hpp"
 #include "studies/panel/report/page/tables.hpp"
 
 namespace understudy::panel {
@@ -48,7 +50,10 @@ std::string picture_url(const panel_view& view, std::size_t index) {
 std::vector<report::block> concept_ranking(const panel_view& view) {
   const auto& panel = view.results.panel;
   const auto& question = view.lead->question;
-  const auto& banner = view.lead->tables.front();
+  auto banner = view.lead->tables.front();
+  for (const auto& place : places_in(*view.lead)) {
+    lead_with_corrected(banner, place.index, place, view.results);
+  }
   const auto kind = question.is_numeric() ? measure_kind::mean : banner.rows.front().kind;
   const bool is_ranking = question.is(survey::question_type::rank);
   report::figure_table table{.headings = {{"Concept"}, {}, {"Base"}}};
@@ -64,14 +69,16 @@ std::vector<report::block> concept_ranking(const panel_view& view) {
       table.headings[1].text = measure_label(row, is_ranking);
     }
     table.rows.push_back({{{view.words.concept_name(id)},
-                           {figure_cell(row, column).text},
+                           {figure_cell(row, column).text.append(basis_mark(banner.columns.at(column)))},
                            base_row({}, {banner.columns.at(column)}).cells.front()}});
   }
   if (table.rows.empty()) {
     return {};
   }
-  return {report::paragraph{fmt::format("In their order on {}.", view.words.quoted(question))},
-          std::move(table)};
+  auto key = basis_key(view, table);
+  return {report::paragraph{fmt::format("In their order on {}{}.", view.words.quoted(question),
+                                        view.lead->corrected ? ", the corrected ones first" : "")},
+          std::move(table), report::paragraph{std::move(key), report::paragraph::style::quiet}};
 }
 
 }  // namespace

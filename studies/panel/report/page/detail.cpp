@@ -46,13 +46,14 @@ std::string concept_or(const panel_view& view, const std::optional<std::string>&
   return id ? view.words.concept_name(id.value()) : otherwise;
 }
 
-block_list banner_detail(const panel_view& view, const question_summary& summary) {
+block_list banner_detail(const panel_view& view, const question_summary& summary, bool is_corrected) {
   block_list blocks;
   for (const auto& table : summary.tables) {
     const auto index = view.results.panel.concept_index_of(table.concept_id);
     if (table.columns_are == banner_table::layout::concepts) {
-      add_titled(blocks, "By concept", banner_blocks(view.by_concept(summary), false));
+      add_titled(blocks, "By concept", banner_blocks(view.plain_by_concept(summary), false));
     } else if (std::ranges::count(view.shown_results(summary), index) > 0 &&
+               (!is_corrected || summary.results.at(index).n > 0) &&
                (table.columns.size() > 1 || summary.results.size() == 1)) {
       const auto* const by = table.columns_are == banner_table::layout::sweep ? "setting" : "segment";
       add_titled(blocks, fmt::format("{}, by {}", concept_or(view, table.concept_id, "Everybody"), by),
@@ -62,7 +63,7 @@ block_list banner_detail(const panel_view& view, const question_summary& summary
   return blocks;
 }
 
-block_list comparison_detail(const panel_view& view, const question_summary& summary, double significance) {
+block_list comparison_detail(const panel_view& view, const question_summary& summary, bool is_corrected) {
   const auto& question = summary.question;
   const bool compares_shares =
       question.has_options() && !(question.across_concepts && question.is(survey::question_type::rank));
@@ -73,6 +74,9 @@ block_list comparison_detail(const panel_view& view, const question_summary& sum
       {"Concept", "Against", "Base", compares_shares ? "Lead in points" : "Lead", "p"}};
   rows.reserve(1 + summary.comparisons.size());
   for (const auto& test : summary.comparisons) {
+    if (is_corrected && test.difference.n == 0) {
+      continue;
+    }
     rows.push_back(
         {view.words.concept_name(test.concept_id), view.words.concept_name(test.against),
          std::to_string(test.difference.n),
@@ -82,12 +86,14 @@ block_list comparison_detail(const panel_view& view, const question_summary& sum
   }
   return noted_table(
       std::move(rows), 2,
-      fmt::format("{}Significant is p < {}, with Holm's correction. Unlike p, an interval does not allow for "
-                  "the other comparisons.",
-                  question.has_options() && !question.across_concepts
-                      ? fmt::format("For the answer “{}”. ", short_label(question.options.front()))
-                      : "",
-                  to_text(significance)));
+      fmt::format(
+          "{}Significant is p < {}, with Holm's correction. Unlike p, an interval does not allow for "
+          "the other comparisons.{}",
+          question.has_options() && !question.across_concepts
+              ? fmt::format("For the answer “{}”. ", short_label(question.options.front()))
+              : "",
+          to_text(view.significance),
+          is_corrected ? " The base counts real answers." : " Both count only the simulation's own noise."));
 }
 
 /// Each main figure's name, and the figure with its interval.
@@ -117,17 +123,24 @@ report::headed_cells figures_with_intervals(const report_wording& words, const s
   return cells;
 }
 
-block_list interval_detail(const panel_view& view, const question_summary& summary, const std::string& name) {
+block_list interval_detail(const panel_view& view, const question_summary& summary, const std::string& name,
+                           bool is_corrected) {
   std::vector<report::table_row> rows{{"", "Measure", "Figure"}};
   for (const auto index : view.shown_results(summary)) {
     const auto& answers = summary.results[index];
+    if (is_corrected && answers.n == 0) {
+      continue;
+    }
     auto label = concept_or(view, answers.concept_id, "Total");
     for (const auto& [heading, figure] : figures_with_intervals(view.words, summary.question, answers)) {
       rows.push_back({std::exchange(label, ""), heading, figure});
     }
   }
   return noted_table(std::move(rows), 2,
-                     fmt::format("In brackets are {}s, which count only the simulation's own noise.", name));
+                     fmt::format("In brackets are {}s{}.", name,
+                                 is_corrected ? " for the real figure"
+                                              : " of the simulation's own noise. They are not its error, and "
+                                                "seldom hold the real figure"));
 }
 
 block_list quote_detail(const panel_view& view, const question_summary& summary) {
@@ -144,7 +157,10 @@ block_list quote_detail(const panel_view& view, const question_summary& summary)
   for (std::size_t index = 0; summary.themes.empty() && index < summary.results.size(); ++index) {
     add(summary.results[index].concept_id, "-", summary.results[index].quotes);
   }
-  return noted_table(std::move(rows), 4, "`understudy chat RUN --as RESPONDENT` asks one of them for more.");
+  return noted_table(std::move(rows), 4,
+                     view.results.panel.is_imported
+                         ? ""
+                         : "`understudy chat RUN --as RESPONDENT` asks one of them for more.");
 }
 
 block_list later_point_detail(const panel_view& view, const question_summary& summary) {
@@ -182,10 +198,19 @@ std::vector<report::fold> question_folds(const panel_view& view, question_group 
                  std::move(detail));
     }
   };
-  add("Banner tables", [&](const auto& each) { return banner_detail(view, each); });
-  add("Concepts compared",
-      [&](const auto& each) { return comparison_detail(view, each, summary.significance); });
-  add("Intervals", [&](const auto& each) { return interval_detail(view, each, summary.interval_name()); });
+  const auto add_both = [&](const char* corrected_title, const char* simulated_title,
+                            const std::function<block_list(const question_summary&, bool)>& detail_of) {
+    add(corrected_title,
+        [&](const auto& each) { return each.corrected ? detail_of(*each.corrected, true) : block_list{}; });
+    add(simulated_title, [&](const auto& each) { return detail_of(each, false); });
+  };
+  add_both("Banner tables, corrected, with bases of real people", "Banner tables, simulated",
+           std::bind_front(banner_detail, std::cref(view)));
+  add_both("Concepts compared, corrected", "Concepts compared, simulated",
+           std::bind_front(comparison_detail, std::cref(view)));
+  add_both("Intervals, corrected", "The simulation's own noise", [&](const auto& each, bool is_corrected) {
+    return interval_detail(view, each, summary.interval_name(), is_corrected);
+  });
   add("Who answered", [&](const auto& each) {
     return noted_table(disposition_rows(each, view.words), 2,
                        "Some gave no usable answer. missing.jsonl and the run's failures have the reasons.");

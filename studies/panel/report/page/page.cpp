@@ -60,12 +60,23 @@ report::chapter reading_chapter(const panel_view& view, double significance) {
   return {
       .title = "How to read the figures",
       .blocks = {report::paragraph{fmt::format(
-          "A base counts the simulated respondents behind a figure. A letter after a figure says that it "
+          "{}A letter after a figure says that it "
           "is significantly higher than the figure with that letter under the same heading, or for a mean "
           "rank better, at p < {} with Holm's correction. A base marked * is under {} after any "
           "weighting, and gets no letters. Top two is the share who chose one of a scale's two highest "
           "points. The Net Promoter Score (NPS) is the percentage of promoters minus that of detractors. "
           "tables.xlsx has every table, and respondents.sav every answer.",
+          view.results.card
+              ? fmt::format(
+                    "A corrected figure is that of the real respondents, adjusted by how the simulated "
+                    "answers "
+                    "and the attributes of the whole panel differ from theirs. It has a {:g}% interval, and "
+                    "its base counts real people. Their worth is how many real respondents alone would be as "
+                    "precise. Any other figure is simulated. Its plausible range, if it has one, assumes "
+                    "that "
+                    "the question is like the checked ones. ",
+                    100 * (1 - significance))
+              : "A base counts the simulated respondents behind a figure. ",
           to_text(significance), banner_table::tested_base_min)}},
       .folds = {{"The questions in the data files", {report::figure_table::of(ids, 2)}}}};
 }
@@ -75,42 +86,38 @@ report::chapter reading_chapter(const panel_view& view, double significance) {
 void panel_results::add_sections(const report::run_summary& summary,
                                  std::vector<report::section>& sections) const {
   sections.clear();
-  if (auto [table, note] = make_scorecard(panel_view{*this}, summary.significance, 48); !table.rows.empty()) {
+  if (auto [table, note] = make_scorecard(panel_view{*this, summary.significance}, 48); !table.rows.empty()) {
     sections.push_back({.table = {"Scorecard", table.as_text(), std::move(note)}, .is_titled = true});
   }
 }
 
 void panel_results::add_outline(const report::run_summary& summary, report::outline& page) const {
-  const panel_view view{*this};
+  const panel_view view{*this, summary.significance};
   page.kind = panel.concepts.empty() ? "A survey of simulated respondents"
                                      : "A concept test with simulated respondents";
   page.headline = headline_of(*this);
   if (!panel.concepts.empty()) {
     page.overview.push_back(concepts_overview(view));
   }
-  if (auto [table, note] =
-          make_scorecard(view, summary.significance, view.shown_concepts.size() > 4 ? 48 : 90);
+  if (auto [table, note] = make_scorecard(view, view.shown_concepts.size() > 4 ? 48 : 90);
       !table.rows.empty()) {
     page.overview.push_back(
         {.title = "Scorecard",
          .blocks = {std::move(table), report::paragraph{std::move(note), report::paragraph::style::quiet}}});
   }
   page.overview.push_back(sample_overview(view, summary.run));
-  page.overview.push_back(trust_overview(*this));
+  page.overview.push_back(trust_overview(view));
 
   add_question_chapters(view, summary, page.chapters);
-  for (const auto& chapter : {concepts_chapter(view), validation_chapter(*this)}) {
+  for (const auto& chapter : {concepts_chapter(view), validation_chapter(view)}) {
     if (chapter) {
       page.chapters.push_back(chapter.value());
     }
   }
   if (!questions.empty()) {
+    page.chapters.push_back(fieldwork_chapter(*this));
     page.chapters.push_back(reading_chapter(view, summary.significance));
   }
-}
-
-std::optional<std::string> panel_results::caveat(const report::run_summary& /*summary*/) const {
-  return trust_statement(*this);
 }
 
 }  // namespace understudy::panel

@@ -12,6 +12,7 @@
 
 #include "core/text.hpp"
 #include "report/format.hpp"
+#include "studies/panel/report/basis.hpp"
 #include "studies/panel/report/page/scorecard.hpp"
 #include "studies/panel/report/page/tables.hpp"
 
@@ -52,7 +53,10 @@ std::string base_sentence(const panel_view& view, question_group group) {
   const auto& first = group.front();
   const auto& question = first.question;
   std::set<std::size_t> bases;
+  std::vector<result_place> places;
   for (const auto& summary : group) {
+    std::ranges::transform(view.shown_results(summary), std::back_inserter(places),
+                           [&](std::size_t index) { return result_place{&summary, index}; });
     std::ranges::transform(summary.results, std::inserter(bases, bases.end()), &answer_summary::n);
     const auto index = view.results.panel.question_index_of(summary.question.id);
     for (const auto& point : view.results.later_points) {
@@ -64,8 +68,10 @@ std::string base_sentence(const panel_view& view, question_group group) {
   std::vector<std::string> missing(question.missing.size());
   std::ranges::transform(question.missing, missing.begin(), short_label);
   std::vector<std::string> sentences{
+      basis_sentences(places, view.results, view.words),
       fmt::format(
-          "Base: {}{}{}{}{}.", bases.size() > 1 ? fmt::format("{} to ", *bases.begin()) : "",
+          "{}: {}{}{}{}{}.", view.results.card ? "Simulated base" : "Base",
+          bases.size() > 1 ? fmt::format("{} to ", *bases.begin()) : "",
           counted(*bases.rbegin(), question.screeners_before > 0 ? "qualified respondent" : "respondent"),
           first.results.size() > 1 ? " for each concept" : "",
           condition.empty() ? "" : ", asked only if " + condition,
@@ -92,7 +98,8 @@ std::vector<report::block> other_wordings(const panel_view& view, const stored_q
 /// For a free number, the banner has only the mean. It must not be a sweep's.
 void add_quartile_rows(banner_table& banner, const panel_view& view, const question_summary& summary) {
   for (std::size_t quartile = 0; const auto* name : {"Lower quartile", "Median", "Upper quartile"}) {
-    auto& row = banner.rows.emplace_back(banner_table::row{{measure_kind::mean, name}});
+    auto& row = banner.rows.emplace_back(banner_table::row{
+        {measure_kind::mean, fmt::format("{}{}", name, summary.corrected ? ", simulated" : "")}});
     for (const auto index : view.shown_results(summary)) {
       const auto& values = summary.results[index].quartiles;
       row.cells.push_back({quartile < values.size() ? std::optional{values[quartile]} : std::nullopt});
@@ -111,7 +118,9 @@ std::vector<report::block> grid_blocks(const panel_view& view, question_group gr
   const bool has_table = question.has_points() && banners.front().banner.columns.size() > 1;
   std::vector<report::block> blocks{distribution_chart(question, banners, !has_table)};
   if (has_table) {
-    blocks.emplace_back(grid_scores(banners));
+    const auto scores = grid_scores(banners);
+    blocks.insert(blocks.end(), {scores, report::paragraph{view.results.card ? basis_key(view, scores) : "",
+                                                           text_style::quiet}});
   }
   if (group.size() > grid_rows_max) {
     blocks.emplace_back(report::paragraph{
@@ -188,7 +197,7 @@ std::vector<report::block> open_answer_blocks(const panel_view& view, const ques
   }
   std::vector<report::block> blocks;
   if (!summary.tables.empty()) {
-    blocks.emplace_back(report::paragraph{"In their words", text_style::heading});
+    blocks.emplace_back(report::paragraph{"In the simulated respondents' words", text_style::heading});
   }
   append_blocks(blocks, banner_blocks(themes, true));
   blocks.emplace_back(std::move(cards));
@@ -213,7 +222,7 @@ std::string position_sentence(const question_summary& summary) {
                         gap > 0 ? "higher" : "lower")
           : fmt::format("the option shown first got {}, against {} for the average place",
                         report::format_percent(shares.front()), report::format_percent(shares.front() - gap));
-  return fmt::format("The order shown swayed the answers: {} ({}).", effect,
+  return fmt::format("The order shown swayed the simulated answers: {} ({}).", effect,
                      report::format_p(p.two_sided.holm, "p "));
 }
 

@@ -17,10 +17,11 @@ constexpr std::size_t make_up_groups_max = 6;
 std::string fieldwork_text(const panel_results& results, const report::run_details& run) {
   const auto& fieldwork = results.fieldwork;
   auto text =
-      fmt::format("{} drawn, and played by the language model {}.",
+      fmt::format("{} drawn, and {}.",
                   fieldwork.invited == 1 ? "1 simulated respondent was"
                                          : fmt::format("{} simulated respondents were", fieldwork.invited),
-                  text_at(run.status, "model"));
+                  results.panel.is_imported ? "their answers were read from a file"
+                                            : "played by the language model " + text_at(run.status, "model"));
   if (fieldwork.incidence) {
     text += fmt::format(
         " Of those, {} screened out and {} qualified",
@@ -30,6 +31,10 @@ std::string fieldwork_text(const panel_results& results, const report::run_detai
     text += incidence ? fmt::format(", an incidence of {}.", report::format_percent(incidence)) : ".";
   } else if (fieldwork.qualified < fieldwork.invited && !results.questions.empty()) {
     text += fmt::format(" {} answered.", fieldwork.qualified);
+  }
+  if (results.card && results.card.value().real_people > 0) {
+    text +=
+        fmt::format(" {} of the panel's people also gave real answers.", results.card.value().real_people);
   }
   return text;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -12,12 +13,23 @@
 namespace understudy::panel {
 namespace {
 
-/// More would not fit on the first page, beside the concepts.
+/// More columns leave no room for intervals.
+constexpr std::size_t interval_columns_max = 4;
+
+/// The mark of each `figure_basis`, and its meaning.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> basis_marks{
+    {{"", ""},
+     {"†", "Simulated. Any brackets hold its plausible range."},
+     {"§", "Simulated, and compared with real people but not corrected."},
+     {"‡", "Simulated and unchecked."}}};
+
+/// More would not fit on the first page, beside the concepts and what the real answers show.
 std::size_t scorecard_rows_max(const panel_view& view) {
+  const std::size_t for_trust = view.results.card ? 2 : 0;
   if (view.shown_concepts.empty()) {
-    return 24;
+    return 24 - for_trust;
   }
-  return view.shown_concepts.size() <= 4 ? 15 : 8;
+  return (view.shown_concepts.size() <= 4 ? 15 : 8) - for_trust;
 }
 
 /// The option with the highest shares or amounts, or the best ranks, over all columns.
@@ -33,8 +45,12 @@ const banner_table::row& top_option(const banner_table& banner) {
   });
 }
 
-/// NPS or top two, and with `has_mean` the mean too; or else the mean alone; or else the top option.
+/// NPS or top two, and the mean too with `has_mean` or a plausible range; or else the mean alone; or else the
+/// top option.
 std::vector<const banner_table::row*> key_measures(const banner_table& banner, bool has_mean) {
+  has_mean = has_mean || std::ranges::any_of(banner.columns, [](const auto& column) {
+               return column.basis == figure_basis::ranged;
+             });
   std::vector<const banner_table::row*> rows;
   for (const auto& row : banner.rows) {
     if (row.kind == measure_kind::nps || row.kind == measure_kind::top_two ||
@@ -48,14 +64,18 @@ std::vector<const banner_table::row*> key_measures(const banner_table& banner, b
   return rows;
 }
 
-void add_scores(report::figure_table& table, std::string label,
+void add_scores(report::figure_table& table, std::string label, const banner_table& banner,
                 const std::vector<const banner_table::row*>& measures, std::string_view prefix = "") {
   for (const auto* row : measures) {
     const auto name = row->kind == measure_kind::nps ? "NPS" : abbreviate(measure_label(*row, false), 48);
     auto& cells = table.rows.emplace_back().cells;
     cells = {{std::exchange(label, "")}, {fmt::format("{}{}", prefix, name)}};
     for (std::size_t column = 0; column < row->cells.size(); ++column) {
-      cells.push_back(figure_cell(*row, column));
+      auto& cell = cells.emplace_back(figure_cell(*row, column));
+      cell.text += basis_mark(banner.columns[column]);
+      if (row->cells[column].ends && row->cells.size() <= interval_columns_max) {
+        cell.text += fmt::format(" ({})", format_ends(*row, column));
+      }
     }
   }
 }
@@ -110,9 +130,13 @@ void add_question_scores(report::figure_table& table, const panel_view& view, co
   }
   const auto text = view.words.readable(question.grid ? question.grid->row : question.text, title_bytes_max);
   add_scores(table, fmt::format("{}{} {}", question.grid ? "  " : "", view.words.number(question), text),
-             measures, summary->tables.empty() ? "Theme: " : "");
-  for (auto& row : std::span{table.rows}.last(measures.size())) {
+             banner, measures, summary->tables.empty() ? "Theme: " : "");
+  for (std::size_t index = 0; auto& row : std::span{table.rows}.last(measures.size())) {
     if (columns.size() == 1) {
+      const auto& scores = *measures[index++];
+      if (view.has_corrected_figures) {
+        row.cells.push_back({format_figure(scores.kind, scores.cells.front().uncorrected)});
+      }
       row.cells.push_back(base_row({}, banner.columns).cells.front());
       continue;
     }
@@ -125,13 +149,12 @@ void add_question_scores(report::figure_table& table, const panel_view& view, co
   }
 }
 
-std::string scorecard_note(const panel_view& view, const report::figure_table& table, std::size_t left_out,
-                           double significance) {
+std::string scorecard_note(const panel_view& view, const report::figure_table& table, std::size_t left_out) {
   const auto has_cell = [&](const auto& test) {
     return std::ranges::any_of(table.rows,
                                [&](const auto& row) { return std::ranges::any_of(row.cells, test); });
   };
-  std::vector<std::string> notes;
+  std::vector notes{basis_key(view, table)};
   if (compares_concepts(view) && !view.results.point.empty()) {
     notes.push_back(with_point(view.results.point) + ". The questions' charts show the whole sweep.");
   }
@@ -141,7 +164,7 @@ std::string scorecard_note(const panel_view& view, const report::figure_table& t
   if (has_cell([](const auto& cell) { return !cell.mark.empty(); })) {
     notes.push_back(
         fmt::format("A letter marks a figure that is significantly ahead of that column's (p < {}).",
-                    to_text(significance)));
+                    to_text(view.significance)));
   }
   if (has_cell([](const auto& cell) { return cell.text.ends_with('*'); })) {
     notes.push_back(fmt::format("* A small base, under {} after any weighting, which gets no letters.",
@@ -155,7 +178,33 @@ std::string scorecard_note(const panel_view& view, const report::figure_table& t
 
 }  // namespace
 
-scorecard make_scorecard(const panel_view& view, double significance, std::size_t title_bytes_max) {
+std::string_view basis_mark(const banner_table::column& column) {
+  return column.basis ? basis_marks.at(static_cast<std::size_t>(column.basis.value())).first : "";
+}
+
+std::string basis_key(const panel_view& view, const report::figure_table& table) {
+  if (!view.results.card) {
+    return "All figures are simulated and unchecked.";
+  }
+  std::vector<std::string> key;
+  if (view.has_corrected_figures) {
+    key.push_back(
+        fmt::format("An unmarked figure is corrected by real answers. Any brackets hold its {:g}% interval.",
+                    100 * (1 - view.significance)));
+  }
+  for (const auto& entry : std::span{basis_marks}.subspan(1)) {
+    const auto has_mark = [&](const report::figure_table::row& row) {
+      return std::ranges::any_of(row.cells,
+                                 [&](const auto& cell) { return contains(cell.text, entry.first); });
+    };
+    if (std::ranges::any_of(table.rows, has_mark)) {
+      key.push_back(fmt::format("{} {}", entry.first, entry.second));
+    }
+  }
+  return join(key, " ");
+}
+
+scorecard make_scorecard(const panel_view& view, std::size_t title_bytes_max) {
   if (view.lead == nullptr) {
     return {};
   }
@@ -189,11 +238,14 @@ scorecard make_scorecard(const panel_view& view, double significance, std::size_
     }
   }
   if (columns.size() == 1) {
+    if (view.has_corrected_figures) {
+      table.headings.push_back({"Uncorrected"});
+    }
     table.headings.push_back({"Base"});
   } else {
     table.rows.push_back(base_row({"Base of " + view.words.number(view.lead->question), ""}, columns));
   }
-  auto note = scorecard_note(view, table, left_out, significance);
+  auto note = scorecard_note(view, table, left_out);
   return {std::move(table), std::move(note)};
 }
 
@@ -207,7 +259,7 @@ report::figure_table grid_scores(const std::vector<labelled_banner>& banners) {
         measures.push_back(&row);
       }
     }
-    add_scores(table, label, measures);
+    add_scores(table, label, banner, measures);
   }
   return table;
 }

@@ -6,11 +6,12 @@
 #include <cmath>
 #include <iterator>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "core/text.hpp"
 #include "report/format.hpp"
-#include "studies/panel/report/page/wording.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -35,7 +36,26 @@ bool is_ranking_table(const banner_table& banner) {
 }
 
 figure_table::cell base_cell(const banner_table::column& column) {
-  return {fmt::format("{}{}", column.n, is_small_base(column) ? "*" : "")};
+  const auto* const kind = column.basis == figure_basis::corrected ? " real" : " simulated";
+  return {fmt::format("{}{}{}", column.n, column.basis ? kind : "", is_small_base(column) ? "*" : "")};
+}
+
+/// Adds the line below the figures that it belongs to, unless it has only its label.
+void add_ends_row(figure_table& table, std::vector<figure_table::cell> cells) {
+  if (std::ranges::any_of(cells.begin() + 1, cells.end(),
+                          [](const auto& cell) { return !cell.text.empty(); })) {
+    table.rows.push_back({std::move(cells), row_style::quiet});
+  }
+}
+
+std::string ends_label(std::span<const banner_table::column> columns) {
+  const auto has = [&](figure_basis basis) {
+    return std::ranges::any_of(columns, [&](const auto& column) { return column.basis == basis; });
+  };
+  if (!has(figure_basis::ranged)) {
+    return "  interval";
+  }
+  return has(figure_basis::corrected) ? "  interval, or plausible range if simulated" : "  plausible range";
 }
 
 /// The rows that get bars are the answers, or the mean if it stands alone.
@@ -112,8 +132,8 @@ chart_measures choose_chart_measures(const stored_question& question, const bann
   return measures;
 }
 
-figure_table::row chart_row(figure_table::cell label, const banner_table& banner, std::size_t column,
-                            const chart_measures& measures) {
+void add_chart_row(figure_table& chart, figure_table::cell label, const banner_table& banner,
+                   std::size_t column, const chart_measures& measures) {
   figure_table::row line{{std::move(label)}};
   if (!measures.stacked.empty()) {
     auto& parts = line.cells.emplace_back().parts;
@@ -127,13 +147,18 @@ figure_table::row chart_row(figure_table::cell label, const banner_table& banner
            row.cells[column].value.value_or(0)});
     }
   }
+  std::vector<figure_table::cell> ends(line.cells.size());
+  ends.front().text = ends_label(std::span{banner.columns}.subspan(column, 1));
   for (const auto index : measures.beside) {
     const auto& row = banner.rows.at(index);
+    ends.push_back({format_ends(row, column)});
     auto& cell = line.cells.emplace_back(figure_cell(row, column));
     cell.bar = is_answer_row(row) ? row.cells[column].value : std::nullopt;
   }
   line.cells.push_back(base_cell(banner.columns[column]));
-  return line;
+  ends.emplace_back();
+  chart.rows.push_back(std::move(line));
+  add_ends_row(chart, std::move(ends));
 }
 
 figure_table::cell column_heading(const banner_table::column& column) {
@@ -148,8 +173,7 @@ bool has_several_headings(const std::vector<banner_table::column>& columns) {
 void add_chart_rows(figure_table& chart, const labelled_banner& entry, const chart_measures& measures) {
   const auto& [label, banner] = entry;
   if (banner.columns.size() == 1) {
-    chart.rows.push_back(
-        chart_row({label.empty() ? banner.columns.front().label : label}, banner, 0, measures));
+    add_chart_row(chart, {label.empty() ? banner.columns.front().label : label}, banner, 0, measures);
     return;
   }
   const bool names_headings = has_several_headings(banner.columns);
@@ -161,7 +185,7 @@ void add_chart_rows(figure_table& chart, const labelled_banner& entry, const cha
     if (heading != std::exchange(last_heading, heading)) {
       chart.rows.push_back({{{heading}}, row_style::heading});
     }
-    chart.rows.push_back(chart_row(column_heading(column), banner, index, measures));
+    add_chart_row(chart, column_heading(column), banner, index, measures);
   }
 }
 
@@ -178,6 +202,13 @@ std::string format_figure(measure_kind kind, std::optional<double> value) {
   return kind == measure_kind::amount ? fmt::format("{:.1f}", value.value()) : report::format_mean(value);
 }
 
+std::string format_ends(const banner_table::row& row, std::size_t column) {
+  const auto& ends = row.cells.at(column).ends;
+  return ends ? fmt::format("{} to {}", format_figure(row.kind, ends.value().first),
+                            format_figure(row.kind, ends.value().second))
+              : "";
+}
+
 std::string measure_label(const measure& row, bool is_ranking) {
   auto label = short_label(row.label);
   if (row.kind == measure_kind::mean_rank) {
@@ -192,7 +223,7 @@ bool is_small_base(const banner_table::column& column) {
 }
 
 figure_table::cell figure_cell(const banner_table::row& row, std::size_t column) {
-  const auto& [value, beats] = row.cells.at(column);
+  const auto& [value, beats, ends, uncorrected] = row.cells.at(column);
   const bool has_long_letters = std::ranges::any_of(beats, [](const auto& each) { return each.size() > 1; });
   // Beyond Z, letters that ran together could not be told apart.
   const bool is_spaced = has_long_letters || row.cells.size() > 26;
@@ -236,6 +267,12 @@ std::vector<report::block> banner_blocks(const banner_table& banner, bool has_ba
   for (const auto& row : banner.rows) {
     if (++counts[row.kind] <= option_rows_max) {
       table.rows.push_back(measure_row(banner, row, columns.size(), longest));
+      std::vector<figure_table::cell> ends(1 + columns.size());
+      ends.front().text = ends_label(columns);
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        ends[1 + column].text = format_ends(row, column);
+      }
+      add_ends_row(table, std::move(ends));
     } else {
       is_cut = true;
     }

@@ -17,6 +17,8 @@ inline constexpr std::string_view rest_in_workbook = "tables.xlsx has the rest."
 
 /// Such as "63%", "3.25" or "+12"; or "-".
 std::string format_figure(measure_kind kind, std::optional<double> value);
+/// Such as "3.10 to 3.42", or "" if the cell has no interval or range.
+std::string format_ends(const banner_table::row& row, std::size_t column);
 /// Such as "Top two" or "Ranked first: Tea".
 std::string measure_label(const measure& row, bool is_ranking);
 /// Whether its effective base is too small for a test.

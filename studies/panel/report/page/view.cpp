@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "studies/panel/report/basis.hpp"
 #include "studies/panel/report/headline.hpp"
 #include "studies/panel/report/page/tables.hpp"
 
@@ -47,8 +48,13 @@ std::vector<std::string> letters_beaten(const question_summary& summary, const s
 
 }  // namespace
 
-panel_view::panel_view(const panel_results& figures)
-    : results{figures}, words{figures.panel}, lead{lead_question(figures)} {
+panel_view::panel_view(const panel_results& figures, double tests_significance)
+    : results{figures},
+      words{figures.panel},
+      lead{lead_question(figures)},
+      has_corrected_figures{
+          std::ranges::any_of(figures.questions, [](const auto& each) { return each.corrected != nullptr; })},
+      significance{tests_significance} {
   const auto& panel = results.panel;
   const auto ranking = lead == nullptr ? std::vector<std::string>{} : concepts_by_rank(*lead, panel);
   shown_concepts.resize(panel.concepts.size());
@@ -77,7 +83,7 @@ banner_table panel_view::named(banner_table table, const stored_question& questi
   return table;
 }
 
-banner_table panel_view::by_concept(const question_summary& summary) const {
+banner_table panel_view::plain_by_concept(const question_summary& summary) const {
   if (summary.tables.empty()) {
     return themes(summary);
   }
@@ -92,6 +98,15 @@ banner_table panel_view::by_concept(const question_summary& summary) const {
   return named(std::move(table), summary.question);
 }
 
+banner_table panel_view::by_concept(const question_summary& summary) const {
+  auto table = plain_by_concept(summary);
+  const auto shown = shown_results(summary);
+  for (std::size_t column = 0; !summary.tables.empty() && column < shown.size(); ++column) {
+    lead_with_corrected(table, column, {&summary, shown[column]}, results);
+  }
+  return table;
+}
+
 banner_table panel_view::side_by_side(const question_summary& summary) const {
   const auto first =
       std::ranges::find(summary.tables, banner_table::layout::sweep, &banner_table::columns_are);
@@ -99,11 +114,14 @@ banner_table panel_view::side_by_side(const question_summary& summary) const {
     return by_concept(summary);
   }
   banner_table table{banner_table::layout::sweep};
+  const auto question = results.panel.question_index_of(summary.question.id);
   for (const auto index : shown_results(summary)) {
     const auto& points = first[static_cast<std::ptrdiff_t>(index)];
     const auto count = std::min(points.columns.size(), sweep_columns_max);
     for (std::size_t column = 0; column < count; ++column) {
       append_column(table, points, column);
+      const auto& point = column == 0 ? summary : results.later_points.at(column - 1).questions.at(question);
+      lead_with_corrected(table, table.columns.size() - 1, {&point, index}, results);
       table.columns.back().heading = points.concept_id ? words.concept_name(points.concept_id.value()) : "";
     }
   }
@@ -112,7 +130,7 @@ banner_table panel_view::side_by_side(const question_summary& summary) const {
 
 banner_table panel_view::across_concepts(const question_summary& summary) const {
   const auto& panel = results.panel;
-  const auto& totals = summary.tables.front();
+  const auto totals = by_concept(summary);
   const bool is_ranking = summary.question.is(survey::question_type::rank);
   const bool has_letters = panel.concepts.size() <= lettered_comparisons_max;
   // A ranking's mean ranks follow its options' shares.
@@ -130,7 +148,7 @@ banner_table panel_view::across_concepts(const question_summary& summary) const 
     column.letter = has_letters ? concept_letter(index) : "";
     auto& cell = row.cells.emplace_back(totals.rows.at(first_row + index).cells.front());
     if (has_letters && !is_small_base(column)) {
-      cell.beats = letters_beaten(summary, panel, index);
+      cell.beats = letters_beaten(summary.corrected ? *summary.corrected : summary, panel, index);
     }
   }
   return table;
@@ -142,8 +160,8 @@ banner_table panel_view::themes(const question_summary& summary) const {
   for (const auto index : shown) {
     const auto& answers = summary.results.at(index);
     const auto column = table.columns.size();
-    table.columns.push_back(
-        {.label = answers.concept_id ? words.concept_name(*answers.concept_id) : "Total"});
+    table.columns.push_back({.label = answers.concept_id ? words.concept_name(*answers.concept_id) : "Total",
+                             .basis = results.card ? std::optional{figure_basis::unchecked} : std::nullopt});
     for (const auto& theme : summary.themes) {
       if (theme.concept_id != answers.concept_id) {
         continue;

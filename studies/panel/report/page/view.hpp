@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "studies/panel/report/page/wording.hpp"
 #include "studies/panel/report/results.hpp"
+#include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
 
@@ -13,11 +13,13 @@ public:
   static constexpr std::size_t concepts_max = 8;
 
   /// `figures` must outlive it.
-  explicit panel_view(const panel_results& figures);
+  panel_view(const panel_results& figures, double tests_significance);
 
   /// With the names of concepts, segments and options in place of ids and tags.
   banner_table named(banner_table table, const stored_question& question) const;
   /// A column for each shown concept, or only the total. For a text, its rows are the themes.
+  banner_table plain_by_concept(const question_summary& summary) const;
+  /// The same, with the corrected figures wherever there are some. The next two have them too.
   banner_table by_concept(const question_summary& summary) const;
   /// The same, but in a sweep with a column for each point under each concept.
   banner_table side_by_side(const question_summary& summary) const;
@@ -32,6 +34,9 @@ public:
   report_wording words;
   /// May be null.
   const question_summary* lead;
+  bool has_corrected_figures;
+  /// That of the run's tests.
+  double significance;
   /// Indices of the concepts, rising: all of them, or the highest on the lead question.
   std::vector<std::size_t> shown_concepts;
 };

@@ -15,6 +15,8 @@ public:
   /// `panel` must outlive it.
   explicit report_wording(const stored_panel& panel);
 
+  const stored_panel& panel() const { return panel_; }
+
   /// "Q3", or "Q3.2" for a row of a grid.
   const std::string& number(const stored_question& question) const { return numbers_.at(question.id); }
   /// The same, but "Q3" for each row of a grid.
@@ -44,6 +46,9 @@ private:
   std::map<std::string, std::string> concept_names_;
 };
 
+/// Such as "Respondents who passed the screening, if eats is Yes". `condition` is the last part, or "".
+std::string describe_who_is_asked(const stored_question& question, const stored_panel& panel,
+                                  std::string_view condition);
 /// A name or a label, cut to the length that a table has room for.
 std::string short_label(std::string_view text);
 /// "With temperature 0.7" for a point of a sweep.

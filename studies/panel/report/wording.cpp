@@ -1,4 +1,4 @@
-#include "studies/panel/report/page/wording.hpp"
+#include "studies/panel/report/wording.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -102,6 +102,22 @@ std::string report_wording::segment_name(const std::string& column) const {
   return short_label(segment != panel_.segments.end() && segment->question_text
                          ? title(panel_.questions.at(panel_.question_index_of(column)), 100)
                          : column);
+}
+
+std::string describe_who_is_asked(const stored_question& question, const stored_panel& panel,
+                                  std::string_view condition) {
+  std::vector<std::string> clauses;
+  if (question.screeners_before > 0) {
+    clauses.push_back(
+        question.screeners_before == panel.count_screeners()
+            ? "passed the screening"
+            : fmt::format("passed {}", counted(question.screeners_before, "screening question")));
+  }
+  if (question.is_per_concept() && !panel.cells.empty()) {
+    clauses.emplace_back("were shown the concept");
+  }
+  const auto who = clauses.empty() ? "All respondents" : "Respondents who " + join(clauses, " and ");
+  return condition.empty() ? who : fmt::format("{}, if {}", who, condition);
 }
 
 std::string short_label(std::string_view text) {
