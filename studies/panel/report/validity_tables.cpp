@@ -141,8 +141,8 @@ listed_table fieldwork_table(const panel_results& results) {
   listed_table table{
       "How many real people a margin needs",
       fmt::format("The margin of error is that of a share of 50%{}. The invitations allow for screening and "
-                  "for cells, and must go to a random draw from the panel. {}",
-                  results.panel.concepts.size() > 1 ? ", for each concept" : "",
+                  "for cells, and must go to a random draw from the panel, which has {} people. {}",
+                  results.panel.concepts.size() > 1 ? ", for each concept" : "", results.panel.everybody.size,
                   results.card && results.card.value().prediction_correlation
                       ? "The help is that measured on the checked questions."
                       : "No help is assumed until some of the panel have really answered."),
@@ -163,7 +163,7 @@ std::string transfer_sentence(const validity_scorecard& card) {
   return fmt::format(
       "Transfer predicts a person's answer from their real answers to the other questions, by how the "
       "simulated answers go together. Its correlation with the real answer is {}{}. The panel's own is {}. "
-      "It tells people apart, and does nothing for a mean.",
+      "It is for telling people apart, and does nothing for a mean.",
       report::format_mean(card.transfer),
       card.transfer_without_siblings && card.transfer_without_siblings != card.transfer
           ? fmt::format(", or {} without the question's other rows and concepts",
@@ -174,11 +174,13 @@ std::string transfer_sentence(const validity_scorecard& card) {
 
 std::string verdict_sentences(const validity_scorecard& card) {
   if (!card.worth) {
-    return card.verdict();
+    return card.verdict() + " That verdict is on its uncorrected figures.";
   }
   const auto people = std::max(std::lround(card.worth.value()), 1L);
-  return fmt::format("{} Its own means are about as near the truth as those of {} real {}.", card.verdict(),
-                     people, people == 1 ? "person" : "people");
+  return fmt::format(
+      "{} That verdict is on its uncorrected figures, whose means are about as near the truth as those of {} "
+      "real {}.",
+      card.verdict(), people, people == 1 ? "person" : "people");
 }
 
 }  // namespace understudy::panel

@@ -160,7 +160,7 @@ void add_scorecard_blocks(report::chapter& chapter, const panel_view& view, cons
   blocks.insert(
       blocks.end(),
       {report::paragraph{transfer_sentence(card)}, report::paragraph{"The verdict", style::heading},
-       report::paragraph{"It is about the uncorrected figures. Levels are the means and shares themselves, "
+       report::paragraph{"Levels are the means and shares themselves, "
                          "ranking is the order of concepts or questions, and segments are the differences "
                          "between groups.",
                          style::quiet},
@@ -175,17 +175,21 @@ void add_scorecard_blocks(report::chapter& chapter, const panel_view& view, cons
 std::string checked_statement(const panel_results& results, const validity_scorecard& card) {
   const auto corrected =
       std::ranges::count_if(results.questions, [](const auto& each) { return each.corrected != nullptr; });
+  const bool is_mixed = std::ranges::any_of(results.questions, [](const question_summary& each) {
+    return each.corrected && !std::ranges::all_of(places_in(each), &result_place::is_corrected);
+  });
   auto text = corrected == 0
                   ? "All figures are simulated: none of the panel's people gave real answers to correct them."
-                  : fmt::format("Real answers correct {} of {}.", corrected,
-                                counted(results.questions.size(), "question"));
+                  : fmt::format("Real answers correct {} of {}{}.", corrected,
+                                counted(results.questions.size(), "question"),
+                                is_mixed ? ", though not for every concept" : "");
   if (corrected > 0) {
     text += card.imbalances.empty()
                 ? " The corrected intervals hold if the real respondents are a random draw from the panel."
                 : " The real respondents do not look like a random draw from the panel, so the corrected "
                   "figures may be biased.";
   }
-  return fmt::format("{} Without correction: {}", text, verdict_sentences(card));
+  return fmt::format("{} {}", text, verdict_sentences(card));
 }
 
 /// For the middle one of the plans.
