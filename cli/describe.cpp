@@ -118,7 +118,8 @@ std::string describe_spending(const api::spending& spending) {
 
 std::string describe_status(const api::run_status& status, const std::string& next_step) {
   return lines_of({
-      fmt::format("Run {} ({}, {}) is {}.", status.id, status.study, status.model, describe_state(status)),
+      fmt::format("Run {} ({}, {}) is {}.", status.id, status.study,
+                  status.model.empty() ? "no model" : status.model, describe_state(status)),
       fmt::format("Units {}. Calls {} sent, {} reused, {} retried. Spent {}.", describe_unit_counts(status),
                   status.calls.sent, status.calls.reused, status.calls.retried,
                   describe_spending(status) + describe_outlook(status)),

@@ -31,7 +31,7 @@ struct answer_columns {
 
 /// Finds each question's columns by its `column`, or else its id or its text. With several concepts, the
 /// concept's id takes the place of `{concept}`, or stands before or after the name. A bare name is found too
-/// if `rows_name_concepts`.
+/// if `rows_name_concepts`. Throws `input_error` for a name that the file has twice.
 std::vector<answer_columns> find_answer_columns(const wide_headings& headings,
                                                 const std::vector<question>& questions,
                                                 const std::vector<stimulus>& concepts,

@@ -24,6 +24,9 @@ json character_template_shape() {
 }
 
 json character_file_of(const simulation::stored_run& run, const std::string& user) {
+  if (member(run.experiment, "data").contains("simulated_answers")) {
+    throw input_error{"This panel's answers came from a file, so it has no model to talk to."};
+  }
   const auto stored = user.empty() ? json() : run.input(survey::input_name_of(user));
   if (stored.is_null()) {
     throw input_error{"{} Name one from the results' column user, as in --as {}.",

@@ -60,7 +60,12 @@ std::string report_wording::readable(std::string_view text, std::size_t bytes_ma
       words += fmt::format("[{} {}]", source == "person" ? "their" : "the concept's", name);
     }
   }
-  return abbreviate(trim(words.append(rest.data(), rest.size())), bytes_max);
+  auto shown = trim(words.append(rest.data(), rest.size()));
+  // A long text is an introduction and then the question, so its first lines give way.
+  while (shown.size() > bytes_max && contains(shown, "\n")) {
+    shown = trim(shown.substr(shown.find('\n')));
+  }
+  return abbreviate(shown, bytes_max);
 }
 
 std::string report_wording::title(const stored_question& question, std::size_t bytes_max) const {
