@@ -34,7 +34,8 @@ evolve_table split_setting(std::size_t part, const char* help) {
 
 std::vector<std::string> all_metric_names() {
   auto names = simulation::scoring_settings::metric_names();
-  names.insert(names.begin(), {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel"});
+  names.insert(names.begin(),
+               {"lcs", "kendall", "f1", "exact", "number", "judge", "command", "panel", "real_answers"});
   return names;
 }
 
@@ -125,7 +126,8 @@ const settings_table<study_settings>& study_settings::table() {
 
 study_settings study_settings::parse(const simulation::study_setup& setup) {
   if (setup.settings.contains("panel")) {
-    throw setting_error{"panel", R"([panel] is only for metric = "panel". Add that under [evolve].)"};
+    throw setting_error{"panel",
+                        R"([panel] is only for metric = "panel" or "real_answers". Add one under [evolve].)"};
   }
   auto settings = table().parse(setup.settings, "evolve");
   const settings_reader values{setup.settings, "evolve"};

@@ -11,6 +11,7 @@
 #include "studies/evolve/resources.hpp"
 #include "studies/evolve/task_fitness.hpp"
 #include "studies/evolve/test_row.hpp"
+#include "studies/evolve/twins/study.hpp"
 
 namespace understudy::evolve {
 namespace {
@@ -224,7 +225,7 @@ simulation::study_definition define() {
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<evolve_study>,
           .report = define_report(),
-          .variants = {pitch::define()}};
+          .variants = {pitch::define(), twins::define()}};
 }
 
 }  // namespace understudy::evolve

@@ -127,9 +127,9 @@ void lineage_part::add_sections(const report::run_summary& /*summary*/,
          {"kept", std::to_string(summary.count_of(candidate_status::kept))},
          {"calls", std::to_string(summary.curve.back().cost.calls)},
          {"first", report::format_score(summary.ancestry.at(0).score)},
-         {"best",
-          fmt::format("{} ({})", report::format_score(summary.best_score()), summary.best.value().id)}});
-    table.note = fmt::format("First and best are {} as selection measured it.", summary.metric);
+         {"best", fmt::format("{} (candidate {})", report::format_score(summary.best_score()),
+                              summary.best.value().id)}});
+    table.note = fmt::format("First and best are the {} scores that selection measured.", summary.metric);
   }
   sections.insert(sections.begin(), report::section{std::move(table)});
 }

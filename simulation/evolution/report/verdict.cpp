@@ -85,19 +85,21 @@ public:
       return fmt::format("No {} has been scored yet.", noun);
     }
     if (!result_.gain) {
-      return fmt::format("After {}, the best {} so far has {} {} in selection. It is not yet tested.",
-                         counted(result_.curve.back().generation, "generation"), noun, result_.metric,
-                         report::format_score(result_.best_score()));
+      return fmt::format(
+          "After {}, the best {} so far has the {} score {} in selection. It is not yet tested.",
+          counted(result_.curve.back().generation, "generation"), noun, result_.metric,
+          report::format_score(result_.best_score()));
     }
     const auto& gain = result_.gain->gain;
     const auto rows = counted(gain.n, lineage_.tested_on);
     if (result_.best->parents.empty()) {
-      return fmt::format("No {} did better than the first, which has {} {} on {}.", noun, result_.metric,
+      return fmt::format("No {} did better than the first, whose {} score is {} on {}.", noun, result_.metric,
                          report::format_score(score_of(tested_.first)->mean), rows);
     }
     constexpr std::array verbs{"is worse than", "is not significantly different from", "beats"};
     return fmt::format(
-        "The winner {} the first {} on {}: {} {} against {}, a gain of {} ({} {}, p = {:.2g}).{}{}",
+        "The winner {} the first {} on {}: its {} score is {} against {}, a gain of {} ({} {}, p = "
+        "{:.2g}).{}{}",
         verbs.at(static_cast<std::size_t>(result_.gain->outcome)), noun, rows, result_.metric,
         report::format_score(test_->mean), report::format_score(test_->against_mean),
         report::format_score(gain.mean), summary_.interval_name(),

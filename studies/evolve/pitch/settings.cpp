@@ -11,16 +11,10 @@ namespace {
 /// The rows of the evolve study that apply to pitches.
 const settings_table<evolve::study_settings>& search_table() {
   static const auto table = [] {
-    auto rows = evolve::study_settings::table().only(
+    auto rows = panel_search_table(evolve::study_settings::table().only(
         {"algorithm", "generations", "population", "children", "selection", "crossover", "minibatch",
          "max_prompt_tokens", "teacher_context", "start", "description", "teacher", "judge", "validation",
-         "test"});
-    rows.at("algorithm").schema = setting::one_of({"memetic", "pareto"});
-    rows.at("generations").schema["minimum"] = 1;
-    rows.at("population").default_text.clear();
-    rows.at("minibatch").default_text.clear();
-    rows.at("max_prompt_tokens").default_text = "200, or twice start";
-    rows.at("max_prompt_tokens").sweeps = false;
+         "test"}));
     rows.at("start").default_text = "the concept's text";
     rows.at("validation").help = "The share or number of consumers that selection asks.";
     rows.at("test").help = "The share or number of consumers who confirm the winner.";
@@ -40,19 +34,10 @@ settings_table<study_settings> goal_table() {
 
 const settings_table<study_settings>& pitch_table() {
   using namespace setting;
-  using rows = settings_table<study_settings>;
-  static const rows table{
+  static const settings_table<study_settings> table{
       search_table().within(&study_settings::search), goal_table(),
       text("concept", &study_settings::concept_id, "The row of [data] concepts to start from."),
-      rows::unbound(
-          {{"metric", one_of({"panel"}), "Has a panel score the pitches."},
-           {.name = "panel",
-            .schema = type("object"),
-            .help = "The panel, as in the panel study.",
-            .top_level = true,
-            .members =
-                rows{rows::unbound(survey::survey_settings::declarations()), goal_table()}.declarations()}}),
-      rows::unbound(survey::survey_settings::declarations()).only({"embedding_model"})};
+      panel_rows("panel", "Has a panel score the pitches.", goal_table())};
   return table;
 }
 
@@ -111,11 +96,7 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
   if (!reader.has("start") && !setup.files.contains("concepts")) {
     reader.refuse("start", "is missing. Give the pitch to start from, or [data] concepts.");
   }
-  auto panel_values = reader.raw("panel");
-  if (const auto model = reader.text("embedding_model")) {
-    panel_values.emplace("embedding_model", *model);
-  }
-  settings.panel = survey::survey_settings::parse(panel_values, setup, true);
+  settings.panel = parse_panel(reader, setup, true);
   keep_only_question(reader, settings.panel);
 
   auto& search = settings.search;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "simulation/survey/settings.hpp"
-#include "studies/evolve/settings.hpp"
+#include "studies/evolve/panel_search.hpp"
 
 namespace understudy::evolve::pitch {
 
 /// The `[evolve]` table, and `[panel]` within it.
 struct study_settings {
-  evolve::study_settings search{.minibatch = 12, .max_prompt_tokens = 200};
+  evolve::study_settings search = panel_search_defaults();
   /// It keeps only the question whose mean answer is the fitness.
   survey::survey_settings panel;
   std::vector<std::string> facts;

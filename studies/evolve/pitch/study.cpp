@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "core/text.hpp"
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
+#include "simulation/evolution/report/verdict.hpp"
 #include "simulation/survey/concepts.hpp"
 #include "simulation/survey/question_checks.hpp"
 #include "simulation/survey/sampling.hpp"
@@ -22,6 +21,7 @@ namespace {
 constexpr std::size_t validation_size_max = 5000;
 constexpr std::size_t default_validation_size_max = 200;
 constexpr int redraws = 2;
+constexpr std::string_view pitches_file = "pitches.jsonl";
 
 /// A row of the results or of the comparison file: one test consumer's answer about one pitch.
 struct confirmation_row {
@@ -63,35 +63,25 @@ public:
     const auto [validation_size, test_size] = split_sizes(people.size);
     schema.notes.push_back(fmt::format("Selection asks {}, and {} others confirm the winner.",
                                        counted(validation_size, "consumer"), test_size));
-    if (people.are_weighted) {
-      schema.weighted_by = "weight";
-    }
     schema.units =
         static_cast<std::int64_t>(settings_.search.generations + 1 + 2 * test_size +
                                   (settings_.panel.prepares_histories() ? validation_size + test_size : 0));
-    schema.conditions = {{{"method", "first"}}, {{"method", "winner"}}};
-    schema.control = schema.conditions.front();
     schema.metrics = {"panel"};
     if (settings_.panel.questions.front().has_options()) {
       schema.binary = schema.bootstrapped = schema.metrics;
     }
-    schema.paired_by = "user";
     schema.samples = {{"title", "user"},
                       {"text", settings_.panel.questions.front().is_open() ? "text" : "answer"}};
     schema.caveat =
         "This is unvalidated: a language model played the consumers, and a pitch may win by pleasing the "
         "model. Intervals leave out its bias. A model also judged the claims, so read the winner before you "
         "use it.";
-    schema.files = {std::string{evolve::comparison_file}};
-    schema.compared_file = evolve::comparison_file;
-    evolution::describe_lineage(schema, "panel");
+    describe_held_out_test(schema, people.are_weighted);
     schema.lineage.update(
-        {{"held_out", true},
-         {"evolves", "pitch"},
+        {{"evolves", "pitch"},
          {"on_rejection",
           "They claimed more than the facts: see generations.jsonl, and add any that are true."},
-         {"tested_on", "new consumer"},
-         {"tested", {{"first", schema.control}, {"winner", schema.conditions.back()}}}});
+         {"tested_on", "new consumer"}});
     return schema;
   }
 
@@ -163,13 +153,9 @@ private:
 
   /// The sizes of the validation set, which selects pitches, and of the test set, which confirms the winner.
   std::pair<std::size_t, std::size_t> split_sizes(std::size_t people) const {
-    const auto count_of = [&](std::optional<double> size) -> std::optional<std::size_t> {
-      return size ? std::optional{std::llround(*size < 1 ? *size * static_cast<double>(people) : *size)}
-                  : std::nullopt;
-    };
-    const auto tested = count_of(settings_.search.split.at(2));
+    const auto tested = part_size(settings_.search.split.at(2), people);
     const auto validation_size =
-        count_of(settings_.search.split.at(1))
+        part_size(settings_.search.split.at(1), people)
             .value_or(std::min(people - std::min(people, tested.value_or(people / 2)),
                                default_validation_size_max));
     const auto test_size = tested.value_or(people - std::min(people, validation_size));
@@ -188,6 +174,32 @@ private:
   study_settings settings_;
   simulation::study_setup setup_;
 };
+
+/// If a new pitch won, says that its gain is simulated, and exports both pitches as a panel's concepts.
+std::shared_ptr<const report::summary_part> ask_for_confirmation(const report::summary_sources& sources,
+                                                                 report::run_summary& summary) {
+  const auto product = sources.input("product");
+  const auto first = text_at(product, "text");
+  const auto winner = evolution::prompt_to_export(summary).value_or(first);
+  if (winner == first) {
+    return nullptr;
+  }
+  summary.finding += " Any gain is among simulated consumers, and is unconfirmed by real ones.";
+  summary.run.caveat = fmt::format(
+      "{} To confirm the gain, put both pitches to real people. Then run a panel with the export's {} as its "
+      "concepts, and their answers as human_answers.",
+      summary.run.caveat.value_or(""), pitches_file);
+  if (sources.files) {
+    for (const auto& [id, text] : {std::pair{"first", first}, {"winner", winner}}) {
+      json row{{"id", id}, {"text", text}};
+      for (const auto& [name, value] : member(product, "details").items()) {
+        row.emplace(name, json(value));
+      }
+      sources.files(pitches_file, to_text(row) + '\n');
+    }
+  }
+  return nullptr;
+}
 
 simulation::prompt_variables templates() {
   using simulation::shape_of;
@@ -215,7 +227,8 @@ simulation::study_definition define() {
           .prompts = templates(),
           .own_templates = files_under(resources(), "pitch/prompts/"),
           .make = simulation::make<pitch_study>,
-          .report = {.glossary = {{"panel", "The simulated consumers' mean answer to the question."}}},
+          .report = {.summarise = ask_for_confirmation,
+                     .glossary = {{"panel", "The simulated consumers' mean answer to the question."}}},
           .selected_by = {{"metric", "panel"}}};
 }
 
