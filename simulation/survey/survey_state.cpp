@@ -25,6 +25,12 @@ task<std::vector<message>> replay_reviews(simulation::context& ctx, const survey
   co_return std::move(replayed.messages);
 }
 
+task<> prepare_history(simulation::context& ctx, const survey_state& state, std::string user) {
+  ctx.set_result(co_await replay_reviews(ctx, state.settings, state.setup, std::move(user)));
+}
+
+}  // namespace
+
 json persona_of(const respondent& who, const survey_settings& settings) {
   auto attributes = who.attributes;
   for (const auto& column : settings.persona ? names_in(attributes) : std::vector<std::string>{}) {
@@ -35,12 +41,6 @@ json persona_of(const respondent& who, const survey_settings& settings) {
   }
   return attributes;
 }
-
-task<> prepare_history(simulation::context& ctx, const survey_state& state, std::string user) {
-  ctx.set_result(co_await replay_reviews(ctx, state.settings, state.setup, std::move(user)));
-}
-
-}  // namespace
 
 simulation::prompt_variables interview_templates() {
   using simulation::shape_of;

@@ -9,6 +9,9 @@ namespace understudy::survey {
 /// The templates of an interview, those of the reviews study among them.
 simulation::prompt_variables interview_templates();
 
+/// The respondent's attributes that any model of the run may be told.
+json persona_of(const respondent& who, const survey_settings& settings);
+
 /// What all of a run's interviews share. Never changed once it is prepared.
 struct survey_state : std::enable_shared_from_this<survey_state> {
   /// Keeps `settings` and `setup` alive.

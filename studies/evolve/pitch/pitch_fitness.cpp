@@ -16,9 +16,9 @@ constexpr std::size_t person_bytes_shown_max = 300;
 constexpr std::size_t tokens_to_show_a_consumer =
     (2 * objection_bytes_shown_max + person_bytes_shown_max) / 4;
 
-std::string describe_person(const json& person) {
+std::string describe_person(const json& attributes) {
   std::vector<std::string> parts;
-  for (const auto& [name, value] : person.at("attributes").items()) {
+  for (const auto& [name, value] : attributes.items()) {
     parts.push_back(name + ": " + to_display_string(value));
   }
   return abbreviate(join(parts, "; "), person_bytes_shown_max);
@@ -122,7 +122,8 @@ task<evolution::trial> pitch_fitness::ask_consumer(simulation::context& ctx, std
     trial = {goal_.fitness_of(score), {{"panel", score}}, json::object(), row.placeholder_kind};
     if (asks_why) {
       trial.shown = {
-          {"person", describe_person(ctx.input(survey::input_name_of(state_.respondents[index])))},
+          {"person", describe_person(survey::persona_of(
+                         ctx.input(survey::input_name_of(state_.respondents[index])), state_.settings))},
           {"answer", abbreviate(row.text.value_or(to_display_string(row.answer)), objection_bytes_shown_max)},
           {"score", fmt::format("{:.2f}", trial.fitness)}};
     }
