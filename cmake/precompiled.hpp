@@ -14,8 +14,13 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <numeric>
+#include <ranges>
 #include <set>
 #include <span>
 #include <thread>
 #include <unordered_set>
 #include <variant>
+
+// Nearly every file would otherwise instantiate the same parts of the JSON library.
+#include "core/json.hpp"

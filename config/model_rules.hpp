@@ -42,6 +42,8 @@ struct model_rules {
   /// The efforts that it takes. Empty: any is passed on.
   std::vector<std::string> reasoning_efforts;
   bool refuses_reasoning_effort = false;
+  /// Whether it takes pictures. Unset if that is not known.
+  std::optional<bool> pictures;
   /// Sent when the experiment names no effort.
   std::string default_effort;
   /// Tokens that it may reason for, and bill, on top of the output cap.
@@ -58,17 +60,15 @@ struct model_rules {
   bool seed = false;
   /// Whether it takes a JSON Schema. If not, the schema is put in the prompt.
   bool json_schema = true;
+  /// A router is sent our highest price per token, and the cost that it reports for a call is used.
+  bool router = false;
   /// How shared text is marked for the provider's prompt cache.
   cache_rule cache_marks = cache_rule::none;
   /// If set, it is named in every call, so that an account's costlier default cannot apply.
   std::string service_tier;
-  /// A router is sent our highest price per token, and the cost that it reports for a call is used.
-  bool router = false;
   /// Input tokens that its chat template adds to every call, at most.
   std::int64_t overhead_tokens = 64;
-  /// Whether it takes pictures. Unset if that is not known.
-  std::optional<bool> pictures;
-  /// As in their media types, after "image/".
+  /// The formats of picture that it takes, as in their media types after "image/".
   std::vector<std::string> picture_formats{"png", "jpeg", "webp", "gif"};
   picture_formula picture_tokens;
 

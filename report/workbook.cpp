@@ -183,7 +183,7 @@ void workbook::sheet::set_height(const sheet_row& cells) {
   if (cells.empty()) {
     return;
   }
-  double points = LXW_DEF_ROW_HEIGHT;
+  auto points = LXW_DEF_ROW_HEIGHT;
   for (std::size_t column = 0; const auto& content : cells) {
     const double size = content.style.font_size;
     // Breaking lines between words leaves about a tenth of each unused.

@@ -105,7 +105,9 @@ double weighted_mean_in(const json& cases, const std::string& variable, const st
 
 double code_labelled(const json& file, const std::string& variable, const json& label) {
   const auto& codes = file.at("variables").at(variable).at("codes");
-  return std::stod(std::find(codes.begin(), codes.end(), label).key());
+  const auto& labels = codes.get_ref<const json::object_t&>();
+  return std::stod(
+      std::ranges::find(labels, json(label), [](const auto& code) { return code.second; })->first);
 }
 
 void expect_concept_test_cases(const lab& env, const json& file) {

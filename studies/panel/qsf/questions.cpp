@@ -240,7 +240,7 @@ private:
     const bool has_none = all.size() > 2 && all.back().is_exclusive;
     converted_question converted{.settings = listed("multi", all, has_none, own_choices), .options = all};
     for (const auto& each : all) {
-      if (each.is_exclusive && !(has_none && &each == &all.back())) {
+      if (each.is_exclusive && (!has_none || &each != &all.back())) {
         lost_.insert(fmt::format("\"{}\" does not exclude the other options.", abbreviate(each.label, 40)));
       }
     }

@@ -205,7 +205,7 @@ std::string lead_sentence(const question_summary& summary, const panel_results& 
                                          counted(ranking.size() - corrected.size(), "concept"))
                            : "");
   }
-  const auto contest = ranking.size() > 1 ? contest_sentence(summary, ranking, words, false) : "";
+  auto contest = ranking.size() > 1 ? contest_sentence(summary, ranking, words, false) : "";
   const auto place = std::ranges::max(places_in(summary), {}, [](const result_place& each) {
     return std::pair{each.is_corrected(), each.simulated().n};
   });

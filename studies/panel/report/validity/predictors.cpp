@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
@@ -94,7 +95,7 @@ std::vector<std::string> sample_predictors::imbalances(const answer_sample& samp
     const auto z = error > 0 ? std::max(std::abs(sum) - largest / 2, 0.0) / error : 0;
     const auto difference = std::abs(sum) * everybody / (real * (everybody - real));
     if (difference >= imbalance_min &&
-        std::erfc(z / std::sqrt(2.0)) * static_cast<double>(table.size()) < imbalance_significance) {
+        std::erfc(z / std::numbers::sqrt2) * static_cast<double>(table.size()) < imbalance_significance) {
       found.emplace_back(-difference, names[column]);
     }
   }
