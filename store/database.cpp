@@ -43,7 +43,7 @@ rocksdb::ColumnFamilyOptions family_options(std::size_t block_bytes, std::shared
 
 /// In the order of `family`.
 std::vector<rocksdb::ColumnFamilyDescriptor> describe_families() {
-  const auto defaults = family_options(8 * kilobyte, rocksdb::NewLRUCache(32 * megabyte));
+  const auto defaults = family_options(8 * kilobyte, rocksdb::NewLRUCache(16 * megabyte));
   // Answers are large and come in no order. Kept in blob files, each is written once and never compacted.
   // Rows stay out of blob files, since runs would share those files, and `rm` would have to rewrite them all.
   auto answers = defaults;
@@ -71,6 +71,8 @@ rocksdb::DBOptions database_options(const std::filesystem::path& folder) {
   // A crash may tear the log's last record. Damage anywhere else is reported, never skipped.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.max_total_wal_size = 64 * megabyte;
+  // Of all the families together, whose own limits would add up to three times as much.
+  options.db_write_buffer_size = 36 * megabyte;
   options.max_open_files = descriptor_shares::of_process().store_files_max();
   options.allow_fallocate = false;
   options.keep_log_file_num = 2;
