@@ -25,6 +25,8 @@ public:
 
   const simulation::unit_group& group() const { return *group_; }
   std::size_t ended_count() const { return next_ - unfinished_.size(); }
+  /// How many of the first members have all ended.
+  std::size_t leading_count() const { return unfinished_.empty() ? next_ : *unfinished_.begin(); }
   bool is_finished() const { return ended_count() == group_->size; }
 
   /// The member to run next. Woken members go first, and no new one starts while others wait for room in a
@@ -42,10 +44,10 @@ public:
     return next_++;
   }
 
-  /// Returns how many of the first members have all ended, when it is time to save that number.
+  /// Returns the `leading_count`, when it is time to save it.
   std::optional<std::size_t> end(std::size_t member) {
     unfinished_.erase(member);
-    const auto ended = unfinished_.empty() ? next_ : *unfinished_.begin();
+    const auto ended = leading_count();
     return ended >= saved_ + members_between_saves ? std::optional{saved_ = ended} : std::nullopt;
   }
 

@@ -7,6 +7,8 @@ namespace {
 
 /// After reading this many members' results, it lets other actors use the thread.
 constexpr std::size_t results_per_turn_max = 512;
+/// A resumed run reads at most about this many results again.
+constexpr std::size_t results_between_bookmarks = 65'536;
 constexpr std::size_t notices_per_round_max = 100;
 
 /// The run's actor spawns each round's members within its window, so pausing and parking work as for a `map`.
@@ -19,7 +21,8 @@ public:
         gateway_{std::move(shared.gateway)},
         run_{std::move(run)},
         run_id_{std::move(run_id)},
-        plan_{std::move(plan)} {}
+        plan_{std::move(plan)},
+        bookmark_id_{"bookmark of " + plan_->unit_of(0, 0).id} {}
 
   const char* name() const override { return "population"; }
 
@@ -27,12 +30,7 @@ public:
     start(run_all_rounds());
     return {
         [](const wake_coroutine& wake) { wake.resume(); },
-        [this](members_ended ended) {
-          if (ended.count > done_ + active_ / notices_per_round_max) {
-            done_ = ended.count;
-            announce_progress();
-          }
-        },
+        [this](members_ended ended) { on_members_ended(ended); },
     };
   }
 
@@ -41,21 +39,19 @@ public:
     gateway_ = nullptr;
     run_ = nullptr;
     plan_.reset();
+    cursor_.reset();
     notice_.reset();
   }
 
 private:
   task<> run_all_rounds() {
     try {
-      const auto bookmark_id = "bookmark of " + plan_->unit_of(0, 0).id;
-      simulation::round_cursor cursor{plan_, stored_result(bookmark_id)};
-      while (!cursor.is_finished()) {
-        co_await run_round(cursor);
-        // The members' results were committed earlier, so a power cut cannot keep the bookmark and lose them.
-        if (const auto bookmark = cursor.advance(); !bookmark.is_null() && active_ > 0) {
-          store::transaction changes;
-          changes.put_unit_result(run_id_, bookmark_id, bookmark).unsynced();
-          co_await ask<ack>(run_, save_changes{std::move(changes)});
+      cursor_.emplace(plan_, stored_result(bookmark_id_));
+      while (!cursor_->is_finished()) {
+        co_await run_round();
+        cursor_->advance();
+        if (active_ > 0) {
+          co_await save_bookmark();
         }
       }
     } catch (const std::exception& error) {
@@ -64,19 +60,44 @@ private:
     quit();
   }
 
-  /// This is the barrier: no message is read before every active member has ended.
-  task<> run_round(simulation::round_cursor& cursor) {
-    auto group = std::make_shared<const simulation::unit_group>(cursor.units());
-    round_ = cursor.round();
+  /// This is the barrier: nothing is delivered before every active member has ended.
+  task<> run_round() {
+    auto group = std::make_shared<const simulation::unit_group>(cursor_->units());
     active_ = group->size;
     done_ = 0;
+    bookmarked_ = cursor_->collected();
     announce_progress();
     co_await ask<ack>(run_, run_units{std::move(group)});
-    for (std::size_t index = 0; index < active_; ++index) {
-      cursor.collect(index, [this](const std::string& unit) { return stored_result(unit); });
-      if ((index + 1) % results_per_turn_max == 0) {
-        co_await own_mailbox().sleep({});
-      }
+    for (collect(active_); cursor_->collected() < active_; collect(active_)) {
+      co_await own_mailbox().sleep({});
+    }
+  }
+
+  /// Results are read as members end, which leaves little to do at the barrier.
+  void on_members_ended(members_ended ended) {
+    collect(ended.leading);
+    if (cursor_->collected() >= bookmarked_ + results_between_bookmarks) {
+      bookmarked_ = cursor_->collected();
+      start(save_bookmark());
+    }
+    if (ended.count > done_ + active_ / notices_per_round_max) {
+      done_ = ended.count;
+      announce_progress();
+    }
+  }
+
+  /// Goes one turn's way towards the member at index `end`.
+  void collect(std::size_t end) {
+    cursor_->collect(std::min(end, cursor_->collected() + results_per_turn_max),
+                     [this](const std::string& unit) { return stored_result(unit); });
+  }
+
+  /// The members' results were committed earlier, so a power cut cannot keep the bookmark and lose them.
+  task<> save_bookmark() {
+    if (const auto bookmark = cursor_->bookmark(); !bookmark.is_null()) {
+      store::transaction changes;
+      changes.put_unit_result(run_id_, bookmark_id_, bookmark).unsynced();
+      co_await ask<ack>(run_, save_changes{std::move(changes)});
     }
   }
 
@@ -87,8 +108,8 @@ private:
     notice_.reset();
     if (active_ > 1 || plan_->board) {
       notice_ = std::make_shared<const std::string>(
-          fmt::format("In {} {}, {} of {} active members are done.{}", plan_->round_noun, round_, done_,
-                      active_, plan_->board ? ' ' + plan_->board->figures() : ""));
+          fmt::format("In {} {}, {} of {} active members are done.{}", plan_->round_noun, cursor_->round(),
+                      done_, active_, plan_->board ? ' ' + plan_->board->figures() : ""));
       caf::anon_send(gateway_, announce_work{run_id_, notice_});
     }
   }
@@ -98,9 +119,12 @@ private:
   run_actor run_;
   std::string run_id_;
   std::shared_ptr<const simulation::round_plan> plan_;
-  std::size_t round_ = 0;
+  std::string bookmark_id_;
+  std::optional<simulation::round_cursor> cursor_;
   std::size_t active_ = 0;
   std::size_t done_ = 0;
+  /// How many of the round's members the last bookmark covers.
+  std::size_t bookmarked_ = 0;
   /// The run's activity shows it for as long as it lives.
   std::shared_ptr<const std::string> notice_;
 };

@@ -73,8 +73,8 @@ struct end_unit { store::transaction changes; };
 struct batch_ended { std::string batch; };
 struct spawn_consumers {};
 
-/// How many members of the current round have ended so far.
-struct members_ended { std::size_t count = 0; };
+/// How many members of the current round have ended so far, and how many of its first members all have.
+struct members_ended { std::size_t count = 0; std::size_t leading = 0; };
 // clang-format on
 
 /// Hosts the `call_gateway`, whose functions say what these messages do.

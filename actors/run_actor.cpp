@@ -299,7 +299,7 @@ private:
           [](const auto&) {});
     }
     if (group.population) {
-      send(group.population, members_ended{group.progress.ended_count()});
+      send(group.population, members_ended{group.progress.ended_count(), group.progress.leading_count()});
     }
   }
 

@@ -37,17 +37,19 @@ task<> run_member(context& ctx, std::shared_ptr<const round_plan> plan, round_in
 }  // namespace
 
 round_cursor::round_cursor(std::shared_ptr<const round_plan> plan, const json& bookmark)
-    : plan_{std::move(plan)} {
-  if (!bookmark.is_null()) {
+    : plan_{std::move(plan)}, round_{bookmark.is_null() ? 0 : bookmark.at("round").get<std::size_t>()} {
+  if (bookmark.contains("senders")) {
     // The units of that round are all done, so only their messages are read again.
-    round_ = bookmark.at("round");
+    last_round_ = bookmark;
     begin_round(bookmark.at("senders").get<std::vector<member_id>>());
-    is_posted_ = true;
-    if (plan_->board) {
-      plan_->board->restore(bookmark.at("board"));
-    }
-  } else if (!is_finished()) {
-    begin_round(plan_->scheduled(0));
+    return;
+  }
+  if (bookmark.contains("board")) {
+    plan_->board->restore(bookmark.at("board"));
+    collected_ = bookmark.at("collected");
+  }
+  if (!is_finished()) {
+    begin_round(plan_->scheduled(round_));
   }
 }
 
@@ -67,34 +69,45 @@ unit_group round_cursor::units() const {
           }};
 }
 
-void round_cursor::collect(std::size_t index, const std::function<json(const std::string&)>& result_of) {
-  const auto sender = active_->ids[index];
-  const auto result = result_of(plan_->unit_of(round_, sender).id);
+void round_cursor::collect(std::size_t end, const std::function<json(const std::string&)>& result_of) {
+  for (; collected_ < end; ++collected_) {
+    const auto member = active_->ids[collected_];
+    collect_member(member, result_of(plan_->unit_of(round_, member).id));
+  }
+}
+
+void round_cursor::collect_member(member_id member, const json& result) {
   has_failed_ = has_failed_ || result.is_null();
-  if (plan_->board && !is_posted_ && !has_failed_) {
-    plan_->board->post(round_, sender, result);
+  if (plan_->board && !has_failed_) {
+    plan_->board->post(round_, member, result);
   }
   if (result.contains(outbox_field)) {
-    senders_.push_back(sender);
+    senders_.push_back(member);
     for (auto& sent : result.at(outbox_field).get<std::vector<member_message>>()) {
-      next_inboxes_[sent.peer].push_back({sender, std::move(sent.body)});
+      next_inboxes_[sent.peer].push_back({member, std::move(sent.body)});
     }
   }
 }
 
-json round_cursor::advance() {
-  json bookmark{{"round", round_++}, {"senders", std::exchange(senders_, {})}};
+void round_cursor::advance() {
+  last_round_ = {{"round", round_++}, {"senders", std::exchange(senders_, {})}};
+  collected_ = 0;
   if (has_failed_) {
     next_inboxes_.clear();
-    bookmark = nullptr;
   } else if (plan_->board) {
-    bookmark["board"] = plan_->board->save();
+    plan_->board->publish();
   }
-  is_posted_ = false;
   if (!is_finished()) {
     begin_round(plan_->scheduled(round_));
   }
-  return bookmark;
+}
+
+json round_cursor::bookmark() const {
+  if (has_failed_) {
+    return nullptr;
+  }
+  return plan_->board ? json{{"round", round_}, {"collected", collected_}, {"board", plan_->board->save()}}
+                      : last_round_;
 }
 
 void round_cursor::begin_round(std::vector<member_id> scheduled) {

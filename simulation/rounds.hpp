@@ -36,14 +36,17 @@ struct round_output {
 };
 
 /// A compact record of what members have done, which all of them can read. A large population uses one in
-/// place of messages. It changes only between rounds, so nobody sees a round half done.
+/// place of messages. What they read changes only between rounds, so nobody sees a round half done.
 class round_board {
 public:
   virtual ~round_board() = default;
 
-  /// Takes each active member's state, in ascending order of members, once all of them have ended.
+  /// Takes each active member's state, in ascending order of members, while others are still reading.
   virtual void post(std::size_t round, member_id member, const json& state) = 0;
-  /// All that has been posted. A resumed run calls `restore` with it, and does not post those rounds again.
+  /// Shows members the round's posts. It is called once all of them have been posted.
+  virtual void publish() = 0;
+  /// All that has been posted, published or not. A resumed run calls `restore` with it, and posts only the
+  /// rest.
   virtual json save() const = 0;
   virtual void restore(const json& saved) = 0;
   /// The live figures, as a sentence for the run's status.
@@ -64,7 +67,7 @@ struct round_plan {
   std::function<task<round_output>(context&, round_input)> act;
   /// What messages to the user call a round.
   std::string round_noun = "round";
-  /// May be null. `scheduled` is called once all earlier rounds have been posted to it.
+  /// May be null. `scheduled` is called once all earlier rounds have been published.
   std::shared_ptr<round_board> board;
   /// For a population in which the answers decide who is asked next. At the first round that is not all
   /// answered, a dry run counts these units in place of that round and all later ones: the fewest calls that
@@ -72,7 +75,7 @@ struct round_plan {
   std::function<unit_group(std::size_t round, placeholder side)> forecast;
 };
 
-/// Steps through a plan's rounds, for implementations of `context`: run `units`, `collect` each, `advance`.
+/// Steps through a plan's rounds, for implementations of `context`: run `units`, `collect` them, `advance`.
 /// It holds only the active members and their messages.
 class round_cursor {
 public:
@@ -83,11 +86,15 @@ public:
   bool is_finished() const { return round_ >= plan_->rounds; }
   /// One unit for each member that is active in this round.
   unit_group units() const;
-  /// Reads the messages of the member at that index of `units`. Call it for every index, in ascending order.
-  void collect(std::size_t index, const std::function<json(const std::string& unit)>& result_of);
-  /// Moves to the next round. Returns a bookmark from which a new cursor finds that round's messages again,
-  /// or null if a unit has failed.
-  json advance();
+  /// How many of the first of those members have been collected.
+  std::size_t collected() const { return collected_; }
+  /// Reads the messages or posts of the members before index `end`, who must all have ended.
+  void collect(std::size_t end, const std::function<json(const std::string& unit)>& result_of);
+  /// Moves to the next round, once all members have been collected.
+  void advance();
+  /// Lets a new cursor go on from here or, without a board, from the last round's messages. It is null if a
+  /// unit has failed.
+  json bookmark() const;
 
 private:
   struct active_members {
@@ -96,16 +103,18 @@ private:
     std::map<member_id, std::vector<member_message>> inboxes;
   };
 
+  void collect_member(member_id member, const json& result);
   void begin_round(std::vector<member_id> scheduled);
 
   std::shared_ptr<const round_plan> plan_;
   std::size_t round_ = 0;
   std::shared_ptr<const active_members> active_;
+  std::size_t collected_ = 0;
   std::map<member_id, std::vector<member_message>> next_inboxes_;
   std::vector<member_id> senders_;
+  /// The last round that has ended, and its senders.
+  json last_round_;
   bool has_failed_ = false;
-  /// This is the bookmark's round, which the board already has.
-  bool is_posted_ = false;
 };
 
 }  // namespace understudy::simulation

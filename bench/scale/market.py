@@ -32,8 +32,16 @@ def write_market(bed: Testbed, people: int, settings: str) -> None:
     )
 
 
+def wait_for_last_call(provider: LoadProvider) -> None:
+    while True:
+        before = provider.count()["received"]
+        time.sleep(0.05)
+        if provider.count()["received"] == before:
+            return
+
+
 def measure_million() -> None:
-    """The daemon is killed once in each round from the third, at a random moment."""
+    """The daemon is killed twice in each round from the third: at a random moment, and at its end."""
     people = int(os.environ.get("PEOPLE", 1_000_000))
     with load_provider(replies="market") as provider, testbed(provider, IN_FLIGHT) as bed:
         write_market(bed, people, "rounds = 10\nnetwork.ties = 10")
@@ -42,12 +50,17 @@ def measure_million() -> None:
         imported = time.monotonic()
         show("Peak memory of the import", f"{bed.peak_mb():.0f} MB")
         chance = random.Random(1)
-        restarts: dict[str, float] = {}
+        restarts: dict[tuple[str, bool], float] = {}
         while (status := bed.ask("status", run))["state"] == "running":
-            current = re.search(r"In round ([2-9])", status["message"] or "")
-            if current and current[1] not in restarts and chance.random() < 0.05:
-                restarts[current[1]] = restart_s(bed, provider)
-            time.sleep(0.2)
+            if current := re.search(r"In round ([2-9]), (\d+) of (\d+)", status["message"] or ""):
+                is_ending = int(current[2]) > 0.98 * int(current[3])
+                if (current[1], is_ending) not in restarts and (is_ending or chance.random() < 0.02):
+                    if is_ending:
+                        wait_for_last_call(provider)
+                    # No call follows the last round.
+                    if (current[1], is_ending) != ("9", True):
+                        restarts[current[1], is_ending] = restart_s(bed, provider)
+            time.sleep(0.1)
         assert status["state"] == "done", status
         answered = time.monotonic()
         steps = status["units"]["done"]

@@ -254,9 +254,7 @@ private:
     for (std::size_t i = 0; i < group.size; ++i) {
       longest = std::max(longest, co_await run_member(group, i, multiplier));
     }
-    for (std::size_t i = 0; i < group.size; ++i) {
-      cursor.collect(i, [this](const std::string& unit) { return result_of(unit); });
-    }
+    cursor.collect(group.size, [this](const std::string& unit) { return result_of(unit); });
     cursor.advance();
     seconds_ += multiplier * longest;
   }

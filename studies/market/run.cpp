@@ -32,27 +32,33 @@ public:
         market{state->people, *rules, state->survey->setup.seed, number},
         sold_(rules->terms.front()->offers.size()) {}
 
-  std::vector<simulation::member_id> begin_round(std::size_t round) {
-    auto active = market.begin_round(round);
-    unposted_ += active.size();
-    return active;
-  }
-
   /// After the last round: whether a step has failed, which stopped the world there.
-  bool has_failed() const { return unposted_ > 0; }
+  bool has_failed() const { return rounds_published_ < rules->rounds(); }
 
   void post(std::size_t round, simulation::member_id member, const json& step) override {
-    --unposted_;
     if (const auto bought = purchase_in(step, round)) {
-      add(static_cast<person>(member), *bought);
+      posted_.push_back({static_cast<person>(member), *bought});
     }
   }
 
-  json save() const override { return pack(std::span{market.purchases()}); }
+  void publish() override {
+    for (const auto& [buyer, bought] : std::exchange(posted_, {})) {
+      add(buyer, bought);
+    }
+    ++rounds_published_;
+  }
+
+  json save() const override {
+    return {{"rounds", rounds_published_},
+            {"purchases", pack(std::span{market.purchases()})},
+            {"posted", pack(std::span{posted_})}};
+  }
 
   void restore(const json& saved) override {
+    rounds_published_ = saved.at("rounds");
+    unpack(saved.at("posted").get_ref<const std::string&>(), posted_);
     std::vector<purchase> purchases;
-    unpack(saved.get_ref<const std::string&>(), purchases);
+    unpack(saved.at("purchases").get_ref<const std::string&>(), purchases);
     for (person who = 0; who < purchases.size(); ++who) {
       if (purchases[who].is_made()) {
         add(who, purchases[who]);
@@ -82,6 +88,11 @@ public:
   placeholder forecast_side = placeholder::no;
 
 private:
+  struct posted_purchase {
+    person buyer = 0;
+    purchase bought;
+  };
+
   void add(person buyer, purchase bought) {
     market.add_purchase(buyer, bought);
     ++sold_[bought.concept_index];
@@ -89,7 +100,8 @@ private:
 
   /// By concept.
   std::vector<std::size_t> sold_;
-  std::size_t unposted_ = 0;
+  std::vector<posted_purchase> posted_;
+  std::size_t rounds_published_ = 0;
 };
 
 task<simulation::round_output> act(simulation::context& ctx, std::shared_ptr<const purchase_board> board,
@@ -100,7 +112,7 @@ task<simulation::round_output> act(simulation::context& ctx, std::shared_ptr<con
 
 simulation::round_plan plan_for(const std::shared_ptr<purchase_board>& board) {
   return {.rounds = board->market.rules().rounds(),
-          .scheduled = [board](std::size_t round) { return board->begin_round(round); },
+          .scheduled = [board](std::size_t round) { return board->market.begin_round(round); },
           .unit_of =
               [board](std::size_t round, simulation::member_id member) {
                 return consumer{*board->state, board->market, static_cast<person>(member)}.unit_in(round);

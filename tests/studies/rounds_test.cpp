@@ -54,6 +54,42 @@ TEST(rounds, after_a_failure_no_message_is_delivered_and_scheduled_members_fail)
   EXPECT_THAT(ctx.failures, ElementsAre(Pair("0/2", "No reply."), Pair("4/0", "An earlier round failed.")));
 }
 
+/// Lists the members whose states it has been given, with "|" where it was published.
+struct listing_board final : round_board {
+  void post(std::size_t, member_id member, const json&) override { list += std::to_string(member); }
+  void publish() override { list += '|'; }
+  json save() const override { return list; }
+  void restore(const json& saved) override { list = saved; }
+  std::string figures() const override { return list; }
+
+  std::string list;
+};
+
+TEST(rounds, a_bookmark_from_any_moment_posts_each_member_once_and_reads_no_result_twice) {
+  const auto board = std::make_shared<listing_board>();
+  const auto plan = std::make_shared<round_plan>(
+      round_plan{.rounds = 2,
+                 .scheduled = [](std::size_t round) { return std::vector<member_id>{round, 5, 7}; },
+                 .unit_of = [](std::size_t, member_id) { return unit{}; },
+                 .board = board});
+  int reads = 0;
+  const auto result_of = [&](const std::string&) { return json{{"read", ++reads}}; };
+  json bookmark;
+  for (bool is_finished = false; !is_finished;) {
+    board->list.clear();
+    round_cursor cursor{plan, bookmark};
+    if (cursor.collected() < cursor.units().size) {
+      cursor.collect(cursor.collected() + 1, result_of);
+    } else {
+      cursor.advance();
+    }
+    bookmark = cursor.bookmark();
+    is_finished = cursor.is_finished();
+  }
+  EXPECT_EQ(board->list, "057|157|");
+  EXPECT_EQ(reads, 6);
+}
+
 TEST(rounds, each_point_of_a_sweep_has_its_own_population) {
   const auto one_point = std::make_shared<gossip_study>();
   const auto swept = sweep_over({{{{"x", 1}}, one_point}, {{{"x", 2}}, one_point}});

@@ -84,9 +84,7 @@ struct scripted_context final : simulation::context {
     for (; !cursor.is_finished(); cursor.advance()) {
       const auto group = cursor.units();
       co_await map(group);
-      for (std::size_t index = 0; index < group.size; ++index) {
-        cursor.collect(index, [this](const std::string& id) { return result_of(id); });
-      }
+      cursor.collect(group.size, [this](const std::string& id) { return result_of(id); });
     }
   }
 
