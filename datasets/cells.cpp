@@ -101,7 +101,10 @@ std::string folded(std::string_view text) {
 }
 
 std::string column_key(std::string_view name) {
+  // RecBole writes each column's type after its name.
+  static const RE2 recbole_type{R"(:(token|float)(_seq)?\s*$)"};
   auto key = fold_case(name);
+  RE2::Replace(&key, recbole_type, "");
   std::erase_if(key,
                 [](unsigned char c) { return c < 0x80 && (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
   return key;

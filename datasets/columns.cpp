@@ -19,7 +19,9 @@ const table_layout& review_layout() {
                   {"user_id", "reviewer_id", "customer_id", "author_id", "user", "reviewer", "customer",
                    "author", "username"},
                   true},
-                 {"item", {"parent_asin", "asin", "item_id", "product_id", "sku", "item", "product"}, true},
+                 {"item",
+                  {"parent_asin", "asin", "item_id", "product_id", "sku", "item", "product", "movie_id"},
+                  true},
                  {"text",
                   {"review_text", "review_body", "text", "review", "body", "content", "comment"},
                   true},
@@ -29,7 +31,14 @@ const table_layout& review_layout() {
                    "created_at", "time"},
                   true},
                  {"product_title", {"product_title", "product_name", "item_title", "item_name"}, false}},
-      .row_lists = {"reviews", "data", "rows", "records"}};
+      .row_lists = {"reviews", "data", "rows", "records"},
+      // MovieLens 1M and 10M, and 100K. Four numbers between tabs could be anything, so there the name
+      // counts.
+      .headerless_forms = {{R"(\d+::\d+::[\d.]+::\d+)", "::", {"user", "item", "rating", "time"}},
+                           {R"(\d+\t\d+\t[1-5]\t\d+)",
+                            "\t",
+                            {"user", "item", "rating", "time"},
+                            R"((^|/)(u\.data|u[1-5ab]\.(base|test))(\.gz)?$)"}}};
   return layout;
 }
 
@@ -37,15 +46,19 @@ const table_layout& item_layout() {
   static const table_layout layout{
       .fields = {{"item_id",
                   {"object_key", "parent_asin", "asin", "item_id", "product_id", "sku", "id", "item",
-                   "product"},
+                   "product", "movie_id"},
                   true},
                  {"item_title",
-                  {"item_title", "product_title", "item_name", "product_name", "title", "name"},
+                  {"item_title", "product_title", "item_name", "product_name", "title", "name",
+                   "movie_title"},
                   false},
                  {"item_brand", {"item_brand", "brand", "store", "manufacturer"}, false},
                  {"item_description", {"item_description", "product_description", "description"}, false}},
       .row_lists = {"items", "products", "data", "rows", "records"},
-      .key_column = "object_key"};
+      .key_column = "object_key",
+      // MovieLens 1M and 10M, and 100K.
+      .headerless_forms = {{R"(\d+::.+::[^:]*)", "::", {"item", "title", "genres"}},
+                           {R"(\d+\|[^|]+(\|[^|]*){3}(\|[01]){19})", "|", {"item", "title"}}}};
   return layout;
 }
 

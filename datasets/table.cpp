@@ -9,6 +9,7 @@
 #include "datasets/cells.hpp"
 #include "datasets/csv_records.hpp"
 #include "datasets/field_picker.hpp"
+#include "datasets/headerless_records.hpp"
 #include "datasets/json_records.hpp"
 #include "datasets/spss_records.hpp"
 #include "datasets/text_stream.hpp"
@@ -61,6 +62,8 @@ void read_table(const data_file& file, const table_layout& layout, const column_
     read_spss_records(file, picker, visit_record);
   } else if (text_stream text{file}; looks_like_json(text.peek())) {
     read_json_records(text, layout, visit_record);
+  } else if (const auto* form = headerless_form_of(text, layout)) {
+    read_headerless_records(text, *form, visit_record);
   } else if (!layout.bare_column.empty() && is_bare_list(file, text.peek(), picker)) {
     read_bare_lines(text, layout.bare_column, visit_record);
   } else {

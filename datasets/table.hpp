@@ -35,6 +35,17 @@ struct field {
   bool required = false;
 };
 
+/// A well-known kind of file that has a row on each line, and neither a header nor quotes.
+struct headerless_form {
+  /// A regular expression that every line matches. The first line shows that a file has this form.
+  std::string line_pattern;
+  std::string separator;
+  /// The names of its first columns.
+  std::vector<std::string> columns;
+  /// If not empty, a regular expression that must also be found in the file's name.
+  std::string name_pattern;
+};
+
 /// The fields of one kind of table, and the shapes that its files may take.
 struct table_layout {
   std::vector<field> fields;
@@ -59,6 +70,7 @@ struct table_layout {
   bool numbers_rows = false;
   /// Whether cells are only trimmed, and not `tidied`.
   bool is_verbatim = false;
+  std::vector<headerless_form> headerless_forms;
 };
 
 struct named_cell {

@@ -42,6 +42,40 @@ std::string time_refusal(const std::vector<std::string>& cells) {
   return refusal_of([&] { first_time(cells); });
 }
 
+/// Each rating as "user|item|rating|Unix milliseconds".
+std::vector<std::string> ratings_in(const data_file& file) {
+  std::vector<std::string> rows;
+  const auto add = [&](const review_row& input) {
+    rows.push_back(fmt::format("{}|{}|{}|{}", input.user(), input.item(), input.rating().value(),
+                               input.time().value().time_since_epoch().count()));
+  };
+  read_reviews(file, {}, add, false);
+  return rows;
+}
+
+TEST(reviews, reads_every_release_of_movielens_and_recbole) {
+  const auto named_u_data = [](const data_file& file) { return ratings_in({file.path, "ml-100k/u.data"}); };
+  for (const std::string_view file :
+       {"7::12::4::978300760\r\n\r\n", "userId,movieId,rating,timestamp\n7,12,4.0,978300760\n",
+        "user_id:token\titem_id:token\trating:float\ttimestamp:float\n7\t12\t4\t978300760.0\n"}) {
+    EXPECT_THAT(with_file(file, ratings_in), ElementsAre("7|12|4|978300760000")) << file;
+  }
+  EXPECT_THAT(with_file("7\t12\t4\t978300760\n", named_u_data), ElementsAre("7|12|4|978300760000"));
+  EXPECT_THAT(refusal_of([] { with_file("7\t12\t4\t978300760\n", ratings_in); }), HasSubstr("has no column"));
+  EXPECT_THAT(refusal_of([] { with_file("7::12::4::978300760\n7::13::", ratings_in); }),
+              HasSubstr("line 2: the row lacks the form of the first"));
+
+  for (const std::string_view file :
+       {"12::Caf\xE9 Nights: Part 2, The (1995)::Drama|Comedy\n",
+        "12|Caf\xE9 Nights: Part 2, The "
+        "(1995)|01-Jan-1995||http://example.org|0|0|0|1|1|1|0|0|0|0|0|0|0|0|0|0|0|0|0\n",
+        "movieId,title,genres\n12,\"Café Nights: Part 2, The (1995)\",Drama|Comedy\n",
+        "item_id:token\tmovie_title:token_seq\tclass:token_seq\n12\tCafé Nights: Part 2, The "
+        "(1995)\tDrama\n"}) {
+    EXPECT_THAT(with_file(file, items_in), ElementsAre("12|Café Nights: Part 2, The (1995)||")) << file;
+  }
+}
+
 TEST(reviews, reads_each_layout) {
   for (
       const std::string_view file : {
@@ -159,6 +193,8 @@ TEST(public_files, every_amazon_file_opens) {
            sample{"amazon2023_native_samples/Software_product_titles.json", items_in, 801},
            sample{"amazon2023_native_samples/meta_Gift_Cards.jsonl.gz", items_in, 1137},
            sample{"amazon2018_magazine_subscriptions/meta_Magazine_Subscriptions.json.gz", items_in, 3385},
+           sample{"movielens_small/ratings.csv.gz", ratings_in, 100'836},
+           sample{"movielens_small/movies.csv.gz", items_in, 9742},
            sample{"amazon2014_meta_sample/meta_Amazon_Instant_Video.json.gz", items_in, 200},
        }) {
     const auto path = testing::public_data(name);

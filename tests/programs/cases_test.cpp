@@ -45,6 +45,21 @@ TEST(cases, a_ranking_follows_the_reasoning) {
   EXPECT_EQ(row.at("ranking"), row.at("candidates"));
 }
 
+TEST(cases, movielens_and_recbole_files_are_read_as_they_ship) {
+  for (const auto* name : {"movielens-recbole/a", "movielens-recbole/c"}) {
+    lab env;
+    const auto test_case = set_up_case(env, name);
+    env.provider.set_script([](const received_call& call) { send_text(call, "1, 2, 3, 4, 5"); });
+    ASSERT_THAT(env.run(), exits(0)) << name;
+    const auto rows = env.read_lines("out/results.jsonl");
+    EXPECT_EQ(rows.size(), 4);
+    for (const auto& row : rows) {
+      EXPECT_THAT(text_at(row, "target_title"),
+                  ::testing::StartsWith(test_case.at("last").at(text_at(row, "user"))));
+    }
+  }
+}
+
 TEST(cases, a_teachers_reasoning_stays_out_of_the_prompt) {
   lab env;
   const auto test_case = set_up_case(env, "teacher-thinks-into-prompt/a");
