@@ -32,6 +32,17 @@ struct cost_range {
 };
 UNDERSTUDY_API_DOCUMENT(cost_range, low, high, worst)
 
+/// The smallest difference between two conditions that the run would probably find.
+struct detectable_effect {
+  std::size_t pairs = 0;
+  double power = 0;
+  /// Absent if no difference could be significant.
+  std::optional<double> standard_deviations;
+  /// The share of pairs in which the better condition then wins.
+  std::optional<double> share_won;
+};
+UNDERSTUDY_API_DOCUMENT(detectable_effect, pairs, power, standard_deviations, share_won)
+
 struct estimate {
   std::string study;
   std::string model;
@@ -45,11 +56,12 @@ struct estimate {
   count_range time_s;
   std::optional<double> budget_usd;
   std::optional<std::int64_t> max_calls;
+  omissible<detectable_effect> detectable;
   std::vector<message> prompt;
   std::vector<std::string> notes;
 };
 UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, reused_calls, input_tokens,
-                        output_tokens, cost_usd, time_s, budget_usd, max_calls, prompt, notes)
+                        output_tokens, cost_usd, time_s, budget_usd, max_calls, detectable, prompt, notes)
 
 /// The sums of a run, a conversation or a service.
 struct spending {

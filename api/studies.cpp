@@ -63,6 +63,8 @@ json experiment_schema(const study_list& list, const study_description& study) {
     }
   }
 
+  data["sets"] = {{"type", "object"}, {"additionalProperties", closed_table(data)}};
+
   auto settings = study.all_settings();
   auto properties = properties_of(list.shared_settings);
   properties["study"]["enum"] = json::array({study.name});

@@ -3,6 +3,7 @@
 #include "cli/experiment_file.hpp"
 #include "core/calendar.hpp"
 #include "core/money.hpp"
+#include "core/text.hpp"
 
 namespace understudy::cli {
 namespace {
@@ -21,6 +22,19 @@ std::string describe_prompt(const std::vector<message>& messages) {
     text += '\n';
   }
   return text.empty() ? "" : "One prompt, as it would be sent:\n\n" + text;
+}
+
+std::string describe_effect(const api::detectable_effect& effect) {
+  const auto pairs = counted(effect.pairs, "pair");
+  if (!effect.standard_deviations) {
+    return fmt::format("With only {} of scores, no difference between conditions can be significant.\n",
+                       pairs);
+  }
+  return fmt::format(
+      "With {} of scores, the run has an {:.0f}% chance of finding a difference of {:.2f} standard "
+      "deviations, at which the better condition wins {:.0f}% of the pairs. It may well miss a smaller "
+      "one.\n",
+      pairs, 100 * effect.power, *effect.standard_deviations, 100 * effect.share_won.value());
 }
 
 std::string describe_limits(const api::estimate& forecast) {
@@ -66,8 +80,9 @@ exit_status estimate(session& cli, const arguments& args) {
        describe_range(forecast.time_s,
                       [](std::int64_t length) { return format_duration(std::chrono::seconds{length}); })},
   };
-  cli.out.result(forecast,
-                 describe_prompt(forecast.prompt) + format_table(table) + "\n\n" + describe_limits(forecast));
+  cli.out.result(forecast, describe_prompt(forecast.prompt) + format_table(table) + "\n\n" +
+                               (forecast.detectable ? describe_effect(*forecast.detectable) : "") +
+                               describe_limits(forecast));
   return exit_status::done;
 }
 

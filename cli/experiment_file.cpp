@@ -127,13 +127,19 @@ json experiment_file::submit(session& cli, const std::string& target) const try 
   json request{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
   const api::check_reply needs = cli.daemon().post("/v1/check", request);
 
-  const auto named = member(request.at("experiment"), "data");
-  const settings_reader data{named, "data"};
   std::map<std::string, std::filesystem::path> files;
-  for (const auto& name : data.names()) {
-    if (name != "columns") {
-      files[name] = file_at(data, name, std::ranges::count(needs.folders, name) > 0);
+  const auto add_files = [&](const settings_reader& table) {
+    for (const auto& name : table.names()) {
+      if (table.raw(name).is_string()) {
+        files[table.key(name).substr(std::string_view{"data."}.size())] =
+            file_at(table, name, std::ranges::count(needs.folders, name) > 0);
+      }
     }
+  };
+  const auto named = member(request.at("experiment"), "data");
+  add_files({named, "data"});
+  for (const auto& [set, table] : member(named, "sets").items()) {
+    add_files({table, "data.sets." + set});
   }
   const auto upload = [&](const std::string& name, const std::filesystem::path& file) {
     request["uploads"][name] =

@@ -1,6 +1,7 @@
 #include "config/experiment.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "config/model_rules.hpp"
 #include "config/sweep.hpp"
@@ -56,6 +57,23 @@ const settings_table<run_limits>& limits_table() {
   return table;
 }
 
+std::vector<json> read_compare(const settings_reader& table, const setting_declaration& row) {
+  constexpr std::size_t pairs_max = 100;
+  const auto is_side = [](const json& side) {
+    return side.is_string() || (side.is_object() && !side.empty());
+  };
+  const auto is_pair = [&](const json& pair) {
+    return pair.is_array() && pair.size() == 2 && std::ranges::all_of(pair, is_side);
+  };
+  const auto& pairs = table.raw(row.name);
+  if (!pairs.is_array() || pairs.size() > pairs_max || !std::ranges::all_of(pairs, is_pair)) {
+    table.refuse(row.name, fmt::format(R"(must be up to {} pairs, such as [["vector", "pure"]] or )"
+                                       "[[{{ history = 5 }}, {{ history = 2 }}]].",
+                                       pairs_max));
+  }
+  return {pairs.begin(), pairs.end()};
+}
+
 const settings_table<experiment>& experiment_table() {
   using namespace setting;
   using self = experiment;
@@ -74,6 +92,9 @@ const settings_table<experiment>& experiment_table() {
       sampling_table().within(&self::sampling),
       text("language", &self::language, "The name or code of the language that the model is to write in."),
       number("significance", &self::significance, 0.0001, 0.5, "The level of every statistical test."),
+      custom({"compare", list_of(type("array")), "Pairs of conditions to test against each other."},
+             &self::compare, read_compare)
+          .default_text("the paper's claims"),
       flag("cache", &self::cache, "Whether other runs' answers are reused."),
       flag("batch", &self::batch, "Whether calls go through the provider's batch API."),
       limits_table().within(&self::limits)};
@@ -115,15 +136,59 @@ void refuse_misplaced(const settings_reader& table) {
   }
 }
 
-text_by_name read_text_table(const settings_reader& table, std::string_view except = {}) {
+text_by_name read_text_table(const settings_reader& table, const std::set<std::string>& except = {}) {
   refuse_misplaced(table);
   text_by_name texts;
   for (const auto& name : table.names()) {
-    if (const auto text = name == except ? std::nullopt : table.text(name)) {
+    if (const auto text = except.contains(name) ? std::nullopt : table.text(name)) {
       texts[name] = *text;
     }
   }
   return texts;
+}
+
+/// A file that `[data]` itself names serves every set that does not name its own.
+void read_data_sets(const settings_reader& data, experiment& into) {
+  constexpr std::size_t name_bytes_max = 40;
+  const settings_reader sets{data.raw("sets"), data.key("sets")};
+  if (sets.names().size() > data_sets_max) {
+    data.refuse("sets", fmt::format("has more than {} data sets. Split the experiment.", data_sets_max));
+  }
+  text_by_name shared_files;
+  for (const auto& [name, path] : into.data) {
+    shared_files[name] = name;
+  }
+  for (const auto& name : sets.names()) {
+    if (name.empty() || name.size() > name_bytes_max || name.find_first_of("./\n\t") != std::string::npos ||
+        printable(name) != name) {
+      sets.refuse(name,
+                  fmt::format("needs a name of at most {} bytes, with no dot or slash.", name_bytes_max));
+    }
+    const settings_reader table{sets.raw(name), sets.key(name)};
+    auto& set = into.data_sets.emplace_back(
+        data_set{name, shared_files, read_text_table({table.raw("columns"), table.key("columns")})});
+    for (const auto& [file, path] : read_text_table(table, {"columns"})) {
+      set.files[file] = fmt::format("sets.{}.{}", name, file);
+      into.data[set.files[file]] = path;
+    }
+  }
+}
+
+/// The table `[data]`.
+json data_values(const experiment& from) {
+  auto values = json::object();
+  for (const auto& set : from.data_sets) {
+    values["sets"][set.name]["columns"] = set.columns;
+  }
+  for (const auto& [key, path] : from.data) {
+    auto* place = &values;
+    for (const auto part : key.starts_with("sets.") ? split(key, '.') : std::vector<std::string_view>{key}) {
+      place = &(*place)[std::string{part}];
+    }
+    *place = path;
+  }
+  values["columns"] = from.columns;
+  return values;
 }
 
 /// Moves a study's settings from the top level into its table. Tables go first, and are merged; a plain value
@@ -229,7 +294,8 @@ experiment experiment::parse(const json& values, const std::vector<study_outline
   const settings_reader data{top.raw("data"), "data"};
 
   experiment parsed;
-  parsed.data = read_text_table(data, "columns");
+  parsed.data = read_text_table(data, {"columns", "sets"});
+  read_data_sets(data, parsed);
   parsed.columns = read_text_table({data.raw("columns"), "data.columns"});
   parsed.prompts = read_text_table({top.raw("prompts"), "prompts"});
   read_sweep({top.raw("sweep"), "sweep"}, "", parsed.sweep);
@@ -248,6 +314,19 @@ experiment experiment::parse(const json& values, const std::vector<study_outline
   return parsed;
 }
 
+experiment experiment::on(const data_set& set) const {
+  auto alone = *this;
+  alone.data_sets.clear();
+  alone.data.clear();
+  for (const auto& [name, key] : set.files) {
+    alone.data[name] = data.at(key);
+  }
+  for (const auto& [field, column] : set.columns) {
+    alone.columns[field] = column;
+  }
+  return alone;
+}
+
 json experiment::to_values() const {
   auto values = experiment_table().write(*this);
   values.erase("max_calls");
@@ -258,8 +337,7 @@ json experiment::to_values() const {
   for (const auto& [name, options] : roles) {
     values["roles"][name] = options.to_values();
   }
-  values["data"] = data;
-  values["data"]["columns"] = columns;
+  values["data"] = data_values(*this);
   values[study] = study_settings;
   values["sweep"] = sweep;
   values["prompts"] = prompts;

@@ -55,6 +55,17 @@ inline constexpr double default_significance = 0.05;
 
 using text_by_name = std::map<std::string, std::string>;
 
+/// One of several data sets, which a table `[data.sets.NAME]` names.
+struct data_set {
+  std::string name;
+  /// By their names under `[data]`: its files' keys in `experiment::data`, which may be shared with others.
+  text_by_name files;
+  /// Its own, which add to the experiment's.
+  text_by_name columns;
+};
+
+inline constexpr std::size_t data_sets_max = 32;
+
 /// What parsing an experiment needs to know of a study.
 struct study_outline {
   std::string name;
@@ -75,14 +86,18 @@ struct experiment {
   std::uint64_t seed = 1;
   /// The level of every test.
   double significance = default_significance;
+  /// The pairs of conditions to test. Each side is a name or a table of fields.
+  std::optional<std::vector<json>> compare;
   sampling_options sampling;
   std::map<std::string, sampling_options> roles;
   std::string language;
   bool cache = true;
   bool batch = false;
-  /// The path of each data file, as the user wrote it. The daemon never opens these paths.
+  /// The path of each data file, as the user wrote it. The daemon never opens these paths. A data set's
+  /// file has a key such as "sets.Books.reviews".
   text_by_name data;
   text_by_name columns;
+  std::vector<data_set> data_sets;
   /// The text of each template that replaces a built-in one.
   text_by_name prompts;
   /// The table named after the study, for the study to read.
@@ -97,6 +112,9 @@ struct experiment {
   /// A study's setting that stands at the top level or under `[roles.NAME]` is moved to `study_settings`.
   /// Throws `setting_error`.
   static experiment parse(const json& values, const std::vector<study_outline>& studies);
+
+  /// The experiment as if it had that data set alone.
+  experiment on(const data_set& set) const;
 
   /// Values that `parse` reads back, without the limits.
   json to_values() const;

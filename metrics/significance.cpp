@@ -1,5 +1,6 @@
 #include "metrics/significance.hpp"
 
+#include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/random/mersenne_twister.hpp>
 
@@ -162,6 +163,17 @@ test_result mcnemar(std::uint64_t only_first, std::uint64_t only_second, alterna
   const tails tail_probabilities{binomial_upper_tail(only_first, pairs),
                                  binomial_upper_tail(only_second, pairs)};
   return {static_cast<double>(only_first), tail_probabilities.p_value(side)};
+}
+
+std::optional<double> detectable_effect(std::size_t pairs, double significance, double power) {
+  const auto count = static_cast<double>(pairs);
+  if (2 * std::exp2(-count) >= significance) {
+    return std::nullopt;
+  }
+  // The power of a t-test with fewer pairs, by the two tests' relative efficiency.
+  const auto effective = count * 3 / std::numbers::pi;
+  const boost::math::students_t student{effective - 1};
+  return (quantile(student, 1 - significance / 2) + quantile(student, power)) / std::sqrt(effective);
 }
 
 std::vector<double> holm_correction(std::span<const double> p_values) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,11 @@ test_result paired_permutation(std::span<const double> differences, std::uint64_
 /// `only_first`.
 test_result mcnemar(std::uint64_t only_first, std::uint64_t only_second,
                     alternative side = alternative::two_sided);
+
+/// The smallest mean difference, in standard deviations of the differences, that a two-sided Wilcoxon test at
+/// this `significance` finds with probability `power`, if the differences are normal. Absent if so few pairs
+/// can never be significant.
+std::optional<double> detectable_effect(std::size_t pairs, double significance, double power);
 
 /// Holm's adjusted p-values, in the same order.
 std::vector<double> holm_correction(std::span<const double> p_values);

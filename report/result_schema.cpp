@@ -19,6 +19,9 @@ void for_each_stored_member(auto& schema, const auto& visit) {
   visit("scored_units", schema.scored_units);
   visit("weighted_by", schema.weighted_by);
   visit("control", schema.control);
+  visit("comparisons", schema.comparisons);
+  visit("are_claims", schema.are_claims);
+  visit("data_sets", schema.data_sets);
   visit("swept", schema.swept);
   visit("labels", schema.labels);
   visit("lower_is_better", schema.lower_is_better);
@@ -66,6 +69,11 @@ void from_json(const json& in, result_schema& schema) {
       read_stored(stored, value);
     }
   });
+}
+
+std::string person_key(const result_schema& schema, const json& row) {
+  const auto person = to_display_string(member(row, schema.paired_by));
+  return schema.data_sets.empty() ? person : text_at(row, data_set_field) + '/' + person;
 }
 
 void account_for(result_schema& schema, std::string_view noun, std::size_t read,

@@ -11,11 +11,24 @@
 
 namespace understudy::report {
 
+/// The field of a row, and of a unit's condition, that names its data set in a run of several.
+inline constexpr const char* data_set_field = "data_set";
+
+/// Two conditions to test against each other, each named by some of its fields. Every condition that has the
+/// first is tested against the one that has the second in their place.
+struct condition_pair {
+  json condition;
+  json against;
+};
+UNDERSTUDY_JSON_MEMBERS(condition_pair, condition, against)
+
 /// How a run's rows are grouped, scored and exported, and what the import left out. It is stored with the
 /// run, so that results can be reported without the study.
 struct result_schema {
   /// 0 if the answers decide how many there are.
   std::int64_t units = 0;
+  /// How many people or cases a paired test will have if none is lost. 0 if the study has no such tests.
+  std::size_t pairs = 0;
   /// Each condition's fields, in the order of the result table.
   std::vector<json> conditions;
   std::vector<std::string> metrics;
@@ -37,6 +50,12 @@ struct result_schema {
   std::optional<std::string> weighted_by;
   /// The fields of the condition that the others are tested against, at each point of a sweep.
   json control;
+  /// What is tested besides. Those that name a condition which the run lacks are skipped.
+  std::vector<condition_pair> comparisons;
+  /// Whether those are the claims of the study's paper, that the first of each pair is better.
+  bool are_claims = true;
+  /// In a run of several data sets, their names.
+  std::vector<std::string> data_sets;
   /// The fields of a condition that a sweep varies.
   std::vector<std::string> swept;
   /// Fields that hold a label, each beside the true one in "reference_" and its name.
@@ -68,9 +87,12 @@ struct result_schema {
 };
 
 void to_json(json& out, const result_schema& schema);
-/// Members that an earlier release did not store keep their defaults. `units` and `consent_needed` are not
-/// read.
+/// Members that an earlier release did not store keep their defaults. `units`, `pairs` and `consent_needed`
+/// are not read.
 void from_json(const json& in, result_schema& schema);
+
+/// Tells the row's person from all others, in any data set.
+std::string person_key(const result_schema& schema, const json& row);
 
 /// How many records an import dropped for one reason.
 struct filter_count {

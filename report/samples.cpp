@@ -15,13 +15,13 @@ void sample_picker::offer(const json& row) {
   };
   const auto metric = schema_.metrics.empty() ? "" : schema_.metrics.front();
   const auto& score = member(member(row, "scores"), metric);
-  const std::size_t person = std::ranges::find(ids_, member(row, schema_.paired_by)) - ids_.begin();
+  const std::size_t person = std::ranges::find(ids_, person_key(schema_, row)) - ids_.begin();
   if (schema_.samples.is_null() || person == people_max ||
       (member(row, "cut_off") == true && score.is_null())) {
     return;
   }
   if (person == ids_.size()) {
-    ids_.push_back(member(row, schema_.paired_by));
+    ids_.push_back(person_key(schema_, row));
     people_.push_back({text_at(schema_.samples, "title") + ": " + excerpt("title", 300),
                        excerpt("reference", text_bytes_max)});
   }

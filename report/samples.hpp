@@ -42,7 +42,7 @@ public:
 
 private:
   const result_schema& schema_;
-  std::vector<json> ids_;
+  std::vector<std::string> ids_;
   std::vector<sampled_person> people_;
 };
 

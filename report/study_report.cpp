@@ -1,5 +1,6 @@
 #include "report/study_report.hpp"
 
+#include "report/condition_pairs.hpp"
 #include "report/figures.hpp"
 #include "report/glossary.hpp"
 
@@ -13,6 +14,7 @@ std::vector<section> sections_of(const run_summary& summary, const study_report&
         {table, figures_for(summary, table.subject),
          std::string{entry == study.glossary.end() ? explanation_of(table.subject) : entry->second}});
   }
+  sections.push_back({.table = table_of_comparisons(summary), .is_titled = true});
   for (const auto* part : {summary.evolution.get(), summary.study.get()}) {
     if (part != nullptr) {
       part->add_sections(summary, sections);

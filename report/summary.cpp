@@ -94,6 +94,12 @@ void to_json(json& out, const run_details& run) {
               {"version", run.version}});
 }
 
+void to_json(json& out, const data_set_summary& set) {
+  const auto& figures = *set.figures;
+  out = {{"name", set.name},       {"finding", figures.finding},         {"conditions", figures.conditions},
+         {"tests", figures.tests}, {"comparisons", figures.comparisons}, {"yardsticks", figures.yardsticks}};
+}
+
 void to_json(json& out, const run_summary& summary) {
   out = {{"finding", summary.finding},
          {"warnings", summary.warnings},
@@ -104,6 +110,12 @@ void to_json(json& out, const run_summary& summary) {
          {"swept", summary.swept},
          {"failures", summary.failures},
          {"lower_is_better", summary.lower_is_better}};
+  if (!summary.comparisons.empty()) {
+    out["comparisons"] = summary.comparisons;
+  }
+  if (!summary.data_sets.empty()) {
+    out["data_sets"] = summary.data_sets;
+  }
   if (summary.evolution) {
     summary.evolution->write(out);
   }

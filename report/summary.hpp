@@ -92,8 +92,15 @@ struct run_details {
   std::string version;
 };
 
-struct outline;
 struct run_summary;
+
+/// The figures of one of several data sets, as a run of it alone would give them.
+struct data_set_summary {
+  std::string name;
+  std::shared_ptr<const run_summary> figures;
+};
+
+struct outline;
 struct section;
 
 /// Figures that an evolution or a study adds to a summary.
@@ -121,6 +128,10 @@ struct run_summary {
   double significance = inference_settings{}.significance;
   std::vector<condition_summary> conditions;
   std::vector<paired_test> tests;
+  /// The tests of the schema's `comparisons`.
+  std::vector<paired_test> comparisons;
+  /// In a run of several data sets. The other members then pool them.
+  std::vector<data_set_summary> data_sets;
   /// By metric.
   std::map<std::string, yardstick> yardsticks;
   std::vector<std::string> swept;
@@ -147,6 +158,7 @@ void to_json(json& out, const label_counts& labels);
 void to_json(json& out, const condition_summary& condition);
 void to_json(json& out, const yardstick& figures);
 void to_json(json& out, const run_details& run);
+void to_json(json& out, const data_set_summary& set);
 void to_json(json& out, const run_summary& summary);
 
 }  // namespace understudy::report

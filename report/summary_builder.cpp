@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "report/comparison.hpp"
+#include "report/condition_pairs.hpp"
 #include "report/conditions.hpp"
 #include "report/finding.hpp"
 
@@ -96,8 +97,8 @@ void summary_builder::add_row(const json& row) {
     return;
   }
   // Without scores there is nothing to pair, and a panel's people are too many to keep.
-  const auto [person, is_new] = people_.try_emplace(
-      target->scores.empty() ? "" : to_display_string(member(row, schema_.paired_by)), people_.size());
+  const auto [person, is_new] =
+      people_.try_emplace(target->scores.empty() ? "" : person_key(schema_, row), people_.size());
   const auto item = item_of(row, person->second);
   const auto weight = schema_.weighted_by ? member(row, *schema_.weighted_by) : json();
   if (member(row, "cut_off") == true) {
@@ -220,15 +221,14 @@ run_summary summary_builder::finish() {
   std::ranges::transform(groups_, std::back_inserter(result.conditions),
                          [&](const group& condition) { return summarise(condition); });
   for (const auto& metric : schema_.metrics) {
-    std::ranges::move(tests_against(metric, std::nullopt, schema_.control), std::back_inserter(result.tests));
-    for (const auto& setting : schema_.swept) {
-      const json first_point{{setting, member(schema_.conditions.at(0), setting)}};
-      std::ranges::move(tests_against(metric, setting, first_point), std::back_inserter(result.tests));
+    for (const auto& [swept, pair] : control_pairs(schema_)) {
+      std::ranges::move(tests_of({pair}, metric, swept), std::back_inserter(result.tests));
     }
+    std::ranges::move(tests_of(schema_.comparisons, metric), std::back_inserter(result.comparisons));
   }
   result.yardsticks = mean_yardsticks();
   std::ranges::copy(failures_ | std::views::values, std::back_inserter(result.failures));
-  result.finding = finding_of(result);
+  result.finding = finding_of(result) + verdict_on_comparisons(result, schema_.are_claims);
   return result;
 }
 
@@ -297,25 +297,20 @@ void summary_builder::complete_labels(const std::string& field, label_counts& co
   }
 }
 
-std::vector<paired_test> summary_builder::tests_against(const std::string& metric,
-                                                        const std::optional<std::string>& swept,
-                                                        const json& control_fields) const {
+std::vector<paired_test> summary_builder::tests_of(const std::vector<condition_pair>& pairs,
+                                                   const std::string& metric,
+                                                   const std::optional<std::string>& swept) const {
+  const auto scores_of = [&](const json& fields) {
+    return groups_[group_by_key_.at(key_of(fields))].scores.at(metric);
+  };
   std::vector<paired_test> family;
-  for (const auto& condition : groups_) {
-    auto control = condition.counts.fields;
-    if (!control_fields.is_null()) {
-      control.update(control_fields);
-    }
-    const auto place = group_by_key_.find(key_of(control));
-    if (place != group_by_key_.end() && control != condition.counts.fields) {
-      auto& test =
-          family.emplace_back(compare(condition.scores.at(metric), groups_[place->second].scores.at(metric),
-                                      is_listed(schema_.binary, metric), inference_));
-      test.metric = metric;
-      test.condition = condition.counts.fields;
-      test.against = std::move(control);
-      test.swept = swept;
-    }
+  for (auto& [condition, against] : pairs_among(schema_.conditions, pairs)) {
+    auto& test = family.emplace_back(
+        compare(scores_of(condition), scores_of(against), is_listed(schema_.binary, metric), inference_));
+    test.metric = metric;
+    test.condition = std::move(condition);
+    test.against = std::move(against);
+    test.swept = swept;
   }
   correct_family(family, inference_.significance);
   return family;

@@ -63,9 +63,9 @@ private:
   void complete_labels(const std::string& field, label_counts& counts) const;
   /// Each figure is a mean over the people whose scores are counted.
   std::map<std::string, yardstick> mean_yardsticks() const;
-  /// Tests each condition against the one that has `control_fields` in place of its own, as one family.
-  std::vector<paired_test> tests_against(const std::string& metric, const std::optional<std::string>& swept,
-                                         const json& control_fields) const;
+  /// Tests the pairs on one metric, as one family.
+  std::vector<paired_test> tests_of(const std::vector<condition_pair>& pairs, const std::string& metric,
+                                    const std::optional<std::string>& swept = std::nullopt) const;
 
   const result_schema& schema_;
   inference_settings inference_;

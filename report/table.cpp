@@ -24,19 +24,15 @@ std::string yardstick_note(const yardstick& figures) {
   return "";
 }
 
-std::string mark_of(const paired_test* test) {
-  constexpr std::array marks{" †", "", " *"};
-  return test == nullptr ? "" : marks.at(static_cast<std::size_t>(test->outcome()));
-}
-
-std::string p_cell(const paired_test* test) {
-  return test != nullptr && test->difference.n > 0 ? fmt::format("{:.2g}", test->p.two_sided.holm) : "-";
-}
-
 /// The first test along the swept setting or, without one, against the control; or null.
 const paired_test* first_test(const run_summary& summary, const std::optional<std::string>& setting) {
   const auto test = std::ranges::find(summary.tests, setting, &paired_test::swept);
   return test == summary.tests.end() ? nullptr : &*test;
+}
+
+std::string marked_mean(const run_summary& summary, const json& fields, const std::string& metric) {
+  return format_score(summary.find_condition(fields)->score(metric).mean) +
+         mark_of(summary.find_test(fields, metric));
 }
 
 result_table table_of_scores(const run_summary& summary, const std::string& metric, bool with_counts) {
@@ -47,8 +43,12 @@ result_table table_of_scores(const run_summary& summary, const std::string& metr
   for (const auto& condition : summary.conditions) {
     const auto& score = condition.score(metric);
     const auto* test = summary.find_test(condition.fields, metric);
-    headed_cells cells{{metric, format_score(score.mean) + mark_of(test)},
-                       {summary.interval_name(), format_interval(score.bounds.shown())}};
+    headed_cells cells;
+    for (const auto& [name, figures] : summary.data_sets) {
+      cells.emplace_back(name, marked_mean(*figures, condition.fields, metric));
+    }
+    cells.emplace_back(pooled_heading(summary, metric), marked_mean(summary, condition.fields, metric));
+    cells.emplace_back(summary.interval_name(), format_interval(score.bounds.shown()));
     if (first_test(summary, std::nullopt) != nullptr) {
       cells.emplace_back("p", p_cell(test));
     }
@@ -94,6 +94,19 @@ result_table table_of_labels(const run_summary& summary, const std::string& fiel
 }
 
 }  // namespace
+
+std::string mark_of(const paired_test* test) {
+  constexpr std::array marks{" †", "", " *"};
+  return test == nullptr ? "" : marks.at(static_cast<std::size_t>(test->outcome()));
+}
+
+std::string p_cell(const paired_test* test) {
+  return test != nullptr && test->difference.n > 0 ? fmt::format("{:.2g}", test->p.two_sided.holm) : "-";
+}
+
+std::string pooled_heading(const run_summary& summary, const std::string& figure) {
+  return summary.data_sets.empty() ? figure : figure + ", pooled";
+}
 
 void add_row(result_table& table, const json& fields, const headed_cells& cells) {
   table_row headings;

@@ -22,6 +22,13 @@ struct result_table {
 /// Each cell comes after its heading.
 using headed_cells = std::vector<std::pair<std::string, std::string>>;
 
+/// " *" if the condition is significantly higher, " †" if lower, and otherwise "". `test` may be null.
+std::string mark_of(const paired_test* test);
+/// The corrected two-sided p-value, or "-". `test` may be null.
+std::string p_cell(const paired_test* test);
+/// The heading of a column that, in a run of several data sets, follows one for each.
+std::string pooled_heading(const run_summary& summary, const std::string& figure);
+
 /// Adds a row of a condition's fields and then the cells. The first row also adds the headings.
 void add_row(result_table& table, const json& fields, const headed_cells& cells);
 

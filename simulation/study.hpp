@@ -108,6 +108,8 @@ struct study_definition {
   setting_declarations settings;
   /// If false, not even the model can be swept.
   bool can_sweep = true;
+  /// Whether it takes `[data.sets]`. Its report must then read rows alone, and no input or unit by name.
+  bool takes_data_sets = false;
   prompt_variables prompts;
   /// The files in its folder prompts/.
   resource_map own_templates;

@@ -11,13 +11,19 @@ namespace {
 
 using shared_point = std::shared_ptr<const sweep_point>;
 
-/// Forwards every operation, adding the point's name to unit ids and bindings, and its fields to rows.
+std::string unit_id_at(const sweep_point& point, const std::string& id) {
+  return point.prefix.empty() ? id + '/' + point.name() : point.prefix + id;
+}
+
+/// Forwards every operation, adding the point to unit ids, bindings and rows.
 class point_context final : public context {
 public:
   point_context(context& outer, shared_point point) : outer_{outer}, point_{std::move(point)} {}
 
   task<chat_reply> chat(chat_request request, draw label) override {
-    request.binding = binding_name(request.binding, point_->name());
+    if (point_->prefix.empty()) {
+      request.binding = binding_name(request.binding, point_->name());
+    }
     return outer_.chat(std::move(request), std::move(label));
   }
 
@@ -52,7 +58,7 @@ public:
     outer_.emit_to(file, std::move(row));
   }
 
-  json result_of(const std::string& unit) override { return outer_.result_of(unit + '/' + point_->name()); }
+  json result_of(const std::string& unit) override { return outer_.result_of(unit_id_at(*point_, unit)); }
 
   void note_reply(const chat_reply& reply, bool is_usable) override { outer_.note_reply(reply, is_usable); }
   task<std::vector<embedding>> embed(std::string model, std::vector<std::string> texts) override {
@@ -71,14 +77,14 @@ public:
   }
   void set_result(json result) override { outer_.set_result(std::move(result)); }
   bool is_dry_run() const override { return outer_.is_dry_run(); }
-  json input(std::string_view name) override { return outer_.input(name); }
+  json input(std::string_view name) override { return outer_.input(point_->prefix + std::string{name}); }
   json restore() override { return outer_.restore(); }
   task<> checkpoint(json state) override { return outer_.checkpoint(std::move(state)); }
 
 private:
   static unit at_point(unit work, const sweep_point& point) {
     work.cache_scope = work.label();
-    work.id += '/' + point.name();
+    work.id = unit_id_at(point, work.id);
     work.condition.update(point.fields);
     return work;
   }
@@ -98,20 +104,22 @@ private:
   shared_point point_;
 };
 
+task<ack> run_point(context& outer, shared_point point) {
+  point_context ctx{outer, point};
+  co_await point->at->run(ctx);
+  co_return ack{};
+}
+
 class swept_study final : public study {
 public:
-  explicit swept_study(std::vector<sweep_point> points) {
-    for (auto& point : points) {
-      points_.push_back(std::make_shared<sweep_point>(std::move(point)));
-    }
-  }
+  explicit swept_study(std::vector<sweep_point> points) : points_{std::move(points)} {}
 
   /// The settings that all points agree on. The rest follow from them and the sweep.
   json resolved_settings() const override {
     auto shared = json::object();
     std::set<std::string> varying;
     for (const auto& point : points_) {
-      const auto settings = point->at->resolved_settings();
+      const auto settings = point.at->resolved_settings();
       for (const auto& [name, value] : settings.items()) {
         if (*shared.emplace(name, json(value)).first != value) {
           varying.insert(name);
@@ -127,7 +135,7 @@ public:
   model_needs needs() const override {
     auto all = first().needs();
     for (const auto& point : points_) {
-      auto point_needs = point->at->needs();
+      auto point_needs = point.at->needs();
       all.roles.merge(point_needs.roles);
       all.bertscore = all.bertscore || point_needs.bertscore;
       all.sentiment = all.sentiment || point_needs.sentiment;
@@ -140,39 +148,26 @@ public:
     auto schema = first().import(files, store);
     schema.units = std::accumulate(
         points_.begin(), points_.end(), std::int64_t{0},
-        [&](std::int64_t sum, const auto& point) { return sum + point->at->units_on(schema); });
+        [&](std::int64_t sum, const auto& point) { return sum + point.at->units_on(schema); });
     const auto unswept = std::exchange(schema.conditions, {});
     for (const auto& point : points_) {
       for (auto condition : unswept) {
-        condition.update(point->fields);
+        condition.update(point.fields);
         schema.conditions.push_back(std::move(condition));
       }
     }
-    for (const auto& field : points_.front()->fields.items()) {
+    for (const auto& field : points_.front().fields.items()) {
       schema.swept.push_back(field.key());
     }
     return schema;
   }
 
-  task<> run(context& ctx) const override {
-    std::vector<task<ack>> runs;
-    runs.reserve(points_.size());
-    for (const auto& point : points_) {
-      runs.push_back(run_point(ctx, point));
-    }
-    co_await when_all(std::move(runs));
-  }
+  task<> run(context& ctx) const override { return run_points(ctx, points_); }
 
 private:
-  const study& first() const { return *points_.front()->at; }
+  const study& first() const { return *points_.front().at; }
 
-  static task<ack> run_point(context& outer, shared_point point) {
-    point_context ctx{outer, point};
-    co_await point->at->run(ctx);
-    co_return ack{};
-  }
-
-  std::vector<shared_point> points_;
+  std::vector<sweep_point> points_;
 };
 
 }  // namespace
@@ -183,6 +178,15 @@ std::string sweep_point::name() const {
     parts.push_back(setting + '=' + to_display_string(value));
   }
   return join(parts, ",");
+}
+
+task<> run_points(context& ctx, std::vector<sweep_point> points) {
+  std::vector<task<ack>> runs;
+  runs.reserve(points.size());
+  for (auto& point : points) {
+    runs.push_back(run_point(ctx, std::make_shared<const sweep_point>(std::move(point))));
+  }
+  co_await when_all(std::move(runs));
 }
 
 std::string binding_name(const std::string& role, const std::string& point) {

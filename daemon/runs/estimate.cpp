@@ -1,11 +1,37 @@
 #include "daemon/runs/estimate.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "daemon/runs/dry_run.hpp"
+#include "metrics/significance.hpp"
 #include "models/models.hpp"
+#include "report/condition_pairs.hpp"
 
 namespace understudy::daemon {
+namespace {
+
+/// For the strictest of Holm's levels, in the largest of the run's families of tests on one metric.
+std::optional<api::detectable_effect> detectable_in(const report::result_schema& schema,
+                                                    double significance) {
+  constexpr double power = 0.8;
+  std::size_t tests = report::pairs_among(schema.conditions, schema.comparisons).size();
+  for (const auto& [swept, pair] : report::control_pairs(schema)) {
+    tests = std::max(tests, report::pairs_among(schema.conditions, {pair}).size());
+  }
+  if (schema.pairs == 0 || schema.metrics.empty() || tests == 0) {
+    return std::nullopt;
+  }
+  api::detectable_effect effect{
+      schema.pairs, power,
+      metrics::detectable_effect(schema.pairs, significance / static_cast<double>(tests), power)};
+  if (effect.standard_deviations) {
+    effect.share_won = std::erfc(-*effect.standard_deviations / std::numbers::sqrt2) / 2;
+  }
+  return effect;
+}
+
+}  // namespace
 
 api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
                        const store::reader& journal) {
@@ -46,6 +72,9 @@ api::estimate estimate(uid_t owner, const validated_experiment& validated, const
       .max_calls = limits.calls_max,
       .prompt = low.first_prompt,
       .notes = schema.notes};
+  if (const auto effect = detectable_in(schema, experiment.significance)) {
+    result.detectable.emplace(*effect);
+  }
   std::ranges::copy(validated.warnings, std::back_inserter(result.notes));
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
         return high.models_to_ask.contains(entry.first) &&

@@ -14,25 +14,29 @@
 #include "datasets/columns.hpp"
 #include "gateway/dialects/shaping.hpp"
 #include "net/proxy.hpp"
+#include "report/condition_pairs.hpp"
 #include "simulation/character_file.hpp"
+#include "simulation/data_sets.hpp"
 #include "simulation/survey/questionnaire.hpp"
 #include "simulation/sweep.hpp"
 
 namespace understudy::daemon {
 namespace {
 
-void check_data_names(const config::experiment& experiment, const simulation::study_definition& study) {
+/// `table` is the path of the settings that name the files.
+void check_data_names(const config::experiment& experiment, const simulation::study_definition& study,
+                      const std::string& table) {
   auto known = study.required_data;
   known.insert(known.end(), study.optional_data.begin(), study.optional_data.end());
   const json files = experiment.data;
-  const settings_reader data{files, "data", known};
+  const settings_reader data{files, table, known};
   for (const auto& name : study.required_data) {
     if (!experiment.data.contains(name)) {
-      data.refuse(name, fmt::format("is missing. Under [data], add {} = \"FILE\".", name));
+      data.refuse(name, fmt::format("is missing. Under [{}], add {} = \"FILE\".", table, name));
     }
   }
   const json columns = experiment.columns;
-  const settings_reader refuses_unknown_columns{columns, "data.columns",
+  const settings_reader refuses_unknown_columns{columns, table + ".columns",
                                                 datasets::column_names(study.layouts)};
 }
 
@@ -211,13 +215,8 @@ validated_experiment validated_experiment::check(const json& values, const confi
   validated.catalogue = read_catalogue(home);
   validated.tuned_models = home.tuned_models();
   validated.daily_budget = validated.catalogue->daily_budget();
-  if (experiment.sweep.empty()) {
-    validated.study = study_at(experiment, experiment, prompts);
-    validated.add_bindings("", experiment, validated.study->needs().roles);
-  } else {
-    validated.add_sweep(prompts);
-  }
-  check_data_names(experiment, definition);
+  validated.study = experiment.data_sets.empty() ? validated.study_of(experiment, prompts, "data")
+                                                 : validated.study_of_data_sets(prompts);
   validated.needs = validated.study->needs();
   validated.add_embedding_model(experiment.study + ".embedding_model");
   validated.add_runtime_providers();
@@ -307,8 +306,35 @@ api::check_reply validated_experiment::describe() const {
   return {std::vector(variables.begin(), variables.end()), definition->folder_data, warnings};
 }
 
+std::shared_ptr<const simulation::study> validated_experiment::study_of(const config::experiment& whole,
+                                                                        const simulation::prompt_set& prompts,
+                                                                        const std::string& data_table) {
+  auto made = whole.sweep.empty() ? study_at(whole, whole, prompts) : sweep_of(whole, prompts);
+  if (whole.sweep.empty()) {
+    add_bindings("", whole, made->needs().roles);
+  }
+  check_data_names(whole, *definition, data_table);
+  return made;
+}
+
+std::shared_ptr<const simulation::study> validated_experiment::study_of_data_sets(
+    const simulation::prompt_set& prompts) {
+  if (!definition->takes_data_sets) {
+    throw setting_error{"data.sets", fmt::format("The {} study takes one data set. Name its files under "
+                                                 "[data], and run it once for each set.",
+                                                 experiment.study)};
+  }
+  std::vector<simulation::study_on_data_set> sets;
+  sets.reserve(experiment.data_sets.size());
+  for (const auto& set : experiment.data_sets) {
+    sets.push_back({set.name, set.files, study_of(experiment.on(set), prompts, "data.sets." + set.name)});
+  }
+  return simulation::across_data_sets(std::move(sets));
+}
+
 // An invalid combination is skipped, but every value must be valid in some combination.
-void validated_experiment::add_sweep(const simulation::prompt_set& prompts) {
+std::shared_ptr<const simulation::study> validated_experiment::sweep_of(
+    const config::experiment& whole, const simulation::prompt_set& prompts) {
   if (!definition->can_sweep) {
     throw setting_error{
         "sweep",
@@ -317,17 +343,17 @@ void validated_experiment::add_sweep(const simulation::prompt_set& prompts) {
   }
   std::vector<simulation::sweep_point> points;
   std::map<std::pair<std::string, json>, std::optional<std::string>> problem_by_value;
-  for (const auto& values : config::sweep_points(experiment, definition->settings)) {
+  for (const auto& values : config::sweep_points(whole, definition->settings)) {
     simulation::sweep_point point{short_names(values)};
     std::optional<std::string> problem;
     try {
-      const auto at_point = config::experiment_at(experiment, values);
-      point.at = study_at(experiment, at_point, prompts);
+      const auto at_point = config::experiment_at(whole, values);
+      point.at = study_at(whole, at_point, prompts);
       add_bindings(point.name(), at_point, point.at->needs().roles);
       points.push_back(point);
     } catch (const setting_error& error) {
       problem = error.what();
-      warnings.push_back(fmt::format("Leaving out {}: {}", point.name(), *problem));
+      warn(fmt::format("Leaving out {}: {}", point.name(), *problem));
     }
     for (const auto& [name, value] : values.items()) {
       auto& known = problem_by_value.try_emplace({name, value}, problem).first->second;
@@ -340,7 +366,7 @@ void validated_experiment::add_sweep(const simulation::prompt_set& prompts) {
                                                               to_text(swept.second), *problem)};
     }
   }
-  study = simulation::sweep_over(std::move(points));
+  return simulation::sweep_over(std::move(points));
 }
 
 void validated_experiment::add_bindings(const std::string& name, const config::experiment& point,
@@ -429,6 +455,9 @@ report::result_schema validated_experiment::import(const simulation::data_files&
     }
     store(name, value);
   });
+  if (experiment.compare) {
+    report::ask_for_pairs(schema, *experiment.compare);
+  }
   if (schema.consent_needed && !stays_on_this_machine()) {
     throw setting_error{*schema.consent_needed};
   }

@@ -65,7 +65,14 @@ private:
   void warn(std::string warning);
   void add_runtime_providers();
   void add_model(config::model_entry model);
-  void add_sweep(const simulation::prompt_set& prompts);
+
+  // These also add the bindings that the study needs.
+  std::shared_ptr<const simulation::study> study_of(const config::experiment& whole,
+                                                    const simulation::prompt_set& prompts,
+                                                    const std::string& data_table);
+  std::shared_ptr<const simulation::study> study_of_data_sets(const simulation::prompt_set& prompts);
+  std::shared_ptr<const simulation::study> sweep_of(const config::experiment& whole,
+                                                    const simulation::prompt_set& prompts);
 };
 
 }  // namespace understudy::daemon

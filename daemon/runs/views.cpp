@@ -7,8 +7,8 @@
 #include "core/version.hpp"
 #include "daemon/runs/lineage.hpp"
 #include "daemon/studies.hpp"
+#include "report/data_sets.hpp"
 #include "report/study_report.hpp"
-#include "report/summary_builder.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -177,7 +177,7 @@ report::run_summary run_view::summarise(const row_source& for_each_row,
   const report::inference_settings inference{
       record_.experiment.at("seed"), record_.experiment.value("significance", config::default_significance)};
   auto summary = [&] {
-    report::summary_builder builder{stored_schema, inference};
+    report::pooling_builder builder{stored_schema, inference};
     const auto add_row = [&](const json& row) { builder.add_row(row); };
     for_each_row("", add_row);
     if (!stored_schema.compared_file.empty()) {

@@ -16,6 +16,19 @@ namespace {
 
 using user_ids = std::vector<std::string>;
 
+json condition_of(method ranker) {
+  return {{"method", method_names[ranker]}};
+}
+
+/// The paper's: similar users add to a profile, and it matters that they are similar.
+std::vector<report::condition_pair> claims() {
+  using enum method;
+  return {{condition_of(vector), condition_of(pure)},
+          {condition_of(recent_item), condition_of(pure)},
+          {condition_of(llm_select), condition_of(pure)},
+          {condition_of(vector), condition_of(random)}};
+}
+
 class recommend_study final : public simulation::study {
 public:
   explicit recommend_study(simulation::study_setup setup)
@@ -30,14 +43,16 @@ public:
     auto schema = import_users(files, settings_, setup_, store);
     schema.units = units_on(schema);
     for (const auto ranker : settings_.methods) {
-      schema.conditions.push_back({{"method", method_names[ranker]}});
+      schema.conditions.push_back(condition_of(ranker));
     }
-    if (schema.data.at("users").at("scored") > 0) {
+    schema.pairs = schema.data.at("users").at("scored");
+    if (schema.pairs > 0) {
       schema.metrics = {"ndcg@10", "ndcg@1", "ndcg@5", "ndcg@20"};
     }
     schema.paired_by = "user";
     schema.item_fields = {"repeat"};
-    schema.control = {{"method", method_names[settings_.control]}};
+    schema.control = condition_of(settings_.control);
+    schema.comparisons = claims();
     schema.tallies = {"repeated", "invented", "omitted", "no_neighbours", "profile_gaps"};
     schema.bootstrapped = schema.metrics;
     schema.breakdown = "position";
@@ -140,8 +155,7 @@ private:
   std::vector<simulation::unit> ranking_units(const shared_state& state, const std::string& user) const {
     std::vector<simulation::unit> units;
     for_each_ranking([&](method ranker, int repeat) {
-      units.push_back({fmt::format("{}/{}/{}", user, method_names[ranker], repeat),
-                       {{"method", method_names[ranker]}},
+      units.push_back({fmt::format("{}/{}/{}", user, method_names[ranker], repeat), condition_of(ranker),
                        [self = shared(this), state, user, ranker, repeat](auto& ctx) {
                          return run_ranking(ctx, state, user, ranker, repeat);
                        }});
@@ -186,6 +200,7 @@ simulation::study_definition define() {
           .optional_data = {"items", "candidates"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout(), &datasets::candidate_layout()},
           .settings = study_settings::declarations(),
+          .takes_data_sets = true,
           .prompts = recommend_templates(),
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<recommend_study>,

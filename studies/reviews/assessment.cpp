@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::size_t hit_rank_max = 5;
 
+std::string other_reviewers_input(const std::string& item) {
+  return "other reviewers/" + item;
+}
+
 json spread_of(const std::vector<double>& scores) {
   if (scores.empty()) {
     return {{"min", nullptr}, {"mean", nullptr}, {"max", nullptr}};
@@ -67,6 +71,9 @@ void to_json(json& out, const review_row& row) {
       out["yardsticks"][metric] = spread_of(*yardstick);
     }
   }
+  if (row.other_reviewers) {
+    out["other_reviewers"] = *row.other_reviewers;
+  }
   if (row.linkage) {
     write_linkage(out, *row.linkage);
   }
@@ -80,6 +87,9 @@ void store_peer_reviews(const people::cohort& cohort, const study_settings& sett
                         const simulation::input_sink& store) {
   const std::set sizes{settings.yardstick_reviews(), settings.prompting.max_other_reviews.value_or(0)};
   for (const auto& product : cohort.items) {
+    if (settings.reads_peer_reviews() && !product.reviews.empty()) {
+      store(other_reviewers_input(product.id), product.reviews.size() - 1);
+    }
     for (const auto size : sizes) {
       store_sample(product, size, store, peer_reviews(settings));
     }
@@ -89,6 +99,7 @@ void store_peer_reviews(const people::cohort& cohort, const study_settings& sett
 task<review_row> assess(simulation::context& ctx, const study_settings& settings, const people::consumer& who,
                         people::method method, chat_reply written) {
   review_row row{who.held_out, method, std::move(written.text), written.end == ending::cut_off};
+  row.other_reviewers = report::unless_null<std::size_t>(ctx.input(other_reviewers_input(row.real.item)));
   const auto& scoring = settings.prompting.scoring;
   const auto load_peers = [&](std::optional<std::size_t> count_max) {
     return load_other_reviews(ctx, who, who.held_out, count_max, peer_reviews(settings));

@@ -31,6 +31,8 @@ struct review_row {
   std::string text;
   bool cut_off = false;
   std::vector<metric_score> scores;
+  /// How many other users reviewed the item, if their reviews were gathered.
+  std::optional<std::size_t> other_reviewers;
   std::optional<linkage_rank> linkage;
   /// The labels of the written review and of the real one, or none.
   std::vector<std::string> sentiments;
@@ -38,7 +40,7 @@ struct review_row {
 
 void to_json(json& out, const review_row& row);
 
-/// Stores the samples of other users' reviews that `assess` reads.
+/// Stores the counts and samples of other users' reviews that `assess` reads.
 void store_peer_reviews(const people::cohort& cohort, const study_settings& settings,
                         const simulation::input_sink& store);
 

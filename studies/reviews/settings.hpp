@@ -20,6 +20,8 @@ struct study_settings {
   std::size_t yardstick_reviews() const {
     return std::min(yardstick, prompting.max_other_reviews.value_or(yardstick));
   }
+  /// Whether other users' reviews of the held-out items are needed.
+  bool reads_peer_reviews() const { return yardstick > 0 || linkage; }
   simulation::model_needs needs() const;
 };
 

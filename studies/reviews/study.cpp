@@ -9,6 +9,7 @@
 #include "simulation/people/inputs.hpp"
 #include "simulation/people/method.hpp"
 #include "studies/reviews/assessment.hpp"
+#include "studies/reviews/report.hpp"
 #include "studies/reviews/settings.hpp"
 
 namespace understudy::reviews {
@@ -16,6 +17,16 @@ namespace {
 
 json condition_of(people::method kind) {
   return {{"method", people::method_names[kind]}};
+}
+
+/// The paper's: a conversation does better than one message, with or without rejected reviews.
+std::vector<report::condition_pair> claims() {
+  using enum people::method;
+  std::vector<report::condition_pair> pairs;
+  for (const auto kind : {scp, ccp_b, ccp_r, ccp_g}) {
+    pairs.push_back({condition_of(kind), condition_of(baseline)});
+  }
+  return pairs;
 }
 
 /// Whether any scoring model is the English default. For a study with no `language`.
@@ -45,7 +56,7 @@ public:
     }
     const auto items = files.contains("items") ? std::optional{files.at("items")} : std::nullopt;
     auto rules = settings_.prompting.rules(setup_.seed);
-    rules.needs_others_of_held_out = settings_.yardstick > 0 || settings_.linkage;
+    rules.needs_others_of_held_out = settings_.reads_peer_reviews();
     for (const std::size_t other : member(setup_.swept, "history")) {
       rules.history = std::max(rules.history, other);
     }
@@ -87,6 +98,7 @@ private:
     report::result_schema schema;
     schema.units = std::ssize(people.consumers) * std::ssize(settings_.prompting.methods);
     std::ranges::transform(settings_.prompting.methods, std::back_inserter(schema.conditions), condition_of);
+    schema.pairs = people.consumers.size();
     schema.paired_by = "user";
     schema.samples = {{"title", "user"}, {"reference", "reference"}, {"text", "text"}};
     schema.caveat =
@@ -94,6 +106,7 @@ private:
     schema.control =
         condition_of(settings_.prompting.uses(people::method::scp) ? people::method::scp
                                                                    : settings_.prompting.methods.front());
+    schema.comparisons = claims();
     describe_assessment(settings_, schema);
 
     account_for(schema, people);
@@ -133,18 +146,10 @@ simulation::study_definition define() {
           .optional_data = {"items"},
           .layouts = {&datasets::review_layout(), &datasets::item_layout()},
           .settings = study_settings::table().declarations(),
+          .takes_data_sets = true,
           .prompts = people::templates(),
           .make = simulation::make<review_study>,
-          .report = {
-              .glossary = {
-                  {"hit@5",
-                   "How often the simulated text is among the five closest to the real one, beside other "
-                   "people's."},
-                  {"mrr",
-                   "One over the simulated text's rank beside other people's, by closeness to the real one."},
-                  {"sentiment",
-                   "How a classifier reads the texts. The lower the KL divergence, the more like the real "
-                   "ones they are as a whole."}}}};
+          .report = define_report()};
 }
 
 }  // namespace understudy::reviews

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 // Expected values are from SciPy 1.17.
 namespace understudy::metrics {
@@ -99,6 +100,23 @@ TEST(bootstrap, keeps_the_shape_of_many_values) {
   const auto margin = 1.96 * std::sqrt(850.0 / 20'200);
   EXPECT_NEAR(low, 50 - margin, margin / 10);
   EXPECT_NEAR(high, 50 + margin, margin / 10);
+}
+
+TEST(detectable_effect, is_found_as_often_as_promised) {
+  constexpr int trials = 2000;
+  std::mt19937_64 random{1};
+  for (const auto& [pairs, significance] : {std::pair{20U, 0.05}, {60U, 0.0025}, {200U, 0.05}}) {
+    std::normal_distribution<double> gain{detectable_effect(pairs, significance, 0.8).value()};
+    int found = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      std::vector<double> differences(pairs);
+      std::ranges::generate(differences, [&] { return gain(random); });
+      found += wilcoxon_signed_rank(differences, alternative::two_sided).p_value < significance ? 1 : 0;
+    }
+    EXPECT_NEAR(static_cast<double>(found) / trials, 0.8, 0.03) << pairs;
+  }
+  EXPECT_FALSE(detectable_effect(5, 0.05, 0.8));
+  EXPECT_TRUE(detectable_effect(6, 0.05, 0.8));
 }
 
 }  // namespace
