@@ -59,7 +59,7 @@ character_file character_file::parse(const json& file) {
   field_names.insert(field_names.end(), model_setting_names.begin(), model_setting_names.end());
   field_names.insert(field_names.end(),
                      {"format", "version", "name", "description", "greeting", "embedding_model", "rules",
-                      "prompt", "opening", "dialogues", "documents"});
+                      "prompt", "opening", "dialogues", "documents", "thinks"});
   const settings_reader fields{file, "", field_names};
   const auto text_of = [&](std::string_view field) {
     return fields.raw(field) == json("") ? "" : fields.text(field).value_or("");
@@ -71,7 +71,8 @@ character_file character_file::parse(const json& file) {
                            .retrieval = retrieval_limits::parse(fields),
                            .rules = texts_at(fields, "rules"),
                            .prompt = text_of("prompt"),
-                           .documents = texts_at(fields, "documents")};
+                           .documents = texts_at(fields, "documents"),
+                           .thinks = fields.flag("thinks").value_or(false)};
   character.set_model_settings(file);
   if (trim(character.name).empty()) {
     fields.refuse("name", "is missing. Add one.");
@@ -111,6 +112,9 @@ void to_json(json& out, const character_file& character) {
               {"opening", character.opening},
               {"dialogues", character.dialogues},
               {"documents", character.documents}});
+  if (character.thinks) {
+    out["thinks"] = true;
+  }
 }
 
 }  // namespace understudy::simulation

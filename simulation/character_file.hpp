@@ -38,6 +38,8 @@ struct character_file {
   std::vector<message> opening;
   std::vector<datasets::dialogue_pair> dialogues;
   std::vector<std::string> documents;
+  /// Whether the model writes private thoughts between <thinking> tags, which may be anywhere in a line.
+  bool thinks = false;
 
   /// Throws `setting_error`.
   static character_file parse(const json& file);

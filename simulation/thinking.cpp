@@ -53,6 +53,12 @@ std::string without_reasoning_so_far(std::string_view reply) {
   return without_reasoning(whole_tags);
 }
 
+std::string with_thoughts_on_new_lines(std::string reply) {
+  static const RE2 within_line{R"((?i)([^\s])[ \t]*(<think(?:ing)?>))"};
+  RE2::GlobalReplace(&reply, within_line, "\\1\n\\2");
+  return reply;
+}
+
 bool has_unopened_reasoning(std::string_view reply) {
   return tags_for(thinking_tag::reasoning).end_of_unopened(reply) > 0;
 }

@@ -16,6 +16,9 @@ std::string without_reasoning(std::string_view reply, thinking_tag tag = thinkin
 /// The same for a reply that is still arriving: what may be the start of a tag is left off its end.
 std::string without_reasoning_so_far(std::string_view reply);
 
+/// Starts a line at each <thinking>, so that the functions above remove a thought wherever it stands.
+std::string with_thoughts_on_new_lines(std::string reply);
+
 /// Whether the reply starts with reasoning that has only a closing tag.
 bool has_unopened_reasoning(std::string_view reply);
 

@@ -85,6 +85,9 @@ speaker::turn_result speaker::answer(turn input, const std::function<void(std::s
       character().model_settings.value("temperature", simulation::reply_temperature));
   request.max_tokens = input.max_tokens;
 
+  const auto marked = [&](const std::string& text) {
+    return character().thinks ? simulation::with_thoughts_on_new_lines(text) : text;
+  };
   std::string sent;
   const auto send = [&](const std::string& text) {
     if (text.size() > sent.size() && text.starts_with(sent)) {
@@ -101,7 +104,7 @@ speaker::turn_result speaker::answer(turn input, const std::function<void(std::s
           reasons_unopened_ || (!has_replied_ && now < *first_text_at + first_reply_delay);
       if (!may_be_reasoning || simulation::has_unopened_reasoning(so_far)) {
         send(simulation::without_reasoning_so_far(
-            before_stop(so_far, account_.plan->experiment.sampling.stop)));
+            marked(std::string{before_stop(so_far, account_.plan->experiment.sampling.stop)})));
       }
     };
   }
@@ -113,7 +116,7 @@ speaker::turn_result speaker::answer(turn input, const std::function<void(std::s
   } else if (has_replied_ && reasons_unopened_) {
     reply.text.clear();  // It never got past its reasoning.
   }
-  reply.text = simulation::without_reasoning(reply.text);
+  reply.text = simulation::without_reasoning(marked(reply.text));
   if (!reply.text.starts_with(sent)) {
     throw chat_error{"The model's reply broke off. Send the message again.", std::nullopt};
   }
