@@ -6,15 +6,16 @@
 namespace understudy::actors {
 
 models::training_job training_job_for(const run_plan& plan, const tuning_request& order) {
-  const auto& model = plan.experiment.model;
+  const auto& base = *plan.routes.at(plan.bindings.at(order.binding).model);
   const auto name = sha256{}
                         .add_field("tuning/1")
-                        .add_field(plan.routes.at(model.text())->weights_digest)
+                        .add_field(base.weights_digest)
                         .add_field(order.training)
                         .add_field(order.validation)
                         .add_field(fmt::format("{} {} {}", order.epochs, order.seed, order.options))
                         .finish();
-  return {plan.tuned_models / fmt::format("{}-{:.24}", plan.owner, job_key(plan, name)), model.model, order};
+  return {plan.tuned_models / fmt::format("{}-{:.24}", plan.owner, job_key(plan, name)), base.name.model,
+          order};
 }
 
 bool is_tuned_for_another(std::string_view path, const std::filesystem::path& tuned_models, uid_t user) {

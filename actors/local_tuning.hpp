@@ -5,7 +5,7 @@
 
 namespace understudy::actors {
 
-/// The work of tuning the plan's model, which is a local one. Its folder is named by all that it depends on.
+/// The work of tuning the order's model, which is a local one. Its folder is named by all that it depends on.
 models::training_job training_job_for(const run_plan& plan, const tuning_request& order);
 
 /// Whether the path names a model that another user tuned. It must not contain "..".

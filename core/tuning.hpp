@@ -13,6 +13,8 @@ struct tuning_request {
   std::uint64_t seed = 0;
   /// The rest of what models/trainer/train.py reads, as JSON.
   std::string options;
+  /// Whose model is tuned, as in `chat_request`. A sweep sets it.
+  std::string binding;
 };
 
 struct tuned_model {

@@ -89,7 +89,7 @@ public:
   /// `name`, which must cover all that it depends on. A dry run starts no program, and returns null instead.
   virtual task<json> job(std::string name, std::function<json()> work) = 0;
   /// Fine-tunes the experiment's local model, which may take hours. The result survives crashes, and later
-  /// runs with an equal request reuse it. Not available in a sweep.
+  /// runs with an equal request reuse it.
   virtual task<tuned_model> tune(const tuning_request&) {
     throw std::logic_error{"This context cannot tune."};
   }
