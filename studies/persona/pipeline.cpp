@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "simulation/units.hpp"
+#include "studies/persona/annotation.hpp"
 #include "studies/persona/blind_test.hpp"
 #include "studies/persona/questionnaire.hpp"
 #include "studies/persona/thoughts.hpp"
@@ -13,15 +14,6 @@ constexpr std::array all_parts{split_part::train, split_part::validation, split_
 
 std::string training_file(const speaker_arm& subject, split_part part) {
   return fmt::format("training/{}/{}/{}.jsonl", subject.person->slug, subject.arm_name(), split_names[part]);
-}
-
-std::string with_speaker(std::string pattern, const std::string& id) {
-  constexpr std::string_view placeholder_text = "{speaker}";
-  for (auto at = pattern.find(placeholder_text); at != std::string::npos;
-       at = pattern.find(placeholder_text, at + id.size())) {
-    pattern.replace(at, placeholder_text.size(), id);
-  }
-  return pattern;
 }
 
 task<> export_training(simulation::context& ctx, speaker_arm subject) {
@@ -65,15 +57,9 @@ task<> generate_reply(simulation::context& ctx, speaker_arm subject, std::string
                       std::size_t place) {
   const auto lines = subject.person->load(ctx, dialogue_id);
   auto request = subject.opening_request(ctx, true);
-  if (lines.front().is_own) {
-    request.messages.push_back({role::user, subject.prompts->render("opener", json::object())});
-  }
-  for (const auto& each : std::span{lines}.first(place)) {
-    request.messages.push_back({each.is_own ? role::assistant : role::user, each.text});
-  }
-  if (request.messages.back().speaker == role::assistant) {
-    request.messages.push_back({role::user, "…"});
-  }
+  std::ranges::move(subject.as_messages(std::span{lines}.first(place + 1)),
+                    std::back_inserter(request.messages));
+  request.messages.pop_back();
   const auto reply = co_await ask_for_speech(ctx, std::move(request), {"reply"});
   const reply_parts parts{reply.text};
   reply_row row{.speaker = subject.person->id,
@@ -109,10 +95,8 @@ std::vector<speaker_arm> pipeline::speaker_arms(const std::vector<arm>& methods)
   std::vector<speaker_arm> all;
   for (const auto& person : speakers_) {
     for (const auto method : methods) {
-      auto& subject = all.emplace_back(speaker_arm{settings_, prompts_, person, method});
-      if (settings_->models.contains(method)) {
-        subject.model = {with_speaker(settings_->models.at(method), person->id)};
-      }
+      all.push_back(
+          {settings_, prompts_, person, method, settings_->named_model(method, person->id, setup_->model)});
     }
   }
   return all;
@@ -129,7 +113,9 @@ std::vector<simulation::unit> pipeline::annotations() const {
           units.push_back(
               {annotation_id(*person, id),
                {{"method", is_example ? json{"thinking", "prompted"} : json::array({"thinking"})}},
-               [prompts = prompts_, person, id](auto& ctx) { return annotate(ctx, *prompts, *person, id); }});
+               [settings = settings_, prompts = prompts_, person, id](auto& ctx) {
+                 return annotate(ctx, *settings, *prompts, *person, id);
+               }});
         }
       }
     }

@@ -12,7 +12,7 @@
 namespace understudy::persona {
 namespace {
 
-constexpr int points = 7;
+constexpr int scale_points = 7;
 
 /// The place, from 1, of the choice that the text spells out; or 0.
 int place_of_choice(std::string_view text, const std::vector<std::string>& choices) {
@@ -73,9 +73,9 @@ std::string prompt_form::render(const simulation::prompt_set& prompts, std::stri
                                 const std::vector<std::string>& choices, bool wants_reason) const {
   json values{
       {"item", item}, {"scale_first", scale_first}, {"letters", letters}, {"wants_reason", wants_reason}};
-  for (int place = 0; place < points; ++place) {
+  for (int place = 0; place < scale_points; ++place) {
     values["choices"].push_back({{"symbol", std::string(1, static_cast<char>((letters ? 'A' : '1') + place))},
-                                 {"text", choices.at(descending ? points - 1 - place : place)}});
+                                 {"text", choices.at(descending ? scale_points - 1 - place : place)}});
   }
   return prompts.render("item", std::move(values));
 }
@@ -93,19 +93,19 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
     return spelt > 0 ? std::optional{spelt} : std::nullopt;
   }
   const auto place = symbol[0] - (letters ? 'a' : '1') + 1;
-  const auto answer = descending ? points + 1 - place : place;
+  const auto answer = descending ? scale_points + 1 - place : place;
   // What follows may be a reason, but not a decimal, another choice or the rest of the scale.
   static const RE2 more_symbols{R"(^\s*\d|\n\s*[1-7a-g][.)]\s)"};
   const auto spelt = place_of_choice(split(trim(rest), '\n').front(), choices);
   const bool is_unambiguous = (spelt == 0 || spelt == answer) && !RE2::PartialMatch(rest, more_symbols);
-  return place >= 1 && place <= points && is_unambiguous ? std::optional{answer} : std::nullopt;
+  return place >= 1 && place <= scale_points && is_unambiguous ? std::optional{answer} : std::nullopt;
 }
 
 std::vector<std::string> choices_of(const datasets::questionnaire& scale,
                                     const simulation::prompt_set& prompts) {
   auto choices =
       scale.choices.empty() ? split_trimmed(prompts.render("choices", json::object()), '\n') : scale.choices;
-  if (choices.size() != points) {
+  if (choices.size() != scale_points) {
     throw setting_error{"prompts.choices",
                         "prompts.choices must have seven lines, from disagreeing to agreeing."};
   }
@@ -127,7 +127,7 @@ task<> fill_in_questionnaire(simulation::context& ctx, speaker_arm subject, prom
     ctx.emit_to(questionnaire_file,
                 answer_row{subject.person->id, subject.arm_name(), form.name(), number,
                            std::string{datasets::trait_names.at(item.trait)}, text, answer,
-                           answer && item.is_reversed ? points + 1 - *answer : answer});
+                           answer && item.is_reversed ? scale_points + 1 - *answer : answer});
   }
 }
 

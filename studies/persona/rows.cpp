@@ -1,14 +1,8 @@
 #include "studies/persona/rows.hpp"
 
 namespace understudy::persona {
-namespace {
 
-template <class T>
-std::optional<T> unless_null(const json& value) {
-  return value.is_null() ? std::nullopt : std::optional{value.get<T>()};
-}
-
-}  // namespace
+using report::unless_null;
 
 void to_json(json& out, const reply_row& row) {
   out = {{"speaker", row.speaker},   {"method", row.method},
@@ -19,6 +13,40 @@ void to_json(json& out, const reply_row& row) {
   if (!row.scores.is_null()) {
     out["scores"] = row.scores;
   }
+}
+
+void to_json(json& out, const thought_row& row) {
+  out = {{"speaker", row.speaker},
+         {"dialogue", row.dialogue},
+         {"line", row.line},
+         {"thought", row.thought},
+         {"text", row.text},
+         {"one_by_one", row.one_by_one},
+         {"fate", thought_fate_names[row.fate]}};
+  const auto name_of = [](std::optional<verdict> rating) { return rating ? verdict_names[*rating] : ""; };
+  for (const auto& [name, text] : std::initializer_list<std::pair<const char*, std::string_view>>{
+           {"rating", name_of(row.rating)},
+           {"decoy_rating", name_of(row.decoy_rating)},
+           {"draft", row.draft},
+           {"problem", row.problem}}) {
+    if (!text.empty()) {
+      out[name] = text;
+    }
+  }
+}
+
+void from_json(const json& in, thought_row& row) {
+  row = {in.at("speaker"),
+         in.at("dialogue"),
+         in.at("line"),
+         in.at("thought"),
+         in.at("text"),
+         in.at("one_by_one"),
+         thought_fate_names.find(text_at(in, "fate")).value_or(thought_fate::kept),
+         verdict_names.find(text_at(in, "rating")),
+         verdict_names.find(text_at(in, "decoy_rating")),
+         text_at(in, "draft"),
+         text_at(in, "problem")};
 }
 
 void to_json(json& out, const model_row& row) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "core/names.hpp"
 #include "datasets/big_five.hpp"
 #include "report/estimates.hpp"
 
@@ -29,17 +30,36 @@ struct reply_row {
   json scores;
 };
 
-/// The thought that the annotator wrote for one of a speaker's lines.
+/// A judge's verdict on a thought: `good`, or its fault.
+enum class verdict { good, unrelated, out_of_character, repeats, foresees };
+inline constexpr enum_names<verdict, 5> verdict_names{
+    {"good", "unrelated", "out_of_character", "repeats", "foresees"}};
+
+/// How a line came to have its thought, or to have none.
+enum class thought_fate { kept, rewritten, dropped, missing, imported };
+inline constexpr enum_names<thought_fate, 5> thought_fate_names{
+    {"kept", "rewritten", "dropped", "missing", "imported"}};
+
+/// The thought for one of a speaker's lines.
 struct thought_row {
   std::string speaker;
   std::string dialogue;
+  /// From 1.
   std::size_t line = 0;
+  /// Empty if the line has none.
   std::string thought;
   std::string text;
   /// Whether it took a call of its own.
   bool one_by_one = false;
+  thought_fate fate = thought_fate::kept;
+  /// The verdicts on the annotator's first thought, and on another line's thought that was put in its place.
+  std::optional<verdict> rating;
+  std::optional<verdict> decoy_rating;
+  /// The first thought, if it was rewritten or dropped.
+  std::string draft;
+  /// Why it is missing.
+  std::string problem;
 };
-UNDERSTUDY_JSON_MEMBERS(thought_row, speaker, dialogue, line, thought, text, one_by_one)
 
 /// A model that the run tuned.
 struct model_row {
@@ -96,6 +116,8 @@ struct rating_row {
 };
 
 void to_json(json& out, const reply_row& row);
+void to_json(json& out, const thought_row& row);
+void from_json(const json& in, thought_row& row);
 void to_json(json& out, const model_row& row);
 void from_json(const json& in, model_row& row);
 void to_json(json& out, const answer_row& row);

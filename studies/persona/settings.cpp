@@ -116,6 +116,10 @@ const persona_table& study_table() {
           .role("annotator", 4096)
           .default_text("model"),
       text("judge", &self::judge, "A model that also fills in the rating sheets.").role("judge", 1024),
+      text("thought_judge", &self::thought_judge, "A model that rates the annotator's thoughts.")
+          .role("thought_judge", 2048),
+      choice("poor_thoughts", &self::poor_thoughts, poor_thought_action_names,
+             "What becomes of a thought that thought_judge finds fault with."),
       choices("arms", &self::arms, arm_names, "The ways of playing a speaker to compare.")
           .default_text("by steps and models"),
       choices("steps", &self::steps, step_names, "The parts of the study to carry out.")
@@ -141,6 +145,9 @@ void complete_plan(const settings_reader& table, const simulation::study_setup& 
     if (std::ranges::any_of(settings.arms, lacks_model)) {
       settings.steps.insert(step::tune);
     }
+    if (!setup.swept.empty()) {
+      settings.steps.erase(step::export_files);
+    }
   }
   if (setup.files.contains("ratings")) {
     settings.steps.insert(step::rating_sheets);
@@ -158,6 +165,29 @@ void complete_plan(const settings_reader& table, const simulation::study_setup& 
                                      "[persona.models] add {0} = \"provider/model\".",
                                      arm_names[*untuned]));
   }
+}
+
+void check_sweep(const settings_reader& table, const simulation::study_setup& setup,
+                 const study_settings& settings) {
+  if (!setup.swept.empty() && settings.has(step::export_files)) {
+    table.refuse("steps",
+                 "has \"export\", but a sweep writes no training files. Remove it, and get them from a run "
+                 "without [sweep], which reuses the thoughts.");
+  }
+  for (const auto& [method, pattern] : settings.models) {
+    if (member(setup.swept, "model").size() > 1 && !contains(pattern, "{model}")) {
+      table.refuse("models", fmt::format("names the same {0} model for every swept one. Put {{model}} in its "
+                                         "name, as in {0} = \"gpus/{{model}}-{{speaker}}-{0}\".",
+                                         arm_names[method]));
+    }
+  }
+}
+
+std::string fill_in(std::string pattern, std::string_view field, std::string_view value) {
+  for (auto at = pattern.find(field); at != std::string::npos; at = pattern.find(field, at + value.size())) {
+    pattern.replace(at, field.size(), value);
+  }
+  return pattern;
 }
 
 }  // namespace
@@ -180,6 +210,10 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
     values.refuse("tipi", R"(must be a file, such as "tipi-j.csv".)");
   }
   complete_plan(values, setup, settings);
+  check_sweep(values, setup, settings);
+  if (settings.thought_judge.empty() && settings.poor_thoughts != study_settings{}.poor_thoughts) {
+    values.refuse("poor_thoughts", "needs a judge. Add thought_judge = \"provider/model\".");
+  }
   settings.scoring.complete(setup.language);
   return settings;
 }
@@ -197,10 +231,22 @@ bool study_settings::annotates_all() const {
   return has(step::annotate) || tunes(arm::thinking) || std::ranges::count(exported(), arm::thinking) > 0;
 }
 
+std::optional<runtime_model> study_settings::named_model(arm method, const std::string& speaker_id,
+                                                         std::string_view base) const {
+  if (!models.contains(method)) {
+    return std::nullopt;
+  }
+  const auto base_name = base.substr(base.rfind('/') + 1);
+  return runtime_model{fill_in(fill_in(models.at(method), "{model}", base_name), "{speaker}", speaker_id)};
+}
+
 simulation::model_needs study_settings::needs() const {
   auto needed = has(step::replies) ? scoring.models : simulation::model_needs{};
-  if (annotates_all() || annotates_examples()) {
+  if (annotates()) {
     needed.roles["annotator"] = annotator;
+  }
+  if (annotates() && !thought_judge.empty()) {
+    needed.roles["thought_judge"] = thought_judge;
   }
   if (has(step::rating_sheets) && !judge.empty()) {
     needed.roles["judge"] = judge;

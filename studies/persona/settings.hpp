@@ -13,6 +13,10 @@ enum class step { annotate, export_files, tune, replies, questionnaire, rating_s
 inline constexpr enum_names<step, 6> step_names{
     {"annotate", "export", "tune", "replies", "questionnaire", "rating-sheets"}};
 
+/// What becomes of a thought that the judge finds fault with.
+enum class poor_thought_action { rewrite, drop, keep };
+inline constexpr enum_names<poor_thought_action, 3> poor_thought_action_names{{"rewrite", "drop", "keep"}};
+
 constexpr bool is_tuned(arm method) {
   return method == arm::plain || method == arm::thinking;
 }
@@ -31,8 +35,10 @@ struct study_settings {
   /// Models that were tuned elsewhere.
   std::map<arm, std::string> models;
   std::string annotator;
-  /// Empty for none.
+  /// The judges of the blind test and of the thoughts. Empty for none.
   std::string judge;
+  std::string thought_judge;
+  poor_thought_action poor_thoughts = poor_thought_action::rewrite;
   /// The shipped questionnaire that is used unless `[data]` has one.
   std::string questionnaire = "ipip-50";
   std::size_t examples = 2;
@@ -61,6 +67,10 @@ struct study_settings {
   std::vector<arm> exported() const;
   bool annotates_all() const;
   bool annotates_examples() const { return evaluates() && arms.contains(arm::prompted) && examples > 0; }
+  bool annotates() const { return annotates_all() || annotates_examples(); }
+  /// The model that `models` names for a speaker's arm, given the experiment's model.
+  std::optional<runtime_model> named_model(arm method, const std::string& speaker_id,
+                                           std::string_view base) const;
 };
 
 void to_json(json& out, const study_settings& settings);

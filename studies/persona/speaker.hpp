@@ -13,7 +13,7 @@ struct line {
   /// Whether the speaker says it, and not a partner.
   bool is_own = false;
   std::string text;
-  /// The annotator's thought for the line. It is stored in the annotation unit's result.
+  /// The thought before the line, or "". It is stored in the annotation unit's result.
   std::string thought;
 };
 
@@ -43,6 +43,10 @@ struct speaker {
   }
   std::string input_name(const std::string& dialogue_id) const {
     return "dialogue/" + slug + '/' + dialogue_id;
+  }
+  /// The input that holds a dialogue's thoughts from `[data] thoughts`, by the line's number.
+  std::string imported_thoughts_name(const std::string& dialogue_id) const {
+    return "thoughts/" + slug + '/' + dialogue_id;
   }
   dialogue load(simulation::context& ctx, const std::string& dialogue_id) const {
     return ctx.input(input_name(dialogue_id));

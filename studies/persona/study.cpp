@@ -1,7 +1,10 @@
 #include "studies/persona/study.hpp"
 
+#include "core/text.hpp"
 #include "datasets/corpus.hpp"
 #include "studies/persona/blind_test.hpp"
+#include "studies/persona/character_file.hpp"
+#include "studies/persona/imported_thoughts.hpp"
 #include "studies/persona/pipeline.hpp"
 #include "studies/persona/questionnaire.hpp"
 #include "studies/persona/report/report.hpp"
@@ -28,7 +31,7 @@ public:
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
     report::result_schema schema;
-    const auto [speakers, japanese] = select_speakers(files, settings_, setup_, store, schema);
+    const auto [speakers, japanese] = import_speakers(files, store, schema);
     store("speakers", speakers);
     schema.data["japanese"] = japanese;
     import_scales(files, japanese, store, schema);
@@ -55,6 +58,11 @@ public:
           "Scores from different Big Five scales are not interchangeable. Unless the speakers took this one, "
           "compare the arms with each other and with the two constant guesses, and not the errors with 0.";
     }
+    if (settings_.evaluates() &&
+        !(settings_.arms.contains(arm::plain) && settings_.arms.contains(arm::thinking))) {
+      schema.notes.emplace_back(
+          "Whether training with thoughts helps is not tested: that takes the arms plain and thinking.");
+    }
     return schema;
   }
 
@@ -66,6 +74,30 @@ public:
 private:
   pipeline pipeline_for(const std::vector<speaker>& speakers) const {
     return {shared(&settings_), shared(&setup_), speakers};
+  }
+
+  speaker_selection import_speakers(const simulation::data_files& files, const simulation::input_sink& store,
+                                    report::result_schema& schema) const {
+    if (!files.contains("thoughts")) {
+      return select_speakers(files, settings_, setup_, store, schema);
+    }
+    if (!settings_.annotates()) {
+      throw setting_error{
+          "data.thoughts",
+          "data.thoughts is of no use to these steps and arms. Remove it, or add \"export\" or "
+          "\"tune\" to persona.steps."};
+    }
+    std::map<std::string, dialogue> dialogues;
+    const auto keep_and_store = [&](std::string_view name, const json& lines) {
+      dialogues.emplace(name, lines.get<dialogue>());
+      store(name, lines);
+    };
+    auto selection = select_speakers(files, settings_, setup_, keep_and_store, schema);
+    const auto& file = files.at("thoughts");
+    const auto count = import_thoughts(file, selection.speakers, dialogues, store);
+    schema.notes.push_back(
+        fmt::format("Taking the thoughts for {} from {}.", counted(count, "line"), file.name));
+    return selection;
   }
 
   void import_scales(const simulation::data_files& files, bool japanese, const simulation::input_sink& store,
@@ -98,6 +130,9 @@ simulation::prompt_variables templates() {
       {"chat", json::object()}, {"opener", json::object()}, {"choices", json::object()}};
   all["annotate"] = shape_of({"only_last", "own_numbers"}, person);
   all["annotate"]["lines"].push_back(shape_of({"number", "is_own", "text"}));
+  all["rate"] = person;
+  all["rate"]["lines"].push_back(shape_of({"number", "is_own", "text", "thought"}));
+  all["rewrite"] = shape_of({"unrelated", "out_of_character", "repeats", "foresees"});
   all["prompted"] = person;
   all["prompted"]["examples"].push_back({{"lines", json::array({shape_of({"is_own", "text"})})}});
   all["item"] = shape_of({"item", "scale_first", "letters", "wants_reason"});
@@ -111,18 +146,18 @@ simulation::prompt_variables templates() {
 
 simulation::study_definition define() {
   return {.name = "persona",
-          .revision = 2,
+          .revision = 3,
           .default_max_tokens = 400,
           .required_data = {"corpus"},
-          .optional_data = {"traits", "questionnaire", "tipi", "ratings"},
+          .optional_data = {"traits", "questionnaire", "tipi", "ratings", "thoughts"},
           .folder_data = {"corpus", "ratings"},
           .layouts = {&datasets::utterance_layout(), &datasets::trait_layout(),
                       &datasets::questionnaire_layout(), &rating_layout()},
           .settings = study_settings::declarations(),
-          .can_sweep = false,
           .prompts = templates(),
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<persona_study>,
+          .character_file_of = character_file_of,
           .report = define_report()};
 }
 

@@ -21,15 +21,23 @@ std::string with_thought(const line& utterance);
 /// Template values for a person: each trait, and `gender`.
 json person_values(const datasets::trait_scores& traits, const std::string& gender);
 
-/// The body of a unit whose result is a thought for each of the speaker's lines. Only thoughts are taken
-/// from the annotator, so it cannot change the spoken words.
-task<> annotate(simulation::context& ctx, const simulation::prompt_set& prompts, const speaker& person,
-                std::string dialogue_id);
+/// Puts the thought on one line, and removes tags that would end it early.
+std::string clean_thought(std::string thought);
 
-std::string annotation_id(const speaker& person, const std::string& dialogue_id);
+/// Template values for a person in a dialogue: `person_values`, the `lines` and their `own_numbers`.
+json dialogue_values(const speaker& person, std::span<const line> lines);
 
-/// The dialogue with its thoughts. Fails the unit if its annotation has failed.
-dialogue load_annotated(simulation::context& ctx, const speaker& person, const std::string& dialogue_id);
+/// Asks the annotator for all of the speaker's thoughts in one call. Nothing if no reply had the right
+/// format.
+task<std::optional<std::vector<std::string>>> annotate_dialogue(simulation::context& ctx,
+                                                                const simulation::prompt_set& prompts,
+                                                                const speaker& person, const dialogue& lines);
+
+/// Asks the annotator for the last line's thought. Given a `fault`, it asks for a better one than that line
+/// has. Throws as `simulation::ask` does.
+task<std::string> annotate_last_line(simulation::context& ctx, const simulation::prompt_set& prompts,
+                                     const speaker& person, std::span<const line> lines,
+                                     std::optional<verdict> fault);
 
 /// Parses lines of "NUMBER: thought" into a thought for each of the speaker's lines, or says what is wrong.
 expected<std::vector<std::string>, std::string> thoughts_in(std::string_view reply, const dialogue& lines);

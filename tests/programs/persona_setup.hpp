@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "core/files.hpp"
+#include "tests/model_fixtures/fixtures.hpp"
 #include "tests/programs/evolve_setup.hpp"
 
 // Sets up the persona study, and its scripted models: two speakers with known traits.
@@ -99,6 +100,19 @@ inline void persona_models(const received_call& call) {
   } else {
     send_text(call, contains(turns.back(), "number") ? "4" : "<thinking>Well.</thinking> a line");
   }
+}
+
+/// Installs the model "local/tiny", a trainer that hands it back, and a llama-server that writes its
+/// arguments to "served" and leaves the answering to "llama.sock".
+inline void install_scripted_trainer(lab& env) {
+  const auto weights = models::write_files(env.folder, "tiny", models::tiny_model{}.files());
+  env.environment["UNDERSTUDY_CACHE"] = env.folder / "cache";
+  env.environment["UNDERSTUDY_TRAINER_PYTHON"] = models::write_script(
+      env.folder, "trainer", fmt::format("cp -r '{}' merged && cp job.json trained.json", weights.string()));
+  env.environment["UNDERSTUDY_LLAMA_SERVER"] = models::write_script(
+      env.folder, "server",
+      fmt::format(R"(echo "$@" >'{0}/served'; ln -s '{0}/llama.sock' "$4" && exec sleep 600)",
+                  env.folder.path().string()));
 }
 
 inline constexpr std::string_view tuned_models =

@@ -27,12 +27,14 @@ TEST(persona, a_careless_annotator_changes_no_spoken_word_and_no_test_dialogue_l
     ASSERT_EQ(plain.size(), count);
     for (std::size_t row = 0; row < plain.size(); ++row) {
       const auto id = to_display_string(summary.at("data").at("speakers").at(0).at(part).at(row));
-      for (std::size_t place = 1; place < plain[row].at("messages").size(); ++place) {
-        const auto& message = plain[row].at("messages").at(place);
+      // The speaker starts the odd dialogues, which therefore have the opener.
+      const std::size_t openers = (id.back() - '0') % 2;
+      for (std::size_t place = 1; place + openers < plain[row].at("messages").size(); ++place) {
+        const auto& message = plain[row].at("messages").at(place + openers);
         const auto thought =
             message.at("role") == "assistant" ? fmt::format("<thinking>Hm {}.</thinking>", place) : "";
         EXPECT_EQ(message.at("content"), fmt::format("{} line {}", id, place));
-        EXPECT_EQ(thinking[row].at("messages").at(place).at("content"),
+        EXPECT_EQ(thinking[row].at("messages").at(place + openers).at("content"),
                   thought + text_at(message, "content"));
       }
     }
@@ -49,6 +51,41 @@ TEST(persona, a_careless_annotator_changes_no_spoken_word_and_no_test_dialogue_l
   EXPECT_EQ(summary.at("conditions").at(0).at("scores").at("rouge-l").at("n"), 2);
   // A tuned model costs twice its base.
   EXPECT_GT(result.document().at("spent_usd"), env.provider.bill_usd());
+}
+
+TEST(persona, every_arm_is_tested_on_the_start_of_a_row_of_the_training_form) {
+  lab env;
+  write_persona_experiment(env, fmt::format("steps = ['export', 'replies']\n{}", tuned_models));
+  std::string lines = "dialogue,speaker,text\n";
+  for (int number = 0; number < 3; ++number) {
+    for (int place = 0; const auto* speaker : {"ann", "ann", "x", "x", "ann", "ann", "ann", "x"}) {
+      lines += fmt::format("{0},{1},Line {0}.{2}\n", number, speaker, ++place);
+    }
+  }
+  env.folder.write("lines.csv", lines);
+  env.provider.set_script(persona_models);
+  ASSERT_THAT(env.run({"--calls"}), exits(0));
+
+  std::map<std::string, int> prompts_by_arm;
+  for (const auto& call : env.read_lines("out/calls.jsonl")) {
+    const auto unit = split_trimmed(text_at(call, "unit"), '/');
+    if (text_at(call, "step") != "reply") {
+      continue;
+    }
+    ++prompts_by_arm[unit.at(1)];
+    const auto* files = unit.at(1) == "thinking" ? "thinking" : "plain";
+    const auto row =
+        env.read_lines(fmt::format("out/training/ann/{}/test.jsonl", files)).at(0).at("messages");
+    const auto& prompt = call.at("request").at("messages");
+    EXPECT_EQ(prompt.back().at("role"), "user");
+    EXPECT_THAT(text_at(row.at(prompt.size()), "content"), ::testing::EndsWith(unit.back().substr(3)));
+    for (std::size_t place = unit.at(1) == "prompted" ? 1 : 0; place < prompt.size(); ++place) {
+      auto spoken = text_at(row.at(place), "content");
+      RE2::Replace(&spoken, "<thinking>.*</thinking>", "");
+      EXPECT_EQ(prompt.at(place), (json{{"role", row.at(place).at("role")}, {"content", spoken}}));
+    }
+  }
+  EXPECT_EQ(to_text(prompts_by_arm), R"({"base":5,"plain":5,"prompted":5,"thinking":5})");
 }
 
 TEST(persona, a_respondent_with_known_traits_is_scored_exactly_in_all_eight_forms) {
@@ -185,6 +222,11 @@ TEST(persona, a_mistake_is_found_before_any_call) {
   EXPECT_THAT(error_with("trait_scale = [1, 5]"), HasSubstr("traits.csv, line 2"));
   env.folder.write("scale.csv", "text,trait\nShy.,E\n");
   EXPECT_THAT(error_with("questionnaire = 'scale.csv'"), HasSubstr("which items are reversed"));
+  EXPECT_THAT(error_with("poor_thoughts = 'drop'"), HasSubstr("needs a judge"));
+  EXPECT_THAT(error_with("steps = ['export']\n[sweep]\ntemperature = [0, 1]"),
+              HasSubstr("no training files"));
+  EXPECT_THAT(error_with(fmt::format("{}\n[sweep]\nmodel = ['lab/model', 'lab/other']", tuned_models)),
+              HasSubstr("Put {model} in its name"));
   EXPECT_THAT(env.provider.requests(), IsEmpty());
 }
 

@@ -97,12 +97,9 @@ blind_test_results blind_test_results::of(const std::vector<interview_row>& case
   matches_by_arm people_matches;
   matches_by_arm model_matches;
   std::set<std::string> rater_names;
-  std::size_t unknown = 0;
   sources.for_each_row(ratings_file, [&](const rating_row& rating) {
-    const auto rated = std::ranges::find(cases, rating.case_id, &interview_row::case_id);
-    if (rated == cases.end()) {
-      ++unknown;
-    } else {
+    if (const auto rated = std::ranges::find(cases, rating.case_id, &interview_row::case_id);
+        rated != cases.end()) {
       rater_names.insert(rating.rater);
       people_matches[rated->method][{rating.rater, rated->speaker}] = rating.choice == rated->right;
     }
@@ -112,7 +109,7 @@ blind_test_results blind_test_results::of(const std::vector<interview_row>& case
       model_matches[row.method][{"judge", row.speaker}] = row.judges_choice == row.right;
     }
   }
-  return {cases.size(), rater_names.size(), unknown, summarise_matches(std::move(people_matches), sources),
+  return {cases.size(), rater_names.size(), 0, summarise_matches(std::move(people_matches), sources),
           summarise_matches(std::move(model_matches), sources)};
 }
 
@@ -150,6 +147,8 @@ std::string render_rating_sheet(std::vector<interview_row> cases, bool in_japane
                           ? std::vector<std::string>{"開放性", "誠実性", "外向性", "協調性", "神経症傾向"}
                           : names_in(named_traits{});
   std::ranges::sort(cases, {}, &interview_row::case_id);
+  // Two points of a sweep that answer alike make the same case.
+  cases.erase(std::ranges::unique(cases, {}, &interview_row::case_id).begin(), cases.end());
   json values{{"japanese", in_japanese}, {"count", cases.size()}};
   for (std::size_t number = 0; const auto& row : cases) {
     json entry{{"id", row.case_id}, {"number", ++number}, {"answers", row.answers}};

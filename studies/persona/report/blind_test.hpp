@@ -40,7 +40,7 @@ void to_json(json& out, const match_results& results);
 struct blind_test_results {
   std::size_t cases = 0;
   std::size_t raters = 0;
-  /// Ratings of cases that this run does not have.
+  /// Ratings of cases that this run does not have, at any point of its sweep. `of` leaves it at 0.
   std::size_t unmatched = 0;
   /// Absent if there are no such ratings.
   std::optional<match_results> by_people;

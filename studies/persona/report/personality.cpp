@@ -166,23 +166,12 @@ personality_test test_arms(const std::vector<speaker_personality>& speakers, con
            {metrics::paired_permutation(differences, seed, metrics::alternative::two_sided).p_value}}};
 }
 
-/// " Always answering 4 scores 1.32, and the corpus's mean 1.03.", or "".
-std::string guesses_sentence(const personality_results& results) {
-  if (!results.midpoint_error) {
-    return "";
-  }
-  return fmt::format(
-      " Always answering {} scores {}{}.", scale_midpoint, report::format_mean(results.midpoint_error),
-      results.corpus_mean_error ? ", and the corpus's mean " + report::format_mean(results.corpus_mean_error)
-                                : "");
-}
-
 report::section errors_section(const personality_results& results) {
   report::result_table table{"personality",
                              {{"method", "MSE", "O", "C", "E", "A", "N", "spread", "speakers", "unreadable"}},
                              fmt::format("Squared error of the scores on {}, from 1 to 7: lower is better. "
                                          "Spread is the standard deviation across the eight prompt forms.{}",
-                                         results.scale, guesses_sentence(results))};
+                                         results.scale, results.guesses_sentence())};
   std::vector<report::chart_point> errors;
   for (const auto& total : results.arms) {
     auto& row =
@@ -294,6 +283,15 @@ std::vector<report::section> personality_results::sections() const {
           trait_scores_section(speakers)};
 }
 
+std::string personality_results::guesses_sentence() const {
+  if (!midpoint_error) {
+    return "";
+  }
+  return fmt::format(
+      " Always answering {} scores {}{}.", scale_midpoint, report::format_mean(midpoint_error),
+      corpus_mean_error ? ", and the corpus's mean " + report::format_mean(corpus_mean_error) : "");
+}
+
 std::string personality_results::finding() const {
   std::multimap<double, std::string> by_error;
   std::string unscored;
@@ -307,10 +305,10 @@ std::string personality_results::finding() const {
     }
   }
   const auto parts = by_error | std::views::values;
-  return by_error.empty() ? trimmed(std::move(unscored))
-                          : fmt::format("The squared error in personality is {}.{}{}",
-                                        join(std::vector(parts.begin(), parts.end()), ", "),
-                                        guesses_sentence(*this), unscored);
+  return by_error.empty()
+             ? trimmed(std::move(unscored))
+             : fmt::format("The squared error in personality is {}.{}{}",
+                           join(std::vector(parts.begin(), parts.end()), ", "), guesses_sentence(), unscored);
 }
 
 void to_json(json& out, const speaker_personality& result) {

@@ -63,6 +63,8 @@ struct personality_results {
   /// Nothing if the run has no answers to a questionnaire.
   static std::optional<personality_results> of(const report::summary_sources& sources);
   std::vector<report::section> sections() const;
+  /// " Always answering 4 scores 1.32, and the corpus's mean 1.03.", or "".
+  std::string guesses_sentence() const;
   std::string finding() const;
 };
 

@@ -4,7 +4,8 @@
 
 namespace understudy::persona {
 
-/// Adds `annotation`, `models`, `questionnaire` and `ratings`, and exports the rating sheet.
+/// Adds `annotation`, `models`, `questionnaire`, `ratings` and `claim`, in a sweep for each of its
+/// `points`, and exports the rating sheet.
 report::study_report define_report();
 
 }  // namespace understudy::persona
