@@ -7,15 +7,15 @@ namespace {
 constexpr int paper_speakers = 12;
 
 /// A speaker has this score on every trait.
-int level_of(int speaker) {
+int trait_level_of(int speaker) {
   return std::array{1, 2, 6, 7}.at(speaker % 4);
 }
 
-void write_paper_data(const lab& env) {
+void write_persona_paper(const lab& env) {
   std::string lines = "dialogue,speaker,text\n";
   std::string traits = "speaker,O,C,E,A,N\n";
   for (int speaker = 0; speaker < paper_speakers; ++speaker) {
-    traits += fmt::format("s{0},{1},{1},{1},{1},{1}\n", speaker, level_of(speaker));
+    traits += fmt::format("s{0},{1},{1},{1},{1},{1}\n", speaker, trait_level_of(speaker));
     for (int number = 0; number < 3; ++number) {
       lines += fmt::format("d{0}-{1},x,Hello {1}\nd{0}-{1},s{0},sign{0} a b c\n", speaker, number);
     }
@@ -28,7 +28,7 @@ void write_paper_data(const lab& env) {
 
 /// Every tuned model has its speaker's style. Only the thinking ones of "model" have the personality, and the
 /// others answer near the middle.
-void paper_models(const received_call& call) {
+void persona_paper_models(const received_call& call) {
   const auto prompt = call.request.turns().back();
   const auto model = text_at(call.request.body, "model");
   const auto noise = static_cast<int>(seeded_number(0, {model, prompt}) % 3);
@@ -43,16 +43,16 @@ void paper_models(const received_call& call) {
   } else {
     const auto choices =
         split_trimmed(read_file(source_file("studies/persona/prompts/choices.ja.mustache")), '\n');
-    send_text(call,
-              thought + choices.at(contains(model, "model:thinking") ? level_of(speaker) - 1 : 2 + noise));
+    send_text(call, thought + choices.at(contains(model, "model:thinking") ? trait_level_of(speaker) - 1
+                                                                           : 2 + noise));
   }
 }
 
 TEST(persona_paper, the_example_finds_the_base_model_that_thoughts_help_and_not_the_other) {
   lab env;
   env.configure({}, fmt::format("[prices.'lab/other']\n{}", scripted_provider::prices));
-  write_paper_data(env);
-  env.provider.set_script(paper_models);
+  write_persona_paper(env);
+  env.provider.set_script(persona_paper_models);
   strings arguments{"run", "experiment.toml", "--out", "out"};
   for (const auto* setting :
        {"data.corpus=lines.csv", "data.traits=traits.csv", "persona.questionnaire=scale.csv",

@@ -1,5 +1,4 @@
 #include "net/client.hpp"
-#include "tests/model_fixtures/fixtures.hpp"
 #include "tests/programs/persona_setup.hpp"
 
 // Talking to a speaker of the persona study, and serving one.

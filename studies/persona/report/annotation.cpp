@@ -27,6 +27,7 @@ std::string judge_note(const annotation_results& results) {
     return "No judge has rated them.";
   }
   std::vector<std::string> parts;
+  parts.reserve(results.ratings.size());
   for (std::size_t i = 0; i < results.ratings.size(); ++i) {
     parts.push_back(fmt::format("{} {}", results.ratings.at(i), verdict_names.names.at(i)));
   }
