@@ -27,6 +27,12 @@ public:
     return outer_.chat(std::move(request), std::move(label));
   }
 
+  task<tuned_model> tune(const tuning_request& request) override {
+    auto at_this_point = request;
+    at_this_point.binding = binding_name(request.binding, point_->name());
+    co_return co_await outer_.tune(at_this_point);
+  }
+
   task<> map(unit_group group) override {
     group.units_of = [point = point_, units_of = std::move(group.units_of)](std::size_t member) {
       auto units = units_of(member);

@@ -183,7 +183,7 @@ public:
     const auto& plan = state_.plan;
     const auto job = actors::training_job_for(plan, request);
     const auto result = job.result();
-    co_return result.is_null() ? tuned_model{{plan.experiment.model.text()}}
+    co_return result.is_null() ? tuned_model{{plan.bindings.at(request.binding).model}}
                                : actors::tuned_locally(job, result);
   }
 

@@ -159,6 +159,23 @@ bool runs_on_this_machine(const config::model_entry& model) {
                                    std::ranges::all_of(model.provider.base_urls, is_loopback));
 }
 
+void require_tunable(const std::string& name, const std::string& study) {
+  if (!is_local_model(name)) {
+    throw setting_error{
+        "model",
+        fmt::format("{} cannot be tuned: only local models can. Name one, or choose settings that need no "
+                    "tuning: `understudy settings {}` lists them.",
+                    name, study)};
+  }
+  if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
+    throw setting_error{
+        "model",
+        fmt::format(
+            "{} cannot be tuned: it is a GGUF. Name the repository or folder that has its safetensors.",
+            name)};
+  }
+}
+
 /// The same object, with each dotted name cut to its last part.
 json short_names(const json& by_dotted_name) {
   auto fields = json::object();
@@ -260,20 +277,10 @@ void validated_experiment::add_embedding_model(const std::string& setting) {
 }
 
 void validated_experiment::check_tuning() const {
-  const auto name = experiment.model.text();
-  if (!experiment.model.is_local()) {
-    throw setting_error{
-        "model",
-        fmt::format("{} cannot be tuned: only local models can. Name one, or choose settings that need no "
-                    "tuning: `understudy settings {}` lists them.",
-                    name, experiment.study)};
-  }
-  if (contains(ascii_lower(name), "gguf") || contains(name, ":")) {
-    throw setting_error{
-        "model",
-        fmt::format(
-            "{} cannot be tuned: it is a GGUF. Name the repository or folder that has its safetensors.",
-            name)};
+  for (const auto& [role, binding] : bindings) {
+    if (role.empty() || role.starts_with('@')) {
+      require_tunable(binding.model, experiment.study);
+    }
   }
 }
 
