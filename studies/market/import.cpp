@@ -168,10 +168,8 @@ void find_first_buyers(const first_buyers& buyers, const people_by_id& indices, 
 }
 
 bool needs_likeness(const market_settings& settings, std::span<const scenario> scenarios) {
-  const auto recommends = [](const auto& terms) { return terms->shop.ranking == shop_ranking::recommended; };
   return settings.network.kind == network_kind::alike ||
-         std::ranges::any_of(
-             scenarios, [&](const scenario& each) { return std::ranges::any_of(each.terms, recommends); });
+         std::ranges::any_of(scenarios, &scenario::recommends);
 }
 
 void describe_network(const network& ties, bool is_directed, report::result_schema& schema) {

@@ -212,6 +212,11 @@ scenario with_changed_terms(const scenario& rules, const std::function<void(mark
 
 }  // namespace
 
+bool scenario::recommends() const {
+  return std::ranges::any_of(
+      terms, [](const auto& each) { return each->shop.ranking == shop_ranking::recommended; });
+}
+
 bool scenario::sells(std::size_t concept_index) const {
   return std::ranges::any_of(terms, [&](const auto& each) { return each->offers[concept_index].is_on_sale; });
 }

@@ -55,6 +55,8 @@ struct scenario {
   bool is_base() const { return name == base_scenario; }
   /// Whether the concept is on sale in any round.
   bool sells(std::size_t concept_index) const;
+  /// Whether the shop recommends in any round.
+  bool recommends() const;
   /// The same, but that no review reaches a tie and the shop reveals nothing of what others did.
   scenario without_word_of_mouth() const;
   /// The `evolved_concept` as it is in round 0.

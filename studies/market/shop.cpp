@@ -7,9 +7,7 @@
 namespace understudy::market {
 
 shop::shop(const scenario& rules, std::size_t groups) : rules_{rules} {
-  const bool recommends = std::ranges::any_of(
-      rules.terms, [](const auto& terms) { return terms->shop.ranking == shop_ranking::recommended; });
-  const concept_sales none{.sold_by_group = std::vector<std::uint32_t>(recommends ? groups : 0)};
+  const concept_sales none{.sold_by_group = std::vector<std::uint32_t>(rules.recommends() ? groups : 0)};
   sales_.assign(rules.rounds() + 1, std::vector(rules.terms.front()->offers.size(), none));
 }
 

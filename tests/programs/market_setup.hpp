@@ -111,4 +111,35 @@ inline void write_small_market(const lab& env, std::size_t people, int rounds) {
                            rounds));
 }
 
+inline json market_scenario(const lab& env, std::string_view name = "base") {
+  return entry_with(summary_of(env).at("market").at("scenarios"), {{"scenario", name}});
+}
+
+inline double mean_at(const json& figures, const char* path) {
+  return figures.at(json::json_pointer{path}).at("mean");
+}
+
+inline std::optional<std::size_t> never_buy(const seen_decision&) {
+  return std::nullopt;
+}
+
+inline std::optional<std::size_t> always_buy(const seen_decision&) {
+  return 0;
+}
+
+/// Whether the speaker's review persuades the listener. It is fixed for each pair, as in an independent
+/// cascade.
+inline bool persuades(std::string_view speaker, std::string_view listener) {
+  return seeded_number(7, {speaker, listener}) % 4 == 0;
+}
+
+inline std::optional<std::size_t> buy_if_persuaded(const seen_decision& decision) {
+  re2::StringPiece rest{decision.prompt};
+  bool is_persuaded = false;
+  for (std::string speaker; RE2::FindAndConsume(&rest, R"(\[(\w+)\])", &speaker);) {
+    is_persuaded |= persuades(speaker, decision.user);
+  }
+  return first_if(is_persuaded);
+}
+
 }  // namespace understudy::testing
