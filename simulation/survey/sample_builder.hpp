@@ -22,6 +22,8 @@ struct sample_scope {
   std::optional<concepts_by_user> earlier_respondents;
   /// If set, it is called with each respondent that is stored.
   std::function<void(const std::string& id, const respondent&)> on_stored;
+  /// Whether a sample that misses its quotas is weighted to them.
+  bool may_rake = true;
 };
 
 /// Stores the respondents of a sample, with their segments and strata. Call `observe` for everybody, then
@@ -42,6 +44,7 @@ public:
   /// that nobody has.
   void finalise();
 
+  const sample_scope& scope() const { return scope_; }
   /// Gives out the concepts of a monadic test. Call its `next` in the order in which people were drawn.
   concept_allocator allocator(std::uint64_t seed) const {
     return {scope_.concepts, settings_.concepts_per_person.value_or(scope_.concepts), seed};

@@ -44,12 +44,13 @@ public:
   }
 
   /// Draws the sample, ordered by sort key. The weights have a mean of 1.
-  std::vector<sample_candidate> choose(report::result_schema& schema) {
+  std::vector<sample_candidate> choose(bool may_rake, report::result_schema& schema) {
     check();
     const auto eligible = people_.size();
     const bool are_quotas_met =
         fill_quotas(people_, settings_.size.value_or(eligible), settings_.quotas, cells_);
-    const bool rakes = !settings_.quotas.empty() && (!are_quotas_met || !settings_.weights.empty());
+    const bool rakes =
+        may_rake && !settings_.quotas.empty() && (!are_quotas_met || !settings_.weights.empty());
     if (const auto gap = rakes ? rake(people_, settings_.quotas, cells_) : 0; gap > share_gap_max) {
       throw setting_error{
           settings_.key("quotas"),
@@ -72,6 +73,8 @@ public:
       schema.notes.push_back(fmt::format("Answers are weighted{}, which makes {} as precise as {:.0f}.",
                                          rakes ? " to the quotas" : "", counted(all.count(), "respondent"),
                                          all.effective_count()));
+    } else if (!settings_.quotas.empty() && !are_quotas_met) {
+      schema.notes.emplace_back("The people drawn miss the quotas, and their answers are not weighted.");
     }
     return std::move(people_);
   }
@@ -181,7 +184,7 @@ bool sample_from_table(const datasets::data_file& file, const survey_settings& s
     }
   });
   builder.finalise();
-  const auto people = pool.choose(schema);
+  const auto people = pool.choose(builder.scope().may_rake, schema);
   concept_set concepts;
   for (auto allocator = builder.allocator(setup.seed); const auto& person : people) {
     std::ranges::copy(allocator.next(pool.groups_of(person)), std::back_inserter(concepts));

@@ -119,11 +119,7 @@ private:
                                         participants_max)};
       }
     };
-    draw_sample(files, people_, setup_, {.on_stored = note}, columns, store, schema);
-    // A panel would weight such a sample.
-    std::ranges::replace_if(
-        schema.notes, [](const std::string& note) { return note.starts_with("Answers are weighted"); },
-        "The people drawn miss the quotas, and their answers are not weighted.");
+    draw_sample(files, people_, setup_, {.on_stored = note, .may_rake = false}, columns, store, schema);
     schema.data.erase("weighted");
     return segments;
   }
