@@ -46,6 +46,7 @@ public:
       schema.conditions.push_back({{"method", arm_names[method]}});
     }
     schema.metrics = settings_.has(step::replies) ? settings_.scoring.metrics : std::vector<std::string>{};
+    schema.pairs = speakers.size();
     schema.paired_by = "speaker";
     schema.item_fields = {"dialogue", "line"};
     schema.scored_units = "/reply/";
