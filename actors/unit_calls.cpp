@@ -25,14 +25,22 @@ gateway::call keyed_call(const run_plan& plan, const simulation::unit& unit, con
 }  // namespace
 
 gateway::call chat_call(const run_plan& plan, const simulation::unit& unit, int unit_retries,
-                        chat_request chat, const draw& label) {
+                        chat_request chat, const draw& label, const request_adjustment& adjust) {
   const auto& [bound_model, sampling, seed, has_default_cap] = plan.bindings.at(chat.binding);
   const auto model = chat.model_override ? chat.model_override->name : bound_model;
   const auto temperature = sampling.temperature ? sampling.temperature : chat.temperature;
   const auto cap = std::min(sampling.max_tokens.value(), chat.max_tokens.value_or(INT64_MAX));
-  return keyed_call(plan, unit, model,
-                    {std::move(chat), cap, temperature, sampling.reasoning_effort, sampling.top_p,
-                     sampling.stop, has_default_cap && cap == sampling.max_tokens},
+  gateway::request request{std::move(chat),
+                           cap,
+                           temperature,
+                           sampling.reasoning_effort,
+                           sampling.top_p,
+                           sampling.stop,
+                           has_default_cap && cap == sampling.max_tokens};
+  if (adjust) {
+    adjust(request);
+  }
+  return keyed_call(plan, unit, model, std::move(request),
                     {.seed = seed, .unit_retries = unit_retries, .draw = label});
 }
 

@@ -72,6 +72,7 @@ void model_rules::apply(const std::string& key, const json& values) {
                                "default_effort",
                                "uncapped_reasoning_tokens",
                                "stop",
+                               "penalties",
                                "responses",
                                "counts_whole_prompt",
                                "price_factor",
@@ -107,6 +108,7 @@ void model_rules::apply(const std::string& key, const json& values) {
     picture_tokens = read_picture_formula(table.key("picture_tokens"), formula);
   }
   stop = table.flag("stop").value_or(stop);
+  penalties = table.flag("penalties").value_or(penalties);
   responses = table.flag("responses").value_or(responses);
   counts_whole_prompt = table.flag("counts_whole_prompt").value_or(counts_whole_prompt);
   seed = table.flag("seed").value_or(seed);

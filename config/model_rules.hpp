@@ -50,6 +50,8 @@ struct model_rules {
   std::int64_t uncapped_reasoning_tokens = 0;
   /// Whether it takes `stop`. Replies are cut there either way.
   bool stop = true;
+  /// Whether it takes `frequency_penalty` and `presence_penalty`, where it takes a temperature.
+  bool penalties = true;
   /// Whether it is reached through OpenAI's Responses API.
   bool responses = false;
   /// The role that instructions are sent under.

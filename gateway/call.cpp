@@ -31,6 +31,9 @@ std::string call_key(const route& route, const request& request, const label& la
   if (request.top_p || !request.stop.empty()) {
     add("sampling", request.top_p ? fmt::format("{:.6f}", *request.top_p) : "", to_text(request.stop));
   }
+  for (const auto& [name, penalty] : penalties_of(request)) {
+    add(name, fmt::format("{:.6f}", penalty));
+  }
   return hash.finish();
 }
 
@@ -71,6 +74,9 @@ json terms_of(const request& request) {
   if (!request.chat.schema.empty()) {
     terms["schema"] = parse_own_json(request.chat.schema);
   }
+  for (const auto& [name, penalty] : penalties_of(request)) {
+    terms[name] = penalty;
+  }
   return terms;
 }
 
@@ -90,7 +96,9 @@ void from_json(const json& in, request& request) {
              .reasoning_effort = sampling.reasoning_effort,
              .top_p = sampling.top_p,
              .stop = sampling.stop,
-             .texts_to_embed = in.value("embed", std::vector<std::string>{})};
+             .texts_to_embed = in.value("embed", std::vector<std::string>{}),
+             .frequency_penalty = in.value("frequency_penalty", 0.0),
+             .presence_penalty = in.value("presence_penalty", 0.0)};
 }
 
 }  // namespace understudy::gateway

@@ -39,6 +39,9 @@ struct request {
   bool in_batch = false;
   /// A user reads the reply while it is streamed.
   bool is_streamed_to_user = false;
+  /// Only for a route that `takes_penalties`. A penalty of 0 is not sent.
+  double frequency_penalty = 0;
+  double presence_penalty = 0;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }
 };

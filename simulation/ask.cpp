@@ -66,7 +66,7 @@ unusable_reply out_of_tokens(const chat_request& request) {
                   request.binding.empty() ? "" : fmt::format(" under [roles.{}]", request.binding))};
 }
 
-task<chat_reply> chat_without_reasoning(context& ctx, chat_request request, draw label,
+task<chat_reply> chat_without_reasoning(model_context& ctx, chat_request request, draw label,
                                         thinking_tag thinking) {
   auto reply = co_await ctx.chat(std::move(request), std::move(label));
   reply.text = without_reasoning(reply.text, thinking);
@@ -80,14 +80,14 @@ chat_request message_to(std::string binding, std::string text, std::optional<dou
       .messages = {{role::user, std::move(text)}}, .binding = std::move(binding), .temperature = temperature};
 }
 
-task<chat_reply> ask_once(context& ctx, chat_request request, draw label) {
+task<chat_reply> ask_once(model_context& ctx, chat_request request, draw label) {
   auto reply =
       co_await chat_without_reasoning(ctx, std::move(request), std::move(label), thinking_tag::reasoning);
   ctx.note_reply(reply, !reply.text.empty() && reply.end != ending::refused);
   co_return reply;
 }
 
-task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules rules) {
+task<chat_reply> ask(model_context& ctx, chat_request request, draw label, reply_rules rules) {
   for (label.repair = 0;; ++label.repair) {
     auto reply = co_await chat_without_reasoning(ctx, request, label, rules.thinking);
     if (reply.end == ending::refused) {
@@ -125,7 +125,7 @@ task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules
   }
 }
 
-task<json> ask_for_json(context& ctx, chat_request request, draw label, const reply_schema& schema) {
+task<json> ask_for_json(model_context& ctx, chat_request request, draw label, const reply_schema& schema) {
   request.schema = schema.text();
   const auto reply = co_await ask(ctx, std::move(request), std::move(label), {[&](const chat_reply& attempt) {
                                     const auto read = schema.read(attempt.text);
@@ -134,7 +134,7 @@ task<json> ask_for_json(context& ctx, chat_request request, draw label, const re
   co_return schema.read(reply.text).value();
 }
 
-task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
+task<std::size_t> ask_for_label(model_context& ctx, std::string question, draw label,
                                 std::vector<std::string> labels) {
   auto request = message_to("judge", std::move(question), 0);
   request.schema = to_text(closed_object({{"label", {{"type", "string"}, {"enum", labels}}}}));

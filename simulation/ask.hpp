@@ -42,18 +42,18 @@ chat_request message_to(std::string binding, std::string text, std::optional<dou
 
 /// Makes one call and does not validate the reply. Its text is trimmed and has no reasoning, so it may be
 /// empty.
-task<chat_reply> ask_once(context& ctx, chat_request request, draw label);
+task<chat_reply> ask_once(model_context& ctx, chat_request request, draw label);
 
 /// Returns a reply that satisfies the rules. A faulty reply is sent back to the model with its mistake.
 /// Throws `unusable_reply` if the provider refuses, if `max_tokens` runs out, or if every retry fails.
-task<chat_reply> ask(context& ctx, chat_request request, draw label, reply_rules rules = {});
+task<chat_reply> ask(model_context& ctx, chat_request request, draw label, reply_rules rules = {});
 
 /// A reply that follows the schema. It is repaired, or throws, as with `ask`.
-task<json> ask_for_json(context& ctx, chat_request request, draw label, const reply_schema& schema);
+task<json> ask_for_json(model_context& ctx, chat_request request, draw label, const reply_schema& schema);
 
 /// Asks the judge, at temperature 0, and returns the index of its label. Retries and throws as `ask` does. A
 /// dry run gets the first label.
-task<std::size_t> ask_for_label(context& ctx, std::string question, draw label,
+task<std::size_t> ask_for_label(model_context& ctx, std::string question, draw label,
                                 std::vector<std::string> labels);
 
 }  // namespace understudy::simulation

@@ -1,5 +1,8 @@
 #include "simulation/schema.hpp"
 
+// Otherwise the library aborts on a malformed schema, and a served character's clients send their own.
+#define VALIJSON_USE_EXCEPTIONS 1
+
 #include <fmt/format.h>
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema_parser.hpp>

@@ -41,6 +41,9 @@ http_request encode_chat(const route& route, const request& request) {
   if (!sent.stop.empty()) {
     body["stop"] = sent.stop;
   }
+  for (const auto& [name, penalty] : penalties_of(request)) {
+    body[name] = penalty;
+  }
   if (rules.seed) {
     body["seed"] = request.seed;
   }

@@ -12,6 +12,8 @@ namespace understudy::gateway {
 namespace {
 
 constexpr std::int64_t unstreamed_tokens_max = 4096;
+/// OpenAI's limit. A reply is cut at any further ones when it has arrived.
+constexpr std::size_t sent_stop_texts_max = 4;
 
 void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::model_rules& rules) {
   const bool is_late = rules.alternates_roles && !turns.empty() && turns.back().speaker != role::system;
@@ -74,8 +76,25 @@ sent_settings settings_to_send(const request& request, const config::model_rules
   }
   if (rules.stop) {
     sent.stop = request.stop;
+    sent.stop.resize(std::min(sent.stop.size(), sent_stop_texts_max));
   }
   return sent;
+}
+
+bool takes_penalties(const route& route, const std::string& effort) {
+  return route.rules.penalties && route.rules.takes_sampling(effort) && !route.uses_responses_api() &&
+         route.provider.api != config::wire_api::anthropic;
+}
+
+std::vector<std::pair<std::string, double>> penalties_of(const request& request) {
+  std::vector<std::pair<std::string, double>> penalties;
+  if (request.frequency_penalty != 0) {
+    penalties.emplace_back("frequency_penalty", request.frequency_penalty);
+  }
+  if (request.presence_penalty != 0) {
+    penalties.emplace_back("presence_penalty", request.presence_penalty);
+  }
+  return penalties;
 }
 
 bool should_stream(const route& route, const request& request) {

@@ -35,6 +35,12 @@ struct sent_settings {
 /// Applies the rules. A study's default output cap is raised for a model that will reason.
 sent_settings settings_to_send(const request& request, const config::model_rules& rules);
 
+/// Whether penalties reach the model at this effort. Only Chat Completions has them.
+bool takes_penalties(const route& route, const std::string& effort);
+
+/// The request's penalties that are not 0, under OpenAI's names.
+std::vector<std::pair<std::string, double>> penalties_of(const request& request);
+
 /// Whether the reply may take so long that a silent connection would be dropped on the way.
 bool should_stream(const route& route, const request& request);
 
