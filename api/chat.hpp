@@ -15,16 +15,25 @@ struct open_conversation : spending {
   /// Its number among the conversations with this character.
   int conversation = 0;
   std::vector<message> messages;
+  std::string user_name;
+  bool memory = true;
 };
-UNDERSTUDY_API_DOCUMENT(open_conversation, id, name, model, conversation, messages, spent_usd,
-                        unconfirmed_usd, budget_usd)
+UNDERSTUDY_API_DOCUMENT(open_conversation, id, name, model, conversation, messages, user_name, memory,
+                        spent_usd, unconfirmed_usd, budget_usd)
 
 struct message_reply : spending {
   std::string text;
   std::string ending;
   int conversation = 0;
+  std::size_t facts_learnt = 0;
 };
-UNDERSTUDY_API_DOCUMENT(message_reply, text, ending, conversation, spent_usd, unconfirmed_usd, budget_usd)
+UNDERSTUDY_API_DOCUMENT(message_reply, text, ending, conversation, facts_learnt, spent_usd, unconfirmed_usd,
+                        budget_usd)
+
+struct memory : spending {
+  std::vector<std::string> facts;
+};
+UNDERSTUDY_API_DOCUMENT(memory, facts, spent_usd, unconfirmed_usd, budget_usd)
 
 struct service : spending {
   std::string url;

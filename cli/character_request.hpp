@@ -8,4 +8,7 @@ namespace understudy::cli {
 /// budget and the keys. An error in a file is reported with the file's name.
 json character_request(session& cli, const arguments& args);
 
+/// The name of the character that the arguments refer to. A card needs no model for this.
+std::string character_name(session& cli, const arguments& args);
+
 }  // namespace understudy::cli

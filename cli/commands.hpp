@@ -33,12 +33,15 @@ struct arguments {
   std::optional<std::int64_t> max_calls;
   /// For `chat` and `serve`.
   std::string person;
+  std::string user_name;
+  std::string embedding_model;
   std::optional<int> conversation;
   std::string host;
   std::optional<int> port;
   std::optional<std::int64_t> requests_per_minute;
   std::optional<std::int64_t> request_bytes_max;
   bool new_conversation = false;
+  bool without_memory = false;
   bool wants_new_token = false;
   bool stop_serving = false;
   bool detach = false;

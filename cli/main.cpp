@@ -128,10 +128,17 @@ private:
 
   CLI::App* add_for_character(const std::string& name, const std::string& help, command action) {
     auto* added = add(app_, name, help, action);
-    added->add_option("RUN", args_.run, "A run's id, or a character.json");
+    added->add_option("RUN", args_.run, "A run's id, a character.json, or a character card as PNG or JSON");
     added->add_option("--as", args_.person, "The respondent to talk to, in a run that has several")
         ->type_name("USER");
-    added->add_option("--model", args_.model, "Another model to play the part")->type_name("PROVIDER/MODEL");
+    added->add_option("--model", args_.model, "Another model to play the part; a card needs one")
+        ->type_name("PROVIDER/MODEL");
+    added
+        ->add_option("--embedding-model", args_.embedding_model,
+                     "What searches a file's examples and documents")
+        ->type_name("PROVIDER/MODEL");
+    added->add_option("--name", args_.user_name, "What the character calls its user; it is remembered")
+        ->type_name("NAME");
     return added;
   }
 
@@ -142,7 +149,9 @@ private:
         ->type_name("USD");
     sub->add_option("--conversation", args_.conversation, "Continue that one (default: the latest)")
         ->type_name("N")
-        ->excludes(sub->add_flag("--new", args_.new_conversation, "Start another conversation"));
+        ->excludes(sub->add_flag("--new", args_.new_conversation, "Start another conversation"))
+        ->excludes(sub->add_flag("--no-memory", args_.without_memory,
+                                 "Start one that neither uses long-term memory nor adds to it"));
 
     sub = add_for_character("serve", "Offer a character as an OpenAI-compatible API, or list those on offer",
                             serve);

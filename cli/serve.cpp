@@ -23,13 +23,10 @@ exit_status list_services(session& cli) {
 }
 
 exit_status stop_service(session& cli, const arguments& args) {
-  api::check_reply character;
-  if (!args.run.empty()) {
-    character = cli.daemon().post("/v1/characters/check", character_request(cli, args));
-  }
+  const auto name = args.run.empty() ? "" : character_name(cli, args);
   std::vector<api::service> matches = cli.daemon().get("/v1/services");
   std::erase_if(matches, [&](const api::service& service) {
-    return (args.port && service.port != *args.port) || (character.name && service.name != *character.name);
+    return (args.port && service.port != *args.port) || (!name.empty() && service.name != name);
   });
   if (matches.size() != 1) {
     throw input_error{matches.empty()
@@ -59,7 +56,7 @@ exit_status serve(session& cli, const arguments& args) {
   }
   if (args.run.empty()) {
     if (args.budget_usd || args.port || args.wants_new_token || args.requests_per_minute ||
-        args.request_bytes_max || !args.host.empty() || !args.model.empty()) {
+        args.request_bytes_max || !args.host.empty() || !args.model.empty() || !args.user_name.empty()) {
       throw input_error{"Name the run or the character file to serve."};
     }
     return list_services(cli);

@@ -129,6 +129,10 @@ key turn(std::string_view holder, std::string_view who, const auto&... conversat
   return make(family::runs, holder, "turn", who, conversation_and_number...);
 }
 
+key fact(std::string_view holder, std::string_view who, const auto&... number) {
+  return make(family::runs, holder, "fact", who, number...);
+}
+
 /// A number as a part that sorts in numerical order.
 inline std::string ordinal(int number) {
   return fmt::format("{:09}", number);

@@ -222,6 +222,12 @@ std::vector<message> reader::turn(std::string_view holder, std::string_view who,
       get_required(keys::turn(holder, who, keys::ordinal(conversation), keys::ordinal(number))));
 }
 
+std::vector<json> reader::facts(std::string_view holder, std::string_view who) const {
+  std::vector<json> records;
+  scan(keys::fact(holder, who), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
+  return records;
+}
+
 std::vector<json> reader::services() const {
   std::vector<json> records;
   scan(keys::service(), [&](auto, auto value) { records.push_back(parse_own_json(value)); });

@@ -90,6 +90,8 @@ public:
   /// Throws if there is no such turn. Turns are numbered from 0.
   std::vector<message> turn(std::string_view holder, std::string_view who, int conversation,
                             int number) const;
+  /// What a character remembers of its user, in the order of their numbers.
+  std::vector<json> facts(std::string_view holder, std::string_view who) const;
   std::vector<json> services() const;
 
 private:

@@ -131,6 +131,23 @@ transaction& transaction::put_turn(std::string_view holder, std::string_view who
   return put(keys::turn(holder, who, keys::ordinal(conversation), keys::ordinal(number)), messages);
 }
 
+transaction& transaction::remove_turn(std::string_view holder, std::string_view who, int conversation,
+                                      int number) {
+  writes_.push_back(
+      {action::erase, keys::turn(holder, who, keys::ordinal(conversation), keys::ordinal(number))});
+  return *this;
+}
+
+transaction& transaction::put_fact(std::string_view holder, std::string_view who, int number,
+                                   const json& value) {
+  return put(keys::fact(holder, who, keys::ordinal(number)), value);
+}
+
+transaction& transaction::remove_fact(std::string_view holder, std::string_view who, int number) {
+  writes_.push_back({action::erase, keys::fact(holder, who, keys::ordinal(number))});
+  return *this;
+}
+
 transaction& transaction::put_source(std::string_view run, const answer_source& source) {
   return put(keys::source(run, to_text(source)), source);
 }

@@ -52,6 +52,9 @@ public:
   /// The messages that one turn has added to that conversation.
   transaction& put_turn(std::string_view holder, std::string_view who, int conversation, int number,
                         const std::vector<message>& messages);
+  transaction& remove_turn(std::string_view holder, std::string_view who, int conversation, int number);
+  transaction& put_fact(std::string_view holder, std::string_view who, int number, const json& value);
+  transaction& remove_fact(std::string_view holder, std::string_view who, int number);
   transaction& put_service(int port, const json& value);
   transaction& remove_service(int port);
 

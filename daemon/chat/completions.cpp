@@ -2,43 +2,10 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "daemon/chat/request_fields.hpp"
 
 namespace understudy::daemon {
 namespace {
-
-std::string content_of(const settings_reader& turn) {
-  const auto& content = turn.raw("content");
-  if (!content.is_array()) {
-    return content.is_string() ? to_display_string(content) : turn.text("content").value_or("");
-  }
-  std::vector<std::string> parts;
-  for (const auto& part : content) {
-    if (text_at(part, "type") != "text") {
-      turn.refuse("content", "may hold only text.");
-    }
-    parts.push_back(text_at(part, "text"));
-  }
-  return join(parts, "\n");
-}
-
-std::vector<message> messages_of(const settings_reader& request) {
-  std::vector<message> messages;
-  for (std::size_t i = 0; request.raw("messages").is_array() && i < request.raw("messages").size(); ++i) {
-    if (!request.raw("messages").at(i).is_object()) {
-      request.refuse("messages", "must be a list of objects, each with a role and content.");
-    }
-    const settings_reader turn{request.raw("messages").at(i), fmt::format("messages[{}]", i)};
-    const auto named = turn.choice("role", {"system", "developer", "user", "assistant"}).value_or("user");
-    const json plain{{"role", named == "developer" ? "system" : named}, {"content", content_of(turn)}};
-    if (!trim(text_at(plain, "content")).empty()) {
-      messages.push_back(plain);
-    }
-  }
-  if (messages.empty()) {
-    request.refuse("messages", "must be a list with at least one message that has text.");
-  }
-  return messages;
-}
 
 std::string_view finish_reason_of(const chat_reply& reply) {
   constexpr enum_names<ending, 4> reasons{{"stop", "length", "content_filter", "stop"}};
@@ -57,8 +24,29 @@ std::string server_sent_event(const json& data) {
   return "data: " + to_text(data) + "\n\n";
 }
 
+// Any page may read a reply. The token is the guard, and a browser never adds it by itself.
+http_headers with_cors(http_headers headers) {
+  headers.emplace_back("Access-Control-Allow-Origin", "*");
+  headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, X-Should-Retry");
+  return headers;
+}
+
+http_response preflight_reply(const http_request& head) {
+  // The headers are named, because "*" does not cover Authorization.
+  const std::string requested{header_value(head.headers, "Access-Control-Request-Headers")};
+  return {204, with_cors({{"Access-Control-Allow-Methods", "GET, POST"},
+                          {"Access-Control-Allow-Headers", requested.empty() ? "authorization" : requested},
+                          {"Access-Control-Allow-Private-Network", "true"},
+                          {"Access-Control-Max-Age", "7200"}})};
+}
+
 http_response json_reply(int status, const json& body) {
-  return {status, {{"Content-Type", "application/json"}}, to_text(body) + '\n'};
+  return {status, with_cors({{"Content-Type", "application/json"}}), to_text(body) + '\n'};
+}
+
+rejection rejection::of(const input_error& error) {
+  const auto* field = dynamic_cast<const setting_error*>(&error);
+  return {400, "invalid_request", error.what(), field ? field->key() : ""};
 }
 
 // What the provider said may name the owner's account, so it goes to the log and not to the client.
@@ -77,7 +65,11 @@ rejection rejection::of(const chat_error& error) {
 json rejection::body() const {
   const auto* type = status < 500 ? "invalid_request_error" : "server_error";
   type = status == 402 ? "insufficient_quota" : type;
-  return {{"error", {{"message", message}, {"type", type}, {"param", nullptr}, {"code", code}}}};
+  return {{"error",
+           {{"message", message},
+            {"type", type},
+            {"param", param.empty() ? json() : json(param)},
+            {"code", code}}}};
 }
 
 http_response rejection::response() const {
@@ -91,23 +83,21 @@ http_response rejection::response() const {
   return response;
 }
 
-completion::completion(const json& request, std::string model)
-    : model_{std::move(model)},
+completion::completion(const json& request, std::string model, std::string user_name)
+    : id_{"chatcmpl-" + random_hex(24)},
+      model_{std::move(model)},
       created_{std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())} {
-  if (!request.is_object()) {
-    throw input_error{"The body must be a JSON object."};
-  }
-  const settings_reader fields{request, ""};
-  fields.integer("n", 1, 1);
-  const auto cap = fields.integer("max_completion_tokens", 1, INT32_MAX);
-  turn_ = {messages_of(fields), "chatcmpl-" + random_hex(24), fields.number("temperature", 0, 2),
-           cap ? cap : fields.integer("max_tokens", 1, INT32_MAX)};
+  const auto stated = without_empty_fields(request);
+  const settings_reader fields{stated, ""};
+  turn_ = turn_requested(fields);
+  turn_.label = turn_.label.empty() ? id_ : turn_.label;
+  turn_.user.name = std::move(user_name);
   is_streamed_ = fields.flag("stream").value_or(false);
   wants_usage_ = member(fields.raw("stream_options"), "include_usage") == true;
 }
 
 json completion::envelope(json choices) const {
-  return {{"id", turn_.label},
+  return {{"id", id_},
           {"object", is_streamed_ ? "chat.completion.chunk" : "chat.completion"},
           {"created", created_},
           {"model", model_},

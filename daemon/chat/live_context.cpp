@@ -1,7 +1,5 @@
 #include "daemon/chat/live_context.hpp"
 
-#include "actors/unit_calls.hpp"
-
 namespace understudy::daemon {
 namespace {
 
@@ -17,9 +15,10 @@ gateway::call_answer answer_or_throw(gateway::call_result result) {
 }  // namespace
 
 task<chat_reply> live_context::chat(chat_request request, draw label) {
-  const auto call = actors::chat_call(*account_.plan, unit_, 0, std::move(request), label);
+  const auto call = actors::chat_call(*account_.plan, unit_, 0, std::move(request), label, adjust);
   const auto answer = answer_or_throw(engine_.ask(account_, {call}, watch).front());
-  usage = answer.usage;
+  usage = {usage.input + answer.usage.input, usage.cached_input + answer.usage.cached_input,
+           usage.cache_write + answer.usage.cache_write, usage.output + answer.usage.output};
   co_return answer.reply.get<chat_reply>();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/engine.hpp"
+#include "actors/unit_calls.hpp"
 
 namespace understudy::daemon {
 
@@ -24,7 +25,9 @@ public:
 
   /// If set, replies are streamed to it.
   actors::text_watcher watch;
-  /// The tokens of the last reply.
+  /// If set, it is applied to every chat request.
+  actors::request_adjustment adjust;
+  /// The tokens of all chat calls so far.
   token_usage usage;
 
   task<chat_reply> chat(chat_request request, draw label) override;

@@ -4,6 +4,7 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "simulation/ask.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -34,7 +35,8 @@ public:
 
   void send(const std::string& events) {
     if (!std::exchange(has_begun_, true)) {
-      exchange_.begin_stream(200, {{"Content-Type", "text/event-stream"}, {"Cache-Control", "no-cache"}});
+      exchange_.begin_stream(
+          200, with_cors({{"Content-Type", "text/event-stream"}, {"Cache-Control", "no-cache"}}));
       exchange_.stream(request_.opening());
     }
     exchange_.stream(events);
@@ -91,7 +93,9 @@ void service::handle(net::exchange& exchange) {
   const auto current = record();
   const auto& head = exchange.head();
   const auto route = head.method + ' ' + std::string{split(head.target, '?').front()};
-  if (!has_token(head, *current)) {
+  if (head.method == "OPTIONS") {
+    exchange.respond(preflight_reply(head));
+  } else if (!has_token(head, *current)) {
     exchange.respond(
         rejection{401, "invalid_api_key", "The token is missing or wrong. Send it as the API key."}
             .response());
@@ -121,12 +125,11 @@ void service::complete(net::exchange& exchange, const service_record& record) {
   std::optional<completion> request;
   try {
     body = exchange.read_body(record.request_bytes_max);
-    request.emplace(parse_json(*body).value_or(nullptr), record.character.at("name"));
+    request.emplace(parse_json(*body).value_or(nullptr), record.character.at("name"), record.user_name);
   } catch (const input_error& error) {
     const auto too_large = fmt::format("The request is longer than {} bytes.", record.request_bytes_max);
-    exchange.respond((body ? rejection{400, "invalid_request", error.what()}
-                           : rejection{413, "request_too_large", too_large})
-                         .response());
+    exchange.respond(
+        (body ? rejection::of(error) : rejection{413, "request_too_large", too_large}).response());
     return;
   }
 
@@ -142,12 +145,21 @@ void service::complete(net::exchange& exchange, const service_record& record) {
     } else {
       exchange.respond(json_reply(200, request->whole(current_speaker()->answer(request->turn(), nullptr))));
     }
+  } catch (const unsupported_field& error) {
+    events.fail(rejection::of(error));
+  } catch (const simulation::unusable_reply& error) {
+    fail({502, "invalid_reply", fmt::format("The model did not keep to response_format. {}", error.what())},
+         error.what());
   } catch (const chat_error& error) {
     fail(rejection::of(error), error.what());
   } catch (const input_error& error) {
     fail({503, "not_ready",
           "This character lacks its key or its model. Its owner has to run `understudy serve` again."},
          error.what());
+  } catch (const net::peer_gone&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail({500, "internal_error", "The character could not reply. The daemon's log says why."}, error.what());
   }
 }
 

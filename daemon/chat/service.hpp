@@ -22,6 +22,8 @@ struct service_record {
   std::int64_t request_bytes_max = 1 << 20;
   /// A character file.
   json character;
+  /// What the character calls every client, or "".
+  std::string user_name;
 
   billing_account billing() const {
     return {account, owner, budget.is_null() ? std::nullopt : std::optional{budget.get<money>()}};
@@ -30,7 +32,7 @@ struct service_record {
 };
 
 UNDERSTUDY_JSON_MEMBERS(service_record, owner, host, port, account, budget, token_sha256, requests_per_minute,
-                        request_bytes_max, character)
+                        request_bytes_max, character, user_name)
 
 /// One character on one port, as an OpenAI-compatible API.
 class service {

@@ -42,7 +42,9 @@ void set_limits(service_record& record, const settings_reader& settings) {
 
 service_registry::service_registry(actors::engine& engine, const run_manager& runs, config::home home)
     : engine_{engine}, runs_{runs}, home_{std::move(home)} {
-  for (const auto& stored : engine_.journal().latest().services()) {
+  for (auto& stored : engine_.journal().latest().services()) {
+    // Earlier releases stored none.
+    stored.emplace("user_name", "");
     const service_record record = stored;
     auto& restored = by_port_[record.port] = {std::make_shared<service_record>(record)};
     if (member(stored, "is_held") == true) {
@@ -100,6 +102,7 @@ api::service service_registry::start(uid_t owner, const json& file, const settin
   }
   record.host = host;
   record.character = file;
+  record.user_name = user_name_in(settings).value_or(record.user_name);
   set_limits(record, settings);
   const auto token = set_token(record, settings);
   character.require_budget(record.billing().budget);

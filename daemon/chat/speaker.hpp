@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "daemon/chat/json_format.hpp"
 #include "daemon/chat/live_context.hpp"
 #include "daemon/runs/run_manager.hpp"
 #include "simulation/prompt_builder.hpp"
@@ -19,6 +20,15 @@ struct validated_character {
   const std::string& name() const { return prompt_builder->character().name; }
   /// Throws `input_error` if a model is paid and there is no budget.
   void require_budget(const std::optional<money>& budget) const;
+};
+
+/// A request's `user_name`. Throws `setting_error`.
+std::optional<std::string> user_name_in(const settings_reader& request);
+
+/// A turn asks for a setting that the character's model does not take.
+class unsupported_field : public setting_error {
+public:
+  using setting_error::setting_error;
 };
 
 /// Who pays for a speaker's calls.
@@ -40,6 +50,13 @@ public:
     std::string label;
     std::optional<double> temperature;
     std::optional<std::int64_t> max_tokens;
+    std::optional<double> top_p;
+    /// These end the reply, as well as the character's own.
+    std::vector<std::string> stop;
+    double frequency_penalty = 0;
+    double presence_penalty = 0;
+    std::optional<json_format> format;
+    simulation::user_profile user;
   };
 
   struct turn_result {
@@ -53,10 +70,18 @@ public:
 
   const simulation::character_file& character() const { return prompts_->character(); }
 
-  /// If `on_text` is set, it receives the reply in pieces as they arrive. Throws `chat_error`.
+  /// If `on_text` is set, it receives the reply in pieces as they arrive. JSON comes in one piece. Throws
+  /// `chat_error`, `unsupported_field` and what `json_format::ask` throws.
   turn_result answer(turn input, const std::function<void(std::string_view)>& on_text) const;
 
+  /// For other calls to the character's model, on the same account.
+  live_context context(std::string label) const { return {engine_, account_, std::move(label)}; }
+
 private:
+  void check_supported(const turn& input) const;
+  chat_reply ask_for_prose(live_context& ctx, chat_request request, const std::vector<std::string>& stop,
+                           const std::function<void(std::string_view)>& on_text) const;
+
   const actors::engine& engine_;
   actors::live_account account_;
   std::shared_ptr<const simulation::prompt_builder> prompts_;
@@ -64,6 +89,8 @@ private:
   /// streamed before that tag. Until `has_replied_`, this is guessed from the model's name.
   mutable std::atomic<bool> reasons_unopened_ = false;
   mutable std::atomic<bool> has_replied_ = false;
+  /// Whether a reply has had a thought in tags. A tuned model may later leave out the opening one.
+  mutable std::atomic<bool> has_thought_ = false;
 };
 
 }  // namespace understudy::daemon

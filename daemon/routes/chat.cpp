@@ -3,12 +3,14 @@
 #include "core/text.hpp"
 #include "daemon/routes/control_api.hpp"
 #include "daemon/runs/views.hpp"
+#include "datasets/card.hpp"
+#include "simulation/character_card.hpp"
 
 namespace understudy::daemon {
 namespace {
 
 std::vector<std::string> partner_fields_and(std::vector<std::string> more) {
-  more.insert(more.end(), {"run", "as", "character", "model", "keys"});
+  more.insert(more.end(), {"run", "as", "character", "model", "keys", "user_name"});
   return more;
 }
 
@@ -40,6 +42,16 @@ chat_partner control_api::partner_in(const api_request& request, const settings_
   return partner;
 }
 
+json control_api::import_card(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", {"upload", "name"}};
+  const auto data = uploads_.take(request.owner(), fields.text("upload").value_or(""));
+  const auto card = datasets::read_card({data->file, fields.text("name").value_or("the file")});
+  std::vector<std::string> notes;
+  const auto character = simulation::character_from_card(card, "", notes);
+  return {{"character", character}, {"notes", notes}};
+}
+
 json control_api::check_character(api_request& request) {
   const auto body = request.read_body();
   const auto character = validated_character::check(partner_in(request, {body, ""}).file, home_);
@@ -50,23 +62,44 @@ json control_api::check_character(api_request& request) {
 
 json control_api::open_conversation(api_request& request) {
   const auto body = request.read_body();
-  const settings_reader fields{body, "", partner_fields_and({"conversation", "new", "budget_usd"})};
-  const conversations::open_options options{fields.integer("conversation", 1, INT32_MAX),
-                                            fields.flag("new").value_or(false),
-                                            config::run_limits::parse(body).budget};
+  const settings_reader fields{body, "", partner_fields_and({"conversation", "new", "memory", "budget_usd"})};
+  const conversations::open_options options{
+      fields.integer("conversation", 1, INT32_MAX), fields.flag("new").value_or(false),
+      config::run_limits::parse(body).budget, user_name_in(fields), fields.flag("memory").value_or(true)};
   return conversations_.open(request.owner(), partner_in(request, fields), options,
                              request.progress_reporter());
 }
 
 json control_api::send_message(api_request& request) {
   const auto body = request.read_body();
-  const settings_reader fields{body, "", {"text"}};
+  const settings_reader fields{body, "", {"text", "retry"}};
+  const auto on_text = [&](std::string_view piece) { request.send_line({{"text", piece}}); };
   const std::string text{trim(fields.text("text").value_or(""))};
-  if (text.empty()) {
-    fields.refuse("text", "is missing.");
+  const bool is_retry = fields.flag("retry").value_or(false);
+  if (text.empty() != is_retry) {
+    fields.refuse("text", is_retry ? "cannot go with retry." : "is missing.");
   }
-  return conversations_.send(request.owner(), request.path().at(2), text,
-                             [&](std::string_view piece) { request.send_line({{"text", piece}}); });
+  return is_retry ? conversations_.retry(request.owner(), request.path().at(2), on_text)
+                  : conversations_.send(request.owner(), request.path().at(2), text, on_text);
+}
+
+json control_api::undo_message(api_request& request) {
+  return {{"messages", conversations_.undo(request.owner(), request.path().at(2))}};
+}
+
+json control_api::show_memory(api_request& request) {
+  return conversations_.memory(request.owner(), request.path().at(2));
+}
+
+json control_api::erase_memory(api_request& request) {
+  const auto body = request.read_body();
+  const settings_reader fields{body, "", {"facts", "all"}};
+  const auto texts = fields.texts("facts");
+  if (texts.has_value() == fields.flag("all").value_or(false)) {
+    throw input_error{"Give either facts or all."};
+  }
+  return conversations_.forget(request.owner(), request.path().at(2),
+                               texts ? std::optional{std::set(texts->begin(), texts->end())} : std::nullopt);
 }
 
 json control_api::start_service(api_request& request) {

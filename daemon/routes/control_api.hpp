@@ -62,9 +62,13 @@ private:
   json send_backup(api_request& request);
 
   // In chat.cpp.
+  json import_card(api_request& request);
   json check_character(api_request& request);
   json open_conversation(api_request& request);
   json send_message(api_request& request);
+  json undo_message(api_request& request);
+  json show_memory(api_request& request);
+  json erase_memory(api_request& request);
   json start_service(api_request& request);
   json list_services(api_request& request);
   json stop_service(api_request& request);

@@ -4,25 +4,30 @@
 
 namespace understudy::testing {
 
-/// Opens the page in Chromium, without a network. `task` is an option such as "--dump-dom".
-inline process_result run_chromium(const lab& env, const std::filesystem::path& page,
-                                   const std::string& task) {
+/// What a page can connect to.
+enum class page_network { none, loopback };
+
+/// Opens the page in Chromium. `task` is an option such as "--dump-dom".
+inline process_result run_chromium(const lab& env, const std::filesystem::path& page, const std::string& task,
+                                   page_network network = page_network::none) {
+  const std::string exception = network == page_network::loopback ? ", EXCLUDE 127.0.0.1" : "";
   return running_command{
       {.command = {"chromium", "--headless", "--no-sandbox", "--disable-gpu",
                    "--allow-file-access-from-files", "--no-proxy-server",
-                   "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking",
+                   "--host-resolver-rules=MAP * ~NOTFOUND" + exception, "--disable-background-networking",
                    "--user-data-dir=" + (env.folder / "browser").string(), task, "file://" + page.string()}}}
       .finish();
 }
 
-/// Runs the script in Chromium, on a page in the lab's folder and without a network. Returns the value that
+/// Runs the script in Chromium, on a page in the lab's folder. Returns the value that
 /// the script last passed to `report`.
-inline json run_in_browser(const lab& env, const std::string& script) {
+inline json run_in_browser(const lab& env, const std::string& script,
+                           page_network network = page_network::none) {
   const auto page = env.folder.write("inspector.html",
                                      "<body><script>const report = found => document.title = [...new "
                                      "TextEncoder().encode(JSON.stringify(found))].join();\n" +
                                          script + "</script>");
-  const auto dumped = run_chromium(env, page, "--dump-dom");
+  const auto dumped = run_chromium(env, page, "--dump-dom", network);
   const auto title = dumped.out.find("<title>") + 7;
   std::string text;
   for (const int byte :

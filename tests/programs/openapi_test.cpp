@@ -153,6 +153,12 @@ void try_talk(validating_client& api, const lab& env) {
   api.call("post /v1/characters/check", {}, character);
   const std::string conversation = api.call("post /v1/conversations", {}, character).at("id");
   api.call("post /v1/conversations/{conversation}/messages", {conversation}, {{"text", "ale"}});
+  api.call("post /v1/conversations/{conversation}/messages", {conversation}, {{"retry", true}});
+  api.call("post /v1/conversations/{conversation}/memory", {conversation});
+  api.call("post /v1/conversations/{conversation}/forget", {conversation}, {{"all", true}});
+  api.call("post /v1/conversations/{conversation}/undo", {conversation});
+  const auto card = api.call("post /v1/uploads", {}, R"({"name": "Meg"})");
+  api.call("post /v1/characters/import", {}, {{"upload", card.at("id")}});
   api.call("post /v1/conversations", {}, character);
   const auto service =
       api.call("post /v1/services", {}, {{"run", character.at("run")}, {"port", 0}, {"budget_usd", 1}});

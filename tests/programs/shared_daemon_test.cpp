@@ -89,6 +89,23 @@ TEST_F(shared_daemon, users_have_their_own_runs_keys_and_answers) {
   EXPECT_THAT(command(outsider, {"ls"}).err, HasSubstr("usermod -aG understudy"));
 }
 
+TEST_F(shared_daemon, a_character_remembers_each_user_apart) {
+  const auto card = env.folder.write("card.json", R"({"name": "Marit"})");
+  permissions(card, std::filesystem::perms{0644});
+  const auto chat = [&](uid_t user, std::string_view input) {
+    auto options = as(user, "understudy", {"chat", card, "--model", "lab/model", "--budget", "1", "--new"});
+    options.environment["LAB_KEY"] = scripted_provider::key;
+    options.input_file = env.folder.write("typed.txt", input);
+    return running_command{std::move(options)}.finish().out;
+  };
+  EXPECT_THAT(chat(ada, "My dog is called Biscuit.\n/memory\n"), HasSubstr("remembers 1 fact"));
+  EXPECT_THAT(chat(ben, "/memory\n/forget all\nWhat is my dog called?\n"),
+              ::testing::StartsWith("Marit remembers 0 facts"));
+  EXPECT_THAT(env.provider.chat_requests().back().turns().front(), Not(HasSubstr("Biscuit")));
+  chat(ada, "What is my dog called?\n");
+  EXPECT_THAT(env.provider.chat_requests().back().turns().front(), HasSubstr("Biscuit"));
+}
+
 TEST_F(shared_daemon, commands_that_affect_all_users_need_an_administrator) {
   env.write_experiment(1);
   for (const auto& arguments : std::vector<strings>{

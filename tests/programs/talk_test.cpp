@@ -1,8 +1,8 @@
 #include <future>
 
 #include "core/files.hpp"
-#include "net/client.hpp"
 #include "tests/programs/character_setup.hpp"
+#include "tests/programs/talk_setup.hpp"
 
 namespace understudy::testing {
 namespace {
@@ -16,22 +16,6 @@ std::string make_character(lab& env, std::string_view top = "budget_usd = 1") {
   });
   return env.run().document().at("id");
 }
-
-struct served_client {
-  json service;
-  std::string token = text_at(service, "token");
-
-  http_response send(http_request request, net::send_options options = {}) const {
-    request.headers.emplace_back("Authorization", "Bearer " + token);
-    return net::http_client{}.fetch({service.at("url")}, std::move(request), std::move(options)).value();
-  }
-
-  http_response ask(const json& more = json::object(), net::send_options options = {}) const {
-    json body{{"model", "any"}, {"messages", {{{"role", "user"}, {"content", "war war"}}}}};
-    body.update(more);
-    return send({"POST", "/chat/completions", {}, to_text(body)}, std::move(options));
-  }
-};
 
 TEST(chat, continues_its_conversation_after_a_restart_and_retrieves_for_each_message) {
   lab env;
@@ -180,9 +164,6 @@ TEST(chat, a_file_needs_a_budget_which_is_then_a_ceiling) {
   EXPECT_THAT(spent.err, HasSubstr("higher --budget"));
   EXPECT_LE(env.provider.bill_usd() - before, 0.001);
   EXPECT_THAT(chat_with(env, {"out", "--budget", "1"}, "ale\n"), exits(0));
-
-  env.folder.write("card.json", R"({"name": "Meg"})");
-  EXPECT_THAT(chat_with(env, {"card.json"}, "").err, HasSubstr("card.json: It is not a character file"));
 }
 
 TEST(chat, a_chat_opened_before_an_edit_does_not_restore_the_old_daily_budget) {
@@ -234,7 +215,9 @@ TEST(serve, neither_serve_nor_chat_shows_a_models_reasoning) {
   lab env;
   const auto run = make_character(env);
   for (const std::string reply :
-       {"<think>Be rude?</think>\n\nAye, sir.", "Be rude?\n</think>\n\nAye, sir."}) {
+       {"<think>Be rude?</think>\n\nAye, sir.", "<thinking>Be rude?</thinking>Aye, sir.",
+        "<thinking>Be rude?</thinking>Aye, <thinking>More rude?</thinking>sir.<thinking>Too rude",
+        "Be rude?\n</think>\n\nAye, sir."}) {
     env.provider.set_script([reply](const received_call& call) { send_text(call, reply); });
     EXPECT_THAT(chat_with(env, {run, "--new"}, "ale\nwar\n").out,
                 AllOf(HasSubstr("Jack: Aye, sir."), Not(HasSubstr("rude"))));
@@ -244,6 +227,24 @@ TEST(serve, neither_serve_nor_chat_shows_a_models_reasoning) {
     }
     env.query({"serve", "--stop"});
   }
+}
+
+TEST(serve, holds_back_a_thought_whose_opening_tag_a_tuned_model_leaves_out) {
+  lab env;
+  write_marit(env);
+  const auto client = serve_file(env);
+  env.provider.set_script([](const received_call& call) {
+    const std::string text =
+        call.number == 0 ? "<thinking>Hm.</thinking>Aye." : "Be rude, or not?</thinking>Aye.";
+    call.exchange.begin_stream(200, {{"Content-Type", "text/event-stream"}});
+    for (const auto& event :
+         reply_events(call.request, {text, ending::complete, {.input = 9, .output = 5}})) {
+      call.exchange.stream(event);
+      std::this_thread::sleep_for(20ms);
+    }
+  });
+  client.ask({{"stream", true}});
+  EXPECT_THAT(client.ask({{"stream", true}}).body, AllOf(HasSubstr("Aye."), Not(HasSubstr("rude"))));
 }
 
 TEST(serve, passes_on_each_piece_before_the_provider_has_sent_the_next) {
