@@ -94,10 +94,8 @@ json character_file_of(const simulation::stored_run& run, const std::string& who
     }
     return lines;
   };
-  simulation::character_file character{.name = person.id,
-                                       .description = subject.system_prompt(annotated, true),
-                                       .prompt = "{{description}}",
-                                       .thinks = true};
+  simulation::character_file character{
+      .name = person.id, .description = subject.system_prompt(annotated, true), .prompt = "{{description}}"};
   character.set_model_settings(run.experiment);
   character.model_settings["model"] = model_of(run, subject);
   return character;
