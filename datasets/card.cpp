@@ -1,37 +1,28 @@
 #include "datasets/card.hpp"
 
-#include <re2/re2.h>
-
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "datasets/card_png.hpp"
 
 namespace understudy::datasets {
 namespace {
 
-json fields_of_card(const data_file& file) {
-  std::string head(4, '\0');
-  if (std::fread(head.data(), 1, head.size(), open_to_read(file.path).get()) > 0 && head == "\x89PNG") {
-    throw input_error{"{} is a picture. Export the character card as JSON.", file.name};
-  }
-  const auto document = parse_json(read_text(file)).value_or(nullptr);
-  const auto& fields = member(document, "data").is_object() ? document.at("data") : document;
-  if (trim(text_at(fields, "name")).empty()) {
-    throw input_error{"{} is not a character card: {}. Export it again as Character Card V2 JSON.", file.name,
-                      document.is_null() ? "it is not valid JSON" : "it has no name"};
-  }
-  return fields;
-}
+constexpr std::size_t card_name_bytes_max = 400;
 
-std::string with_names(std::string text, const std::string& name) {
-  static const RE2 character_placeholder{R"((?i)\{\{char\}\}|<bot>|<char>)"};
-  static const RE2 user_placeholder{R"((?i)\{\{user\}\}|<user>)"};
-  auto escaped = name;
-  RE2::GlobalReplace(&escaped, R"(\\)", R"(\\\\)");
-  RE2::GlobalReplace(&text, R"((?i)\{\{original\}\}|\r)", "");
-  RE2::GlobalReplace(&text, user_placeholder, "User");
-  RE2::GlobalReplace(&text, character_placeholder, escaped);
-  return std::string{trim(text)};
+std::string card_text(const data_file& file) {
+  if (auto text = card_text_in_png(file)) {
+    return std::move(*text);
+  }
+  std::string head(4, '\0');
+  head.resize(std::fread(head.data(), 1, head.size(), open_to_read(file.path).get()));
+  if (head == "PK\3\4") {
+    throw input_error{"{} is a CHARX or another ZIP file. Unzip it, and use its card.json.", file.name};
+  }
+  if (head == "RIFF" || head.starts_with("\xFF\xD8")) {
+    throw input_error{"{} is a picture, but no PNG. Export the character card as PNG or JSON.", file.name};
+  }
+  return read_text(file);
 }
 
 /// Lines start with a name and a colon, and <START> begins another conversation. Text with no speaker belongs
@@ -43,7 +34,7 @@ std::vector<dialogue_pair> examples_in(std::string_view text, const std::string&
   for (auto line : split(text, '\n')) {
     const auto label = contains(line, ":") ? trim(line.substr(0, line.find(':'))) : "";
     const bool starts_conversation = ascii_lower(trim(line)) == "<start>";
-    const bool is_users = label == "User" || label == "You";
+    const bool is_users = label == user_macro || label == "User" || label == "You";
     if (starts_conversation || (is_users && !pairs.back().response.empty())) {
       pairs.emplace_back();
     }
@@ -61,29 +52,51 @@ std::vector<dialogue_pair> examples_in(std::string_view text, const std::string&
 
 }  // namespace
 
-character_card read_card(const data_file& file, std::string_view name) {
-  const auto fields = fields_of_card(file);
-  const std::string name_on_card{trim(text_at(fields, "name"))};
-  character_card card{name.empty() ? name_on_card : std::string{name}};
-  const auto text_of = [&](const json& object, const char* field) {
-    return with_names(text_at(object, field), card.name);
-  };
+json read_card(const data_file& file) {
+  auto document = parse_json(card_text(file)).value_or(nullptr);
+  if (document.is_object() && !member(document, "data").is_object()) {
+    document = {{"data", std::move(document)}};
+  }
+  const auto& fields = member(document, "data");
+  if (trim(text_at(fields, "name")).empty()) {
+    throw input_error{"{} is not a character card: {}. Export it again as PNG or JSON.", file.name,
+                      document.is_null() ? "it is not valid JSON" : "it has no name"};
+  }
+  if (std::max(text_at(fields, "name").size(), text_at(fields, "nickname").size()) > card_name_bytes_max) {
+    throw input_error{"The name in {} is longer than {} bytes. Shorten it.", file.name, card_name_bytes_max};
+  }
+  return document;
+}
 
-  std::vector<std::string> parts;
-  for (const auto* field : {"system_prompt", "description", "personality", "scenario"}) {
-    parts.push_back(text_of(fields, field));
-  }
-  for (const auto& entry : member(member(fields, "character_book"), "entries")) {
-    if (member(entry, "enabled") != false) {
-      (member(entry, "constant") == true ? parts : card.lore).push_back(text_of(entry, "content"));
-    }
-  }
-  parts.push_back(text_of(fields, "post_history_instructions"));
+character_card parse_card(const json& document, std::string_view name) {
+  const auto& fields = member(document, "data");
+  const auto name_on_card = trimmed(text_at(fields, "name"));
+  const auto nickname = trimmed(text_at(fields, "nickname"));
+  character_card card{nickname.empty() ? name_on_card : nickname};
+  card.name = name.empty() ? card.name : name;
+  macro_expander macros{card.name};
+  const auto text_of = [&](const char* field) { return macros.expand(text_at(fields, field)); };
+
+  card.lore = read_lorebook(member(fields, "character_book"), macros);
+  std::vector parts{text_of("system_prompt"), text_of("description"), text_of("personality"),
+                    text_of("scenario")};
+  std::ranges::copy(card.lore.constant, std::back_inserter(parts));
+  parts.push_back(macros.expand(text_at(member(member(fields, "extensions"), "depth_prompt"), "prompt")));
+  parts.push_back(text_of("post_history_instructions"));
   std::erase(parts, "");
-  std::erase(card.lore, "");
   card.description = join(parts, "\n\n");
-  card.greeting = text_of(fields, "first_mes");
-  card.examples = examples_in(text_of(fields, "mes_example"), card.name, name_on_card);
+  card.greeting = text_of("first_mes");
+  card.examples = examples_in(text_of("mes_example"), card.name, name_on_card);
+
+  if (const auto& unknown = macros.unknown(); !unknown.empty()) {
+    card.notes.push_back(fmt::format("These macros of the card are not known, and stay as written: {}.",
+                                     printable(join(std::vector(unknown.begin(), unknown.end()), ", "))));
+  }
+  if (card.lore.unusable_keys > 0) {
+    card.notes.push_back(
+        fmt::format("The card's lore has {} that RE2 cannot compile, which will never match.",
+                    counted(card.lore.unusable_keys, "key")));
+  }
   return card;
 }
 

@@ -6,7 +6,8 @@ namespace understudy::simulation {
 namespace {
 
 constexpr std::string_view file_format = "understudy-character";
-constexpr std::int64_t file_version = 1;
+/// Version 2 adds lore. A file without any is written as version 1, which earlier releases open.
+constexpr std::int64_t file_version = 2;
 const std::vector<std::string> model_setting_names{"model", "max_tokens", "temperature", "reasoning_effort",
                                                    "top_p", "stop",       "language"};
 
@@ -20,6 +21,33 @@ std::vector<std::string> texts_at(const settings_reader& file, std::string_view 
     file.refuse(name, "must be a list of texts, none of them empty.");
   }
   return {list.begin(), list.end()};
+}
+
+std::vector<std::vector<std::string>> key_lists_at(const settings_reader& entry, std::string_view name) {
+  std::vector<std::vector<std::string>> lists;
+  for (const auto& list : entry.raw(name)) {
+    if (!list.is_array() || list.empty() || !std::ranges::all_of(list, &json::is_string)) {
+      entry.refuse(name, R"(must be a list of lists of keys, as in [["boat", "ferry"]].)");
+    }
+    lists.emplace_back(list.begin(), list.end());
+  }
+  return lists;
+}
+
+datasets::lore_entry lore_entry_at(const settings_reader& entry) {
+  const auto count = [&](std::string_view name, std::int64_t fallback) {
+    return static_cast<std::size_t>(entry.integer(name, 0, datasets::lore_messages_max).value_or(fallback));
+  };
+  if (!entry.has("text")) {
+    entry.refuse("text", "is missing. Add one, or remove the entry.");
+  }
+  return {.text = entry.text("text").value_or(""),
+          .keys = texts_at(entry, "keys"),
+          .with = key_lists_at(entry, "with"),
+          .without = key_lists_at(entry, "without"),
+          .scan_depth = count("scan_depth", 2),
+          .after_replies = count("after_replies", 0),
+          .recursive = entry.flag("recursive").value_or(false)};
 }
 
 void check_format(const json& file) {
@@ -59,7 +87,7 @@ character_file character_file::parse(const json& file) {
   field_names.insert(field_names.end(), model_setting_names.begin(), model_setting_names.end());
   field_names.insert(field_names.end(),
                      {"format", "version", "name", "description", "greeting", "embedding_model", "rules",
-                      "prompt", "opening", "dialogues", "documents"});
+                      "prompt", "opening", "dialogues", "documents", "lore", "lore_tokens"});
   const settings_reader fields{file, "", field_names};
   const auto text_of = [&](std::string_view field) {
     return fields.raw(field) == json("") ? "" : fields.text(field).value_or("");
@@ -89,6 +117,11 @@ character_file character_file::parse(const json& file) {
       pair.refuse("response", "is missing. Add one, or remove the pair.");
     }
   }
+  for (const auto& entry : fields.tables(
+           "lore", {"text", "keys", "with", "without", "scan_depth", "after_replies", "recursive"})) {
+    character.lore.push_back(lore_entry_at(entry));
+  }
+  character.lore_tokens = fields.integer("lore_tokens", 0, lore_tokens_max).value_or(character.lore_tokens);
   return character;
 }
 
@@ -100,8 +133,18 @@ void character_file::set_model_settings(const json& experiment) {
   }
 }
 
+std::string with_user_name(std::string_view text, std::string_view name) {
+  std::string filled;
+  for (auto place = text.find(datasets::user_macro); place != std::string_view::npos;
+       place = text.find(datasets::user_macro)) {
+    filled.append(text.substr(0, place)).append(name.empty() ? "User" : name);
+    text.remove_prefix(place + datasets::user_macro.size());
+  }
+  return filled.append(text);
+}
+
 void to_json(json& out, const character_file& character) {
-  out = {{"format", file_format},          {"version", file_version},
+  out = {{"format", file_format},          {"version", character.lore.empty() ? 1 : file_version},
          {"name", character.name},         {"description", character.description},
          {"greeting", character.greeting}, {"rules", character.rules}};
   out.update(character.model_settings);
@@ -111,6 +154,9 @@ void to_json(json& out, const character_file& character) {
               {"opening", character.opening},
               {"dialogues", character.dialogues},
               {"documents", character.documents}});
+  if (!character.lore.empty()) {
+    out.update({{"lore", character.lore}, {"lore_tokens", character.lore_tokens}});
+  }
 }
 
 }  // namespace understudy::simulation

@@ -3,11 +3,14 @@
 #include "core/chat.hpp"
 #include "core/settings_table.hpp"
 #include "datasets/dialogues.hpp"
+#include "datasets/lorebook.hpp"
 
 namespace understudy::simulation {
 
 /// The `max_tokens` of a character whose file gives none.
 inline constexpr std::int64_t default_reply_tokens = 400;
+
+inline constexpr std::int64_t lore_tokens_max = 10'000'000;
 
 /// How much retrieved text and conversation history a prompt holds.
 struct retrieval_limits {
@@ -22,7 +25,7 @@ struct retrieval_limits {
 };
 
 /// Everything that a model needs to play a character. As JSON it is a character file, which docs/chat.md
-/// describes.
+/// describes. Its texts may hold `datasets::user_macro`: see `with_user_name`.
 struct character_file {
   std::string name;
   std::string description;
@@ -38,6 +41,9 @@ struct character_file {
   std::vector<message> opening;
   std::vector<datasets::dialogue_pair> dialogues;
   std::vector<std::string> documents;
+  std::vector<datasets::lore_entry> lore;
+  /// The limit on the lore in one prompt.
+  std::size_t lore_tokens = 2000;
 
   /// Throws `setting_error`.
   static character_file parse(const json& file);
@@ -48,6 +54,10 @@ struct character_file {
     return (retrieval.dialogues > 0 && !dialogues.empty()) || (retrieval.documents > 0 && !documents.empty());
   }
 };
+
+/// One of a character's texts, such as its greeting, with the user's name in it. If `name` is empty, that is
+/// "User".
+std::string with_user_name(std::string_view text, std::string_view name);
 
 void to_json(json& out, const character_file& character);
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t embedded_bytes_max = 4000;
 
 std::string text_to_embed(std::string_view text) {
-  return abbreviate(trim(text), embedded_bytes_max);
+  return abbreviate(with_user_name(trim(text), ""), embedded_bytes_max);
 }
 
 prompt_set prompts_for(const character_file& character) {
@@ -17,7 +17,18 @@ prompt_set prompts_for(const character_file& character) {
   if (!character.prompt.empty()) {
     replacements["reply"] = character.prompt;
   }
-  return {{}, reply_template(), replacements, text_at(character.model_settings, "language")};
+  auto variables = reply_template();
+  variables["reply_user"] = shape_of({"user", "has_facts"});
+  variables["reply_user"]["facts"].push_back(shape_of({"text"}));
+  return {{}, variables, replacements, text_at(character.model_settings, "language")};
+}
+
+json listed_texts(const std::vector<std::string>& texts) {
+  auto list = json::array();
+  for (const auto& text : texts) {
+    list.push_back({{"text", text}});
+  }
+  return list;
 }
 
 }  // namespace
@@ -31,7 +42,7 @@ prompt_variables reply_template() {
 }
 
 prompt_builder::prompt_builder(character_file character)
-    : character_{std::move(character)}, prompts_{prompts_for(character_)} {}
+    : character_{std::move(character)}, prompts_{prompts_for(character_)}, lore_{character_.lore} {}
 
 task<std::shared_ptr<const prompt_builder>> prompt_builder::prepare(model_context& ctx,
                                                                     std::shared_ptr<prompt_builder> builder) {
@@ -80,24 +91,42 @@ task<json> prompt_builder::retrieve(model_context& ctx, std::string query) const
   co_return values;
 }
 
+std::vector<std::string> prompt_builder::lore_for(const std::vector<message>& conversation) const {
+  std::vector<std::string_view> texts;
+  for (const auto& each : conversation) {
+    if (each.speaker != role::system) {
+      texts.emplace_back(each.text);
+    }
+  }
+  return lore_.texts_for(texts, std::ranges::count(conversation, role::assistant, &message::speaker),
+                         character_.lore_tokens);
+}
+
 task<chat_request> prompt_builder::request(model_context& ctx, std::vector<message> conversation,
-                                           std::vector<std::string> rules) const {
+                                           std::vector<std::string> rules, user_profile user) const {
   const auto last_question =
       std::ranges::find(conversation.rbegin(), conversation.rend(), role::user, &message::speaker);
   auto values =
       co_await retrieve(ctx, last_question == conversation.rend() ? "" : text_to_embed(last_question->text));
+  std::ranges::copy(listed_texts(lore_for(conversation)), std::back_inserter(values["documents"]));
   values.update({{"name", character_.name},
                  {"description", character_.description},
                  {"has_dialogues", !values.at("dialogues").empty()},
                  {"has_documents", !values.at("documents").empty()},
-                 {"has_rules", !rules.empty()}});
-  for (const auto& text : rules) {
-    values["rules"].push_back({{"text", text}});
+                 {"has_rules", !rules.empty()},
+                 {"rules", listed_texts(rules)}});
+  auto system = with_user_name(prompts_.render("reply", std::move(values)), user.name);
+  if (!user.name.empty() || !user.facts.empty()) {
+    system += "\n\n" + prompts_.render("reply_user", {{"user", user.name},
+                                                      {"has_facts", !user.facts.empty()},
+                                                      {"facts", listed_texts(user.facts)}});
   }
 
-  chat_request prompt{.messages = {{role::system, prompts_.render("reply", std::move(values))}},
-                      .temperature = reply_temperature};
-  std::ranges::copy(character_.opening, std::back_inserter(prompt.messages));
+  chat_request prompt{.messages = {{role::system, std::move(system)}}, .temperature = reply_temperature};
+  for (const auto& each : character_.opening) {
+    prompt.messages.push_back(each);
+    prompt.messages.back().text = with_user_name(each.text, user.name);
+  }
   std::ranges::move(recent_messages(std::move(conversation), character_.retrieval.memory_tokens),
                     std::back_inserter(prompt.messages));
   co_return prompt;

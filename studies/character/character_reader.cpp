@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "datasets/card.hpp"
 #include "datasets/documents.hpp"
+#include "simulation/character_card.hpp"
 
 namespace understudy::character {
 namespace {
@@ -54,19 +55,19 @@ private:
   std::size_t bytes_ = 0;
 };
 
-void add_card(const datasets::data_file& file, simulation::character_file& character,
-              retrieval_collector& collector) {
-  auto card = datasets::read_card(file, character.name);
+void add_card(const json& document, simulation::character_file& character, retrieval_collector& collector,
+              std::vector<std::string>& notes) {
+  auto card = simulation::character_from_card(document, character.name, notes);
   character.name = card.name;
   character.description = trim(card.description + "\n\n" + character.description);
   character.greeting = card.greeting;
-  for (auto& pair : card.examples) {
+  character.lore = std::move(card.lore);
+  character.lore_tokens = card.lore_tokens;
+  for (auto& pair : card.dialogues) {
     collector.add(std::move(pair));
   }
-  for (const auto& entry : card.lore) {
-    for (auto& passage : datasets::passages_of(entry)) {
-      collector.add(std::move(passage));
-    }
+  for (auto& passage : card.documents) {
+    collector.add(std::move(passage));
   }
 }
 
@@ -80,7 +81,7 @@ simulation::character_file read_character(const simulation::data_files& files, c
   const auto add = [&](auto entry) { collector.add(std::move(entry)); };
   std::size_t unused = 0;
   if (files.contains("card")) {
-    add_card(files.at("card"), character, collector);
+    add_card(datasets::read_card(files.at("card")), character, collector, schema.notes);
   }
   if (files.contains("dialogues")) {
     unused = datasets::read_dialogues(files.at("dialogues"), columns, character.name, add);

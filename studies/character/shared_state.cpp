@@ -15,7 +15,8 @@ task<shared_state::attempt> shared_state::answer(simulation::context& ctx, const
 }
 
 std::string shared_state::render(const std::string& name, json values) const {
-  values.update({{"name", builder->character().name}, {"description", builder->character().description}});
+  values.update({{"name", builder->character().name},
+                 {"description", simulation::with_user_name(builder->character().description, "")}});
   return setup->prompts.render(name, std::move(values));
 }
 

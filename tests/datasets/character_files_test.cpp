@@ -43,15 +43,16 @@ TEST(dialogues, a_file_without_the_character_says_what_it_has) {
 
 TEST(card, gives_its_examples_and_its_lore) {
   const testing::scratch_folder folder;
-  const auto card = read_card({folder.write("c", R"({"data": {"name": "A\\1", "personality": "<BOT> is shy.",
+  const auto card =
+      parse_card(read_card({folder.write("c", R"({"data": {"name": "A\\1", "personality": "<BOT> is shy.",
     "mes_example": "<START>\r\n{{Char}}: Hm.\r\n<START>\n{{user}}: Hi\nthere\n{{char}}: Note: no.\n*hides*",
     "character_book": {"entries": [{"content": "x", "enabled": true}, {"content": "y", "enabled": false},
                                    {"content": "z", "constant": true}]}}})"),
-                               "c"},
-                              "");
+                            "c"}),
+                 "");
   EXPECT_EQ(card.description, "A\\1 is shy.\n\nz");
   EXPECT_EQ(card.examples, (std::vector<dialogue_pair>{{"", "Hm."}, {"Hi\nthere", "Note: no.\n*hides*"}}));
-  EXPECT_EQ(card.lore, std::vector<std::string>{"x"});
+  EXPECT_EQ(card.lore.unkeyed, std::vector<std::string>{"x"});
 }
 
 RC_GTEST_PROP(passages, lose_nothing_and_cut_no_character, ()) {

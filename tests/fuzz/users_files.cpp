@@ -115,7 +115,7 @@ void html(std::string_view bytes) {
 }
 
 void card(std::string_view bytes) {
-  const auto read = read_card(file_of(bytes), "");
+  const auto read = parse_card(read_card(file_of(bytes)), "");
   std::ranges::for_each(passages_of(read.description), require_utf8);
 }
 

@@ -218,7 +218,7 @@ TEST(character, takes_a_card_and_a_folder_and_needs_no_rule) {
   EXPECT_THAT(result.err, HasSubstr("such as notes/photo.jpg"));
   const auto character = json::parse(env.read("out/character.json"));
   EXPECT_EQ(character.at("description"), "Meg bakes.");
-  EXPECT_EQ(character.at("greeting"), "Hello, User!");
+  EXPECT_EQ(character.at("greeting"), "Hello, {{user}}!");
   EXPECT_EQ(to_text(character.at("dialogues")), R"([{"prompt":"Bread?","response":"Rye."}])");
   EXPECT_EQ(to_text(character.at("documents")), R"(["The oven is old.","Sold out today."])");
   EXPECT_THAT(env.read("out/report.html"), HasSubstr("Meg is ready to talk"));
