@@ -16,8 +16,29 @@ constexpr std::size_t speakers_listed_max = 12;
 /// Pairs each of the character's turns with the turn before it. One speaker's messages in a row are one turn.
 class turn_pairer {
 public:
-  turn_pairer(std::string_view speaker, const std::function<void(dialogue_pair)>& visit)
-      : character_names_{"assistant", "gpt", "bot", "model", "char", "ai", folded(speaker)}, visit_{visit} {}
+  turn_pairer(std::string_view speaker, std::string_view alias,
+              const std::function<void(dialogue_pair)>& visit)
+      : character_names_{"assistant", "gpt", "bot", "model", "char", "ai", folded(speaker), folded(alias)},
+        visit_{visit} {}
+
+  /// Takes a message's row, and says whether it was used. In SillyTavern's logs `is_user` marks the user,
+  /// whatever their name, and `is_system` a notice or a message that was hidden from the model.
+  bool add(const row& input) {
+    const auto is_set = [&](std::string_view column) {
+      return std::ranges::any_of(input.others, [&](const named_cell& cell) {
+        return cell.column == column && parse_flag(cell.text) == true;
+      });
+    };
+    const auto speaker = is_set("is_user") ? "user" : input.cells[2];
+    if (!is_set("is_system")) {
+      add(fmt::format("{}/{}", input.list, input.cells[6]), speaker, input.cells[3]);
+      return true;
+    }
+    if (speaker == "user" || character_names_.contains(folded(speaker))) {
+      end_turn();  // What follows does not answer what came before.
+    }
+    return false;
+  }
 
   void add(const std::string& conversation, std::string_view speaker, std::string_view text) {
     const auto folded_speaker = folded(speaker);
@@ -60,6 +81,12 @@ bool is_prose(const named_cell& cell) {
   return RE2::PartialMatch({cell.text.data(), cell.text.size()}, prose);
 }
 
+/// The first line of one of SillyTavern's logs.
+bool is_log_header(const row& input) {
+  return std::ranges::count(input.others, "character_name", &named_cell::column) > 0 &&
+         std::ranges::count(input.others, "user_name", &named_cell::column) > 0;
+}
+
 /// Whether the file has pairs by several characters. Refuses one in which none of them is `speaker`.
 bool has_several_characters(const data_file& file, const column_map& columns, std::string_view speaker) {
   std::set<std::string> names;
@@ -88,7 +115,7 @@ const table_layout& dialogue_layout() {
                    "query"}},
                  {"response", {"response", "completion", "reply", "answer", "output", "assistant"}},
                  {"role", {"role", "from", "speaker", "character", "name"}},
-                 {"content", {"content", "value", "text", "utterance", "message", "line"}},
+                 {"content", {"content", "value", "text", "utterance", "message", "line", "mes"}},
                  {"character", {"character"}},
                  {"input", {"input"}},
                  {"conversation", {"conversation_id", "conversation", "dialogue_id", "chat_id"}}},
@@ -98,7 +125,7 @@ const table_layout& dialogue_layout() {
 }
 
 std::size_t read_dialogues(const data_file& file, const column_map& columns, std::string_view speaker,
-                           const std::function<void(dialogue_pair)>& visit) {
+                           const std::function<void(dialogue_pair)>& visit, std::string_view alias) {
   std::size_t pairs = 0;
   std::size_t unused = 0;
   const std::function emit = [&](dialogue_pair pair) {
@@ -108,7 +135,7 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
   const bool has_others = has_several_characters(file, columns, speaker);
   bool has_prompts = false;
   std::string unread_prose;
-  turn_pairer turns{speaker, emit};
+  turn_pairer turns{speaker, alias, emit};
   read_table(file, dialogue_layout(), columns, [&](const row& input) {
     const auto [prompt, response, role, content] =
         std::tuple{input.cells[0], input.cells[1], input.cells[2], input.cells[3]};
@@ -123,7 +150,9 @@ std::size_t read_dialogues(const data_file& file, const column_map& columns, std
                                                        : fmt::format("{}\n{}", prompt, task_input),
             std::string{response}});
     } else if (prompt.empty() && response.empty() && !role.empty() && !content.empty()) {
-      turns.add(fmt::format("{}/{}", input.list, input.cells[6]), role, content);
+      unused += turns.add(input) ? 0 : 1;
+    } else if (is_log_header(input)) {
+      turns.end_turn();
     } else {
       ++unused;
     }

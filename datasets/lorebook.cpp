@@ -14,6 +14,16 @@ constexpr int lore_recursions_max = 3;
 /// SillyTavern's `selectiveLogic`: how many of the secondary keys must occur.
 enum class secondary_logic { any, not_all, none, all };
 
+/// Some editors write a number as text.
+json number_at(const json& object, std::string_view name) {
+  const auto& value = member(object, name);
+  return value.is_string() ? parse_json(to_display_string(value)).value_or(nullptr) : value;
+}
+
+std::optional<std::int64_t> whole_number_at(const json& object, std::string_view name) {
+  return count_at({{"value", number_at(object, name)}}, "value");
+}
+
 /// A key as a regular expression. A plain one matches whole words, in scripts that space them.
 std::string key_pattern(const std::string& key, bool ignores_case, bool whole_words) {
   static const RE2 slashed{"(?s)/(.+)/([gimsuy]*)"};
@@ -90,7 +100,7 @@ private:
   }
 
   std::optional<std::int64_t> number(const std::string& name) const {
-    return count_at({{"value", parse_json(decorator(name)).value_or(nullptr)}}, "value");
+    return whole_number_at({{name, decorator(name)}}, name);
   }
 
   const json& extension(std::string_view name) const { return member(member(fields_, "extensions"), name); }
@@ -124,7 +134,7 @@ private:
   void add_secondary_keys(lore_entry& entry) const {
     const auto keys = keys_in(member(fields_, "secondary_keys"));
     const auto logic = static_cast<secondary_logic>(
-        count_at(member(fields_, "extensions"), "selectiveLogic").value_or(0) % 4);
+        whole_number_at(member(fields_, "extensions"), "selectiveLogic").value_or(0) % 4);
     auto& lists = logic == secondary_logic::any || logic == secondary_logic::all ? entry.with : entry.without;
     if (logic == secondary_logic::any || logic == secondary_logic::none) {
       lists.push_back(keys);
@@ -135,7 +145,8 @@ private:
 
   lore_entry with_conditions(const json& book, bool is_constant) const {
     const auto& extensions = member(fields_, "extensions");
-    const auto depth = count_at(extensions, "scan_depth").value_or(count_at(book, "scan_depth").value_or(2));
+    const auto depth =
+        whole_number_at(extensions, "scan_depth").value_or(whole_number_at(book, "scan_depth").value_or(2));
     const auto bounded = [](std::int64_t count) { return std::min<std::size_t>(count, lore_messages_max); };
     lore_entry entry{
         .text = text_,
@@ -174,13 +185,13 @@ private:
 lorebook read_lorebook(const json& book, macro_expander& macros) {
   std::multimap<double, const json*> ordered;
   for (const auto& fields : member(book, "entries")) {
-    const auto& order = member(fields, "insertion_order");
+    const auto order = number_at(fields, "insertion_order");
     ordered.emplace(order.is_number() ? order.get<double>() : 0, &fields);
   }
   if (ordered.size() > lore_entries_max) {
     throw input_error{"The card's lorebook has more than {} entries. Remove some.", lore_entries_max};
   }
-  lorebook read;
+  lorebook read{.token_budget = whole_number_at(book, "token_budget").value_or(0)};
   for (const auto& [order, fields] : ordered) {
     card_entry{*fields, macros}.add_to(read, book);
   }

@@ -44,6 +44,8 @@ struct lorebook {
   std::vector<lore_entry> keyed;
   /// Those that have no keys, which are retrieved by their meaning.
   std::vector<std::string> unkeyed;
+  /// 0 if the book gives none.
+  std::int64_t token_budget = 0;
   /// How many keys never match, because RE2 cannot compile them.
   std::size_t unusable_keys = 0;
 };

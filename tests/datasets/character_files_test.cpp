@@ -36,6 +36,21 @@ TEST(dialogues, read_alike_as_pairs_as_messages_and_as_a_script) {
   EXPECT_EQ(dialogues_in("instruction,input,output\nSay,this,b\n"), "Say\nthis>b;");
 }
 
+TEST(dialogues, a_tavern_log_gives_what_the_model_saw) {
+  EXPECT_EQ(
+      dialogues_in(R"({"user_name": "unused", "character_name": "unused", "chat_metadata": {"note_depth": 4}}
+    {"name": "Jack", "is_user": false, "mes": "Hello."}
+    {"name": "AI", "is_user": true, "is_system": false, "mes": "a"}
+    {"name": "SillyTavern System", "is_user": false, "is_system": true, "mes": "A notice."}
+    {"name": "Jack", "is_user": false, "mes": "b", "swipes": ["rejected", "b"], "extra": {"reasoning": "r"}}
+    {"name": "AI", "is_user": true, "is_system": true, "mes": "hidden"}
+    {"name": "Jack", "is_user": false, "mes": "c"}
+    {"name": "AI", "is_user": true, "mes": "unanswered"}
+    {"user_name": "Sam", "character_name": "Jack"}
+    {"name": "Jack", "is_user": false, "mes": "Again."})"),
+      ">Hello.;a>b;>c;>Again.;");
+}
+
 TEST(dialogues, a_file_without_the_character_says_what_it_has) {
   EXPECT_THAT(([] { dialogues_in("speaker,text\nHal,a\nPoins,b\n"); }), testing::refuses_with("Hal, Poins"));
   EXPECT_THAT(([] { dialogues_in("prompt,says\na,b\n"); }), testing::refuses_with("[data.columns]"));
