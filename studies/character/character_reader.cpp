@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "datasets/card.hpp"
 #include "datasets/documents.hpp"
+#include "datasets/folder.hpp"
 #include "simulation/character_card.hpp"
 
 namespace understudy::character {
@@ -58,6 +58,16 @@ private:
 void add_card(const json& document, simulation::character_file& character, retrieval_collector& collector,
               std::vector<std::string>& notes) {
   auto card = simulation::character_from_card(document, character.name, notes);
+  if (!card.rules.empty()) {
+    notes.push_back(
+        fmt::format("Left out the {} that an earlier run put on the card. To keep one, list it under "
+                    "[[character.rules]].",
+                    counted(card.rules.size(), "rule")));
+  }
+  if (!card.lore.empty()) {
+    notes.push_back(fmt::format("The card's lore has {}, in the prompt while its keys occur.",
+                                counted(card.lore.size(), "keyed text")));
+  }
   character.name = card.name;
   character.description = trim(card.description + "\n\n" + character.description);
   character.greeting = card.greeting;
@@ -73,18 +83,38 @@ void add_card(const json& document, simulation::character_file& character, retri
 
 }  // namespace
 
-simulation::character_file read_character(const simulation::data_files& files, const study_settings& settings,
-                                          const datasets::column_map& columns,
+void for_each_table(const datasets::data_file& source,
+                    const std::function<void(const datasets::data_file&)>& visit) {
+  bool has_table = false;
+  datasets::for_each_file(source, [&](const datasets::data_file& file) {
+    if (file.path == source.path || datasets::is_named_as_table(file) ||
+        datasets::has_ending(file, {".xlsx"})) {
+      has_table = true;
+      visit(file);
+    }
+  });
+  if (!has_table) {
+    throw input_error{"{} has no .csv, .tsv, .json, .jsonl or .xlsx file. Add one, or remove it from [data].",
+                      source.name};
+  }
+}
+
+simulation::character_file read_character(const simulation::data_files& files, const json& card,
+                                          const study_settings& settings, const datasets::column_map& columns,
                                           report::result_schema& schema) {
   simulation::character_file character{settings.name, settings.description};
   retrieval_collector collector{character};
   const auto add = [&](auto entry) { collector.add(std::move(entry)); };
   std::size_t unused = 0;
-  if (files.contains("card")) {
-    add_card(datasets::read_card(files.at("card")), character, collector, schema.notes);
+  if (!card.is_null()) {
+    add_card(card, character, collector, schema.notes);
   }
   if (files.contains("dialogues")) {
-    unused = datasets::read_dialogues(files.at("dialogues"), columns, character.name, add);
+    // A chat log calls the character by the card's name, and not by its nickname.
+    for_each_table(files.at("dialogues"), [&](const datasets::data_file& file) {
+      unused +=
+          datasets::read_dialogues(file, columns, character.name, add, text_at(member(card, "data"), "name"));
+    });
   }
   if (files.contains("documents")) {
     const auto& source = files.at("documents");

@@ -32,13 +32,16 @@ task<> run_drift_conversation(simulation::context& ctx, shared_state state, drif
     const auto user_text =
         turn == 1 ? plan.first_message : co_await next_from_partner(ctx, state, conversation, turn);
     conversation.push_back({role::user, user_text});
-    const auto reply = co_await simulation::ask(
-        ctx, co_await state.builder->request(ctx, conversation, plan.rules), {"reply", turn});
+    const auto reply =
+        co_await simulation::ask(ctx, co_await state.request(ctx, conversation, plan.rules), {"reply", turn});
     conversation.push_back({role::assistant, reply.text});
 
     for (const auto index : settings.checked()) {
       const auto& tested = settings.rules[index];
-      const auto check = co_await tested.check(ctx, state.setup->prompts, user_text, reply);
+      rule_check check;
+      if (co_await tested.holds_for(ctx, state.setup->prompts, user_text)) {
+        check = co_await tested.check(ctx, state.setup->prompts, user_text, reply);
+      }
       ctx.emit_to(drift_file,
                   drift_row{plan.method, tested.id, plan.number, turn, user_text, reply.text, check});
     }

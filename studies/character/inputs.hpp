@@ -8,9 +8,12 @@ struct question {
   std::string text;
   /// If false, it is used to measure fitness.
   bool is_test = false;
+  /// Whether it comes from a situation in which its rule does not hold.
+  bool is_outside = false;
 };
 
-UNDERSTUDY_JSON_MEMBERS(question, text, is_test)
+void to_json(json& out, const question& item);
+void from_json(const json& in, question& item);
 
 /// The user's questions, by the id of their rule.
 using supplied_questions = std::map<std::string, std::vector<question>>;

@@ -7,6 +7,7 @@
 #include "studies/character/questions.hpp"
 #include "studies/character/rows.hpp"
 #include "studies/character/rule_fitness.hpp"
+#include "studies/character/tuning.hpp"
 
 namespace understudy::character {
 namespace {
@@ -17,19 +18,20 @@ struct rule_work {
   /// The number of test questions that the run's unit count assumes.
   std::size_t tests_planned = 0;
   /// Both are empty if no questions were found.
-  std::vector<std::string> fitness_questions;
-  std::vector<std::string> test_questions;
+  std::vector<question> fitness_questions;
+  std::vector<question> test_questions;
   std::optional<std::string> evolved;
 };
 
 simulation::unit_failure no_questions() {
-  return simulation::unit_failure{"A rule has no questions, because the unit that was to write them failed."};
+  return simulation::unit_failure{"A rule has no questions, because an earlier unit failed."};
 }
 
 std::size_t tests_planned_for(const rule& target, const study_settings& settings,
                               const supplied_questions& supplied) {
   return supplied.contains(target.id) ? std::ranges::count(supplied.at(target.id), true, &question::is_test)
-                                      : (settings.questions_to_write() + 1) / 2;
+                                      : (settings.questions_to_write() + 1) / 2 +
+                                            (settings.outside_questions_to_write(target) + 1) / 2;
 }
 
 /// A step is one tournament, and a generation has one tournament for each pair of members.
@@ -39,26 +41,34 @@ std::size_t generations_of(const study_settings& settings) {
 }
 
 /// The arms that have long conversations. There `evolved` already has all the evolved rules, so `together` is
-/// left out.
+/// left out, as is `untuned`.
 std::vector<arm> drifting_arms(const study_settings& settings) {
   auto arms = settings.drift_turns > 0 ? settings.arms : std::vector<arm>{};
   std::erase(arms, arm::together);
+  std::erase(arms, arm::untuned);
   return arms;
 }
 
 task<> gather_questions(simulation::context& ctx, shared_state state, std::size_t index) {
+  if (state.settings->tune_epochs && !state.tuned) {
+    throw simulation::unit_failure{"There is no model to ask, because its tuning failed."};
+  }
   const auto& target = state.settings->rules[index];
   const auto supplied = load_questions(ctx);
   const auto questions =
       supplied.contains(target.id) ? supplied.at(target.id) : co_await write_questions(ctx, state, target);
-  for (const auto& [text, is_test] : questions) {
-    ctx.emit_to(questions_file, question_row{target.id, text, is_test ? "test" : "fitness"});
+  for (const auto& [text, is_test, is_outside] : questions) {
+    json row = question_row{target.id, text, is_test ? "test" : "fitness"};
+    if (target.is_tested_outside()) {
+      row["outside"] = is_outside;
+    }
+    ctx.emit_to(questions_file, std::move(row));
   }
   ctx.set_result(questions);
 }
 
-task<> set_usage_floor(simulation::context& ctx, rule_fitness fitness) {
-  ctx.set_result(co_await fitness.find_usage_floor(ctx));
+task<> set_fitness_limits(simulation::context& ctx, rule_fitness fitness) {
+  ctx.set_result(co_await fitness.find_limits(ctx));
 }
 
 task<std::optional<std::string>> evolve_rule(simulation::context& ctx, shared_state state, rule_work work) {
@@ -72,23 +82,26 @@ task<std::optional<std::string>> evolve_rule(simulation::context& ctx, shared_st
                                  .stops_when_perfect = settings.stop_early,
                                  .condition = {{"method", "evolved"}, {"rule", id}},
                                  .seed = state.setup->seed};
-  const rule_fitness without_floor{state, work.index, work.fitness_questions};
+  const rule_fitness without_limits{state, work.index, work.fitness_questions};
   const bool has_questions = !work.fitness_questions.empty();
-  const auto floor = co_await run_alone(
+  const auto stored = co_await run_alone(
       ctx, {id + "/floor", plan.condition,
             [=](auto& unit_ctx) {
-              return has_questions ? set_usage_floor(unit_ctx, without_floor) : throw no_questions();
+              return has_questions ? set_fitness_limits(unit_ctx, without_limits) : throw no_questions();
             },
             plan.name, true});
 
+  const auto limits = stored.is_null() ? std::nullopt : std::optional{fitness_limits::from_result(stored)};
+  // Nothing can beat a perfect wording, so it needs no first population beside it.
   plan.variation_operator = evolution::prompt_breeder(
-      {state.setup->prompts, "teacher", settings.rule_tokens_max}, {.population = settings.population});
+      {state.setup->prompts, "teacher", settings.rule_tokens_max},
+      {.population = limits && limits->is_written_perfect ? 1 : settings.population});
   plan.selection_operator = evolution::tournament();
-  plan.make_environment = [state, work, floor](simulation::context&) {
-    if (floor.is_null()) {
+  plan.make_environment = [state, work, limits](simulation::context&) {
+    if (!limits) {
       throw simulation::unit_failure{"The rule cannot evolve, because an earlier unit failed."};
     }
-    return std::make_unique<rule_fitness>(state, work.index, work.fitness_questions, floor);
+    return std::make_unique<rule_fitness>(state, work.index, work.fitness_questions, *limits);
   };
   const auto last =
       co_await evolution::evolve(ctx, std::make_shared<evolution::evolution_plan>(std::move(plan)));
@@ -103,7 +116,7 @@ task<rule_work> work_on_rule(simulation::context& ctx, shared_state state, std::
       .body = [state, index](auto& unit) { return gather_questions(unit, state, index); },
       .journals_failures = true};
   for (const question each : co_await run_alone(ctx, questions_unit)) {
-    (each.is_test ? work.test_questions : work.fitness_questions).push_back(each.text);
+    (each.is_test ? work.test_questions : work.fitness_questions).push_back(each);
   }
   if (state.settings->has(arm::evolved)) {
     work.evolved = co_await evolve_rule(ctx, state, work);
@@ -194,18 +207,24 @@ private:
       co_return;  // Fewer were found than were planned for.
     }
     const auto& target = state_.settings->rules[work.index];
-    const auto& question = work.test_questions[number];
+    const auto& [question, is_test, is_outside] = work.test_questions[number];
+    auto state = state_;
+    if (method == arm::untuned) {
+      state.tuned.reset();
+    }
     const auto wordings = wordings_for(method, work.index);
     std::vector<task<shared_state::attempt>> samples;
     for (int sample = 0; std::cmp_less(sample, state_.settings->samples); ++sample) {
       samples.push_back(
-          state_.answer(ctx, target, question, wordings, simulation::reply_temperature, {"reply", sample}));
+          state.answer(ctx, target, question, wordings, simulation::reply_temperature, {"reply", sample}));
     }
     int breaks = 0;
     for (int sample = 0; const auto& [reply, check] : co_await when_all(std::move(samples))) {
-      ctx.emit(test_row{method, target.id, question, ++sample, reply.text, reply.end == ending::cut_off,
-                        check, wordings.empty() ? std::nullopt : std::optional{wordings[work.index]}});
-      breaks += check.breaks ? 1 : 0;
+      const auto verdict = is_outside ? rule_check{.uses = check.uses} : check;
+      ctx.emit_to(is_outside ? outside_file : "",
+                  test_row{method, target.id, question, ++sample, reply.text, reply.end == ending::cut_off,
+                           verdict, wordings.empty() ? std::nullopt : std::optional{wordings[work.index]}});
+      breaks += verdict.breaks ? 1 : 0;
     }
     ctx.set_result(breaks);
   }
@@ -229,7 +248,7 @@ private:
     if (questions.empty()) {
       throw no_questions();
     }
-    return questions[conversation / rules_.size() % questions.size()];
+    return questions[conversation / rules_.size() % questions.size()].text;
   }
 
   shared_state state_;
@@ -239,7 +258,7 @@ private:
 }  // namespace
 
 std::int64_t count_units(const study_settings& settings, const supplied_questions& supplied) {
-  auto units = drifting_arms(settings).size() * settings.drift_conversations;
+  auto units = drifting_arms(settings).size() * settings.drift_conversations + (settings.tune_epochs ? 1 : 0);
   for (const auto index : settings.checked()) {
     // Its questions, its floor and generations, and its tests.
     units += 1 + (settings.has(arm::evolved) ? 2 + generations_of(settings) : 0) +
@@ -249,6 +268,13 @@ std::int64_t count_units(const study_settings& settings, const supplied_question
 }
 
 task<> run_pipeline(simulation::context& ctx, shared_state state) {
+  if (state.settings->tune_epochs) {
+    const simulation::unit tuning{.id = "tuning",
+                                  .body = [state](auto& unit) { return tune_character(unit, state); }};
+    if (const auto name = co_await run_alone(ctx, tuning); !name.is_null()) {
+      state.tuned = runtime_model{name};
+    }
+  }
   std::vector<task<rule_work>> rules;
   for (const auto index : state.settings->checked()) {
     rules.push_back(work_on_rule(ctx, state, index));

@@ -9,7 +9,8 @@ namespace understudy::character {
 /// How many units a run has.
 std::int64_t count_units(const study_settings& settings, const supplied_questions& supplied);
 
-/// Runs the study. The rules get their questions and evolve concurrently, and then all are tested.
+/// Runs the study. After any tuning, the rules get their questions and evolve concurrently, and then all are
+/// tested.
 task<> run_pipeline(simulation::context& ctx, shared_state state);
 
 }  // namespace understudy::character

@@ -27,11 +27,12 @@ struct question_search {
 
 class question_writer {
 public:
-  question_writer(simulation::context& ctx, const shared_state& state, const rule& target)
-      : ctx_{ctx}, state_{state}, target_{target} {}
+  question_writer(simulation::context& ctx, const shared_state& state, const rule& target, bool is_outside)
+      : ctx_{ctx}, state_{state}, target_{target}, is_outside_{is_outside} {}
 
   task<question_search> search() {
-    const auto count_needed = state_.settings->questions_to_write();
+    const auto count_needed = is_outside_ ? state_.settings->outside_questions_to_write(target_)
+                                          : state_.settings->questions_to_write();
     while (search_.kept.size() < count_needed && search_.attempts < state_.settings->question_attempts) {
       const auto count =
           std::min({count_needed - search_.kept.size(), state_.settings->question_attempts - search_.attempts,
@@ -48,12 +49,16 @@ public:
 private:
   task<std::vector<std::string>> draft(std::size_t count) {
     json values{{"rule", target_.text}, {"count", count}, {"has_kept", !search_.kept.empty()}};
+    if (target_.has_situation()) {
+      values[target_.when.has_value() == is_outside_ ? "outside" : "within"] =
+          target_.when.value_or(target_.unless.value_or(""));
+    }
     for (const auto& text : std::span{search_.kept}.last(std::min(search_.kept.size(), kept_shown_max))) {
       values["kept"].push_back({{"text", text}});
     }
     const auto reply = co_await simulation::ask(
         ctx_, simulation::message_to("teacher", state_.render("questions", values), 1),
-        {"write", search_.rounds});
+        {is_outside_ ? "write outside" : "write", search_.rounds});
     is_dry_run_ = reply.placeholder_kind != placeholder::no;
     auto drafts = is_dry_run_ ? std::vector<std::string>{} : questions_in(reply);
     while (is_dry_run_ && drafts.size() < count) {
@@ -93,9 +98,14 @@ private:
     }
   }
 
-  /// Whether the rule applies to the character's reply. False if there is no question or no usable reply.
+  /// Whether the question is on the right side of the rule's situation, and if that is inside, whether the
+  /// rule applies to the character's reply. False if there is no question or no usable reply.
   task<bool> is_on_target(std::optional<std::string> text) const try {
-    co_return text &&
+    if (!text ||
+        (co_await target_.holds_for(ctx_, state_.setup->prompts, *text) == is_outside_ && !is_dry_run_)) {
+      co_return false;
+    }
+    co_return is_outside_ ||
         (co_await state_.answer(ctx_, target_, *text, {}, simulation::reply_temperature, {"try"}))
             .check.on_target;
   } catch (const simulation::unit_failure&) {
@@ -105,25 +115,36 @@ private:
   simulation::context& ctx_;
   const shared_state& state_;
   const rule& target_;
+  bool is_outside_;
   question_search search_;
   bool is_dry_run_ = false;
 };
+
+std::vector<question> in_halves(const std::vector<std::string>& texts, bool is_outside, std::uint64_t seed) {
+  std::vector<question> questions(texts.size());
+  std::ranges::transform(texts, questions.begin(),
+                         [&](const auto& text) { return question{text, false, is_outside}; });
+  split_in_half(questions, seed);
+  return questions;
+}
 
 }  // namespace
 
 task<std::vector<question>> write_questions(simulation::context& ctx, const shared_state& state,
                                             const rule& target) {
-  question_writer writer{ctx, state, target};
+  question_writer writer{ctx, state, target, false};
   const auto search = co_await writer.search();
   if (search.kept.size() < 2) {
     throw simulation::unit_failure{fmt::format(
         "Only {} of {} attempts gave a question for the rule {}: {} were too like another, and {} drew no "
-        "reply that touches the rule. Look at its check, or supply questions under [data].",
-        search.kept.size(), search.attempts, target.id, search.too_alike, search.off_target)};
+        "reply that touches the rule{}. Look at its check, or supply questions under [data].",
+        search.kept.size(), search.attempts, target.id, search.too_alike, search.off_target,
+        target.has_situation() ? " in its situation" : "")};
   }
-  std::vector<question> questions(search.kept.size());
-  std::ranges::transform(search.kept, questions.begin(), [](const auto& text) { return question{text}; });
-  split_in_half(questions, state.setup->seed);
+  auto questions = in_halves(search.kept, false, state.setup->seed);
+  question_writer outside_writer{ctx, state, target, true};
+  std::ranges::move(in_halves((co_await outside_writer.search()).kept, true, state.setup->seed),
+                    std::back_inserter(questions));
   co_return questions;
 }
 

@@ -12,6 +12,11 @@ namespace understudy::character {
 
 inline constexpr std::string_view questions_file = "questions.jsonl";
 inline constexpr std::string_view drift_file = "drift.jsonl";
+/// A `test_row` for each reply to a question from outside its rule's situation.
+inline constexpr std::string_view outside_file = "outside.jsonl";
+/// The `name` of the model that was tuned, and the trainer's `details`. It is not exported, since the summary
+/// has it.
+inline constexpr std::string_view tuned_file = "tuned model";
 
 /// A row of questions.jsonl.
 struct question_row {

@@ -35,15 +35,34 @@ rule parse_rule(const settings_reader& table) {
       table.refuse(name, "is missing. Each rule has an id and a text.");
     }
   }
-  rule parsed{std::string{trim(*table.text("id"))}, std::string{trim(*table.text("text"))},
-              expression_at(table, "good"), expression_at(table, "bad"), table.text("judge")};
+  rule parsed{std::string{trim(*table.text("id"))},
+              std::string{trim(*table.text("text"))},
+              expression_at(table, "good"),
+              expression_at(table, "bad"),
+              table.text("judge"),
+              table.text("when"),
+              table.text("unless")};
   if (contains(parsed.id, "/")) {
     table.refuse("id", "may not hold a slash. Rename it.");
   }
   if (parsed.judge && (parsed.good || parsed.bad)) {
     table.refuse("judge", "cannot be used with good or bad. A rule has one kind of check: remove the other.");
   }
+  if (parsed.when && parsed.unless) {
+    table.refuse("unless", "cannot be used with when. Describe the whole situation in one of them.");
+  }
   return parsed;
+}
+
+int count_matches(const RE2* expression, std::string_view reply) {
+  int count = 0;
+  re2::StringPiece use;
+  for (std::size_t from = 0; expression != nullptr && from <= reply.size() &&
+                             expression->Match(reply, from, reply.size(), RE2::UNANCHORED, &use, 1);
+       from = use.data() - reply.data() + std::max<std::size_t>(use.size(), 1)) {
+    ++count;
+  }
+  return count;
 }
 
 }  // namespace
@@ -64,14 +83,24 @@ std::vector<rule> rule::parse_all(const settings_reader& character, const std::v
   return rules;
 }
 
-rule_check rule::match(std::string_view reply) const {
-  rule_check result{.breaks = bad && RE2::PartialMatch(reply, *bad)};
-  re2::StringPiece use;
-  for (std::size_t from = 0;
-       good && from <= reply.size() && good->Match(reply, from, reply.size(), RE2::UNANCHORED, &use, 1);
-       from = use.data() - reply.data() + std::max<std::size_t>(use.size(), 1)) {
-    ++result.uses;
+task<bool> rule::holds_for(simulation::context& ctx, const simulation::prompt_set& prompts,
+                           std::string question) const {
+  if (!has_situation()) {
+    co_return true;
   }
+  const json values{{"situation", when.value_or(unless.value_or(""))}, {"question", question}};
+  const auto label = co_await simulation::ask_for_label(ctx, prompts.render("in_situation", values),
+                                                        {"situation"}, {"yes", "no"});
+  co_return (label == 0) == when.has_value();
+}
+
+int rule::mentions(std::string_view reply, const rule_check& checked) const {
+  return judge ? static_cast<int>(checked.on_target) : checked.uses + count_matches(bad.get(), reply);
+}
+
+rule_check rule::match(std::string_view reply) const {
+  rule_check result{.breaks = bad && RE2::PartialMatch(reply, *bad),
+                    .uses = count_matches(good.get(), reply)};
   // With nothing to avoid, the rule is to use the expression always.
   result.breaks = result.breaks || (!bad && result.uses == 0);
   result.on_target = result.breaks || result.uses > 0;
@@ -96,9 +125,24 @@ void to_json(json& out, const rule& item) {
       out[name] = expression->pattern();
     }
   }
-  if (item.judge) {
-    out["judge"] = *item.judge;
+  for (const auto& [name, text] :
+       {std::pair{"judge", item.judge}, {"when", item.when}, {"unless", item.unless}}) {
+    if (text) {
+      out[name] = *text;
+    }
   }
+}
+
+std::string with_situation(const simulation::prompt_set& prompts, json rule_fields, std::string wording) {
+  if (!rule_fields.contains("when") && !rule_fields.contains("unless")) {
+    return wording;
+  }
+  rule_fields["text"] = std::move(wording);
+  return prompts.render("situation", std::move(rule_fields));
+}
+
+simulation::prompt_variables situation_template() {
+  return {{"situation", simulation::shape_of({"text", "when", "unless"})}};
 }
 
 }  // namespace understudy::character

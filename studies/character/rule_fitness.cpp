@@ -5,26 +5,65 @@
 
 namespace understudy::character {
 
-rule_fitness::rule_fitness(shared_state state, std::size_t index, std::vector<std::string> questions,
-                           double usage_floor)
-    : state_{std::move(state)}, index_{index}, questions_{std::move(questions)}, usage_floor_{usage_floor} {}
+fitness_limits fitness_limits::from_result(const json& stored) {
+  return stored.is_number() ? fitness_limits{stored.get<double>()} : stored.get<fitness_limits>();
+}
 
-task<double> rule_fitness::find_usage_floor(simulation::context& ctx) const {
-  if (!target().asks_for_something() || state_.settings->usage_floor == 0) {
-    co_return 0;
+rule_fitness::rule_fitness(shared_state state, std::size_t index, const std::vector<question>& questions,
+                           fitness_limits limits)
+    : state_{std::move(state)}, index_{index}, limits_{limits} {
+  for (const auto& each : questions) {
+    (each.is_outside ? outside_questions_ : questions_).push_back(each.text);
   }
-  std::vector<task<evolution::assessment>> both;
-  both.push_back(measure(ctx, {}));
-  both.push_back(measure(ctx, rules_with(target().text)));
-  double usage = 0;
-  for (const auto& each : co_await when_all(std::move(both))) {
-    usage = std::max(usage, each.scores.at("usage").get<double>());
+}
+
+task<fitness_limits> rule_fitness::find_limits(simulation::context& ctx) const {
+  const auto& settings = *state_.settings;
+  const bool needs_rag =
+      target().asks_for_something() &&
+      (settings.usage_floor > 0 || settings.overuse_penalty > 0 || !outside_questions_.empty());
+  if (!needs_rag && !settings.stop_early) {
+    co_return fitness_limits{};
   }
-  co_return usage* state_.settings->usage_floor;
+  std::vector<task<behaviour>> pending;
+  if (needs_rag) {
+    pending.push_back(measure(ctx, {}));
+  }
+  pending.push_back(measure(ctx, rules_with(target().text)));
+  const auto seen = co_await when_all(std::move(pending));
+  fitness_limits limits;
+  if (const auto& rag = seen.front(); needs_rag) {
+    // A rule with only `good` asks for a use in every reply, and any rule may be used once in all.
+    const double least = target().good && !target().bad ? 1 : 1 / static_cast<double>(questions_.size());
+    limits = {std::max(rag.usage, seen.back().usage) * settings.usage_floor, std::max(rag.mentions, least),
+              rag.outside_use};
+  }
+  limits.is_written_perfect = settings.stop_early && fitness_of(seen.back(), limits) >= 1;
+  co_return limits;
+}
+
+double rule_fitness::fitness_of(const behaviour& seen, const fitness_limits& limits) const {
+  auto fitness = seen.usage < limits.usage_floor ? seen.na * seen.usage / limits.usage_floor : seen.na;
+  if (limits.mentions > 0 && seen.mentions > limits.mentions) {
+    fitness *= 1 - state_.settings->overuse_penalty.value_or(0) * (1 - limits.mentions / seen.mentions);
+  }
+  fitness *= 1 - std::max(0.0, seen.outside_use - limits.outside_use);
+  // A dry run must count every step, so placeholder replies never reach a fitness of 1.
+  return seen.is_dry_run ? fitness / 2 : fitness;
 }
 
 task<evolution::assessment> rule_fitness::assess(simulation::context& ctx, std::string prompt) const {
-  return measure(ctx, rules_with(std::move(prompt)));
+  const auto seen = co_await measure(ctx, rules_with(std::move(prompt)));
+  const auto fitness = fitness_of(seen, limits_);
+  json scores{{"fitness", fitness}, {"na", seen.na}, {"usage", seen.usage}};
+  if (state_.settings->overuse_penalty) {
+    scores["mentions"] = seen.mentions;
+  }
+  if (!outside_questions_.empty()) {
+    scores["outside_use"] = seen.outside_use;
+  }
+  co_return evolution::assessment{
+      .fitness = fitness, .scores = scores, .remarks = {{"unscored", seen.unscored}}};
 }
 
 task<std::string> rule_fitness::rejection_reason(simulation::context& ctx, std::string prompt) const {
@@ -71,33 +110,39 @@ task<rule_fitness::outcome> rule_fitness::try_answer(simulation::context& ctx, s
 }
 
 /// A question without a usable reply counts against the wording.
-task<evolution::assessment> rule_fitness::measure(simulation::context& ctx,
-                                                  std::vector<std::string> rules) const {
+task<rule_fitness::behaviour> rule_fitness::measure(simulation::context& ctx,
+                                                    std::vector<std::string> rules) const {
   std::vector<task<outcome>> pending;
-  pending.reserve(questions_.size());
-  for (const auto& question : questions_) {
-    pending.push_back(try_answer(ctx, question, rules));
+  for (const auto* questions : {&questions_, &outside_questions_}) {
+    for (const auto& question : *questions) {
+      pending.push_back(try_answer(ctx, question, rules));
+    }
   }
   const auto outcomes = co_await when_all(std::move(pending));
-  const auto share = [&](auto holds) {
-    return static_cast<double>(
-               std::ranges::count_if(outcomes, [&](const outcome& each) { return each && holds(*each); })) /
-           static_cast<double>(outcomes.size());
-  };
-  const auto unscored = std::ranges::count(outcomes, false, &outcome::has_value);
-  if (unscored == std::ssize(outcomes)) {
+  const auto inside = std::span{outcomes}.first(questions_.size());
+  const auto outside = std::span{outcomes}.last(outside_questions_.size());
+  if (std::ranges::none_of(inside, &outcome::has_value)) {
     throw simulation::no_reply{outcomes.front().error()};
   }
-  const double na = share([](const auto& attempt) { return !attempt.check.breaks; });
-  const double usage = share([](const auto& attempt) { return attempt.check.on_target; });
-  auto fitness = usage < usage_floor_ ? na * usage / usage_floor_ : na;
-  // A dry run must count every step, so placeholder replies never reach a fitness of 1.
-  fitness /= share([](const auto& attempt) { return attempt.reply.placeholder_kind != placeholder::no; }) > 0
-                 ? 2
-                 : 1;
-  co_return evolution::assessment{.fitness = fitness,
-                                  .scores = {{"fitness", fitness}, {"na", na}, {"usage", usage}},
-                                  .remarks = {{"unscored", unscored}}};
+  const auto mean = [](std::span<const outcome> some, auto value_of, double missing = 0) {
+    double sum = 0;
+    for (const auto& each : some) {
+      sum += each ? static_cast<double>(value_of(*each)) : missing;
+    }
+    return sum / static_cast<double>(std::max<std::size_t>(some.size(), 1));
+  };
+  co_return behaviour{
+      .na = mean(inside, [](const auto& attempt) { return !attempt.check.breaks; }),
+      .usage = mean(inside, [](const auto& attempt) { return attempt.check.on_target; }),
+      .mentions =
+          mean(inside,
+               [this](const auto& attempt) { return target().mentions(attempt.reply.text, attempt.check); }),
+      .outside_use = mean(
+          outside, [](const auto& attempt) { return attempt.check.uses > 0; }, rules.empty() ? 0 : 1),
+      .unscored = std::ranges::count(outcomes, false, &outcome::has_value),
+      .is_dry_run = mean(outcomes, [](const auto& attempt) {
+                      return attempt.reply.placeholder_kind != placeholder::no;
+                    }) > 0};
 }
 
 }  // namespace understudy::character

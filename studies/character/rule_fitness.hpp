@@ -2,21 +2,36 @@
 
 #include "core/expected.hpp"
 #include "simulation/evolution/environment.hpp"
+#include "studies/character/inputs.hpp"
 #include "studies/character/shared_state.hpp"
 
 namespace understudy::character {
 
+/// What a rule's wordings are held to. docs/character.md gives the penalties.
+struct fitness_limits {
+  /// The least share of replies that must be on target.
+  double usage_floor = 0;
+  /// Without any rule: how often a reply touches the subject, and the share of replies that follow the rule
+  /// outside its situation.
+  double mentions = 0;
+  double outside_use = 0;
+  /// Whether no wording can beat the written one, and the search is to stop there.
+  bool is_written_perfect = false;
+
+  /// An earlier release stored the floor alone.
+  static fitness_limits from_result(const json& stored);
+};
+UNDERSTUDY_JSON_MEMBERS(fitness_limits, usage_floor, mentions, outside_use, is_written_perfect)
+
 /// Scores the wordings of one rule on its fitness questions. It never sees a test question.
 class rule_fitness final : public evolution::environment {
 public:
-  /// `index` is the rule's position in the settings. A wording whose usage is below `usage_floor` loses
-  /// fitness in proportion.
-  rule_fitness(shared_state state, std::size_t index, std::vector<std::string> questions,
-               double usage_floor = 0);
+  /// `index` is the rule's position in the settings.
+  rule_fitness(shared_state state, std::size_t index, const std::vector<question>& questions,
+               fitness_limits limits = {});
 
-  /// The floor that the settings give: a share of the usage without the rule or as it was written, whichever
-  /// is higher. It is 0 for a rule that only forbids.
-  task<double> find_usage_floor(simulation::context& ctx) const;
+  /// Measures the character without the rule and with it as written, as far as the settings need.
+  task<fitness_limits> find_limits(simulation::context& ctx) const;
 
   task<std::string> first_prompt(simulation::context&) const override { co_return target().text; }
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
@@ -30,16 +45,28 @@ private:
   /// The error says why a question got no usable reply.
   using outcome = expected<shared_state::attempt, std::string>;
 
+  /// Means over questions.
+  struct behaviour {
+    double na = 0;
+    double usage = 0;
+    double mentions = 0;
+    double outside_use = 0;
+    std::ptrdiff_t unscored = 0;
+    bool is_dry_run = false;
+  };
+
   const rule& target() const { return state_.settings->rules[index_]; }
   std::vector<std::string> rules_with(std::string wording) const;
   task<outcome> try_answer(simulation::context& ctx, std::string question,
                            std::vector<std::string> rules) const;
-  task<evolution::assessment> measure(simulation::context& ctx, std::vector<std::string> rules) const;
+  task<behaviour> measure(simulation::context& ctx, std::vector<std::string> rules) const;
+  double fitness_of(const behaviour& seen, const fitness_limits& limits) const;
 
   shared_state state_;
   std::size_t index_;
   std::vector<std::string> questions_;
-  double usage_floor_;
+  std::vector<std::string> outside_questions_;
+  fitness_limits limits_;
 };
 
 }  // namespace understudy::character

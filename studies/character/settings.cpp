@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t attempts_per_question = 5;
 
-/// `together` follows from the rules, and cannot be listed.
+/// `together` and `untuned` follow from other settings, and cannot be listed.
 constexpr enum_names<arm, 3> listed_arm_names{{"rag", "rules", "evolved"}};
 
 settings_table<study_settings> rules_setting() {
@@ -20,7 +20,9 @@ settings_table<study_settings> rules_setting() {
                    {"text", text, "The rule as the model is told it."},
                    {"good", text, "A regular expression for what a reply should use."},
                    {"bad", text, "A regular expression for what a reply must avoid."},
-                   {"judge", text, "What the judge checks, in place of good and bad."}}},
+                   {"judge", text, "What the judge checks, in place of good and bad."},
+                   {"when", text, "The situation in which alone the rule holds."},
+                   {"unless", text, "The situation in which the rule does not hold."}}},
       [](const auto& values, const auto& row, study_settings& settings) {
         settings.rules = rule::parse_all(values, names_of(row.members));
       },
@@ -59,6 +61,10 @@ const settings_table<study_settings>& study_table() {
       number("usage_floor", &self::usage_floor, 0, 1,
              "The least usage that a wording must keep, relative to the arms rag and rules.")
           .sweeps(),
+      number("overuse_penalty", &self::overuse_penalty, 0, 1,
+             "How much fitness a wording loses for using the expression more than the arm rag does.")
+          .default_text("0")
+          .sweeps(),
       flag("stop_early", &self::stop_early, "Whether evolution stops once a wording has fitness 1."),
       integer("max_rule_tokens", &self::rule_tokens_max, 4, 100'000, "The longest wording.")
           .default_text("200, or twice the longest rule"),
@@ -66,6 +72,11 @@ const settings_table<study_settings>& study_table() {
               "How many turns a long conversation has; 0 for none."),
       integer("drift_conversations", &self::drift_conversations, 1, 1000,
               "How many long conversations each arm has."),
+      integer("tune_epochs", &self::tune_epochs, 1, 100,
+              "Tunes the model on the dialogues first, in this many passes.")
+          .default_text("no tuning"),
+      number("tune_learning_rate", &self::tune_learning_rate, 1e-7, 0.1, "The learning rate of that tuning.")
+          .default_text("0.0002"),
       rules_setting()};
   return table;
 }
@@ -86,6 +97,9 @@ void fill_in_defaults(const settings_reader& values, study_settings& settings) {
   if (settings.has(arm::evolved) && settings.checked().size() > 1) {
     settings.arms.push_back(arm::together);
   }
+  if (settings.tune_epochs && settings.has(arm::rules)) {
+    settings.arms.push_back(arm::untuned);
+  }
 }
 
 }  // namespace
@@ -105,9 +119,13 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
   if (settings.name.empty() && !setup.files.contains("card")) {
     values.refuse("name", "is missing. Under [character], add name = \"NAME\".");
   }
-  if (settings.checked().empty() && (settings.drift_turns > 0 || setup.files.contains("questions"))) {
+  if (settings.checked().empty() &&
+      (settings.drift_turns > 0 || setup.files.contains("questions") || setup.files.contains("marks"))) {
     values.refuse("rules",
                   "has no rule with a check, so there is nothing to test. Add good and bad, or a judge.");
+  }
+  if (settings.tune_learning_rate && !settings.tune_epochs) {
+    values.refuse("tune_learning_rate", "does nothing without tune_epochs. Add that, or remove this.");
   }
   if (settings.checked().empty() && setup.files.empty()) {
     settings.embedding_model.clear();
@@ -116,7 +134,7 @@ study_settings study_settings::parse(const simulation::study_setup& setup) {
 }
 
 simulation::model_needs study_settings::needs() const {
-  simulation::model_needs models{.embedding_model = embedding_model};
+  simulation::model_needs models{.embedding_model = embedding_model, .tunes = tune_epochs.has_value()};
   if (!checked().empty()) {
     models.roles = {{"teacher", teacher}, {"judge", judge}};
   }
@@ -145,6 +163,7 @@ std::vector<std::string> study_settings::wordings() const {
 void to_json(json& out, const study_settings& settings) {
   auto listed = settings;
   std::erase(listed.arms, arm::together);
+  std::erase(listed.arms, arm::untuned);
   out = study_table().write(listed);
 }
 

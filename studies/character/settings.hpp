@@ -8,9 +8,9 @@
 namespace understudy::character {
 
 /// `evolved` has one rule's best wording beside the others as written. `together` has every rule's best,
-/// unless that tested worse.
-enum class arm { rag, rules, evolved, together };
-inline constexpr enum_names<arm, 4> arm_names{{"rag", "rules", "evolved", "together"}};
+/// unless that tested worse. `untuned` is `rules` on the model as it was before tuning.
+enum class arm { rag, rules, evolved, together, untuned };
+inline constexpr enum_names<arm, 5> arm_names{{"rag", "rules", "evolved", "together", "untuned"}};
 
 /// The `[character]` table. docs/character.md describes each setting.
 struct study_settings {
@@ -23,7 +23,7 @@ struct study_settings {
   std::string partner;
   simulation::retrieval_limits retrieval;
   std::vector<rule> rules;
-  /// Sorted. It includes `together` if more than one rule is evolved.
+  /// Sorted. It includes `together` if more than one rule is evolved, and `untuned` if the model is tuned.
   std::vector<arm> arms{arm::rag, arm::rules, arm::evolved};
   std::size_t samples = 5;
   std::optional<std::size_t> questions;
@@ -32,10 +32,14 @@ struct study_settings {
   std::size_t steps = 600;
   int redraws = 5;
   double usage_floor = 0.5;
+  std::optional<double> overuse_penalty;
   bool stop_early = true;
   std::size_t rule_tokens_max = 200;
   std::size_t drift_turns = 0;
   std::size_t drift_conversations = 3;
+  /// Absent if the model is not to be tuned.
+  std::optional<std::int64_t> tune_epochs;
+  std::optional<double> tune_learning_rate;
 
   static setting_declarations declarations();
   /// Throws `setting_error`.
@@ -44,6 +48,10 @@ struct study_settings {
   simulation::model_needs needs() const;
   bool has(arm method) const { return std::ranges::count(arms, method) > 0; }
   std::size_t questions_to_write() const { return questions.value_or(24); }
+  /// How many more are written for the rule, from where it does not hold.
+  std::size_t outside_questions_to_write(const rule& target) const {
+    return target.is_tested_outside() ? std::max<std::size_t>(questions_to_write() / 2, 2) : 0;
+  }
   /// The indices of the rules that have a check.
   std::vector<std::size_t> checked() const;
   /// Every rule's text, as the user wrote it.

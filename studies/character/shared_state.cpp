@@ -4,10 +4,22 @@
 
 namespace understudy::character {
 
+task<chat_request> shared_state::request(simulation::context& ctx, std::vector<message> conversation,
+                                         std::vector<std::string> wordings) const {
+  for (std::size_t index = 0; index < wordings.size(); ++index) {
+    if (const auto& each = settings->rules[index]; each.has_situation()) {
+      wordings[index] = with_situation(setup->prompts, each, std::move(wordings[index]));
+    }
+  }
+  auto built = co_await builder->request(ctx, std::move(conversation), std::move(wordings));
+  built.model_override = tuned;
+  co_return built;
+}
+
 task<shared_state::attempt> shared_state::answer(simulation::context& ctx, const rule& tested,
                                                  std::string question, std::vector<std::string> rules,
                                                  double temperature, draw label) const {
-  auto request = co_await builder->request(ctx, {{role::user, question}}, std::move(rules));
+  auto request = co_await this->request(ctx, {{role::user, question}}, std::move(rules));
   request.temperature = temperature;
   auto reply = co_await simulation::ask(ctx, std::move(request), std::move(label));
   const auto check = co_await tested.check(ctx, setup->prompts, std::move(question), reply);

@@ -4,6 +4,8 @@
 #include "core/text.hpp"
 #include "datasets/documents.hpp"
 #include "simulation/evolution/breeder.hpp"
+#include "studies/character/exported.hpp"
+#include "studies/character/marks.hpp"
 #include "studies/character/pipeline.hpp"
 #include "studies/character/report/report.hpp"
 #include "studies/character/resources.hpp"
@@ -39,6 +41,9 @@ public:
     if (settings_.drift_turns > 0) {
       schema.files.emplace_back(drift_file);
     }
+    if (std::ranges::any_of(settings_.rules, &rule::is_tested_outside)) {
+      schema.files.emplace_back(outside_file);
+    }
     if (settings_.has(arm::evolved)) {
       evolution::describe_lineage(schema, "fitness", {"rule"});
     }
@@ -64,35 +69,17 @@ private:
   simulation::study_setup setup_;
 };
 
-/// Each rule that has a check has the wording that the report names as `exported`.
-json character_file_of(const simulation::stored_run& run, const std::string& person) {
-  if (!person.empty()) {
-    throw input_error{"A run of the character study has one character. Leave out --as."};
-  }
-  const auto& settings = run.experiment.at("character");
-  auto character = load_character(run.input);
-  character.set_model_settings(run.experiment);
-  character.embedding_model = text_at(settings, "embedding_model");
-  character.retrieval = simulation::retrieval_limits::parse({settings, "character"});
-  character.prompt = run.experiment.at("prompts").at("reply");
-  const auto tested = run.summary().at("rules");
-  for (const auto& each : settings.at("rules")) {
-    const auto match = std::ranges::find(tested, each.at("id"),
-                                         [](const json& result) { return result.at("of").at("rule"); });
-    character.rules.push_back(match == tested.end() ? each.at("text") : match->at("exported"));
-  }
-  return character;
-}
-
 simulation::prompt_variables templates() {
   using simulation::shape_of;
   const auto identity = shape_of({"name", "description"});
   auto variables = evolution::breeder_templates();
   variables.erase("demonstrations");
   variables.merge(simulation::reply_template());
+  variables.merge(situation_template());
+  variables["in_situation"] = shape_of({"situation", "question"});
   variables["judge"] = shape_of({"rule", "check", "question", "reply"});
   variables["mutant"] = shape_of({"rule", "mutant"}, identity);
-  variables["questions"] = shape_of({"rule", "count", "has_kept"}, identity);
+  variables["questions"] = shape_of({"rule", "count", "has_kept", "within", "outside"}, identity);
   variables["questions"]["kept"].push_back(shape_of({"text"}));
   variables["partner"] = identity;
   variables["partner"]["turns"].push_back(shape_of({"is_own", "text"}));
@@ -115,9 +102,10 @@ simulation::study_definition define() {
   return {.name = "character",
           .revision = 2,
           .default_max_tokens = simulation::default_reply_tokens,
-          .optional_data = {"dialogues", "documents", "questions", "card"},
-          .folder_data = {"documents"},
-          .layouts = {&datasets::dialogue_layout(), &datasets::document_layout(), &question_layout()},
+          .optional_data = {"dialogues", "documents", "questions", "card", "marks"},
+          .folder_data = {"dialogues", "documents", "marks"},
+          .layouts = {&datasets::dialogue_layout(), &datasets::document_layout(), &question_layout(),
+                      &mark_layout()},
           .settings = study_settings::declarations(),
           .prompts = templates(),
           .own_templates = files_under(resources(), "prompts/"),

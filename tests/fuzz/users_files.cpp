@@ -20,6 +20,8 @@
 #include "datasets/reviews.hpp"
 #include "datasets/survey.hpp"
 #include "datasets/tasks.hpp"
+#include "simulation/character_card.hpp"
+#include "studies/character/marks.hpp"
 #include "studies/panel/qsf/import.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -84,6 +86,7 @@ void study_files(std::string_view bytes) {
       [](const data_file& file) { read_traits(file, {}, {1, 7}); },
       [](const data_file& file) { read_questionnaire(file, {}); },
       [](const data_file& file) { read_dialogues(file, {}, "Ann", [](const auto&) {}); },
+      [](const data_file& file) { character::read_marks(file, {}); },
       [](const data_file& file) { read_corpus(file, {}, [](const auto&) {}); },
       [](const data_file& file) { read_documents(file, {}, require_utf8); },
   });
@@ -115,8 +118,16 @@ void html(std::string_view bytes) {
 }
 
 void card(std::string_view bytes) {
-  const auto read = parse_card(read_card(file_of(bytes)), "");
-  std::ranges::for_each(passages_of(read.description), require_utf8);
+  std::vector<std::string> notes;
+  const auto original = read_card(file_of(bytes));
+  auto character = simulation::character_from_card(original, "", notes);
+  require_utf8(character.description + character.greeting + join(character.documents, "") + join(notes, ""));
+  lore_matcher{character.lore}.texts_for({character.greeting, character.description}, 1,
+                                         character.lore_tokens);
+  simulation::character_file::parse(character);
+  character.rules = {"Be brief."};
+  const auto again = simulation::character_from_card(simulation::card_of(character, original), "", notes);
+  ensure(again.rules == character.rules && again.lore == character.lore, "an exported card reads back");
 }
 
 void qualtrics(std::string_view bytes) {

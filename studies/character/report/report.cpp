@@ -13,7 +13,10 @@
 #include "core/text.hpp"
 #include "report/conditions.hpp"
 #include "report/format.hpp"
+#include "simulation/character_card.hpp"
 #include "simulation/evolution/report/lineage_view.hpp"
+#include "studies/character/exported.hpp"
+#include "studies/character/report/comparisons.hpp"
 #include "studies/character/report/results.hpp"
 #include "studies/character/rows.hpp"
 
@@ -25,15 +28,6 @@ constexpr std::size_t rules_in_finding_max = 3;
 /// changed varies by chance.
 constexpr double tolerated_loss = 0.1;
 constexpr double rounding_error = 1e-9;
-
-/// The fields of a row or a condition that name its rule and its point of the sweep.
-json rule_fields(const json& row, const report::result_schema& schema) {
-  json fields{{"rule", row.at("rule")}};
-  for (const auto& setting : schema.swept) {
-    fields[setting] = row.at(setting);
-  }
-  return fields;
-}
 
 const report::condition_summary* condition_for(const report::run_summary& summary, json fields,
                                                const char* method) {
@@ -61,10 +55,19 @@ bool is_against_written_rules(const report::paired_test& test) {
   return text_at(test.against, "method") == "rules";
 }
 
+std::string why_written_stays(const evolution::population_summary& population) {
+  if (population.best_score() >= 1) {
+    return "; as written it was already kept on every fitness question";
+  }
+  return population.count_of(evolution::candidate_status::kept) > 1 ? "; no wording beat the written one"
+                                                                    : "; no other wording could be tried";
+}
+
 /// How a rule's arms did, or "" if none has been tested.
 std::string rule_sentence(const report::run_summary& summary, const rule_result& result) {
   std::vector<std::string> parts;
   for (const auto& [method, words] : {std::pair{"rag", "without it"},
+                                      {"untuned", "as written on the untuned model"},
                                       {"rules", "as written"},
                                       {"evolved", "evolved"},
                                       {"together", "with all the rules' new wordings together"}}) {
@@ -78,9 +81,7 @@ std::string rule_sentence(const report::run_summary& summary, const rule_result&
   std::string verdict;
   std::string reason;
   if (result.evolved == result.written) {
-    verdict = population_for(summary, result.fields)->count_of(evolution::candidate_status::kept) > 1
-                  ? "; no wording beat the written one"
-                  : "; no other wording could be tried";
+    verdict = why_written_stays(*population_for(summary, result.fields));
   } else if (const auto* test = test_of_new_wordings(summary, result)) {
     constexpr std::array outcomes{"significantly worse than", "not significantly different from",
                                   "significantly better than"};
@@ -172,12 +173,9 @@ std::vector<rule_result> read_rule_results(const report::summary_sources& source
     const auto match = std::ranges::find(rules, fields, &rule_result::fields);
     return match != rules.end() ? *match : rules.emplace_back(rule_result{.fields = std::move(fields)});
   };
-  const auto& written_rules = sources.experiment.at("character").at("rules");
   for (const auto& condition : sources.schema.conditions) {
     auto& result = result_for(condition);
-    result.written = text_at(*std::ranges::find(written_rules, text_at(condition, "rule"),
-                                                [](const json& entry) { return text_at(entry, "id"); }),
-                             "text");
+    result.written = text_at(written_rule(sources.experiment, text_at(condition, "rule")), "text");
     if (const auto* evolved = population_for(summary, result.fields)) {
       result.evolved = evolved->best_prompt();
     }
@@ -240,7 +238,21 @@ std::shared_ptr<const report::summary_part> summarise_character(const report::su
     }
   }
   withdraw_worse_wordings(summary, results->rules);
-  summary.finding = finding_on_rules(summary, results->rules);
+  results->claims = test_claims(sources);
+  results->outside = test_outside_use(sources);
+  results->marks = read_agreement(sources, summary);
+  sources.for_each_row(tuned_file, [&](const json& row) { results->tuned.push_back(row); });
+
+  std::vector parts{claim_sentences(results->claims), finding_on_rules(summary, results->rules),
+                    outside_use_sentence(results->outside), agreement_sentences(results->marks)};
+  std::erase(parts, "");
+  summary.finding = join(parts, " ");
+  if (sources.files) {
+    write_marking_sheet(sources);
+    const auto character = exported_character(sources.experiment, sources.input, results->rules);
+    sources.files("character_card.json",
+                  to_text(simulation::card_of(character, sources.input("card")), 2) + '\n');
+  }
   return results;
 }
 

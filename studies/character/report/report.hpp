@@ -4,7 +4,8 @@
 
 namespace understudy::character {
 
-/// Adds `rules`, with each one's wordings, and `drift`. Its finding goes rule by rule.
+/// Adds the members of `character_results`. Its finding gives the paper's claims, and then goes rule by rule.
+/// An export gets the card and the marking sheet.
 report::study_report define_report();
 
 }  // namespace understudy::character

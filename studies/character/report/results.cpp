@@ -9,12 +9,38 @@
 #include "report/charts.hpp"
 #include "report/conditions.hpp"
 #include "report/format.hpp"
+#include "studies/character/report/comparisons.hpp"
 
 namespace understudy::character {
 namespace {
 
 constexpr std::size_t drift_points_max = 12;
 constexpr std::size_t drift_charts_max = 12;
+
+/// The paper's Table 3: a row for each arm, and a column for each rule.
+report::section adherence_section(const report::run_summary& summary) {
+  const auto points = [](const report::estimate& score) {
+    return score.mean ? fmt::format("{:.1f}", 100 * *score.mean) : "-";
+  };
+  std::vector<std::pair<json, report::headed_cells>> arms;
+  for (const auto& condition : summary.conditions) {
+    auto fields = condition.fields;
+    fields.erase("rule");
+    auto row = std::ranges::find(arms, fields, [](const auto& entry) { return entry.first; });
+    row = row == arms.end() ? arms.emplace(row, fields, report::headed_cells{}) : row;
+    row->second.emplace_back(
+        text_at(condition.fields, "rule"),
+        fmt::format("{} / {}", points(condition.score("na")), points(condition.score("ta"))));
+  }
+  report::section shares{
+      .table = {"adherence in percent, na / ta"},
+      .explanation = "The share of replies that keep each rule: of all, and of those that it applies to.",
+      .is_titled = true};
+  for (const auto& [fields, cells] : arms) {
+    report::add_row(shares.table, fields, cells);
+  }
+  return shares;
+}
 
 report::section wordings_section(const std::vector<rule_result>& rules) {
   report::section wordings{.table = {"wordings", {{"rule", "as written", "evolved", "exported"}}},
@@ -82,6 +108,19 @@ report::section drift_section(const std::vector<drift_result>& drift) {
 
 }  // namespace
 
+json rule_fields(const json& row, const report::result_schema& schema) {
+  json fields{{"rule", row.at("rule")}};
+  for (const auto& setting : schema.swept) {
+    fields[setting] = row.at(setting);
+  }
+  return fields;
+}
+
+const json& written_rule(const json& experiment, const std::string& id) {
+  return *std::ranges::find(experiment.at("character").at("rules"), id,
+                            [](const json& entry) { return text_at(entry, "id"); });
+}
+
 void to_json(json& out, const rule_result& result) {
   out = {{"of", result.fields},
          {"written", result.written},
@@ -98,11 +137,27 @@ void to_json(json& out, const drift_result& result) {
 void character_results::write(json& document) const {
   document["drift"] = drift;
   document["rules"] = rules;
+  document["claims"] = claims;
+  document["outside"] = outside;
+  document["marks"] = marks;
+  document["tuned"] = tuned;
 }
 
-void character_results::add_sections(const report::run_summary& /*summary*/,
+void character_results::add_sections(const report::run_summary& summary,
                                      std::vector<report::section>& sections) const {
-  sections.insert(sections.begin(), wordings_section(rules));
+  sections.insert(sections.begin(),
+                  {adherence_section(summary),
+                   {.table = table_of_comparisons(summary, "the paper's claims, over all rules", claims),
+                    .explanation = "Paired tests over the test questions of all rules. If the arms did not "
+                                   "differ, the difference would be 0.",
+                    .is_titled = true},
+                   wordings_section(rules)});
+  sections.push_back(
+      {.table = table_of_comparisons(summary, "use outside the situation", outside),
+       .explanation =
+           "The share of replies that follow a rule where it does not hold. A rise shows it spreading.",
+       .is_titled = true});
+  add_agreement_sections(summary, marks, sections);
   sections.push_back(drift_section(drift));
 }
 

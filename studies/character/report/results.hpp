@@ -5,8 +5,14 @@
 #include <vector>
 
 #include "report/study_report.hpp"
+#include "studies/character/report/agreement.hpp"
 
 namespace understudy::character {
+
+/// The fields of a row or a condition that name its rule and its point of the sweep.
+json rule_fields(const json& row, const report::result_schema& schema);
+/// The experiment's table for the rule of that id, which it must have.
+const json& written_rule(const json& experiment, const std::string& id);
 
 /// The wordings of one rule, at one point of a sweep.
 struct rule_result {
@@ -45,6 +51,11 @@ void to_json(json& out, const drift_result& result);
 struct character_results final : report::summary_part {
   std::vector<rule_result> rules;
   std::vector<drift_result> drift;
+  std::vector<report::paired_test> claims;
+  std::vector<report::paired_test> outside;
+  std::vector<marked_rule> marks;
+  /// The rows of `tuned_file`.
+  std::vector<json> tuned;
 
   void write(json& document) const override;
   void add_sections(const report::run_summary& summary,
