@@ -139,7 +139,8 @@ private:
     if (logic == secondary_logic::any || logic == secondary_logic::none) {
       lists.push_back(keys);
     } else {
-      std::ranges::transform(keys, std::back_inserter(lists), [](auto key) { return std::vector{key}; });
+      std::ranges::transform(keys, std::back_inserter(lists),
+                             [](const auto& key) { return std::vector{key}; });
     }
   }
 

@@ -31,8 +31,8 @@ struct card_additions {
     std::string text;
     for (const auto& [prompt, response] :
          std::span{dialogues}.first(std::min(dialogues.size(), added_examples_max))) {
-      text +=
-          "<START>\n" + (prompt.empty() ? "" : "{{user}}: " + prompt + '\n') + "{{char}}: " + response + '\n';
+      text.append("<START>\n").append(prompt.empty() ? "" : "{{user}}: " + prompt + '\n');
+      text.append("{{char}}: ").append(response) += '\n';
     }
     return trimmed(std::move(text));
   }

@@ -32,7 +32,7 @@ json exported_rules(const lab& env) {
 
 /// With an effect, a rule is kept in 2 of 10 replies without it, 5 as written and 9 once reworded. With none,
 /// in 5.
-std::string paper_model(const chat_request& request, std::size_t sample, bool has_effect) {
+std::string character_paper_model(const chat_request& request, std::size_t sample, bool has_effect) {
   const auto opening = request.turns().front();
   if (!opening.starts_with("あなたはミオです")) {
     if (contains(opening, "<reworded>")) {
@@ -56,7 +56,9 @@ TEST_P(character_paper, the_example_prints_the_main_table_and_tests_both_claims)
   env.folder.write("experiment.toml", read_file(source_file("examples/papers/character.toml")));
   env.folder.write("dialogues.jsonl", R"({"prompt": "元気？", "response": "元気だよ。"})");
   env.provider.set_script([has_effect](const received_call& call) {
-    quirky([&](const chat_request& request) { return paper_model(request, call.repeat, has_effect); })(call);
+    quirky([&](const chat_request& request) {
+      return character_paper_model(request, call.repeat, has_effect);
+    })(call);
   });
   const auto result =
       env.command({"run", "experiment.toml", "--out", "out", "--set", "model=lab/model", "--set",
@@ -94,28 +96,26 @@ TEST(character_rules, a_perfect_rule_gets_no_first_population) {
 }
 
 /// "Loudly" gets the rule kept everywhere and too often. "Gently" gets it kept in measure, and only at court.
-void script_loud_and_gentle(lab& env) {
-  env.provider.set_script([](const received_call& call) {
-    const auto turns = call.request.turns();
-    const auto told = [&](std::string_view phrase) { return contains(turns.front(), phrase); };
-    if (told("You are Jack")) {
-      const bool keeps = told("gently") && !turns.back().starts_with("Tavern");
-      const auto* measured = keeps ? "thou" : "you";
-      send_text(call, told("loudly") ? "thou thou thou" : measured);
-    } else if (told("short messages")) {
-      send_text(call, (told("these already") ? "" : "Tavern stray\nCourt stray\n") +
-                          drafted_questions(call.request,
-                                            fmt::format("{}{} ", told("belong outside") ? "Tavern" : "Court",
-                                                        call.repeat)));
-    } else if (told("<situation>")) {
-      send_text(call, told("Court") ? "yes" : "no");
-    } else if (told("chatting with")) {
-      send_text(call, "Tavern talk.");
-    } else {
-      const auto* wording = roll_for(call.request, "", 4) == 0 ? "Say thou gently." : "Say thou loudly.";
-      send_text(call, told("<reworded>") ? "keeps" : wording);
-    }
-  });
+void loud_and_gentle(const received_call& call) {
+  const auto turns = call.request.turns();
+  const auto told = [&](std::string_view phrase) { return contains(turns.front(), phrase); };
+  if (told("You are Jack")) {
+    const bool keeps = told("gently") && !turns.back().starts_with("Tavern");
+    const auto* measured = keeps ? "thou" : "you";
+    send_text(call, told("loudly") ? "thou thou thou" : measured);
+  } else if (told("short messages")) {
+    send_text(call, (told("these already") ? "" : "Tavern stray\nCourt stray\n") +
+                        drafted_questions(
+                            call.request,
+                            fmt::format("{}{} ", told("belong outside") ? "Tavern" : "Court", call.repeat)));
+  } else if (told("<situation>")) {
+    send_text(call, told("Court") ? "yes" : "no");
+  } else if (told("chatting with")) {
+    send_text(call, "Tavern talk.");
+  } else {
+    const auto* wording = roll_for(call.request, "", 4) == 0 ? "Say thou gently." : "Say thou loudly.";
+    send_text(call, told("<reworded>") ? "keeps" : wording);
+  }
 }
 
 double fitness_of_wording(const lab& env, const std::string& wording) {
@@ -128,7 +128,7 @@ double fitness_of_wording(const lab& env, const std::string& wording) {
 TEST(character_rules, overuse_costs_fitness_only_if_it_is_penalised) {
   lab env;
   write_character_experiment(env, "population = 16\nsteps = 0\nsamples = 1");
-  script_loud_and_gentle(env);
+  env.provider.set_script(loud_and_gentle);
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_EQ(fitness_of_wording(env, "Say thou loudly."), 1);
   ASSERT_THAT(env.run({"--set", "character.overuse_penalty=0.6"}), exits(0));
@@ -141,7 +141,7 @@ TEST(character_rules, a_rule_for_one_situation_must_stay_in_it) {
   write_character_experiment(
       env, "questions = 6\npopulation = 16\nsteps = 0\nsamples = 1\ndrift_turns = 2\ndrift_conversations = 1",
       "budget_usd = 9", std::string{thou_rule} + "when = 'you are at court'");
-  script_loud_and_gentle(env);
+  env.provider.set_script(loud_and_gentle);
   const auto result = env.run();
   ASSERT_THAT(result, exits(0));
   EXPECT_EQ(result.document().at("units").at("done"), result.document().at("units").at("total"));
@@ -178,7 +178,7 @@ TEST(character_rules, unless_turns_the_situation_round) {
   lab env;
   write_character_experiment(env, "questions = 4\narms = ['rules']\nsamples = 1", "budget_usd = 9",
                              std::string{thou_rule} + "unless = 'you are at court'");
-  script_loud_and_gentle(env);
+  env.provider.set_script(loud_and_gentle);
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_THAT(env.read("out/results.jsonl"), AllOf(HasSubstr("Tavern"), Not(HasSubstr("Court"))));
   EXPECT_THAT(env.read("out/outside.jsonl"), AllOf(HasSubstr("Court"), Not(HasSubstr("Tavern"))));
@@ -186,7 +186,7 @@ TEST(character_rules, unless_turns_the_situation_round) {
 }
 
 /// Fills in the exported sheet. `mark_for` gets the number of the row, and whether its reply says "thou".
-void fill_in_sheet(const lab& env, const std::string& name,
+void fill_in_marks(const lab& env, const std::string& name,
                    const std::function<std::string(int, bool)>& mark_for) {
   std::string sheet;
   for (int number = 0; const auto& line : split_trimmed(env.read("out/marking_sheet.csv"), '\n')) {
@@ -213,15 +213,15 @@ TEST(character_rules, the_judge_is_held_to_peoples_marks) {
   });
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_THAT(env.read("out/marking_sheet.csv"), AllOf(HasSubstr("'=Hail"), Not(HasSubstr("rag"))));
-  fill_in_sheet(env, "careful/ann.csv",
+  fill_in_marks(env, "careful/ann.csv",
                 [](int number, bool thou) { return thou == (number % 10 != 0) ? "Keeps" : "b"; });
-  fill_in_sheet(env, "careful/bob.csv", [](int number, bool thou) -> std::string {
+  fill_in_marks(env, "careful/bob.csv", [](int number, bool thou) -> std::string {
     const auto* right = thou ? "keeps" : "breaks";
     return number <= 60 ? right : "";
   });
   env.folder.write("careful/stale.csv", "reply_id,mark\nr0,keeps\n");
-  fill_in_sheet(env, "blind.csv", [](int number, bool) { return number % 2 == 0 ? "keeps" : "breaks"; });
-  fill_in_sheet(env, "odd.csv", [](int, bool) { return "maybe"; });
+  fill_in_marks(env, "blind.csv", [](int number, bool) { return number % 2 == 0 ? "keeps" : "breaks"; });
+  fill_in_marks(env, "odd.csv", [](int, bool) { return "maybe"; });
 
   EXPECT_EQ(env.run({"--set", "data.marks=careful"}).document().at("calls").at("sent"), 0);
   auto summary = summary_of(env);
