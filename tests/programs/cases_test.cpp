@@ -150,6 +150,24 @@ TEST(cases, a_numeric_option_is_not_read_as_its_position) {
             1);
 }
 
+TEST(cases, a_shared_card_or_log_reaches_the_prompt_as_it_is_meant) {
+  for (const auto* name : {"card-as-png/a", "card-macros/a", "chat-logs/a"}) {
+    const lab env;
+    const auto test_case = set_up_case(env, name);
+    ASSERT_THAT(env.run(), exits(0)) << name;
+    const auto character = json::parse(env.read("out/character.json"));
+    for (const auto& text : member(test_case, "has")) {
+      EXPECT_THAT(all_prompts(env), HasSubstr(text.get<std::string>()));
+    }
+    for (const auto& text : member(test_case, "lacks")) {
+      EXPECT_THAT(all_prompts(env) + to_text(character), Not(HasSubstr(text.get<std::string>())));
+    }
+    for (const auto& pair : member(test_case, "right")) {
+      EXPECT_EQ(character.at("dialogues"), json::array({{{"prompt", pair.at(0)}, {"response", pair.at(1)}}}));
+    }
+  }
+}
+
 TEST(cases, a_quote_in_a_tsv_file_may_be_literal) {
   const lab env;
   const auto expected = set_up_case(env, "tsv-bare-quotes/b").at("last");
