@@ -25,6 +25,8 @@ struct start_options {
   bool retry_failed = false;
   /// The user has said `resume`, and so accepts the unusable replies that the run may be paused for.
   bool is_resume = false;
+  /// Replaces the run's definition and removes all its units. It is committed once no unit is at work.
+  std::optional<store::transaction> redefinition;
 };
 
 /// The account of a chat or a service. It belongs to no run, and is named by its plan's id. What it has spent

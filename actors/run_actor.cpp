@@ -115,6 +115,9 @@ private:
       co_return command_result{
           "It was cancelled. Run the experiment again: the answers it bought are reused."};
     }
+    if (request.options.redefinition) {
+      request.revived_units = co_await without_units(std::move(*request.options.redefinition));
+    }
     if (state_record_.state == run_state::done && !request.revived_units) {
       co_return command_result{};
     }
@@ -147,6 +150,16 @@ private:
     }
     fill_window();
     co_return outcome;
+  }
+
+  /// Stops all work, and adds to `changes` that no unit has ended.
+  task<store::transaction> without_units(store::transaction changes) {
+    stop_all_work();
+    // Commits are written in order, so after this one the count is final.
+    co_await commit(std::move(store::transaction{}.add(id_, {})));
+    const auto totals = shared_.journal.latest().totals(id_);
+    changes.add(id_, {.units_done = -totals.units_done, .units_failed = -totals.units_failed});
+    co_return changes;
   }
 
   task<command_result> pause(pause_cause cause) {

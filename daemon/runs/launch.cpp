@@ -1,9 +1,10 @@
-// Turns an experiment into a new run, or continues its unfinished run.
+// Turns an experiment into a new run, or continues its unfinished run, or extends a shorter one.
 
 #include <cmath>
 
 #include "core/calendar.hpp"
 #include "core/cancellation.hpp"
+#include "core/extendable.hpp"
 #include "core/hash.hpp"
 #include "core/local_name.hpp"
 #include "daemon/runs/dry_run.hpp"
@@ -31,6 +32,31 @@ store::run_record new_record(uid_t owner, const config::experiment& experiment, 
   }
   run.fingerprint = fingerprint_of(experiment, run.digests);
   return run;
+}
+
+/// A count of 0 asks for another kind of run, such as one that only applies a prompt, so that is not
+/// extended.
+bool is_extended_by(const store::run_record& run, const validated_experiment& validated,
+                    const json& data_digests) {
+  auto lowered = validated.experiment;
+  const auto& stored = member(run.experiment, lowered.study);
+  for (const auto& setting : validated.definition->settings) {
+    const auto before = is_extendable(setting) ? count_at(stored, setting.name) : std::nullopt;
+    if (before > 0 && before < count_at(lowered.study_settings, setting.name)) {
+      lowered.study_settings[setting.name] = *before;
+    }
+  }
+  return lowered.study_settings != validated.experiment.study_settings &&
+         fingerprint_of(lowered, data_digests) == run.fingerprint;
+}
+
+/// Imports the data into `store`, and sets the run's design and its number of units.
+void describe_import(store::run_record& run, const validated_experiment& validated, const uploaded_data& data,
+                     const simulation::input_sink& store) {
+  auto schema = validated.import(files_of(validated.experiment, data), store);
+  run.units_total = schema.units;
+  schema.notes.insert(schema.notes.end(), validated.warnings.begin(), validated.warnings.end());
+  run.design = schema;
 }
 
 void refuse_retired_models(const actors::run_plan& plan, const std::set<std::string>& models) {
@@ -72,6 +98,12 @@ run_manager::launch_result run_manager::launch(uid_t owner, const validated_expe
 
     const std::scoped_lock lock{launch_mutex_};
     unfinished = find_unfinished(run);
+    if (const auto shorter = unfinished ? std::nullopt : find_shorter(run, validated)) {
+      discard_import();
+      report({"Starting"});
+      extend(*shorter, validated, data, std::move(plan));
+      return {shorter->id, true};
+    }
     if (!unfinished) {
       if (run.design.is_null()) {
         import(run, validated, data);
@@ -126,7 +158,7 @@ void run_manager::complete_record(store::run_record& run, const actors::run_plan
 }
 
 void run_manager::start_launched(const store::run_record& run, const validated_experiment& validated,
-                                 actors::run_plan plan) {
+                                 actors::run_plan plan, std::optional<store::transaction> redefinition) {
   const auto journal = engine_.journal().snapshot();
   const auto state_record = journal.state_record(run.id).value();
   const auto before = journal.stated_limits(run.id);
@@ -138,7 +170,8 @@ void run_manager::start_launched(const store::run_record& run, const validated_e
       stated.at("calls_max") == member(before, "calls_max") ? state_record.calls_max : limits.calls_max;
 
   require_continuable(run, validated, limits);
-  engine_.start(std::make_shared<actors::run_plan>(std::move(plan)), {limits});
+  engine_.start(std::make_shared<actors::run_plan>(std::move(plan)),
+                {.limits = limits, .redefinition = std::move(redefinition)});
   engine_.journal().commit(std::move(store::transaction{}.put_stated_limits(run.id, stated)));
 }
 
@@ -155,22 +188,64 @@ std::optional<store::run_record> run_manager::find_unfinished(const store::run_r
   return std::nullopt;
 }
 
+std::optional<store::run_record> run_manager::find_shorter(const store::run_record& run,
+                                                           const validated_experiment& validated) const {
+  const auto journal = engine_.journal().snapshot();
+  std::optional<store::run_record> newest;
+  for (const auto& other : journal.runs()) {
+    const auto state = journal.state_record(other.id).value().state;
+    // Without the cache, a run that is done and a later one are meant to be independent.
+    const bool may_go_on = state == run_state::running || state == run_state::paused ||
+                           (state == run_state::done && validated.experiment.cache);
+    if (may_go_on && other.owner == run.owner && other.model_digests == run.model_digests &&
+        is_extended_by(other, validated, run.digests)) {
+      newest = other;
+    }
+  }
+  return newest;
+}
+
+// The units are removed, since those after the last round are out of date. Running the others again sends no
+// call, and leaves the run exactly as if it had been this long from the start.
+void run_manager::extend(store::run_record run, const validated_experiment& validated,
+                         const uploaded_data& data, actors::run_plan plan) {
+  plan.id = run.id;
+  run.experiment = validated.experiment.to_values();
+  run.fingerprint = fingerprint_of(validated.experiment, run.digests);
+
+  store::transaction changes;
+  changes.remove_run(run.id);
+  describe_import(run, validated, data,
+                  [&](auto name, const json& value) { changes.put_input(run.id, name, value); });
+  const auto journal = engine_.journal().snapshot();
+  complete_record(run, plan);
+  run.planned_bound += journal.totals(run.id).bound_of_answers;
+  changes.put_run(run);
+  // The record of what the run has paid for, and to whom, stays.
+  journal.for_each_calling_unit(run.id, [&](std::string_view unit) {
+    for (const auto& use : journal.calls(run.id, unit)) {
+      changes.put_call(run.id, unit, use);
+    }
+  });
+  for (const auto& source : journal.sources(run.id)) {
+    changes.put_source(run.id, source);
+  }
+  start_launched(run, validated, std::move(plan), std::move(changes));
+}
+
 void run_manager::import(store::run_record& run, const validated_experiment& validated,
                          const uploaded_data& data) {
   store::transaction pending;
   std::size_t inputs = 0;
   const auto flush = [&] { engine_.journal().commit(std::move(std::exchange(pending, {}).unsynced())); };
   pending.begin_import(run.id);
-  auto schema = validated.import(files_of(validated.experiment, data), [&](auto name, const json& value) {
+  describe_import(run, validated, data, [&](auto name, const json& value) {
     pending.put_input(run.id, name, value);
     if (++inputs % inputs_per_commit == 0) {
       flush();
     }
   });
   flush();
-  run.units_total = schema.units;
-  schema.notes.insert(schema.notes.end(), validated.warnings.begin(), validated.warnings.end());
-  run.design = schema;
 }
 
 }  // namespace understudy::daemon

@@ -15,7 +15,7 @@ class run_manager {
 public:
   struct launch_result {
     std::string id;
-    /// An unfinished run of the same experiment and data was continued, and none was created.
+    /// An unfinished run of the same experiment and data was continued, or a shorter one was extended.
     bool continued = false;
   };
 
@@ -56,12 +56,18 @@ private:
   /// An unfinished run of the same owner, experiment and data, and of the same local models if `run` has
   /// their digests yet.
   std::optional<store::run_record> find_unfinished(const store::run_record& run) const;
+  /// The newest run that differs from `run` only by a lower value of an `extendable` setting.
+  std::optional<store::run_record> find_shorter(const store::run_record& run,
+                                                const validated_experiment& validated) const;
+  /// Gives the stored run the experiment of `plan`, and starts it.
+  void extend(store::run_record run, const validated_experiment& validated, const uploaded_data& data,
+              actors::run_plan plan);
   void import(store::run_record& run, const validated_experiment& validated, const uploaded_data& data);
   /// Adds what a dry run of the plan shows. Throws `input_error` if it shows that the run cannot work.
   void complete_record(store::run_record& run, const actors::run_plan& plan);
   /// `plan` must have the run's model digests.
   void start_launched(const store::run_record& run, const validated_experiment& validated,
-                      actors::run_plan plan);
+                      actors::run_plan plan, std::optional<store::transaction> redefinition = std::nullopt);
 
   // In restore.cpp. Each returns why the run must pause, if it must.
   std::optional<pause_cause> restore(const store::run_record& run,
