@@ -89,6 +89,24 @@ void experiment_file::resolve_paths(const setting_declarations& settings, const 
   }
 }
 
+void experiment_file::read_swept_files(const std::string& study, const setting_declaration& setting,
+                                       json& values) const {
+  const auto key = fmt::format("{}.{}", study, setting.name);
+  const auto texts_name = setting.name + "_texts";
+  const auto& sweep = member(document_.values(), "sweep");
+  const auto& table = member(document_.values(), study);
+  const auto& texts = member(table, texts_name);
+  if ((!table.is_null() && !table.is_object()) || (!texts.is_null() && !texts.is_object())) {
+    return;
+  }
+  for (const auto& entry : sweep.contains(key) ? sweep.at(key) : member(member(sweep, study), setting.name)) {
+    if (const auto name = to_display_string(entry); !texts.contains(name) && names_file(name)) {
+      const json one{{key, name}};
+      values[study][texts_name][name] = trim(text_in({one, "sweep"}, key));
+    }
+  }
+}
+
 json experiment_file::portable_values(const api::study_list& studies) const {
   auto values = document_.values();
   const settings_reader prompts{member(document_.values(), "prompts"), "prompts"};
@@ -113,6 +131,11 @@ json experiment_file::portable_values(const api::study_list& studies) const {
   if (const auto* study = studies.find(text_at(values, "study"))) {
     auto settings = study->all_settings();
     resolve_table(settings, study->name);
+    for (const auto& setting : settings) {
+      if (setting.sweeps && setting.kind == setting_kind::text_or_file) {
+        read_swept_files(study->name, setting, values);
+      }
+    }
     std::erase_if(settings, [](const auto& setting) { return !setting.top_level; });
     resolve_paths(settings, "", values, data);
   }

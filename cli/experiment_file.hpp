@@ -29,6 +29,9 @@ private:
   /// `data`.
   void resolve_paths(const setting_declarations& settings, const std::string& path, json& table,
                      json& data) const;
+  /// A swept setting NAME keeps its files' names, which label the results. Their texts are added to the
+  /// study's table `NAME_texts`.
+  void read_swept_files(const std::string& study, const setting_declaration& setting, json& values) const;
   /// Whether a value that may be a text or a file is a file.
   bool names_file(const std::string& value) const;
 

@@ -25,7 +25,8 @@ const table_layout& task_layout() {
                  {"option_labels", {"option_labels", "choices.label"}}},
       .row_lists = {"examples", "tasks", "questions", "data", "rows", "records"},
       .list_separator = {list_cell::separator},
-      .empty_list = {list_cell::separator}};
+      .empty_list = {list_cell::separator},
+      .keeps_other_columns = true};
   return layout;
 }
 
@@ -46,7 +47,7 @@ void read_tasks(const data_file& file, const column_map& columns,
       refuse_options(input);
     }
     visit({input.line, input.cells[0], list_cell{input.cells[1]}, list_cell{input.cells[2]},
-           list_cell{input.cells[3]}, list_cell{input.cells[4]}});
+           list_cell{input.cells[3]}, list_cell{input.cells[4]}, input.others});
   });
 }
 

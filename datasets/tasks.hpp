@@ -15,6 +15,8 @@ struct task_row {
   list_cell options;
   /// What the answer calls each of its options.
   list_cell option_labels;
+  /// The columns that are none of those.
+  std::span<const named_cell> others;
 };
 
 struct option {

@@ -111,6 +111,7 @@ public:
   }
 
   void finish(candidate& child) {
+    traits_.instruction = input_.env.completed(std::move(traits_.instruction));
     // Drop demonstrations until the prompt fits the token limit.
     for (;; traits_.demonstrations.pop_back()) {
       child.prompt = traits_.demonstrations.empty()

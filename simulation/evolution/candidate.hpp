@@ -16,9 +16,10 @@ enum class candidate_status {
   unchanged,  ///< There was nothing to learn, or the population has that prompt already.
   rejected,   ///< The environment rejected every draft.
   failed,     ///< The teacher gave no usable prompt.
+  stopped,    ///< It was so far behind on some validation examples that it was not tried on the rest.
 };
-inline constexpr enum_names<candidate_status, 6> status_names{
-    {"kept", "dropped", "gated", "unchanged", "rejected", "failed"}};
+inline constexpr enum_names<candidate_status, 7> status_names{
+    {"kept", "dropped", "gated", "unchanged", "rejected", "failed", "stopped"}};
 
 /// A prompt's scores on the validation examples, which selection uses.
 struct assessment {
@@ -33,7 +34,7 @@ struct assessment {
 
 /// One prompt, with its origin and its scores.
 struct candidate {
-  /// Its generation and its number within that, as in "7.2".
+  /// Its generation and its number within that, as in "7.2", and then its island's letter if it has one.
   std::string id;
   std::size_t generation = 0;
   std::vector<std::string> parents;

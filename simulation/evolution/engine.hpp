@@ -7,6 +7,8 @@
 
 namespace understudy::evolution {
 
+inline constexpr std::size_t islands_max = 26;
+
 /// The settings for evolving one population, from its first prompt to its last generation.
 struct evolution_plan {
   /// The prefix of its units' ids. The generation's number follows.
@@ -30,13 +32,23 @@ struct evolution_plan {
   std::function<std::unique_ptr<environment>(simulation::context&)> make_environment;
   /// The `round_plan::forecast`, by generation. Without one, a dry run evolves on placeholder answers.
   std::function<simulation::unit_group(std::size_t generation, placeholder side)> forecast;
+  /// The level of each child's `early_drop_test`, or 0 for none.
+  double early_drop = 0;
+  /// Populations that evolve side by side, at most `islands_max`. They need no `forecast`.
+  std::size_t islands = 1;
+  /// After this many generations, each island is offered the fittest member of the one before it, in a ring.
+  std::size_t migration_interval = 1;
 
-  std::int64_t units() const { return static_cast<std::int64_t>(generations) + 1; }
+  std::int64_t units() const { return static_cast<std::int64_t>((generations + 1) * islands); }
+  /// Its letter, or "" if there is only one.
+  std::string island_name(std::size_t island) const {
+    return islands == 1 ? "" : std::string(1, static_cast<char>('a' + island));
+  }
 };
 
 /// Runs each generation as a round with one unit, whose result is the population and whose rows are the
 /// lineage. The units share the cache scope `name`, so an answer is paid for once for all generations.
-/// Returns the last population, or nothing if a generation failed.
+/// Returns the last population of the island with the best prompt, or nothing if a generation failed.
 task<std::optional<population>> evolve(simulation::context& ctx, std::shared_ptr<const evolution_plan> plan);
 
 /// Adds the lineage to the report. `metric` is the one that fitness is based on. `group_by` names the members

@@ -4,6 +4,7 @@
 
 #include "simulation/context.hpp"
 #include "simulation/evolution/candidate.hpp"
+#include "simulation/evolution/early_drop.hpp"
 
 namespace understudy::evolution {
 
@@ -18,6 +19,13 @@ struct trial {
   placeholder placeholder_kind = placeholder::no;
 };
 
+/// What `environment::assess_against` found.
+struct staged_assessment {
+  /// If it was stopped, this has only `remarks`.
+  assessment measured;
+  bool is_stopped = false;
+};
+
 /// The problem that prompts are optimised for. It scores prompts, and supplies training examples by index. A
 /// study implements it, and a new instance is made for each generation.
 class environment {
@@ -27,6 +35,13 @@ public:
   /// The prompt that evolution starts from.
   virtual task<std::string> first_prompt(simulation::context& ctx) const = 0;
   virtual task<assessment> assess(simulation::context& ctx, std::string prompt) const = 0;
+  /// As `assess`, but it may stop once the test finds the prompt hopeless.
+  virtual task<staged_assessment> assess_against(simulation::context& ctx, std::string prompt,
+                                                 early_drop_test /*test*/) const {
+    co_return staged_assessment{co_await assess(ctx, std::move(prompt))};
+  }
+  /// The teacher's text, with whatever every prompt must have and it lacks.
+  virtual std::string completed(std::string prompt) const { return prompt; }
   /// Why the prompt may not join the population, or "".
   virtual task<std::string> rejection_reason(simulation::context&, std::string /*prompt*/) const {
     co_return "";

@@ -18,7 +18,7 @@ constexpr std::size_t unanswered_generations_max = 3;
 
 task<> generation::initialise(std::string first_prompt) {
   state_.first_prompt = first_prompt;
-  child_record first{{.child = {.id = "0.1", .made_by = "first", .prompt = std::move(first_prompt)}}};
+  child_record first{{.child = {.id = id_for(1), .made_by = "first", .prompt = std::move(first_prompt)}}};
   first.child.measured = co_await environment_.assess(ctx_, first.child.prompt);
   auto input = input_for(first.child, first.child, 0, 0);
   co_await plan_.variation_operator->prepare(input, first.child);
@@ -33,8 +33,18 @@ task<> generation::initialise(std::string first_prompt) {
   }
 }
 
+void generation::admit_fittest_of(const population& neighbour) {
+  const auto& migrant = *std::ranges::max_element(neighbour.members, {}, &candidate::fitness);
+  if (is_member(migrant.prompt, &candidate::prompt)) {
+    return;
+  }
+  auto& members = state_.members;
+  const std::size_t least_fit = std::ranges::min_element(members, {}, &candidate::fitness) - members.begin();
+  members = plan_.selection_operator->survivors(std::move(members), {{{.loser = least_fit}, migrant}});
+}
+
 task<> generation::breed() {
-  seeded_rng rng{plan_.seed, {plan_.name, "parents", std::to_string(number_)}};
+  seeded_rng rng{plan_.seed, {plan_.name, "parents", std::to_string(number_) + plan_.island_name(island_)}};
   auto matings = plan_.selection_operator->choose_parents(state_.members, rng);
   matings.resize(std::min(matings.size(), plan_.children_max - (number_ - 1) * matings.size()));
   auto children = co_await make_children(matings, 1);
@@ -81,7 +91,7 @@ variation_input generation::input_for(const candidate& child, const candidate& p
 
 task<std::vector<generation::child_record>> generation::make_children(const std::vector<mating>& matings,
                                                                       std::size_t first_index) const {
-  const auto earlier_children = number_ == 0 ? 0 : (number_ - 1) * matings.size();
+  const auto earlier_children = number_ == 0 ? 0 : ((number_ - 1) * plan_.islands + island_) * matings.size();
   std::vector<task<child_record>> pending;
   pending.reserve(matings.size());
   for (const auto& parents : matings) {
@@ -95,12 +105,12 @@ task<generation::child_record> generation::make_child(mating parents, std::size_
                                                       std::size_t number) const {
   const auto& parent = state_.members[parents.parent];
   child_record entry{{parents, parent}};
-  entry.child.id = fmt::format("{}.{}", number_, index);
+  entry.child.id = id_for(index);
   entry.child.generation = number_;
   try {
     entry.status = co_await draw_child(entry, number);
     if (entry.status == candidate_status::kept) {
-      entry.child.measured = co_await environment_.assess(ctx_, entry.child.prompt);
+      entry.status = co_await assess_child(entry, number);
     }
   } catch (const simulation::unit_failure& failure) {
     entry.status = candidate_status::failed;
@@ -109,7 +119,8 @@ task<generation::child_record> generation::make_child(mating parents, std::size_
   }
   if (entry.status == candidate_status::gated) {
     entry.child.measured = {};
-  } else if (entry.status != candidate_status::kept) {
+  } else if (entry.status != candidate_status::kept && entry.status != candidate_status::stopped) {
+    entry.child.measured = parent.measured;
     entry.child.prompt = parent.prompt;
     entry.child.traits = parent.traits;
     entry.child.training_scores = nullptr;
@@ -124,6 +135,10 @@ task<candidate_status> generation::draw_child(child_record& entry, std::size_t n
     child = {child.id, number_, {parent.id}, "", parent.prompt, parent.traits, nullptr, parent.measured};
     auto input = input_for(child, parent, number, redraw);
     input.mate = entry.parents.mate ? &state_.members[*entry.parents.mate] : nullptr;
+    for (const auto mate : entry.parents.more_mates) {
+      input.more_mates.push_back(&state_.members[mate]);
+    }
+    input.may_be_stopped = rival_for(entry.parents) != nullptr;
     const bool is_promising = co_await plan_.variation_operator->vary(input, child);
     if (is_member(child.prompt, &candidate::prompt)) {
       co_return candidate_status::unchanged;
@@ -140,13 +155,44 @@ task<candidate_status> generation::draw_child(child_record& entry, std::size_t n
   co_return candidate_status::rejected;
 }
 
+task<candidate_status> generation::assess_child(child_record& entry, std::size_t number) const {
+  auto& child = entry.child;
+  const auto* rival = rival_for(entry.parents);
+  if (rival == nullptr) {
+    child.measured = co_await environment_.assess(ctx_, child.prompt);
+    co_return candidate_status::kept;
+  }
+  auto [measured, is_stopped] = co_await environment_.assess_against(
+      ctx_, child.prompt, {rival->measured.by_example, plan_.early_drop});
+  child.measured = std::move(measured);
+  if (is_stopped) {
+    co_return candidate_status::stopped;
+  }
+  auto input = input_for(child, state_.members[entry.parents.parent], number, 0);
+  co_await plan_.variation_operator->describe(input, child);
+  co_return candidate_status::kept;
+}
+
+/// Null if the child is to be assessed in full, whatever it scores.
+const candidate* generation::rival_for(const mating& parents) const {
+  return plan_.early_drop > 0 && number_ > 0 ? plan_.selection_operator->rival(state_.members, parents)
+                                             : nullptr;
+}
+
+std::string generation::id_for(std::size_t index) const {
+  return fmt::format("{}.{}{}", number_, index, plan_.island_name(island_));
+}
+
 bool generation::is_member(const std::string& value, std::string candidate::* field) const {
   return std::ranges::count(state_.members, value, field) > 0;
 }
 
 void generation::record(child_record entry) {
   auto& child = entry.child;
-  const bool is_best = state_.best.id.empty() || child.fitness() > state_.best.fitness();
+  // Any other child repeats its parent, which may be a migrant that is better than this island's best.
+  const bool is_assessed =
+      entry.status == candidate_status::kept || entry.status == candidate_status::dropped;
+  const bool is_best = state_.best.id.empty() || (is_assessed && child.fitness() > state_.best.fitness());
   auto row = plan_.fields;
   row.update(json(lineage_row{.generation = number_,
                               .id = child.id,
@@ -161,6 +207,10 @@ void generation::record(child_record entry) {
                               .problem = std::move(entry.problem),
                               .rejected = std::move(entry.rejected)}));
   row.update(child.measured.remarks);
+  if (plan_.islands > 1) {
+    row["island"] = plan_.island_name(island_);
+    row["fitness"] = child.measured.scores.is_null() ? json() : json(child.fitness());
+  }
   ctx_.emit_to(lineage_file, std::move(row));
   if (is_best) {
     state_.best = std::move(child);

@@ -11,11 +11,18 @@ inline constexpr std::string_view lineage_file = "generations.jsonl";
 class generation {
 public:
   generation(simulation::context& ctx, const evolution_plan& plan, const environment& env, std::size_t number,
-             population previous)
-      : ctx_{ctx}, plan_{plan}, environment_{env}, number_{number}, state_{std::move(previous)} {}
+             std::size_t island, population previous)
+      : ctx_{ctx},
+        plan_{plan},
+        environment_{env},
+        number_{number},
+        island_{island},
+        state_{std::move(previous)} {}
 
   /// Runs generation 0.
   task<> initialise(std::string first_prompt);
+  /// Puts another island's fittest member to selection, as if it were a child.
+  void admit_fittest_of(const population& neighbour);
   /// Runs any later generation.
   task<> breed();
 
@@ -36,6 +43,9 @@ private:
                                                 std::size_t first_index) const;
   task<child_record> make_child(mating parents, std::size_t index, std::size_t number) const;
   task<candidate_status> draw_child(child_record& entry, std::size_t number) const;
+  task<candidate_status> assess_child(child_record& entry, std::size_t number) const;
+  const candidate* rival_for(const mating& parents) const;
+  std::string id_for(std::size_t index) const;
   bool is_member(const std::string& value, std::string candidate::* field) const;
   void record(child_record entry);
 
@@ -43,6 +53,7 @@ private:
   const evolution_plan& plan_;
   const environment& environment_;
   std::size_t number_;
+  std::size_t island_;
   population state_;
 };
 

@@ -12,6 +12,8 @@ struct mating {
   std::optional<std::size_t> mate;
   /// The member that the child will replace, if that is decided beforehand.
   std::optional<std::size_t> loser;
+  /// The third and later parents.
+  std::vector<std::size_t> more_mates;
 };
 
 struct offspring {
@@ -30,6 +32,10 @@ public:
   /// The next population. The children have all been assessed.
   virtual std::vector<candidate> survivors(std::vector<candidate> members,
                                            std::vector<offspring> children) const = 0;
+  /// The member that a child has to beat to be worth keeping, or null if any child is kept.
+  virtual const candidate* rival(const std::vector<candidate>& members, const mating& parents) const {
+    return &members[parents.loser.value_or(parents.parent)];
+  }
 };
 
 /// The inputs for making one child.
@@ -44,6 +50,9 @@ struct variation_input {
   /// The label for the calls that write this child.
   draw label;
   seeded_rng rng;
+  std::vector<const candidate*> more_mates;
+  /// The child may be stopped early, so calls that only describe it should wait for `describe`.
+  bool may_be_stopped = false;
 };
 
 /// Writes a child's prompt from its parents.
@@ -58,6 +67,8 @@ public:
   /// Changes `child`, which starts as a copy of its parent. False if it is not worth assessing. Throws
   /// `unit_failure` if the teacher fails.
   virtual task<bool> vary(variation_input& input, candidate& child) const = 0;
+  /// Called for a child that `may_be_stopped`, once it has been assessed in full.
+  virtual task<> describe(variation_input& /*input*/, candidate& /*child*/) const { co_return; }
 };
 
 }  // namespace understudy::evolution

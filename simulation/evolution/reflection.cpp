@@ -19,9 +19,13 @@ public:
       : teacher_{std::move(writer)}, limits_{limits}, gated_{gated}, seed_{seed} {}
 
   /// Scoring the first prompt on a minibatch is free, since its first child needs the same answers.
-  task<> prepare(variation_input& input, candidate& first) const override {
-    first.training_scores =
-        mean_scores(co_await input.env.run_trials(input.ctx, first.prompt, examples_for(input)));
+  task<> prepare(variation_input& input, candidate& first) const override { return describe(input, first); }
+
+  task<> describe(variation_input& input, candidate& child) const override {
+    if (child.training_scores.is_null()) {
+      child.training_scores =
+          mean_scores(co_await input.env.run_trials(input.ctx, child.prompt, examples_for(input)));
+    }
   }
 
   task<bool> vary(variation_input& input, candidate& child) const override {
@@ -45,8 +49,15 @@ public:
       values["other_prompt"] = input.mate->prompt;
       child.parents.push_back(input.mate->id);
     }
-    child.prompt = co_await teacher_.write_from_examples(input.ctx, "rewrite", std::move(values),
-                                                         std::move(shown), input.label);
+    for (const auto* mate : input.more_mates) {
+      values["more_prompts"].push_back({{"text", mate->prompt}});
+      child.parents.push_back(mate->id);
+    }
+    child.prompt = input.env.completed(co_await teacher_.write_from_examples(
+        input.ctx, "rewrite", std::move(values), std::move(shown), input.label));
+    if (!gated_ && input.may_be_stopped) {
+      co_return true;
+    }
     // The generation will reject it, so no trial is paid for.
     if (!(co_await input.env.rejection_reason(input.ctx, child.prompt)).empty()) {
       co_return true;

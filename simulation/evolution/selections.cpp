@@ -24,6 +24,7 @@ public:
       each.parent = members[second].fitness() > members[first].fitness() ? second : first;
       if (members.size() > 1 && rng.uniform() < settings_.crossover) {
         each.mate = (each.parent + 1 + rng.below(members.size() - 1)) % members.size();
+        draw_more_mates(each, members.size(), rng);
       }
     }
     return matings;
@@ -40,7 +41,23 @@ public:
     return all;
   }
 
+  const candidate* rival(const std::vector<candidate>& members, const mating& /*parents*/) const override {
+    return settings_.takes_latest || members.size() < settings_.population
+               ? nullptr
+               : &*std::ranges::min_element(members, {}, &candidate::fitness);
+  }
+
 private:
+  void draw_more_mates(mating& parents, std::size_t members, seeded_rng& rng) const {
+    if (settings_.parents > 2) {
+      auto others = rng.permutation(members);
+      std::erase_if(others,
+                    [&](std::size_t index) { return index == parents.parent || index == parents.mate; });
+      others.resize(std::min(others.size(), settings_.parents - 2));
+      parents.more_mates = std::move(others);
+    }
+  }
+
   truncation_settings settings_;
 };
 

@@ -9,10 +9,12 @@ namespace understudy::evolution {
 struct truncation_settings {
   std::size_t population = 1;
   std::size_t children = 1;
-  /// The chance that a child has two parents.
+  /// The chance that a child has more than one parent.
   double crossover = 0;
   /// Whether the youngest survive, rather than the fittest.
   bool takes_latest = false;
+  /// How many such a child has, if there are that many members.
+  std::size_t parents = 2;
 };
 
 /// A parent is the fitter of two drawn. Of equally fit candidates the older survives.

@@ -12,6 +12,7 @@ namespace understudy::evolve {
 namespace {
 
 constexpr std::size_t locations_named_max = 5;
+constexpr std::size_t columns_named_max = 30;
 
 const std::map<std::string, std::string_view> issue_sentences{
     {"no_question", "Left out {} with no question"},
@@ -20,6 +21,7 @@ const std::map<std::string, std::string_view> issue_sentences{
     {"unlisted_option", "Could not score {} with an answer that is not among the options"},
     {"repeated_option", "Counted an option once in {} where the answer repeats it"},
     {"several_answers", "Took any one of the listed answers as right in {}"},
+    {"empty_variable", "Left a variable empty in {}"},
     {"repeated_question", "Left out {} with the question of an earlier row"},
     {"set_aside", "Left out {} with a question that is in the validation or test file"},
 };
@@ -95,8 +97,9 @@ std::optional<std::vector<option_name>> names_in_answer(const datasets::task_row
 }  // namespace
 
 example_reader::example_reader(const simulation::data_files& files, datasets::column_map columns,
-                               std::string metric)
-    : columns_{std::move(columns)}, spec_{std::move(metric)} {
+                               std::string metric, std::set<std::string> variables)
+    : columns_{std::move(columns)}, spec_{std::move(metric)}, variables_{std::move(variables)} {
+  std::erase_if(variables_, is_built_in_variable);
   if (files.contains("options")) {
     for (auto& [text, description] : datasets::read_options(files.at("options"), columns_)) {
       spec_.options.push_back(std::move(text));
@@ -111,6 +114,7 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
   std::size_t usable = 0;
   std::optional<std::string> first_mistake;
   forms_.clear();
+  other_columns_.clear();
   datasets::read_tasks(file, columns_, [&](const datasets::task_row& row) {
     example item{++rows, std::string{row.id}, row.question.text()};
     location_ = row.line > 1 ? fmt::format("{} line {}", file.name, row.line)
@@ -120,6 +124,7 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
       return;
     }
     read_row_options(file, row, item);
+    read_variables(row, item);
     if (row.answer.empty() && needs_answers) {
       count_issue("no_answer");
       return;
@@ -150,11 +155,48 @@ void example_reader::read(const datasets::data_file& file, bool needs_answers,
         "question = \"COLUMN\"\n  answer = \"COLUMN\"",
         file.name, needs_answers ? "both a question and an answer" : "a question"};
   }
+  require_variables(file);
+}
+
+void example_reader::read_variables(const datasets::task_row& row, example& item) {
+  if (variables_.empty()) {
+    return;
+  }
+  for (const auto& name : variables_) {
+    item.columns[name] = "";
+  }
+  for (const auto& [column, text] : row.others) {
+    const std::string name{column};
+    if (variables_.contains(name)) {
+      item.columns[name] = datasets::list_cell{text}.text();
+    }
+    if (variables_.contains(name) || other_columns_.size() < columns_named_max) {
+      other_columns_.insert(name);
+    }
+  }
+  if (std::ranges::any_of(item.columns, [](const auto& column) { return column.second.empty(); })) {
+    count_issue("empty_variable");
+  }
+}
+
+void example_reader::require_variables(const datasets::data_file& file) const {
+  for (const auto& name : variables_) {
+    if (!other_columns_.contains(name)) {
+      std::vector<std::string> choices{"question", "options"};
+      choices.insert(choices.end(), other_columns_.begin(), other_columns_.end());
+      throw input_error{
+          "The prompt takes {}, but {} has no such column besides its question, answer, options and id. {} "
+          "If "
+          "it is no variable, put a space between its braces.",
+          tag_for(name), file.name, printable(suggest(name, choices))};
+    }
+  }
 }
 
 void example_reader::read_row_options(const datasets::data_file& file, const datasets::task_row& row,
                                       example& item) {
   item.options = row.options.empty() ? std::vector<std::string>{} : row.options.readings().front();
+  (item.options.empty() ? spec_.some_lack_options : spec_.some_have_options) = true;
   const bool has_options = !spec_.options_of(item).empty();
   if (std::exchange(has_read_row_, true)) {
     if (has_options != spec_.has_options) {

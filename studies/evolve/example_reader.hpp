@@ -9,8 +9,10 @@ namespace understudy::evolve {
 /// Turns the rows of data files into examples, and counts the rows that it repairs or leaves out.
 class example_reader {
 public:
-  /// `metric` may be empty. Reads the options file, if there is one.
-  example_reader(const simulation::data_files& files, datasets::column_map columns, std::string metric);
+  /// `metric` may be empty. Each example gets the columns that `variables` name. Reads the options file, if
+  /// there is one.
+  example_reader(const simulation::data_files& files, datasets::column_map columns, std::string metric,
+                 std::set<std::string> variables);
 
   /// Visits each usable row. Unless `needs_answers`, it also visits rows with no usable answer. Throws
   /// `input_error` if no row is usable, or if the rows do not fit the metric.
@@ -31,12 +33,17 @@ private:
   };
 
   void read_row_options(const datasets::data_file& file, const datasets::task_row& row, example& item);
+  void read_variables(const datasets::task_row& row, example& item);
+  void require_variables(const datasets::data_file& file) const;
   /// These two set the example's answer, and return false if the row has no usable one.
   bool read_text_answer(const datasets::task_row& row, example& item);
   bool read_choice_answer(const datasets::task_row& row, example& item);
 
   datasets::column_map columns_;
   task_spec spec_;
+  std::set<std::string> variables_;
+  /// The current file's columns that no field reads: those that are variables, and the first few others.
+  std::set<std::string> other_columns_;
   bool has_read_row_ = false;
   std::size_t rows_read_ = 0;
   std::string location_;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t calls_at_once_max = 1024;
 constexpr int judge_score_max = 10;
+constexpr std::size_t placeholder_bytes_read = 64;
 
 std::string numbered_lines(const std::vector<std::string>& options,
                            const std::vector<std::string>& descriptions) {
@@ -53,9 +54,7 @@ double fitness_of(const json& scores, const std::string& metric) {
 task<std::vector<attempt>> grader::answer_and_grade(simulation::context& ctx, std::string prompt,
                                                     std::span<const example> examples,
                                                     std::string role) const {
-  auto values = task_variables();
-  values["prompt"] = std::move(prompt);
-  const auto instructions = prompts_.render("answer", std::move(values));
+  const auto instructions = instructions_for(std::move(prompt));
   std::vector<attempt> attempts;
   while (!examples.empty()) {
     std::vector<task<std::vector<attempt>>> calls;
@@ -71,23 +70,69 @@ task<std::vector<attempt>> grader::answer_and_grade(simulation::context& ctx, st
   co_return attempts;
 }
 
+std::string grader::instructions_for(std::string prompt) const {
+  auto values = task_variables();
+  values["prompt"] = std::move(prompt);
+  return prompts_.render("answer", std::move(values));
+}
+
+std::string grader::questions_text(json questions) const {
+  auto values = task_variables();
+  values["questions"] = std::move(questions);
+  return prompts_.render("question", std::move(values));
+}
+
+variable_values grader::values_of(const example& item) const {
+  auto values = item.columns;
+  values["question"] = item.question;
+  values["options"] = item.options.empty() ? numbered_lines(spec_.options, spec_.descriptions)
+                                           : numbered_lines(item.options, {});
+  return values;
+}
+
+json grader::exported_messages(const std::string& prompt) const {
+  const auto system = instructions_for(prompt);
+  const auto messages_for = [&](bool has_options) {
+    auto questions = json::array();
+    while (questions.size() < settings_.questions_per_call) {
+      const auto suffix = settings_.questions_per_call > 1 ? fmt::format("_{}", questions.size() + 1) : "";
+      questions.push_back({{"number", questions.size() + 1},
+                           {"question", tag_for("question" + suffix)},
+                           {"options", has_options ? tag_for("options" + suffix) : ""}});
+    }
+    // Rows with no options of their own all fill that tag alike.
+    const bool fills_options = !has_options && fills_variables();
+    const auto shared =
+        fills_options ? variable_values{{"options", values_of({}).at("options")}} : variable_values{};
+    return json::array({{{"role", "system"}, {"content", filled(system, shared)}},
+                        {{"role", "user"}, {"content", questions_text(std::move(questions))}}});
+  };
+  json document{{"messages", messages_for(spec_.some_have_options)}};
+  if (spec_.some_have_options && spec_.some_lack_options) {
+    document["messages_without_options"] = messages_for(false);
+  }
+  return document;
+}
+
 task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std::string& instructions,
                                              std::span<const example> group, const std::string& role) const {
   const bool is_grouped = settings_.questions_per_call > 1;
-  auto values = task_variables();
-  values["questions"] = json::array();
+  auto questions = json::array();
   for (const auto& item : group) {
-    values["questions"].push_back({{"number", values["questions"].size() + 1},
-                                   {"question", item.question},
-                                   {"options", numbered_lines(item.options, {})}});
+    questions.push_back({{"number", questions.size() + 1},
+                         {"question", item.question},
+                         {"options", numbered_lines(item.options, {})}});
   }
+  const auto system = fills_variables() && contains(instructions, "{{")
+                          ? filled(instructions, values_of(group.front()))
+                          : instructions;
   chat_reply reply;
   std::optional<std::string> failure;
   try {
     reply = co_await simulation::ask_once(
         ctx,
-        {.messages = {{role::system, instructions}, {role::user, prompts_.render("question", values)}},
-         .shared_messages = 1,
+        {.messages = {{role::system, system}, {role::user, questions_text(std::move(questions))}},
+         .shared_messages = system == instructions ? 1U : 0U,
          .binding = role,
          .temperature = 0},
         {"answer"});
@@ -112,7 +157,10 @@ task<std::vector<attempt>> grader::ask_group(simulation::context& ctx, const std
 }
 
 json grader::extract_answer(const example& item, const attempt& result) const {
-  const auto& text = result.text;
+  // A dry run's reply is as long as `max_tokens` allows, and holds no answer that is worth a search.
+  const auto text = result.placeholder_kind == placeholder::no
+                        ? result.text
+                        : result.text.substr(0, placeholder_bytes_read);
   // A reply that was cut off before its final answer has none. Free text is still scored as it stands.
   const bool needs_value = spec_.has_options || spec_.metric == "number" || spec_.metric == "exact";
   if (result.cut_off && needs_value && !simulation::marked_answer(text)) {
@@ -182,7 +230,9 @@ task<json> grader::ask_judge(simulation::context& ctx, const example& item, cons
   static const simulation::reply_schema verdict_schema{simulation::closed_object(
       {{"feedback", {{"type", "string"}}},
        {"score", {{"type", "integer"}, {"enum", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}}}})};
+  // A judge reads the columns of every prompt of a sweep, so that it marks all alike.
   auto values = example_variables(item);
+  values["columns"] = named_values(json(item.columns));
   values.update({{"rubric", settings_.rubric},
                  {"reply", result.text},
                  {"all_options", task_variables().at("all_options")}});
@@ -205,13 +255,23 @@ task<json> grader::ask_command(simulation::context& ctx, const example& item, co
 }
 
 json grader::task_variables() const {
-  return {{"description", settings_.description},
-          {"all_options", numbered_lines(spec_.options, spec_.descriptions)},
-          {"wants_options", spec_.has_options},
-          {"wants_number", spec_.metric == "number"},
-          {"wants_exact", spec_.metric == "exact" && !spec_.has_options},
-          {"rubric", settings_.rubric},
-          {"several", settings_.questions_per_call > 1}};
+  std::vector<std::string> tags;
+  std::ranges::transform(variables_, std::back_inserter(tags), tag_for);
+  json values{{"description", settings_.description},
+              {"all_options", numbered_lines(spec_.options, spec_.descriptions)},
+              {"wants_options", spec_.has_options},
+              {"wants_number", spec_.metric == "number"},
+              {"wants_exact", spec_.metric == "exact" && !spec_.has_options},
+              {"rubric", settings_.rubric},
+              {"several", settings_.questions_per_call > 1}};
+  // These are left out unless they apply, since the size of a minibatch depends on the length of this.
+  if (!tags.empty()) {
+    values["variables"] = join(tags, ", ");
+  }
+  if (settings_.seeks_respondent) {
+    values["respondent"] = true;
+  }
+  return values;
 }
 
 json grader::example_variables(const example& item) const {
@@ -221,7 +281,13 @@ json grader::example_variables(const example& item) const {
   } else if (!item.answer.is_null()) {
     truth = item.answer.front();
   }
-  return {{"question", item.question}, {"options", numbered_lines(item.options, {})}, {"truth", truth}};
+  json values{{"question", item.question}, {"options", numbered_lines(item.options, {})}, {"truth", truth}};
+  for (const auto& name : variables_) {
+    if (item.columns.contains(name)) {
+      values["columns"].push_back({{"name", name}, {"value", item.columns.at(name)}});
+    }
+  }
+  return values;
 }
 
 json grader::truth_of(const example& item) const {
@@ -241,11 +307,15 @@ json grader::truth_of(const example& item) const {
 }
 
 json grader::command_input(const example& item, const attempt& result) const {
-  return {{"question", item.question},
-          {"options", spec_.options_of(item)},
-          {"answer", truth_of(item)},
-          {"predicted", result.predicted},
-          {"text", result.text}};
+  json input{{"question", item.question},
+             {"options", spec_.options_of(item)},
+             {"answer", truth_of(item)},
+             {"predicted", result.predicted},
+             {"text", result.text}};
+  if (!item.columns.empty()) {
+    input["columns"] = item.columns;
+  }
+  return input;
 }
 
 json grader::with_option_texts(const example& item, const json& answer) const {

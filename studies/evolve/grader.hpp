@@ -27,12 +27,18 @@ struct attempt {
 class grader {
 public:
   grader(const study_settings& settings, const simulation::prompt_set& prompts, task_spec spec)
-      : settings_{settings}, prompts_{prompts}, spec_{std::move(spec)} {}
+      : settings_{settings},
+        prompts_{prompts},
+        spec_{std::move(spec)},
+        variables_{spec_.has_variables ? settings.prompt_variables() : std::vector<std::string>{}} {}
 
   /// `role` is "" for the experiment's model. An unreadable reply is not retried: it counts against the
   /// prompt.
   task<std::vector<attempt>> answer_and_grade(simulation::context& ctx, std::string prompt,
                                               std::span<const example> examples, std::string role = "") const;
+
+  /// The messages of a call, with a tag in place of each thing that a row fills in: see docs/evolve.md.
+  json exported_messages(const std::string& prompt) const;
 
   /// Template variables that describe the whole task, and that describe one example.
   json task_variables() const;
@@ -46,8 +52,16 @@ public:
   json with_option_texts(const example& item, const json& answer) const;
 
   const task_spec& spec() const { return spec_; }
+  /// Those that every prompt must have.
+  const std::vector<std::string>& variables() const { return variables_; }
 
 private:
+  /// The system message, with its tags not yet filled.
+  std::string instructions_for(std::string prompt) const;
+  /// The user's message. Each question has its `number`, `question` and `options`.
+  std::string questions_text(json questions) const;
+  variable_values values_of(const example& item) const;
+  bool fills_variables() const { return spec_.has_variables && settings_.questions_per_call == 1; }
   task<std::vector<attempt>> ask_group(simulation::context& ctx, const std::string& instructions,
                                        std::span<const example> group, const std::string& role) const;
   json extract_answer(const example& item, const attempt& result) const;
@@ -60,6 +74,7 @@ private:
   const study_settings& settings_;
   const simulation::prompt_set& prompts_;
   task_spec spec_;
+  std::vector<std::string> variables_;
 };
 
 }  // namespace understudy::evolve

@@ -32,7 +32,7 @@ public:
       : settings_{settings},
         seed_{setup.seed},
         store_{store},
-        reader_{files, setup.columns, settings.metric} {}
+        reader_{files, setup.columns, settings.metric, settings.variables_of_sweep(setup.swept)} {}
 
   void read_test_rows(const datasets::data_file& file) {
     reader_.read(file, needs_answers() && !settings_.only_applies(), [&](example item) {
@@ -116,7 +116,8 @@ private:
   bool needs_answers() const { return needs_true_answer(settings_.metric); }
 
   std::uint64_t hash_of(const example& item) const {
-    return seeded_number(seed_, {datasets::folded(item.question), datasets::folded(join(item.options, "|"))});
+    const auto question = item.columns.empty() ? item.question : to_text(item.columns) + item.question;
+    return seeded_number(seed_, {datasets::folded(question), datasets::folded(join(item.options, "|"))});
   }
 
   /// The sizes of the splits that have no file of their own. Those that the user does not size share the

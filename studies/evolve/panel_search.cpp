@@ -9,6 +9,8 @@ namespace understudy::evolve {
 settings_table<study_settings> panel_search_table(settings_table<study_settings> rows) {
   rows.at("algorithm").schema = setting::one_of({"memetic", "pareto"});
   rows.at("generations").schema["minimum"] = 1;
+  rows.at("start").sweeps = false;
+  rows.at("crossover").help = "The chance that the teacher also reads a second parent.";
   rows.at("population").default_text.clear();
   rows.at("minibatch").default_text.clear();
   rows.at("max_prompt_tokens").default_text = "200, or twice start";

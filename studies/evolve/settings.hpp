@@ -17,6 +17,11 @@ struct study_settings {
   std::size_t children = 1;
   bool takes_latest = false;
   double crossover = 0.5;
+  std::size_t parents = 2;
+  std::size_t islands = 1;
+  std::size_t migration_interval = 5;
+  /// The level of the test that stops a child, or 0 for none.
+  double early_drop = 0;
   std::optional<std::size_t> minibatch;
   std::size_t demonstrations = 0;
   std::size_t questions_per_call = 1;
@@ -24,6 +29,12 @@ struct study_settings {
   std::size_t teacher_context = 0;
 
   std::string start;
+  /// The prompts that `start` may name.
+  std::map<std::string, std::string> start_texts;
+  /// Columns that every prompt takes, besides those that `start` names.
+  std::vector<std::string> variables;
+  /// Whether the teacher seeks one respondent's choices, rather than the task's rules.
+  bool seeks_respondent = false;
   std::string description;
   /// "provider/model", or "" for the experiment's.
   std::string teacher;
@@ -49,6 +60,11 @@ struct study_settings {
   /// Fills in and checks the settings of the search, which do not depend on the metric. Call it after
   /// `values` have been read. Throws `setting_error`.
   void complete_search(const settings_reader& values, const simulation::study_setup& setup);
+
+  /// The variables that every prompt has.
+  std::vector<std::string> prompt_variables() const;
+  /// Those of every point of a sweep, given `study_setup::swept`.
+  std::set<std::string> variables_of_sweep(const json& swept) const;
 
   bool only_applies() const { return generations == 0 && !start.empty(); }
   simulation::model_needs needs() const;

@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include "datasets/tasks.hpp"
-#include "simulation/evolution/breeder.hpp"
+#include "simulation/evolution/report/verdict.hpp"
 #include "simulation/units.hpp"
 #include "studies/evolve/algorithms.hpp"
 #include "studies/evolve/inputs.hpp"
 #include "studies/evolve/pitch/study.hpp"
+#include "studies/evolve/report.hpp"
 #include "studies/evolve/resources.hpp"
 #include "studies/evolve/task_fitness.hpp"
+#include "studies/evolve/templates.hpp"
 #include "studies/evolve/test_row.hpp"
 #include "studies/evolve/twins/study.hpp"
 
@@ -43,8 +45,6 @@ public:
     for (const auto& each : test_arms(std::nullopt, std::nullopt)) {
       schema.conditions.push_back({{"method", each.method}});
     }
-    schema.units = plan()->units() + (settings_.baseline_model ? 1 : 0) +
-                   std::ssize(schema.conditions) * static_cast<std::int64_t>(data.spec.test_groups);
     if (data.has_answers) {
       schema.metrics = data.spec.metrics();
     } else if (!needs_true_answer(settings_.metric)) {
@@ -64,7 +64,15 @@ public:
     evolution::describe_lineage(schema, data.spec.metric);
     schema.lineage["held_out"] = !settings_.closed || files.contains("test");
     schema.lineage["tested"] = {{"first", schema.control}, {"winner", {{"method", winner_method()}}}};
+    schema.lineage["generations"] = settings_.generations;
+    schema.lineage["test_units"] = schema.conditions.size() * data.spec.test_groups;
+    schema.units = units_on(schema);
     return schema;
+  }
+
+  std::int64_t units_on(const report::result_schema& imported) const override {
+    return plan()->units() + (settings_.baseline_model ? 1 : 0) +
+           imported.lineage.at("test_units").get<std::int64_t>();
   }
 
   task<> run(simulation::context& ctx) const override {
@@ -83,7 +91,9 @@ public:
   }
 
 private:
-  std::string winner_method() const { return settings_.only_applies() ? "start" : "winner"; }
+  std::string winner_method() const {
+    return settings_.only_applies() ? evolution::applied_method : "winner";
+  }
 
   std::shared_ptr<const evolution::evolution_plan> plan() const {
     auto result = plan_for(settings_, setup_);
@@ -144,6 +154,7 @@ private:
                  .id = item.id.empty() ? std::nullopt : std::optional{item.id},
                  .method = arm.method,
                  .question = item.question,
+                 .columns = item.columns,
                  .answer = scorer.truth_of(item),
                  .predicted = result.predicted,
                  .text = result.text,
@@ -178,50 +189,16 @@ private:
   simulation::study_setup setup_;
 };
 
-report::study_report define_report() {
-  return {
-      .glossary = {
-          {"kendall",
-           "How far the chosen options and their order are from the right ones, from 0 to 1. It barely "
-           "punishes "
-           "a list cut short."},
-          {"lcs",
-           "The share of the longer list, the chosen or the right one, that the two have in the same order."},
-          {"exact", "The share of answers that are exactly right."},
-          {"f1",
-           "How many of the chosen options and the right ones are the same, in any order, from 0 to 1."},
-          {"number", "The share of answers that are the right number."},
-          {"judge", "A model's mark by the rubric, from 0 to 1. These scores are model-labelled."},
-          {"command", "The mark that your program gave, from 0 to 1."}}};
-}
-
-simulation::prompt_variables templates() {
-  using simulation::shape_of;
-  const auto task_variables = shape_of(
-      {"description", "all_options", "wants_options", "wants_number", "wants_exact", "rubric", "several"});
-  const auto solved = shape_of({"question", "options", "truth"});
-  auto variables = evolution::breeder_templates();
-  variables["answer"] = shape_of({"prompt"}, task_variables);
-  variables["question"] = task_variables;
-  variables["question"]["questions"].push_back(shape_of({"number", "question", "options"}));
-  variables["write"] = shape_of({"max_words"}, task_variables);
-  variables["write"]["examples"].push_back(solved);
-  variables["rewrite"] = shape_of({"max_words", "prompt", "other_prompt"}, task_variables);
-  variables["rewrite"]["examples"].push_back(shape_of({"reply", "right", "score", "feedback"}, solved));
-  variables["judge"] = shape_of({"rubric", "reply", "all_options"}, solved);
-  return variables;
-}
-
 }  // namespace
 
 simulation::study_definition define() {
   return {.name = "evolve",
-          .revision = 2,
+          .revision = 3,
           .default_max_tokens = 1024,
           .optional_data = {"tasks", "validation", "test", "options"},
           .layouts = {&datasets::task_layout(), &datasets::option_layout()},
           .settings = study_settings::table().declarations(),
-          .prompts = templates(),
+          .prompts = template_variables(),
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<evolve_study>,
           .report = define_report(),

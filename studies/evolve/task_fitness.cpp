@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "core/language.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "metrics/words.hpp"
@@ -50,18 +51,24 @@ std::string reply_shown(const std::string& text) {
              : "…" + valid_utf8(text.substr(text.size() - reply_bytes_shown_max));
 }
 
-std::string feedback_on(const attempt& result) {
+std::string feedback_on(const attempt& result, bool in_japanese) {
   if (result.cut_off) {
-    return "The reply was too long, and was cut off. " + result.feedback;
+    return (in_japanese ? "返答が長すぎて、途中で切れました。"
+                        : "The reply was too long, and was cut off. ") +
+           result.feedback;
   }
-  return result.predicted.is_null() ? "No answer could be found in the reply." : result.feedback;
+  if (result.predicted.is_null()) {
+    return in_japanese ? "返答の中に答えが見つかりませんでした。" : "No answer could be found in the reply.";
+  }
+  return result.feedback;
 }
 
 }  // namespace
 
 evolution::minibatch_limits limits_for(const study_settings& settings) {
-  // The teacher reads a prompt or two, and writes one.
-  const auto reserved = (settings.population > 1 ? 3 : 2) * settings.max_prompt_tokens + template_tokens;
+  // The teacher reads each parent, and writes one prompt.
+  const auto reserved =
+      (std::min(settings.population, settings.parents) + 1) * settings.max_prompt_tokens + template_tokens;
   return {settings.minibatch.value_or(settings.method == algorithm::pareto ? pareto_minibatch : SIZE_MAX),
           settings.teacher_context - std::min(reserved, settings.teacher_context * 2 / 3)};
 }
@@ -91,8 +98,8 @@ task<std::string> task_fitness::first_prompt(simulation::context& ctx) const {
                                   settings_.max_prompt_tokens};
   for (int draft = 1;; ++draft) {
     try {
-      co_return co_await writer.write_from_examples(ctx, "write", task_variables(), solved,
-                                                    {"teach 0.1", draft});
+      co_return completed(
+          co_await writer.write_from_examples(ctx, "write", task_variables(), solved, {"teach 0.1", draft}));
     } catch (const simulation::unit_failure&) {
       if (draft == first_prompt_draws) {
         throw;
@@ -102,7 +109,53 @@ task<std::string> task_fitness::first_prompt(simulation::context& ctx) const {
 }
 
 task<evolution::assessment> task_fitness::assess(simulation::context& ctx, std::string prompt) const {
-  const auto attempts = co_await grader_.answer_and_grade(ctx, prompt, validation_, role_);
+  auto attempts = co_await grader_.answer_and_grade(ctx, prompt, validation_, role_);
+  co_return co_await assessment_of(ctx, std::move(prompt), std::move(attempts));
+}
+
+std::vector<std::size_t> task_fitness::validation_order(const std::string& prompt) const {
+  const auto per_call = settings_.questions_per_call;
+  auto calls = seeded_rng{setup_.seed, {"validation", prompt}}.permutation(validation_.size() / per_call);
+  // A call that is not full comes last, or the others would be cut in different places.
+  calls.push_back(calls.size());
+  std::vector<std::size_t> order;
+  for (const auto call : calls) {
+    for (auto index = call * per_call; index < std::min((call + 1) * per_call, validation_.size()); ++index) {
+      order.push_back(index);
+    }
+  }
+  return order;
+}
+
+task<evolution::staged_assessment> task_fitness::assess_against(simulation::context& ctx, std::string prompt,
+                                                                evolution::early_drop_test test) const {
+  const auto order = validation_order(prompt);
+  const auto per_call = settings_.questions_per_call;
+  std::vector<attempt> attempts(order.size());
+  for (std::size_t scored = 0; scored < order.size();) {
+    const auto whole_calls = (test.next_stage() + per_call - 1) / per_call * per_call;
+    std::vector<example> stage;
+    std::ranges::transform(std::span{order}.subspan(scored, std::min(whole_calls, order.size() - scored)),
+                           std::back_inserter(stage), [&](std::size_t index) { return validation_[index]; });
+    auto kind = placeholder::no;
+    for (auto& each : co_await grader_.answer_and_grade(ctx, prompt, stage, role_)) {
+      kind = std::max(kind, each.placeholder_kind);
+      // A provider's failure is no evidence against the prompt.
+      if (!each.failure) {
+        test.add(order[scored], each.fitness);
+      }
+      attempts[order[scored++]] = std::move(each);
+    }
+    if (scored < order.size() &&
+        (kind == placeholder::no ? test.is_hopeless() : kind == placeholder::cheap)) {
+      co_return evolution::staged_assessment{{.remarks = {{"stopped_after", scored}}}, true};
+    }
+  }
+  co_return evolution::staged_assessment{co_await assessment_of(ctx, std::move(prompt), std::move(attempts))};
+}
+
+task<evolution::assessment> task_fitness::assessment_of(simulation::context& ctx, std::string prompt,
+                                                        std::vector<attempt> attempts) const {
   evolution::assessment result{.scores = evolution::mean_scores(attempts)};
   std::size_t unreadable = 0;
   std::size_t unscored = 0;
@@ -117,8 +170,10 @@ task<evolution::assessment> task_fitness::assess(simulation::context& ctx, std::
   }
   result.fitness =
       evolution::rounded_fitness(result.fitness, std::max(static_cast<double>(attempts.size()), 1.0));
-  const auto copied =
-      co_await ctx.compute([prompt, training = training_] { return count_copied(prompt, training); });
+  json copied = 0;
+  if (!ctx.is_dry_run()) {
+    copied = co_await ctx.compute([prompt, training = training_] { return count_copied(prompt, training); });
+  }
   result.remarks = {{"unreadable", unreadable}, {"unscored", unscored}, {"copied", copied}};
   co_return result;
 }
@@ -143,7 +198,7 @@ task<std::vector<evolution::trial>> task_fitness::run_trials(simulation::context
     shown.update({{"reply", reply_shown(each.text)},
                   {"right", each.fitness >= 1},
                   {"score", fmt::format("{:.2f}", each.fitness < 1 ? std::min(each.fitness, 0.99) : 1)},
-                  {"feedback", trim(feedback_on(each))}});
+                  {"feedback", trim(feedback_on(each, language_code(setup_.language) == "ja"))}});
     trials.push_back({each.fitness, each.scores, std::move(shown), each.placeholder_kind});
   }
   co_return trials;

@@ -19,12 +19,23 @@ public:
 
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
+  task<evolution::staged_assessment> assess_against(simulation::context& ctx, std::string prompt,
+                                                    evolution::early_drop_test test) const override;
+  std::string completed(std::string prompt) const override {
+    return with_variables(std::move(prompt), grader_.variables());
+  }
   json task_variables() const override { return grader_.task_variables(); }
   std::vector<std::size_t> example_token_counts() const override;
   task<std::vector<evolution::trial>> run_trials(simulation::context& ctx, std::string prompt,
                                                  std::vector<std::size_t> examples) const override;
 
 private:
+  /// `attempts` has one for each validation example, in order.
+  task<evolution::assessment> assessment_of(simulation::context& ctx, std::string prompt,
+                                            std::vector<attempt> attempts) const;
+  /// The indices of the validation examples, in an order that is random but keeps those of a call together.
+  std::vector<std::size_t> validation_order(const std::string& prompt) const;
+
   const study_settings& settings_;
   const simulation::study_setup& setup_;
   std::string role_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,8 @@ struct test_row {
   std::optional<std::string> id;
   std::string method;
   std::string question;
+  /// The columns that prompts take, if any.
+  std::map<std::string, std::string> columns;
   /// As `grader::truth_of` and `attempt::predicted` give them.
   json answer;
   json predicted;
@@ -32,6 +35,9 @@ inline void to_json(json& out, const test_row& row) {
   out = {{"row", row.row},       {"id", row.id ? json(*row.id) : json()},
          {"method", row.method}, {"question", row.question},
          {"answer", row.answer}, {"predicted", row.predicted}};
+  if (!row.columns.empty()) {
+    out["columns"] = row.columns;
+  }
   if (row.options) {
     out["answer_texts"] = row.options->answer;
     out["predicted_texts"] = row.options->predicted;

@@ -58,7 +58,9 @@ TEST(evolve, raising_generations_pays_only_for_the_new_and_an_estimate_knows_it)
 
   const strings longer{"--set", "evolve.generations=2"};
   EXPECT_EQ(env.query({"estimate", "experiment.toml", longer[0], longer[1]}).at("calls"), 42 + 1);
-  EXPECT_EQ(env.run(longer).document().at("calls").at("sent"), 42 + 1 + 18);
+  const auto calls_before = env.provider.calls();
+  ASSERT_THAT(env.run(longer), exits(0));
+  EXPECT_EQ(env.provider.calls() - calls_before, 42 + 1 + 18);
   EXPECT_TRUE(env.read("out/generations.jsonl").starts_with(shorter));
   const auto last = env.read_lines("out/generations.jsonl").back();
   EXPECT_EQ(last.at("parents"), json::array({"1.1"}));
@@ -76,7 +78,9 @@ TEST(evolve, a_call_that_failed_once_does_not_change_the_lineage_of_a_longer_run
   ASSERT_THAT(env.run(), exits(0));
   EXPECT_THAT(to_text(summary_of(env).at("warnings")), HasSubstr("as wrong"));
   const auto shorter = env.read("out/generations.jsonl");
-  EXPECT_LE(env.run({"--set", "evolve.generations=3"}).document().at("calls").at("sent"), 42 + 1 + 18);
+  const auto calls_before = env.provider.calls();
+  ASSERT_THAT(env.run({"--set", "evolve.generations=3"}), exits(0));
+  EXPECT_LE(env.provider.calls() - calls_before, 42 + 1 + 18);
   EXPECT_TRUE(env.read("out/generations.jsonl").starts_with(shorter));
 }
 

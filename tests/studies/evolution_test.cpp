@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "simulation/evolution/breeder.hpp"
+#include "simulation/evolution/early_drop.hpp"
 #include "simulation/evolution/engine.hpp"
 #include "simulation/evolution/lineage_row.hpp"
 #include "simulation/evolution/reflection.hpp"
@@ -168,6 +169,36 @@ RC_GTEST_PROP(selection, pareto_loses_no_best_score_and_keeps_no_more_than_there
     const auto score = [&](const candidate& each) { return each.measured.by_example[example]; };
     RC_ASSERT(score(std::ranges::max(kept, {}, score)) == score(std::ranges::max(all, {}, score)));
   }
+}
+
+/// How often a child that is right with this chance is stopped, against a rival that is right 7 times in 10;
+/// and how often it is stopped although it would have ended ahead.
+std::pair<double, double> shares_stopped(double chance) {
+  constexpr int trials = 400;
+  seeded_rng rng{1, {}};
+  std::pair<double, double> shares;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::vector<double> rival(100);
+    std::vector<double> child(100);
+    std::ranges::generate(rival, [&] { return rng.uniform() < 0.7 ? 1 : 0; });
+    std::ranges::generate(child, [&] { return rng.uniform() < chance ? 1 : 0; });
+    early_drop_test test{rival, 0.1};
+    for (std::size_t scored = 0; scored < child.size() && !test.is_hopeless();) {
+      for (const auto end = std::min(scored + test.next_stage(), child.size()); scored < end; ++scored) {
+        test.add(scored, child[scored]);
+      }
+    }
+    const bool is_ahead = std::ranges::count(child, 1) > std::ranges::count(rival, 1);
+    shares.first += test.is_hopeless() ? 1.0 / trials : 0;
+    shares.second += test.is_hopeless() && is_ahead ? 1.0 / trials : 0;
+  }
+  return shares;
+}
+
+TEST(early_drop, stops_a_worse_child_and_seldom_one_that_would_have_won) {
+  EXPECT_GT(shares_stopped(0.5).first, 0.95);
+  EXPECT_LT(shares_stopped(0.7).second, 0.1);
+  EXPECT_LT(shares_stopped(0.85).first, 0.05);
 }
 
 RC_GTEST_PROP(minibatches, fit_their_limit_and_reach_every_example_in_a_pass, ()) {

@@ -134,7 +134,7 @@ std::optional<double> lineage_builder::score_in(const json& scores) const {
 }
 
 void lineage_builder::add_candidate(const json& row, const population_cost& cost) {
-  auto& [summary, candidates] = state_for(row);
+  auto& [summary, candidates, best_fitness] = state_for(row);
   candidate_summary child{row.get<lineage_row>(), count_at(row, "copied")};
   child.score = score_in(child.validation_scores);
 
@@ -145,7 +145,10 @@ void lineage_builder::add_candidate(const json& row, const population_cost& cost
   if (child.status == candidate_status::kept || child.status == candidate_status::dropped) {
     summary.unscored += count_at(row, "unscored").value_or(0);
   }
-  if (child.is_best) {
+  // An island's row says only whether it is that island's best.
+  if (const auto fitness = report::unless_null<double>(member(row, "fitness"));
+      child.is_best && (!row.contains("island") || fitness > best_fitness)) {
+    best_fitness = row.contains("island") ? fitness : std::nullopt;
     summary.best = child;
   }
   if (child.is_best || child.status == candidate_status::kept || child.generation == 0) {
@@ -156,10 +159,12 @@ void lineage_builder::add_candidate(const json& row, const population_cost& cost
     summary.curve.push_back({child.generation, cost});
   }
   auto& point = summary.curve.back();
+  point.cost = cost;
   point.best = summary.best_score();
   if (is_better(child.score, point.validation)) {
     point.validation = child.score;
     point.train = score_in(child.training_scores);
+    point.lines = child.lines;
   }
 }
 

@@ -66,6 +66,8 @@ struct curve_point {
   /// The scores of this generation's best candidate.
   std::optional<double> validation;
   std::optional<double> train;
+  /// The length of that candidate's prompt.
+  std::size_t lines = 0;
 };
 
 /// How another model did with its own first prompt.
@@ -149,6 +151,8 @@ private:
     population_summary summary;
     /// By id: the candidates that may be the best or its ancestors.
     std::map<std::string, candidate_summary> candidates;
+    /// Of the best candidate, if there are islands.
+    std::optional<double> best_fitness;
   };
 
   population_state& state_for(const json& row);

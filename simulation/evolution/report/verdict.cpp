@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <span>
 
 #include "core/money.hpp"
 #include "core/text.hpp"
@@ -20,14 +19,18 @@ bool winner_tested_worse(const population_summary& result) {
   return result.gain && result.gain->gain.mean < 0.0;
 }
 
-/// The population whose best prompt scored best in selection, or null if there are no populations.
-const population_summary* leading_population(const report::run_summary& summary,
-                                             std::span<const population_summary> populations) {
-  const auto leader = std::ranges::max_element(populations, {}, [&](const population_summary& result) {
-    const auto score = result.best_score();
-    return score && summary.is_lower_better(result.metric) ? -*score : score;
-  });
-  return leader == populations.end() ? nullptr : &*leader;
+/// The fields of the test's condition in that population.
+json condition_in(const population_summary& result, json fields) {
+  fields.update(result.fields);
+  return fields;
+}
+
+/// What a population is ranked by: its best score in selection or, if it only applies a prompt, that
+/// prompt's.
+std::optional<double> ranking_score(const report::run_summary& summary, const population_summary& result) {
+  const auto* applied = summary.find_condition(condition_in(result, {{"method", applied_method}}));
+  const auto* score = applied == nullptr ? nullptr : applied->find_score(result.metric);
+  return score == nullptr ? result.best_score() : score->mean;
 }
 
 /// Finds the test of one population's winner in a summary, and describes it in sentences.
@@ -120,22 +123,15 @@ public:
       return baseline->cost.cost_usd > 0 ? format_usd(cost.cost_usd) : counted(cost.tokens, "token");
     };
     const auto& first_beaten_at = baseline->first_beaten_at;
-    auto text = first_beaten_at
-                    ? fmt::format(" In selection, generation {} passed {}, having cost {} against its {}.",
-                                  first_beaten_at->generation, rival, cost_text(first_beaten_at->cost),
-                                  cost_text(baseline->cost))
-                    : fmt::format(" In selection, no prompt has passed {}.", rival);
-    if (const auto* score = score_of({{"method", "baseline"}}); score != nullptr && score->mean) {
-      text += fmt::format(" In the test that prompt scored {}.", report::format_score(score->mean));
-    }
-    return text;
+    return first_beaten_at
+               ? fmt::format(" In selection, generation {} passed {}, having cost {} against its {}.",
+                             first_beaten_at->generation, rival, cost_text(first_beaten_at->cost),
+                             cost_text(baseline->cost))
+               : fmt::format(" In selection, no prompt has passed {}.", rival);
   }
 
 private:
-  json in_population(json fields) const {
-    fields.update(result_.fields);
-    return fields;
-  }
+  json in_population(json fields) const { return condition_in(result_, std::move(fields)); }
 
   const report::estimate* score_of(const json& fields) const {
     const auto* condition = summary_.find_condition(in_population(fields));
@@ -177,6 +173,21 @@ void add_warnings(std::vector<std::string>& warnings, const population_summary& 
 
 }  // namespace
 
+const population_summary* leading_population(const report::run_summary& summary,
+                                             const population_summary* except) {
+  const population_summary* leader = nullptr;
+  std::optional<double> highest;
+  for (const auto& result : populations_in(summary)) {
+    auto score = ranking_score(summary, result);
+    score = score && summary.is_lower_better(result.metric) ? -*score : score;
+    if (&result != except && (leader == nullptr || score > highest)) {
+      leader = &result;
+      highest = score;
+    }
+  }
+  return leader;
+}
+
 void add_evolution(report::run_summary& summary, std::vector<population_summary> populations,
                    const lineage_schema& lineage) {
   const auto part = std::make_shared<lineage_part>();
@@ -188,7 +199,7 @@ void add_evolution(report::run_summary& summary, std::vector<population_summary>
       result.gain = population_verdict{summary, result, lineage}.gain();
     }
   }
-  const auto* leader = leading_population(summary, part->populations);
+  const auto* leader = leading_population(summary);
   if (!lineage.tested || leader == nullptr) {
     return;
   }
@@ -198,14 +209,14 @@ void add_evolution(report::run_summary& summary, std::vector<population_summary>
         "The prompts were scored on the rows that they were learnt from. New rows may do far worse.");
   }
   const population_verdict verdict{summary, *leader, lineage};
-  const auto label = report::label_of(leader->fields);
+  const auto label = only_applies ? "" : report::label_of(leader->fields);
   summary.finding =
       (label.empty() ? "" : fmt::format("Selection favours {}. ", label)) +
       (only_applies ? verdict.applied_sentence() : verdict.gain_sentence() + verdict.baseline_sentences());
 }
 
 std::optional<std::string> prompt_to_export(const report::run_summary& summary) {
-  const auto* leader = leading_population(summary, populations_in(summary));
+  const auto* leader = leading_population(summary);
   if (leader == nullptr) {
     return std::nullopt;
   }
