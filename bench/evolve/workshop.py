@@ -28,12 +28,14 @@ class Task:
 
 
 class Workshop:
-    def __init__(self, home: Path, task: Task, base_url: str, model: str, seed: int) -> None:
+    def __init__(
+        self, home: Path, task: Task, base_url: str, model: str, seed: int, in_flight: int = 1
+    ) -> None:
         self.home, self.task, self.base_url, self.model, self.seed = home, task, base_url, model, seed
         self.calls = 0
         home.mkdir(parents=True)
         (home / "config.toml").write_text(
-            f"[providers.bench]\nbase_url = '{base_url}'\nfree = true\nmax_in_flight = 1\n"
+            f"[providers.bench]\nbase_url = '{base_url}'\nfree = true\nmax_in_flight = {in_flight}\n"
         )
 
     def __enter__(self) -> Self:
@@ -50,17 +52,24 @@ class Workshop:
             "evolve.generations = 1000",
         ]
         settings += ["evolve.population = 4"] if algorithm == "promptbreeder" else []
-        unused = [{**train[0], "question": "Never asked."}]
-        self._run(self.task.start, settings, tasks=train, validation=validation, test=unused)
+        self.lineage(settings, train, validation, {**train[0], "question": "Never asked."})
         return (self.home / "out" / "best_prompt.txt").read_text()
+
+    def lineage(self, settings: list[str], train: list[Row], validation: list[Row], test: Row) -> list[Row]:
+        """The lines of generations.jsonl."""
+        self._run(self.task.start, settings, tasks=train, validation=validation, test=[test])
+        return self._exported("generations.jsonl")
 
     def answer(self, prompt: str, rows: list[Row]) -> list[Row]:
         """The lines of results.jsonl. Rows that cannot be used have none."""
         self._run(prompt, ["evolve.generations = 0"], test=rows)
-        return [json.loads(line) for line in (self.home / "out" / "results.jsonl").read_text().splitlines()]
+        return self._exported("results.jsonl")
 
     def fitness(self, prompt: str, rows: list[Row]) -> list[float]:
         return [self.task.fitness(result) for result in self.answer(prompt, rows)]
+
+    def _exported(self, name: str) -> list[Row]:
+        return [json.loads(line) for line in (self.home / "out" / name).read_text().splitlines()]
 
     def _run(self, start: str, settings: list[str], **files: list[Row]) -> None:
         (self.home / "start.txt").write_text(start)

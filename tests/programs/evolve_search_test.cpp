@@ -157,7 +157,7 @@ TEST(evolve_search, more_generations_extend_a_run_in_place_whether_it_is_done_pa
   reference.provider.set_script(prompts_of_random_worth);
   ASSERT_THAT(reference.run({"--set", "evolve.generations=7"}), exits(0));
   EXPECT_EQ(lineage_and_results(env), lineage_and_results(reference));
-  EXPECT_LE(env.provider.calls(), reference.provider.calls() + 2 * 4)
+  EXPECT_LE(env.provider.calls(), reference.provider.calls() + 8)
       << "Only the earlier winners' tests are extra.";
 
   EXPECT_NE(env.run({"--set", "evolve.generations=6"}).document().at("id"), id);
