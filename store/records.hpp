@@ -15,7 +15,7 @@
 // The journal's records. Their stored form, in docs/store.md, must stay readable by later releases.
 namespace understudy::store {
 
-/// A run's definition. Written once.
+/// A run's definition. It changes only when the run is extended.
 struct run_record {
   std::string id;
   uid_t owner = 0;

@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=[21, 40], help="the first and the last")
     parser.add_argument("--minibatch", type=int, default=TRAIN, help="ours; by default all, as in the study")
-    parser.add_argument("--generations", type=int, nargs="+", default=[5, 10])
+    parser.add_argument("--generations", type=int, nargs="+", default=[10, 20])
     parser.add_argument("--teacher", choices=parcels.TEACHERS, default="uneven")
     given = parser.parse_args()
     trials = [Trial(seed, given.teacher) for seed in range(given.seeds[0], given.seeds[1] + 1)]

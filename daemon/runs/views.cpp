@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "daemon/runs/lineage.hpp"
+#include "daemon/runs/search_projection.hpp"
 #include "daemon/studies.hpp"
 #include "report/data_sets.hpp"
 #include "report/study_report.hpp"
@@ -30,13 +31,17 @@ api::unit describe_unit(const std::string& id, const store::unit_record& unit) {
 
 /// What the run will have been charged at its end, if the rest of its calls cost as its answers have. It is
 /// unknown if the answers decide how many units there are.
-std::optional<double> projected_usd(const store::run_record& run, const store::tally& totals,
-                                    run_state state) {
+std::optional<double> projected_usd(const store::reader& journal, const store::run_record& run,
+                                    const store::tally& totals, run_state state) {
   if (state != run_state::running && state != run_state::paused) {
     return totals.charged().usd();
   }
   if (run.units_total == 0 || totals.spent == money{} || totals.bound_of_answers == money{}) {
     return std::nullopt;
+  }
+  if (is_prompt_search(run)) {
+    const auto left = cost_left_in_search(journal, run);
+    return left ? std::optional{totals.charged().usd() + *left} : std::nullopt;
   }
   const auto left =
       std::max(run.planned_bound - totals.bound_of_answers, totals.reserved + totals.in_batches);
@@ -44,7 +49,7 @@ std::optional<double> projected_usd(const store::run_record& run, const store::t
 }
 
 std::string budget_warning(const store::run_record& run, const store::tally& totals,
-                           const store::run_state_record& state_record) {
+                           const store::run_state_record& state_record, std::optional<double> projected) {
   if (state_record.state == run_state::cancelled && totals.calls_in_batches > 0) {
     return fmt::format("Until the provider has stopped its batches, they may cost up to {} more.",
                        format_usd(totals.in_batches.usd()));
@@ -55,9 +60,10 @@ std::string budget_warning(const store::run_record& run, const store::tally& tot
   if (totals.charged() > *state_record.budget) {
     return "The run has passed its budget, because the provider billed for more than max_tokens allows.";
   }
-  const auto projected = projected_usd(run, totals, state_record.state);
-  // An evolution's projection is an upper bound, since a generation with nothing to learn makes no calls.
-  const auto* const about = member(run.design, "lineage").is_null() ? "about" : "up to about";
+  // Another evolution's projection is an upper bound, since a generation with nothing to learn makes no
+  // calls.
+  const auto* const about =
+      member(run.design, "lineage").is_null() || is_prompt_search(run) ? "about" : "up to about";
   if (const auto needed = projected.value_or(run.planned_cost_min.usd());
       needed > state_record.budget->usd()) {
     return fmt::format("The budget of {} will not reach the end: the whole run will cost {} {}.",
@@ -85,9 +91,9 @@ std::vector<std::string> model_warnings(const store::reader& journal, const std:
 }
 
 std::string warnings_about(const store::reader& journal, const store::run_record& run,
-                           const store::run_state_record& state_record) {
+                           const store::run_state_record& state_record, std::optional<double> projected) {
   auto warnings = model_warnings(journal, run.id);
-  warnings.push_back(budget_warning(run, journal.totals(run.id), state_record));
+  warnings.push_back(budget_warning(run, journal.totals(run.id), state_record, projected));
   if (const auto chats = journal.spent_on_chats(run.id);
       chats > money{} && state_record.budget && state_record.state == run_state::paused) {
     warnings.push_back(fmt::format("Chats have spent {} of its budget.", format_usd(chats.usd())));
@@ -137,9 +143,9 @@ api::run_status run_view::status() const {
   status.calls = {totals.calls_sent, totals.calls_reused, totals.calls_retried,
                   static_cast<std::int64_t>(activity_.in_flight), totals.calls_in_batches};
   status.reserved_usd = (totals.reserved + totals.in_batches).usd();
-  status.projected_usd = projected_usd(record_, totals, status.state);
+  status.projected_usd = projected_usd(journal_, record_, totals, status.state);
   status.max_calls = state_record.calls_max;
-  status.warning = unless_empty(warnings_about(journal_, record_, state_record));
+  status.warning = unless_empty(warnings_about(journal_, record_, state_record, status.projected_usd));
   status.notes.emplace(record_.design.at("notes").get<std::vector<std::string>>());
   return status;
 }

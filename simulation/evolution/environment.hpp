@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/seeded_rng.hpp"
 #include "simulation/context.hpp"
 #include "simulation/evolution/candidate.hpp"
 #include "simulation/evolution/early_drop.hpp"
@@ -35,9 +36,9 @@ public:
   /// The prompt that evolution starts from.
   virtual task<std::string> first_prompt(simulation::context& ctx) const = 0;
   virtual task<assessment> assess(simulation::context& ctx, std::string prompt) const = 0;
-  /// As `assess`, but it may stop once the test finds the prompt hopeless.
+  /// As `assess`, but it may stop once the test finds the prompt hopeless. `shuffle` orders the examples.
   virtual task<staged_assessment> assess_against(simulation::context& ctx, std::string prompt,
-                                                 early_drop_test /*test*/) const {
+                                                 early_drop_test /*test*/, seeded_rng /*shuffle*/) const {
     co_return staged_assessment{co_await assess(ctx, std::move(prompt))};
   }
   /// The teacher's text, with whatever every prompt must have and it lacks.

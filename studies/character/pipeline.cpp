@@ -267,6 +267,17 @@ std::int64_t count_units(const study_settings& settings, const supplied_question
   return static_cast<std::int64_t>(units);
 }
 
+std::size_t fewest_test_questions(const study_settings& settings, const supplied_questions& supplied) {
+  const auto is_scored = [](const question& each) { return each.is_test && !each.is_outside; };
+  std::vector<std::size_t> counts;
+  for (const auto index : settings.checked()) {
+    const auto own = supplied.find(settings.rules[index].id);
+    counts.push_back(own == supplied.end() ? (settings.questions_to_write() + 1) / 2
+                                           : std::ranges::count_if(own->second, is_scored));
+  }
+  return counts.empty() ? 0 : std::ranges::min(counts);
+}
+
 task<> run_pipeline(simulation::context& ctx, shared_state state) {
   if (state.settings->tune_epochs) {
     const simulation::unit tuning{.id = "tuning",

@@ -26,7 +26,9 @@ public:
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
     report::result_schema schema;
-    schema.units = count_units(settings_, import_character(files, settings_, setup_, store, schema));
+    const auto supplied = import_character(files, settings_, setup_, store, schema);
+    schema.units = count_units(settings_, supplied);
+    schema.pairs = fewest_test_questions(settings_, supplied);
     for (const auto index : settings_.checked()) {
       for (const auto method : settings_.arms) {
         schema.conditions.push_back({{"method", arm_names[method]}, {"rule", settings_.rules[index].id}});

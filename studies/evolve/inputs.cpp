@@ -108,6 +108,7 @@ public:
     for (std::size_t part = 0; part < sizes_.size(); ++part) {
       schema.data["rows"][split_names.at(part)] = sizes_.at(part);
     }
+    schema.pairs = sizes_.back();
     schema.data["rows"]["unused"] = unused_;
     return result_;
   }

@@ -113,9 +113,9 @@ task<evolution::assessment> task_fitness::assess(simulation::context& ctx, std::
   co_return co_await assessment_of(ctx, std::move(prompt), std::move(attempts));
 }
 
-std::vector<std::size_t> task_fitness::validation_order(const std::string& prompt) const {
+std::vector<std::size_t> task_fitness::validation_order(seeded_rng rng) const {
   const auto per_call = settings_.questions_per_call;
-  auto calls = seeded_rng{setup_.seed, {"validation", prompt}}.permutation(validation_.size() / per_call);
+  auto calls = rng.permutation(validation_.size() / per_call);
   // A call that is not full comes last, or the others would be cut in different places.
   calls.push_back(calls.size());
   std::vector<std::size_t> order;
@@ -128,8 +128,9 @@ std::vector<std::size_t> task_fitness::validation_order(const std::string& promp
 }
 
 task<evolution::staged_assessment> task_fitness::assess_against(simulation::context& ctx, std::string prompt,
-                                                                evolution::early_drop_test test) const {
-  const auto order = validation_order(prompt);
+                                                                evolution::early_drop_test test,
+                                                                seeded_rng shuffle) const {
+  const auto order = validation_order(shuffle);
   const auto per_call = settings_.questions_per_call;
   std::vector<attempt> attempts(order.size());
   for (std::size_t scored = 0; scored < order.size();) {

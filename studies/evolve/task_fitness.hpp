@@ -20,7 +20,8 @@ public:
   task<std::string> first_prompt(simulation::context& ctx) const override;
   task<evolution::assessment> assess(simulation::context& ctx, std::string prompt) const override;
   task<evolution::staged_assessment> assess_against(simulation::context& ctx, std::string prompt,
-                                                    evolution::early_drop_test test) const override;
+                                                    evolution::early_drop_test test,
+                                                    seeded_rng shuffle) const override;
   std::string completed(std::string prompt) const override {
     return with_variables(std::move(prompt), grader_.variables());
   }
@@ -34,7 +35,7 @@ private:
   task<evolution::assessment> assessment_of(simulation::context& ctx, std::string prompt,
                                             std::vector<attempt> attempts) const;
   /// The indices of the validation examples, in an order that is random but keeps those of a call together.
-  std::vector<std::size_t> validation_order(const std::string& prompt) const;
+  std::vector<std::size_t> validation_order(seeded_rng rng) const;
 
   const study_settings& settings_;
   const simulation::study_setup& setup_;

@@ -66,6 +66,7 @@ public:
     schema.units =
         static_cast<std::int64_t>(settings_.search.generations + 1 + 2 * test_size +
                                   (settings_.panel.prepares_histories() ? validation_size + test_size : 0));
+    schema.pairs = test_size;
     schema.metrics = {"panel"};
     if (settings_.panel.questions.front().has_options()) {
       schema.binary = schema.bootstrapped = schema.metrics;

@@ -181,6 +181,7 @@ void store_split(const study_settings& settings, std::uint64_t seed, const std::
     counts.at(part) = people.size();
     store(split_names.at(part), people);
   }
+  schema.pairs = counts[2];
   schema.notes.push_back(
       fmt::format("The teacher may read the attributes and real answers of {}. Selection uses {} others, "
                   "and the test {} more.",
