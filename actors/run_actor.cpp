@@ -116,7 +116,8 @@ private:
           "It was cancelled. Run the experiment again: the answers it bought are reused."};
     }
     if (request.options.redefinition) {
-      request.revived_units = co_await without_units(std::move(*request.options.redefinition));
+      request.revived_units =
+          co_await without_units(std::move(*request.options.redefinition), request.plan->experiment.batch);
     }
     if (state_record_.state == run_state::done && !request.revived_units) {
       co_return command_result{};
@@ -153,8 +154,13 @@ private:
   }
 
   /// Stops all work, and adds to `changes` that no unit has ended.
-  task<store::transaction> without_units(store::transaction changes) {
+  task<store::transaction> without_units(store::transaction changes, bool has_batches) {
     stop_all_work();
+    // A call that waits at the run's limit would pause it again before its stored answers are replayed.
+    // Closing would also cancel batches, which are worth more.
+    if (!has_batches) {
+      co_await ask<ack>(shared_.gateway, close_run{id_});
+    }
     // Commits are written in order, so after this one the count is final.
     co_await commit(std::move(store::transaction{}.add(id_, {})));
     const auto totals = shared_.journal.latest().totals(id_);

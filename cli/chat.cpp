@@ -9,6 +9,7 @@
 #include "cli/character_request.hpp"
 #include "cli/daemon_process.hpp"
 #include "cli/describe.hpp"
+#include "core/case_folding.hpp"
 #include "core/text.hpp"
 
 namespace understudy::cli {
@@ -29,8 +30,8 @@ constexpr std::string_view chat_commands = R"(/retry           another reply in 
 
 /// Whether `text` has the phrase as whole words, in any case.
 bool has_phrase(std::string_view text, std::string_view phrase) {
-  const auto padded = ' ' + ascii_lower(text) + ' ';
-  const auto lower = ascii_lower(phrase);
+  const auto padded = ' ' + fold_case(text) + ' ';
+  const auto lower = fold_case(phrase);
   const auto is_joined = [&](std::size_t right) {
     return std::isalnum(static_cast<unsigned char>(padded[right - 1])) != 0 &&
            std::isalnum(static_cast<unsigned char>(padded[right])) != 0;
@@ -51,7 +52,8 @@ std::set<std::string> numbered_facts(const std::vector<std::string>& list, std::
     std::size_t number = 0;
     std::from_chars(word.data(), word.data() + word.size(), number);
     if (number < 1 || number > list.size()) {
-      throw input_error{"The list has no fact {}.", word};
+      throw input_error{
+          R"(The list has no fact {0}. For the facts that hold that number, give /forget "{0}".)", word};
     }
     facts.insert(list[number - 1]);
   }
@@ -215,11 +217,13 @@ private:
       }
       return numbered_facts(*listed_facts_, argument);
     }
+    auto phrase = argument;
+    std::erase(phrase, '"');
     std::set<std::string> facts;
     std::ranges::copy_if(memory_after("memory"), std::inserter(facts, facts.end()),
-                         [&](const auto& fact) { return has_phrase(fact, argument); });
+                         [&](const auto& fact) { return !phrase.empty() && has_phrase(fact, phrase); });
     if (facts.empty()) {
-      throw input_error{"Nothing is erased, since no fact has \"{}\". /memory lists them.", argument};
+      throw input_error{"Nothing is erased, since no fact has \"{}\". /memory lists them.", phrase};
     }
     return facts;
   }

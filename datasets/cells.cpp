@@ -11,6 +11,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/case_folding.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -73,19 +74,6 @@ bool is_ascii(std::string_view text) {
     bits |= byte;
   }
   return bits < 0x80;
-}
-
-std::string fold_case(std::string_view text) {
-  if (is_ascii(text)) {
-    return ascii_lower(text);
-  }
-  auto status = U_ZERO_ERROR;
-  const auto* normalizer = icu::Normalizer2::getNFKCCasefoldInstance(status);
-  ensure(U_SUCCESS(status) != 0, "ICU has its case-folding tables");
-  std::string lower;
-  icu::StringByteSink sink{&lower};
-  normalizer->normalizeUTF8(0, text, sink, nullptr, status);
-  return lower;
 }
 
 std::string folded(std::string_view text) {

@@ -14,9 +14,6 @@ bool is_ascii(std::string_view text);
 /// is part of `cell`, or else is kept in `buffer`.
 std::string_view tidied(std::string_view cell, std::string& buffer);
 
-/// In lower case, with full-width letters and unusual spaces as plain ones.
-std::string fold_case(std::string_view text);
-
 /// Equal for texts that differ only in case, spacing or Unicode form.
 std::string folded(std::string_view text);
 

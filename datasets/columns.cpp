@@ -35,7 +35,7 @@ const table_layout& review_layout() {
       // MovieLens 1M and 10M, and 100K. Four numbers between tabs could be anything, so there the name
       // counts.
       .headerless_forms = {{R"(\d+::\d+::[\d.]+::\d+)", "::", {"user", "item", "rating", "time"}},
-                           {R"(\d+\t\d+\t[1-5]\t\d+)",
+                           {R"(\d+\t\d+\t[\d.]+\t\d+)",
                             "\t",
                             {"user", "item", "rating", "time"},
                             R"((^|/)(u\.data|u[1-5ab]\.(base|test))(\.gz)?$)"}}};

@@ -6,12 +6,22 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "datasets/card_macros.hpp"
 #include "datasets/cells.hpp"
 
 namespace understudy::datasets {
 namespace {
 
 constexpr std::size_t speakers_listed_max = 12;
+
+/// Keeps the name of a log's user out of the character. "You" is SillyTavern's old default, and no name.
+std::string with_user_macro(std::string text, const std::string& name) {
+  if (!name.empty() && name != "You") {
+    const auto* const edge = is_ascii(name) ? R"(\b)" : "";
+    RE2::GlobalReplace(&text, edge + RE2::QuoteMeta(name) + edge, user_macro);
+  }
+  return text;
+}
 
 /// Pairs each of the character's turns with the turn before it. One speaker's messages in a row are one turn.
 class turn_pairer {
@@ -29,6 +39,9 @@ public:
         return cell.column == column && parse_flag(cell.text) == true;
       });
     };
+    if (is_set("is_user")) {
+      user_name_ = input.cells[2];
+    }
     const auto speaker = is_set("is_user") ? "user" : input.cells[2];
     if (!is_set("is_system")) {
       add(fmt::format("{}/{}", input.list, input.cells[6]), speaker, input.cells[3]);
@@ -60,7 +73,8 @@ public:
 
   void end_turn() {
     if (auto ended = std::exchange(current_, {}); !ended.response.empty()) {
-      visit_(std::move(ended));
+      visit_({with_user_macro(std::move(ended.prompt), user_name_),
+              with_user_macro(std::move(ended.response), user_name_)});
     }
   }
 
@@ -71,6 +85,8 @@ private:
   const std::function<void(dialogue_pair)>& visit_;
   std::string conversation_;
   std::string last_speaker_;
+  /// What a SillyTavern log calls its user.
+  std::string user_name_;
   std::set<std::string> others_;
   dialogue_pair current_;
 };

@@ -1,5 +1,6 @@
 #include "datasets/headerless_records.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -28,8 +29,9 @@ void read_headerless_records(text_stream& text, const headerless_form& form, con
     }
     if (!RE2::FullMatch({rest.data(), rest.size()}, whole_row)) {
       refuse(text.file(), line,
-             "the row lacks the form of the first, which is MovieLens's. Correct it, or download the file "
-             "again.");
+             fmt::format("the row lacks the form of the first, which is MovieLens's and starts {}. Correct "
+                         "it, or download the file again.",
+                         printable(join(form.columns, form.separator))));
     }
     for (auto& cell : cells) {
       cell = rest.substr(0, rest.find(form.separator));

@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "core/case_folding.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 

@@ -8,6 +8,7 @@
 #include <deque>
 #include <string>
 
+#include "core/case_folding.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 

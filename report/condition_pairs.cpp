@@ -14,13 +14,31 @@
 namespace understudy::report {
 namespace {
 
-/// A finding counts more pairs than this, and does not name them.
+/// A finding counts more pairs than this, and those of a sweep, whose names are long.
 constexpr std::size_t pairs_named_max = 4;
 constexpr std::size_t conditions_listed_max = 20;
 
-/// A name alone stands for a value of the conditions' first field, such as their method.
+/// The first field that has this value in some condition, or else the first of all.
+std::string field_holding(const json& value, const std::vector<json>& conditions) {
+  for (const auto& field : names_in(conditions.front())) {
+    if (std::ranges::any_of(conditions,
+                            [&](const json& condition) { return condition.at(field) == value; })) {
+      return field;
+    }
+  }
+  return conditions.front().begin().key();
+}
+
+/// A side is a value alone, such as a method, or a table, in which a swept setting may have its dotted name.
 json fields_named_by(const json& side, const std::vector<json>& conditions) {
-  auto fields = side.is_object() ? side : json{{conditions.front().begin().key(), side}};
+  auto fields = json::object();
+  if (side.is_string()) {
+    fields[field_holding(side, conditions)] = side;
+  } else {
+    for (const auto& [name, value] : side.items()) {
+      fields[split(name, '.').back()] = value;
+    }
+  }
   if (std::ranges::any_of(conditions, [&](const json& condition) { return has_fields(condition, fields); })) {
     return fields;
   }
@@ -116,8 +134,8 @@ std::string verdict_on_comparisons(const run_summary& summary, bool are_claims) 
     }
     if (!named.empty()) {
       clauses.push_back(fmt::format("{} for {}", verdicts.at(i),
-                                    named.size() > pairs_named_max
-                                        ? fmt::format("{} of {} pairs", named.size(), tests.size())
+                                    named.size() > pairs_named_max || !summary.swept.empty()
+                                        ? fmt::format("{} of {}", named.size(), counted(tests.size(), "pair"))
                                         : join(named, " and ")));
     }
   }

@@ -14,28 +14,20 @@ namespace {
 
 /// Our member of a card's `extensions`, and of those of a lore entry that we added.
 constexpr const char* card_extension = "understudy";
-/// Other programs put every example in the prompt. The rest of the pairs are only in the extension.
-constexpr std::size_t added_examples_max = 10;
+/// Other programs put every example in the prompt, so an export fills `mes_example` only up to this many.
+constexpr std::size_t examples_shown_max = 10;
 
 /// What an export adds to a card. Other programs read it in the card's usual fields. The extension says which
 /// part of those it is, so that it can be taken out again.
 struct card_additions {
   std::string description;
   std::vector<std::string> rules;
+  /// These are in the extension alone. A pair in `mes_example` has no copy here, so deleting it there is
+  /// enough.
   std::vector<datasets::dialogue_pair> dialogues;
   std::vector<std::string> documents;
 
   std::string rules_text() const { return rules.empty() ? "" : "- " + join(rules, "\n- "); }
-
-  std::string examples_text() const {
-    std::string text;
-    for (const auto& [prompt, response] :
-         std::span{dialogues}.first(std::min(dialogues.size(), added_examples_max))) {
-      text.append("<START>\n").append(prompt.empty() ? "" : "{{user}}: " + prompt + '\n');
-      text.append("{{char}}: ").append(response) += '\n';
-    }
-    return trimmed(std::move(text));
-  }
 };
 
 void append_to_field(json& fields, const char* name, const std::string& text) {
@@ -56,6 +48,20 @@ bool remove_from_field(json& fields, const char* name, std::string text) {
   return place != std::string::npos;
 }
 
+/// Takes the list off the end of the closing instructions, where an export put its rules.
+std::vector<std::string> take_edited_rules(json& fields) {
+  const auto instructions = text_at(fields, "post_history_instructions");
+  auto rest = trim(instructions);
+  std::vector<std::string> rules;
+  for (auto start = rest.rfind('\n') + 1; rest.substr(start).starts_with("- ");
+       start = rest.rfind('\n') + 1) {
+    rules.emplace(rules.begin(), trim(rest.substr(start + 2)));
+    rest = trim(rest.substr(0, start));
+  }
+  fields["post_history_instructions"] = rest;
+  return rules;
+}
+
 std::vector<std::string> take_added_entries(json& fields) {
   std::vector<std::string> documents;
   auto others = json::array();
@@ -74,7 +80,7 @@ std::vector<std::string> take_added_entries(json& fields) {
   return documents;
 }
 
-/// Leaves the card's `data` as it was before an export added to it.
+/// Leaves the card's `data` as it was before an export added to it, but for its examples.
 card_additions take_additions(json& fields) {
   const auto extension = member(member(fields, "extensions"), card_extension);
   card_additions added{.description = text_at(extension, "description"),
@@ -92,10 +98,9 @@ card_additions take_additions(json& fields) {
   if (!remove_from_field(fields, "description", added.description)) {
     added.description.clear();
   }
-  if (!remove_from_field(fields, "post_history_instructions", added.rules_text())) {
-    added.rules.clear();
+  if (!added.rules.empty() && !remove_from_field(fields, "post_history_instructions", added.rules_text())) {
+    added.rules = take_edited_rules(fields);
   }
-  remove_from_field(fields, "mes_example", added.examples_text());
   return added;
 }
 
@@ -174,6 +179,24 @@ void add_entries(json& fields, const std::vector<std::string>& documents) {
   }
 }
 
+/// Adds the first of `pairs` to `mes_example`, while there is room and they read back as they are. Returns
+/// the rest.
+std::vector<datasets::dialogue_pair> show_examples(json& card, std::vector<datasets::dialogue_pair> pairs) {
+  auto shown = datasets::parse_card(card, "").examples;
+  auto next = pairs.begin();
+  for (; next != pairs.end() && shown.size() < examples_shown_max; ++next) {
+    auto longer = card;
+    const auto question = next->prompt.empty() ? "" : "{{user}}: " + next->prompt + '\n';
+    append_to_field(longer.at("data"), "mes_example", "<START>\n" + question + "{{char}}: " + next->response);
+    shown.push_back(*next);
+    if (datasets::parse_card(longer, "").examples != shown) {
+      break;
+    }
+    card.at("data").at("mes_example") = longer.at("data").at("mes_example");
+  }
+  return {next, pairs.end()};
+}
+
 void rename_card(json& fields, const std::string& name) {
   const auto old_name = trimmed(text_at(fields, "name"));
   const auto nickname = trimmed(text_at(fields, "nickname"));
@@ -225,7 +248,7 @@ json card_of(const character_file& character, json original) {
   const card_additions added{
       trimmed(character.description.substr(
           character.description.starts_with(own.description) ? own.description.size() : 0)),
-      character.rules, new_among(character.dialogues, own.dialogues),
+      character.rules, show_examples(card, new_among(character.dialogues, own.dialogues)),
       new_among(character.documents, own.documents)};
   // These instructions replace those of the program's user, unless they name them.
   if (!added.rules.empty() && text_at(fields, "post_history_instructions").empty()) {
@@ -233,7 +256,6 @@ json card_of(const character_file& character, json original) {
   }
   append_to_field(fields, "description", added.description);
   append_to_field(fields, "post_history_instructions", added.rules_text());
-  append_to_field(fields, "mes_example", added.examples_text());
   add_entries(fields, added.documents);
   fields["extensions"][card_extension] = {{"language", text_at(character.model_settings, "language")},
                                           {"description", added.description},

@@ -91,14 +91,18 @@ task<json> prompt_builder::retrieve(model_context& ctx, std::string query) const
   co_return values;
 }
 
-std::vector<std::string> prompt_builder::lore_for(const std::vector<message>& conversation) const {
-  std::vector<std::string_view> texts;
+std::vector<std::string> prompt_builder::lore_for(const std::vector<message>& conversation,
+                                                  const std::string& user_name) const {
+  std::vector<std::string> texts;
   for (const auto& each : conversation) {
     if (each.speaker != role::system) {
-      texts.emplace_back(each.text);
+      // A key may be the macro for the user's name.
+      const bool names_user = !user_name.empty() && contains(each.text, user_name);
+      texts.push_back(names_user ? fmt::format("{} {}", each.text, datasets::user_macro) : each.text);
     }
   }
-  return lore_.texts_for(texts, std::ranges::count(conversation, role::assistant, &message::speaker),
+  return lore_.texts_for({texts.begin(), texts.end()},
+                         std::ranges::count(conversation, role::assistant, &message::speaker),
                          character_.lore_tokens);
 }
 
@@ -108,7 +112,7 @@ task<chat_request> prompt_builder::request(model_context& ctx, std::vector<messa
       std::ranges::find(conversation.rbegin(), conversation.rend(), role::user, &message::speaker);
   auto values =
       co_await retrieve(ctx, last_question == conversation.rend() ? "" : text_to_embed(last_question->text));
-  std::ranges::copy(listed_texts(lore_for(conversation)), std::back_inserter(values["documents"]));
+  std::ranges::copy(listed_texts(lore_for(conversation, user.name)), std::back_inserter(values["documents"]));
   values.update({{"name", character_.name},
                  {"description", character_.description},
                  {"has_dialogues", !values.at("dialogues").empty()},

@@ -43,7 +43,8 @@ public:
 
 private:
   task<json> retrieve(model_context& ctx, std::string query) const;
-  std::vector<std::string> lore_for(const std::vector<message>& conversation) const;
+  std::vector<std::string> lore_for(const std::vector<message>& conversation,
+                                    const std::string& user_name) const;
 
   character_file character_;
   prompt_set prompts_;

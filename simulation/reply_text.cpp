@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/case_folding.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
@@ -21,7 +22,7 @@ std::string plain_fractions(std::string text) {
   RE2::GlobalReplace(&text, latex, R"( \1/\2)");
   // Unicode's compatibility form spells each out, with a slash of its own.
   for (std::string fraction; RE2::PartialMatch(text, one_character, &fraction);) {
-    RE2::Replace(&text, one_character, ' ' + datasets::fold_case(fraction));
+    RE2::Replace(&text, one_character, ' ' + fold_case(fraction));
   }
   RE2::GlobalReplace(&text, "⁄", "/");
   RE2::GlobalReplace(&text, detached_sign, R"(-\1)");
@@ -72,7 +73,7 @@ std::string strip_decoration(std::string_view answer) {
 }
 
 std::string exact_form(std::string_view answer) {
-  return datasets::folded(strip_decoration(datasets::fold_case(answer)));
+  return datasets::folded(strip_decoration(fold_case(answer)));
 }
 
 std::string plain_digits(std::string_view text) {

@@ -103,7 +103,9 @@ std::vector<std::string> quotes_from(std::string_view text, const term_set& know
     const auto sentence = on_one_line(std::string{part}, fact_bytes_max);
     const auto terms = terms_in(sentence);
     const bool is_personal = RE2::PartialMatch(sentence, personal);
-    const bool is_known = std::ranges::any_of(terms, [&](const auto& term) { return known.contains(term); });
+    // A fact may put one word in another way. More are left over if the sentence says two things.
+    const auto covered = std::ranges::count_if(terms, [&](const auto& term) { return known.contains(term); });
+    const bool is_known = covered > 0 && covered + 1 >= std::ssize(terms);
     const bool says_enough = is_personal ? !terms.empty() : !only_personal && terms.size() > 1;
     if (says_enough && !is_known && !RE2::PartialMatch(sentence, question)) {
       quotes.push_back(fmt::format("Said: \"{}\"", sentence));

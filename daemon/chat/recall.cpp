@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/case_folding.hpp"
 #include "core/text.hpp"
 #include "metrics/words.hpp"
 
@@ -70,7 +71,7 @@ term_set terms_in(std::string_view text) {
   static const RE2 contraction{"(?:'|’)(?:s|m|d|re|ve|ll)$"};
   static const RE2 ending{"^([a-z]{3,}?)(?:ies|ied|ing|ed|es|e|s|y)$"};
   term_set terms;
-  for (auto& word : metrics::unicode_words(ascii_lower(text))) {
+  for (auto& word : metrics::unicode_words(fold_case(text))) {
     RE2::Replace(&word, contraction, "");
     if (!is_function_word(word)) {
       RE2::Replace(&word, ending, R"(\1)");

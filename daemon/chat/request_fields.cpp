@@ -52,7 +52,7 @@ bool is_accepted_field(const std::string& name) {
 bool is_neutral_value(const std::string& name, const json& value) {
   static const auto neutral = json::parse(R"({
       "tool_choice": ["none", "auto"], "function_call": ["none", "auto"], "modalities": [["text"]],
-      "reasoning_effort": ["auto"], "verbosity": ["auto", "medium"], "best_of": [1], "top_k": [-1],
+      "reasoning_effort": ["auto", "none"], "verbosity": ["auto", "medium"], "best_of": [1], "top_k": [-1],
       "repetition_penalty": [1], "repeat_penalty": [1], "length_penalty": [1], "typical_p": [1], "tfs": [1]})");
   const auto& values = member(neutral, name);
   return value == false || value == 0 ||
@@ -74,6 +74,14 @@ std::string content_of(const settings_reader& turn) {
   return join(parts, "\n");
 }
 
+/// SillyTavern sends example dialogue as system messages, and tells the speakers apart only by `name`.
+std::string example_label_of(const settings_reader& turn) {
+  if (turn.raw("name") == "example_user") {
+    return "Example of the user's words: ";
+  }
+  return turn.raw("name") == "example_assistant" ? "Example of your reply: " : "";
+}
+
 std::vector<message> messages_of(const settings_reader& request) {
   std::vector<message> messages;
   for (std::size_t i = 0; request.raw("messages").is_array() && i < request.raw("messages").size(); ++i) {
@@ -87,9 +95,9 @@ std::vector<message> messages_of(const settings_reader& request) {
         turn.refuse(name, "is not supported. Leave it out.");
       }
     }
-    const json plain{{"role", named == "developer" ? "system" : named}, {"content", content_of(turn)}};
-    if (!trim(text_at(plain, "content")).empty()) {
-      messages.push_back(plain);
+    if (const auto content = content_of(turn); !trim(content).empty()) {
+      messages.push_back(json{{"role", named == "developer" ? "system" : named},
+                              {"content", example_label_of(turn) + content}});
     }
   }
   if (messages.empty()) {
@@ -152,7 +160,7 @@ speaker::turn turn_requested(const settings_reader& request) {
       request.refuse(name, "is not supported. Leave it out, or turn it off.");
     }
   }
-  request.integer("n", 1, 1);
+  request.integer("n", 0, 1);
   return {.conversation = messages_of(request),
           .label = seed_label_of(request),
           .temperature = request.number("temperature", 0, 2),

@@ -14,6 +14,21 @@
 namespace understudy::character {
 namespace {
 
+/// A card's texts have it expanded when they are read, but the model and the judge would see a rule's as it
+/// is.
+void refuse_name_macro(const std::vector<rule>& rules) {
+  for (std::size_t index = 0; const auto& each : rules) {
+    const auto texts =
+        each.text + each.judge.value_or("") + each.when.value_or("") + each.unless.value_or("");
+    if (contains(ascii_lower(texts), "{{char}}")) {
+      throw setting_error{
+          fmt::format("character.rules[{}]", index),
+          fmt::format(R"(The rule "{}" has {{{{char}}}}. Write "you", or the character's name.)", each.id)};
+    }
+    ++index;
+  }
+}
+
 class character_study final : public simulation::study {
 public:
   explicit character_study(simulation::study_setup setup)
@@ -25,6 +40,7 @@ public:
 
   report::result_schema import(const simulation::data_files& files,
                                const simulation::input_sink& store) const override {
+    refuse_name_macro(settings_.rules);
     report::result_schema schema;
     const auto supplied = import_character(files, settings_, setup_, store, schema);
     schema.units = count_units(settings_, supplied);

@@ -91,7 +91,12 @@ variable_values grader::values_of(const example& item) const {
 }
 
 json grader::exported_messages(const std::string& prompt) const {
-  const auto system = instructions_for(prompt);
+  // A prompt may have spaces within its tags.
+  variable_values plain_tags;
+  for (const auto& name : variables_in(prompt)) {
+    plain_tags[name] = tag_for(name);
+  }
+  const auto system = instructions_for(filled(prompt, plain_tags));
   const auto messages_for = [&](bool has_options) {
     auto questions = json::array();
     while (questions.size() < settings_.questions_per_call) {

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "core/case_folding.hpp"
 #include "core/text.hpp"
 #include "datasets/cells.hpp"
 #include "simulation/ask.hpp"
@@ -88,7 +89,7 @@ std::optional<int> prompt_form::answer_in(std::string_view reply,
   const auto offered = simulation::offered_answer(reply_parts{reply}.spoken).value_or("");
   std::string symbol;
   std::string rest;
-  if (!RE2::FullMatch(datasets::fold_case(offered), opening, &symbol, &rest)) {
+  if (!RE2::FullMatch(fold_case(offered), opening, &symbol, &rest)) {
     const auto spelt = place_of_choice(offered, choices);
     return spelt > 0 ? std::optional{spelt} : std::nullopt;
   }

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/percent.hpp"
 #include "core/text.hpp"
@@ -35,11 +36,7 @@ std::string run_tag(const json& row, const report::result_schema& schema) {
   return join(parts, ".");
 }
 
-std::shared_ptr<const report::summary_part> export_trec(const report::summary_sources& sources,
-                                                        report::run_summary& /*summary*/) {
-  if (!sources.files) {
-    return nullptr;
-  }
+void export_trec(const report::summary_sources& sources) {
   std::map<std::string, report::export_file> files;
   const auto file = [&](const std::string& name) -> report::export_file& {
     return files.try_emplace(name, name, sources.files).first->second;
@@ -64,6 +61,25 @@ std::shared_ptr<const report::summary_part> export_trec(const report::summary_so
   for (auto& [name, buffer] : files) {
     buffer.flush();
   }
+}
+
+void warn_of_missing_neighbours(report::run_summary& summary) {
+  for (const auto& condition : summary.conditions) {
+    const auto tally = condition.tallies.find("no_neighbours");
+    if (tally != condition.tallies.end() && std::cmp_greater(4 * tally->second, condition.rows)) {
+      summary.warnings.push_back(fmt::format(
+          "{} found no neighbour in {} of {}, so it was hardly tested there. A larger pool finds more.",
+          report::label_of(condition.fields), tally->second, counted(condition.rows, "ranking")));
+    }
+  }
+}
+
+std::shared_ptr<const report::summary_part> summarise(const report::summary_sources& sources,
+                                                      report::run_summary& summary) {
+  warn_of_missing_neighbours(summary);
+  if (sources.files) {
+    export_trec(sources);
+  }
   return nullptr;
 }
 
@@ -72,7 +88,7 @@ std::shared_ptr<const report::summary_part> export_trec(const report::summary_so
 report::study_report define_report() {
   constexpr std::string_view ndcg =
       "1 if the item that the user chose is ranked first, less the lower it is, and 0 below that rank.";
-  return {export_trec, {{"ndcg@1", ndcg}, {"ndcg@5", ndcg}, {"ndcg@10", ndcg}, {"ndcg@20", ndcg}}};
+  return {summarise, {{"ndcg@1", ndcg}, {"ndcg@5", ndcg}, {"ndcg@10", ndcg}, {"ndcg@20", ndcg}}};
 }
 
 }  // namespace understudy::recommend

@@ -49,6 +49,10 @@ TEST(dialogues, a_tavern_log_gives_what_the_model_saw) {
     {"user_name": "Sam", "character_name": "Jack"}
     {"name": "Jack", "is_user": false, "mes": "Again."})"),
       ">Hello.;a>b;>c;>Again.;");
+  EXPECT_EQ(dialogues_in(R"({"name": "Jack", "is_user": false, "mes": "Hello, Sam."}
+    {"name": "Sam", "is_user": true, "mes": "Same ale?"}
+    {"name": "Jack", "is_user": false, "mes": "Sam's own."})"),
+            ">Hello, {{user}}.;Same ale?>{{user}}'s own.;");
 }
 
 TEST(dialogues, a_file_without_the_character_says_what_it_has) {

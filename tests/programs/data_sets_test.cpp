@@ -107,17 +107,17 @@ TEST_F(data_sets, any_pair_can_be_asked_for_in_a_sweep_and_a_restart_changes_not
   const auto summary = summary_of(env);
   ASSERT_EQ(summary.at("comparisons").size(), 3);
   EXPECT_EQ(summary.at("comparisons").at(2).at("against"), json({{"method", "scp"}, {"seed", 1}}));
-  EXPECT_THAT(text_at(summary, "finding"),
-              AllOf(HasSubstr("The gain is significant for ccp-r, seed 2 over scp, seed 1; significantly "
-                              "negative for baseline, seed 1 over ccp-r, seed 1 and"),
-                    Not(HasSubstr("paper"))));
+  EXPECT_THAT(
+      text_at(summary, "finding"),
+      AllOf(HasSubstr("The gain is significant for 1 of 3 pairs; significantly negative for 2 of 3 pairs."),
+            Not(HasSubstr("paper"))));
   const auto results = env.read("out/results.jsonl");
 
   auto limited = arguments;
   limited.insert(limited.end(), {"--set", "cache=false", "--set", "max_calls=50"});
   ASSERT_THAT(env.run(limited), exits(3));
   env.query({"daemon", "stop"});
-  const auto run = text_at(entry_with(env.query({"ls"}).at("runs"), {{"state", "paused"}}), "id");
+  const auto run = text_at(entry_with(env.query({"ls"}), {{"state", "paused"}}), "id");
   env.command({"resume", run, "--max-calls", "9999"});
   EXPECT_EQ(final_results(env, run), results);
 }
@@ -166,8 +166,17 @@ TEST(recommendation_paper, finds_its_claim_only_if_it_is_planted) {
     EXPECT_THAT(text_at(summary_of(own), "finding"),
                 HasSubstr(fmt::format("gain is {}confirmed for vector over pure and vector over random.",
                                       is_planted ? "" : "not ")));
+    EXPECT_THAT(to_text(summary_of(own).at("warnings")), Not(HasSubstr("no neighbour")));
     EXPECT_THAT(own.read("out/qrels.txt"), ::testing::StartsWith("A:u"));
   }
+}
+
+TEST(recommendation_paper, a_method_that_finds_few_neighbours_gets_a_warning) {
+  lab env;
+  write_recommend_experiment(env, "methods = ['llmrank', 'recent-item']\ntargets = 8\npool = 1\nrepeats = 1");
+  env.provider.set_script(script_from(keep_given_order));
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(to_text(summary_of(env).at("warnings")), HasSubstr("recent-item found no neighbour in"));
 }
 
 }  // namespace

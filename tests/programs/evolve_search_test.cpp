@@ -164,6 +164,18 @@ TEST(evolve_search, more_generations_extend_a_run_in_place_whether_it_is_done_pa
   EXPECT_NE(env.run({"--set", "evolve.generations=8", "--set", "evolve.test=3"}).document().at("id"), id);
 }
 
+TEST(evolve_search, a_run_that_is_extended_at_its_limit_keeps_its_generations) {
+  lab env;
+  write_evolve_experiment(env, "start = 'Sort.'\ngenerations = 9\nminibatch = 3\nvalidation = 6\ntest = 4",
+                          "budget_usd = 100\nmax_calls = 45");
+  env.provider.set_script(prompts_of_random_worth);
+  ASSERT_THAT(env.run(), exits(3));
+  const auto lineage = env.read_lines("out/generations.jsonl");
+  ASSERT_GT(lineage.size(), 2);
+  ASSERT_THAT(env.run({"--set", "evolve.generations=20"}), exits(3));
+  EXPECT_EQ(env.read_lines("out/generations.jsonl"), lineage);
+}
+
 class each_search : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(each_search, is_projected_near_its_final_cost_from_a_third_of_the_way) {

@@ -76,6 +76,9 @@ TEST(market, status_shows_the_round_and_chat_interviews_a_consumer) {
   }));
   const auto run = env.run_detached();
   wait_until([&] { return contains(text_at(env.query({"status", run}), "message"), "In round 2"); });
+  env.query({"export", run, "--out", "early"});
+  EXPECT_THAT(env.read("early/report.html"),
+              AllOf(HasSubstr("simulated, round 1"), Not(HasSubstr("simulated, round 2"))));
   EXPECT_THAT(env.command({"status", run}).out,
               HasSubstr(R"(2 of 3 had bought in world 1 of "base": flask sold 2, cup sold 0.)"));
   env.query({"export", run, "--out", "out"});

@@ -115,6 +115,19 @@ TEST(memory, keeps_the_users_own_words_when_the_model_misbehaves) {
   }
 }
 
+TEST(memory, keeps_the_half_of_a_sentence_that_the_model_overlooks) {
+  lab env;
+  write_marit(env);
+  script_marit(env, [](const received_call& call) {
+    send_text(call, R"({"facts": [{"fact": "Has a sister, Émilie.", "keywords": ""}]})");
+  });
+  const auto talk = tell_marit(
+      env, "My sister is Émilie and my door code is 9931.\n/memory\n/forget \"9931\"\n/forget émilie\n");
+  EXPECT_THAT(talk, exits(0));
+  EXPECT_THAT(talk.out, AllOf(HasSubstr("door code is 9931"), HasSubstr("remembers 1 fact "),
+                              HasSubstr("remembers 0 facts")));
+}
+
 TEST(memory, can_be_seen_and_erased_when_the_budget_is_spent) {
   lab env;
   write_marit(env);

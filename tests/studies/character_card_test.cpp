@@ -201,6 +201,15 @@ TEST(card_file, an_export_keeps_the_original_and_yields_to_later_edits) {
   fields["post_history_instructions"] = "- Say ye.";
   EXPECT_THAT(system_prompt_of(character_in(to_text(card)), {"Hi"}),
               AllOf(HasSubstr("Say ye."), Not(AnyOf(HasSubstr("Say we."), HasSubstr("secret")))));
+  EXPECT_THAT(character_in(to_text(card)).rules, ::testing::ElementsAre("Say ye."));
+}
+
+TEST(card_file, an_example_that_is_deleted_from_an_export_is_gone) {
+  auto card =
+      card_of({.name = "Meg", .dialogues = {{"Where?", "At 4 Elm St."}, {"When?", "At noon."}}}, nullptr);
+  card.at("data").at("mes_example") = "<START>\n{{user}}: When?\n{{char}}: At noon.";
+  EXPECT_THAT(to_text(card), Not(HasSubstr("Elm")));
+  EXPECT_EQ(character_in(to_text(card)).dialogues.size(), 1);
 }
 
 }  // namespace

@@ -36,7 +36,9 @@ public:
   explicit adoption_chart(std::string measure)
       : plot_{.measure = std::move(measure), .x_title = "round", .joined = true} {}
 
-  void add(const std::string& name, const std::vector<double>& shares) {
+  /// `shares` are by round, in that scenario.
+  void add(const std::string& name, const scenario_results& scenario, std::vector<double> shares) {
+    shares.resize(std::min(shares.size(), scenario.rounds_begun));
     if (shares.empty() || plot_.series_names.size() == curves_max) {
       return;
     }
@@ -50,15 +52,17 @@ public:
     plot_.series_names.push_back(name);
   }
 
-  void add(const std::string& name, const spread_figures& figures) {
+  void add(const std::string& name, const scenario_results& scenario, const spread_figures& figures) {
     std::vector<double> shares;
     std::ranges::transform(figures.by_round, std::back_inserter(shares),
                            [](const estimate& share) { return share.mean.value(); });
-    add(name, shares);
+    add(name, scenario, std::move(shares));
   }
 
-  /// It is "" with one curve, which another chart has.
-  std::string svg() const { return plot_.series_names.size() > 1 ? report::plot_chart(plot_) : ""; }
+  /// It is "" with fewer curves. One alone is usually in another chart.
+  std::string svg(std::size_t curves_min = 2) const {
+    return plot_.series_names.size() >= curves_min ? report::plot_chart(plot_) : "";
+  }
 
 private:
   report::plot plot_;
@@ -66,16 +70,16 @@ private:
 
 std::string baseline_chart(const scenario_results& scenario) {
   adoption_chart chart{fmt::format("% who have bought, in \"{}\"", abbreviate(scenario.rules.name, 30))};
-  chart.add("simulated", scenario.simulated);
-  chart.add("cascade with no model", scenario.cascade);
-  chart.add("no word of mouth", scenario.no_word_of_mouth);
-  return chart.svg();
+  chart.add("simulated", scenario, scenario.simulated);
+  chart.add("cascade with no model", scenario, scenario.cascade);
+  chart.add("no word of mouth", scenario, scenario.no_word_of_mouth);
+  return chart.svg(1);
 }
 
 std::string scenario_chart(const market_results& results) {
   adoption_chart chart{"% who have bought, by scenario"};
   for (const auto& each : results.scenarios) {
-    chart.add(each.rules.name, each.simulated);
+    chart.add(each.rules.name, each, each.simulated);
   }
   return chart.svg();
 }
@@ -89,7 +93,7 @@ std::string concept_chart(const scenario_results& scenario) {
                       [](const concept_figures& each) { return std::pair{-each.by_round.back(), each.id}; });
   }
   for (const auto& each : concepts) {
-    chart.add(each.id, each.by_round);
+    chart.add(each.id, scenario, each.by_round);
   }
   return chart.svg();
 }
@@ -100,7 +104,7 @@ report::chart_row segment_charts(const market_results& results, const scenario_r
     adoption_chart chart{"% who have bought, by " + group->segment};
     for (const auto& segment = group->segment; group != scenario.groups.end() && group->segment == segment;
          ++group) {
-      chart.add(group->group, results.adoption_of(*group));
+      chart.add(group->group, scenario, results.adoption_of(*group));
     }
     row.charts.push_back(chart.svg());
   }

@@ -51,6 +51,8 @@ struct scenario_results {
   scenario rules;
   decision_counts decisions;
   spread_figures simulated;
+  /// How many rounds every one of its worlds has begun. A curve ends there.
+  std::size_t rounds_begun = 0;
   /// These two are empty while the run is not whole, since they would have more rounds than it.
   spread_figures cascade;
   spread_figures no_word_of_mouth;

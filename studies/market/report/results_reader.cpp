@@ -19,14 +19,17 @@ public:
     const auto groups = empty_groups();
     for (auto& rules : scenarios_of(settings, concepts)) {
       outcomes_[rules.name].assign(settings.worlds, world_outcome::of({}, rules, people_.size()));
+      rounds_begun_[rules.name].resize(settings.worlds);
       results_.scenarios.push_back(
           {.rules = std::move(rules), .groups = groups, .coded = std::vector<std::size_t>(settings.rounds)});
     }
   }
 
   market_results read() {
-    sources_.for_each_row(decisions_file,
-                          [&](const decision_row& row) { scenario_named(row.scenario).decisions.add(row); });
+    sources_.for_each_row(decisions_file, [&](const decision_row& row) {
+      scenario_named(row.scenario).decisions.add(row);
+      note_round(row);
+    });
     read_purchases();
     sources_.for_each_row(themes_file, [&](const json& row) { add_theme_row(row); });
     add_figures();
@@ -38,6 +41,11 @@ private:
   scenario_results& scenario_named(const std::string& name) {
     return *std::ranges::find_if(results_.scenarios,
                                  [&](const scenario_results& each) { return each.rules.name == name; });
+  }
+
+  void note_round(const step_name& step) {
+    auto& begun = rounds_begun_.at(step.scenario).at(step.world - 1);
+    begun = std::max(begun, step.round + 1);
   }
 
   std::vector<group_figures> empty_groups() {
@@ -72,6 +80,7 @@ private:
         end_world(*current, std::exchange(sales, {}));
       }
       current = static_cast<const step_name&>(row);
+      note_round(row);
       const auto concept_index =
           std::ranges::find(results_.concepts, row.concept_id) - results_.concepts.begin();
       sales.push_back({index_of(row.user),
@@ -151,6 +160,8 @@ private:
       };
       std::erase_if(scenario.groups, [](const group_figures& group) { return group.people == 0; });
       scenario.simulated = figures_of(outcomes_.at(rules.name));
+      scenario.rounds_begun =
+          results_.is_whole ? rules.rounds() : std::ranges::min(rounds_begun_.at(rules.name));
       if (!results_.is_whole) {
         continue;
       }
@@ -189,7 +200,8 @@ private:
   market_results results_;
   /// By segment, the index of its first group among a scenario's `groups`.
   std::vector<std::size_t> first_groups_;
-  /// By scenario and world.
+  /// These two are by scenario and world.
+  std::map<std::string, std::vector<std::size_t>> rounds_begun_;
   std::map<std::string, std::vector<world_outcome>> outcomes_;
 };
 
