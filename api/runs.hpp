@@ -163,4 +163,23 @@ struct unit {
 };
 UNDERSTUDY_API_DOCUMENT(unit, id, state, error, calls, rows)
 
+struct unit_page {
+  std::vector<unit> units;
+  std::optional<std::string> next_cursor;
+};
+UNDERSTUDY_API_DOCUMENT(unit_page, units, next_cursor)
+
+struct unit_row {
+  std::string unit;
+  json row;
+};
+UNDERSTUDY_API_DOCUMENT(unit_row, unit, row)
+
+struct row_page {
+  std::vector<unit_row> rows;
+  std::optional<std::string> next_cursor;
+  std::vector<std::string> files;
+};
+UNDERSTUDY_API_DOCUMENT(row_page, rows, next_cursor, files)
+
 }  // namespace understudy::api

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <mutex>
 #include <thread>
 
 #include "cli/daemon_process.hpp"
@@ -15,13 +18,13 @@ namespace {
 using namespace std::chrono_literals;
 using steady = std::chrono::steady_clock;
 
-constexpr auto status_interval = 100ms;
+constexpr auto check_interval = 100ms;
 constexpr auto notice_interval = 10s;
 /// Whoever stopped or supervises the daemon gets this long to start it again.
 constexpr auto restart_grace = 3s;
 constexpr int restarts_max = 20;
 
-volatile std::sig_atomic_t interrupted = 0;
+std::atomic<bool> interrupted = false;
 
 /// Time left, from the pace of the last few minutes. Unknown if no unit has ended in those.
 class finish_forecast {
@@ -54,7 +57,7 @@ private:
 
 void recover_daemon(session& cli, const std::string& run) {
   for (const auto deadline = steady::now() + restart_grace; steady::now() < deadline;) {
-    std::this_thread::sleep_for(status_interval);
+    std::this_thread::sleep_for(check_interval);
     if (find_daemon(cli.client())) {
       return;
     }
@@ -68,60 +71,100 @@ void recover_daemon(session& cli, const std::string& run) {
   ensure_daemon(cli.client());
 }
 
-/// A paused run's last answers are still being scored for a moment, so it has to look the same twice.
-bool has_settled(const api::run_status& status, const json& before) {
-  return status.state != run_state::running && status.calls.in_flight == 0 &&
-         (status.state == run_state::done || json(status) == before);
-}
+/// Shows a run's statuses as they come, and pauses it at Ctrl-C. That needs a thread, since the stream of
+/// statuses blocks, and may be silent for seconds.
+class run_follower {
+public:
+  run_follower(session& cli, std::string run) : out_{cli.out}, daemon_{cli.daemon()}, run_{std::move(run)} {}
+
+  /// Returns the last status. Throws `daemon_gone`.
+  api::run_status read_events() {
+    const std::jthread pauser{[this](const std::stop_token& ended) { pause_at_interrupt(ended); }};
+    api::run_status status =
+        daemon_.get(run_target(run_, "/events"), [this](const json& line) { show(line.at("run")); });
+    show(status);
+    return status;
+  }
+
+private:
+  void show(const api::run_status& status) {
+    const std::scoped_lock lock{mutex_};
+    is_running_ = status.state == run_state::running;
+    if (is_running_ && status.message && steady::now() - last_notice_ > notice_interval &&
+        status.message != std::exchange(last_message_, status.message)) {
+      last_notice_ = steady::now();
+      out_.say(*status.message);
+    }
+    if (is_running_ && status.warning && !std::exchange(has_warned_, true)) {
+      out_.say(*status.warning);
+    }
+    out_.show_progress(
+        describe_progress(status, is_running_ ? forecast_.update(status.units) : std::nullopt));
+  }
+
+  void say(std::string_view text) {
+    const std::scoped_lock lock{mutex_};
+    out_.say(text);
+  }
+
+  bool wait_for_interrupt(const std::stop_token& ended) {
+    std::unique_lock lock{mutex_};
+    std::condition_variable_any timer;
+    while (!ended.stop_requested()) {
+      if (timer.wait_for(lock, ended, check_interval, [this] { return interrupted && is_running_; })) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void pause_at_interrupt(const std::stop_token& ended) try {
+    if (wait_for_interrupt(ended)) {
+      say("Pausing. The calls in flight are paid for, so they are left to end.");
+      daemon_.post(run_target(run_, "/pause"));
+      interrupted = false;
+    }
+  } catch (const daemon_gone&) {
+    // Ignored: the stream has ended too, and the next daemon is asked.
+  } catch (const std::exception& error) {
+    interrupted = false;
+    say(error.what());
+  }
+
+  console& out_;
+  daemon_client& daemon_;
+  std::string run_;
+  /// Guards `out_` and all below.
+  std::mutex mutex_;
+  finish_forecast forecast_;
+  std::optional<std::string> last_message_;
+  steady::time_point last_notice_;
+  bool has_warned_ = false;
+  bool is_running_ = false;
+};
 
 }  // namespace
 
 void catch_one_interrupt() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGINT, &action, nullptr);
 }
 
 api::run_status follow(session& cli, const std::string& run) {
-  finish_forecast forecast;
-  json before;
-  std::optional<std::string> last_message;
-  bool has_warned = false;
-  steady::time_point last_notice;
-  for (int restarts = 0;; std::this_thread::sleep_for(status_interval)) {
-    api::run_status status;
+  run_follower follower{cli, run};
+  for (int restarts = 0;;) {
     try {
-      status = cli.daemon().get(run_target(run));
-      if (interrupted != 0 && status.state == run_state::running) {
-        cli.out.say("Pausing. The calls in flight are paid for, so they are left to end.");
-        status = cli.daemon().post(run_target(run, "/pause"));
-        interrupted = 0;
-      }
+      auto status = follower.read_events();
+      cli.out.end_progress();
+      return status;
     } catch (const daemon_gone&) {
       if (++restarts > restarts_max) {
         throw;
       }
       recover_daemon(cli, run);
-      continue;
     }
-
-    const bool is_running = status.state == run_state::running;
-    if (is_running && status.message && steady::now() - last_notice > notice_interval &&
-        status.message != std::exchange(last_message, status.message)) {
-      last_notice = steady::now();
-      cli.out.say(*status.message);
-    }
-    if (is_running && status.warning && !std::exchange(has_warned, true)) {
-      cli.out.say(*status.warning);
-    }
-    cli.out.show_progress(
-        describe_progress(status, is_running ? forecast.update(status.units) : std::nullopt));
-    if (has_settled(status, before)) {
-      cli.out.end_progress();
-      return status;
-    }
-    before = status;
   }
 }
 

@@ -8,11 +8,8 @@
 namespace understudy::cli {
 namespace {
 
-/// Returns the report that it has printed.
-api::terminal_report print_report(session& cli, const api::run_status& status) {
-  api::terminal_report report = cli.daemon().get(run_target(status.id, "/report"));
-  cli.out.result(status, '\n' + describe_report(report));
-  return report;
+api::terminal_report fetch_report(session& cli, const std::string& run) {
+  return cli.daemon().get(run_target(run, "/report"));
 }
 
 }  // namespace
@@ -52,7 +49,11 @@ exit_status run(session& cli, const arguments& args) {
   const auto status = follow(cli, id);
   const auto folder = args.folder.empty() ? results / id : results;
   download_export(cli, id, folder, args.with_calls);
-  const auto report = print_report(cli, status);
+  const auto report = fetch_report(cli, id);
+  json document = status;
+  document["finding"] = report.finding;
+  document["out"] = canonical(folder).string();
+  cli.out.result(document, '\n' + describe_report(report));
   cli.out.say(fmt::format("Results are in {}", folder.string()));
   if (report.has_character) {
     cli.out.say("To talk to the character: understudy chat " + id);
@@ -62,7 +63,7 @@ exit_status run(session& cli, const arguments& args) {
 
 exit_status watch(session& cli, const arguments& args) {
   const auto status = follow(cli, args.run);
-  print_report(cli, status);
+  cli.out.result(status, '\n' + describe_report(fetch_report(cli, status.id)));
   return exit_status_of(status);
 }
 

@@ -147,7 +147,9 @@ commit_result journal::write(const std::vector<queued>& group) try {
   // This is the only writer, so reading and then writing a total is safe.
   for (auto& [account, change] : changes) {
     change += latest().totals(account);
-    batch.Put(db_->handle(family::ledger), keys::tally(account).text, to_text(change));
+    json stored = change;
+    stored["commit"] = (*db_)->GetLatestSequenceNumber();
+    batch.Put(db_->handle(family::ledger), keys::tally(account).text, to_text(stored));
   }
 
   if (const auto status = (*db_)->Write(options, &batch); !status.ok()) {
@@ -157,6 +159,8 @@ commit_result journal::write(const std::vector<queued>& group) try {
     return unexpected{fmt::format("Cannot write to the store: {}. {}, then restart the daemon.",
                                   status.ToString(), remedy)};
   }
+  state_changes_ +=
+      std::ranges::count_if(group, [](const queued& entry) { return entry.changes.changes_state_; });
   return {};
 } catch (const store_error& error) {
   return unexpected{std::string{error.what()}};

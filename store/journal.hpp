@@ -43,6 +43,9 @@ public:
   /// Blocks, and throws `store_error`.
   void commit(transaction changes);
 
+  /// Rises once a commit has added or removed a run, or changed its state or limits.
+  std::int64_t state_changes() const { return state_changes_; }
+
   /// Why commits fail, if they do.
   std::optional<std::string> failure() const;
 
@@ -85,6 +88,7 @@ private:
   std::unique_ptr<database> db_;
   std::uintmax_t disk_bytes_ = space(folder_).capacity;
   mutable std::atomic<std::chrono::steady_clock::time_point> space_check_valid_until_;
+  std::atomic<std::int64_t> state_changes_ = 0;
   recent_texts recent_texts_;
   mutable std::mutex mutex_;
   std::condition_variable wake_writer_;

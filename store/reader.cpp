@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/cancellation.hpp"
 #include "store/database.hpp"
 #include "store/shared_texts.hpp"
 
@@ -43,7 +44,14 @@ std::optional<Record> reader::get_as(const key& where) const {
 }
 
 void reader::scan(const key& prefix, const entry_visitor& visit) const {
-  const auto bound = keys::after(prefix);
+  scan(prefix, {}, [&](auto, auto next_part, auto value) {
+    visit(next_part, value);
+    return true;
+  });
+}
+
+void reader::scan(const key& prefix, scan_range range, const range_visitor& visit) const {
+  const auto bound = keys::after({prefix.in, prefix.text + std::string{range.unit_prefix}});
   const rocksdb::Slice upper_bound{bound};
   rocksdb::ReadOptions options;
   options.snapshot = snapshot_.get();
@@ -51,9 +59,13 @@ void reader::scan(const key& prefix, const entry_visitor& visit) const {
   options.fill_cache = false;
 
   const std::unique_ptr<rocksdb::Iterator> entry{(*db_)->NewIterator(options, db_->handle(prefix.in))};
-  for (entry->Seek(prefix.text); entry->Valid(); entry->Next()) {
+  const auto first = prefix.text + std::string{std::max(range.unit_prefix, range.from)};
+  for (entry->Seek(first); entry->Valid(); entry->Next()) {
+    cancellation_point();
     const auto rest = entry->key().ToStringView().substr(prefix.text.size());
-    visit(rest.substr(0, rest.find(keys::end)), entry->value().ToStringView());
+    if (!visit(rest, rest.substr(0, rest.find(keys::end)), entry->value().ToStringView())) {
+      break;
+    }
   }
   check_read(entry->status());
 }
@@ -75,6 +87,10 @@ std::optional<run_state_record> reader::state_record(std::string_view run) const
 
 tally reader::totals(std::string_view account) const {
   return get_as<tally>(keys::tally(account)).value_or(tally{});
+}
+
+std::uint64_t reader::last_commit(std::string_view account) const {
+  return parse_own_json(get(keys::tally(account)).value_or("{}")).value("commit", std::uint64_t{0});
 }
 
 money reader::spent_on_chats(std::string_view run) const {
@@ -131,6 +147,30 @@ std::vector<json> reader::rows(std::string_view run, std::string_view unit, std:
   std::vector<json> records;
   scan(keys::row(run, file, unit), [&](auto, auto value) { records.push_back(parse_own_json(value)); });
   return records;
+}
+
+void reader::scan_rows(std::string_view run, std::string_view file, scan_range range,
+                       const range_visitor& visit) const {
+  scan(keys::row(run, file), range, visit);
+}
+
+std::map<std::string, std::pair<std::string, unit_record>> reader::begun_units(std::string_view run,
+                                                                               scan_range range,
+                                                                               std::size_t count_max) const {
+  std::map<std::string, std::pair<std::string, unit_record>> units;
+  scan(keys::unit(run), range, [&](auto position, auto id, auto value) {
+    units.try_emplace(std::string{position}, id, parse_own_json(value).template get<unit_record>());
+    return units.size() < count_max;
+  });
+  scan(keys::call(run), range, [&](auto, std::string_view id, auto) {
+    const auto position = std::string{id} + keys::end;
+    units.try_emplace(position, id, unit_record{});
+    if (units.size() > count_max) {
+      units.erase(std::prev(units.end()));
+    }
+    return units.size() < count_max || position < units.rbegin()->first;
+  });
+  return units;
 }
 
 std::optional<answer_record> reader::answer(std::string_view call_key) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -25,11 +26,22 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// Part of a run's units or rows, in the order in which they are stored.
+struct scan_range {
+  /// The start of the units' ids.
+  std::string_view unit_prefix;
+  /// The first `position` to visit. Positions sort as the records do, and stay valid as more are added.
+  std::string_view from;
+};
+
 /// Reads what has been committed, from any thread. Throws `store_error` if the store is damaged.
 class reader {
 public:
   using unit_visitor = std::function<void(std::string_view id, const unit_record&)>;
   using row_visitor = std::function<void(std::string_view unit, const json& row)>;
+  /// `text` is the record as one line of JSON. Returning false ends the scan.
+  using range_visitor =
+      std::function<bool(std::string_view position, std::string_view unit, std::string_view text)>;
 
   /// Oldest first.
   std::vector<run_record> runs() const;
@@ -37,6 +49,8 @@ public:
   std::optional<run_state_record> state_record(std::string_view run) const;
   json stated_limits(std::string_view run) const;
   tally totals(std::string_view account) const;
+  /// Changes with each commit that adds to the account, as all that store a run's units, rows or calls do.
+  std::uint64_t last_commit(std::string_view account) const;
   /// What chats without their own budget have charged to the run's budget.
   money spent_on_chats(std::string_view run) const;
   /// The sum of the daily tallies.
@@ -59,6 +73,12 @@ public:
   void for_each_row_text(std::string_view run, std::string_view file,
                          const std::function<void(std::string_view)>& visit) const;
   std::vector<json> rows(std::string_view run, std::string_view unit, std::string_view file = "") const;
+  void scan_rows(std::string_view run, std::string_view file, scan_range range,
+                 const range_visitor& visit) const;
+  /// The first `count_max` units in the range that have a record or have had an answer, by position.
+  std::map<std::string, std::pair<std::string, unit_record>> begun_units(std::string_view run,
+                                                                         scan_range range,
+                                                                         std::size_t count_max) const;
 
   std::optional<answer_record> answer(std::string_view call_key) const;
   /// The request of a stored answer, independent of any provider's format. Throws if there is no such answer.
@@ -106,6 +126,7 @@ private:
   template <class Record>
   std::optional<Record> get_as(const key& where) const;
   void scan(const key& prefix, const entry_visitor& visit) const;
+  void scan(const key& prefix, scan_range range, const range_visitor& visit) const;
 
   const database* db_;
   std::shared_ptr<const rocksdb::Snapshot> snapshot_;

@@ -27,15 +27,18 @@ transaction& transaction::put_input(std::string_view run, std::string_view name,
 }
 
 transaction& transaction::put_run(const run_record& run) {
+  changes_state_ = true;
   writes_.push_back({action::erase, keys::import_mark(run.id)});
   return put(keys::run(run.id), run);
 }
 
 transaction& transaction::put_state_record(std::string_view run, const run_state_record& state_record) {
+  changes_state_ = true;
   return put(keys::state_record(run), state_record);
 }
 
 transaction& transaction::remove_run(std::string_view run) {
+  changes_state_ = true;
   writes_.push_back({action::erase, keys::import_mark(run)});
   writes_.push_back({action::erase, keys::run(run)});
   writes_.push_back({action::erase_prefix, keys::all_of_run(run)});

@@ -86,6 +86,7 @@ private:
   std::vector<write> writes_;
   std::vector<std::pair<std::string, tally>> changes_;
   bool synced_ = true;
+  bool changes_state_ = false;
 };
 
 }  // namespace understudy::store

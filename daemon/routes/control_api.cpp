@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/cancellation.hpp"
 #include "core/picture.hpp"
@@ -12,14 +11,11 @@
 #include "core/version.hpp"
 #include "daemon/doctor.hpp"
 #include "daemon/runs/estimate.hpp"
-#include "daemon/runs/export.hpp"
 #include "daemon/score.hpp"
 #include "daemon/studies.hpp"
 
 namespace understudy::daemon {
 namespace {
-
-constexpr std::size_t units_listed_by_default = 1000;
 
 bool path_matches(std::string_view pattern, const std::vector<std::string>& path) {
   return std::ranges::equal(split(pattern.substr(1), '/'), path, [](auto expected, const auto& segment) {
@@ -89,6 +85,7 @@ json control_api::route(api_request& request) {
       {"POST", "/v1/doctor", &control_api::doctor},
       {"POST", "/v1/cache/prune", &control_api::prune_cache, true},
       {"POST", "/v1/uploads", &control_api::receive_upload},
+      {"GET", "/v1/events", &control_api::stream_runs},
       {"GET", "/v1/runs", &control_api::list_runs},
       {"POST", "/v1/runs", &control_api::create_run},
       {"GET", "/v1/runs/*", &control_api::run_status},
@@ -99,6 +96,10 @@ json control_api::route(api_request& request) {
       {"POST", "/v1/runs/*/cancel", &control_api::cancel_run},
       {"GET", "/v1/runs/*/summary", &control_api::run_summary},
       {"GET", "/v1/runs/*/report", &control_api::run_report},
+      {"GET", "/v1/runs/*/page", &control_api::run_page},
+      {"GET", "/v1/runs/*/live", &control_api::live_figures},
+      {"GET", "/v1/runs/*/events", &control_api::stream_run},
+      {"GET", "/v1/runs/*/rows", &control_api::list_rows},
       {"GET", "/v1/runs/*/units", &control_api::list_units},
       {"GET", "/v1/runs/*/units/*", &control_api::show_unit},
       {"GET", "/v1/runs/*/export", &control_api::send_export},
@@ -181,17 +182,7 @@ json control_api::receive_upload(api_request& request) {
 }
 
 json control_api::list_runs(api_request& request) {
-  auto list = json::array();
-  for (const auto& run : engine_.journal().latest().runs()) {
-    try {
-      if (run.owner == request.owner()) {
-        list.push_back(run_view{engine_, run.id}.status());
-      }
-    } catch (const run_removed&) {
-      // Ignored: the run was removed after the list was read.
-    }
-  }
-  return list;
+  return statuses_of(engine_, request.owner());
 }
 
 json control_api::create_run(api_request& request) {
@@ -249,44 +240,9 @@ json control_api::cancel_run(api_request& request) {
 json control_api::remove_run(api_request& request) {
   const auto id = run_in(request).id;
   engine_.remove(id);
+  figures_.forget(id);
   runs_.follow_batches(id);
   return {{"id", id}, {"removed", true}};
-}
-
-json control_api::run_summary(api_request& request) {
-  return view_of(request).summary();
-}
-
-json control_api::run_report(api_request& request) {
-  return view_of(request).terminal_report();
-}
-
-json control_api::list_units(api_request& request) {
-  const auto limit = request.query("limit");
-  auto count_max = units_listed_by_default;
-  if (!limit.empty() &&
-      std::from_chars(limit.data(), limit.data() + limit.size(), count_max).ec != std::errc{}) {
-    throw input_error{"limit must be a whole number, but is \"{}\".", limit};
-  }
-  return view_of(request).units(request.query("prefix"), request.query("state"), count_max);
-}
-
-json control_api::show_unit(api_request& request) {
-  const auto run = view_of(request);
-  const auto unit = run.unit(request.path().at(4));
-  if (!unit) {
-    throw not_found{
-        "Run {0} has no unit \"{1}\" that has begun. `understudy show {0}` lists those that have.",
-        run.record().id, request.path().at(4)};
-  }
-  return *unit;
-}
-
-json control_api::send_export(api_request& request) {
-  const auto run = view_of(request);
-  export_run(run, request.query("calls") == "true",
-             [&](auto file, auto piece) { request.send_file_piece(file, piece); });
-  return run.status();
 }
 
 store::run_record control_api::run_named(uid_t owner, const std::string& name) const {

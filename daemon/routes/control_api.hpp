@@ -6,6 +6,7 @@
 #include "daemon/chat/conversations.hpp"
 #include "daemon/chat/service_registry.hpp"
 #include "daemon/routes/request.hpp"
+#include "daemon/runs/figures_cache.hpp"
 #include "daemon/runs/run_manager.hpp"
 #include "daemon/runs/views.hpp"
 #include "daemon/systemd.hpp"
@@ -47,8 +48,17 @@ private:
   json resume_run(api_request& request);
   json cancel_run(api_request& request);
   json remove_run(api_request& request);
+
+  // In events.cpp.
+  json stream_run(api_request& request);
+  json stream_runs(api_request& request);
+
+  // In results.cpp.
   json run_summary(api_request& request);
   json run_report(api_request& request);
+  json run_page(api_request& request);
+  json live_figures(api_request& request);
+  json list_rows(api_request& request);
   json list_units(api_request& request);
   json show_unit(api_request& request);
   json send_export(api_request& request);
@@ -93,6 +103,7 @@ private:
   upload_spool uploads_{home_.uploads(), engine_.journal()};
   run_manager runs_{home_, engine_, keys_};
   std::vector<store::run_record> restored_runs_;
+  figures_cache figures_{engine_};
   conversations conversations_{engine_, runs_, home_};
   service_registry services_{engine_, runs_, home_};
   std::atomic<bool> stopping_ = false;

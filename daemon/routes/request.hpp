@@ -37,6 +37,7 @@ public:
   const std::vector<std::string>& path() const { return target_.segments; }
   /// "" if absent.
   std::string query(const std::string& name) const;
+  bool has_query(const std::string& name) const { return target_.query.contains(name); }
   /// A JSON object, or null if there is no body. Throws `input_error`.
   json read_body();
 
@@ -45,7 +46,7 @@ public:
   /// Sends part of a file in a stream: as it is after a line that gives its size, if the client accepts
   /// `api::raw_pieces_type`, and otherwise within a line.
   void send_file_piece(std::string_view file, std::string_view piece);
-  /// Sends part of a reply that is no JSON.
+  /// Sends part of a reply as it is. What the handler returns is then ignored.
   void send_bytes(std::string_view media_type, std::string_view piece);
   /// Sends progress as lines if the client accepts application/x-ndjson. It throws `net::peer_gone`
   /// once the client has left.

@@ -111,9 +111,40 @@ std::string repeatable_experiment(const report::run_details& run) {
   return config::as_toml(experiment);
 }
 
+/// `samples` has been offered the results.
+run_figures figures_from(const run_view& run, const report::result_schema& schema,
+                         const report::run_summary& summary, report::sample_picker& samples) {
+  if (!schema.compared_file.empty()) {
+    run.journal().for_each_row(run.record().id, schema.compared_file,
+                               [&](std::string_view, const json& row) { samples.offer(row); });
+  }
+  run_figures figures{.units_done = run.status().units.done, .version = run.version()};
+  figures.page =
+      report::render_page(summary, run.study_report(), samples.people(), repeatable_experiment(summary.run));
+  figures.report = to_text(run.terminal_report(summary));
+  figures.summary = to_text(summary);
+  return figures;
+}
+
 }  // namespace
 
-void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
+run_figures compute_figures(const run_view& run) {
+  const auto schema = run.schema();
+  report::sample_picker samples{schema};
+  bool has_sampled = false;
+  const auto for_each_row = [&](std::string_view file, const std::function<void(const json&)>& visit) {
+    const bool is_sampling = !std::exchange(has_sampled, true);
+    run.journal().for_each_row(run.record().id, file, [&](std::string_view, const json& row) {
+      if (is_sampling) {
+        samples.offer(row);
+      }
+      visit(row);
+    });
+  };
+  return figures_from(run, schema, run.summarise(for_each_row, nullptr), samples);
+}
+
+run_figures export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   const auto schema = run.schema();
   report::sample_picker samples{schema};
   results_export results{run, samples, sink};
@@ -122,12 +153,8 @@ void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   for (const auto& name : schema.files) {
     export_study_file(run, schema, name, sink);
   }
-  if (!schema.compared_file.empty()) {
-    run.journal().for_each_row(run.record().id, schema.compared_file,
-                               [&](std::string_view, const json& row) { samples.offer(row); });
-  }
-  sink("report.html", report::render_page(summary, run.study_report(), samples.people(),
-                                          repeatable_experiment(summary.run)));
+  auto figures = figures_from(run, schema, summary, samples);
+  sink("report.html", figures.page);
   if (const auto prompt = evolution::prompt_to_export(summary);
       prompt && !prompt->empty() && evolution::lineage_schema::of(schema).value().by.empty()) {
     sink("best_prompt.txt", *prompt + '\n');
@@ -143,6 +170,7 @@ void export_run(const run_view& run, bool with_calls, const export_sink& sink) {
   write_indented(summary_file, summary, "");
   summary_file.write("\n");
   summary_file.flush();
+  return figures;
 }
 
 }  // namespace understudy::daemon

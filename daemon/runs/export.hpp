@@ -9,7 +9,22 @@ namespace understudy::daemon {
 
 using report::export_sink;
 
-/// Writes the export piece by piece, so that no file is ever held whole.
-void export_run(const run_view& run, bool with_calls, const export_sink& sink);
+/// What one summary of a run gives, as it is sent.
+struct run_figures {
+  /// These two are JSON.
+  std::string summary;
+  std::string report;
+  /// report.html.
+  std::string page;
+  std::int64_t units_done = 0;
+  /// That of the view that they were made from.
+  std::string version;
+};
+
+/// Reads all of the run's rows.
+run_figures compute_figures(const run_view& run);
+
+/// Writes the export piece by piece, so that no file of rows is ever held whole.
+run_figures export_run(const run_view& run, bool with_calls, const export_sink& sink);
 
 }  // namespace understudy::daemon

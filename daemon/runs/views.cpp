@@ -24,10 +24,6 @@ std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional{text};
 }
 
-api::unit describe_unit(const std::string& id, const store::unit_record& unit) {
-  return {id, std::string{store::unit_state_names[unit.state]}, unless_empty(unit.error)};
-}
-
 /// What the run will have been charged at its end, if the rest of its calls cost as its answers have. It is
 /// unknown if the answers decide how many units there are.
 std::optional<double> projected_usd(const store::run_record& run, const store::tally& totals,
@@ -102,6 +98,10 @@ api::spending spending_of(const store::tally& totals, const std::optional<money>
   return {totals.spent.usd(), totals.unconfirmed.usd(), budget ? std::optional{budget->usd()} : std::nullopt};
 }
 
+api::unit describe_unit(const std::string& id, const store::unit_record& unit) {
+  return {id, std::string{store::unit_state_names[unit.state]}, unless_empty(unit.error)};
+}
+
 run_view::run_view(const actors::engine& engine, const std::string& id)
     : activity_{engine.activity(id)},
       disk_failure_{engine.journal().failure()},
@@ -144,6 +144,24 @@ api::run_status run_view::status() const {
   return status;
 }
 
+std::vector<api::run_status> statuses_of(const actors::engine& engine, uid_t owner) {
+  std::vector<api::run_status> statuses;
+  for (const auto& run : engine.journal().latest().runs()) {
+    try {
+      if (run.owner == owner) {
+        statuses.push_back(run_view{engine, run.id}.status());
+      }
+    } catch (const run_removed&) {
+      // Ignored: the run was removed after the list was read.
+    }
+  }
+  return statuses;
+}
+
+std::string run_view::version() const {
+  return to_text(json::array({journal_.last_commit(record_.id), record_.fingerprint, status()}));
+}
+
 report::run_details run_view::details(const report::result_schema& schema) const {
   report::run_details run{.data = schema.data,
                           .notes = schema.notes,
@@ -151,7 +169,7 @@ report::run_details run_view::details(const report::result_schema& schema) const
                           .experiment = record_.experiment,
                           .file_digests = record_.digests,
                           .model_digests = record_.model_digests,
-                          .version = std::string{version()}};
+                          .version = std::string{understudy::version()}};
   run.status.erase("notes");
   if (!schema.caveat.empty()) {
     run.caveat = schema.caveat;
@@ -219,8 +237,7 @@ report::study_report run_view::study_report() const {
   return study != nullptr ? study->report : report::study_report{};
 }
 
-api::terminal_report run_view::terminal_report() const {
-  const auto summary = summarise();
+api::terminal_report run_view::terminal_report(const report::run_summary& summary) const {
   const auto* study = find_study(text_at(record_.experiment, "study"));
   api::terminal_report document{.key_to_marks = report::key_to_marks(summary),
                                 .finding = summary.finding,
@@ -252,32 +269,6 @@ json run_view::character_file(const std::string& who) const {
        [&](auto unit, auto file) { return journal_.rows(record_.id, unit, file); },
        [this] { return summary(); }},
       who);
-}
-
-std::vector<api::unit> run_view::units(std::string_view prefix, std::string_view state,
-                                       std::size_t count_max) const {
-  std::map<std::string, store::unit_record> matches;
-  const auto consider = [&](std::string_view id, const store::unit_record& unit) {
-    if (id.starts_with(prefix) && (state.empty() || state == store::unit_state_names[unit.state])) {
-      matches.emplace(id, unit);
-    }
-    if (matches.size() > count_max) {
-      matches.erase(std::prev(matches.end()));
-    }
-  };
-  journal_.for_each_unit(record_.id, consider);
-  journal_.for_each_calling_unit(record_.id, [&](std::string_view id) {
-    if (id.starts_with(prefix) && !journal_.unit(record_.id, id)) {
-      consider(id, {});
-    }
-  });
-
-  std::vector<api::unit> list;
-  list.reserve(matches.size());
-  for (const auto& [id, unit] : matches) {
-    list.push_back(describe_unit(id, unit));
-  }
-  return list;
 }
 
 std::optional<api::unit> run_view::unit(const std::string& id) const {

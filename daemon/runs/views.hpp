@@ -16,6 +16,8 @@ public:
 };
 
 api::spending spending_of(const store::tally& totals, const std::optional<money>& budget);
+/// Without its calls and rows.
+api::unit describe_unit(const std::string& id, const store::unit_record& unit);
 
 /// A snapshot of one run, so that every document made from it is consistent.
 class run_view {
@@ -29,6 +31,8 @@ public:
   const store::reader& journal() const { return journal_; }
 
   api::run_status status() const;
+  /// Two views of a run that have the same version give the same documents.
+  std::string version() const;
   report::result_schema schema() const { return record_.design.get<report::result_schema>(); }
   /// Reads all of the run's rows.
   report::run_summary summarise() const;
@@ -40,12 +44,9 @@ public:
   /// Empty if this release lacks the run's study.
   report::study_report study_report() const;
   /// The summary's tables and sentences, as the command line prints them.
-  api::terminal_report terminal_report() const;
+  api::terminal_report terminal_report(const report::run_summary& summary) const;
   /// The character file of the run's character, or of its respondent `who`. Throws `input_error`.
   json character_file(const std::string& who) const;
-  /// The units that have ended or had an answer, in the order of their ids: those whose ids start with
-  /// `prefix` and, unless `state` is "", are in that state.
-  std::vector<api::unit> units(std::string_view prefix, std::string_view state, std::size_t count_max) const;
   /// Unset if the unit has neither ended nor had an answer.
   std::optional<api::unit> unit(const std::string& id) const;
   api::call call(std::string_view unit, const store::call_record& use) const;
@@ -59,5 +60,8 @@ private:
   store::reader journal_;
   store::run_record record_;
 };
+
+/// Of all the user's runs, oldest first.
+std::vector<api::run_status> statuses_of(const actors::engine& engine, uid_t owner);
 
 }  // namespace understudy::daemon
