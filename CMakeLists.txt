@@ -46,6 +46,7 @@ understudy_library(actors PUBLIC gateway simulation PRIVATE CAF::openssl CAF::io
 understudy_library(api PUBLIC core)
 understudy_embed(api api *.json)
 understudy_library(daemon PUBLIC actors api PRIVATE PkgConfig::systemd)
+understudy_embed(daemon daemon web/client/*)
 understudy_library(cli PUBLIC api config net report)
 understudy_embed(cli cli ../packaging/understudy.1.in ../studies/*/example/*)
 

@@ -78,6 +78,7 @@ exit_status prune_cache(session& cli, const arguments& args);
 exit_status make_certificates(session& cli, const arguments& args);
 exit_status chat(session& cli, const arguments& args);
 exit_status serve(session& cli, const arguments& args);
+exit_status view(session& cli, const arguments& args);
 exit_status back_up(session& cli, const arguments& args);
 exit_status restore(session& cli, const arguments& args);
 exit_status recover(session& cli, const arguments& args);

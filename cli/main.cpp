@@ -170,7 +170,11 @@ private:
     add_for_run("status", "Show how a run stands", status);
     add_for_run("watch", "Follow a run until it stops, and print its results", watch);
 
-    auto* sub = add_for_run("show", "Print a unit's conversations and scores, or list the units", show);
+    auto* sub = add(app_, "view", "Watch the runs and read their results in a browser", view);
+    sub->add_option("RUN", args_.run, "The run to show first (default: all)")
+        ->excludes(sub->add_flag("--stop", args_.stop_serving, "Close the view; its address stops working"));
+
+    sub = add_for_run("show", "Print a unit's conversations and scores, or list the units", show);
     sub->add_option("UNIT", args_.unit, "A unit's id, or a user's for all their units");
     sub->add_flag("--failed", args_.only_failed, "Only failed units");
 

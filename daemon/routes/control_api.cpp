@@ -17,12 +17,6 @@
 namespace understudy::daemon {
 namespace {
 
-bool path_matches(std::string_view pattern, const std::vector<std::string>& path) {
-  return std::ranges::equal(split(pattern.substr(1), '/'), path, [](auto expected, const auto& segment) {
-    return expected == "*" || expected == segment;
-  });
-}
-
 uid_t stored_daemon_user(store::journal& journal, const config::home& home) {
   if (home.is_shared) {
     return geteuid();
@@ -113,6 +107,8 @@ json control_api::route(api_request& request) {
       {"GET", "/v1/services", &control_api::list_services},
       {"POST", "/v1/services", &control_api::start_service},
       {"DELETE", "/v1/services/*", &control_api::stop_service},
+      {"POST", "/v1/view", &control_api::open_view},
+      {"DELETE", "/v1/view", &control_api::close_view},
   };
   const auto& head = request.exchange().head();
   for (const auto& [method, path, handler, is_for_administrators] : routes) {

@@ -10,6 +10,7 @@
 #include "daemon/runs/run_manager.hpp"
 #include "daemon/runs/views.hpp"
 #include "daemon/systemd.hpp"
+#include "daemon/web/view_registry.hpp"
 
 namespace understudy::daemon {
 
@@ -71,6 +72,10 @@ private:
   json send_metrics(api_request& request);
   json send_backup(api_request& request);
 
+  // In view.cpp.
+  json open_view(api_request& request);
+  json close_view(api_request& request);
+
   // In chat.cpp.
   json import_card(api_request& request);
   json check_character(api_request& request);
@@ -107,6 +112,8 @@ private:
   conversations conversations_{engine_, runs_, home_};
   service_registry services_{engine_, runs_, home_};
   std::atomic<bool> stopping_ = false;
+  /// Last, so that its requests end first.
+  view_registry views_{[this](net::exchange& exchange) { handle(exchange); }};
 };
 
 }  // namespace understudy::daemon

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "api/media_types.hpp"
 #include "core/base64.hpp"
 #include "core/picture.hpp"
@@ -17,6 +19,12 @@ constexpr std::string_view json_lines = "application/x-ndjson";
 constexpr std::chrono::milliseconds progress_interval{100};
 
 }  // namespace
+
+bool path_matches(std::string_view pattern, const std::vector<std::string>& path) {
+  return std::ranges::equal(split(pattern.substr(1), '/'), path, [](auto expected, const auto& segment) {
+    return expected == "*" || expected == segment;
+  });
+}
 
 api_request::api_request(net::exchange& exchange, uid_t owner)
     : exchange_{exchange},

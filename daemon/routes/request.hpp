@@ -23,6 +23,9 @@ public:
   using input_error::input_error;
 };
 
+/// In a pattern such as "/v1/runs/*", a star stands for any one segment.
+bool path_matches(std::string_view pattern, const std::vector<std::string>& path);
+
 /// One request to the control API. The reply is one JSON document, unless it has been made a stream: then
 /// it is JSON lines, of which the last has `result` or `error`, or else bytes, which an error cuts short.
 class api_request {

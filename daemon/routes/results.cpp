@@ -45,7 +45,9 @@ json control_api::run_report(api_request& request) {
 }
 
 json control_api::run_page(api_request& request) {
-  request.send_bytes("text/html; charset=utf-8", figures_.current(run_in(request).id)->page);
+  const auto id = run_in(request).id;
+  const auto latest = request.query("live") == "true" ? figures_.latest(id).figures : nullptr;
+  request.send_bytes("text/html; charset=utf-8", (latest ? latest : figures_.current(id))->page);
   return nullptr;
 }
 

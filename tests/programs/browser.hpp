@@ -7,15 +7,25 @@ namespace understudy::testing {
 /// What a page can connect to.
 enum class page_network { none, loopback };
 
+inline strings chromium_command(const lab& env, page_network network, const strings& arguments) {
+  const std::string exception = network == page_network::loopback ? ", EXCLUDE 127.0.0.1" : "";
+  strings command{"chromium",
+                  "--headless",
+                  "--no-sandbox",
+                  "--disable-gpu",
+                  "--allow-file-access-from-files",
+                  "--no-proxy-server",
+                  "--host-resolver-rules=MAP * ~NOTFOUND" + exception,
+                  "--disable-background-networking",
+                  "--user-data-dir=" + (env.folder / "browser").string()};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
 /// Opens the page in Chromium. `task` is an option such as "--dump-dom".
 inline process_result run_chromium(const lab& env, const std::filesystem::path& page, const std::string& task,
                                    page_network network = page_network::none) {
-  const std::string exception = network == page_network::loopback ? ", EXCLUDE 127.0.0.1" : "";
-  return running_command{
-      {.command = {"chromium", "--headless", "--no-sandbox", "--disable-gpu",
-                   "--allow-file-access-from-files", "--no-proxy-server",
-                   "--host-resolver-rules=MAP * ~NOTFOUND" + exception, "--disable-background-networking",
-                   "--user-data-dir=" + (env.folder / "browser").string(), task, "file://" + page.string()}}}
+  return running_command{{.command = chromium_command(env, network, {task, "file://" + page.string()})}}
       .finish();
 }
 

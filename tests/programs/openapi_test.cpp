@@ -163,6 +163,8 @@ void try_talk(validating_client& api, const lab& env) {
   const auto service =
       api.call("post /v1/services", {}, {{"run", character.at("run")}, {"port", 0}, {"budget_usd", 1}});
   api.call("get /v1/services");
+  api.call("post /v1/view", {}, character);
+  api.call("delete /v1/view");
   api.call("delete /v1/services/{port}", {to_text(service.at("port"))});
 }
 

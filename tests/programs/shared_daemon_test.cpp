@@ -1,4 +1,4 @@
-#include "tests/programs/fixture.hpp"
+#include "tests/programs/view_client.hpp"
 
 namespace understudy::testing {
 namespace {
@@ -87,6 +87,21 @@ TEST_F(shared_daemon, users_have_their_own_runs_keys_and_answers) {
   EXPECT_EQ(env.provider.calls(), 8);
   EXPECT_THAT(command(service, {"run"}).err, HasSubstr("needs a key"));
   EXPECT_THAT(command(outsider, {"ls"}).err, HasSubstr("usermod -aG understudy"));
+}
+
+TEST_F(shared_daemon, a_web_view_acts_as_its_user_and_takes_no_other_users_token) {
+  env.write_experiment(1);
+  const auto run = "v1/runs/" + text_at(command(ada, {"run", "--json"}, true).document(), "id");
+  const view_client adas{command(ada, {"view", "--json"}).document()};
+  const view_client bens{command(ben, {"view", "--json"}).document()};
+  for (const auto* part : {"/rows", "/units", "/live", "/page"}) {
+    EXPECT_EQ(adas.get(run + part).status, 200) << part;
+    EXPECT_EQ(bens.get(run + part).status, 404) << part;
+    EXPECT_EQ(adas.send({"GET", bens.root + run + part}).status, 403) << part;
+  }
+  EXPECT_EQ(bens.post(run + "/pause").status, 404);
+  EXPECT_THAT(command(ben, {"view", "--stop"}), exits(0));
+  EXPECT_EQ(adas.get("").status, 200);
 }
 
 TEST_F(shared_daemon, a_character_remembers_each_user_apart) {
