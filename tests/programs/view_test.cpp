@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/programs/browser_tab.hpp"
 #include "tests/programs/examples.hpp"
 
@@ -68,8 +70,8 @@ TEST_F(web_view_in_browser, watches_a_run_move_and_pauses_and_resumes_it_from_th
   tab->wait_for_text("Live results, from 3 units");
   tab->evaluate(fmt::format("window.fold = {}.querySelector('details'); fold.open = true", framed_report));
   tab->choose("Pause");
-  *calls_allowed = 4;
   tab->wait_for_text("Paused");
+  *calls_allowed = 4;
   EXPECT_EQ(env.query({"status", run}).at("reason"), "user");
   tab->wait_for("document.activeElement.textContent === 'Resume'");
   tab->choose("Resume");
@@ -78,10 +80,12 @@ TEST_F(web_view_in_browser, watches_a_run_move_and_pauses_and_resumes_it_from_th
   tab->choose("Raise budget");
   tab->enter("2.5");
   tab->wait_for_text("of $2.50");
-  EXPECT_EQ(env.query({"status", run}).at("budget_usd"), 2.5);
-
   tab->hide();
   tab->wait_for("document.hidden");
+  EXPECT_EQ(env.query({"status", run}).at("budget_usd"), 2.5);
+
+  // Also collects the news of any request that was sent before the tab was hidden.
+  EXPECT_EQ(tab->evaluate("document.hidden"), true);
   const auto requests_before = tab->requests;
   *calls_allowed = SIZE_MAX;
   EXPECT_THAT(env.command({"watch", run}), exits(0));
@@ -129,6 +133,29 @@ TEST_F(web_view_in_browser, shows_markup_as_text_on_every_screen_and_interviews_
   tab->open(fmt::format("{}#/compare/{}/{}", all_runs, run, other));
   tab->wait_for(R"(/seed\s+1\s+2/.test(document.body.innerText))");
   expect_only_text_and_no_overflow();
+}
+
+TEST_F(web_view_in_browser, turns_pages_by_cursor_and_comes_back_to_the_same_page) {
+  env.provider.set_script(answer_in_requested_format);
+  env.write_experiment(30);
+  const std::string run = env.run().document().at("id");
+  const auto units = env.query({"show", run});
+  ASSERT_EQ(units.size(), 60);
+  tab->open(text_at(env.query({"view", run}), "url") + "/units");
+  const std::string listed = "[...document.querySelectorAll('td a')].map(link => link.textContent)";
+  tab->wait_for(listed + ".length === 50");
+  auto seen = tab->evaluate(listed).get<std::set<std::string>>();
+  tab->choose("Next");
+  tab->wait_for(listed + ".length === 10");
+  const strings second_page = tab->evaluate(listed);
+  seen.insert(second_page.begin(), second_page.end());
+  EXPECT_EQ(seen.size(), units.size());
+
+  tab->choose(second_page.front());
+  tab->wait_for_text("Exact conversation");
+  tab->evaluate("history.back()");
+  tab->wait_for_text("Page 2");
+  EXPECT_EQ(tab->evaluate(listed), json(second_page));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ function differences(runs, summaries) {
   if (names.length === 0) return h('p.quiet', {}, 'Their settings and data are the same.');
   const cell = (name, value) => {
     const text = typeof value === 'number' ? String(value) : plain(value);
-    return h('div.setting', {}, (name.startsWith('checksum.') ? shortened(text, 12) : text) || h('span.quiet', {}, 'not set'));
+    return (name.startsWith('checksum.') ? shortened(text, 12) : text) || h('span.quiet', {}, 'not set');
   };
   return table('Settings that differ', ['Setting', ...runs.map(nameOf)],
     names.map(name => ({key: name, cells: [name, ...sides.map(side => cell(name, side[name]))]})));
@@ -36,7 +36,7 @@ const statusCard = run => h('section.card.side', {'data-key': run.id},
 
 export function compareScreen(signal, runs) {
   const statuses = h('div.pair');
-  const settings = h('div', {}, h('p.quiet', {}, 'Loading…'));
+  const settings = h('div.differences', {}, h('p.quiet', {}, 'Loading…'));
   const summaries = [null, null];
   onRuns(signal, () => render(statuses, runs.map(run => statusCard(runNamed(run.id) ?? run))));
   const reports = runs.map((run, i) => h('div', {}, h('h2.subtitle', {}, `Results of ${nameOf(run)}`),
@@ -44,7 +44,7 @@ export function compareScreen(signal, runs) {
       summaries[i] = summary;
       if (summaries.every(Boolean)) render(settings, differences(runs, summaries));
     })));
-  return h('div', {}, h('a.back', {href: link()}, 'All runs'),
+  return h('div', {}, h('div.links', {}, h('a.back', {href: link()}, 'All runs')),
     h('header.heading', {}, h('h1', {tabindex: -1}, 'Two runs side by side')),
     h('div.stack', {}, statuses, h('section.card', {}, h('h2', {}, 'What differs'), settings), h('div.pair', {}, reports)));
 }

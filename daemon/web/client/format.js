@@ -13,7 +13,10 @@ export function usd(amount) {
 export const moment = time => new Date(time).toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'short'});
 
 /** "cut_off" as "Cut off". */
-export const titled = name => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
+export const titled = name => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ').replaceAll('.', ': ');
+
+/** "" is the file of results. */
+export const titleOfFile = name => titled(name.replace(/\.jsonl$/, '') || 'results');
 
 /** Any JSON value, on one line if it has no long text. */
 export function plain(value) {

@@ -2,21 +2,21 @@
 
 import {link} from './address.js';
 import {h, render, table} from './dom.js';
-import {plain, shortened, titled} from './format.js';
+import {plain, shortened, titled, titleOfFile} from './format.js';
 import {pager} from './pager.js';
 import {rowTable} from './row_table.js';
 import {studyOf} from './studies.js';
 
-const answersPerCard = 4;
+const answersPerCard = 5;
 
 const textField = (label, name, placeholder) => h('label.wide', {}, label, h('input', {type: 'search', name, placeholder}));
 
 /** What a row is about, and what the person said or did. */
 function gistOf(row) {
-  const subject = [row.concept, row.question, row.method, row.scenario, row.task && `task ${row.task}`,
+  const subject = [row.concept, row.question ?? row.stage?.replaceAll('_', ' '), row.method, row.scenario, row.world && `world ${row.world}`, row.task && `task ${row.task}`,
     'round' in row && `round ${row.round}`].filter(Boolean).join(' · ');
   if ('bought' in row) return [subject, row.bought === null ? 'Bought nothing' : `Bought ${row.bought}`];
-  return [subject, [plain(row.answer), plain(row.text ?? row.top_titles)].filter(Boolean).join(': ') || 'No answer'];
+  return [subject, [...new Set([plain(row.answer), plain(row.text ?? row.top_titles)])].filter(Boolean).join(': ') || 'No answer'];
 }
 
 function personCard(run, id, rows) {
@@ -24,7 +24,7 @@ function personCard(run, id, rows) {
   return h('li.card.person', {'data-key': id},
     h('h2', {}, h('a', {href: link('runs', run.id, 'people', id), dir: 'auto'}, id)),
     h('dl', {}, rows.slice(0, answersPerCard).map(gistOf).map(([subject, said]) =>
-      [h('dt', {}, subject), h('dd', {dir: 'auto'}, shortened(said, 140))])),
+      h('div', {}, h('dt', {}, subject), h('dd', {dir: 'auto'}, shortened(said, 140))))),
     more > 0 && h('p.quiet', {}, `and ${more} more`));
 }
 
@@ -51,7 +51,7 @@ export function rowList(signal, run) {
     fields: [h('label', {}, 'Table', files), textField('Find rows', 'search', 'Words in any column')],
     onPage: (page, filters) => {
       if (files.length > 0) return;
-      render(files, ['', ...page.files].map(name => h('option', {value: name}, titled(name.replace(/\.jsonl$/, '') || 'results'))));
+      render(files, ['', ...page.files].map(name => h('option', {value: name}, titleOfFile(name))));
       files.value = filters.file ?? '';
     },
     draw: entries => h('div.card.flush', {}, rowTable(entries, {linkTo: unit => link('runs', run.id, 'units', unit)})),

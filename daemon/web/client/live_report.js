@@ -7,8 +7,17 @@ import {counted} from './format.js';
 import {nameOf} from './studies.js';
 
 const refreshIntervalMs = 2000;
-/** While figures are known to be on their way. */
-const shortIntervalMs = 300;
+/** While figures are on their way, the interval doubles from this. */
+const intervalMsMin = 200;
+
+/** Gives up the page's own margins, and puts first what moves while an evolution runs: its curve and lineage. */
+function fitToView(page) {
+  page.head.append(Object.assign(page.createElement('style'), {textContent: `
+    html { overflow: hidden; }
+    body { max-width: none; padding: 4px; }
+    @media (max-width: 34rem) { .overview .label { min-width: 6rem; } }`}));
+  page.querySelector('header').after(...page.querySelectorAll('body > section:has(> pre)'));
+}
 
 /** Adds a frame with the latest page to `parent`, hidden, and returns it once it has loaded. */
 async function loadFrame(parent, run) {
@@ -25,7 +34,7 @@ async function loadFrame(parent, run) {
     frame.remove();
     throw new Error('The report could not be loaded.');
   }
-  Object.assign(frame.contentDocument.body.style, {padding: '4px', maxWidth: 'none'});
+  fitToView(frame.contentDocument);
   return frame;
 }
 
@@ -35,7 +44,6 @@ function reveal(frame) {
   const fit = () => {
     frame.style.height = `${Math.ceil(page.getBoundingClientRect().height)}px`;
   };
-  page.style.overflow = 'hidden';
   frame.hidden = false;
   fit();
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(page);
@@ -62,6 +70,7 @@ export function liveReport(signal, run, onSummary = () => {}) {
   const report = h('section.card.report', {}, note);
   let frame = null;
   let shownVersion = null;
+  let waits = 0;
 
   /** Returns how long to wait before the next time, or null if the run must move first. */
   async function refresh() {
@@ -77,7 +86,8 @@ export function liveReport(signal, run, onSummary = () => {}) {
     const text = freshness(latest, live);
     render(note, text && h('p.quiet.freshness', {}, text));
     if (live.summary && latest.state === 'running') return refreshIntervalMs;
-    return live.is_current ? null : shortIntervalMs;
+    waits = live.is_current ? 0 : waits + 1;
+    return live.is_current ? null : Math.min(refreshIntervalMs, intervalMsMin * 2 ** (waits - 1));
   }
 
   (async () => {

@@ -9,9 +9,11 @@ import {progressMark, untilProgress} from './feed.js';
 const requestsPerPageMax = 20;
 const typingDelayMs = 200;
 const refreshIntervalMs = 2000;
+/** So that a search which is left open does not keep the daemon busy. */
+const refreshTimeShareMax = 0.02;
 
 /** Up to `limit` of a run's `kind`, "rows" or "units", from `cursor` on. */
-export async function readPage(signal, run, kind, {cursor, limit, ...filters}) {
+export async function readPage(signal, run, kind, {cursor = '', limit, ...filters}) {
   const page = {items: [], next: cursor};
   for (let requests = 0; requests < requestsPerPageMax; ++requests) {
     const parameters = {...filters, cursor: page.next, limit: limit - page.items.length};
@@ -40,21 +42,28 @@ export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPag
   let cursors = history.state?.cursors ?? [''];
   let loading = null;
 
+  async function turnTo(label, nextCursors) {
+    await show(nextCursors);
+    // The buttons above the list, so that the reader is at the start of the new page.
+    list.querySelector(`[data-key=${label}]`)?.focus();
+  }
+
   const turnButton = (label, isPossible, nextCursors) => h('button', {
-    'data-key': label, 'aria-disabled': !isPossible && 'true',
-    onclick: () => isPossible && show(nextCursors),
+    'data-key': label, 'aria-disabled': !isPossible && 'true', onclick: () => isPossible && turnTo(label, nextCursors),
   }, label);
 
-  const contentOf = page => [
-    (page.next || cursors.length > 1) && h('div.pages', {},
-      turnButton('Previous', cursors.length > 1, cursors.slice(0, -1)),
-      h('span.quiet', {role: 'status'}, `Page ${cursors.length}`), turnButton('Next', page.next, [...cursors, page.next])),
-    page.items.length > 0 ? draw(page.items) : h('p.empty.card', {role: 'status'}, emptyNote(page, filters.search || filters.prefix || filters.state))];
+  const pageButtons = (page, place) => (page.next || cursors.length > 1) && h(`div.pages.${place}`, {},
+    turnButton('Previous', cursors.length > 1, cursors.slice(0, -1)), h('span.quiet', {}, `Page ${cursors.length}`),
+    turnButton('Next', page.next, [...cursors, page.next]));
+
+  const contentOf = page => [pageButtons(page, 'above'), page.items.length > 0
+    ? [draw(page.items), pageButtons(page, 'below')]
+    : h('p.empty.card', {role: 'status'}, emptyNote(page, filters.search || filters.prefix || filters.state))];
 
   /** Reads the last page again as the run adds to it. */
-  async function follow(mark, current) {
+  async function follow(mark, current, readingMs) {
     await untilProgress(run.id, mark, current);
-    await sleep(refreshIntervalMs);
+    await sleep(Math.max(refreshIntervalMs, readingMs / refreshTimeShareMax));
     if (!current.aborted) show(cursors);
   }
 
@@ -64,13 +73,14 @@ export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPag
     loading = new AbortController();
     const current = loading.signal;
     const mark = progressMark(run.id);
+    const start = performance.now();
     cursors = nextCursors;
     remember(filters, {cursors});
     try {
       const page = await readPage(current, run, kind, {...filters, ...fixed, limit, cursor: cursors.at(-1)});
       onPage(page, filters);
       render(list, contentOf(page));
-      if (!page.next) follow(mark, current);
+      if (!page.next) follow(mark, current, performance.now() - start);
     } catch (error) {
       if (!current.aborted) render(list, problem(error));
     }

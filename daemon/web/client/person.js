@@ -3,6 +3,7 @@
 import {link} from './address.js';
 import {get, pathOf} from './api.js';
 import {h, problem} from './dom.js';
+import {titleOfFile} from './format.js';
 import {interview} from './interview.js';
 import {readPage} from './pager.js';
 import {rowTable} from './row_table.js';
@@ -30,26 +31,32 @@ function foldedUnit(signal, run, id, open) {
   return fold;
 }
 
-/** The person's rows and units. Where units are not named after people, the whole run has to be searched. */
-async function findPerson(signal, run, id) {
-  const {person, file} = studyOf(run);
-  const units = (await readPage(signal, run, 'units', {prefix: `${id}/`, limit: rowsPerRequest})).items.map(unit => unit.id);
-  const filter = units.length > 0 ? {prefix: `${id}/`} : {search: id};
+/** One file's rows about the person, and the names of the run's files. */
+async function rowsAbout(signal, run, id, query) {
   const entries = [];
-  let cursor = '';
+  let page = {next: ''};
   do {
-    const page = await readPage(signal, run, 'rows', {...filter, file, cursor, limit: rowsPerRequest});
-    entries.push(...page.items.filter(({row}) => String(row[person]) === id));
-    cursor = page.next;
-  } while (cursor && entries.length < rowsPerRequest);
-  return {entries, units: [...new Set([...units, ...entries.map(entry => entry.unit)])]};
+    page = await readPage(signal, run, 'rows', {...query, cursor: page.next, limit: rowsPerRequest});
+    entries.push(...page.items.filter(({row}) => String(row[studyOf(run).person]) === id));
+  } while (page.next && entries.length < rowsPerRequest);
+  return {file: query.file, entries, files: page.files};
+}
+
+/** The person's tables and units. Where units are not named after people, the whole run has to be searched. */
+async function findPerson(signal, run, id) {
+  const named = (await readPage(signal, run, 'units', {prefix: `${id}/`, limit: rowsPerRequest})).items;
+  const filter = named.length > 0 ? {prefix: `${id}/`} : {search: id};
+  const tables = [await rowsAbout(signal, run, id, {...filter, file: ''})];
+  for (const file of tables[0].files) tables.push(await rowsAbout(signal, run, id, {...filter, file}));
+  const units = new Set([...named.map(unit => unit.id), ...tables.flatMap(({entries}) => entries.map(entry => entry.unit))]);
+  return {tables: tables.filter(({entries}) => entries.length > 0), units: [...units].sort()};
 }
 
 export function personPage(signal, run, id) {
   const study = studyOf(run);
-  const record = findPerson(signal, run, id).then(({entries, units}) => (units.length === 0
+  const record = findPerson(signal, run, id).then(({tables, units}) => (units.length === 0
     ? h('p.empty.card', {}, 'This run has no answers from anybody of that name so far.')
-    : [entries.length > 0 && titledCard('Answers', rowTable(entries, {without: study.person})),
+    : [tables.map(({file, entries}) => titledCard(titleOfFile(file), rowTable(entries, {without: study.person}))),
       titledCard('Exact conversations', units.map((unit, i) => foldedUnit(signal, run, unit, i === 0)))]));
   const canTalk = study.interview === 'person';
   return h('section', {}, h('h2.subject', {tabindex: -1, dir: 'auto'}, id),

@@ -6,14 +6,19 @@ import {flattened, plain, shortened, titled} from './format.js';
 /** Longer cells are prose, and wrap. */
 const unwrappedLengthMax = 40;
 
+function addsNothing(row, name) {
+  const repeatsAnswer = (name === 'text' || name === 'value') && row[name] === row.answer;
+  return repeatsAnswer || row[name] === false || plain(row[name]) === '';
+}
+
 /**
- * `entries` are `{unit, row}`. A column that is empty or false all the way down is left out, and so is `without`.
+ * `entries` are `{unit, row}`. A column that adds nothing to any row is left out, and so is `without`.
  * With `linkTo`, each row starts with a link to its unit, and long texts are cut short.
  */
 export function rowTable(entries, {linkTo, without} = {}) {
   const rows = entries.map(({row}) => flattened(row));
   const columns = [...new Set(rows.flatMap(Object.keys))]
-    .filter(name => name !== without && rows.some(row => row[name] !== false && plain(row[name]) !== ''));
+    .filter(name => name !== without && !rows.every(row => addsNothing(row, name)));
   const cell = text => (text.length > unwrappedLengthMax ? h('div.prose', {}, linkTo ? shortened(text, 240) : text) : text);
   const opener = unit => (linkTo ? [h('a', {href: linkTo(unit), 'aria-label': `Read ${unit}`}, 'Read')] : []);
   return table('Rows', [...(linkTo ? ['Conversation'] : []), ...columns.map(titled)], rows.map((row, i) =>

@@ -37,9 +37,11 @@ export function runScreen(signal, run, tabName, item) {
   });
   const tabs = tabsOf(signal, run, item);
   const current = tabs.find(tab => tab.name === tabName) ?? tabs[0];
-  return h('div', {}, h('a.back', {href: link()}, 'All runs'), header,
-    h('nav.tabs', {'aria-label': 'Parts of the run'},
-      tabs.map(tab => h('a', {href: link('runs', run.id, tab.name), 'aria-current': tab === current && 'page'}, tab.label)),
-      h('a.download', {href: `v1/${pathOf(['runs', run.id, 'page'])}`, download: `report-${run.id}.html`}, 'Download report')),
+  return h('div', {},
+    h('div.links', {}, h('a.back', {href: link()}, 'All runs'),
+      h('a', {href: `v1/${pathOf(['runs', run.id, 'page'])}`, download: `report-${run.id}.html`}, 'Download report')),
+    header,
+    h('nav.tabs', {'aria-label': 'Parts of the run'}, tabs.map(tab =>
+      h('a', {href: link('runs', run.id, tab.name), 'aria-current': tab === current && 'page'}, tab.label))),
     current.content());
 }
