@@ -58,15 +58,20 @@ export function rowList(signal, run) {
   });
 }
 
+function unitTable(run, units) {
+  const hasErrors = units.some(unit => unit.error);
+  return table('Conversations', ['Conversation', 'State', ...(hasErrors ? ['Problem'] : [])], units.map(unit => ({
+    key: unit.id,
+    cells: [h('a', {href: link('runs', run.id, 'units', unit.id)}, unit.id),
+      h('span.badge', {'data-state': unit.state}, titled(unit.state)), ...(hasErrors ? [h('div.prose', {}, unit.error)] : [])],
+  })));
+}
+
 export function unitList(signal, run) {
   const states = h('select', {name: 'state'}, ['', 'done', 'failed'].map(state => h('option', {value: state}, titled(state || 'all'))));
   return pager(signal, run, {
     kind: 'units', limit: 50,
     fields: [h('label', {}, 'State', states), textField('Find conversations', 'prefix', 'The start of a name')],
-    draw: units => h('div.card.flush', {}, table('Conversations', ['Conversation', 'State', 'Problem'], units.map(unit => ({
-      key: unit.id,
-      cells: [h('a', {href: link('runs', run.id, 'units', unit.id)}, unit.id),
-        h('span.badge', {'data-state': unit.state}, titled(unit.state)), unit.error && h('div.prose', {}, unit.error)],
-    })))),
+    draw: units => h('div.card.flush', {}, unitTable(run, units)),
   });
 }
