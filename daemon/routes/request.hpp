@@ -23,6 +23,9 @@ public:
   using input_error::input_error;
 };
 
+/// In a pattern such as "/v1/runs/*", a star stands for any one segment.
+bool path_matches(std::string_view pattern, const std::vector<std::string>& path);
+
 /// One request to the control API. The reply is one JSON document, unless it has been made a stream: then
 /// it is JSON lines, of which the last has `result` or `error`, or else bytes, which an error cuts short.
 class api_request {
@@ -37,6 +40,7 @@ public:
   const std::vector<std::string>& path() const { return target_.segments; }
   /// "" if absent.
   std::string query(const std::string& name) const;
+  bool has_query(const std::string& name) const { return target_.query.contains(name); }
   /// A JSON object, or null if there is no body. Throws `input_error`.
   json read_body();
 
@@ -45,7 +49,7 @@ public:
   /// Sends part of a file in a stream: as it is after a line that gives its size, if the client accepts
   /// `api::raw_pieces_type`, and otherwise within a line.
   void send_file_piece(std::string_view file, std::string_view piece);
-  /// Sends part of a reply that is no JSON.
+  /// Sends part of a reply as it is. What the handler returns is then ignored.
   void send_bytes(std::string_view media_type, std::string_view piece);
   /// Sends progress as lines if the client accepts application/x-ndjson. It throws `net::peer_gone`
   /// once the client has left.
