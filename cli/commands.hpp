@@ -19,6 +19,8 @@ struct arguments {
   std::filesystem::path folder;
   /// Each KEY=VALUE of --set.
   std::vector<std::string> assignments;
+  /// Each NAME=FILE of --upload.
+  std::vector<std::string> uploads;
   std::string run;
   /// The id of one of the run's units, for `show`.
   std::string unit;

@@ -21,13 +21,24 @@ std::filesystem::path experiment_at(const std::filesystem::path& path) {
   return path.empty() || is_directory(path, absent) ? path / experiment_file_name : path;
 }
 
+config::document read_experiment(const std::filesystem::path& path) {
+  return path == "-" ? config::document::parse(config::read_edited_text("/dev/stdin"), "standard input")
+                     : config::document::read(experiment_at(path));
+}
+
 }  // namespace
 
 experiment_file::experiment_file(const arguments& args)
-    : folder_{experiment_at(args.file).parent_path()},
-      document_{config::document::read(experiment_at(args.file))} {
+    : folder_{experiment_at(args.file).parent_path()}, document_{read_experiment(args.file)} {
   for (const auto& assignment : args.assignments) {
     document_.set(assignment);
+  }
+  for (const auto& upload : args.uploads) {
+    const auto equals = upload.find('=');
+    if (equals == std::string::npos) {
+      throw input_error{"--upload {}: write NAME=FILE, as in --upload people=today.csv.", upload};
+    }
+    uploads_[upload.substr(0, equals)] = upload.substr(equals + 1);
   }
 }
 
@@ -146,30 +157,41 @@ json experiment_file::portable_values(const api::study_list& studies) const {
   return values;
 }
 
-json experiment_file::submit(session& cli, const std::string& target) const try {
-  json request{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
-  const api::check_reply needs = cli.daemon().post("/v1/check", request);
-
+std::map<std::string, std::filesystem::path> experiment_file::data_files(
+    const json& data, const std::vector<std::string>& folders) const {
   std::map<std::string, std::filesystem::path> files;
   const auto add_files = [&](const settings_reader& table) {
     for (const auto& name : table.names()) {
       if (table.raw(name).is_string()) {
-        files[table.key(name).substr(std::string_view{"data."}.size())] =
-            file_at(table, name, std::ranges::count(needs.folders, name) > 0);
+        const auto key = table.key(name).substr(std::string_view{"data."}.size());
+        files[key] = uploads_.contains(key) ? resolved(folder_, table.text(name).value())
+                                            : file_at(table, name, std::ranges::count(folders, name) > 0);
       }
     }
   };
-  const auto named = member(request.at("experiment"), "data");
-  add_files({named, "data"});
-  for (const auto& [set, table] : member(named, "sets").items()) {
+  add_files({data, "data"});
+  for (const auto& [set, table] : member(data, "sets").items()) {
     add_files({table, "data.sets." + set});
   }
+  for (const auto& [name, file] : uploads_) {
+    if (!files.contains(name)) {
+      throw input_error{"--upload {0}: the experiment has no data.{0}. Name a file under [data].", name};
+    }
+  }
+  return files;
+}
+
+json experiment_file::submit(session& cli, const std::string& target) const try {
+  json request{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
+  const api::check_reply needs = cli.daemon().post("/v1/check", request);
+
+  const auto files = data_files(member(request.at("experiment"), "data"), needs.folders);
   const auto upload = [&](const std::string& name, const std::filesystem::path& file) {
     request["uploads"][name] =
         cli.daemon().upload(file, [&](const progress& update) { cli.out.show_progress(update); });
   };
   for (const auto& [name, file] : files) {
-    upload(name, file);
+    upload(name, uploads_.contains(name) ? uploads_.at(name) : file);
   }
   request["keys"] = keys_for(needs);
   try {
@@ -184,7 +206,7 @@ json experiment_file::submit(session& cli, const std::string& target) const try 
   }
   return cli.daemon().post(target, request, cli.progress_lines());
 } catch (const setting_error& error) {
-  throw document_.locate(error);
+  throw setting_error{error.key(), document_.locate(error).what()};
 }
 
 }  // namespace understudy::cli

@@ -9,7 +9,8 @@ namespace understudy::cli {
 /// An experiment on the user's disk, which the daemon cannot see.
 class experiment_file {
 public:
-  /// Reads the file and its templates, and applies each --set.
+  /// Reads the file and its templates, and applies each --set. The file "-" is standard input, whose paths
+  /// are relative to the working folder.
   explicit experiment_file(const arguments& args);
 
   /// Has the daemon check it, sends its data, pictures and keys, and then posts it to `target`.
@@ -21,6 +22,9 @@ public:
 private:
   /// The experiment with nothing left in it that depends on our working folder.
   json portable_values(const api::study_list& studies) const;
+  /// Where `data` says that each file is, by its upload's name. `folders` are the names that may be folders.
+  std::map<std::string, std::filesystem::path> data_files(const json& data,
+                                                          const std::vector<std::string>& folders) const;
   /// The file that a setting names. Throws `setting_error` if it cannot be read.
   std::filesystem::path file_at(const settings_reader& table, const std::string& name,
                                 bool may_be_folder = false) const;
@@ -37,6 +41,8 @@ private:
 
   std::filesystem::path folder_;
   config::document document_;
+  /// The files that --upload sends in place of those that the experiment names.
+  std::map<std::string, std::filesystem::path> uploads_;
 };
 
 }  // namespace understudy::cli

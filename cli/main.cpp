@@ -5,6 +5,7 @@
 #include "cli/examples.hpp"
 #include "cli/manual_page.hpp"
 #include "core/error.hpp"
+#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 
@@ -72,10 +73,15 @@ private:
 
   CLI::App* add_for_experiment(const std::string& name, const std::string& help, command action) {
     auto* added = add(app_, name, help, action);
-    added->add_option("FILE", args_.file,
-                      "The experiment, or a folder with an experiment.toml (default: this one)");
+    added->add_option(
+        "FILE", args_.file,
+        "The experiment, - for standard input, or a folder with an experiment.toml (default: this one)");
     added->add_option("--set", args_.assignments, "Change a setting, as in budget_usd=5")
         ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    added
+        ->add_option("--upload", args_.uploads, "Read data.NAME from this file, but keep its name in reports")
+        ->type_name("NAME=FILE")
         ->allow_extra_args(false);
     return added;
   }
@@ -240,7 +246,11 @@ exit_status run_command_line(int argc, char** argv) {
     return exit_status::done;
   } catch (const std::exception& error) {
     cli.out.say(fmt::format("understudy: {}", error.what()));
-    cli.out.result({{"error", {{"message", error.what()}}}}, "");
+    json described{{"message", error.what()}};
+    if (const auto* mistake = dynamic_cast<const setting_error*>(&error)) {
+      described["setting"] = mistake->key();
+    }
+    cli.out.result({{"error", described}}, "");
     return dynamic_cast<const input_error*>(&error) ? exit_status::bad_input : exit_status::failed;
   }
 }

@@ -27,7 +27,9 @@ exit_status print_daemon(session& cli, const std::optional<api::daemon_status>& 
     text += fmt::format("\nWorker {} has {}, and has scored {}.", worker.name,
                         counted(worker.evaluators, "evaluator"), counted(worker.texts, "text"));
   }
-  cli.out.result(*status, text);
+  json document(*status);
+  document["socket"] = cli.client().home().socket();
+  cli.out.result(document, text);
   return exit_status::done;
 }
 
