@@ -31,6 +31,7 @@ def test_each_type_reaches_the_prompt_plainly_and_comes_back(provider: Provider)
             "renewal": [date(2025, 2, 1), None],
             "spend": [Decimal("9.90"), None],
             "pets": [np.array(["cat", "dog"]), []],
+            "shops": [pd.array(["Bath", "York"]), {"Hull", "Bath"}],
             "zip": ["02134", "10001"],
             "size": ["10-12", "=1+1"],
             7: ["Zoë 🙂", "NA"],
@@ -53,6 +54,7 @@ def test_each_type_reaches_the_prompt_plainly_and_comes_back(provider: Provider)
         "renewal: 2025-02-01\n",
         "spend: 9.90\n",
         "pets: cat\ndog\n",
+        "shops: Bath\nYork\n",
         "zip: 02134\n",
         "7: Zoë 🙂\n",
     ]:
@@ -155,9 +157,9 @@ def test_one_frame_may_hold_both_people_and_their_real_answers(provider: Provide
         }
     )
     run = understudy.run(panel(INTENT, where), {"people": survey, "human_answers": survey})
-    figures = run.figures.set_index(["question", "measure"]).sort_index()
-    assert figures.loc[("intent", "mean"), ["simulated", "corrected", "real_n"]].tolist() == [1, 4.5, 4]
-    assert figures.loc[("where", "share"), "corrected"].tolist() == pytest.approx([0.25, 1])
+    mean = run.figures.query("measure == 'mean'")
+    assert mean[["simulated", "corrected", "real_n"]].values.tolist() == [[1, 4.5, 4]]
+    assert run.figures.query("question == 'where'")["corrected"].tolist() == pytest.approx([0.25, 1])
     assert not any("intent:" in prompt for prompt in provider.prompts)
 
 

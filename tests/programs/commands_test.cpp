@@ -19,6 +19,26 @@ TEST(commands, the_daemon_starts_stops_and_refuses_a_second_on_its_home) {
   EXPECT_THAT(env.command({"daemon", "status"}), exits(1));
 }
 
+TEST(commands, a_program_may_pipe_the_experiment_and_upload_other_files) {
+  const lab env;
+  env.write_experiment(2);
+  rename(env.folder / "reviews.jsonl", env.folder / "elsewhere");
+  const auto estimate_with = [&](const std::string& upload) {
+    auto options = env.options_for("understudy", {"estimate", "-", "--json", "--upload", upload});
+    options.input_file = env.folder / "experiment.toml";
+    return running_command{std::move(options)}.finish();
+  };
+  EXPECT_THAT(estimate_with("reviews=elsewhere"), exits(0));
+  EXPECT_THAT(estimate_with("reviews").err, HasSubstr("write NAME=FILE"));
+  EXPECT_EQ(estimate_with("items=elsewhere").document().at("error").at("setting"), "data.reviews");
+
+  env.folder.write("reviews.jsonl", "");
+  EXPECT_THAT(estimate_with("items=elsewhere").err, HasSubstr("has no data.items"));
+  env.folder.write("elsewhere", "{");
+  EXPECT_THAT(estimate_with("reviews=elsewhere").err, HasSubstr("reviews.jsonl, line 1"));
+  EXPECT_EQ(env.query({"daemon", "status"}).at("socket"), (env.home / "daemon.sock").string());
+}
+
 TEST(commands, a_daemon_of_another_version_gets_a_warning_with_the_remedy) {
   const lab env;
   for (const auto& [fields, remedy] : std::vector<std::pair<json, std::string>>{

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_list_like
 
 from ._errors import InputError
 
@@ -107,12 +107,12 @@ def _cell(value: Any) -> Any:
             return _cell(pd.Timestamp(value))
         case np.bool_() | np.integer() if not isinstance(value, np.timedelta64):
             return value.item()
-        case list() | tuple() | np.ndarray():
-            return [_cell(element) for element in value]
         case Set():
             return sorted((_cell(element) for element in value), key=str)
         case Mapping():
             return {str(key): _cell(member) for key, member in value.items()}
+        case _ if is_list_like(value):
+            return [_cell(element) for element in value]
         case _ if pd.isna(value):
             return None
         case datetime() if value.tzinfo is None and value.time() == time():
