@@ -11,7 +11,7 @@ const studies = new Map([
   ['conjoint', {person: 'user', interview: 'person'}],
   ['focus_group', {person: 'user', interview: 'person'}],
   ['persona', {person: 'speaker', interview: 'person'}],
-  ['market', {person: 'user', file: 'decisions.jsonl'}],
+  ['market', {person: 'user', file: 'decisions.jsonl', interview: 'person'}],
   ['reviews', {person: 'user'}],
   ['recommend', {person: 'user'}],
   ['character', {interview: 'character'}],
