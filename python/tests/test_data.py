@@ -86,16 +86,16 @@ SCORES = pd.DataFrame({"score": [1, 2, 4]})
 @pytest.mark.parametrize(
     ("frame", "ids"),
     [
-        (SCORES, ["1", "2", "3"]),
-        (SCORES.set_axis([5, 5, 9]), ["1", "2", "3"]),
+        (SCORES, ["0", "1", "2"]),
+        (SCORES.set_axis([5, 6, 9]), ["5", "6", "9"]),
         (SCORES.rename_axis("id"), ["0", "1", "2"]),
         (SCORES.set_axis(["a", "b", "c"]), ["a", "b", "c"]),
         (SCORES.assign(id=["a", "b", "c"]).set_index("id", drop=False), ["a", "b", "c"]),
         (SCORES.assign(user_id=[7.0, 8.0, 9.0]).set_index(["user_id", "score"]), ["7", "8", "9"]),
     ],
-    ids=["default", "positions", "named", "text", "also a column", "two levels"],
+    ids=["default", "filtered", "named", "text", "also a column", "two levels"],
 )
-def test_an_index_gives_the_ids_if_it_means_something(frame: pd.DataFrame, ids: list[str]) -> None:
+def test_an_index_gives_the_ids(frame: pd.DataFrame, ids: list[str]) -> None:
     respondents = understudy.run(panel(), {"people": frame}).respondents
     assert list(respondents.columns) == ["user", "concept", "weight", "score", "intent"]
     assert respondents["user"].tolist() == ids
@@ -161,6 +161,13 @@ def test_one_frame_may_hold_both_people_and_their_real_answers(provider: Provide
     assert mean[["simulated", "corrected", "real_n"]].values.tolist() == [[1, 4.5, 4]]
     assert run.figures.query("question == 'where'")["corrected"].tolist() == pytest.approx([0.25, 1])
     assert not any("intent:" in prompt for prompt in provider.prompts)
+
+
+def test_real_answers_under_other_ids_are_noted_before_the_run() -> None:
+    people = pd.DataFrame({"id": ["a7", "a8"], "town": ["Bath", "York"]})
+    real = pd.DataFrame({"id": [7, 8], "intent": [4, 5]})
+    notes = understudy.estimate(panel(), {"people": people, "human_answers": real}).notes
+    assert any(note.startswith('No id among the real answers, such as "7"') for note in notes)
 
 
 def test_data_sets_take_frames_and_paths(provider: Provider) -> None:

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "core/text.hpp"
 #include "datasets/columns.hpp"
 #include "datasets/survey.hpp"
+#include "simulation/survey/answer_cells.hpp"
 #include "simulation/survey/concepts.hpp"
 #include "simulation/survey/earlier_wave.hpp"
 #include "simulation/survey/question_checks.hpp"
@@ -20,6 +24,24 @@
 
 namespace understudy::panel {
 namespace {
+
+/// Other people's answers are a fair check, but more often the ids were changed by mistake.
+void note_unmatched_ids(const survey::answer_table& real, const std::vector<std::string>& panel,
+                        report::result_schema& schema) {
+  std::set<std::string> ids;
+  for (const auto& entry : real.entries) {
+    ids.insert(entry.at(0));
+  }
+  ids.erase("");
+  if (!ids.empty() && !panel.empty() && std::ranges::none_of(panel, [&](const std::string& id) {
+        return ids.contains(survey::matching_id(id));
+      })) {
+    schema.notes.push_back(fmt::format(
+        "No id among the real answers, such as \"{}\", is on the panel, whose ids are like \"{}\". So "
+        "they correct no figure. If they are the same people, use the same ids.",
+        abbreviate(*ids.begin(), 40), abbreviate(panel.front(), 40)));
+  }
+}
 
 class panel_study final : public simulation::study {
 public:
@@ -60,6 +82,7 @@ public:
           survey::import_earlier_wave(files.at("earlier_wave"), concepts, setup_, store);
     }
     const auto people = draw_sample(files, settings_, setup_, scope, columns, store, schema);
+    note_unmatched_ids(human_answers, people.ids, schema);
     if (settings_.questions.empty() && people.back_tested == 0) {
       throw input_error{
           "{} has no ratings from 1 to 5 to back-test on, and there are no questions to ask. Add "

@@ -24,7 +24,8 @@ export function plain(value) {
   if (Array.isArray(value)) return value.map(plain).join(', ');
   if (typeof value === 'object') return Object.entries(value).map(([name, each]) => `${name}: ${plain(each)}`).join('; ');
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  return String(typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value);
+  if (typeof value !== 'number') return String(value);
+  return String(Number(Math.abs(value) < 1 ? value.toPrecision(4) : value.toFixed(4)));
 }
 
 export const shortened = (text, lengthMax) => (text.length > lengthMax ? `${text.slice(0, lengthMax)}…` : text);

@@ -90,7 +90,7 @@ export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPag
   form.oninput = () => {
     clearTimeout(typing);
     typing = setTimeout(() => {
-      filters = Object.fromEntries(new FormData(form));
+      filters = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]));
       show(['']);
     }, typingDelayMs);
   };

@@ -33,8 +33,10 @@ def prepared(experiment: Experiment, data: Data | None, settings: Settings | Non
     if isinstance(experiment, Mapping):
         values, file = dict(experiment), "-"
         stdin = "".join(f"{entry}\n" for entry in _toml_entries(values | {"data": None}, ""))
-    else:
+    elif isinstance(experiment, str | os.PathLike):
         values, file, stdin = {}, os.path.expanduser(experiment), ""
+    else:
+        raise InputError('The experiment must be a path or a dict. A frame goes in data={"people": frame}.')
     sources = dict(_leaves(values.get("data"), "data")) | dict(_leaves(data, "data"))
     with tempfile.TemporaryDirectory(prefix="understudy-") as folder:
         files = _DataFiles(Path(folder), needs_absolute_paths=file != "-")

@@ -81,7 +81,9 @@ def _parsed(cells: list[str], is_id: bool) -> "pd.Series[Any]":
         if all(text in ("true", "false") for text in texts.values()):
             values = {cell: text == "true" for cell, text in texts.items()}
         elif all(map(_NUMBER.fullmatch, texts.values())):
-            values = {cell: json.loads(text) for cell, text in texts.items()}
+            numbers = {cell: json.loads(text) for cell, text in texts.items()}
+            # Codes such as 1.1 and 1.10 differ only as text.
+            values = numbers if len(set(numbers.values())) == len(numbers) else texts
         elif all(map(_DATE.fullmatch, texts.values())):
             dates = pd.to_datetime(_typed([texts.get(c) for c in cells]), format="ISO8601", errors="coerce")
             if dates.count() == len(cells) - cells.count(""):

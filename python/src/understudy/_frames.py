@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Set
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -16,6 +17,11 @@ from ._errors import InputError
 
 _ROWS_PER_CHUNK = 20_000
 _EXACT_INTEGER_MAX = 2**53
+_TABLES_OF_PEOPLE = ("data.people", "data.human_answers", "data.simulated_answers")
+# The columns that the daemon takes for a person's id, in lower case and without punctuation.
+_ID_COLUMN = re.compile(
+    r"(user|respondent|person)(id)?|(customer|twin|response|participant|panelist|resp|case|uu|p)?id"
+)
 
 
 def read_parquet(path: str, setting: str) -> pd.DataFrame:
@@ -43,7 +49,8 @@ def write_frame(frame: pd.DataFrame, file: Path, setting: str) -> None:
 
 
 def _with_index_as_columns(frame: pd.DataFrame, setting: str) -> pd.DataFrame:
-    """A named level is a column, an unnamed one of text is `id`, and one of integers is only a position."""
+    """A named level is a column. An unnamed index is `id`, if the frame needs one."""
+    has_ids = any(_ID_COLUMN.fullmatch(re.sub(r"[\W_]", "", str(name).lower())) for name in frame.columns)
     if isinstance(frame.columns, pd.MultiIndex):
         raise InputError(f"{setting} has several levels of columns. Give each column one name.", setting)
     if len(frame) == 0:
@@ -54,9 +61,10 @@ def _with_index_as_columns(frame: pd.DataFrame, setting: str) -> pd.DataFrame:
         name = labels.name
         if name is None:
             kind = infer_dtype(labels.tolist())
-            if kind == "integer" or "id" in (str(column).lower() for column in frame.columns):
+            # The daemon would number people from 1, and their answers would then join the wrong rows.
+            if has_ids or (kind == "integer" and setting not in _TABLES_OF_PEOPLE):
                 continue
-            if kind != "string" or frame.index.nlevels > 1:
+            if kind not in ("string", "integer") or frame.index.nlevels > 1 or labels.has_duplicates:
                 raise InputError(
                     f"{setting} has an index with no name. Name it with rename_axis(), "
                     "or drop it with reset_index(drop=True).",

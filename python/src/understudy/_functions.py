@@ -75,7 +75,7 @@ def attach(run_id: str | None = None, *, system: bool = False) -> Run:
     """The run whose id is or starts with `run_id`, whoever started it. By default, the newest."""
     client = Client(system)
     if run_id is not None:
-        return Run(client, client.get("/runs/" + quote(run_id, safe=""))["id"])
+        return Run(client, client.get("/runs/" + quote(str(run_id), safe=""))["id"])
     statuses = client.get("/runs")
     if not statuses:
         raise InputError("There are no runs yet.")
