@@ -40,6 +40,12 @@ std::optional<std::string> credential(uid_t owner, const std::string& variable) 
 
 void keyring::remember(uid_t owner, const json& keys) {
   const settings_reader table{keys, "keys"};
+  for (const auto& variable : table.names()) {
+    // The message must not quote the value.
+    if (!table.raw(variable).is_string()) {
+      table.refuse(variable, "must be a text.");
+    }
+  }
   const std::scoped_lock lock{mutex_};
   for (const auto& variable : table.names()) {
     keys_[{owner, variable}] = text_at(keys, variable);

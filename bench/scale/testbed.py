@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import socket
 import ssl
 import subprocess
 import tempfile
@@ -10,13 +11,15 @@ import threading
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPResponse
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bin"
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = Path(os.environ.get("PROGRAMS", ROOT / "build" / "bin")).resolve()
 WORDS = ["steel", "flask", "lid", "keeps", "coffee", "hot", "for", "hours", "and", "never", "leaks", "the"]
 CONCEPT_BYTES = 3100
 
@@ -83,6 +86,17 @@ def python_provider(handler: type[PythonProvider]) -> Iterator[LoadProvider]:
             server.shutdown()
 
 
+def connect_unix(path: str | Path) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(str(path))
+    return connection
+
+
+def cpu_s_in(stat: Path) -> float:
+    fields = stat.read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class Testbed:
     def __init__(self, home: Path, provider: LoadProvider, in_flight: int) -> None:
         self.home = home
@@ -96,8 +110,14 @@ class Testbed:
             "[prices.'lab/model']\ninput = 0.4\noutput = 1.6\n"
         )
         self.daemon = self.start_daemon()
-        while not (home / "daemon.sock").exists():
+        self.wait_for_daemon()
+
+    def wait_for_daemon(self) -> None:
+        while self.daemon.poll() is None:
+            with suppress(OSError), connect_unix(self.home / "daemon.sock"):
+                return
             time.sleep(0.01)
+        raise RuntimeError("The daemon did not start.")
 
     def start_daemon(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen([PROGRAMS / "understudyd"], env=self.environment, stderr=subprocess.DEVNULL)
@@ -115,9 +135,21 @@ class Testbed:
             raise RuntimeError(ended.stderr)
         return json.loads(ended.stdout)
 
+    def open(self, target: str, body: bytes | None = None) -> HTTPResponse:
+        """A request to the control API: a POST if it has a body."""
+        connection = HTTPConnection("understudy")
+        connection.sock = connect_unix(self.home / "daemon.sock")
+        connection.request("GET" if body is None else "POST", target, body, {"Connection": "close"})
+        reply = connection.getresponse()
+        assert reply.status == 200, reply.read()
+        return reply
+
+    def call(self, target: str, body: bytes | None = None) -> Any:
+        with self.open(target, body) as reply:
+            return json.load(reply)
+
     def cpu_s(self) -> float:
-        fields = Path(f"/proc/{self.daemon.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return self.earlier_cpu_s + (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return self.earlier_cpu_s + cpu_s_in(Path(f"/proc/{self.daemon.pid}/stat"))
 
     def peak_mb(self) -> float:
         status = Path(f"/proc/{self.daemon.pid}/status").read_text()

@@ -54,7 +54,9 @@ json control_api::import_card(api_request& request) {
 
 json control_api::check_character(api_request& request) {
   const auto body = request.read_body();
-  const auto character = validated_character::check(partner_in(request, {body, ""}).file, home_);
+  const settings_reader fields{body, ""};
+  std::ignore = user_name_in(fields);
+  const auto character = validated_character::check(partner_in(request, fields).file, home_);
   auto reply = character.models.describe();
   reply.name.emplace(character.name());
   return reply;

@@ -115,13 +115,23 @@ json control_api::route(api_request& request) {
       {"DELETE", "/v1/services/*", &control_api::stop_service},
   };
   const auto& head = request.exchange().head();
+  std::vector<std::string> allowed;
   for (const auto& [method, path, handler, is_for_administrators] : routes) {
-    if (method == head.method && path_matches(path, request.path())) {
+    if (!path_matches(path, request.path())) {
+      continue;
+    }
+    if (method == head.method) {
       if (is_for_administrators) {
         require_administrator(request);
       }
       return (this->*handler)(request);
     }
+    allowed.emplace_back(method);
+  }
+  if (!allowed.empty()) {
+    throw method_not_allowed{
+        fmt::format("{} takes {}, not {}.", head.target, join(allowed, " or "), head.method),
+        join(allowed, ", ")};
   }
   throw not_found{"Understudy {} has no route {} {}.", version(), head.method, head.target};
 }

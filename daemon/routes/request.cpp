@@ -100,6 +100,11 @@ void api_request::fail(const std::exception& error) {
   int status = dynamic_cast<const input_error*>(&error) ? 400 : 500;
   status = dynamic_cast<const not_found*>(&error) ? 404 : status;
   status = dynamic_cast<const forbidden*>(&error) ? 403 : status;
+  http_headers headers;
+  if (const auto* wrong_method = dynamic_cast<const method_not_allowed*>(&error)) {
+    status = 405;
+    headers.emplace_back("Allow", wrong_method->allowed);
+  }
   json document{{"status", status}, {"message", error.what()}};
   if (const auto* invalid_setting = dynamic_cast<const setting_error*>(&error)) {
     document["setting"] = invalid_setting->key();
@@ -118,14 +123,15 @@ void api_request::fail(const std::exception& error) {
   if (reply_ == form::bytes) {
     throw std::runtime_error{"its reply was cut short"};
   }
-  finish(status, {{"error", document}});
+  finish(status, {{"error", document}}, std::move(headers));
 }
 
-void api_request::finish(int status, const json& document) {
+void api_request::finish(int status, const json& document, http_headers headers) {
   if (reply_ == form::lines) {
     send_line(document);
   } else {
-    exchange_.respond({status, {{"Content-Type", "application/json"}}, to_text(document) + '\n'});
+    headers.emplace_back("Content-Type", "application/json");
+    exchange_.respond({status, std::move(headers), to_text(document) + '\n'});
   }
 }
 

@@ -23,6 +23,15 @@ public:
   using input_error::input_error;
 };
 
+class method_not_allowed : public input_error {
+public:
+  method_not_allowed(const std::string& message, std::string methods)
+      : input_error{message}, allowed{std::move(methods)} {}
+
+  /// The value for an Allow header.
+  std::string allowed;
+};
+
 /// One request to the control API. The reply is one JSON document, unless it has been made a stream: then
 /// it is JSON lines, of which the last has `result` or `error`, or else bytes, which an error cuts short.
 class api_request {
@@ -64,7 +73,7 @@ private:
   bool accepts(std::string_view media_type) const;
   /// Does nothing if the reply is already a stream.
   void begin_stream(form kind, std::string_view media_type);
-  void finish(int status, const json& document);
+  void finish(int status, const json& document, http_headers headers = {});
 
   net::exchange& exchange_;
   uid_t owner_;

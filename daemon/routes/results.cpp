@@ -14,12 +14,12 @@ constexpr std::size_t rows_listed_by_default = 100;
 
 page_query page_query_of(const api_request& request, std::size_t default_limit) {
   page_query query{request.query("cursor"), default_limit, request.query("prefix")};
-  if (const auto limit = request.query("limit"); !limit.empty()) {
+  if (const auto limit = request.query("limit"); request.has_query("limit")) {
     const auto [end, error] = std::from_chars(limit.data(), limit.data() + limit.size(), query.limit);
     if (error == std::errc::result_out_of_range) {
       query.limit = std::numeric_limits<std::size_t>::max();
     }
-    if (end != limit.data() + limit.size() || query.limit == 0) {
+    if (limit.empty() || end != limit.data() + limit.size() || query.limit == 0) {
       throw input_error{"limit must be a whole number from 1, but is \"{}\".", printable(limit)};
     }
   }
@@ -86,7 +86,11 @@ json control_api::show_unit(api_request& request) {
 }
 
 json control_api::send_export(api_request& request) {
-  return figures_.export_and_keep(run_in(request).id, request.query("calls") == "true",
+  const auto calls = request.has_query("calls") ? request.query("calls") : "false";
+  if (calls != "true" && calls != "false") {
+    throw input_error{"calls must be true or false, but is \"{}\".", printable(calls)};
+  }
+  return figures_.export_and_keep(run_in(request).id, calls == "true",
                                   [&](auto file, auto piece) { request.send_file_piece(file, piece); });
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 /// Makes a field that the description lacks an error too.
 void forbid_other_members(json& schema) {
-  if (member(schema, "type") == "object" && schema.contains("properties")) {
+  if (schema.contains("type") && schema.contains("properties")) {
     schema.emplace("additionalProperties", false);
   }
   if (schema.is_structured()) {
@@ -40,7 +40,7 @@ public:
     SCOPED_TRACE(route);
     const auto parts = split(route, ' ');
     const auto& operation = description_.at("paths").at(std::string{parts[1]}).at(std::string{parts[0]});
-    http_request request{std::string{parts[0]}, std::string{parts[1]}, headers};
+    http_request request{std::string{parts[0]}, std::string{parts[1]} + query, headers};
     std::ranges::transform(request.method, request.method.begin(), [](char c) { return c - 'a' + 'A'; });
     for (const auto& value : values) {
       RE2::Replace(&request.target, R"(\{\w+\})", value);
@@ -52,7 +52,8 @@ public:
       request.body = body.is_string() ? body.get<std::string>() : to_text(body);
     }
 
-    const auto reply = http_.fetch(daemon_, std::move(request)).value();
+    const auto reply = route == "get /v1/events" ? fetch_first_line(std::move(request))
+                                                 : http_.fetch(daemon_, std::move(request)).value();
     EXPECT_EQ(reply.status, status) << reply.body;
     untried.erase(status == 200 ? route : "");
     return read(reply, reply.status == 200 ? operation.at("responses").at("200")
@@ -60,10 +61,21 @@ public:
   }
 
   http_headers headers;
+  std::string query;
   /// The routes that no call has succeeded on yet, such as "get /v1/runs/{run}".
   std::set<std::string> untried;
 
 private:
+  http_response fetch_first_line(http_request request) {
+    std::string text;
+    const auto until_line_ends = [&](const auto&, std::string_view piece) {
+      return !(text += piece).ends_with('\n');
+    };
+    auto reply = http_.fetch(daemon_, std::move(request), {.on_body = until_line_ends}).value();
+    reply.body = text;
+    return reply;
+  }
+
   json read(const http_response& reply, const json& described) const {
     const std::string type{split(header_value(reply.headers, "content-type"), ';').front()};
     const auto& media = described.at("content").at(type);
@@ -75,7 +87,7 @@ private:
       expect_valid(media, line);
     }
     const auto last = json::parse(lines.back());
-    return type == "application/json" ? last : last.at("result");
+    return type == "application/json" ? last : last.value("result", last);
   }
 
   void expect_valid(const json& media, std::string_view document) const {
@@ -135,9 +147,15 @@ void try_runs(validating_client& api, const lab& env, const json& keys) {
   api.call("post /v1/runs/{run}/pause", {run});
   api.call("post /v1/runs/{run}/resume", {run}, {{"max_calls", 9}, {"keys", keys}});
   EXPECT_THAT(env.command({"watch", run}), exits(0));
-  for (const std::string part : {"", "/check", "/summary", "/report", "/units", "/export"}) {
+  for (const std::string part :
+       {"", "/check", "/summary", "/report", "/page", "/live", "/events", "/rows", "/units", "/export"}) {
     api.call("get /v1/runs/{run}" + part, {run});
   }
+  api.query = "?cursor=&limit=1";
+  api.call("get /v1/runs/{run}/units", {run});
+  api.call("get /v1/runs/{run}/rows", {run});
+  api.query = "";
+  api.call("get /v1/events");
   api.call("get /v1/runs/{run}/units/{unit}", {run, "u0%2Fscp"});
 
   const auto second_run = start_until_paused(2);
@@ -185,6 +203,15 @@ TEST(openapi, every_request_and_response_matches_the_description) {
     api.call(route);
   }
   EXPECT_THAT(api.untried, IsEmpty());
+}
+
+TEST(openapi, allows_the_lenient_forms_that_the_daemon_takes) {
+  const lab env;
+  env.query({"daemon", "start"});
+  validating_client api{env};
+  api.call("post /v1/uploads");
+  api.call("post /v1/runs/{run}/resume", {"none"}, {{"keys", nullptr}, {"retry_failed", nullptr}}, 404);
+  api.call("post /v1/conversations/{conversation}/forget", {"none"}, {{"facts", "One fact."}}, 404);
 }
 
 }  // namespace
