@@ -86,6 +86,16 @@ TEST_F(concept_pictures, a_concept_comes_with_its_picture_and_an_option_with_its
   EXPECT_THAT(all_prompts(env), Not(HasSubstr(".png")));
 }
 
+TEST_F(concept_pictures, the_page_that_the_api_gives_has_them_before_any_export) {
+  write(2, intent_question);
+  const auto run = env.run_detached();
+  ASSERT_THAT(env.command({"watch", run}), exits(0));
+  const auto page =
+      net::http_client{}.fetch({.base_url = "http://understudy", .socket_path = env.home / "daemon.sock"},
+                               {"GET", fmt::format("/v1/runs/{}/page", run)});
+  EXPECT_THAT(page.value().body, HasSubstr("data:image/png;base64,"));
+}
+
 TEST_F(concept_pictures, only_a_changed_picture_is_asked_about_again_and_calls_hold_only_its_digest) {
   const std::string first = env.run().document().at("id");
   env.query({"export", first, "--out", "with-calls", "--calls"});

@@ -263,9 +263,7 @@ std::shared_ptr<const report::summary_part> summarise_panel(const report::summar
   }
   summary.finding = finding_of(*results);
   summary.run.caveat = trust_statement(*results);
-  if (sources.files) {
-    results->picture_urls = read_picture_urls(results->panel, sources);
-  }
+  results->picture_urls = read_picture_urls(results->panel, sources);
   if (sources.files && !results->panel.questions.empty()) {
     write_tables_xlsx(*results, summary, sources.files);
   }

@@ -276,7 +276,7 @@ struct panel_figures {
 struct panel_results final : report::summary_part, panel_figures {
   stored_panel panel;
   std::vector<panel_figures> later_points;
-  /// The concepts' pictures as data: URLs, by concept. Only during an export.
+  /// The concepts' pictures as data: URLs, by concept.
   std::map<std::string, std::string> picture_urls;
 
   /// With real answers, a sweep's points from the nearest to them to the farthest, by total variation.
