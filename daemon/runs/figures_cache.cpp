@@ -187,6 +187,7 @@ std::shared_ptr<const run_figures> figures_cache::compute(entry& cached) {
   std::exception_ptr error;
   try {
     figures = compute_figures({engine_, cached.run});
+    spdlog::debug("run {}: computed its figures", cached.run);
   } catch (...) {
     error = std::current_exception();
   }

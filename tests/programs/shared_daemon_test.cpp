@@ -79,6 +79,19 @@ TEST_F(shared_daemon, users_have_their_own_runs_keys_and_answers) {
     EXPECT_THAT(command(ben, {verb, run}).err, HasSubstr("There is no run")) << verb;
   }
   EXPECT_THAT(command(ben, {"export", run, "--out", "taken"}).err, HasSubstr("There is no run"));
+  const auto get_as = [&](uid_t user, const std::string& target) {
+    auto options = as(user, "understudy", {});
+    options.command.resize(options.command.size() - 2);
+    options.command.insert(options.command.end(),
+                           {"curl", "--silent", "--max-time", "2", "--unix-socket", env.home / "daemon.sock",
+                            "http://understudy/v1/" + target});
+    return running_command{std::move(options)}.finish().out;
+  };
+  // Ada's figures are in the cache by now.
+  for (const auto* part : {"summary", "report", "page", "live", "rows", "events"}) {
+    EXPECT_THAT(get_as(ben, fmt::format("runs/{}/{}", run, part)), HasSubstr("There is no run")) << part;
+  }
+  EXPECT_EQ(get_as(ben, "events"), "{\"runs\":[]}\n");
 
   EXPECT_THAT(command(ben, {"run"}).err, HasSubstr("needs a key"));
   permissions(env.folder.write("home/credentials/keys_LAB_KEY.61002", scripted_provider::key),
