@@ -50,7 +50,7 @@ def fill_path(case: Any, seed: int) -> None:
     if "run" in path:
         path["run"] = FIXTURES["run"] if case.method == "GET" else create("runs", json=run_request(seed))
         if case.method == "DELETE":
-            create(f"runs/{path['run']}/cancel")
+            requests.post(f"http://understudy/v1/runs/{path['run']}/cancel")
     if "unit" in path and seed % 2:
         path["unit"] = "u0%2Fflask"
     if "conversation" in path:
