@@ -36,6 +36,7 @@ struct allowed_route {
 constexpr std::array allowed_routes{
     allowed_route{"GET", "/v1/events"},
     allowed_route{"GET", "/v1/runs/*/live"},
+    allowed_route{"GET", "/v1/runs/*/summary"},
     allowed_route{"GET", "/v1/runs/*/page", report_policy},
     allowed_route{"GET", "/v1/runs/*/rows"},
     allowed_route{"GET", "/v1/runs/*/units"},

@@ -6,6 +6,7 @@ import {progressMark, runNamed, untilProgress} from './feed.js';
 import {counted} from './format.js';
 import {nameOf} from './studies.js';
 
+const lagUnitsMin = 1000;
 const refreshIntervalMs = 2000;
 /** While figures are on their way, the interval doubles from this. */
 const intervalMsMin = 200;
@@ -64,10 +65,24 @@ function freshness(run, live) {
   return !live.is_current && 'Bringing the results up to date…';
 }
 
+/** A large run's live results lag, to spare the daemon. Asking for its summary works them out at full speed. */
+function catchUpButton(signal, run) {
+  const button = h('button', {
+    async onclick() {
+      button.disabled = true;
+      // The next refresh shows the results, or any problem.
+      await get(pathOf(['runs', run.id, 'summary']), signal).catch(() => {});
+      button.disabled = false;
+    },
+  }, 'Bring them up to date');
+  return button;
+}
+
 /** `onSummary` gets each new summary.json. */
 export function liveReport(signal, run, onSummary = () => {}) {
   const note = h('div');
   const report = h('section.card.report', {}, note);
+  const catchUp = catchUpButton(signal, run);
   let frame = null;
   let shownVersion = null;
   let waits = 0;
@@ -84,7 +99,8 @@ export function liveReport(signal, run, onSummary = () => {}) {
       onSummary(live.summary);
     }
     const text = freshness(latest, live);
-    render(note, text && h('p.quiet.freshness', {}, text));
+    const lags = latest.state === 'running' && latest.units.done > 2 * live.units_done + lagUnitsMin;
+    render(note, text && h('p.quiet.freshness', {}, text, ' ', lags && catchUp));
     if (live.summary && latest.state === 'running') return refreshIntervalMs;
     waits = live.is_current ? 0 : waits + 1;
     return live.is_current ? null : Math.min(refreshIntervalMs, intervalMsMin * 2 ** (waits - 1));
