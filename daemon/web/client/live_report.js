@@ -65,27 +65,21 @@ function freshness(run, live) {
   return !live.is_current && 'Bringing the results up to date…';
 }
 
-/** A large run's live results lag, to spare the daemon. Asking for its summary works them out at full speed. */
-function catchUpButton(signal, run) {
-  const button = h('button', {
-    async onclick() {
-      button.disabled = true;
-      // The next refresh shows the results, or any problem.
-      await get(pathOf(['runs', run.id, 'summary']), signal).catch(() => {});
-      button.disabled = false;
-    },
-  }, 'Bring them up to date');
-  return button;
-}
-
 /** `onSummary` gets each new summary.json. */
 export function liveReport(signal, run, onSummary = () => {}) {
   const note = h('div');
   const report = h('section.card.report', {}, note);
-  const catchUp = catchUpButton(signal, run);
   let frame = null;
   let shownVersion = null;
   let waits = 0;
+  let isCatchingUp = false;
+
+  /** A large run's live results lag, to spare the daemon. Asking for its summary works them out at full speed. */
+  async function catchUp() {
+    isCatchingUp = true;
+    await get(pathOf(['runs', run.id, 'summary']), signal).catch(error => render(note, problem(error)));
+    isCatchingUp = false;
+  }
 
   /** Returns how long to wait before the next time, or null if the run must move first. */
   async function refresh() {
@@ -100,7 +94,8 @@ export function liveReport(signal, run, onSummary = () => {}) {
     }
     const text = freshness(latest, live);
     const lags = latest.state === 'running' && latest.units.done > 2 * live.units_done + lagUnitsMin;
-    render(note, text && h('p.quiet.freshness', {}, text, ' ', lags && catchUp));
+    const button = h('button', {onclick: catchUp, disabled: isCatchingUp}, 'Bring them up to date');
+    render(note, text && h('p.quiet.freshness', {}, text, ' ', lags && button));
     if (live.summary && latest.state === 'running') return refreshIntervalMs;
     waits = live.is_current ? 0 : waits + 1;
     return live.is_current ? null : Math.min(refreshIntervalMs, intervalMsMin * 2 ** (waits - 1));
