@@ -90,16 +90,21 @@ TEST(sweep, a_mistake_in_it_is_given_with_its_line) {
 TEST(papers, the_reviews_papers_settings_and_each_of_its_sweeps_can_be_estimated) {
   lab env;
   env.environment["UNDERSTUDY_CACHE"] = env.folder / "cache";
-  env.folder.write("Video_Games.jsonl.gz", read_file(source_file("examples/reviews/reviews.jsonl")));
-  env.folder.write("meta_Video_Games.jsonl.gz", read_file(source_file("examples/reviews/items.jsonl")));
+  for (const std::string category :
+       {"Movies_and_TV", "CDs_and_Vinyl", "Books", "Kindle_Store", "Grocery_and_Gourmet_Food", "Video_Games",
+        "Sports_and_Outdoors", "Electronics"}) {
+    env.folder.write(category + ".jsonl.gz", read_file(source_file("examples/reviews/reviews.jsonl")));
+    env.folder.write("meta_" + category + ".jsonl.gz",
+                     read_file(source_file("examples/reviews/items.jsonl")));
+  }
   auto paper = read_file(source_file("examples/papers/reviews.toml"));
   env.folder.write("paper.toml", paper);
-  EXPECT_EQ(env.query({"estimate", "paper.toml"}).at("calls"), 10 * (6 + 5));
+  EXPECT_EQ(env.query({"estimate", "paper.toml"}).at("calls"), 8 * 10 * (6 + 5));
   for (const auto* line : {"# model = [", "# \"reviews.turns", "# \"reviews.negatives"}) {
     paper.erase(paper.find(line), 2);
   }
   env.folder.write("paper.toml", paper);
-  EXPECT_EQ(env.query({"estimate", "paper.toml", "--set", "reviews.users=1"}).at("units"), 7 * 3 * 4);
+  EXPECT_EQ(env.query({"estimate", "paper.toml", "--set", "reviews.users=1"}).at("units"), 8 * 7 * 3 * 4);
 }
 
 }  // namespace
