@@ -73,16 +73,20 @@ task<simulation::round_output> run_generation(simulation::context& ctx, shared_p
 /// Takes some islands from generation `first` to generation `last`.
 task<ack> run_generations(simulation::context& ctx, shared_plan plan,
                           std::vector<simulation::member_id> islands, std::size_t first, std::size_t last) {
+  // A population's bookmark is named after its member 0, so members are places in `islands`.
+  std::vector<simulation::member_id> members(islands.size());
+  std::iota(members.begin(), members.end(), 0);
   co_await ctx.run_rounds({.rounds = last + 1 - first,
-                           .scheduled = [islands](std::size_t) { return islands; },
+                           .scheduled = [members](std::size_t) { return members; },
                            .unit_of =
-                               [plan, first](std::size_t round, simulation::member_id island) {
-                                 return simulation::unit{unit_id(*plan, first + round, island),
+                               [plan, islands, first](std::size_t round, simulation::member_id member) {
+                                 return simulation::unit{unit_id(*plan, first + round, islands[member]),
                                                          plan->condition, nullptr, plan->name, true};
                                },
                            .act =
-                               [plan, first](auto& unit_ctx, auto input) {
+                               [plan, islands, first](auto& unit_ctx, auto input) {
                                  const auto number = first + input.round;
+                                 input.member = islands[input.member];
                                  return run_generation(unit_ctx, plan, number, std::move(input));
                                },
                            .round_noun = "generation",

@@ -164,14 +164,14 @@ task<candidate_status> generation::assess_child(child_record& entry, std::size_t
   }
   // The order is the child's and not its prompt's, so a good prompt that was stopped by bad luck has another
   // chance when the teacher writes it again.
-  auto [measured, is_stopped] =
+  auto [measured, is_stopped, has_placeholders] =
       co_await environment_.assess_against(ctx_, child.prompt, {rival->measured.by_example, plan_.early_drop},
                                            {plan_.seed, {"validation", child.id}});
   child.measured = std::move(measured);
   if (is_stopped) {
     co_return candidate_status::stopped;
   }
-  if (child.fitness() > rival->fitness()) {
+  if (has_placeholders || child.fitness() > rival->fitness()) {
     auto input = input_for(child, state_.members[entry.parents.parent], number, 0);
     co_await plan_.variation_operator->describe(input, child);
   }

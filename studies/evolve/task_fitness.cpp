@@ -133,12 +133,12 @@ task<evolution::staged_assessment> task_fitness::assess_against(simulation::cont
   const auto order = validation_order(shuffle);
   const auto per_call = settings_.questions_per_call;
   std::vector<attempt> attempts(order.size());
+  auto kind = placeholder::no;
   for (std::size_t scored = 0; scored < order.size();) {
     const auto whole_calls = (test.next_stage() + per_call - 1) / per_call * per_call;
     std::vector<example> stage;
     std::ranges::transform(std::span{order}.subspan(scored, std::min(whole_calls, order.size() - scored)),
                            std::back_inserter(stage), [&](std::size_t index) { return validation_[index]; });
-    auto kind = placeholder::no;
     for (auto& each : co_await grader_.answer_and_grade(ctx, prompt, stage, role_)) {
       kind = std::max(kind, each.placeholder_kind);
       // A provider's failure is no evidence against the prompt.
@@ -152,7 +152,8 @@ task<evolution::staged_assessment> task_fitness::assess_against(simulation::cont
       co_return evolution::staged_assessment{{.remarks = {{"stopped_after", scored}}}, true};
     }
   }
-  co_return evolution::staged_assessment{co_await assessment_of(ctx, std::move(prompt), std::move(attempts))};
+  co_return evolution::staged_assessment{co_await assessment_of(ctx, std::move(prompt), std::move(attempts)),
+                                         false, kind != placeholder::no};
 }
 
 task<evolution::assessment> task_fitness::assessment_of(simulation::context& ctx, std::string prompt,

@@ -99,7 +99,8 @@ TEST(papers, the_reviews_papers_settings_and_each_of_its_sweeps_can_be_estimated
   }
   auto paper = read_file(source_file("examples/papers/reviews.toml"));
   env.folder.write("paper.toml", paper);
-  EXPECT_EQ(env.query({"estimate", "paper.toml"}).at("calls"), 8 * 10 * (6 + 5));
+  // The categories are copies, so they share their calls.
+  EXPECT_EQ(env.query({"estimate", "paper.toml"}).at("calls"), 10 * (6 + 5));
   for (const auto* line : {"# model = [", "# \"reviews.turns", "# \"reviews.negatives"}) {
     paper.erase(paper.find(line), 2);
   }
