@@ -44,8 +44,9 @@ def banner_table(summary: Document, question: str, concept: str | None, correcte
     if not tables:
         lack = "no real answers correct it" if corrected else "it has no closed answers"
         raise InputError(f"There is no such table of {question!r}: {lack}.")
+    concept = None if concept is None else str(concept)
     # The table of all concepts, which has none of its own, comes first.
-    table = next((each for each in tables if each["concept"] == (None if concept is None else str(concept))), None)
+    table = next((each for each in tables if each["concept"] == concept), None)
     if table is None and concept is None:
         table = tables[0]
     if table is None:
