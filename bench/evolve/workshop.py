@@ -50,6 +50,7 @@ class Workshop:
             f"max_calls = {max_calls}",
             f"evolve.algorithm = '{algorithm}'",
             "evolve.generations = 1000",
+            "evolve.early_drop = 0",
         ]
         settings += ["evolve.population = 4"] if algorithm == "promptbreeder" else []
         self.lineage(settings, train, validation, {**train[0], "question": "Never asked."})

@@ -159,8 +159,8 @@ TEST(recommendation_paper, finds_its_claim_only_if_it_is_planted) {
     const auto ended = run_with_tables(
         own,
         {"--set", "model=lab/model", "--set", "data={sets={A={reviews='reviews.csv'}}}", "--set",
-         "recommend={methods=['llmrank','pure','random','vector'],embedding_model='lab/model',targets=30,"
-         "pool=18,history=4,candidates=10,repeats=1,time_cut=false}"});
+         ("recommend={methods=['llmrank','pure','random','vector'],embedding_model='lab/model',targets=30,"
+          "pool=18,history=4,candidates=10,repeats=1,time_cut=false}")});
     ASSERT_THAT(ended, AnyOf(exits(0), exits(4)));
     EXPECT_THAT(ended.out, ContainsRegex("method +A +ndcg@20, pooled"));
     EXPECT_THAT(text_at(summary_of(own), "finding"),
