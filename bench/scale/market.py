@@ -67,6 +67,8 @@ def measure_million() -> None:
         show("Steps, calls", f"{steps:,}, {status['calls']['sent']:,}")
         show("CPU per step", f"{1e6 * bed.cpu_s() / steps:.0f} µs")
         show(f"Restart to first new call, {len(restarts)} times", f"{spread([*restarts.values()], 2)} s")
+        slowest_round, was_ending = max(restarts, key=restarts.__getitem__)
+        show("Slowest restart", f"round {slowest_round}, {'at its end' if was_ending else 'within it'}")
         bed.ask("export", run, "--out", "out")
         times = imported - began, answered - imported, time.monotonic() - answered
         show("Import, rounds, export", ", ".join(f"{each:.0f}" for each in times) + " s")
