@@ -42,7 +42,7 @@ understudy_library(report PUBLIC metrics PRIVATE PkgConfig::xlsxwriter ReadStat:
 understudy_embed(report report *.mustache)
 understudy_library(simulation PUBLIC datasets metrics report PkgConfig::re2)
 understudy_embed(simulation simulation *.mustache *.tsv)
-understudy_library(actors PUBLIC gateway simulation PRIVATE CAF::openssl CAF::io CAF::core)
+understudy_library(actors PUBLIC gateway simulation PRIVATE CAF::openssl CAF::io CAF::core OpenSSL::Crypto)
 understudy_library(api PUBLIC core)
 understudy_embed(api api *.json)
 understudy_library(daemon PUBLIC actors api PRIVATE PkgConfig::systemd)

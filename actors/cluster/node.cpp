@@ -1,7 +1,9 @@
 #include "actors/cluster/node.hpp"
 
 #include <caf/io/middleman.hpp>
+#include <caf/io/network/default_multiplexer.hpp>
 #include <caf/openssl/all.hpp>
+#include <openssl/err.h>
 
 #include <thread>
 
@@ -13,6 +15,20 @@ namespace {
 constexpr caf::timespan time_between_heartbeats = std::chrono::seconds{1};
 /// A node that is silent for this long is taken to be gone.
 constexpr caf::timespan silence_max = std::chrono::seconds{5};
+
+/// OpenSSL keeps one queue of errors for each thread, and CAF never empties it. So the error of one broken
+/// connection would be taken for every other's too, and one lost worker would disconnect them all.
+class error_clearing_multiplexer final : public caf::io::network::default_multiplexer {
+public:
+  using default_multiplexer::default_multiplexer;
+
+  void run() override {
+    while (num_socket_handlers() > 0) {
+      run_once();
+      ERR_clear_error();
+    }
+  }
+};
 
 }  // namespace
 
@@ -40,7 +56,7 @@ node_config::node_config(const std::optional<config::cluster>& cluster, tls_side
         "coordinator and one for workers.",
         flaw};
   }
-  load<caf::io::middleman>();
+  load<caf::io::middleman, error_clearing_multiplexer>();
   load<caf::openssl::manager>();
   openssl_cafile = files.ca_file;
   openssl_certificate = files.certificate_file;

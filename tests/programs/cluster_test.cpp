@@ -57,6 +57,20 @@ TEST(cluster, the_work_of_a_killed_and_a_frozen_worker_is_done_again_with_the_sa
   wait_until([&] { return server.workers().size() == 2; });
 }
 
+TEST(cluster, a_killed_worker_disconnects_no_other) {
+  lab env;
+  env.write_experiment(2, install_tiny_encoder(env) + "metrics = 'cosine'\n");
+  const coordinator server{env};
+  const std::array workers{server.start_worker(), server.start_worker()};
+  wait_until([&] { return server.workers().size() == 2; });
+  workers[0]->signal(SIGKILL);
+  wait_until([&] { return contains(server.daemon->stderr_so_far(), "has gone"); });
+  ASSERT_THAT(env.run(), exits(0));
+  ASSERT_EQ(server.workers().size(), 1);
+  EXPECT_GT(server.workers().at(0).at("texts"), 0);
+  EXPECT_THAT(server.daemon->stderr_so_far(), Not(::testing::ContainsRegex("has gone.*has gone")));
+}
+
 TEST(cluster, a_worker_outlasts_its_coordinator) {
   lab env;
   coordinator server{env};
