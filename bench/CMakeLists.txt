@@ -1,7 +1,7 @@
 add_executable(sample_requests gateway/sample_requests.cpp)
 target_link_libraries(sample_requests PRIVATE gateway support)
 add_executable(scripted_provider gateway/scripted_provider.cpp)
-target_link_libraries(scripted_provider PRIVATE provider)
+target_link_libraries(scripted_provider PRIVATE provider simulation)
 add_executable(metrics_driver metrics/metrics_driver.cpp)
 target_link_libraries(metrics_driver PRIVATE models metrics)
 add_executable(vector_recall vectors/vector_recall.cpp)

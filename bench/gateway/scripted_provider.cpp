@@ -1,6 +1,7 @@
 // Serves the tests' scripted provider until standard input closes, and prints how to reach it.
-// Usage: scripted_provider [SETTINGS], where SETTINGS is JSON with any of answers_in_form, latency_ms,
-// enforced, name, per_second, period_s and stated_period_s. GET /v1/log lists what it has received.
+// Usage: scripted_provider [SETTINGS], where SETTINGS is JSON with any of answers_in_form, follows_schemas,
+// latency_ms, enforced, name, per_second, period_s and stated_period_s. GET /v1/log lists what it has
+// received.
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include "core/hash.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
+#include "tests/provider/formats.hpp"
 #include "tests/provider/provider.hpp"
 #include "tests/provider/rate_limit.hpp"
 #include "tests/support/files.hpp"
@@ -40,7 +42,9 @@ scripted_reply reply_in_form(const chat_request& request) {
 class limited_script {
 public:
   explicit limited_script(const json& settings)
-      : answers_in_form_{settings.value("answers_in_form", false)},
+      : reply_to_{settings.value("follows_schemas", false)   ? reply_in_requested_format
+                  : settings.value("answers_in_form", false) ? reply_in_form
+                                                             : default_reply},
         latency_{settings.value("latency_ms", 0)},
         counts_tokens_{settings.value("name", "") == "tokens"},
         limit_{{kind_names.find(settings.value("enforced", "bucket")).value(),
@@ -62,7 +66,7 @@ public:
       return;
     }
     std::this_thread::sleep_for(latency_);
-    call.answer(answers_in_form_ ? reply_in_form(call.request) : default_reply(call.request), headers);
+    call.answer(reply_to_(call.request), headers);
   }
 
   json log(const scripted_provider& provider) {
@@ -78,7 +82,7 @@ public:
   }
 
 private:
-  bool answers_in_form_;
+  scripted_reply (*reply_to_)(const chat_request&);
   std::chrono::milliseconds latency_;
   bool counts_tokens_;
   std::mutex mutex_;

@@ -4,21 +4,15 @@
 
 #include "simulation/schema.hpp"
 #include "tests/programs/fixture.hpp"
+#include "tests/provider/formats.hpp"
 
 namespace understudy::testing {
 
 inline const strings example_studies{"character", "conjoint", "evolve",    "focus_group", "market",
                                      "panel",     "persona",  "recommend", "reviews"};
 
-/// Answers in the format that the call asks for: a JSON schema, a number or free text.
 inline void answer_in_requested_format(const received_call& call) {
-  auto reply = default_reply(call.request);
-  if (const auto format = member(call.request.body, "response_format"); !format.is_null()) {
-    reply.text = to_text(simulation::example_of(format.at("json_schema").at("schema"), reply.text));
-  } else if (contains(call.request.turns().back(), "Reply with their numbers")) {
-    reply.text = "1";
-  }
-  call.answer(reply);
+  call.answer(reply_in_requested_format(call.request));
 }
 
 /// Replaces the local models, which take minutes, in the experiment that `init` wrote.
