@@ -4,56 +4,14 @@ The hosts are network namespaces, so run it as root: unshare --net python3 bench
 There is no network in there, so all-MiniLM-L6-v2 has to be in the cache of models.
 """
 
-import json
 import os
 import subprocess
-import tempfile
-import time
-from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
 
-from rig import PROGRAMS, Provider, scripted_provider, write_reviews
+from hosts import Host, shell, use_private_network, wait_until
+from rig import PROGRAMS, scripted_provider
 
 USERS = 200
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-
-
-def shell(command: str) -> None:
-    subprocess.run(command.split(), check=True)
-
-
-def wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-class Host:
-    def __init__(self, cleanup: ExitStack, provider: Provider, more_config: str = "") -> None:
-        self.home = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        self.environment = os.environ | {"UNDERSTUDY_HOME": str(self.home), "LAB_KEY": provider.key}
-        cleanup.callback(self.ask, "daemon", "stop")
-        write_reviews(self.home / "reviews.jsonl", USERS)
-        (self.home / "config.toml").write_text(
-            f"[providers.lab]\nbase_url = '{provider.base_url}'\nca_file = '{provider.ca_file}'\n"
-            f"api_key_env = 'LAB_KEY'\nfree = true\n{more_config}"
-        )
-        (self.home / "experiment.toml").write_text(
-            "study = 'reviews'\nmodel = 'lab/model'\ndata.reviews = 'reviews.jsonl'\n"
-            f"[reviews]\nusers = {USERS}\nyardstick = 0\nmetrics = ['bertscore', 'cosine']\n"
-            f"bertscore_model = '{MODEL}'\nbertscore_layer = 6\n"
-        )
-
-    def ask(self, *words: str) -> Any:
-        command = [str(PROGRAMS / "understudy"), *words, "--json"]
-        ended = subprocess.run(command, cwd=self.home, env=self.environment, check=True, capture_output=True)
-        return json.loads(ended.stdout)
-
-    def results(self) -> bytes:
-        return (self.home / "out" / "results.jsonl").read_bytes()
 
 
 def start_worker(cleanup: ExitStack, number: int, certificates: str) -> subprocess.Popen[bytes]:
@@ -70,36 +28,36 @@ def start_worker(cleanup: ExitStack, number: int, certificates: str) -> subproce
 
 
 def main(cleanup: ExitStack) -> None:
-    links = json.loads(subprocess.check_output(["ip", "-json", "address", "show", "up"]))
-    assert not any(links), "This changes the network, so run it under unshare --net."
-    shell("ip link set lo up")
+    use_private_network()
     provider = cleanup.enter_context(scripted_provider())
-    alone = Host(cleanup, provider)
-    alone.ask("run", "experiment.toml", "--out", "out")
+    config = (
+        f"[providers.lab]\nbase_url = '{provider.base_url}'\nca_file = '{provider.ca_file}'\n"
+        "api_key_env = 'LAB_KEY'\nfree = true\n"
+    )
+    os.environ["LAB_KEY"] = provider.key
+    alone = Host(cleanup, USERS, config)
+    alone.ask("run", "--out", "out")
 
-    head = Host(cleanup, provider, "[cluster]\nlisten = '0.0.0.0:7642'\n")
+    head = Host(cleanup, USERS, config + "[cluster]\nlisten = '0.0.0.0:7642'\n")
     certificates = head.ask("cluster", "init")["worker"]
     head.ask("daemon", "start")
     killed, _ = (start_worker(cleanup, number, certificates) for number in (1, 2))
 
-    def texts_by_worker() -> list[int]:
-        return [each["texts"] for each in head.ask("daemon", "status")["workers"]]
-
-    wait_until(lambda: len(texts_by_worker()) == 2)
-    run = head.ask("run", "experiment.toml", "--detach")["id"]
-    wait_until(lambda: min(texts_by_worker()) >= 20)
-    print("Texts that the workers had scored:", texts_by_worker())
+    wait_until(lambda: len(head.texts_by_worker()) == 2)
+    run = head.ask("run", "--detach")["id"]
+    wait_until(lambda: min(head.texts_by_worker().values()) >= 20)
+    print("Texts that the workers had scored:", head.texts_by_worker())
     killed.kill()
     shell("ip link set cable2 down")
     assert head.ask("status", run)["state"] == "running"
     head.ask("watch", run)
     head.ask("export", run, "--out", "out")
-    assert texts_by_worker() == []
+    assert not head.texts_by_worker()
     assert head.results() == alone.results()
     print(f"All {len(alone.results().splitlines())} rows are equal.")
 
     shell("ip link set cable2 up")
-    wait_until(lambda: len(texts_by_worker()) == 1)
+    wait_until(lambda: len(head.texts_by_worker()) == 1)
     print("The worker that was cut off has joined again.")
 
 
