@@ -38,13 +38,20 @@ scripted_reply reply_in_form(const chat_request& request) {
   return reply;
 }
 
+using reply_function = scripted_reply (*)(const chat_request&);
+
+reply_function chosen_replies(const json& settings) {
+  if (settings.value("follows_schemas", false)) {
+    return reply_in_requested_format;
+  }
+  return settings.value("answers_in_form", false) ? reply_in_form : default_reply;
+}
+
 /// Answers calls after a delay, refuses those beyond a rate limit, and logs each arrival.
 class limited_script {
 public:
   explicit limited_script(const json& settings)
-      : reply_to_{settings.value("follows_schemas", false)   ? reply_in_requested_format
-                  : settings.value("answers_in_form", false) ? reply_in_form
-                                                             : default_reply},
+      : reply_to_{chosen_replies(settings)},
         latency_{settings.value("latency_ms", 0)},
         counts_tokens_{settings.value("name", "") == "tokens"},
         limit_{{kind_names.find(settings.value("enforced", "bucket")).value(),
@@ -82,7 +89,7 @@ public:
   }
 
 private:
-  scripted_reply (*reply_to_)(const chat_request&);
+  reply_function reply_to_;
   std::chrono::milliseconds latency_;
   bool counts_tokens_;
   std::mutex mutex_;
