@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/json.hpp"
+
 namespace understudy::metrics {
 namespace {
 
@@ -54,8 +56,7 @@ void weighted_mean::add(double value, double weight) {
   squared_weight_squares_ += weight * weight * value * value;
 }
 
-double weighted_mean::squared_residuals() const {
-  const auto centre = sum_ / weights_;
+double weighted_mean::squared_residuals_at(double centre) const {
   return squared_weight_squares_ - 2 * centre * squared_weight_sum_ + centre * centre * squared_weights_;
 }
 
@@ -64,7 +65,7 @@ double weighted_mean::squared_residuals() const {
 double weighted_mean::standard_error() const {
   const auto centre = sum_ / weights_;
   const auto pooled = (squares_ / weights_ - centre * centre) * squared_weights_;
-  return std::sqrt(std::max({squared_residuals(), pooled, 0.0}) * effective_count() /
+  return std::sqrt(std::max({squared_residuals_at(centre), pooled, 0.0}) * effective_count() /
                    (effective_count() - 1)) /
          weights_;
 }
@@ -88,6 +89,26 @@ double weighted_mean::p_value() const {
   const auto error = standard_error();
   const boost::math::students_t student{degrees_of_freedom()};
   return std::max(error > 0 ? 2 * cdf(student, -size / error) : 0, std::exp2(1 - effective_count()));
+}
+
+void to_json(json& out, const weighted_mean& sums) {
+  out = {sums.count_,
+         sums.origin_,
+         sums.weights_,
+         sums.sum_,
+         sums.squares_,
+         sums.squared_weights_,
+         sums.squared_weight_sum_,
+         sums.squared_weight_squares_};
+}
+
+void from_json(const json& stored, weighted_mean& sums) {
+  stored.at(0).get_to(sums.count_);
+  for (std::size_t index = 1;
+       auto* sum : {&sums.origin_, &sums.weights_, &sums.sum_, &sums.squares_, &sums.squared_weights_,
+                    &sums.squared_weight_sum_, &sums.squared_weight_squares_}) {
+    stored.at(index++).get_to(*sum);
+  }
 }
 
 std::pair<double, double> share_interval(double share, double count, double level) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "core/json_fwd.hpp"
 #include "metrics/statistics.hpp"
 
 // Statistics of weighted survey answers, and measures of agreement between two samples.
@@ -21,17 +22,23 @@ public:
   double mean() const { return count_ == 0 ? 0 : origin_ + sum_ / weights_; }
   /// These two need an effective count above 1. The linearised variance of the mean has no correction for a
   /// small sample, and the standard error has.
-  double linearised_variance() const { return squared_residuals() / (weights_ * weights_); }
+  double linearised_variance() const { return squared_residuals_at(sum_ / weights_) / (weights_ * weights_); }
   double standard_error() const;
 
   std::size_t count() const { return count_; }
   double total_weight() const { return weights_; }
   /// Kish's effective sample size: the number of equally weighted values that would be as precise.
   double effective_count() const { return count_ == 0 ? 0 : weights_ * weights_ / squared_weights_; }
+  /// The sum of each weighted deviation from `centre`, squared.
+  double squared_residuals(double centre) const { return squared_residuals_at(centre - origin_); }
+
+  /// These keep every bit.
+  friend void to_json(json& out, const weighted_mean& sums);
+  friend void from_json(const json& stored, weighted_mean& sums);
 
 private:
-  /// The sum of each weighted deviation from the mean, squared.
-  double squared_residuals() const;
+  /// `centre` is measured from the origin.
+  double squared_residuals_at(double centre) const;
   double degrees_of_freedom() const;
 
   std::size_t count_ = 0;

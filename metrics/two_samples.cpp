@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/json.hpp"
+
 namespace understudy::metrics {
 namespace {
 
@@ -51,9 +53,23 @@ void sample_overlap::add(double first, double first_weight, double second, doubl
 }
 
 double sample_overlap::covariance(const weighted_mean& first, const weighted_mean& second) const {
-  return (products_ - second.mean() * firsts_ - first.mean() * seconds_ +
-          first.mean() * second.mean() * weights_) /
-         (first.total_weight() * second.total_weight());
+  return residual_products(first.mean(), second.mean()) / (first.total_weight() * second.total_weight());
+}
+
+double sample_overlap::residual_products(double first_centre, double second_centre) const {
+  return products_ - second_centre * firsts_ - first_centre * seconds_ +
+         first_centre * second_centre * weights_;
+}
+
+void to_json(json& out, const sample_overlap& sums) {
+  out = {sums.count_, sums.weights_, sums.firsts_, sums.seconds_, sums.products_};
+}
+
+void from_json(const json& stored, sample_overlap& sums) {
+  stored.at(0).get_to(sums.count_);
+  for (std::size_t index = 1; auto* sum : {&sums.weights_, &sums.firsts_, &sums.seconds_, &sums.products_}) {
+    stored.at(index++).get_to(*sum);
+  }
 }
 
 double student_p_value(double difference, double standard_error, double degrees_of_freedom) {

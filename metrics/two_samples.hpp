@@ -14,6 +14,12 @@ public:
   std::size_t count() const { return count_; }
   /// The linearised covariance of the two means.
   double covariance(const weighted_mean& first, const weighted_mean& second) const;
+  /// The sum of the products of the two weighted deviations from these centres.
+  double residual_products(double first_centre, double second_centre) const;
+
+  /// These keep every bit.
+  friend void to_json(json& out, const sample_overlap& sums);
+  friend void from_json(const json& stored, sample_overlap& sums);
 
 private:
   std::size_t count_ = 0;

@@ -69,6 +69,8 @@ struct study_setup {
   std::map<std::string, std::int64_t> caps;
   /// The names that `[data]` has.
   std::set<std::string> files;
+  /// The level of the run's tests.
+  double significance = 0.05;
 };
 
 /// For `study_definition::make`.

@@ -199,7 +199,7 @@ std::shared_ptr<const simulation::study> study_at(const config::experiment& whol
   }
   return definition_of(whole.study, whole.study_settings)
       .make({point.study_settings, whole.seed, whole.columns, prompts, whole.language,
-             short_names(whole.sweep), point.model.text(), caps, files});
+             short_names(whole.sweep), point.model.text(), caps, files, whole.significance});
 }
 
 /// No provider's key may reach a program that a run starts, whatever its variable is called.

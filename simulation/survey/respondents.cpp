@@ -17,6 +17,10 @@ constexpr std::size_t ids_in_a_page = 4096;
 
 }  // namespace
 
+std::uint64_t respondent_list::sort_key(std::string_view user, std::uint64_t seed) {
+  return seeded_number(seed, {"roster", user});
+}
+
 std::string respondent_list::page_name(std::size_t first) {
   return fmt::format("roster/{}", first);
 }
@@ -53,8 +57,8 @@ std::vector<std::string> respondent_list::store(std::vector<std::string> ids, co
                                                 std::uint64_t seed, const simulation::input_sink& sink) {
   std::vector<std::uint32_t> order(ids.size());
   std::iota(order.begin(), order.end(), 0);
-  order = simulation::sort_by_hash(
-      std::move(order), [&](std::uint32_t index) { return seeded_number(seed, {"roster", ids[index]}); });
+  order = simulation::sort_by_hash(std::move(order),
+                                   [&](std::uint32_t index) { return sort_key(ids[index], seed); });
   const auto set_size = ids.empty() ? 0 : concepts.size() / ids.size();
   std::vector<std::string> drawn;
   drawn.reserve(ids.size());

@@ -97,6 +97,8 @@ public:
   static std::vector<std::string> store(std::vector<std::string> ids, const concept_set& concepts,
                                         std::uint64_t seed, const simulation::input_sink& sink);
 
+  /// It rises with the user's place in the list.
+  static std::uint64_t sort_key(std::string_view user, std::uint64_t seed);
   /// The name of the stored page that starts at index `first`.
   static std::string page_name(std::size_t first);
 

@@ -94,10 +94,10 @@ task<std::shared_ptr<const survey_state>> survey_state::prepare(
   co_return state;
 }
 
-task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t count) const {
+task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t count, std::size_t first) const {
   co_await ctx.map(
-      {settings.prepares_histories() ? count : 0, [self = shared_from_this()](std::size_t index) {
-         const auto user = self->respondents[index];
+      {settings.prepares_histories() ? count : 0, [self = shared_from_this(), first](std::size_t index) {
+         const auto user = self->respondents[first + index];
          return std::vector<simulation::unit>{{history_unit_id(user), nullptr, [self, user](auto& unit_ctx) {
                                                  return prepare_history(unit_ctx, *self, user);
                                                }}};
