@@ -25,6 +25,15 @@ std::string respondent_list::page_name(std::size_t first) {
   return fmt::format("roster/{}", first);
 }
 
+sample_profile sample_profile::without_people() const {
+  sample_profile profile{0, strata};
+  for (auto& stratum : profile.strata) {
+    std::ranges::fill(stratum.counts, 0);
+    std::ranges::fill(stratum.weights, 0);
+  }
+  return profile;
+}
+
 void to_json(json& out, const stimulus& about) {
   out = {{"id", about.id}, {"text", about.text}, {"details", about.details}};
   if (about.image) {

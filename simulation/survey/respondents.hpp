@@ -60,6 +60,8 @@ struct sample_profile {
       strata[index].weights[cell[index]] += weight;
     }
   }
+  /// The same strata, with nobody in them.
+  sample_profile without_people() const;
 };
 
 UNDERSTUDY_JSON_MEMBERS(stratum, column, groups, counts, weights)

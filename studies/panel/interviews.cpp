@@ -17,11 +17,11 @@ namespace {
 
 using survey::timing;
 
-/// The member of a unit's result that has its rows, if a later unit recalls them. No question has this id.
+/// The member of a unit's result that has its rows, if a later unit reads them. No question has this id.
 constexpr std::string_view rows_member;
 
 bool asks(const survey::survey_settings& settings, timing ask) {
-  return std::ranges::count(settings.questions, ask, &survey::question::ask) > 0;
+  return std::ranges::find(settings.questions, ask, &survey::question::ask) != settings.questions.end();
 }
 
 struct interviewee {
@@ -38,16 +38,10 @@ struct interviewee {
   std::string unit_id(std::string_view about) const { return (user ? "" : "/") + interview_id(name, about); }
 };
 
-/// The questions that one unit asks.
-struct interview_part {
-  timing ask = timing::before;
-  /// The index of its concept, if it is about each.
-  std::size_t about = 0;
-};
-
-/// What the units of all the interviews share.
+/// What the units of one wave share.
 struct interview_script {
   std::shared_ptr<const survey::survey_state> state;
+  interview_wave wave;
   /// By `timing`.
   std::array<std::vector<survey::page>, 3> pages;
   /// As they were imported; as they are shown; and each alone.
@@ -57,8 +51,11 @@ struct interview_script {
   bool recalls_concepts = false;
   bool uses_columns = false;
 
-  interview_script(simulation::context& ctx, std::shared_ptr<const survey::survey_state> its_state)
-      : state{std::move(its_state)}, concepts{ctx.input("concepts").get<std::vector<survey::stimulus>>()} {
+  interview_script(simulation::context& ctx, std::shared_ptr<const survey::survey_state> its_state,
+                   interview_wave its_wave)
+      : state{std::move(its_state)},
+        wave{std::move(its_wave)},
+        concepts{ctx.input("concepts").get<std::vector<survey::stimulus>>()} {
     const auto& questions = state->settings.questions;
     pages = {pages_of(questions, timing::before), pages_of(questions, timing::each),
              pages_of(questions, timing::after)};
@@ -79,9 +76,7 @@ struct interview_script {
   const std::vector<survey::page>& pages_at(timing ask) const {
     return pages.at(static_cast<std::size_t>(ask));
   }
-  std::string_view name_of(const interview_part& part) const {
-    return part.ask == timing::each ? concepts[part.about].id : part_name(part.ask);
-  }
+  std::string_view name_of(const interview_part& part) const { return part.name_among(concepts); }
 
   /// Whether the later part's respondent remembers what was asked at that time.
   bool recalls(timing later, timing earlier) const {
@@ -89,18 +84,8 @@ struct interview_script {
   }
   bool is_recalled(timing ask) const { return recalls(timing::each, ask) || recalls(timing::after, ask); }
 
-  /// The parts of the interview of the respondent at that place in the list.
   std::vector<interview_part> parts_of(std::size_t index) const {
-    const auto assigned = state->respondents.concepts_of(index);
-    std::vector<interview_part> parts{{timing::before}};
-    for (std::size_t about = 0; about < concepts.size(); ++about) {
-      if (assigned.empty() || std::ranges::count(assigned, about) > 0) {
-        parts.push_back({timing::each, about});
-      }
-    }
-    parts.push_back({timing::after});
-    std::erase_if(parts, [&](const interview_part& part) { return pages_at(part.ask).empty(); });
-    return parts;
+    return parts_of_interview(*state, concepts, wave, index);
   }
 };
 
@@ -176,7 +161,7 @@ private:
       if (result.is_null()) {
         throw simulation::unit_failure{"An earlier part of the respondent's interview failed."};
       }
-      auto rows = member(result, rows_member).get<std::vector<survey::response>>();
+      auto rows = rows_in_result(result);
       recall(*part, rows);
     }
   }
@@ -235,6 +220,12 @@ private:
     }
     if (script_.is_recalled(part_.ask)) {
       members[std::string{rows_member}] = rows_;
+    } else if (!script_.wave.watched.empty()) {
+      for (const auto& row : rows_) {
+        if (row.question_id == script_.wave.watched || row.placeholder_kind != placeholder::no) {
+          members[std::string{rows_member}].push_back(row);
+        }
+      }
     }
     return members;
   }
@@ -263,7 +254,7 @@ void add_interview(std::vector<simulation::unit>& units,
          .condition = who.user ? json{{"concept", part.ask == timing::each ? json(about) : all_ids}} : json(),
          .body = [script, who, part](auto& ctx) { return part_interviewer::run(ctx, script, who, part); },
          .phase = static_cast<int>(is_last_phase ? part.ask : std::min(part.ask, timing::each)),
-         .has_private_result = !who.is_coded(script->state->settings)});
+         .has_private_result = !who.is_coded(script->state->settings) && script->wave.watched.empty()});
   }
 }
 
@@ -283,24 +274,47 @@ std::size_t count_interviews(const survey::survey_settings& settings, std::size_
          (asks(settings, timing::after) ? 1 : 0);
 }
 
-task<> run_interviews(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state) {
-  const auto size = state->respondents.size();
-  co_await state->prepare_histories(ctx, size);
-  const auto units_of = [script = std::make_shared<const interview_script>(ctx, state),
-                         back_tested =
-                             ctx.input("back-tested").get<std::set<std::string>>()](std::size_t index) {
-    const auto user = script->state->respondents[index];
-    std::vector<simulation::unit> units;
-    add_interview(units, script, {user, user, index});
-    if (index < script->state->settings.baseline) {
-      add_interview(units, script, {std::nullopt, fmt::format("nobody {:06}", index + 1), index});
+std::vector<interview_part> parts_of_interview(const survey::survey_state& state,
+                                               const std::vector<survey::stimulus>& concepts,
+                                               const interview_wave& wave, std::size_t index) {
+  std::vector<interview_part> parts{{timing::before}};
+  for (std::size_t about = 0; about < concepts.size(); ++about) {
+    if (wave.asks_about(state.respondents.concepts_of(index), about)) {
+      parts.push_back({timing::each, about});
     }
-    if (back_tested.contains(user)) {
-      std::ranges::move(back_test_units(script->state, user), std::back_inserter(units));
-    }
-    return units;
-  };
-  co_await ctx.map({size, units_of});
+  }
+  if (parts.size() == 1 && !concepts.empty()) {
+    return {};
+  }
+  parts.push_back({timing::after});
+  std::erase_if(parts, [&](const interview_part& part) { return !asks(state.settings, part.ask); });
+  return parts;
+}
+
+std::vector<survey::response> rows_in_result(const json& result) {
+  const auto& rows = member(result, rows_member);
+  return {rows.begin(), rows.end()};
+}
+
+simulation::unit_group interviews_of(simulation::context& ctx,
+                                     std::shared_ptr<const survey::survey_state> state, interview_wave wave) {
+  const auto size = wave.end - wave.first;
+  const auto units_of =
+      [script = std::make_shared<const interview_script>(ctx, std::move(state), std::move(wave)),
+       back_tested = ctx.input("back-tested").get<std::set<std::string>>()](std::size_t place) {
+        const auto index = script->wave.first + place;
+        const auto user = script->state->respondents[index];
+        std::vector<simulation::unit> units;
+        add_interview(units, script, {user, user, index});
+        if (index < script->state->settings.baseline) {
+          add_interview(units, script, {std::nullopt, fmt::format("nobody {:06}", index + 1), index});
+        }
+        if (back_tested.contains(user)) {
+          std::ranges::move(back_test_units(script->state, user), std::back_inserter(units));
+        }
+        return units;
+      };
+  return {size, units_of};
 }
 
 }  // namespace understudy::panel

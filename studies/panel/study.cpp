@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
 #include <set>
 
 #include "core/text.hpp"
@@ -20,6 +22,8 @@
 #include "studies/panel/report/stored_panel.hpp"
 #include "studies/panel/resources.hpp"
 #include "studies/panel/rows.hpp"
+#include "studies/panel/stopping/plan.hpp"
+#include "studies/panel/stopping/waves.hpp"
 #include "studies/panel/themes.hpp"
 
 namespace understudy::panel {
@@ -43,15 +47,28 @@ void note_unmatched_ids(const survey::answer_table& real, const std::vector<std:
   }
 }
 
+/// The `[panel]` table as other studies know it too.
+json without_stop(json settings) {
+  if (settings.is_object()) {
+    settings.erase(stop_settings::name);
+  }
+  return settings;
+}
+
 class panel_study final : public simulation::study {
 public:
   explicit panel_study(simulation::study_setup setup)
-      : settings_{survey::survey_settings::parse(setup.settings, setup, setup.files.contains("concepts"))},
+      : settings_{survey::survey_settings::parse(without_stop(setup.settings), setup,
+                                                 setup.files.contains("concepts"))},
         setup_{std::move(setup)} {
     if (settings_.questions.empty() && (setup_.files.contains("concepts") || settings_.back_test == 0)) {
       throw setting_error{
           "panel.questions",
           "The panel has no question. Add [[panel.questions]], with an id, a text and a type."};
+    }
+    stop_ = stop_settings::parse(setup_, settings_.questions);
+    if (stop_) {
+      settings_.resolved[stop_settings::name] = stop_->resolved();
     }
   }
 
@@ -81,6 +98,8 @@ public:
       scope.earlier_respondents =
           survey::import_earlier_wave(files.at("earlier_wave"), concepts, setup_, store);
     }
+    weight_spread weights;
+    scope.on_stored = [&](const std::string&, const survey::respondent& who) { weights.add(who.weight); };
     const auto people = draw_sample(files, settings_, setup_, scope, columns, store, schema);
     note_unmatched_ids(human_answers, people.ids, schema);
     if (settings_.questions.empty() && people.back_tested == 0) {
@@ -97,6 +116,9 @@ public:
         count_theme_units(settings_, people.size, concepts.size()));
     if (is_imported()) {
       schema.units = static_cast<std::int64_t>(people.size);
+    }
+    if (stop_) {
+      store_stop_plan(*stop_, weights, store, schema);
     }
     for (const auto& [file, is_written] : {std::pair{missing_file, !settings_.questions.empty()},
                                            {baseline_file, baseline > 0},
@@ -118,12 +140,38 @@ public:
       co_return;
     }
     const auto state = co_await survey::survey_state::prepare(ctx, shared_from_this(), settings_, setup_);
-    co_await run_interviews(ctx, state);
-    co_await find_themes(ctx, state);
+    auto people = state->respondents.size();
+    if (stop_) {
+      people = co_await run_waves(ctx, state);
+    } else {
+      co_await state->prepare_histories(ctx, people);
+      co_await ctx.map(interviews_of(ctx, state, {.end = people}));
+    }
+    co_await find_themes(ctx, state, people);
   }
 
 private:
   bool is_imported() const { return setup_.files.contains("simulated_answers"); }
+
+  void store_stop_plan(const stop_settings& stop, const weight_spread& weights,
+                       const simulation::input_sink& store, report::result_schema& schema) const {
+    const auto plan =
+        stop_plan::make(stop, settings_, stored_panel::read(schema.data), weights, setup_.significance);
+    store(stop_plan::name, plan);
+    store(stop_plan::panel_name, schema.data);
+    const metrics::stopping_rule rule{plan.design};
+    schema.units += static_cast<std::int64_t>(rule.looks_max());
+    schema.notes.push_back(rule.next_look() == plan.design.people
+                               ? fmt::format("panel.stopping cannot end this panel before all its {}.",
+                                             counted(plan.design.people, "respondent"))
+                               : fmt::format("The panel may stop after as few as {} of its {} respondents.",
+                                             rule.next_look(), plan.design.people));
+    if (stop.seeks_leader && !plan.drops_concepts) {
+      schema.notes.emplace_back(
+          "No concept is dropped before the stop, because a question that is asked after them recalls them "
+          "all.");
+    }
+  }
 
   void import_answers(const simulation::data_files& files, const std::vector<survey::stimulus>& concepts,
                       const simulation::input_sink& store, survey::sample_scope& scope,
@@ -171,6 +219,7 @@ private:
 
   survey::survey_settings settings_;
   simulation::study_setup setup_;
+  std::optional<stop_settings> stop_;
 };
 
 }  // namespace
@@ -180,6 +229,8 @@ simulation::study_definition define() {
   templates.merge(survey::theme_templates());
   templates["back_test"] = json::object();
   templates["interview"] = character_template_shape();
+  auto settings = survey::survey_settings::declarations();
+  settings.push_back(stop_settings::declaration());
   return {.name = "panel",
           .revision = 2,
           .default_max_tokens = 400,
@@ -189,7 +240,7 @@ simulation::study_definition define() {
           .answer_data = "simulated_answers",
           .layouts = {&datasets::person_layout(), &datasets::concept_layout(), &datasets::answer_layout(),
                       &datasets::review_layout(), &datasets::item_layout()},
-          .settings = survey::survey_settings::declarations(),
+          .settings = settings,
           .prompts = templates,
           .own_templates = files_under(resources(), "prompts/"),
           .make = simulation::make<panel_study>,

@@ -20,11 +20,11 @@ struct theme_coder {
   std::shared_ptr<const survey::survey_state> state;
   const survey::question* question;
   std::vector<std::string> concepts;
+  /// How many of the respondents were interviewed.
+  std::size_t people = 0;
 
   std::string id() const { return "/themes/" + survey::unit_prefix_of(question->id); }
-  std::size_t sample_size() const {
-    return std::min(state->respondents.size(), state->settings.theme_sample);
-  }
+  std::size_t sample_size() const { return std::min(people, state->settings.theme_sample); }
 
   /// Empty if the interview failed.
   std::string words_of(simulation::context& ctx, std::size_t index, const std::string& about) const {
@@ -73,7 +73,7 @@ struct theme_coder {
 task<ack> code_question(simulation::context& ctx, std::shared_ptr<const theme_coder> coder) {
   co_await simulation::run_all(
       ctx, {{coder->id(), nullptr, [coder](auto& unit_ctx) { return coder->name_themes(unit_ctx); }}});
-  const auto batches = count_batches(coder->state->settings, coder->state->respondents.size());
+  const auto batches = count_batches(coder->state->settings, coder->people);
   co_await ctx.map({coder->concepts.size() * batches, [coder, batches](std::size_t member) {
                       const auto& about = coder->concepts[member / batches];
                       return std::vector<simulation::unit>{
@@ -98,7 +98,8 @@ std::size_t count_theme_units(const survey::survey_settings& settings, std::size
   return units;
 }
 
-task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state) {
+task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::survey_state> state,
+                   std::size_t people) {
   std::vector<std::string> concepts;
   for (const auto& each : ctx.input("concepts")) {
     concepts.push_back(each.at("id"));
@@ -107,10 +108,10 @@ task<> find_themes(simulation::context& ctx, std::shared_ptr<const survey::surve
   for (const auto& question : state->settings.questions) {
     if (state->settings.themes && question.is_open()) {
       pending.push_back(code_question(
-          ctx,
-          std::make_shared<theme_coder>(theme_coder{
-              state, &question,
-              question.is_per_concept() ? concepts : std::vector{std::string{part_name(question.ask)}}})));
+          ctx, std::make_shared<theme_coder>(theme_coder{
+                   state, &question,
+                   question.is_per_concept() ? concepts : std::vector{std::string{part_name(question.ask)}},
+                   people})));
     }
   }
   co_await when_all(std::move(pending));

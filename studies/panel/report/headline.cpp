@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "core/text.hpp"
 #include "report/format.hpp"
 #include "studies/panel/report/basis.hpp"
+#include "studies/panel/report/page/stopping.hpp"
 #include "studies/panel/report/page/tables.hpp"
 #include "studies/panel/report/page/trust.hpp"
 #include "studies/panel/report/price/findings.hpp"
+#include "studies/panel/report/stopping.hpp"
 #include "studies/panel/report/wording.hpp"
 
 namespace understudy::panel {
@@ -195,6 +198,9 @@ std::string headline_basis(const result_place& place, const panel_results& resul
 }
 
 std::string lead_sentence(const question_summary& summary, const panel_results& results) {
+  if (summary.stopping) {
+    return stopping_headline(summary, results.panel);
+  }
   const report_wording words{results.panel};
   const auto concepts = results.panel.concepts.size();
   const auto ranking = rank_concepts(summary, concepts);
@@ -267,7 +273,8 @@ std::string sentence_without_lead(const panel_results& results) {
 
 const question_summary* lead_question(const panel_results& results) {
   const auto priority = [&](const question_summary& summary) {
-    return std::pair{headline_priority(summary.question, results.panel), summary.corrected == nullptr};
+    return std::tuple{summary.stopping == nullptr, headline_priority(summary.question, results.panel),
+                      summary.corrected == nullptr};
   };
   const question_summary* lead = nullptr;
   for (const auto& summary : results.questions) {
@@ -284,6 +291,10 @@ const question_summary* lead_question(const panel_results& results) {
 
 std::vector<std::string> concepts_by_rank(const question_summary& summary, const stored_panel& panel) {
   std::vector<std::string> ids;
+  if (summary.stopping && summary.stopping->plan.are_concepts) {
+    std::ranges::transform(summary.stopping->figures, std::back_inserter(ids),
+                           [](const auto& figure) { return figure.concept_id.value(); });
+  }
   for (const auto& ranking :
        {rank_corrected(summary, panel.concepts.size()), rank_concepts(summary, panel.concepts.size())}) {
     for (const auto& entry : ranking) {
@@ -310,6 +321,9 @@ std::string finding_of(const panel_results& results) {
     if (!places.empty()) {
       sentences.insert(sentences.begin() + 1, "Base: " + real_base_sentence(places, results.panel));
     }
+  }
+  if (results.stopping) {
+    sentences.insert(sentences.begin() + 1, stopping_statement(results));
   }
   std::erase(sentences, "");
   return join(sentences, " ");

@@ -50,11 +50,7 @@ void respondent_set::rake(const survey::sample_profile& target, const quota_cell
 
 survey::sample_profile respondent_set::profile(const survey::sample_profile& everybody,
                                                const quota_cells& cells) const {
-  survey::sample_profile profile{0, everybody.strata};
-  for (auto& stratum : profile.strata) {
-    std::ranges::fill(stratum.counts, 0);
-    std::ranges::fill(stratum.weights, 0);
-  }
+  auto profile = everybody.without_people();
   for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
     profile.add(cells.cells()[cell], counts_[cell], weights_[cell] * factor(cell));
   }

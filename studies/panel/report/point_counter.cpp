@@ -24,11 +24,16 @@ std::vector<question_counter> counters_for(const stored_panel& panel,
 point_counter::point_counter(const report::summary_sources& sources, json point)
     : sources_{sources},
       point_(std::move(point)),
+      stopping_{stopping_reader::read(sources)},
       panel_{stored_panel::read(sources.schema.data, member(point_, "wording"))},
       fieldwork_{panel_},
       questions_{counters_for(panel_, sources.inference)},
       humans_{sources.input(survey::human_answers_name), panel_, questions_, sources.inference.level()},
-      sample_{sources, panel_, questions_} {}
+      sample_{sources, panel_, questions_} {
+  if (stopping_) {
+    stopping_->restrict_to_interviewed(panel_);
+  }
+}
 
 void point_counter::count_response(const respondent_rows& person) {
   fieldwork_.count_response(person);
@@ -81,9 +86,14 @@ panel_figures point_counter::summarise(const report::export_sink& files) const {
   }
   figures.prices = prices_.summarise(figures.questions, level);
   const auto margin = report::unless_null<double>(member(member(sources_.experiment, "panel"), "margin"));
-  figures.plans = plan_fieldwork(figures, panel_, margin, level);
+  if (stopping_) {
+    stopping_->revise(figures, questions_, panel_);
+  }
+  // Real people are drawn from the whole panel, wherever it stopped.
+  const auto whole = stored_panel::read(sources_.schema.data, member(point_, "wording"));
+  figures.plans = plan_fieldwork(figures, whole, margin, level);
   if (margin && files) {
-    write_fieldwork_files(figures.plans.front(), panel_, sources_);
+    write_fieldwork_files(figures.plans.front(), whole, sources_);
   }
   return figures;
 }

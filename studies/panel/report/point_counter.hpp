@@ -6,6 +6,7 @@
 #include "studies/panel/report/fieldwork.hpp"
 #include "studies/panel/report/price/price_counter.hpp"
 #include "studies/panel/report/question_counter.hpp"
+#include "studies/panel/report/stopping.hpp"
 #include "studies/panel/report/themes.hpp"
 #include "studies/panel/report/validation.hpp"
 #include "studies/panel/report/validity/answer_sample.hpp"
@@ -47,6 +48,7 @@ public:
 private:
   const report::summary_sources& sources_;
   json point_;
+  std::optional<stopping_reader> stopping_;
   stored_panel panel_;
   fieldwork_counter fieldwork_;
   std::vector<question_counter> questions_;

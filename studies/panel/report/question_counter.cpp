@@ -12,8 +12,6 @@
 namespace understudy::panel {
 namespace {
 
-/// With more concepts than this, only the comparisons of the first and of the leader are listed.
-constexpr std::size_t all_paired_concepts_max = 10;
 /// Weights cannot make fewer than this share of those who were due a question stand for them all.
 constexpr double response_rate_min = 0.2;
 constexpr std::size_t quote_bytes_max = 400;
@@ -98,7 +96,7 @@ survey::sample_profile question_counter::target_of(std::size_t concept_index,
   if (question_.asked_if || question_.screeners_before > 0) {
     return concepts_[concept_index].due.profile(panel_.everybody, cells);
   }
-  return question_.is_per_concept() && !panel_.cells.empty() ? panel_.cells[concept_index] : panel_.everybody;
+  return question_.is_per_concept() ? panel_.asked_about(concept_index) : panel_.everybody;
 }
 
 void question_counter::reweight(const respondent_set& screened, const quota_cells& cells, bool has_ended) {

@@ -95,6 +95,8 @@ private:
   std::vector<disposition> dispositions_;
 };
 
+/// With more concepts than this, only the comparisons of the first and of the leader are listed.
+inline constexpr std::size_t all_paired_concepts_max = 10;
 inline constexpr std::size_t quotes_max = 3;
 
 /// Shortens the text enough to show it.

@@ -35,6 +35,10 @@ void respondent_rows::classify(const stored_panel& panel) {
     }
   }
 
+  if (panel.concepts_dropped_before) {
+    is_dropped = panel.concepts_dropped_before(id);
+  }
+
   std::size_t screeners = 0;
   bool is_passing = true;
   for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -54,6 +58,9 @@ void respondent_rows::classify(const stored_panel& panel) {
 }
 
 bool respondent_rows::is_assigned(std::size_t concept_index) const {
+  if (!is_dropped.empty() && is_dropped[concept_index]) {
+    return false;
+  }
   const auto& concepts = member(record, "concepts");
   return concepts.is_null() || std::ranges::count(concepts, json(concept_index)) > 0;
 }

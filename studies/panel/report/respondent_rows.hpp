@@ -27,11 +27,13 @@ struct respondent_rows {
   bool is_screened_out = false;
   /// How many screening questions, from the first, they passed or were skipped past.
   std::size_t screeners_passed = 0;
+  /// By concept, whether it was dropped before their turn. It may be empty.
+  std::vector<bool> is_dropped;
 
   /// Call it once all the rows are there.
   void classify(const stored_panel& panel);
 
-  /// Whether the concept is among theirs, which all are unless the test is monadic.
+  /// Whether the concept is among theirs, which all are unless the test is monadic or some were dropped.
   bool is_assigned(std::size_t concept_index) const;
   /// Their row for that question and concept if it has an answer, or else null.
   const answer_row* find_answer(std::size_t question, const std::optional<std::string>& concept_id) const;

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/text.hpp"
+#include "studies/panel/report/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -98,6 +99,9 @@ void write_figures(json& out, const panel_figures& figures) {
   out["fieldwork_plans"] = figures.plans;
   if (!figures.prices.empty()) {
     out["prices"] = figures.prices;
+  }
+  if (figures.stopping) {
+    out["stopping"] = *figures.stopping;
   }
 }
 

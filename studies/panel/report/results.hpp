@@ -17,6 +17,8 @@ namespace understudy::panel {
 // A panel's figures. docs/panel.md describes them as members of summary.json. A `concept_id` is absent if the
 // question is asked only once.
 
+struct stopping_summary;
+
 struct quoted_answer {
   std::string user;
   std::string text;
@@ -194,6 +196,8 @@ struct question_summary {
   /// order, and `tables`, all corrected. There `n` counts real answers and is 0 for a figure that has none,
   /// and `effective_n` is how many real answers alone would be as precise.
   std::shared_ptr<const question_summary> corrected;
+  /// Set if its answers decide when the panel stops. Its `comparisons` are then of the rule's measure.
+  std::shared_ptr<const stopping_summary> stopping;
 };
 
 /// What became of the people who were drawn.
@@ -269,6 +273,8 @@ struct panel_figures {
   std::optional<validity_scorecard> card;
   std::vector<fieldwork_plan> plans;
   std::vector<price_summary> prices;
+  /// Null unless the panel may stop early.
+  std::shared_ptr<const stopping_summary> stopping;
 };
 
 /// What the panel study adds to a summary. Its own figures are those of a sweep's first point, and their

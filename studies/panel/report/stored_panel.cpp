@@ -159,6 +159,11 @@ std::size_t stored_panel::concept_index_of(const std::optional<std::string>& con
   return concept_id ? std::ranges::find(concepts, *concept_id, &survey::stimulus::id) - concepts.begin() : 0;
 }
 
+const survey::sample_profile& stored_panel::asked_about(std::size_t concept_index) const {
+  const auto& by_concept = asked_by_concept.empty() ? cells : asked_by_concept;
+  return by_concept.empty() ? everybody : by_concept[concept_index];
+}
+
 std::size_t stored_panel::count_screeners() const {
   return std::ranges::count_if(questions, &stored_question::is_screener);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,13 @@ struct stored_panel {
   /// Those of the people's file.
   std::vector<std::string> columns;
 
+  // These two are set only by a `stopping_reader`, which also takes those who were never asked out of
+  // `everybody`.
+  /// Who was to be asked about each concept.
+  std::vector<survey::sample_profile> asked_by_concept;
+  /// By concept, whether it was dropped before the respondent's turn. Null if none was dropped.
+  std::function<std::vector<bool>(std::string_view user)> concepts_dropped_before;
+
   /// `wording` chooses among a question's texts. By default it has the text that was imported.
   static stored_panel read(const json& data, const json& wording = nullptr);
 
@@ -61,6 +69,8 @@ struct stored_panel {
   /// 0 for no concept.
   std::size_t concept_index_of(const std::optional<std::string>& concept_id) const;
   std::size_t count_screeners() const;
+  /// Who was to be asked about the concept, before any screening.
+  const survey::sample_profile& asked_about(std::size_t concept_index) const;
 };
 
 }  // namespace understudy::panel

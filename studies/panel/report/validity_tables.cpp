@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "report/format.hpp"
+#include "studies/panel/report/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -142,7 +143,8 @@ listed_table fieldwork_table(const panel_results& results) {
       "How many real people a margin needs",
       fmt::format("The margin of error is that of a share of 50%{}. The invitations allow for screening and "
                   "for cells, and must go to a random draw from the panel, which has {} people. {}",
-                  results.panel.concepts.size() > 1 ? ", for each concept" : "", results.panel.everybody.size,
+                  results.panel.concepts.size() > 1 ? ", for each concept" : "",
+                  results.stopping ? results.stopping->plan.design.people : results.panel.everybody.size,
                   results.card && results.card.value().prediction_correlation
                       ? "The help is that measured on the checked questions."
                       : "No help is assumed until some of the panel have really answered."),

@@ -122,7 +122,7 @@ std::string describe_who_is_asked(const stored_question& question, const stored_
             ? "passed the screening"
             : fmt::format("passed {}", counted(question.screeners_before, "screening question")));
   }
-  if (question.is_per_concept() && !panel.cells.empty()) {
+  if (question.is_per_concept() && (!panel.cells.empty() || panel.concepts_dropped_before)) {
     clauses.emplace_back("were shown the concept");
   }
   const auto who = clauses.empty() ? "All respondents" : "Respondents who " + join(clauses, " and ");

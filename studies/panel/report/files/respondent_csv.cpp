@@ -90,7 +90,7 @@ void respondent_csv::count_response(std::size_t point, const respondent_rows& pe
 
 void respondent_csv::reweight(const quota_cells& cells) {
   for (auto& [key, respondents] : respondents_) {
-    respondents.rake(panel_.cells.empty() ? panel_.everybody : panel_.cells[key.second], cells);
+    respondents.rake(panel_.asked_about(key.second), cells);
   }
   const bool are_rows_reweighted =
       std::ranges::any_of(respondents_, [](const auto& entry) { return entry.second.is_reweighted(); });

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "report/conditions.hpp"
 #include "studies/panel/report/files/banner_sheets.hpp"
+#include "studies/panel/report/page/stopping.hpp"
 #include "studies/panel/report/question_counter.hpp"
 #include "studies/panel/report/validity_tables.hpp"
 #include "studies/panel/report/wording.hpp"
@@ -57,6 +58,9 @@ std::vector<sheet_row> cover_rows(const panel_results& results, const report::ru
   }
   std::ranges::for_each(summary.warnings, [&](const std::string& warning) { add("Warning", warning); });
   add("Who was asked", describe_who_was_asked(results));
+  if (results.stopping) {
+    add("Stopping", fmt::format("{} {}", stopping_statement(results), stopping_tests_note(results)));
+  }
   if (!results.panel.is_imported) {
     add("Model", text_at(status, "model"));
   }

@@ -11,6 +11,7 @@
 #include "studies/panel/report/headline.hpp"
 #include "studies/panel/report/page/scorecard.hpp"
 #include "studies/panel/report/page/tables.hpp"
+#include "studies/panel/report/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -55,6 +56,8 @@ std::vector<report::block> concept_ranking(const panel_view& view) {
     lead_with_corrected(banner, place.index, place, view.results);
   }
   const auto kind = question.is_numeric() ? measure_kind::mean : banner.rows.front().kind;
+  const auto& ranked_by = view.lead->stopping ? banner.rows.at(view.lead->stopping->plan.measures.front())
+                                              : *std::ranges::find(banner.rows, kind, &measure::kind);
   const bool is_ranking = question.is(survey::question_type::rank);
   report::figure_table table{.headings = {{"Concept"}, {}, {"Base"}}};
   for (const auto& id : concepts_by_rank(*view.lead, panel)) {
@@ -62,7 +65,7 @@ std::vector<report::block> concept_ranking(const panel_view& view) {
     const auto column = question.across_concepts ? 0 : index;
     const auto& row = question.across_concepts
                           ? banner.rows.at(index + (is_ranking ? question.options.size() : 0))
-                          : *std::ranges::find(banner.rows, kind, &measure::kind);
+                          : ranked_by;
     if (question.across_concepts) {
       table.headings[1].text = view.across_concepts(*view.lead).rows.front().label;
     } else {

@@ -11,6 +11,7 @@
 #include "report/format.hpp"
 #include "studies/panel/report/dispositions.hpp"
 #include "studies/panel/report/page/tables.hpp"
+#include "studies/panel/report/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -65,8 +66,11 @@ block_list banner_detail(const panel_view& view, const question_summary& summary
 
 block_list comparison_detail(const panel_view& view, const question_summary& summary, bool is_corrected) {
   const auto& question = summary.question;
+  const auto* const decisive = summary.stopping ? &summary.stopping->figures.front().row : nullptr;
   const bool compares_shares =
-      question.has_options() && !(question.across_concepts && question.is(survey::question_type::rank));
+      decisive != nullptr
+          ? decisive->is_share()
+          : question.has_options() && !(question.across_concepts && question.is(survey::question_type::rank));
   const auto in_points = [](std::optional<double> gap) {
     return gap ? fmt::format("{:.0f}", 100 * gap.value()) : "-";
   };
@@ -83,6 +87,15 @@ block_list comparison_detail(const panel_view& view, const question_summary& sum
          report::with_interval(test.difference.mean, test.difference.bounds,
                                compares_shares ? +in_points : report::format_mean),
          report::format_p(test.p.two_sided.holm).append(test.p.significant ? ", significant" : "")});
+  }
+  if (decisive != nullptr) {
+    return noted_table(
+        std::move(rows), 2,
+        fmt::format("{}Significant is p < {}. Both p and the intervals allow for the repeated looks and for "
+                    "the other comparisons, and count only the simulation's own noise. A pair's base ends "
+                    "where either was ruled out.",
+                    question.across_concepts ? "" : fmt::format("For “{}”. ", short_label(decisive->label)),
+                    to_text(view.significance)));
   }
   return noted_table(
       std::move(rows), 2,

@@ -13,6 +13,7 @@
 #include "studies/panel/report/page/questions.hpp"
 #include "studies/panel/report/page/sample.hpp"
 #include "studies/panel/report/page/scorecard.hpp"
+#include "studies/panel/report/page/stopping.hpp"
 #include "studies/panel/report/page/trust.hpp"
 #include "studies/panel/report/price/findings.hpp"
 #include "studies/panel/report/results.hpp"
@@ -108,6 +109,9 @@ void panel_results::add_sections(const report::run_summary& summary,
   if (auto [table, note] = make_scorecard(view, 48); !table.rows.empty()) {
     sections.push_back({.table = {"Scorecard", table.as_text(), std::move(note)}, .is_titled = true});
   }
+  if (stopping) {
+    sections.push_back({.table = stopping_table(*this), .is_titled = true});
+  }
   for (const auto& each : prices | std::views::take(leading_prices_max)) {
     sections.push_back({.table = price_table(view, each), .is_titled = true});
   }
@@ -131,6 +135,9 @@ void panel_results::add_outline(const report::run_summary& summary, report::outl
   page.overview.push_back(sample_overview(view, summary.run));
   page.overview.push_back(trust_overview(view));
 
+  if (stopping) {
+    page.chapters.push_back(stopping_chapter(*this));
+  }
   add_question_chapters(view, summary, page.chapters);
   for (const auto& chapter : {concepts_chapter(view), validation_chapter(view)}) {
     if (chapter) {

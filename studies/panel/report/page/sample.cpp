@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "report/format.hpp"
+#include "studies/panel/report/page/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -49,8 +50,10 @@ std::string cells_text(const stored_panel& panel) {
   }
   const auto [smallest, largest] =
       std::ranges::minmax_element(panel.cells, {}, &survey::sample_profile::size);
-  return fmt::format("Each was given {} of the {} concepts, in cells of {}{}{}.",
-                     places / panel.everybody.size, panel.concepts.size(), smallest->size,
+  return fmt::format("Each was given {}{} of the {} concepts, in cells of {}{}{}.",
+                     places % panel.everybody.size == 0 ? "" : "about ",
+                     (places + panel.everybody.size / 2) / panel.everybody.size, panel.concepts.size(),
+                     smallest->size,
                      largest->size > smallest->size ? fmt::format(" to {}", largest->size) : "",
                      panel.count_screeners() > 0 ? " before screening" : "");
 }
@@ -100,8 +103,8 @@ std::vector<std::string> make_up_lines(const panel_view& view) {
 
 report::chapter sample_overview(const panel_view& view, const report::run_details& run) {
   const auto& results = view.results;
-  std::vector sentences{fieldwork_text(results, run), cells_text(results.panel),
-                        weighting_text(results, run)};
+  std::vector sentences{fieldwork_text(results, run), results.stopping ? stopping_statement(results) : "",
+                        cells_text(results.panel), weighting_text(results, run)};
   std::erase(sentences, "");
   report::chapter chapter{
       .title = "Who was asked", .blocks = {report::paragraph{join(sentences, " ")}}, .is_half_width = true};

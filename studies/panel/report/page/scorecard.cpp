@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "studies/panel/report/stopping.hpp"
 
 namespace understudy::panel {
 namespace {
@@ -127,6 +128,12 @@ void add_question_scores(report::figure_table& table, const panel_view& view, co
   if (is_lead && question.has_options() && compares_concepts(view)) {
     // The headline compares the concepts on the first option.
     measures = {&banner.rows.front()};
+  }
+  if (summary->stopping && !question.across_concepts) {
+    const auto* const decisive = &banner.rows.at(summary->stopping->figures.front().row_index);
+    if (std::ranges::count(measures, decisive) == 0) {
+      measures = {decisive};
+    }
   }
   const auto text = view.words.readable(question.grid ? question.grid->row : question.text, title_bytes_max);
   add_scores(table, fmt::format("{}{} {}", question.grid ? "  " : "", view.words.number(question), text),
