@@ -47,12 +47,13 @@ json check_disk(const config::home& home, const store::journal& journal) {
 
 json check_local_models() try {
   const auto models = models::cached_repositories();
-  const auto server = models::find_llama_server();
-  return finding("local models", server ? "ok" : "skipped",
-                 fmt::format("{} Downloaded: {}.",
-                             server ? "llama-server is " + server->string() + '.'
-                                    : "llama-server will be installed when a run needs it.",
-                             models.empty() ? "none" : join(models, ", ")));
+  const auto download = models::pending_llama_download();
+  return finding(
+      "local models", download ? "skipped" : "ok",
+      fmt::format(
+          "{} Downloaded: {}.",
+          download ? *download : "llama-server is " + models::find_llama_server().value().string() + '.',
+          models.empty() ? "none" : join(models, ", ")));
 } catch (const input_error& error) {
   // Hosted models work all the same.
   return finding("local models", "warning", error.what());

@@ -159,16 +159,8 @@ gguf_facts read_gguf_facts(const std::filesystem::path& file) {
   }
   gguf_facts facts{.architecture = values["general.architecture"],
                    .chat_template = values["tokenizer.chat_template"]};
-  const auto count = [&](const char* name, std::uint64_t fallback) {
-    const auto& bytes = values[facts.architecture + name];
-    std::uint64_t number = 0;
-    return bytes.copy(reinterpret_cast<char*>(&number), sizeof number) > 0 ? number : fallback;
-  };
-  facts.context_tokens = count(".context_length", 0);
-  const auto heads = count(".attention.head_count", 0);
-  const auto width_per_head = heads == 0 ? 0 : count(".embedding_length", 0) / heads;
-  const auto keys = count(".attention.key_length", width_per_head);
-  facts.head_size = keys == count(".attention.value_length", width_per_head) ? keys : 0;
+  values[facts.architecture + ".context_length"].copy(reinterpret_cast<char*>(&facts.context_tokens),
+                                                      sizeof facts.context_tokens);
   return facts;
 }
 

@@ -16,8 +16,6 @@ struct gguf_facts {
   std::string architecture;
   /// The context length that the model was trained for, or 0 if the file does not say.
   std::uint64_t context_tokens = 0;
-  /// The size of an attention head. It is 0 if the file does not say, or if keys and values differ in size.
-  std::uint64_t head_size = 0;
   std::string chat_template;
 };
 

@@ -1,115 +1,60 @@
 #include "models/llama.hpp"
 
-#include <algorithm>
-#include <thread>
-
 #include "core/error.hpp"
-#include "core/hash.hpp"
 #include "core/process.hpp"
-#include "core/text.hpp"
 #include "models/cache.hpp"
+#include "models/llama_release.hpp"
 #include "models/step.hpp"
 
 namespace understudy::models {
 namespace {
 
-constexpr std::string_view llama_build = "9222";
-constexpr std::chrono::hours install_step_time_max{2};
-constexpr unsigned compile_jobs_max = 8;
+constexpr std::string_view own_server_remedy =
+    "put your own llama-server on PATH, or name it in UNDERSTUDY_LLAMA_SERVER";
+constexpr std::chrono::hours check_time_max{1};
 
-std::filesystem::path llama_folder() {
-  return cache_folder() / fmt::format("llama.cpp-b{}", llama_build);
+std::string name_of(const llama_release& release) {
+  return "llama.cpp " + release.version;
 }
 
-/// One attempt to install llama.cpp. Each has a new prefix, because the compilers of a killed attempt may
-/// still be writing to the old one, and because a conda prefix cannot be renamed.
-class installation {
-public:
-  installation(std::filesystem::path log, const progress_sink& report)
-      : log_{std::move(log)}, report_{report} {}
-
-  bool from_conda_forge(const std::string& tool) const {
-    return run("Installing llama.cpp with " + tool,
-               {tool, "create", "--yes", "--prefix", prefix_, "--override-channels", "--channel",
-                "conda-forge", fmt::format("llama.cpp={}=cpu*", llama_build)}) &&
-           publish();
-  }
-
-  bool from_source() const {
-    const auto url =
-        environment_value("UNDERSTUDY_LLAMA_GIT").value_or("https://github.com/ggml-org/llama.cpp");
-    const auto source = prefix_ / "source";
-    const auto jobs = std::clamp(std::thread::hardware_concurrency(), 1U, compile_jobs_max);
-    return run("Downloading llama.cpp's source",
-               {"git", "clone", "--depth=1", fmt::format("--branch=b{}", llama_build), "--", url, source}) &&
-           run("Configuring llama.cpp",
-               {"cmake", "-S", source, "-B", prefix_, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF",
-                "-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_EXAMPLES=OFF", "-DLLAMA_BUILD_UI=OFF",
-                "-DLLAMA_BUILD_WEBUI=OFF", "-DLLAMA_OPENSSL=OFF"}) &&
-           run("Compiling llama.cpp", {"cmake", "--build", prefix_, "--target", "llama-server", "--parallel",
-                                       std::to_string(jobs)}) &&
-           publish();
-  }
-
-private:
-  bool run(const std::string& step, std::vector<std::string> command) const {
-    return run_step(
-        step,
-        {.command = std::move(command), .environment = {{"GIT_TERMINAL_PROMPT", "0"}}, .output_file = log_},
-        install_step_time_max, report_);
-  }
-
-  bool publish() const {
-    const auto program = find_program(prefix_ / "bin/llama-server");
-    if (!program || !run("Checking llama-server", {*program, "--version"})) {
-      return false;
-    }
-    write_file(llama_folder() / "installed", prefix_.filename().string());
-    return true;
-  }
-
-  std::filesystem::path prefix_ = llama_folder() / ("prefix-" + random_hex(8));
-  std::filesystem::path log_;
-  const progress_sink& report_;
-};
-
-void remove_unfinished_installations() {
-  for (const auto& entry : std::filesystem::directory_iterator{llama_folder()}) {
-    if (std::error_code ignored; entry.path().filename().string().starts_with("prefix-")) {
-      remove_all(entry.path(), ignored);
-    }
-  }
+std::filesystem::path folder_of(const llama_release& release) {
+  return cache_folder() / fmt::format("llama.cpp-{}-{}", release.version, release.triplet);
 }
 
-void install_llama_server(const progress_sink& report) {
-  const auto log = llama_folder() / "install.log";
-  remove(log);
-  remove_unfinished_installations();
-  std::vector<std::string> tried;
-  for (const auto* tool : {"micromamba", "mamba", "conda"}) {
-    if (find_program(tool)) {
-      if (installation{log, report}.from_conda_forge(tool)) {
-        return;
-      }
-      tried.emplace_back(tool);
-      remove_unfinished_installations();
-    }
+/// It exists only once the installation is whole.
+std::filesystem::path installed_program(const llama_release& release) {
+  return folder_of(release) / "root/llama-server";
+}
+
+llama_release installable_release() {
+  auto release = pinned_llama_release();
+  if (!release || !can_unpack_debian_packages()) {
+    throw input_error{"Understudy can install llama-server only {}. To use a local model, {}.",
+                      release ? "where apt and dpkg are on PATH" : "on x86-64 and 64-bit Arm",
+                      own_server_remedy};
   }
-  if (find_program("git") && find_program("cmake")) {
-    if (installation{log, report}.from_source()) {
-      return;
-    }
-    tried.emplace_back("git and cmake");
-    remove_unfinished_installations();
-  }
-  const auto cause = tried.empty()
-                         ? "that takes micromamba, mamba or conda, or else git, cmake and a C++ compiler (on "
-                           "Debian: sudo apt install git cmake make g++)"
-                         : fmt::format("it failed with {}; see {}", join(tried, ", then "), log.string());
-  throw std::runtime_error{
-      fmt::format("Cannot install llama-server: {}. You can also put your own on PATH, or name it in "
-                  "UNDERSTUDY_LLAMA_SERVER.",
-                  cause)};
+  return std::move(*release);
+}
+
+/// Writes a script that runs the server with the release's own C library. ggml looks for its kernels beside
+/// the running program, which is then the dynamic loader. So the loader is copied there, under the name that
+/// `top` should show.
+void write_launcher(const llama_release& release, const std::filesystem::path& root) {
+  const auto libraries = std::filesystem::path{"usr/lib"} / release.triplet;
+  const auto loader = libraries / "ggml/backends0/llama-server";
+  copy_file(root / libraries / release.loader, root / loader);
+  write_file(root / "llama-server", fmt::format(R"(#!/bin/sh
+lib='$ORIGIN/../../{1}'
+exec "${{0%/*}}/{0}" --library-path "$lib:$lib/llama:$lib/openblas-openmp" "${{0%/*}}/usr/bin/llama-server" "$@"
+)",
+                                                loader.string(), libraries.string()));
+  using enum std::filesystem::perms;
+  permissions(root / "llama-server", owner_all | group_read | group_exec | others_read | others_exec);
+}
+
+[[noreturn]] void fail_to_install(std::string_view problem, const std::filesystem::path& log) {
+  throw std::runtime_error{fmt::format("{} You can also {}. The log, {}, ends:\n{}", problem,
+                                       own_server_remedy, log.string(), log_tail(log))};
 }
 
 }  // namespace
@@ -121,20 +66,57 @@ std::optional<std::filesystem::path> find_llama_server() {
   if (auto program = find_program("llama-server")) {
     return program;
   }
-  const auto marker = llama_folder() / "installed";
-  std::error_code absent;
-  return exists(marker, absent) ? find_program(llama_folder() / read_file(marker) / "bin/llama-server")
-                                : std::nullopt;
+  const auto release = pinned_llama_release();
+  return release ? find_program(installed_program(*release)) : std::nullopt;
+}
+
+std::optional<std::string> pending_llama_download() {
+  if (find_llama_server()) {
+    return std::nullopt;
+  }
+  const auto release = installable_release();
+  return fmt::format("Local models need {}, which is downloaded once from Debian's archive ({}).",
+                     name_of(release), download_size_of(release.packages));
 }
 
 std::filesystem::path ensure_llama_server(const progress_sink& report) {
-  if (!find_llama_server()) {
-    const auto lock = lock_folder(llama_folder(), report);
-    if (!find_llama_server()) {  // The lock's last holder may have finished it.
-      install_llama_server(report);
-    }
+  const auto program = find_llama_server();
+  return program ? *program : install_llama_server(installable_release(), report);
+}
+
+std::filesystem::path install_llama_server(const llama_release& release, const progress_sink& report) {
+  const auto folder = folder_of(release);
+  const auto lock = lock_folder(folder, report);
+  auto program = installed_program(release);
+  if (find_program(program)) {  // The lock's last holder may have finished it.
+    return program;
   }
-  return find_llama_server().value();
+  const auto log = folder / "install.log";
+  const auto unfinished = folder / "unfinished";
+  for (const auto& leftover : {log, unfinished, program.parent_path()}) {
+    remove_all(leftover);
+  }
+  create_directory(unfinished);
+
+  std::vector archives{release.snapshot};
+  if (const auto mirror = configured_debian_mirror(unfinished / "mirrors")) {
+    archives.insert(archives.begin(), *mirror);
+  }
+  if (!unpack_debian_packages({name_of(release), release.packages, archives, unfinished, log}, report)) {
+    fail_to_install(
+        fmt::format("Cannot download {}. Check the network and the disk, and try again.", name_of(release)),
+        log);
+  }
+  write_launcher(release, unfinished);
+  if (!run_step("Checking llama-server",
+                {.command = {unfinished / "llama-server", "--version"},
+                 .inherits = is_inheritable,
+                 .output_file = log},
+                check_time_max, report)) {
+    fail_to_install(fmt::format("Debian's {} does not run on this machine.", name_of(release)), log);
+  }
+  rename(unfinished, program.parent_path());
+  return program;
 }
 
 }  // namespace understudy::models

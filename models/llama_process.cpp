@@ -21,36 +21,27 @@ constexpr std::chrono::seconds stop_time_max{1};
 
 /// Default settings. They are environment variables, not options, so that the user's variables take
 /// precedence and an older server ignores those that it does not know.
-std::map<std::string, std::optional<std::string>> llama_tuning(const std::filesystem::path& program,
-                                                               const gguf_facts& facts) {
+std::map<std::string, std::optional<std::string>> llama_tuning() {
   std::map<std::string, std::optional<std::string>> tuning{
-      {"LLAMA_ARG_CACHE_RAM", "512"},  // MiB of prompts kept for reuse, in place of 8 GiB.
-      {"LLAMA_ARG_REASONING", "off"},  // Thinking would use up a short output cap.
-      {"LLAMA_LOG_VERBOSITY", "2"},    // Warnings and errors, so that the log does not grow with each call.
-      {"OMP_WAIT_POLICY", "passive"},  // On shared cores, a thread that spins delays the one it waits for.
+      {"LLAMA_ARG_CACHE_RAM", "512"},    // MiB of prompts kept for reuse, in place of 8 GiB.
+      {"LLAMA_ARG_REASONING", "off"},    // Thinking would use up a short output cap.
+      {"LLAMA_ARG_LOG_VERBOSITY", "2"},  // Warnings and errors, so that the log does not grow with each call.
+      {"LLAMA_LOG_VERBOSITY", "2"},      // The same, for older servers.
+      // A thread that sleeps at each barrier halves the speed of writing. One that spins for OpenMP's default
+      // time delays, on shared cores, the thread that it waits for.
+      {"GOMP_SPINCOUNT", "10000"},
+      {"OMP_WAIT_POLICY", "passive"},
   };
-  const auto is_set_by_user = [](const auto& setting) {
-    return environment_value(setting.first).has_value();
-  };
-  std::erase_if(tuning, is_set_by_user);
-
-  // conda-forge's build converts f16 in software, so it generates three times as fast with an 8-bit KV cache.
-  const decltype(tuning) quantised_cache{
-      {"LLAMA_ARG_CACHE_TYPE_K", "q8_0"}, {"LLAMA_ARG_CACHE_TYPE_V", "q8_0"}, {"LLAMA_ARG_FLASH_ATTN", "on"}};
-  const bool from_conda = exists(canonical(program).parent_path().parent_path() / "conda-meta");
-  const bool whole_blocks = facts.head_size > 0 && facts.head_size % 32 == 0;
-  if (from_conda && whole_blocks && std::ranges::none_of(quantised_cache, is_set_by_user)) {
-    tuning.insert(quantised_cache.begin(), quantised_cache.end());
-  }
+  std::erase_if(tuning, [](const auto& setting) { return environment_value(setting.first).has_value(); });
   return tuning;
 }
 
 /// Whether llama-server inherits the variable. This is an allow-list, because an API key can have any name.
 bool is_llama_variable(const std::string& name) {
   constexpr std::array exact{"PATH", "HOME", "LANG", "TMPDIR"};
-  constexpr std::array prefixes{"LLAMA_ARG_", "LLAMA_LOG_", "GGML_", "LC_",       "LD_",   "XDG_",
-                                "OMP_",       "KMP_",       "MKL_",  "OPENBLAS_", "CUDA_", "HIP_",
-                                "ROCR_",      "HSA_",       "VK_",   "ONEAPI_"};
+  constexpr std::array prefixes{"LLAMA_ARG_", "LLAMA_LOG_", "GGML_", "LC_",  "LD_",       "XDG_",
+                                "OMP_",       "GOMP_",      "KMP_",  "MKL_", "OPENBLAS_", "CUDA_",
+                                "HIP_",       "ROCR_",      "HSA_",  "VK_",  "ONEAPI_"};
   const bool known =
       std::ranges::count(exact, name) > 0 ||
       std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
@@ -82,7 +73,7 @@ process_options prepare_llama(const model_file& model, const server_options& opt
       .command = {*program, "--model", absolute(model.gguf), "--host", socket, "--parallel",
                   std::to_string(options.slots), "--ctx-size", std::to_string(options.slots * context),
                   "--offline", "--no-webui"},
-      .environment = llama_tuning(*program, facts),
+      .environment = llama_tuning(),
       .inherits = is_llama_variable,
       .folder = log.parent_path(),
       .output_file = log,
@@ -103,7 +94,8 @@ llama_process::llama_process(const model_file& model, const server_options& opti
                              std::function<void()> on_exit)
     : log_{runtime_file(model, options, ".log")},
       address_{{.base_url = "http://localhost/v1", .socket_path = runtime_file(model, options, ".sock")},
-               random_hex(32)},
+               random_hex(32),
+               options.slots},
       child_{prepare_llama(model, options, address_, log_, std::move(on_exit))} {}
 
 llama_process::~llama_process() {

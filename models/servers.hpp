@@ -18,6 +18,7 @@ namespace understudy::models {
 struct server_lease {
   net::endpoint endpoint;
   std::string api_key;
+  std::size_t slots = 1;
 };
 
 using lease_result = expected<std::shared_ptr<const server_lease>, std::string>;

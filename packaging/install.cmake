@@ -45,8 +45,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates")
-# The first four build llama-server, and the last runs the trainer.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, git, make, python3-venv")
+# It runs the trainer.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-venv")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA packaging/debian/p*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

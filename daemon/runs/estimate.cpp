@@ -5,6 +5,7 @@
 
 #include "daemon/runs/dry_run.hpp"
 #include "metrics/significance.hpp"
+#include "models/llama.hpp"
 #include "models/models.hpp"
 #include "report/condition_pairs.hpp"
 
@@ -76,6 +77,11 @@ api::estimate estimate(uid_t owner, const validated_experiment& validated, const
     result.detectable.emplace(*effect);
   }
   std::ranges::copy(validated.warnings, std::back_inserter(result.notes));
+  if (std::ranges::any_of(plan.routes, [](const auto& entry) { return entry.second->name.is_local(); })) {
+    if (auto download = models::pending_llama_download()) {
+      result.notes.push_back(std::move(*download));
+    }
+  }
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
         return high.models_to_ask.contains(entry.first) &&
                entry.second->is_retired(std::chrono::system_clock::now());

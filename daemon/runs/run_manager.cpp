@@ -102,6 +102,10 @@ actors::run_plan run_manager::make_plan(std::string id, uid_t owner, const valid
     if (access != model_access::fetch && !(is_on_disk && models::find_llama_server())) {
       throw input_error{"Its model or llama-server has gone. Resuming fetches them again."};
     }
+    // Before the model, which may take hours, so that a machine that can get no server is told at once.
+    if (const auto download = models::pending_llama_download()) {
+      on_progress({*download});
+    }
     const auto fetched = models::fetch_model(model.name.model, on_progress);
     models::ensure_llama_server(on_progress);
     route.weights = fetched.gguf;

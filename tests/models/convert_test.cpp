@@ -142,7 +142,6 @@ TEST(gguf, reads_its_facts_and_refuses_cut_metadata) {
   const auto facts = read_gguf_facts(scratch.write("whole", bytes));
   EXPECT_EQ(facts.architecture, "qwen3");
   EXPECT_EQ(facts.context_tokens, 512);
-  EXPECT_EQ(facts.head_size, 16);
   EXPECT_EQ(facts.chat_template, "{{ messages[0].content }}");
   for (std::size_t size = 0; size < bytes.find("eos_token_id"); size += 37) {
     EXPECT_THAT([&] { read_gguf_facts(scratch.write("cut", bytes.substr(0, size))); },

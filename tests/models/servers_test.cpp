@@ -71,19 +71,6 @@ TEST_F(supervising, shares_one_healthy_server_and_stops_it_at_the_end) {
   EXPECT_FALSE(std::filesystem::exists(lease->endpoint.socket_path));
 }
 
-TEST_F(supervising, quantises_the_attention_cache_only_for_conda_and_unless_the_user_chose) {
-  const auto quantises = [&] {
-    model_servers servers{options};
-    await_lease(servers, model).value();
-    return contains(read_file(scratch / "variables"), "LLAMA_ARG_CACHE_TYPE_V=q8_0");
-  };
-  EXPECT_FALSE(quantises());
-  scratch.write("conda-meta/history", "");
-  EXPECT_TRUE(quantises());
-  const testing::scoped_variable choice{"LLAMA_ARG_FLASH_ATTN", "off"};
-  EXPECT_FALSE(quantises());
-}
-
 TEST_F(supervising, restarts_a_dead_server_until_it_keeps_dying) {
   model_servers servers{options};
   for (std::size_t starts = 1; starts <= 3; ++starts) {
