@@ -14,6 +14,9 @@ namespace {
 
 /// Active units for each call that the provider allows in flight. The spare ones keep its queue full.
 constexpr std::int64_t units_per_call_slot = 2;
+/// The same for a local model. One person may be several units, and each of the server's slots should get a
+/// person of its own.
+constexpr std::int64_t units_per_local_slot = 8;
 /// Active units of a run whose answers come from a file.
 constexpr std::int64_t window_without_model = 256;
 /// A resume may skip a million finished consumers. It handles other messages after this many.
@@ -128,8 +131,8 @@ private:
     plan_ = request.plan;
     window_ = plan_->routes.empty() ? window_without_model : 0;
     for (const auto& [model, route] : plan_->routes) {
-      window_ =
-          std::max(window_, units_per_call_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
+      const auto units_per_slot = route->name.is_local() ? units_per_local_slot : units_per_call_slot;
+      window_ = std::max(window_, units_per_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
     }
     const bool accepts_unusable_replies =
         state_record_.accepts_unusable_replies ||

@@ -36,6 +36,20 @@ std::optional<std::string> why_never_fits(const run_account& run, const day_budg
   return std::nullopt;
 }
 
+/// The first call, unless another suits a local server's slots better. Nothing if no slot is free.
+std::optional<slot_table::match> next_call_of(const scheduler::queue& calls, clock::time_point now) {
+  if (calls.slots == nullptr) {
+    return slot_table::match{};
+  }
+  if (calls.passes >= scheduler::passes_max) {
+    const auto slot = calls.slots->choose_idle(*calls.waiting.front().claim);
+    return slot ? std::optional{slot_table::match{0, *slot}} : std::nullopt;
+  }
+  std::vector<const slot_claim*> claims(calls.waiting.size());
+  std::ranges::transform(calls.waiting, claims.begin(), [](const auto& call) { return call.claim.get(); });
+  return calls.slots->choose(now, claims);
+}
+
 }  // namespace
 
 void run_account::pause(pause_cause cause) {
@@ -64,6 +78,10 @@ void scheduler::set_route(queue& calls, std::shared_ptr<const route> route) {
   calls.provider = &load;
   calls.pacer = &pacers_[{sha256{}.add(route->api_key).finish(), route->name.text()}];
   calls.pacer->configure(load.settings);
+  if (route->name.is_local()) {
+    calls.slots = &slot_tables_[{route->weights, route->weights_digest}];
+    calls.slots->grow_to(load.settings.in_flight_max);
+  }
   calls.route = std::move(route);
 }
 
@@ -86,6 +104,9 @@ void scheduler::finish(clock::time_point now, const ticket& ticket, const feedba
   calls.picture_bytes_in_flight -= ticket.picture_bytes;
   --calls.provider->in_flight;
   ticket.pool->release(now, ticket.server, outcome);
+  if (ticket.slots != nullptr) {
+    ticket.slots->release(now, ticket.slot);
+  }
   // While another server works, a 429 slows only the server that sent it.
   const bool affects_one_server = outcome.fault && outcome.fault->cause == fault::kind::rate_limited &&
                                   ticket.pool->has_working_besides(ticket.server);
@@ -125,6 +146,7 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
   std::ranges::sort(by_priority, {},
                     [](const auto& calls) { return std::tuple{calls->in_flight, calls->last_turn}; });
 
+  const auto wake_by = [&](clock::time_point time) { wake = std::min(time, wake.value_or(time)); };
   for (const auto& calls : by_priority) {
     const auto start = calls->pacer->next_start();
     if (!calls->run->open || calls->provider->in_flight >= calls->provider->settings.in_flight_max ||
@@ -132,57 +154,65 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
       continue;
     }
     if (*start > now) {
-      wake = std::min(*start, wake.value_or(*start));
-    } else if (serve_first(now, calls)) {
-      return true;
+      wake_by(*start);
+    } else if (const auto next = next_call_of(*calls, now)) {
+      if (serve(now, calls, *next)) {
+        return true;
+      }
+    } else if (const auto hold_end = calls->slots->next_hold_end(now)) {
+      wake_by(*hold_end);
     }
   }
   return false;
 }
 
-bool scheduler::serve_first(clock::time_point now, const std::shared_ptr<queue>& calls) {
-  if (!calls->waiting.front().is_needed()) {
-    take_first(calls).admit(unexpected{std::optional<std::string>{}});
+bool scheduler::serve(clock::time_point now, const std::shared_ptr<queue>& calls, slot_table::match next) {
+  if (!calls->waiting[next.call].is_needed()) {
+    take(calls, next.call).admit(unexpected{std::optional<std::string>{}});
     return true;
   }
   auto tariff = tariff::of(*calls->route, day_->date(), false);
-  const auto amount = tariff.bound(calls->waiting.front().demand) + calls->largest_excess;
+  const auto amount = tariff.bound(calls->waiting[next.call].demand) + calls->largest_excess;
   if (auto reason =
           calls->run->is_shared_by_clients ? why_never_fits(*calls->run, *day_, amount) : std::nullopt) {
-    take_first(calls).admit(unexpected{std::move(reason)});
+    take(calls, next.call).admit(unexpected{std::move(reason)});
     return true;
   }
   auto reservation = reserve(calls->run, amount);
   if (!reservation) {
     return false;
   }
-  admit(now, calls, std::move(*reservation), std::move(tariff));
+  admit(now, calls, next, std::move(*reservation), std::move(tariff));
   return true;
 }
 
-scheduler::waiter scheduler::take_first(const std::shared_ptr<queue>& calls) {
-  auto first = std::move(calls->waiting.front());
-  calls->waiting.pop_front();
+scheduler::waiter scheduler::take(const std::shared_ptr<queue>& calls, std::size_t index) {
+  auto call = std::move(calls->waiting[index]);
+  calls->waiting.erase(calls->waiting.begin() + static_cast<std::ptrdiff_t>(index));
+  calls->passes = index == 0 ? 0 : calls->passes + 1;
   if (calls->waiting.empty()) {
     waiting_.erase(calls);
   }
-  return first;
+  return call;
 }
 
-void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation reservation,
-                      tariff tariff) {
-  const auto next = take_first(calls);
+void scheduler::admit(clock::time_point now, const std::shared_ptr<queue>& calls, slot_table::match next,
+                      reservation reservation, tariff tariff) {
+  const auto call = take(calls, next.call);
+  if (calls->slots != nullptr) {
+    calls->slots->take(next.slot, call.claim);
+  }
   ++in_flight_;
   ++calls->in_flight;
-  calls->picture_bytes_in_flight += next.demand.picture_bytes;
+  calls->picture_bytes_in_flight += call.demand.picture_bytes;
   ++calls->provider->in_flight;
   calls->last_turn = ++turn_;
 
   const auto& pool = calls->provider->pool;
   const auto server = pool->acquire(now);
-  next.admit(ticket{calls->route, pool->base_url(server), std::move(reservation), calls, pool, server,
-                    calls->pacer, calls->pacer->start(now, next.demand), std::move(tariff),
-                    next.demand.picture_bytes});
+  call.admit(ticket{calls->route, pool->base_url(server), std::move(reservation), calls, pool, server,
+                    calls->pacer, calls->pacer->start(now, call.demand), std::move(tariff),
+                    call.demand.picture_bytes, calls->slots, next.slot});
 }
 
 }  // namespace understudy::gateway

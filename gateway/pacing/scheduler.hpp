@@ -13,6 +13,7 @@
 #include "gateway/pacing/pacer.hpp"
 #include "gateway/pacing/retry.hpp"
 #include "gateway/pacing/server_pool.hpp"
+#include "gateway/pacing/slot_table.hpp"
 
 namespace understudy::gateway {
 
@@ -66,6 +67,8 @@ public:
 
   /// Bounds memory, since each call in flight has a copy of its pictures. At this size a queue's calls wait.
   static constexpr std::int64_t picture_bytes_in_flight_max = 96 << 20;
+  /// How many calls to a local model may pass the oldest one, because they suit the server's slots better.
+  static constexpr int passes_max = 128;
 
   /// Permission to make one attempt. Every ticket must be returned to `finish`.
   struct ticket {
@@ -79,6 +82,9 @@ public:
     gateway::pacer::permit permit;
     gateway::tariff tariff;
     std::int64_t picture_bytes = 0;
+    /// For a local model: its server's slots, and the one to use.
+    slot_table* slots = nullptr;
+    std::size_t slot = 0;
   };
 
   /// A ticket, or a refusal. A refusal has a message if the call can never fit its budgets, and none if the
@@ -90,6 +96,8 @@ public:
     /// Checked when the call's turn comes, before money is reserved. If false, the call gets no ticket.
     std::function<bool()> is_needed;
     std::function<void(admission)> admit;
+    /// Set for a local model.
+    std::shared_ptr<const slot_claim> claim;
   };
 
   struct provider_load {
@@ -113,6 +121,10 @@ public:
     /// is added to later reservations.
     money largest_excess;
     std::int64_t picture_bytes_in_flight = 0;
+    /// Set for a local model.
+    slot_table* slots = nullptr;
+    /// How many calls have passed the one that is now first.
+    int passes = 0;
   };
 
   /// `in_flight_max` is for all providers together.
@@ -135,16 +147,18 @@ public:
 
 private:
   bool try_admit(clock::time_point now, std::optional<clock::time_point>& wake);
-  /// False if the queue's first call has to go on waiting.
-  bool serve_first(clock::time_point now, const std::shared_ptr<queue>& calls);
-  waiter take_first(const std::shared_ptr<queue>& calls);
-  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, reservation reservation,
-             tariff tariff);
+  /// False if the call has to go on waiting.
+  bool serve(clock::time_point now, const std::shared_ptr<queue>& calls, slot_table::match next);
+  waiter take(const std::shared_ptr<queue>& calls, std::size_t index);
+  void admit(clock::time_point now, const std::shared_ptr<queue>& calls, slot_table::match next,
+             reservation reservation, tariff tariff);
 
   /// By name and addresses, since an API key may go only to the addresses configured with it.
   std::map<std::pair<std::string, std::vector<std::string>>, provider_load> providers_;
   /// By the API key's digest and the model.
   std::map<std::pair<std::string, std::string>, pacer> pacers_;
+  /// By a local model's weights and their digest, as its server is.
+  std::map<std::pair<std::filesystem::path, std::string>, slot_table> slot_tables_;
   std::set<std::shared_ptr<queue>> waiting_;
   std::shared_ptr<day_budget> day_ = std::make_shared<day_budget>();
   std::uint64_t turn_ = 0;

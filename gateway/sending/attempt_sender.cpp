@@ -38,7 +38,7 @@ task<attempt_outcome> attempt_sender::attempt(tracked_run& run, const call_group
                                               const scheduler::ticket& ticket, bool is_retry) const {
   attempt_outcome outcome;
   const auto& reservation = ticket.reservation;
-  auto link = co_await connect(ticket.route, ticket.base_url);
+  auto link = co_await connect(ticket.route, ticket.base_url, ticket.slot);
   if (!link) {
     outcome.feedback.fault = std::move(link.error());
     co_return outcome;
@@ -94,7 +94,7 @@ task<attempt_outcome> attempt_sender::attempt(tracked_run& run, const call_group
 
 task<expected<http_response, fault>> attempt_sender::unbilled_request(std::shared_ptr<const route> route,
                                                                       http_request request) const {
-  auto link = co_await connect(route, route->provider.base_urls.front());
+  auto link = co_await connect(route, route->provider.base_urls.front(), 0);
   if (!link) {
     co_return unexpected{std::move(link.error())};
   }
@@ -103,7 +103,7 @@ task<expected<http_response, fault>> attempt_sender::unbilled_request(std::share
 }
 
 task<expected<attempt_sender::open_connection, fault>> attempt_sender::connect(
-    std::shared_ptr<const route> route, std::string base_url) const {
+    std::shared_ptr<const route> route, std::string base_url, std::size_t slot) const {
   open_connection link{route};
   net::endpoint address{std::move(base_url), route->provider.ca_file};
   if (route->name.is_local()) {
@@ -115,6 +115,8 @@ task<expected<attempt_sender::open_connection, fault>> attempt_sender::connect(
     }
     auto server_route = std::make_shared<gateway::route>(*route);
     server_route->api_key = (*server)->api_key;
+    // `max_in_flight` may have been raised since the daemon started, and the server's slots have not.
+    server_route->provider.extra_body = to_text({{"id_slot", slot % (*server)->slots}});
     link = {std::move(server_route), nullptr, *server};
     address = (*server)->endpoint;
   }

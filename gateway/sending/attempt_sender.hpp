@@ -47,8 +47,8 @@ private:
     std::shared_ptr<const models::server_lease> local_server;
   };
 
-  task<expected<open_connection, fault>> connect(std::shared_ptr<const route> route,
-                                                 std::string base_url) const;
+  task<expected<open_connection, fault>> connect(std::shared_ptr<const route> route, std::string base_url,
+                                                 std::size_t slot) const;
   oneshot<net::response_result> send(open_connection& link, http_request request,
                                      net::send_options options) const;
   task<decoded> exchange(open_connection link, const call_group& calls, attempt_outcome& outcome) const;

@@ -118,8 +118,14 @@ oneshot<scheduler::admission> dispatcher::admission(tracked_run& run, const call
     return std::ranges::all_of(calls, [&](const auto& call) { return call->route == queue->route; }) &&
            std::ranges::any_of(calls, [&](const auto& call) { return needs_sending(*call); });
   };
+  const auto& first = *calls.front();
+  auto claim = queue->slots != nullptr
+                   ? std::make_shared<slot_claim>(first.run, first.unit, first.request.chat)
+                   : nullptr;
   scheduler_.enqueue(
-      queue, {demand_of(*request_for(calls), queue->route->rules), is_needed, admitted.resolver()}, is_retry);
+      queue,
+      {demand_of(*request_for(calls), queue->route->rules), is_needed, admitted.resolver(), std::move(claim)},
+      is_retry);
   dispatch();
   return admitted;
 }

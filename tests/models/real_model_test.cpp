@@ -37,6 +37,16 @@ TEST(real_model, converted_smollm2_tokenises_as_its_own_tokeniser_does_and_answe
   EXPECT_EQ(choice["finish_reason"], "stop");
   EXPECT_EQ(post("/v1/chat/completions", question, "wrong")["error"]["code"], 401);
 
+  // The gateway names a call's slot, and relies on that slot keeping the prompt.
+  const auto tokens_reused_in = [&](int slot) {
+    question["id_slot"] = slot;
+    return post("/v1/chat/completions", question, key)["usage"]["prompt_tokens_details"]["cached_tokens"];
+  };
+  question["max_tokens"] = 1;
+  question["messages"][0]["content"] = std::string(100, '7');
+  EXPECT_LT(tokens_reused_in(1), 100);
+  EXPECT_GT(tokens_reused_in(1), 100);
+
   question["messages"][0]["content"] = std::string(600, '7');
   EXPECT_EQ(post("/v1/chat/completions", question, key)["error"]["n_ctx"], 512);
 }
