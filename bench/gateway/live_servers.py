@@ -63,7 +63,7 @@ def serving(command: list[str], ready_url: str, environment: dict[str, str]) -> 
 
 
 @contextmanager
-def ollama(program: str, weights: Path) -> Iterator[list[Route]]:
+def ollama(program: str, weights: Path, settings: dict[str, str] | None = None) -> Iterator[list[Route]]:
     address = f"127.0.0.1:{free_port()}"
     with tempfile.TemporaryDirectory() as folder:
         environment = {
@@ -72,6 +72,7 @@ def ollama(program: str, weights: Path) -> Iterator[list[Route]]:
             "OLLAMA_HOST": address,
             "OLLAMA_NO_CLOUD": "1",
             "OLLAMA_CONTEXT_LENGTH": str(CONTEXT_TOKENS),
+            **(settings or {}),
         }
         with serving([program, "serve"], f"http://{address}/api/version", environment):
             recipe = Path(folder) / "Modelfile"
