@@ -1,6 +1,7 @@
 #include "studies/panel/report/stopping.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <tuple>
@@ -89,9 +90,9 @@ void stopping_reader::restrict_to_interviewed(stored_panel& panel) const {
   });
   panel.concepts_dropped_before = [last_keys, seed = seed_](std::string_view user) {
     const auto key = survey::respondent_list::sort_key(user, seed);
-    std::vector<bool> are_dropped(last_keys.size());
-    std::transform(last_keys.begin(), last_keys.end(), are_dropped.begin(),
-                   [&](std::uint64_t last) { return last < key; });
+    std::vector<bool> are_dropped;
+    std::ranges::transform(last_keys, std::back_inserter(are_dropped),
+                           [&](std::uint64_t last) { return last < key; });
     return are_dropped;
   };
 }
@@ -128,7 +129,7 @@ void stopping_reader::revise_intervals(answer_summary& answers, const question_c
   for (std::size_t index = 0; index < counter.measures().size(); ++index) {
     const auto& row = counter.measures()[index];
     const auto bounds_in = [&](double unit) {
-      metrics::sequence_design design = plan_.design;
+      auto design = plan_.design;
       std::tie(design.lowest, design.highest) = row.range_in(counter.question()).value();
       design.margin = std::ranges::count(plan_.measures, index) > 0 ? design.margin : std::nullopt;
       return intervals_by(plan_.design.significance, [&](double significance) {
