@@ -45,9 +45,20 @@ struct runtime_model {
   std::string name;
 };
 
+/// What the later calls of a conversation repeat of one call. It changes neither the prompt nor its key.
+struct conversation_step {
+  /// They begin with all that comes before this byte of this message.
+  std::size_t message = 0;
+  std::size_t bytes = 0;
+  bool is_last = true;
+  /// How many calls later the same schema is next used, or 0 if it is not.
+  std::size_t calls_to_same_schema = 0;
+};
+
 struct chat_request {
   std::vector<message> messages;
-  /// How many of the first messages other calls will repeat. Providers are asked to cache them.
+  /// How many of the first messages other calls with the same schema will repeat. Providers are asked to
+  /// cache them.
   std::size_t shared_messages = 0;
   /// A JSON Schema, from `to_text`, that the reply is to follow. Empty for prose.
   std::string schema;
@@ -59,6 +70,8 @@ struct chat_request {
   std::optional<std::int64_t> max_tokens;
   /// Replaces the binding's model and keeps its settings. Such a call is never batched.
   std::optional<runtime_model> model_override;
+  /// Set if it is one of a series of calls that each extend the one before.
+  std::optional<conversation_step> step;
 };
 
 /// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider marked it as

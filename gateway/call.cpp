@@ -54,7 +54,7 @@ std::string adaptations_of(const route& route, const request& request) {
   }
   if (auto alternating = route.rules;
       !std::exchange(alternating.alternates_roles, true) &&
-      shape_turns(request.chat, alternating) != shape_turns(request.chat, route.rules)) {
+      shape_turns(request, alternating) != shape_turns(request, route.rules)) {
     text += " order=any";
   }
   return text;

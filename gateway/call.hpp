@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "config/catalogue.hpp"
 #include "core/chat.hpp"
@@ -20,6 +21,14 @@ struct route : config::model_entry {
   /// For a local model: its weights and their SHA-256.
   std::filesystem::path weights;
   std::string weights_digest;
+};
+
+/// How one attempt uses the provider's prompt cache.
+struct cache_plan {
+  /// The messages that end a prefix to read or write. That of `chat_request::step` ends at the step's byte.
+  std::vector<std::size_t> marked_messages;
+  /// Calls with the same one are sent to the same cache.
+  std::string routing_key;
 };
 
 /// A request to a model, independent of any provider's wire format.
@@ -42,6 +51,8 @@ struct request {
   /// Only for a route that `takes_penalties`. A penalty of 0 is not sent.
   double frequency_penalty = 0;
   double presence_penalty = 0;
+  /// Set just before an attempt. Without it, as in a batch, only the shared messages are marked.
+  std::optional<cache_plan> cache;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "gateway/billing/picture_tokens.hpp"
 
@@ -26,6 +27,8 @@ constexpr assumptions optimistic{6.5, 6, 8, 0.3, 150, 30'000, 150e6, 3000, 100};
 constexpr assumptions pessimistic{2.8, 2, INT64_MAX, 2, 30, 500, 200e3, 50, 5};
 /// Texts to embed are sent in groups.
 constexpr double texts_per_request = 16;
+/// No provider caches a shorter prefix.
+constexpr std::int64_t cached_tokens_min = 512;
 
 const assumptions& assumptions_for(estimate_bound side) {
   return side == estimate_bound::low ? optimistic : pessimistic;
@@ -38,15 +41,32 @@ std::int64_t tokens_in(std::string_view text, const assumptions& assumed) {
                       (static_cast<double>(text.size()) - ascii) / assumed.other_bytes_per_token);
 }
 
+/// How many of the first messages may be read from the prompt cache at the low end, or written to it at the
+/// high end.
+std::size_t cached_messages(const chat_request& chat, estimate_bound side) {
+  auto count = chat.shared_messages;
+  if (chat.step && side == estimate_bound::low) {
+    count = std::max(count, chat.messages.size() - 1);
+  } else if (chat.step && !chat.step->is_last) {
+    count = chat.messages.size();
+  }
+  auto tokens = tokens_in(chat.schema, pessimistic);
+  for (const auto& turn : std::span{chat.messages}.first(count)) {
+    tokens += turn.pictures.empty() ? tokens_in(turn.text, pessimistic) + 8 : cached_tokens_min;
+  }
+  return tokens >= cached_tokens_min ? count : 0;
+}
+
 token_usage likely_usage(const request& request, const config::model_rules& rules, const demand& demand,
                          estimate_bound side) {
   const auto& assumed = assumptions_for(side);
   const auto& chat = request.chat;
-  token_usage usage{.input = tokens_in(chat.schema, assumed),
-                    .output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
+  token_usage usage{.output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
+  const auto cached = cached_messages(chat, side);
+  auto& cached_tokens = side == estimate_bound::low ? usage.cached_input : usage.cache_write;
+  (cached > 0 ? cached_tokens : usage.input) += tokens_in(chat.schema, assumed);
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
-    auto& shared = side == estimate_bound::low ? usage.cached_input : usage.cache_write;
-    auto& tokens = i < chat.shared_messages ? shared : usage.input;
+    auto& tokens = i < cached ? cached_tokens : usage.input;
     tokens += tokens_in(chat.messages[i].text, assumed) + (side == estimate_bound::low ? 0 : 8);
     for (const auto& shown : chat.messages[i].pictures) {
       tokens += tokens_of(shown, rules.picture_tokens).likely;

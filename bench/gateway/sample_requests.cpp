@@ -18,6 +18,10 @@ request sample(unsigned shape) {
                   .max_tokens = has(0) ? 16'000 : 100,
                   .temperature = has(1) ? std::optional{0.5} : std::nullopt};
   request.chat.shared_messages = has(2) ? 2 : 0;
+  if (has(2) && has(1)) {
+    request.chat.step = {.message = 3, .bytes = 4};
+    request.cache = {{0, 1, 3}, "key"};
+  }
   if (has(3)) {
     request.chat.schema =
         R"({"type":"object","properties":{"stars":{"type":"integer","minimum":1}},"required":["stars"],"additionalProperties":false})";

@@ -28,14 +28,13 @@ json picture_block(const picture& shown) {
 }
 
 void add_turn(json& body, const shaped_turn& turn) {
-  auto blocks = parts_of(turn, "text", picture_block);
-  if (turn.ends_shared_text) {
-    blocks.back()["cache_control"]["type"] = "ephemeral";
-  }
+  auto blocks = parts_of(turn, "text", picture_block, {{"cache_control", {{"type", "ephemeral"}}}});
   if (turn.speaker == role::system && !body.contains("messages")) {
-    body["system"].push_back(std::move(blocks.back()));
+    for (auto& block : blocks) {
+      body["system"].push_back(std::move(block));
+    }
   } else {
-    const bool is_plain = !turn.ends_shared_text && turn.pictures.empty();
+    const bool is_plain = turn.marked_bytes == 0 && turn.pictures.empty();
     body["messages"].push_back(
         {{"role", name_of(turn.speaker)}, {"content", is_plain ? json(turn.text) : std::move(blocks)}});
   }
@@ -44,7 +43,7 @@ void add_turn(json& body, const shaped_turn& turn) {
 http_request encode(const route& route, const request& request) {
   auto sent = settings_to_send(request, route.rules);
   json body{{"model", route.name.model}, {"max_tokens", sent.max_tokens}};
-  for (const auto& turn : shape_turns(request.chat, route.rules)) {
+  for (const auto& turn : shape_turns(request, route.rules)) {
     add_turn(body, turn);
   }
   if (sent.temperature) {

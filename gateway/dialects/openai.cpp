@@ -27,7 +27,7 @@ http_request encode_chat(const route& route, const request& request) {
   const auto sent = settings_to_send(request, rules);
   auto body = common_fields(route, request, sent);
   auto& messages = body["messages"] = json::array();
-  for (const auto& turn : shape_turns(request.chat, rules)) {
+  for (const auto& turn : shape_turns(request, rules)) {
     auto& added = messages.emplace_back();
     added["role"] = role_name(turn.speaker, rules);
     added["content"] = content_of(turn, "text", picture_part, rules.cache_marks);

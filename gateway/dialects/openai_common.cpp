@@ -1,7 +1,5 @@
 #include "gateway/dialects/openai_common.hpp"
 
-#include "core/hash.hpp"
-
 namespace understudy::gateway::openai {
 
 std::string_view role_name(role speaker, const config::model_rules& rules) {
@@ -11,17 +9,14 @@ std::string_view role_name(role speaker, const config::model_rules& rules) {
 
 json content_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&),
                 config::cache_rule marks) {
-  const bool is_marked = turn.ends_shared_text && marks >= config::cache_rule::breakpoint;
-  if (!is_marked && turn.pictures.empty()) {
-    return turn.text;
+  json mark;
+  if (turn.marked_bytes > 0 && marks == config::cache_rule::breakpoint) {
+    mark["prompt_cache_breakpoint"]["mode"] = "explicit";
+  } else if (turn.marked_bytes > 0 && marks == config::cache_rule::cache_control) {
+    mark["cache_control"]["type"] = "ephemeral";
   }
-  auto parts = parts_of(turn, text_type, picture_part);
-  if (is_marked && marks == config::cache_rule::breakpoint) {
-    parts.back()["prompt_cache_breakpoint"]["mode"] = "explicit";
-  } else if (is_marked) {
-    parts.back()["cache_control"]["type"] = "ephemeral";
-  }
-  return parts;
+  return mark.is_null() && turn.pictures.empty() ? json(turn.text)
+                                                 : parts_of(turn, text_type, picture_part, mark);
 }
 
 std::string data_url(const picture& shown) {
@@ -44,8 +39,10 @@ json common_fields(const route& route, const request& request, const sent_settin
   if (should_stream(route, request)) {
     body["stream"] = true;
   }
-  if (request.chat.shared_messages > 0 && (rules.cache_marks == key || rules.cache_marks == breakpoint)) {
-    body["prompt_cache_key"] = sha256{}.add(request.chat.messages.front().text).finish().substr(0, 32);
+  if ((request.cache || request.chat.shared_messages > 0) &&
+      (rules.cache_marks == key || rules.cache_marks == breakpoint)) {
+    body["prompt_cache_key"] =
+        request.cache ? request.cache->routing_key : routing_key_for(request.chat.messages.front().text);
   }
   if (rules.cache_marks == breakpoint) {
     body["prompt_cache_options"]["mode"] = "explicit";

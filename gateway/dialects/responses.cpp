@@ -17,7 +17,7 @@ http_request encode(const route& route, const request& request) {
   const auto sent = settings_to_send(request, rules);
   auto body = openai::common_fields(route, request, sent);
   auto& input = body["input"] = json::array();
-  for (const auto& turn : shape_turns(request.chat, rules)) {
+  for (const auto& turn : shape_turns(request, rules)) {
     // Only a part of type input_text can be marked, and the assistant's turns have none.
     const auto marks = turn.speaker == role::assistant ? config::cache_rule::none : rules.cache_marks;
     input.push_back({{"type", "message"},

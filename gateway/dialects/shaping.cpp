@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 
@@ -21,9 +22,12 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
     next.speaker = role::user;
   }
   if (rules.alternates_roles && !turns.empty() && turns.back().speaker == next.speaker) {
-    turns.back().text += "\n\n" + next.text;
-    std::ranges::move(next.pictures, std::back_inserter(turns.back().pictures));
-    turns.back().ends_shared_text = next.ends_shared_text;
+    auto& merged = turns.back();
+    merged.text += "\n\n";
+    merged.marked_bytes =
+        next.marked_bytes > 0 ? merged.text.size() + next.marked_bytes : merged.marked_bytes;
+    merged.text += next.text;
+    std::ranges::move(next.pictures, std::back_inserter(merged.pictures));
   } else {
     turns.push_back(std::move(next));
   }
@@ -31,11 +35,19 @@ void add_turn(std::vector<shaped_turn>& turns, shaped_turn next, const config::m
 
 }  // namespace
 
-std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules) {
+std::vector<shaped_turn> shape_turns(const request& request, const config::model_rules& rules) {
+  const auto& chat = request.chat;
+  const auto marked_bytes = [&](std::size_t i) -> std::size_t {
+    if (request.cache ? std::ranges::count(request.cache->marked_messages, i) == 0
+                      : i + 1 != chat.shared_messages) {
+      return 0;
+    }
+    return chat.step && chat.step->message == i ? chat.step->bytes : chat.messages[i].text.size();
+  };
   std::vector<shaped_turn> turns;
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
     if (const auto& [speaker, text, pictures] = chat.messages[i]; !trim(text).empty()) {
-      add_turn(turns, {speaker, text, i + 1 == chat.shared_messages, pictures}, rules);
+      add_turn(turns, {speaker, text, marked_bytes(i), pictures}, rules);
     }
   }
   if (!chat.schema.empty() && !rules.json_schema) {
@@ -45,7 +57,8 @@ std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::mod
   return turns;
 }
 
-json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&)) {
+json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&),
+              const json& cache_mark) {
   auto parts = json::array();
   for (const auto& shown : turn.pictures) {
     ensure(shown.base64 != nullptr, "a picture is loaded before it is sent");
@@ -54,8 +67,22 @@ json parts_of(const shaped_turn& turn, std::string_view text_type, json (*pictur
     }
     parts.push_back(picture_part(shown));
   }
-  parts.push_back({{"type", text_type}, {"text", turn.text}});
+  const bool is_marked = turn.marked_bytes > 0 && !cache_mark.is_null();
+  // Anthropic refuses a part that is only white space.
+  const bool is_split = is_marked && !trim(std::string_view{turn.text}.substr(turn.marked_bytes)).empty();
+  parts.push_back(
+      {{"type", text_type}, {"text", is_split ? turn.text.substr(0, turn.marked_bytes) : turn.text}});
+  if (is_marked) {
+    parts.back().update(cache_mark);
+  }
+  if (is_split) {
+    parts.push_back({{"type", text_type}, {"text", turn.text.substr(turn.marked_bytes)}});
+  }
   return parts;
+}
+
+std::string routing_key_for(std::string_view text) {
+  return sha256{}.add(text).finish().substr(0, 32);
 }
 
 std::int64_t tokens_for_reasoning(const std::string& effort) {

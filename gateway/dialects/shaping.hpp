@@ -8,8 +8,8 @@ namespace understudy::gateway {
 struct shaped_turn {
   role speaker = role::user;
   std::string text;
-  /// The prompt prefix that other calls share, and that may be cached, ends with this turn.
-  bool ends_shared_text = false;
+  /// A prefix for the prompt cache ends after this much of the text. 0 if none does.
+  std::size_t marked_bytes = 0;
   std::vector<picture> pictures;
 
   bool operator==(const shaped_turn&) const = default;
@@ -17,11 +17,16 @@ struct shaped_turn {
 
 /// The conversation in an order of roles that the model accepts. If the model accepts no schema, the schema
 /// is added to the prompt.
-std::vector<shaped_turn> shape_turns(const chat_request& chat, const config::model_rules& rules);
+std::vector<shaped_turn> shape_turns(const request& request, const config::model_rules& rules);
 
 /// The turn as a list of parts: each picture after its label, and last the text. Every API spells a text part
-/// alike but for its type.
-json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&));
+/// alike but for its type. Unless `cache_mark` is null, the text is split at `marked_bytes`, and the part
+/// that ends there gets that object's members.
+json parts_of(const shaped_turn& turn, std::string_view text_type, json (*picture_part)(const picture&),
+              const json& cache_mark);
+
+/// A `cache_plan::routing_key` for the calls that have this text in common. It does not reveal the text.
+std::string routing_key_for(std::string_view text);
 
 /// A request's settings after the model's rules are applied. What is absent or empty is not sent.
 struct sent_settings {

@@ -21,10 +21,25 @@ clock::duration jittered(clock::duration delay, const call& call, int failures) 
 }  // namespace
 
 task<std::optional<call_result>> dispatcher::deliver(tracked_run& run, call_group calls) {
+  auto prefix = prompt_cache_.unwritten_shared_prefix(mailbox_.now(), *calls.front());
+  if (prefix && !being_written_.try_emplace(*prefix).second) {
+    // Only once: if the first call fails, the rest do not then fail one at a time.
+    co_await being_written_.at(*prefix).join();
+    prefix.reset();
+  }
+  auto result = co_await deliver_now(run, std::move(calls));
+  if (prefix) {
+    being_written_.extract(*prefix).mapped().wake_all();
+  }
+  co_return result;
+}
+
+task<std::optional<call_result>> dispatcher::deliver_now(tracked_run& run, call_group calls) {
   call_history history;
   bool was_admitted = false;
   bool was_sent = false;
   while (true) {
+    const auto queued = mailbox_.now();
     const auto ticket = co_await admission(run, calls, std::exchange(was_admitted, true));
     if (!ticket && !ticket.error()) {
       co_return std::nullopt;
@@ -33,7 +48,7 @@ task<std::optional<call_result>> dispatcher::deliver(tracked_run& run, call_grou
       co_return unexpected{call_failure{call_failure::scope::unit, *ticket.error(), pause_reason::budget}};
     }
     ++run.in_flight;
-    auto outcome = co_await send(run, calls, *ticket, was_sent);
+    auto outcome = co_await send(run, calls, *ticket, was_sent, mailbox_.now() - queued);
     was_sent = was_sent || outcome.sent;
 
     // Pause first, or `release_slot` would admit another call to meet the same fault.
@@ -131,7 +146,7 @@ oneshot<scheduler::admission> dispatcher::admission(tracked_run& run, const call
 }
 
 task<attempt_outcome> dispatcher::send(tracked_run& run, call_group& calls, const ticket& ticket,
-                                       bool is_retry) {
+                                       bool is_retry, clock::duration waited) {
   // Admission has checked that at least one call needs sending. In a group, others may not.
   const bool is_alone = calls.size() == 1;
   for (auto& call : std::exchange(calls, {})) {
@@ -141,7 +156,16 @@ task<attempt_outcome> dispatcher::send(tracked_run& run, call_group& calls, cons
     }
   }
   const auto started = mailbox_.now();
+  const bool uses_cache = prompt_cache::applies_to(*calls.front());
+  if (uses_cache) {
+    auto planned = std::make_shared<call>(*calls.front());
+    planned->request.cache = prompt_cache_.plan(started, *planned, waited);
+    calls.front() = std::move(planned);
+  }
   auto outcome = co_await sender_.attempt(run, calls, ticket, is_retry);
+  if (uses_cache && outcome.feedback.answered) {
+    prompt_cache_.record(mailbox_.now(), *calls.front());
+  }
   traffic_[calls.front()->model].count(outcome.feedback, mailbox_.now() - started);
   if (outcome.feedback.answered) {
     ticket.queue->health.answered();

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "gateway/sending/attempt_sender.hpp"
+#include "gateway/sending/prompt_cache.hpp"
 #include "gateway/traffic.hpp"
 
 namespace understudy::gateway {
@@ -20,7 +21,7 @@ public:
 
   /// Returns a failure, or the answer to a single call. Returns nothing if the caller must look the calls up
   /// again: their answers are in the journal, an equal call is in flight or in a batch, or their route has
-  /// been replaced.
+  /// been replaced. Of the calls that share a prefix which is not cached yet, one goes ahead of the rest.
   task<std::optional<call_result>> deliver(tracked_run& run, call_group calls);
   /// Like `deliver`, but sends a text to embed in one request with others that arrive at about the same time.
   task<> deliver_in_group(tracked_run& run, std::shared_ptr<const call> call);
@@ -48,8 +49,11 @@ private:
   };
 
   bool needs_sending(const call& call) const;
+  /// Like `deliver`, with no regard to other calls that share the prefix.
+  task<std::optional<call_result>> deliver_now(tracked_run& run, call_group calls);
   oneshot<scheduler::admission> admission(tracked_run& run, const call_group& calls, bool is_retry);
-  task<attempt_outcome> send(tracked_run& run, call_group& calls, const ticket& ticket, bool is_retry);
+  task<attempt_outcome> send(tracked_run& run, call_group& calls, const ticket& ticket, bool is_retry,
+                             clock::duration waited);
   retry_decision decide_retry(tracked_run& run, const ticket& ticket, fault fault, call_history& history);
   /// Frees the attempt's slot and money before its outcome is on disk. That is safe because the next call's
   /// reservation is queued behind the outcome: they share a sync, and the next call is sent only after it.
@@ -64,6 +68,9 @@ private:
   scheduler& scheduler_;
   /// The key of each call in flight, with the equal calls that wait to share its answer.
   std::unordered_map<std::string, wait_list> in_flight_;
+  prompt_cache prompt_cache_;
+  /// Each shared prefix that a call is about to write, with the calls that wait to read it.
+  std::unordered_map<prompt_cache::prefix_hash, wait_list> being_written_;
   /// By run and model.
   std::map<std::pair<std::string, std::string>, std::shared_ptr<embedding_group>> embedding_groups_;
   std::optional<clock::time_point> next_dispatch_;

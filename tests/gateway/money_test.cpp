@@ -107,6 +107,8 @@ TEST(call_key, ignores_how_a_call_is_delivered) {
   auto other = request_of();
   other.in_batch = true;
   other.chat.shared_messages = 1;
+  other.chat.step = {.bytes = 2, .is_last = false};
+  other.cache = {{0}, "key"};
   EXPECT_EQ(call_key(route_to("openai/gpt-4.1"), request_of(), {}),
             call_key(route_to("openai/gpt-4.1", "[providers.openai]\nbase_url = 'http://elsewhere.invalid'"),
                      other, {}));
