@@ -35,14 +35,28 @@ shared_stimuli share_stimuli(std::vector<stimulus> rendered) {
   return std::make_shared<const std::vector<stimulus>>(std::move(rendered));
 }
 
+void share_opening(chat_request& opening) {
+  opening.shared_messages = opening.messages.size() - (opening.messages.back().speaker == role::user ? 1 : 0);
+}
+
+void interview::set_shared(bool is_shared) {
+  conversation_.shared_messages = 0;
+  if (is_shared) {
+    share_opening(conversation_);
+  }
+}
+
 task<std::vector<response>> interview::ask_page(simulation::context& ctx,
-                                                std::vector<posed_question> questions) {
+                                                std::vector<posed_question> questions,
+                                                std::span<const page> later) {
   const auto& first = *questions.front().source;
   order_.concept_id = first.is_per_concept() ? stimuli_->front().id : "";
   shown_page page{questions, *stimuli_, order_};
   auto conversation = with_page(page, first);
   auto request = conversation;
   request.schema = page.schema();
+  request.step.value().is_last = later.empty();
+  request.step.value().calls_to_same_schema = calls_to_schema(request.schema, later);
 
   failure_.reset();
   try {
@@ -104,19 +118,37 @@ void interview::recall(std::vector<posed_question> questions, std::span<const re
 
 chat_request interview::with_page(const shown_page& page, const question& first) const {
   const bool shows_concept = !has_shown_stimuli_ && first.is_per_concept();
-  auto text =
+  auto [text, remembered_bytes] =
       page.prompt(state_.setup.prompts, shows_concept ? stimuli_->front().text : "", !has_shown_stimuli_);
+  const auto dropped_bytes = text.size() - remembered_bytes;
   auto request = conversation_;
   if (auto& last = request.messages.back(); last.speaker == role::user) {
     last.text += "\n\n" + text;
   } else {
     request.messages.push_back({role::user, std::move(text)});
   }
+  const bool is_forgotten = page.is_forgotten();
+  const auto& repeated = is_forgotten ? conversation_.messages : request.messages;
+  request.step = {repeated.size() - 1, repeated.back().text.size() - (is_forgotten ? 0 : dropped_bytes)};
   if (shows_concept) {
     show_picture(request, stimuli_->front());
   }
   page.show_pictures(request, *stimuli_, !has_shown_stimuli_);
   return request;
+}
+
+std::size_t interview::calls_to_schema(const std::string& schema, std::span<const page> later) {
+  const auto next = std::ranges::find_if(later, [&](const page& questions) {
+    const auto [entry, is_new] = later_schemas_.try_emplace(questions.front());
+    if (is_new) {
+      std::vector<posed_question> posed;
+      std::ranges::transform(questions, std::back_inserter(posed),
+                             [](const question* each) { return posed_question{each}; });
+      entry->second = shown_page{std::move(posed), *stimuli_, order_}.schema();
+    }
+    return entry->second == schema;
+  });
+  return next == later.end() ? 0 : next - later.begin() + 1;
 }
 
 void interview::remember(chat_request request, const shown_page& page,
@@ -126,6 +158,7 @@ void interview::remember(chat_request request, const shown_page& page,
     return;
   }
   conversation_ = std::move(request);
+  conversation_.messages.back().text.resize(conversation_.step.value().bytes);
   conversation_.messages.push_back({role::assistant, std::move(transcript)});
   has_shown_stimuli_ |= std::ranges::any_of(questions, [](const posed_question& each) {
     return each.source->is_per_concept() || each.source->across_concepts;

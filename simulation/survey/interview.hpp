@@ -1,6 +1,10 @@
 #pragma once
 
+#include <map>
+#include <span>
+
 #include "simulation/ask.hpp"
+#include "simulation/survey/questionnaire.hpp"
 #include "simulation/survey/response.hpp"
 #include "simulation/survey/shown_page.hpp"
 #include "simulation/survey/survey_state.hpp"
@@ -14,7 +18,12 @@ stimulus render_stimulus(const simulation::prompt_set& prompts, const stimulus& 
 using shared_stimuli = std::shared_ptr<const std::vector<stimulus>>;
 shared_stimuli share_stimuli(std::vector<stimulus> rendered);
 
-/// One respondent's conversation. Each question comes with the earlier ones and their answers.
+/// Says that other calls begin as this one does. A last message of the user's is left out, since text is
+/// added to it.
+void share_opening(chat_request& opening);
+
+/// One respondent's conversation. Each question comes with the earlier ones and their answers. So a call
+/// extends the one before, except that it drops that call's instruction on the form of the reply.
 class interview {
 public:
   /// `opening` comes from `survey_state::persona_prompt`. `name` seeds the order of options, and labels the
@@ -29,11 +38,16 @@ public:
   void turn_to(shared_stimuli about) {
     stimuli_ = std::move(about);
     has_shown_stimuli_ = false;
+    later_schemas_.clear();
   }
 
+  /// Says whether other interviews repeat the conversation so far, and go on to the same questions.
+  void set_shared(bool is_shared);
+
   /// Asks the questions in one call, and returns a row for each. A row with no valid answer says why, and the
-  /// interview can continue.
-  task<std::vector<response>> ask_page(simulation::context& ctx, std::vector<posed_question> questions);
+  /// interview can continue. `later` has the pages that may follow, which decide what is worth caching.
+  task<std::vector<response>> ask_page(simulation::context& ctx, std::vector<posed_question> questions,
+                                       std::span<const page> later = {});
   /// Asks one question. Throws `simulation::unusable_reply` if no valid answer comes.
   task<response> ask(simulation::context& ctx, const question& question);
   /// Adds a page's stored rows to the conversation, as if `ask_page` had just returned them.
@@ -43,8 +57,11 @@ public:
   const std::optional<simulation::unusable_reply>& failure() const { return failure_; }
 
 private:
-  /// The conversation so far, and then the page, whose first question is `first`.
+  /// The conversation so far, and then the page, whose first question is `first`. Its `step` says where the
+  /// part that is remembered ends.
   chat_request with_page(const shown_page& page, const question& first) const;
+  /// See `conversation_step`.
+  std::size_t calls_to_schema(const std::string& schema, std::span<const page> later);
   /// Turns the row's words into a point or an option.
   task<> rate(simulation::context& ctx, const posed_question& question, response& row);
   /// `request` is the one that the rows answer.
@@ -56,6 +73,8 @@ private:
   display_order order_;
   shared_stimuli stimuli_;
   bool has_shown_stimuli_ = false;
+  /// By a page's first question.
+  std::map<const question*, std::string> later_schemas_;
   std::optional<simulation::unusable_reply> failure_;
 };
 

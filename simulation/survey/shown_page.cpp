@@ -71,6 +71,15 @@ std::string with_price(const simulation::prompt_set& prompts, const question& qu
                                   {"highest", price.highest}});
 }
 
+/// Whether an answer would be unclear without the instruction, which gives a scale's range or a list's order.
+bool instruction_explains_answer(const question& question) {
+  if (question.is_free_text()) {
+    return false;
+  }
+  return question.is_scale() ? question.options.empty()
+                             : question.has_options() && !question.has_one_answer();
+}
+
 json whole_if_possible(double number) {
   return number == std::round(number) ? json(std::llround(number)) : json(number);
 }
@@ -194,19 +203,31 @@ bool shown_page::item::shares_block_with(const item& first, bool lists_concepts)
   return !texts.empty() && !contains(text, "\n") && values == first.template_values(lists_concepts);
 }
 
-std::string shown_page::prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
-                               bool lists_concepts) const {
+shown_page::page_prompt shown_page::lone_prompt(const simulation::prompt_set& prompts,
+                                                std::string_view concept_text, bool lists_concepts) const {
+  const auto& only = items_.front();
+  const auto& question = *only.source;
+  auto values = only.template_values(lists_concepts);
+  if (const auto& grid = question.grid) {
+    values["text"] = question.is(price_method::gabor_granger) ? with_price(prompts, question, only.text)
+                                                              : only.text + '\n' + grid->row;
+  }
+  values["concept"] = concept_text;
+  values["json_form"] = form_for(question, only.labels).outline;
+  auto text = prompts.render("question", values);
+
+  values["json_form"] = "";
+  values["omits_instruction"] = !instruction_explains_answer(question);
+  const auto remembered = prompts.render("question", std::move(values));
+  // A user's template may not have the instruction at its end.
+  const auto bytes = text.starts_with(remembered) ? remembered.size() : text.size();
+  return {std::move(text), bytes};
+}
+
+shown_page::page_prompt shown_page::prompt(const simulation::prompt_set& prompts,
+                                           std::string_view concept_text, bool lists_concepts) const {
   if (items_.size() == 1) {
-    const auto& only = items_.front();
-    auto values = only.template_values(lists_concepts);
-    if (const auto& grid = only.source->grid) {
-      values["text"] = only.source->is(price_method::gabor_granger)
-                           ? with_price(prompts, *only.source, only.text)
-                           : only.text + '\n' + grid->row;
-    }
-    values["concept"] = concept_text;
-    values["json_form"] = form_for(*only.source, only.labels).outline;
-    return prompts.render("question", std::move(values));
+    return lone_prompt(prompts, concept_text, lists_concepts);
   }
 
   json blocks;
@@ -225,8 +246,13 @@ std::string shown_page::prompt(const simulation::prompt_set& prompts, std::strin
     values["is_grid"] = index - first > 1;
     blocks.push_back({{"text", prompts.render("question", std::move(values))}});
   }
-  return prompts.render("page",
-                        {{"questions", std::move(blocks)}, {"json_form", page_outline(page_schema())}});
+  const auto text =
+      prompts.render("page", {{"questions", std::move(blocks)}, {"json_form", page_outline(page_schema())}});
+  return {text, text.size()};
+}
+
+bool shown_page::is_forgotten() const {
+  return std::ranges::all_of(items_, [](const item& each) { return each.source->price.has_value(); });
 }
 
 void shown_page::show_pictures(chat_request& request, const std::vector<stimulus>& concepts,

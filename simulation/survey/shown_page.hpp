@@ -34,9 +34,17 @@ public:
   shown_page(std::vector<posed_question> questions, const std::vector<stimulus>& concepts,
              const display_order& order);
 
+  struct page_prompt {
+    std::string text;
+    /// Later calls repeat this much of it. The rest only says what form the reply is to have.
+    std::size_t remembered_bytes = 0;
+  };
+
   /// Opens with `concept_text`, if any. A question in words lists the concepts only if `lists_concepts`.
-  std::string prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
+  page_prompt prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
                      bool lists_concepts) const;
+  /// Price questions are forgotten, so that no price anchors a later answer.
+  bool is_forgotten() const;
   /// Adds to the request's last message the pictures of the concepts that `prompt` lists as options.
   void show_pictures(chat_request& request, const std::vector<stimulus>& concepts, bool lists_concepts) const;
   /// The first question's options as a template lists them, each with its `number` and `option`.
@@ -52,8 +60,7 @@ public:
   /// A row for each question, in the order in which they were given. One with no valid answer has a null one.
   std::vector<response> rows() const;
   /// The rows' answers as the respondent's turn in the conversation, or "" if there are none. It is plain
-  /// text, because a model that sees its own JSON keeps writing JSON. Price questions are left out, so that
-  /// they are forgotten and no price anchors a later answer.
+  /// text, because a model that sees its own JSON keeps writing JSON. Price questions are left out.
   std::string transcript(std::span<const response> answers) const;
 
 private:
@@ -90,6 +97,8 @@ private:
     std::vector<std::string> recalled_lines(const response& row) const;
   };
 
+  page_prompt lone_prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
+                          bool lists_concepts) const;
   json page_schema() const;
 
   /// In the order shown.

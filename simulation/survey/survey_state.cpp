@@ -71,6 +71,7 @@ simulation::prompt_variables interview_templates() {
                               "is_grid",
                               "is_unlabelled",
                               "has_other_options",
+                              "omits_instruction",
                               "json_form"});
   all["question"]["options"].push_back(shape_of({"number", "option"}));
   all["page"] = shape_of({"json_form"});

@@ -100,9 +100,12 @@ task<answer_row> ask_task(simulation::context& ctx, const task_script& script, c
 }
 
 task<> interview_one(simulation::context& ctx, std::shared_ptr<const task_script> script, std::string user) {
-  const auto opening =
+  auto opening =
       co_await script->state->persona_prompt(ctx, script->has_personas ? std::optional{user} : std::nullopt);
   const task_set set = ctx.input(task_set_index::name_of(script->sets.index_for(user)));
+  if (set.tasks.size() > 1) {
+    survey::share_opening(opening);
+  }
   std::vector<std::string> failures(set.tasks.size());
   std::vector<task<answer_row>> answers;
   answers.reserve(set.tasks.size());

@@ -146,6 +146,7 @@ private:
     auto turns =
         input.inbox.empty() ? std::vector<json>{} : input.inbox.front().body.get<std::vector<json>>();
     auto request = co_await people_->persona_prompt(ctx, plan_.user_of(who));
+    survey::share_opening(request);
     add_recap(ctx, request, "turn", who, topic, turns);
 
     auto row = row_for(who, who.turn_stage());
@@ -198,7 +199,9 @@ private:
   /// Adds a row for each question of that timing, which starts with the fields of `start`.
   task<> ask_pages(context& ctx, survey::interview& interview, survey::timing ask, const json& start,
                    std::vector<json>& rows) const {
-    for (const auto& page : pages_of(plan_.settings.questions, ask)) {
+    const auto pages = pages_of(plan_.settings.questions, ask);
+    for (std::span<const survey::page> later{pages}; const auto& page : pages) {
+      later = later.subspan(1);
       std::vector<survey::posed_question> questions;
       std::vector<survey::response> responses;
       for (const auto* question : page) {
@@ -206,7 +209,7 @@ private:
         responses.push_back({.question_id = question->id, .missing = no_reply_name});
       }
       try {
-        responses = co_await interview.ask_page(ctx, std::move(questions));
+        responses = co_await interview.ask_page(ctx, std::move(questions), later);
       } catch (const simulation::no_reply&) {
         // Ignored: the page's answers stay missing.
       }

@@ -173,9 +173,11 @@ private:
     rows_.assign(stored.begin(), stored.end());
     saved_ = member(checkpoint, "saved").size();
 
+    const auto concepts = script_.state->settings.concepts_per_person.value_or(script_.concepts.size());
+    interview_.set_shared(part_.ask == timing::each && concepts > 1);
     std::optional<simulation::unusable_reply> first_failure;
-    for (const auto& page : recall(part_, rows_)) {
-      const auto questions = routing_.questions_on(page);
+    for (auto pages = recall(part_, rows_); !pages.empty(); pages = pages.subspan(1)) {
+      const auto questions = routing_.questions_on(pages.front());
       if (questions.empty()) {
         continue;
       }
@@ -183,7 +185,7 @@ private:
         save_rows();
         co_await ctx_.checkpoint({{"saved", rows_}});
       }
-      auto answers = co_await interview_.ask_page(ctx_, questions);
+      auto answers = co_await interview_.ask_page(ctx_, questions, pages.subspan(1));
       record(questions, answers);
       std::ranges::move(answers, std::back_inserter(rows_));
       first_failure = first_failure ? first_failure : interview_.failure();
