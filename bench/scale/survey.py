@@ -4,7 +4,6 @@ It needs the packages in requirements.txt. EDSL_PYTHON names the Python that has
 """
 
 import csv
-import importlib.util
 import json
 import os
 import random
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from testbed import PythonProvider, Testbed, python_provider, testbed
+from tokens import tokens_of
 
 OPTIONS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
 HABITS = ["cook", "eat out", "order food", "buy coffee", "shop online", "use coupons", "read reviews"]
@@ -55,14 +55,8 @@ def make_people(count: int) -> list[dict[str, str]]:
 
 
 def take_tokens() -> int:
-    """Counts the prompts so far, and clears them. LiteLLM ships a copy of OpenAI's cl100k vocabulary."""
-    litellm = importlib.util.find_spec("litellm")
-    assert litellm and litellm.origin, "Install requirements.txt."
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(Path(litellm.origin).parent / "litellm_core_utils/tokenizers")
-    import tiktoken
-
-    vocabulary = tiktoken.get_encoding("cl100k_base")
-    tokens = sum(len(vocabulary.encode(prompt)) for prompt in SurveyProvider.prompts)
+    """Counts the prompts so far, and clears them."""
+    tokens = sum(len(tokens_of(prompt)) for prompt in SurveyProvider.prompts)
     SurveyProvider.prompts.clear()
     return tokens
 

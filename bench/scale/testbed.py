@@ -64,7 +64,10 @@ class PythonProvider(BaseHTTPRequestHandler):
         message = {"role": "assistant", **self.answer(json.loads(self.rfile.read(size)), size)}
         choice = {"index": 0, "finish_reason": "stop", "message": message}
         usage = {"prompt_tokens": size // 4, "completion_tokens": 5, "total_tokens": 0}
-        body = json.dumps({"id": "scripted", "model": "model", "choices": [choice], "usage": usage}).encode()
+        self.send_json({"id": "scripted", "model": "model", "choices": [choice], "usage": usage})
+
+    def send_json(self, document: Any) -> None:
+        body = json.dumps(document).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
@@ -98,8 +101,9 @@ def cpu_s_in(stat: Path) -> float:
 
 
 class Testbed:
-    def __init__(self, home: Path, provider: LoadProvider, in_flight: int) -> None:
+    def __init__(self, home: Path, provider: LoadProvider, in_flight: int, programs: Path = PROGRAMS) -> None:
         self.home = home
+        self.programs = programs
         self.environment = {"PATH": os.environ["PATH"], "UNDERSTUDY_HOME": str(home), "LAB_KEY": provider.key}
         self.earlier_peak_mb = 0.0
         self.earlier_cpu_s = 0.0
@@ -120,7 +124,9 @@ class Testbed:
         raise RuntimeError("The daemon did not start.")
 
     def start_daemon(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen([PROGRAMS / "understudyd"], env=self.environment, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            [self.programs / "understudyd"], env=self.environment, stderr=subprocess.DEVNULL
+        )
 
     def kill_daemon(self) -> None:
         self.earlier_peak_mb = self.peak_mb()
@@ -129,7 +135,7 @@ class Testbed:
         self.daemon.wait()
 
     def ask(self, *words: str) -> Any:
-        command = [str(PROGRAMS / "understudy"), *words, "--json"]
+        command = [str(self.programs / "understudy"), *words, "--json"]
         ended = subprocess.run(command, cwd=self.home, env=self.environment, capture_output=True, text=True)
         if ended.returncode != 0:
             raise RuntimeError(ended.stderr)
@@ -190,9 +196,9 @@ class Testbed:
 
 
 @contextmanager
-def testbed(provider: LoadProvider, in_flight: int) -> Iterator[Testbed]:
+def testbed(provider: LoadProvider, in_flight: int, programs: Path = PROGRAMS) -> Iterator[Testbed]:
     with tempfile.TemporaryDirectory() as folder:
-        bed = Testbed(Path(folder), provider, in_flight)
+        bed = Testbed(Path(folder), provider, in_flight, programs)
         try:
             yield bed
         finally:
