@@ -21,7 +21,7 @@ include(cmake/targets.cmake)
 # One library for each folder. A test checks that a library includes only from the folders that it links.
 understudy_library(core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive)
+  PRIVATE OpenSSL::Crypto ICU::uc LibArchive::LibArchive PkgConfig::RapidJSON)
 target_compile_definitions(core PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 understudy_library(datasets
   PUBLIC core PRIVATE ICU::uc ICU::i18n ZLIB::ZLIB CSV::csv ReadStat::readstat

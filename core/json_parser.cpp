@@ -107,9 +107,4 @@ std::optional<json> parse_json(std::string_view text) {
   return json::sax_parse(text, &builder) ? std::make_optional(std::move(builder).finish()) : std::nullopt;
 }
 
-json parse_own_json(std::string_view text) {
-  auto value = parse_json(text);
-  return value ? std::move(*value) : json::parse(text);
-}
-
 }  // namespace understudy
