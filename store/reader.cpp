@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/cancellation.hpp"
+#include "core/own_json.hpp"
 #include "store/database.hpp"
 #include "store/shared_texts.hpp"
 
@@ -43,6 +44,14 @@ std::optional<Record> reader::get_as(const key& where) const {
   return value ? std::optional{parse_own_json(*value).get<Record>()} : std::nullopt;
 }
 
+std::unique_ptr<rocksdb::Iterator> reader::iterator_in(family in, const rocksdb::Slice* upper_bound) const {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot_.get();
+  options.iterate_upper_bound = upper_bound;
+  options.fill_cache = false;
+  return std::unique_ptr<rocksdb::Iterator>{(*db_)->NewIterator(options, db_->handle(in))};
+}
+
 void reader::scan(const key& prefix, const entry_visitor& visit) const {
   scan(prefix, {}, [&](auto, auto next_part, auto value) {
     visit(next_part, value);
@@ -53,12 +62,7 @@ void reader::scan(const key& prefix, const entry_visitor& visit) const {
 void reader::scan(const key& prefix, scan_range range, const range_visitor& visit) const {
   const auto bound = keys::after({prefix.in, prefix.text + std::string{range.unit_prefix}});
   const rocksdb::Slice upper_bound{bound};
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot_.get();
-  options.iterate_upper_bound = &upper_bound;
-  options.fill_cache = false;
-
-  const std::unique_ptr<rocksdb::Iterator> entry{(*db_)->NewIterator(options, db_->handle(prefix.in))};
+  const auto entry = iterator_in(prefix.in, &upper_bound);
   const auto first = prefix.text + std::string{std::max(range.unit_prefix, range.from)};
   for (entry->Seek(first); entry->Valid(); entry->Next()) {
     cancellation_point();
@@ -131,11 +135,19 @@ json reader::unit_result(std::string_view run, std::string_view unit) const {
 }
 
 void reader::for_each_unit(std::string_view run, const unit_visitor& visit) const {
-  scan(keys::unit(run), [&](auto id, auto value) { visit(id, parse_own_json(value)); });
+  json record;
+  scan(keys::unit(run), [&](auto id, auto value) {
+    parse_own_json_into(value, record);
+    visit(id, record);
+  });
 }
 
 void reader::for_each_row(std::string_view run, std::string_view file, const row_visitor& visit) const {
-  scan(keys::row(run, file), [&](auto unit, auto value) { visit(unit, parse_own_json(value)); });
+  json row;
+  scan(keys::row(run, file), [&](auto unit, auto value) {
+    parse_own_json_into(value, row);
+    visit(unit, row);
+  });
 }
 
 void reader::for_each_row_text(std::string_view run, std::string_view file,

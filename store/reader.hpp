@@ -13,8 +13,10 @@
 #include "store/records.hpp"
 
 namespace rocksdb {
+class Iterator;
+class Slice;
 class Snapshot;
-}
+}  // namespace rocksdb
 
 namespace understudy::store {
 
@@ -115,6 +117,7 @@ public:
   std::vector<json> services() const;
 
 private:
+  friend class input_cursor;
   friend class journal;
   using entry_visitor = std::function<void(std::string_view next_part, std::string_view value)>;
 
@@ -125,6 +128,9 @@ private:
   std::string get_required(const key& where) const;
   template <class Record>
   std::optional<Record> get_as(const key& where) const;
+  /// `upper_bound`, if there is one, must outlive the iterator.
+  std::unique_ptr<rocksdb::Iterator> iterator_in(family in,
+                                                 const rocksdb::Slice* upper_bound = nullptr) const;
   void scan(const key& prefix, const entry_visitor& visit) const;
   void scan(const key& prefix, scan_range range, const range_visitor& visit) const;
 

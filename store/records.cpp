@@ -104,14 +104,14 @@ void to_json(json& out, const unit_record& unit) {
 
 void from_json(const json& in, unit_record& unit) {
   unit = {unit_state_names.find(text_at(in, "state")).value(),
-          in.at("condition"),
-          in.at("error"),
-          in.at("retries"),
-          in.at("checkpoint"),
-          in.at("calls"),
-          in.at("rows"),
-          in.at("cost"),
-          in.at("tokens")};
+          member(in, "condition"),
+          member(in, "error"),
+          member(in, "retries"),
+          member(in, "checkpoint"),
+          member(in, "calls"),
+          member(in, "rows"),
+          member(in, "cost"),
+          member(in, "tokens")};
 }
 
 void to_json(json& out, const answer_record& answer) {

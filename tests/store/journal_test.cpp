@@ -3,10 +3,13 @@
 #include <gmock/gmock.h>
 #include <rocksdb/db.h>
 
+#include <algorithm>
+#include <array>
 #include <latch>
 
 #include "core/files.hpp"
 #include "core/hash.hpp"
+#include "store/input_cursor.hpp"
 #include "tests/store/forgetful_disk.hpp"
 #include "tests/support/files.hpp"
 
@@ -227,6 +230,35 @@ TEST(journal, an_interrupted_import_is_removed) {
   const testing::scratch_folder folder;
   journal{folder / "store"}.commit(transaction{}.begin_import("run").put_input("run", "name", 1));
   EXPECT_TRUE(journal{folder / "store"}.latest().input("run", "name").is_null());
+}
+
+TEST(input_cursor, gives_what_a_look_up_does_in_any_order_of_names) {
+  const testing::scratch_folder folder;
+  journal store{folder / "store"};
+  transaction inputs;
+  std::vector<std::string> names;
+  for (int number = 0; number < 1200; ++number) {
+    const auto& name = names.emplace_back(fmt::format("person/u{}", number));
+    inputs.put_input("run 2", name, "another run's");
+    if (number % 7 != 0) {
+      inputs.put_input("run", name, number);
+    }
+  }
+  store.commit(std::move(inputs));
+  const auto snapshot = store.snapshot();
+  store.commit(transaction{}.put_input("run", "person/u700", "too late"));
+
+  input_cursor cursor{snapshot, "run"};
+  const auto check_every = [&](std::size_t step) {
+    for (std::size_t index = 0; index < names.size(); index += step) {
+      ASSERT_EQ(cursor.read(names[index]), snapshot.input("run", names[index])) << names[index];
+    }
+  };
+  check_every(1);
+  std::ranges::sort(names);
+  std::ranges::for_each(std::array{1, 2, 9, 1}, check_every);
+  std::ranges::reverse(names);
+  check_every(1);
 }
 
 TEST(journal, refuses_a_newer_format_and_a_store_that_has_lost_a_file) {
