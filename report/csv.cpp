@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <utility>
 
 #include "core/json.hpp"
+#include "core/own_json.hpp"
 #include "core/text.hpp"
 
 namespace understudy::report {
@@ -15,9 +15,10 @@ namespace {
 
 /// Excel spills a longer cell into the rows below. It counts in units of UTF-16.
 constexpr std::size_t cell_units_max = 32'767;
+constexpr std::size_t usual_line_bytes = 255;
 
 bool is_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
 bool looks_like_formula(std::string_view text) {
@@ -32,7 +33,7 @@ bool looks_like_number(std::string_view text) {
   if (is_digits(text)) {
     return text.size() >= 12 || (text.size() > 1 && text.starts_with('0'));
   }
-  const auto mark = text.find_first_of("-/");
+  const auto mark = text.size() > 5 ? std::string_view::npos : text.find_first_of("-/");
   if (mark > 2 || text.size() - mark > 3) {
     return false;
   }
@@ -40,34 +41,43 @@ bool looks_like_number(std::string_view text) {
   return std::ranges::all_of(parts, is_digits) && std::min(std::stoi(parts[0]), std::stoi(parts[1])) <= 12;
 }
 
-std::string cell(const json& value) {
-  // These are the commonest, and the library's writer is slow to set up.
-  if (value.is_boolean()) {
-    return value.get<bool>() ? "true" : "false";
+bool needs_quotes(std::string_view text) {
+  return std::ranges::any_of(text,
+                             [](unsigned char c) { return c == ',' || c == ';' || c == '"' || c < ' '; });
+}
+
+/// Cuts and quotes the text as needed.
+void append_text(std::string& line, std::string_view text) {
+  std::string cut;
+  if (text.size() >= cell_units_max) {
+    text = cut = cut_to_cell_size(std::string{text});
   }
-  if (value.is_number_unsigned()) {
-    return std::to_string(value.get<std::uint64_t>());
+  if (!needs_quotes(text)) {
+    line += text;
+    return;
   }
-  if (value.is_primitive() && !value.is_string()) {
-    return value.is_null() ? "" : to_text(value);
+  line += '"';
+  for (auto quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
+    line.append(text.substr(0, quote + 1)) += '"';
+    text.remove_prefix(quote + 1);
   }
-  auto text = to_display_string(value);
-  if (looks_like_formula(text) || looks_like_number(text)) {
-    text.insert(0, "'");
-  }
-  text = cut_to_cell_size(std::move(text));
-  if (std::ranges::none_of(text,
-                           [](char c) { return c == ',' || c == ';' || c == '"' || (c >= 0 && c < ' '); })) {
-    return text;
-  }
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"') {
-      quoted += c;
+  line.append(text) += '"';
+}
+
+void append_cell(std::string& line, const json& value) {
+  if (const auto* text = value.get_ptr<const std::string*>()) {
+    if (looks_like_formula(*text) || looks_like_number(*text)) {
+      append_text(line, '\'' + *text);
+    } else {
+      append_text(line, *text);
     }
-    quoted += c;
+  } else if (value.is_structured()) {
+    std::string whole;
+    append_json(whole, value);
+    append_text(line, whole);
+  } else if (!value.is_null()) {
+    append_json(line, value);
   }
-  return quoted + '"';
 }
 
 /// Visits each column's name and value.
@@ -115,22 +125,35 @@ void csv_writer::observe(const json& row) {
 }
 
 std::string csv_writer::line(const json& row) {
-  std::string headings;
+  std::string text;
+  text.reserve(usual_line_bytes);
   if (!std::exchange(has_headings_, true)) {
     observe(row);
-    std::vector<std::string> names(columns_.size());
-    std::ranges::transform(columns_, names.begin(), [](const std::string& name) { return cell(name); });
-    headings = "\xEF\xBB\xBF" + join(names, ",") + "\r\n";
+    text += "\xEF\xBB\xBF";
+    for (std::string_view before; const auto& name : columns_) {
+      text += std::exchange(before, ",");
+      append_cell(text, name);
+    }
+    text += "\r\n";
   }
-  std::vector<std::string> cells(columns_.size());
+  std::vector<const json*> cells(columns_.size());
   std::size_t next = 0;
   for_each_column(row, "", [&](const std::string& column, const json& value) {
     next = index_of(column, next) + 1;
     if (next <= cells.size()) {
-      cells[next - 1] = cell(value);
+      cells[next - 1] = &value;
     }
   });
-  return std::move(headings) + join(cells, ",") + "\r\n";
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (column > 0) {
+      text += ',';
+    }
+    if (cells[column] != nullptr) {
+      append_cell(text, *cells[column]);
+    }
+  }
+  text += "\r\n";
+  return text;
 }
 
 }  // namespace understudy::report

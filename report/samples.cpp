@@ -9,6 +9,9 @@
 namespace understudy::report {
 
 void sample_picker::offer(const json& row) {
+  if (schema_.samples.is_null()) {
+    return;
+  }
   const auto excerpt = [&](std::string_view part, std::size_t bytes_max) {
     const auto& value = member(row, text_at(schema_.samples, part));
     return value.is_null() ? "" : abbreviate(to_display_string(value), bytes_max);
@@ -16,8 +19,7 @@ void sample_picker::offer(const json& row) {
   const auto metric = schema_.metrics.empty() ? "" : schema_.metrics.front();
   const auto& score = member(member(row, "scores"), metric);
   const std::size_t person = std::ranges::find(ids_, person_key(schema_, row)) - ids_.begin();
-  if (schema_.samples.is_null() || person == people_max ||
-      (member(row, "cut_off") == true && score.is_null())) {
+  if (person == people_max || (member(row, "cut_off") == true && score.is_null())) {
     return;
   }
   if (person == ids_.size()) {

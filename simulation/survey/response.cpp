@@ -73,21 +73,22 @@ void to_json(json& out, const response& row) {
 
 void from_json(const json& stored, response& row) {
   using report::unless_null;
-  const auto& distribution = stored.at("distribution");
-  row = {.question_id = stored.at("question"),
-         .answer = stored.at("answer"),
-         .value = unless_null<double>(stored.at("value")),
-         .text = unless_null<std::string>(stored.at("text")),
-         .distribution = {distribution.begin(), distribution.end()},
-         .off_topic = unless_null<bool>(stored.at("off_topic")),
-         .cut_off = stored.value("cut_off", false),
-         .rated_by = unless_null<std::string>(member(stored, "rated_by")),
-         .missing = unless_null<std::string>(member(stored, "missing")),
-         .shown = member(stored, "shown"),
-         .position = unless_null<std::size_t>(member(stored, "position")),
-         .asked_as = unless_null<std::string>(member(stored, "asked_as")),
-         .screened_out = stored.value("screened_out", false),
-         .placeholder_kind = stored.value("placeholder", placeholder::no)};
+  const auto& distribution = member(stored, "distribution");
+  row = {
+      .question_id = member(stored, "question"),
+      .answer = member(stored, "answer"),
+      .value = unless_null<double>(member(stored, "value")),
+      .text = unless_null<std::string>(member(stored, "text")),
+      .distribution = {distribution.begin(), distribution.end()},
+      .off_topic = unless_null<bool>(member(stored, "off_topic")),
+      .cut_off = unless_null<bool>(member(stored, "cut_off")).value_or(false),
+      .rated_by = unless_null<std::string>(member(stored, "rated_by")),
+      .missing = unless_null<std::string>(member(stored, "missing")),
+      .shown = member(stored, "shown"),
+      .position = unless_null<std::size_t>(member(stored, "position")),
+      .asked_as = unless_null<std::string>(member(stored, "asked_as")),
+      .screened_out = unless_null<bool>(member(stored, "screened_out")).value_or(false),
+      .placeholder_kind = unless_null<placeholder>(member(stored, "placeholder")).value_or(placeholder::no)};
 }
 
 }  // namespace understudy::survey

@@ -6,7 +6,7 @@ namespace understudy::panel {
 namespace {
 
 std::optional<std::string> concept_in(const json& stored) {
-  return report::unless_null<std::string>(stored.at("concept"));
+  return report::unless_null<std::string>(member(stored, "concept"));
 }
 
 }  // namespace
@@ -18,7 +18,9 @@ void to_json(json& out, const answer_row& row) {
 }
 
 void from_json(const json& stored, answer_row& row) {
-  row = {stored.get<survey::response>(), stored.at("user"), concept_in(stored)};
+  survey::from_json(stored, row);
+  member(stored, "user").get_to(row.user);
+  row.concept_id = concept_in(stored);
 }
 
 void to_json(json& out, const missing_row& row) {

@@ -57,6 +57,11 @@ void respondent_rows::classify(const stored_panel& panel) {
   screeners_passed = std::max(screeners_passed, screeners);
 }
 
+const json& respondent_rows::column(std::string_view name) const {
+  const auto& shown = member(member(record, "attributes"), name);
+  return shown.is_null() ? member(member(record, "hidden"), name) : shown;
+}
+
 bool respondent_rows::is_assigned(std::size_t concept_index) const {
   if (!is_dropped.empty() && is_dropped[concept_index]) {
     return false;

@@ -33,6 +33,8 @@ struct respondent_rows {
   /// Call it once all the rows are there.
   void classify(const stored_panel& panel);
 
+  /// Their value in a column of the people's file, shown to the model or not. Null if they have none.
+  const json& column(std::string_view name) const;
   /// Whether the concept is among theirs, which all are unless the test is monadic or some were dropped.
   bool is_assigned(std::size_t concept_index) const;
   /// Their row for that question and concept if it has an answer, or else null.

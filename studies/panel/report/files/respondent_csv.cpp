@@ -108,32 +108,30 @@ double respondent_csv::weight_of(std::size_t point, const respondent_rows& perso
 }
 
 void respondent_csv::add(std::size_t point, const respondent_rows& person) {
-  json attributes{{"user", person.id}, {"concept", nullptr}, {"weight", nullptr}};
-  attributes.update(points_[point].point());
+  line_["user"] = person.id;
+  line_.update(points_[point].point());
   if (panel_.count_screeners() > 0) {
-    attributes["qualified"] = points_[point].fieldwork().has_qualified(person) ? 1 : 0;
+    line_["qualified"] = points_[point].fieldwork().has_qualified(person) ? 1 : 0;
   }
   for (const auto& [column, heading] : columns_) {
-    const auto& visible = member(person.record.at("attributes"), column);
-    attributes[heading] = visible.is_null() ? member(person.record.at("hidden"), column) : visible;
+    line_[heading] = person.column(column);
   }
   for (const auto about : rows_of(point, person)) {
     const auto concept_id = about ? std::optional{panel_.concepts[*about].id} : std::nullopt;
-    auto line = attributes;
-    line["concept"] = report::or_null(concept_id);
-    line["weight"] = weight_of(point, person, about);
+    line_["concept"] = report::or_null(concept_id);
+    line_["weight"] = weight_of(point, person, about);
     for (std::size_t index = 0; index < panel_.questions.size(); ++index) {
       const auto& question = panel_.questions[index];
       const auto* row = person.find_answer(index, question.is_per_concept() ? concept_id : std::nullopt);
-      add_cells(line, question, headings_[index], row);
+      add_cells(line_, question, headings_[index], row);
       if (has_own_weight_[index]) {
         const auto& counter = points_[point].questions()[index];
-        line[headings_[index] + ".weight"] =
+        line_[headings_[index] + ".weight"] =
             row == nullptr ? json()
                            : json(counter.weight_of(person, panel_.concept_index_of(row->concept_id)));
       }
     }
-    file_.write(writer_.line(line));
+    file_.write(writer_.line(line_));
   }
 }
 

@@ -40,6 +40,8 @@ private:
   std::vector<bool> has_own_weight_;
   /// Each of the people's columns, and its heading.
   std::vector<std::pair<std::string, std::string>> columns_;
+  /// The row being written. Every row sets the same members.
+  json line_{{"user", nullptr}, {"concept", nullptr}, {"weight", nullptr}};
   report::csv_writer writer_;
   report::export_file file_;
 };

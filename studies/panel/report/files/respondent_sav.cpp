@@ -143,8 +143,7 @@ void respondent_sav::define_person(const json& column_labels) {
     define_person_variable(
         {ascii_name_or(column, "column", index++), label_of_column(column), spss_kind::number_or_text},
         [&column](std::size_t, const respondent_rows& person) {
-          const auto& visible = member(person.record.at("attributes"), column);
-          const auto& value = visible.is_null() ? member(person.record.at("hidden"), column) : visible;
+          const auto& value = person.column(column);
           return value.is_null() ? "" : to_display_string(value);
         });
   }
