@@ -13,6 +13,9 @@ pooling_builder::pooling_builder(const result_schema& schema, inference_settings
 
 void pooling_builder::add_to_both(const json& fields, const auto& add) {
   add(pooled_);
+  if (by_data_set_.empty()) {
+    return;
+  }
   if (const auto own = by_data_set_.find(text_at(fields, data_set_field)); own != by_data_set_.end()) {
     add(own->second);
   }

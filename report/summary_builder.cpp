@@ -8,6 +8,7 @@
 #include <map>
 #include <ranges>
 
+#include "core/own_json.hpp"
 #include "core/text.hpp"
 #include "report/comparison.hpp"
 #include "report/condition_pairs.hpp"
@@ -68,8 +69,8 @@ std::string summary_builder::key_of(const json& fields) const {
   if (schema_.conditions.empty()) {
     return key;
   }
-  for (const auto& field : schema_.conditions.front().items()) {
-    key += to_text(field_in(fields, field.key()));
+  for (const auto& [name, first_value] : schema_.conditions.front().get_ref<const json::object_t&>()) {
+    append_json(key, field_in(fields, name));
     key += '\n';
   }
   return key;
@@ -126,9 +127,9 @@ void summary_builder::add_row(const json& row) {
 void summary_builder::add_cost(const json& condition, money cost, std::int64_t tokens) {
   const auto add = [&](const json& fields, money shared) {
     if (auto* const target = group_of(fields)) {
-      target->cost += cost;
-      target->shared_cost += shared;
-      target->counts.tokens += tokens;
+      target->units.cost += cost;
+      target->units.shared_cost += shared;
+      target->units.tokens += tokens;
     }
   };
   add(condition, {});
@@ -143,8 +144,8 @@ void summary_builder::add_cost(const json& condition, money cost, std::int64_t t
 
 void summary_builder::add_failure(std::string_view unit, const json& condition, const std::string& error) {
   if (auto* const target = group_of(condition)) {
-    ++target->counts.failed;
-    target->lost += !schema_.scored_units || contains(unit, *schema_.scored_units) ? 1 : 0;
+    ++target->units.failed;
+    target->units.lost += !schema_.scored_units || contains(unit, *schema_.scored_units) ? 1 : 0;
   }
   const std::string listed_as =
       failures_.size() < errors_max || failures_.contains(error) ? error : "Other errors.";
@@ -157,7 +158,7 @@ std::vector<std::string> summary_builder::withhold_sparse_conditions() {
   for (auto& condition : groups_) {
     const auto answered = condition.scores.at(first_metric()).size();
     unscored += condition.unscored;
-    if (const auto missing = condition.unscored + condition.lost; missing > answered) {
+    if (const auto missing = condition.unscored + condition.units.lost; missing > answered) {
       warnings.push_back(fmt::format("{} gets no score, since {} of its {} answers are missing.",
                                      label_of(condition.counts.fields), missing, missing + answered));
       std::ranges::for_each(condition.scores | std::views::values, &std::vector<person_score>::clear);
@@ -273,8 +274,10 @@ condition_summary summary_builder::summarise(const group& condition) const {
   for (const auto& [value, mean] : condition.breakdown) {
     result.breakdown.push_back({value, mean.estimate().mean, mean.estimate().n});
   }
-  result.cost_usd = condition.cost.usd();
-  result.shared_cost_usd = condition.shared_cost.usd();
+  result.failed = condition.units.failed;
+  result.cost_usd = condition.units.cost.usd();
+  result.shared_cost_usd = condition.units.shared_cost.usd();
+  result.tokens = condition.units.tokens;
   return result;
 }
 

@@ -14,7 +14,8 @@
 namespace understudy::report {
 
 /// Computes a `run_summary` from rows that are added one at a time, keeping 32 bytes for each score. Add them
-/// in a fixed order, so that sums repeat, with one person's rows of a condition adjacent.
+/// in a fixed order, so that sums repeat, with one person's rows of a condition adjacent. One thread may add
+/// the rows while another adds the costs and failures.
 class summary_builder {
 public:
   /// The most distinct errors that are listed.
@@ -32,19 +33,26 @@ public:
   run_summary finish();
 
 private:
+  /// What a condition's units add up to. It has a cache line to itself, since another thread may write it.
+  struct alignas(64) unit_totals {
+    money cost;
+    money shared_cost;
+    std::int64_t tokens = 0;
+    std::size_t failed = 0;
+    /// Failed units that would have given a score.
+    std::size_t lost = 0;
+  };
+
   /// What has been gathered of one condition.
   struct group {
-    /// Has the fields and the plain counts. `summarise` works out the rest.
+    /// Has the fields and the counts of rows. `summarise` works out the rest.
     condition_summary counts;
     /// By metric.
     std::map<std::string, std::vector<person_score>> scores;
     /// Rows that were cut off and have no score.
     std::size_t unscored = 0;
-    /// Failed units that would have given a score.
-    std::size_t lost = 0;
     std::map<std::int64_t, metrics::running_mean> breakdown;
-    money cost;
-    money shared_cost;
+    unit_totals units;
   };
 
   /// Null if the fields match no condition. Further fields are ignored.

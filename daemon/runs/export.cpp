@@ -1,9 +1,11 @@
 #include "daemon/runs/export.hpp"
 
 #include <functional>
+#include <mutex>
 
 #include "config/toml_text.hpp"
 #include "daemon/runs/lineage.hpp"
+#include "daemon/runs/read_ahead.hpp"
 #include "daemon/studies.hpp"
 #include "report/csv.hpp"
 #include "report/page.hpp"
@@ -27,26 +29,31 @@ void export_calls(const run_view& run, const export_sink& sink) {
 
 /// Writes results.jsonl and results.csv during the passes that a summary makes anyway, since parsing the rows
 /// is most of an export's work. It needs two: the spreadsheet's headings come first, and any row may add one.
+/// The writing is done by the thread that reads ahead, while the study's report has the other.
 class results_export {
 public:
-  /// All three must outlive it.
+  /// All three must outlive it, and `sink` must be thread-safe.
   results_export(const run_view& run, report::sample_picker& samples, const export_sink& sink)
       : run_{run}, samples_{samples}, jsonl_{"results.jsonl", sink}, csv_{"results.csv", sink} {}
 
   /// A `run_view::row_source`.
   void operator()(std::string_view file, const std::function<void(const json&)>& visit) {
     const auto pass = file.empty() ? ++passes_ : 0;
-    run_.journal().for_each_row_text(run_.record().id, file, [&](std::string_view text) {
-      const auto row = parse_own_json(text);
-      if (pass == 1) {
-        jsonl_.write_line(text);
+    const auto write = [&](std::string_view text, const json& row) {
+      jsonl_.write_line(text);
+      csv_.write(spreadsheet_.line(row));
+    };
+    if (pass == 1) {
+      // The summary's other thread is reading the units, so reading ahead would gain nothing.
+      run_.journal().for_each_row(run_.record().id, file, [&](std::string_view, const json& row) {
         spreadsheet_.observe(row);
         samples_.offer(row);
-      } else if (pass == 2) {
-        csv_.write(spreadsheet_.line(row));
-      }
-      visit(row);
-    });
+        visit(row);
+      });
+    } else {
+      for_each_row_read_ahead(run_.journal(), run_.record().id, file, pass == 2 ? write : row_preview{},
+                              visit);
+    }
   }
 
   /// Makes any pass that the summary did not.
@@ -144,7 +151,12 @@ run_figures compute_figures(const run_view& run) {
   return figures_from(run, schema, run.summarise(for_each_row, nullptr), samples);
 }
 
-run_figures export_run(const run_view& run, bool with_calls, const export_sink& sink) {
+run_figures export_run(const run_view& run, bool with_calls, const export_sink& destination) {
+  std::mutex sending;
+  const export_sink sink = [&](std::string_view file, std::string_view piece) {
+    const std::scoped_lock lock{sending};
+    destination(file, piece);
+  };
   const auto schema = run.schema();
   report::sample_picker samples{schema};
   results_export results{run, samples, sink};

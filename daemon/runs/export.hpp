@@ -24,7 +24,8 @@ struct run_figures {
 /// Reads all of the run's rows.
 run_figures compute_figures(const run_view& run);
 
-/// Writes the export piece by piece, so that no file of rows is ever held whole.
-run_figures export_run(const run_view& run, bool with_calls, const export_sink& sink);
+/// Writes the export piece by piece, so that no file of rows is ever held whole. `destination` is called
+/// from several threads, one at a time.
+run_figures export_run(const run_view& run, bool with_calls, const export_sink& destination);
 
 }  // namespace understudy::daemon

@@ -1,5 +1,6 @@
 #include "daemon/runs/views.hpp"
 
+#include <future>
 #include <set>
 
 #include "core/error.hpp"
@@ -10,6 +11,7 @@
 #include "daemon/studies.hpp"
 #include "report/data_sets.hpp"
 #include "report/study_report.hpp"
+#include "store/input_cursor.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -96,6 +98,16 @@ std::string warnings_about(const store::reader& journal, const store::run_record
   }
   std::erase(warnings, "");
   return join(warnings, " ");
+}
+
+void add_units(const store::reader& journal, const std::string& run, report::pooling_builder& builder) {
+  journal.for_each_unit(run, [&](std::string_view id, const store::unit_record& unit) {
+    if (unit.state == store::unit_state::failed) {
+      builder.add_failure(id, unit.condition, unit.error);
+    } else if (unit.state == store::unit_state::done) {
+      builder.add_cost(unit.condition, unit.cost, unit.tokens);
+    }
+  });
 }
 
 }  // namespace
@@ -202,18 +214,15 @@ report::run_summary run_view::summarise(const row_source& for_each_row,
       record_.experiment.at("seed"), record_.experiment.value("significance", config::default_significance)};
   auto summary = [&] {
     report::pooling_builder builder{stored_schema, inference};
+    // Only an export takes a second thread, since live figures are paced by their own thread's CPU time.
+    auto units = std::async(files ? std::launch::async : std::launch::deferred,
+                            [&] { add_units(journal_, record_.id, builder); });
     const auto add_row = [&](const json& row) { builder.add_row(row); };
     for_each_row("", add_row);
     if (!stored_schema.compared_file.empty()) {
       for_each_row(stored_schema.compared_file, add_row);
     }
-    journal_.for_each_unit(record_.id, [&](std::string_view id, const store::unit_record& unit) {
-      if (unit.state == store::unit_state::failed) {
-        builder.add_failure(id, unit.condition, unit.error);
-      } else if (unit.state == store::unit_state::done) {
-        builder.add_cost(unit.condition, unit.cost, unit.tokens);
-      }
-    });
+    units.get();
     return builder.finish();
   }();
 
@@ -224,10 +233,11 @@ report::run_summary run_view::summarise(const row_source& for_each_row,
   std::ranges::move(model_warnings(journal_, record_.id), std::back_inserter(summary.warnings));
   if (const auto summarise_study = study_report().summarise) {
     const bool has_ended = summary.run.status.at("state") == "done";
+    store::input_cursor inputs{journal_, record_.id};
     summary.study = summarise_study({.schema = stored_schema,
                                      .experiment = record_.experiment,
                                      .files = files,
-                                     .input = [&](auto name) { return journal_.input(record_.id, name); },
+                                     .input = [&](auto name) { return inputs.read(name); },
                                      .for_each_row = for_each_row,
                                      .inference = inference,
                                      .has_ended = has_ended,
