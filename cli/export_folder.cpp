@@ -28,6 +28,19 @@ struct staging_folder {
   }
 };
 
+/// A file of the export as it arrives.
+struct staged_file {
+  explicit staged_file(fs::path path) : contents{std::move(path)} {}
+
+  void write(std::string_view piece) {
+    contents.write(piece);
+    digest.add(piece);
+  }
+
+  atomic_file contents;
+  sha256 digest;
+};
+
 /// Null if there is no such file, or it is no JSON.
 json document_at(const fs::path& file) {
   return is_regular_file(file) ? parse_json(read_file(file)).value_or(nullptr) : json();
@@ -46,8 +59,7 @@ public:
         earlier_run_{text_at(member(document_at(folder_ / summary_name), "run"), "id")} {}
 
   /// Returns where the file now is.
-  fs::path receive(const fs::path& source, const fs::path& name) {
-    const auto digest = digest_of_file(source);
+  fs::path receive(const fs::path& source, const fs::path& name, const std::string& digest) {
     auto free_name = name;
     while (!may_replace(free_name, digest)) {
       free_name.replace_extension(run_ + name.extension().string());
@@ -121,7 +133,7 @@ void require_writable(const std::filesystem::path& folder) {
 
 json download_export(session& cli, const std::string& run, const fs::path& folder, bool with_calls) {
   const staging_folder staging{folder};
-  std::map<std::string, atomic_file> files;
+  std::map<std::string, staged_file> files;
   cli.daemon().get(run_target(run, with_calls ? "/export?calls=true" : "/export"), [&](const json& piece) {
     const auto name = text_at(piece, "file");
     if (!files.contains(name)) {
@@ -130,12 +142,12 @@ json download_export(session& cli, const std::string& run, const fs::path& folde
     files.try_emplace(name, staging.path / name).first->second.write(text_at(piece, "text"));
   });
   for (auto& [name, file] : files) {
-    file.commit();
+    file.contents.commit();
   }
   export_folder target{cli, folder, run, document_at(staging.path / summary_name)};
   auto paths = json::array();
-  for (const auto& [name, file] : files) {
-    paths.push_back(target.receive(staging.path / name, name).string());
+  for (auto& [name, file] : files) {
+    paths.push_back(target.receive(staging.path / name, name, file.digest.finish()).string());
   }
   target.finish();
   return paths;
