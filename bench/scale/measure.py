@@ -123,6 +123,17 @@ def restart_s(bed: Testbed, provider: LoadProvider) -> float:
     return time.monotonic() - began
 
 
+def cold_export(bed: Testbed, run: str) -> tuple[float, float]:
+    """Exports with a new daemon, and none of the store in memory. Returns seconds, and seconds of CPU."""
+    bed.kill_daemon()
+    bed.evict_store()
+    bed.daemon = bed.start_daemon()
+    bed.wait_for_daemon()
+    began, cpu_before = time.monotonic(), bed.cpu_s() + children_cpu_s()
+    bed.ask("export", run, "--out", "out")
+    return time.monotonic() - began, bed.cpu_s() + children_cpu_s() - cpu_before
+
+
 def run_panel(people: int, *, restarts: bool) -> float:
     """Returns the seconds for each person, from import to export."""
     with load_provider() as provider, testbed(provider, IN_FLIGHT) as bed:
@@ -144,13 +155,12 @@ def run_panel(people: int, *, restarts: bool) -> float:
         assert status["units"]["done"] == people
         answered = time.monotonic()
         show(f"{people:,} people: CPU per call", f"{1e6 * bed.cpu_s() / people:.0f} µs")
-        bed.ask("export", run, "--out", "out")
-        ended = time.monotonic()
+        export_s, _ = cold_export(bed, run)
 
         name = f"{people:,} people"
         show(
             f"{name}: import, calls, export",
-            f"{imported - began:.1f}, {answered - imported:.1f}, {ended - answered:.1f} s",
+            f"{imported - began:.1f}, {answered - imported:.1f}, {export_s:.1f} s",
         )
         show(f"{name}: peak memory", f"{bed.peak_mb():.0f} MB")
         show(
@@ -163,7 +173,7 @@ def run_panel(people: int, *, restarts: bool) -> float:
         show(f"{name}: after rm", f"{bed.store_bytes() / people:.0f} bytes")
         bed.ask("cache", "prune")
         show(f"{name}: after cache prune", f"{bed.store_bytes() / people:.0f} bytes")
-        return (ended - began) / people
+        return (answered - began + export_s) / people
 
 
 def measure_million() -> None:
@@ -182,11 +192,13 @@ def measure_screener() -> None:
         assert status["state"] == "done"
         answered = time.monotonic()
         show("A million with a screener: peak memory before the export", f"{bed.peak_mb():.0f} MB")
-        bed.ask("export", run, "--out", "out")
+        export_s, cpu_s = cold_export(bed, run)
         fieldwork = json.loads((bed.home / "out/summary.json").read_text())["fieldwork"]
         assert fieldwork["qualified"] + fieldwork["screened_out"] == people
         show("A million with a screener: peak memory", f"{bed.peak_mb():.0f} MB")
-        show("The same: asking, export", f"{answered - began:.0f}, {time.monotonic() - answered:.0f} s")
+        show("The same: asking, export", f"{answered - began:.0f}, {export_s:.1f} s")
+        exported_bytes = sum(file.stat().st_size for file in (bed.home / "out").iterdir())
+        show("The export: CPU of daemon and command, size", f"{cpu_s:.1f} s, {exported_bytes / 1e6:.0f} MB")
 
 
 def measure_flight() -> None:

@@ -164,6 +164,13 @@ class Testbed:
     def store_bytes(self) -> int:
         return sum(file.stat().st_size for file in (self.home / "store").iterdir())
 
+    def evict_store(self) -> None:
+        """Drops the store's files from the kernel's page cache. No daemon may be running."""
+        for path in (self.home / "store").iterdir():
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
     def write_panel(self, people: int) -> None:
         """Each person reviews one concept, which is one call."""
         chance = random.Random(1)
