@@ -31,9 +31,10 @@ protected:
     release.packages.clear();
     for (const std::string name : {"libc", "ggml"}) {
       scratch.write(name + "/DEBIAN/control", "Package: " + name + "\nVersion: 1\nArchitecture: all\n");
-      permissions(scratch / name / "DEBIAN", std::filesystem::perms{0755});
       const auto file = scratch.write("served/old/pool/main/" + name + ".deb", "");
-      ASSERT_EQ(process({.command = {"dpkg-deb", "-Znone", "--build", scratch / name, file}}).wait(), 0);
+      ASSERT_EQ(
+          process({.command = {"dpkg-deb", "-Znone", "--nocheck", "--build", scratch / name, file}}).wait(),
+          0);
       release.packages.push_back({name + ".deb", 1'200'000, digest_of_file(file)});
     }
   }
