@@ -169,16 +169,16 @@ std::size_t engine::prune() {
 std::vector<json> engine::evaluate(const std::vector<evaluation>& jobs) const {
   const caf::scoped_actor self{parts_->system};
   const auto alive = std::make_shared<ack>();
-  const auto submit = [&](const evaluation& job) {
+  const auto request_scores = [&](const evaluation& job) {
     return self->request(parts_->shared.evaluators, caf::infinite,
                          score_texts{{std::nullopt, alive}, std::make_shared<evaluation>(job)});
   };
-  std::deque<decltype(submit(jobs.front()))> pending;
+  std::deque<decltype(request_scores(jobs.front()))> pending;
   std::vector<json> results;
   results.reserve(jobs.size());
   for (auto next = jobs.begin(); results.size() < jobs.size(); pending.pop_front()) {
     while (next != jobs.end() && pending.size() < evaluations_pending_max) {
-      pending.push_back(submit(*next++));
+      pending.push_back(request_scores(*next++));
     }
     auto outcome = parts_->wait_for<computed>(pending.front());
     if (!outcome.value) {
@@ -197,12 +197,21 @@ std::vector<gateway::call_result> engine::ask(const live_account& account, std::
       calls[i].request.is_streamed_to_user = true;
       calls[i].on_text = [waiting](std::string text) { waiting->show(std::move(text)); };
     }
-    caf::anon_send(
-        parts_->shared.gateway,
-        make_live_call{account.terms, std::make_shared<gateway::call>(std::move(calls[i])),
-                       [waiting, i](gateway::call_result result) { waiting->finish(i, std::move(result)); }});
+    submit(account, std::move(calls[i]),
+           [waiting, i](gateway::call_result result) { waiting->finish(i, std::move(result)); });
   }
   return waiting->wait(watch, parts_->has_abandoned_calls);
+}
+
+void engine::submit(const live_account& account, gateway::call call,
+                    std::function<void(gateway::call_result)> on_result) const {
+  caf::anon_send(
+      parts_->shared.gateway,
+      make_live_call{account.terms, std::make_shared<gateway::call>(std::move(call)), std::move(on_result)});
+}
+
+void engine::drop_waiting_calls(const live_account& account) const {
+  caf::anon_send(parts_->shared.gateway, close_run{account.plan->id});
 }
 
 json engine::workers() const {

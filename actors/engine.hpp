@@ -73,6 +73,12 @@ public:
   std::vector<gateway::call_result> ask(const live_account& account, std::vector<gateway::call> calls,
                                         const text_watcher& watch = nullptr) const;
 
+  /// As `ask` for one call, but it returns at once. `on_result` is called on another thread.
+  void submit(const live_account& account, gateway::call call,
+              std::function<void(gateway::call_result)> on_result) const;
+  /// Fails the account's calls that have not been sent yet.
+  void drop_waiting_calls(const live_account& account) const;
+
   gateway::run_activity activity(const std::string& run) const;
   gateway::traffic traffic() const;
   /// Each remote worker's `name`, and its counts of `evaluators` and `texts`.

@@ -41,6 +41,9 @@ struct run_plan : gateway::account_plan {
   std::filesystem::path tuned_models;
   std::shared_ptr<actors::first_replies> first_replies = std::make_shared<actors::first_replies>();
   std::shared_ptr<picture_cache> pictures = std::make_shared<picture_cache>();
+
+  /// How many units keep its providers busy.
+  std::int64_t active_units_max() const;
 };
 
 }  // namespace understudy::actors

@@ -12,13 +12,6 @@
 namespace understudy::actors {
 namespace {
 
-/// Active units for each call that the provider allows in flight. The spare ones keep its queue full.
-constexpr std::int64_t units_per_call_slot = 2;
-/// The same for a local model. One person may be several units, and each of the server's slots should get a
-/// person of its own.
-constexpr std::int64_t units_per_local_slot = 8;
-/// Active units of a run whose answers come from a file.
-constexpr std::int64_t window_without_model = 256;
 /// A resume may skip a million finished consumers. It handles other messages after this many.
 constexpr int consumers_per_turn_max = 512;
 
@@ -129,11 +122,7 @@ private:
       stop_all_work();
     }
     plan_ = request.plan;
-    window_ = plan_->routes.empty() ? window_without_model : 0;
-    for (const auto& [model, route] : plan_->routes) {
-      const auto units_per_slot = route->name.is_local() ? units_per_local_slot : units_per_call_slot;
-      window_ = std::max(window_, units_per_slot * static_cast<std::int64_t>(route->provider.in_flight_max));
-    }
+    window_ = plan_->active_units_max();
     const bool accepts_unusable_replies =
         state_record_.accepts_unusable_replies ||
         (request.options.is_resume && state_record_.state == run_state::paused &&

@@ -43,6 +43,15 @@ struct detectable_effect {
 };
 UNDERSTUDY_API_DOCUMENT(detectable_effect, pairs, power, standard_deviations, share_won)
 
+/// What the pilots of an experiment have bought.
+struct pilot_summary {
+  std::size_t people = 0;
+  std::size_t calls = 0;
+  std::size_t unusable_replies = 0;
+  double spent_usd = 0;
+};
+UNDERSTUDY_API_DOCUMENT(pilot_summary, people, calls, unusable_replies, spent_usd)
+
 struct estimate {
   std::string study;
   std::string model;
@@ -57,11 +66,13 @@ struct estimate {
   std::optional<double> budget_usd;
   std::optional<std::int64_t> max_calls;
   omissible<detectable_effect> detectable;
+  omissible<pilot_summary> pilot;
   std::vector<message> prompt;
   std::vector<std::string> notes;
 };
 UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, reused_calls, input_tokens,
-                        output_tokens, cost_usd, time_s, budget_usd, max_calls, detectable, prompt, notes)
+                        output_tokens, cost_usd, time_s, budget_usd, max_calls, detectable, pilot, prompt,
+                        notes)
 
 /// The sums of a run, a conversation or a service.
 struct spending {

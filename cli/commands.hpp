@@ -33,6 +33,7 @@ struct arguments {
   std::optional<int> bertscore_layer;
   std::optional<double> budget_usd;
   std::optional<std::int64_t> max_calls;
+  std::optional<int> pilot_people;
   /// For `chat` and `serve`.
   std::string person;
   std::string user_name;

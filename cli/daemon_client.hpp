@@ -27,7 +27,7 @@ public:
   using input_error::input_error;
 };
 
-/// A character gave no reply.
+/// A character or a pilot got no reply.
 class no_answer : public std::runtime_error {
 public:
   no_answer(const std::string& message, std::string why) : runtime_error{message}, reason{std::move(why)} {}

@@ -37,6 +37,26 @@ std::string describe_effect(const api::detectable_effect& effect) {
       pairs, 100 * effect.power, *effect.standard_deviations, 100 * effect.share_won.value());
 }
 
+std::string describe_pilot(const api::pilot_summary& pilot) {
+  if (pilot.calls == 0) {
+    return "The pilot found no call to buy.\n";
+  }
+  return fmt::format(
+      "The pilot has bought {} for {}{}. The run reuses them, and the figures above are for the rest.\n",
+      counted(pilot.calls, "call"), format_usd(pilot.spent_usd),
+      pilot.unusable_replies > 0
+          ? fmt::format(", and {} of the replies could not be used", pilot.unusable_replies)
+          : "");
+}
+
+/// Suggests a pilot where it would tell the user something.
+std::string suggest_pilot(const api::estimate& forecast) {
+  constexpr std::int64_t calls_min = 200;
+  return forecast.pilot || forecast.calls < calls_min
+             ? ""
+             : " To narrow these ranges, add --pilot 30: the run reuses what that buys.";
+}
+
 std::string describe_limits(const api::estimate& forecast) {
   const auto& cost = forecast.cost_usd;
   const auto& budget = forecast.budget_usd;
@@ -50,10 +70,11 @@ std::string describe_limits(const api::estimate& forecast) {
     return "Set budget_usd before running it.";
   }
   const auto subject = "The budget of " + format_usd(*budget);
-  if (*budget < cost.high) {
-    return subject + (*budget < cost.low ? " will not reach the end." : " may not reach the end.");
+  const auto left = *budget - (forecast.pilot ? forecast.pilot->spent_usd : 0);
+  if (left < cost.high) {
+    return subject + (left < cost.low ? " will not reach the end." : " may not reach the end.");
   }
-  const bool needs_rounds = forecast.batch && *budget < cost.worst;
+  const bool needs_rounds = forecast.batch && left < cost.worst;
   return subject + (needs_rounds ? " should do, but below the worst case batches go one after another."
                                  : " should do.");
 }
@@ -61,7 +82,8 @@ std::string describe_limits(const api::estimate& forecast) {
 }  // namespace
 
 exit_status estimate(session& cli, const arguments& args) {
-  const api::estimate forecast = experiment_file{args}.submit(cli, "/v1/estimate");
+  const api::estimate forecast = experiment_file{args}.submit(
+      cli, "/v1/estimate", args.pilot_people ? json{{"pilot", *args.pilot_people}} : json::object());
   for (const auto& note : forecast.notes) {
     cli.out.say(note);
   }
@@ -82,7 +104,8 @@ exit_status estimate(session& cli, const arguments& args) {
   };
   cli.out.result(forecast, describe_prompt(forecast.prompt) + format_table(table) + "\n\n" +
                                (forecast.detectable ? describe_effect(*forecast.detectable) : "") +
-                               describe_limits(forecast));
+                               (forecast.pilot ? describe_pilot(*forecast.pilot) : "") +
+                               describe_limits(forecast) + suggest_pilot(forecast));
   return exit_status::done;
 }
 

@@ -181,8 +181,8 @@ std::map<std::string, std::filesystem::path> experiment_file::data_files(
   return files;
 }
 
-json experiment_file::submit(session& cli, const std::string& target) const try {
-  json request{{"experiment", portable_values(cli.daemon().get("/v1/studies"))}};
+json experiment_file::submit(session& cli, const std::string& target, json request) const try {
+  request["experiment"] = portable_values(cli.daemon().get("/v1/studies"));
   const api::check_reply needs = cli.daemon().post("/v1/check", request);
 
   const auto files = data_files(member(request.at("experiment"), "data"), needs.folders);

@@ -13,9 +13,9 @@ public:
   /// are relative to the working folder.
   explicit experiment_file(const arguments& args);
 
-  /// Has the daemon check it, sends its data, pictures and keys, and then posts it to `target`.
-  /// A mistake in a setting is reported with its file and line.
-  json submit(session& cli, const std::string& target) const;
+  /// Has the daemon check it, sends its data, pictures and keys, and then posts it to `target`, with the
+  /// members of `request`. A mistake in a setting is reported with its file and line.
+  json submit(session& cli, const std::string& target, json request = json::object()) const;
 
   const std::filesystem::path& folder() const { return folder_; }
 

@@ -104,8 +104,11 @@ private:
     sub->add_flag("--schema", args_.wants_schema,
                   "Print a JSON Schema of its experiment file, for an editor");
 
-    add_for_experiment("estimate", "Check an experiment, and say what it would take; spends nothing",
-                       estimate);
+    sub = add_for_experiment("estimate", "Check an experiment, and say what it would take", estimate);
+    sub->add_option("--pilot", args_.pilot_people,
+                    "Buy the calls of N people, which the run reuses, and estimate from them")
+        ->type_name("N")
+        ->check(CLI::Range(1, 10'000).description(""));
     sub = add_for_experiment("run", "Start an experiment, or continue its unfinished run", run);
     sub->add_option("--out", args_.folder, "Where to export (default: results/RUN beside FILE)")
         ->type_name("DIR");

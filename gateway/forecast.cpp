@@ -78,43 +78,63 @@ token_usage likely_usage(const request& request, const config::model_rules& rule
   return usage;
 }
 
+struct call_time {
+  double alone = 0;
+  /// What it adds to a run that keeps the provider at its limits.
+  double busy = 0;
+};
+
+call_time time_of(const request& request, const config::model_entry& model, const token_usage& usage,
+                  estimate_bound side, const std::optional<measured_pace>& pace) {
+  const auto& assumed = assumptions_for(side);
+  const auto input = static_cast<double>(usage.all_input());
+  const auto output = static_cast<double>(usage.output);
+  if (request.in_batch) {
+    return {side == estimate_bound::low ? 60.0 : 24 * 3600.0};
+  }
+  if (model.name.is_local()) {
+    const auto seconds = pace ? pace->busy * nominal_seconds(usage)
+                              : input / assumed.local_tokens_read_per_second +
+                                    output / assumed.local_tokens_written_per_second;
+    return {seconds, seconds};
+  }
+  const auto& provider = model.provider;
+  const auto requests = request.is_embedding() ? 1 / texts_per_request : 1;
+  const auto alone = pace ? pace->latency * nominal_seconds(usage)
+                          : assumed.seconds_to_first_token + output / assumed.tokens_written_per_second;
+  // A server may have no more room than the pilot found. One that is free is taken to have no rate limits.
+  const auto at_pilots_rate = pace && side == estimate_bound::high ? pace->busy * nominal_seconds(usage) : 0;
+  const auto& limits = pace && model.price.is_free() ? optimistic : assumed;
+  return {alone,
+          std::max({requests * alone / static_cast<double>(provider.in_flight_max), at_pilots_rate,
+                    requests * 60 / provider.requests_per_minute.value_or(limits.requests_per_minute),
+                    (input + output) * 60 / provider.tokens_per_minute.value_or(limits.tokens_per_minute)})};
+}
+
 }  // namespace
 
-double forecast::add(const request& request, const config::model_entry& model, double weight) {
-  const auto& assumed = assumptions_for(side);
+// Writing a token takes about ten times as long as reading one that is not cached.
+double nominal_seconds(const token_usage& usage) {
+  return 0.02 + static_cast<double>(usage.input + usage.cache_write + 10 * usage.output) / 500;
+}
+
+double forecast::add(const request& request, const config::model_entry& model, double weight,
+                     const measurements& measured) {
   const auto tariff = tariff::of(model, date, request.in_batch);
   const auto demand = demand_of(request, model.rules);
-  const auto usage = likely_usage(request, model.rules, demand, side);
+  const auto usage = measured.usage ? *measured.usage : likely_usage(request, model.rules, demand, side);
   const auto bound = tariff.bound(demand);
   const auto cost =
       tariff.cost({.usage = usage, .service_tier = side == estimate_bound::low ? tariff.service_tier : ""});
-  const auto input = static_cast<double>(usage.all_input());
-  const auto output = static_cast<double>(usage.output);
-  const auto requests = request.is_embedding() ? 1 / texts_per_request : 1;
+  const auto time = time_of(request, model, usage, side, measured.pace);
 
   calls += weight;
-  input_tokens += weight * input;
-  output_tokens += weight * output;
-  cost_usd += weight * std::min(cost.value(), bound).usd();
+  input_tokens += weight * static_cast<double>(usage.all_input());
+  output_tokens += weight * static_cast<double>(usage.output);
+  cost_usd += weight * measured.cost.value_or(std::min(cost.value(), bound)).usd();
   bound_usd += weight * bound.usd();
-
-  if (request.in_batch) {
-    return side == estimate_bound::low ? 60 : 24 * 3600;
-  }
-  if (model.name.is_local()) {
-    const auto alone =
-        input / assumed.local_tokens_read_per_second + output / assumed.local_tokens_written_per_second;
-    busy_seconds += weight * alone;
-    return alone;
-  }
-  const auto& provider = model.provider;
-  const auto alone = assumed.seconds_to_first_token + output / assumed.tokens_written_per_second;
-  busy_seconds +=
-      weight *
-      std::max({requests * alone / static_cast<double>(provider.in_flight_max),
-                requests * 60 / provider.requests_per_minute.value_or(assumed.requests_per_minute),
-                (input + output) * 60 / provider.tokens_per_minute.value_or(assumed.tokens_per_minute)});
-  return alone;
+  busy_seconds += weight * time.busy;
+  return time.alone;
 }
 
 std::size_t forecast::reply_bytes(const request& request) const {

@@ -98,7 +98,8 @@ public:
   /// Runs a population through all of its rounds, each as a `map`. See simulation/rounds.hpp.
   virtual task<> run_rounds(round_plan plan) = 0;
 
-  /// Whether the run is only being estimated. Long work that leads to no call should then be skipped.
+  /// Whether the run is only being estimated or piloted. Long work that leads to no call should then be
+  /// skipped.
   virtual bool is_dry_run() const { return false; }
   /// What the study's `import` stored under that name, or null.
   virtual json input(std::string_view name) = 0;

@@ -67,6 +67,8 @@ struct round_plan {
   std::function<task<round_output>(context&, round_input)> act;
   /// What messages to the user call a round.
   std::string round_noun = "round";
+  /// A pilot buys at most this many rounds. Set it if a member's round is far more than one person's calls.
+  std::size_t pilot_rounds_max = SIZE_MAX;
   /// May be null. `scheduled` is called once all earlier rounds have been published.
   std::shared_ptr<round_board> board;
   /// For a population in which the answers decide who is asked next. At the first round that is not all

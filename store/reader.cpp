@@ -103,6 +103,10 @@ money reader::spent_on_chats(std::string_view run) const {
   return chat_limits.is_null() ? totals(account).charged() : chat_limits.value("paid_by_run", money{});
 }
 
+money reader::spent_on_pilots(std::string_view run) const {
+  return totals(fmt::format("pilot/{}", run)).charged();
+}
+
 tally reader::totals_of_all_days() const {
   tally sum;
   scan(keys::tally(), [&](std::string_view account, std::string_view value) {

@@ -55,6 +55,8 @@ public:
   std::uint64_t last_commit(std::string_view account) const;
   /// What chats without their own budget have charged to the run's budget.
   money spent_on_chats(std::string_view run) const;
+  /// What the pilots before the run have charged to its budget.
+  money spent_on_pilots(std::string_view run) const;
   /// The sum of the daily tallies.
   tally totals_of_all_days() const;
   /// The uid under which the store records its owner, which may differ from the owner's current uid.

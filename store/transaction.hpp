@@ -60,7 +60,7 @@ public:
 
   transaction& put_owner(uid_t owner);
 
-  /// An account is a run's id, "day/" and a date, or that of a chat or a service.
+  /// An account is a run's id, "day/" and a date, or that of a chat, a service or a pilot.
   transaction& add(std::string account, const tally& change);
 
   /// Skips the sync, for data that costs nothing to recompute. The commit still survives a kill. A power

@@ -5,7 +5,7 @@
 
 namespace understudy::daemon {
 
-/// A chat's call has failed.
+/// A call of a chat or a pilot has failed.
 class chat_error : public std::runtime_error {
 public:
   chat_error(const std::string& message, std::optional<pause_reason> why)

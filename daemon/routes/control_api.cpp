@@ -142,12 +142,18 @@ json control_api::check(api_request& request) {
 
 json control_api::estimate_run(api_request& request) {
   const auto body = request.read_body();
+  constexpr std::int64_t pilot_people_max = 10'000;
+  const auto people = settings_reader{body, ""}.integer("pilot", 1, pilot_people_max);
   const auto data = take_uploads(request.owner(), body);
-  const cancellation_scope until_client_leaves{
-      [report = request.progress_reporter()] { report({"Rehearsing the run"}); }};
+  const auto report = request.progress_reporter();
+  const cancellation_scope until_client_leaves{[&] { report({"Estimating"}); }};
   try {
-    return estimate(request.owner(), validated_experiment::check(member(body, "experiment"), home_), data,
-                    engine_.journal().latest());
+    const auto validated = validated_experiment::check(member(body, "experiment"), home_);
+    if (!people) {
+      return estimate(request.owner(), validated, data, engine_.journal().latest());
+    }
+    keys_.remember(request.owner(), member(body, "keys"));
+    return estimate_by_pilot(request.owner(), validated, data, *people, runs_, engine_, report);
   } catch (const pictures_needed&) {
     uploads_.put_back(request.owner(), data);
     throw;

@@ -8,6 +8,8 @@
 #include "core/cancellation.hpp"
 #include "core/hash.hpp"
 #include "core/picture.hpp"
+#include "daemon/runs/pilot/sample_scaling.hpp"
+#include "daemon/runs/unstored_context.hpp"
 #include "gateway/answer_key.hpp"
 #include "metrics/registry.hpp"
 #include "simulation/rounds.hpp"
@@ -21,12 +23,16 @@ constexpr std::size_t rounds_sampled_max = 50;
 /// A dry run that samples does not replay a round with more members than this, if its plan has a forecast.
 constexpr std::size_t members_replayed_max = 10'000;
 
+/// A member of a pilot's sample is run twice: with the pilot's answers `hidden`, and then `observed`.
+enum class pilot_pass { none, hidden, observed };
+
 /// What all the units of one dry run share.
 struct dry_run_state {
   const actors::run_plan& plan;
   const input_source& inputs;
   const store::reader& journal;
   std::size_t members_max;
+  const pilot_result* pilot;
   dry_run_result totals;
   /// Hashes of the keys of the calls so far. Equal calls are bought once.
   std::unordered_set<std::size_t> calls_seen;
@@ -35,6 +41,9 @@ struct dry_run_state {
   bool has_typical_prompt = false;
   /// While it is set, a call with no stored answer is not counted, and throws `unanswered_call`.
   bool only_replays = false;
+  pilot_pass pass = pilot_pass::none;
+  /// What the pilot's calls have really taken, of those that were met.
+  gateway::forecast piloted{totals.unanswered.side};
 };
 
 struct unanswered_call : std::exception {};
@@ -67,10 +76,10 @@ void require_room_for_pictures(const chat_request& request) {
 }
 
 /// One unit's context in a dry run. Each of its calls counts `weight` times.
-class counting_context final : public simulation::context {
+class counting_context final : public unstored_context {
 public:
   counting_context(dry_run_state& state, simulation::unit unit, double weight)
-      : state_{state}, unit_{std::move(unit)}, weight_{weight} {}
+      : unstored_context{state.inputs}, state_{state}, unit_{std::move(unit)}, weight_{weight} {}
 
   /// How long its calls take one after another, or its slowest child.
   double seconds() const { return seconds_; }
@@ -94,8 +103,10 @@ public:
     if (const auto stored = count(call)) {
       co_return stored->get<chat_reply>();
     }
-    const auto& forecast = state_.totals.unanswered;
-    const auto words = placeholder_for(call, forecast.reply_bytes(call.request));
+    const auto measured_bytes =
+        state_.pilot != nullptr ? state_.pilot->measured.mean_reply_bytes(call) : std::nullopt;
+    const auto words =
+        placeholder_for(call, measured_bytes.value_or(state_.totals.unanswered.reply_bytes(call.request)));
     const auto& schema = call.request.chat.schema;
     co_return chat_reply{schema.empty() ? words : to_text(simulation::example_of(json::parse(schema), words)),
                          ending::complete, placeholder_kind()};
@@ -143,12 +154,22 @@ public:
 
   task<> map(simulation::unit_group group) override {
     const auto sampled = std::min(group.size, state_.members_max);
+    auto& unanswered = state_.totals.unanswered;
+    sample_scaling scaling{unanswered};
     double longest = 0;
     for (std::size_t i = 0; i < sampled; ++i) {
-      longest = std::max(longest,
-                         co_await run_member(group, i * group.size / sampled,
-                                             static_cast<double>(group.size) / static_cast<double>(sampled)));
+      const auto units = group.units_of(i * group.size / sampled);
+      if (state_.pilot != nullptr && !units.empty() &&
+          state_.pilot->sampled_members.contains(units.front().id)) {
+        co_await compare_with_pilot(units, scaling);
+        continue;
+      }
+      const auto calls_before = unanswered.calls;
+      longest = std::max(longest, co_await run_member(
+                                      units, static_cast<double>(group.size) / static_cast<double>(sampled)));
+      scaling.count_other_member(unanswered.calls > calls_before);
     }
+    scaling.apply(unanswered);
     seconds_ = std::max(seconds_, longest);
   }
 
@@ -192,16 +213,6 @@ public:
   }
 
   void set_result(json result) override { state_.results[unit_.id] = std::move(result); }
-  task<json> compute(std::function<json()> work) override { co_return work(); }
-  bool is_dry_run() const override { return true; }
-  json input(std::string_view name) override { return state_.inputs(name); }
-  json restore() override { return checkpoint_; }
-  void emit_to(std::string_view, json) override {}
-
-  task<> checkpoint(json state) override {
-    checkpoint_ = std::move(state);
-    co_return;
-  }
 
 private:
   placeholder placeholder_kind() const {
@@ -209,11 +220,24 @@ private:
                                                                          : placeholder::expensive;
   }
 
+  /// Holds what would have been forecast for a member of the pilot's sample against what it took.
+  task<> compare_with_pilot(const std::vector<simulation::unit>& units, sample_scaling& scaling) {
+    const gateway::forecast nothing{state_.totals.unanswered.side};
+    const auto totals = state_.totals;
+    state_.totals.unanswered = state_.piloted = nothing;
+    state_.pass = pilot_pass::hidden;
+    co_await run_member(units, 1);
+    const auto forecast = std::exchange(state_.totals, totals).unanswered;
+    state_.pass = pilot_pass::observed;
+    co_await run_member(units, 1);
+    state_.pass = pilot_pass::none;
+    scaling.add_sampled_member(forecast, state_.piloted);
+  }
+
   /// Returns how long the member takes.
-  task<double> run_member(const simulation::unit_group& group, std::size_t member, double multiplier) {
+  task<double> run_member(const std::vector<simulation::unit>& units, double multiplier) {
     cancellation_point();
     std::map<int, double> longest_by_phase;
-    const auto units = group.units_of(member);
     for (const auto& unit : units) {
       const auto repeats = static_cast<double>(unit.repeats);
       counting_context child{state_, unit, weight_ * multiplier * repeats};
@@ -252,7 +276,7 @@ private:
     const auto group = cursor.units();
     double longest = 0;
     for (std::size_t i = 0; i < group.size; ++i) {
-      longest = std::max(longest, co_await run_member(group, i, multiplier));
+      longest = std::max(longest, co_await run_member(group.units_of(i), multiplier));
     }
     cursor.collect(group.size, [this](const std::string& unit) { return result_of(unit); });
     cursor.advance();
@@ -264,19 +288,36 @@ private:
     cancellation_point();
     const auto& route = actors::route_of(state_.plan, call);
     auto stored = state_.journal.answer(gateway::answer_key(state_.journal, route, call));
+    const auto* pilot = state_.pilot;
+    const bool is_piloted = stored && pilot != nullptr && pilot->calls.contains(call.use.key);
+    if (is_piloted && state_.pass == pilot_pass::hidden) {
+      stored.reset();
+    }
     if (!stored && state_.only_replays) {
       throw unanswered_call{};
     }
-    const auto weight = state_.calls_seen.insert(std::hash<std::string>{}(call.use.key)).second ? weight_ : 0;
+    // Each pass counts its calls afresh.
+    const auto identity = std::hash<std::string>{}(call.use.key) + static_cast<std::size_t>(state_.pass);
+    const auto weight = state_.calls_seen.insert(identity).second ? weight_ : 0;
+    const auto side = state_.totals.unanswered.side;
     if (stored) {
       if (const auto mismatch = gateway::address_mismatch(*stored, route)) {
         throw input_error{*mismatch};
       }
       state_.totals.calls_reused += weight;
+      if (is_piloted) {
+        // The pilot's calls were not batched, and so cost more than the run's would.
+        const auto cost = call.request.in_batch && stored->usage ? std::nullopt : std::optional{stored->cost};
+        state_.piloted.add(call.request, route, weight,
+                           {stored->usage, cost, pilot->measured.pace_of(call.model, side)});
+      }
       return std::make_optional(std::move(stored->reply));
     }
     state_.totals.models_to_ask.insert(call.model);
-    const auto call_seconds = state_.totals.unanswered.add(call.request, route, weight);
+    const auto measured =
+        pilot != nullptr ? pilot->measured.predict(call, route.rules, side) : gateway::measurements{};
+    state_.totals.calls_unmeasured += measured.usage ? 0 : weight;
+    const auto call_seconds = state_.totals.unanswered.add(call.request, route, weight, measured);
     // Consecutive calls of the same step are taken to be concurrent.
     seconds_ += std::exchange(last_step_, call.use.step) == call.use.step ? 0 : call_seconds;
     return std::nullopt;
@@ -287,14 +328,13 @@ private:
   double weight_;
   double seconds_ = 0;
   std::string last_step_;
-  json checkpoint_;
 };
 
 }  // namespace
 
 dry_run_result dry_run(const actors::run_plan& plan, const input_source& inputs, const store::reader& journal,
-                       gateway::estimate_bound side, std::size_t members_max) {
-  dry_run_state state{plan, inputs, journal, members_max, {{side}}};
+                       gateway::estimate_bound side, std::size_t members_max, const pilot_result* pilot) {
+  dry_run_state state{plan, inputs, journal, members_max, pilot, {{side}}};
   counting_context main{state, {"main"}, 1};
   run_now(plan.study->run(main));
   state.totals.seconds = std::max(main.seconds(), state.totals.unanswered.busy_seconds);

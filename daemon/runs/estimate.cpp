@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/text.hpp"
 #include "daemon/runs/dry_run.hpp"
 #include "metrics/significance.hpp"
 #include "models/llama.hpp"
@@ -32,29 +33,35 @@ std::optional<api::detectable_effect> detectable_in(const report::result_schema&
   return effect;
 }
 
-}  // namespace
+/// An experiment's data, imported into memory.
+class imported_data {
+public:
+  imported_data(const validated_experiment& validated, const uploaded_data& data)
+      : schema_{validated.import(files_of(validated.experiment, data), [&](auto name, const json& value) {
+          inputs_.emplace(name, to_text(value));
+        })} {}
 
-api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
-                       const store::reader& journal) {
-  std::map<std::string, std::string, std::less<>> inputs;
-  const auto schema =
-      validated.import(files_of(validated.experiment, data),
-                       [&](auto name, const json& value) { inputs.emplace(name, to_text(value)); });
-  const input_source read_input = [&](std::string_view name) {
-    return inputs.contains(name) ? json::parse(inputs.find(name)->second) : json();
+  const report::result_schema& schema() const { return schema_; }
+
+  input_source source() const {
+    return [this](std::string_view name) {
+      return inputs_.contains(name) ? json::parse(inputs_.find(name)->second) : json();
+    };
+  }
+
+private:
+  std::map<std::string, std::string, std::less<>> inputs_;
+  report::result_schema schema_;
+};
+
+/// `most` is the dry run with the highest assumptions, which gives the count of calls and the worst case.
+api::estimate describe_estimate(const validated_experiment& validated, const report::result_schema& schema,
+                                const actors::run_plan& plan, const dry_run_result& low,
+                                const dry_run_result& high, const dry_run_result& most) {
+  const auto whole_range = [](double least, double greatest) {
+    return api::count_range{std::llround(std::min(least, greatest)), std::llround(std::max(least, greatest))};
   };
-  const auto plan = validated.plan(
-      "estimate", owner,
-      [](const config::model_entry& model, const progress_sink&) {
-        const auto weights = model.name.is_local() ? models::cached_model(model.name.model) : std::nullopt;
-        return gateway::route{model, "", "", weights ? weights->digest : ""};
-      },
-      model_access::name_only, [](const progress&) {});
-  const auto low = dry_run(plan, read_input, journal, gateway::estimate_bound::low);
-  const auto high = dry_run(plan, read_input, journal, gateway::estimate_bound::high);
-  const auto whole_range = [](double least, double most) {
-    return api::count_range{std::llround(least), std::llround(most)};
-  };
+  const auto [cost_low, cost_high] = std::minmax(low.unanswered.cost_usd, high.unanswered.cost_usd);
 
   const auto& experiment = validated.experiment;
   const auto& limits = experiment.limits;
@@ -63,11 +70,11 @@ api::estimate estimate(uid_t owner, const validated_experiment& validated, const
       .model = experiment.model.text(),
       .batch = experiment.batch,
       .units = schema.units,
-      .calls = std::llround(high.unanswered.calls),
-      .reused_calls = std::llround(high.calls_reused),
+      .calls = std::llround(most.unanswered.calls),
+      .reused_calls = std::llround(most.calls_reused),
       .input_tokens = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens),
       .output_tokens = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens),
-      .cost_usd = {low.unanswered.cost_usd, high.unanswered.cost_usd, high.unanswered.bound_usd},
+      .cost_usd = {cost_low, cost_high, std::max(cost_high, most.unanswered.bound_usd)},
       .time_s = whole_range(std::ceil(low.seconds), std::ceil(high.seconds)),
       .budget_usd = limits.budget ? std::optional{limits.budget->usd()} : std::nullopt,
       .max_calls = limits.calls_max,
@@ -83,11 +90,77 @@ api::estimate estimate(uid_t owner, const validated_experiment& validated, const
     }
   }
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {
-        return high.models_to_ask.contains(entry.first) &&
+        return most.models_to_ask.contains(entry.first) &&
                entry.second->is_retired(std::chrono::system_clock::now());
       })) {
     result.notes.emplace_back("The run would be refused, since it has calls for a retired model.");
   }
+  return result;
+}
+
+/// What the user should know of a pilot: why it ended early, and why the range is wide.
+std::vector<std::string> notes_on(const pilot_result& pilot, const dry_run_result& low,
+                                  const dry_run_result& high) {
+  constexpr double wide = 1.5;
+  std::vector<std::string> notes;
+  if (!pilot.interruption.empty()) {
+    notes.push_back("The pilot ended early. " + pilot.interruption);
+  }
+  const auto& least = low.unanswered;
+  const auto& most = high.unanswered;
+  if (high.calls_unmeasured > 0.1 * most.calls) {
+    notes.push_back(
+        fmt::format("The tokens of {:.0f} calls are assumed, not measured: the pilot could not reach their "
+                    "step, or the provider reports no usage.",
+                    high.calls_unmeasured));
+  } else if (most.cost_usd > wide * least.cost_usd && most.calls > wide * least.calls) {
+    notes.push_back(fmt::format(
+        "The range stays wide, because later answers decide how many calls follow: from {:.0f} to {:.0f}.",
+        least.calls, most.calls));
+  } else if (most.cost_usd > wide * least.cost_usd) {
+    notes.emplace_back(
+        "The range is wide, because the pilot's calls differ much in cost. A larger pilot would narrow it.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
+                       const store::reader& journal) {
+  const imported_data imported{validated, data};
+  const auto plan = validated.plan(
+      "estimate", owner,
+      [](const config::model_entry& model, const progress_sink&) {
+        const auto weights = model.name.is_local() ? models::cached_model(model.name.model) : std::nullopt;
+        return gateway::route{model, "", "", weights ? weights->digest : ""};
+      },
+      model_access::name_only, [](const progress&) {});
+  const auto low = dry_run(plan, imported.source(), journal, gateway::estimate_bound::low);
+  const auto high = dry_run(plan, imported.source(), journal, gateway::estimate_bound::high);
+  return describe_estimate(validated, imported.schema(), plan, low, high, high);
+}
+
+api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
+                                std::size_t people, const run_manager& runs, const actors::engine& engine,
+                                const progress_sink& report) {
+  using enum gateway::estimate_bound;
+  const imported_data imported{validated, data};
+  const auto inputs = imported.source();
+  const auto account = runs.open_pilot(owner, validated, data, report);
+  const auto& plan = *account.plan;
+  const auto journal = engine.journal().latest();
+  // It throws for whatever would stop the run, before money is spent.
+  dry_run(plan, inputs, journal, high, people);
+
+  const auto pilot = run_pilot(engine, account, inputs, people, report);
+  const auto lower = dry_run(plan, inputs, journal, low, SIZE_MAX, &pilot);
+  const auto upper = dry_run(plan, inputs, journal, high, SIZE_MAX, &pilot);
+  auto result = describe_estimate(validated, imported.schema(), plan, lower, upper,
+                                  dry_run(plan, inputs, journal, high));
+  result.pilot.emplace(api::pilot_summary{pilot.people, pilot.calls.size(), pilot.unusable_replies,
+                                          journal.totals(plan.id).charged().usd()});
+  std::ranges::move(notes_on(pilot, lower, upper), std::back_inserter(result.notes));
   return result;
 }
 

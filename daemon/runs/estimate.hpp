@@ -1,7 +1,6 @@
 #pragma once
 
-#include "daemon/routes/uploads.hpp"
-#include "daemon/runs/validated_experiment.hpp"
+#include "daemon/runs/run_manager.hpp"
 
 namespace understudy::daemon {
 
@@ -9,5 +8,10 @@ namespace understudy::daemon {
 /// fetches no model and stores nothing.
 api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
                        const store::reader& journal);
+
+/// Buys the calls of that many people, and estimates the rest from them. See `run_pilot`.
+api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
+                                std::size_t people, const run_manager& runs, const actors::engine& engine,
+                                const progress_sink& report);
 
 }  // namespace understudy::daemon

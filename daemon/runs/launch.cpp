@@ -59,6 +59,27 @@ void describe_import(store::run_record& run, const validated_experiment& validat
   run.design = schema;
 }
 
+/// The pilots of one experiment and its data share an account, until a run of it takes over their spending.
+std::string pilot_account_for(const store::run_record& run) {
+  return fmt::format("pilot/{}/{}", run.owner, run.fingerprint);
+}
+
+store::transaction take_over_pilots(const store::reader& journal, const store::run_record& run,
+                                    const std::optional<money>& budget) {
+  const auto totals = journal.totals(pilot_account_for(run));
+  const auto spent = totals.charged() + totals.reserved;
+  store::transaction changes;
+  if (budget && *budget < spent) {
+    throw setting_error{"budget_usd",
+                        fmt::format("budget_usd covers the pilot too, which has spent {}. Raise it.",
+                                    format_usd(spent.usd()))};
+  }
+  if (spent > money{}) {
+    changes.add(pilot_account_for(run), {.spent = -spent}).add("pilot/" + run.id, {.spent = spent});
+  }
+  return changes;
+}
+
 void refuse_retired_models(const actors::run_plan& plan, const std::set<std::string>& models) {
   const auto now = std::chrono::system_clock::now();
   for (const auto& [model, route] : plan.routes) {
@@ -114,7 +135,8 @@ run_manager::launch_result run_manager::launch(uid_t owner, const validated_expe
     report({"Starting"});
     if (!unfinished) {
       const auto& limits = plan.experiment.limits;
-      engine_.journal().commit(std::move(store::transaction{}.put_run(run).put_state_record(
+      auto changes = take_over_pilots(engine_.journal().latest(), run, limits.budget);
+      engine_.journal().commit(std::move(changes.put_run(run).put_state_record(
           run.id, {run_state::running, {}, limits.budget, limits.calls_max, plan.revision})));
     }
   } catch (...) {
@@ -128,6 +150,28 @@ run_manager::launch_result run_manager::launch(uid_t owner, const validated_expe
   }
   start_launched(run, validated, std::move(plan));
   return {run.id, unfinished.has_value()};
+}
+
+actors::live_account run_manager::open_pilot(uid_t owner, const validated_experiment& validated,
+                                             const uploaded_data& data, const progress_sink& report) const {
+  const auto& experiment = validated.experiment;
+  if (!experiment.cache) {
+    throw setting_error{
+        "cache",
+        "With cache = false, the run could not reuse a pilot's answers. Remove it, or leave out the pilot."};
+  }
+  validated.require_budget(experiment.limits);
+  auto run = new_record(owner, experiment, data);
+  auto plan = make_plan(pilot_account_for(run), owner, validated, model_access::fetch, report);
+  run.model_digests = model_digests_of(plan);
+  const auto unfinished = find_unfinished(run);
+  if (const auto begun = unfinished ? unfinished : find_shorter(run, validated)) {
+    throw input_error{
+        "This experiment would continue run {0}, so it needs no pilot. `understudy status {0}` shows what "
+        "its calls have cost.",
+        begun->id};
+  }
+  return {std::make_shared<const actors::run_plan>(std::move(plan)), experiment.limits};
 }
 
 void run_manager::complete_record(store::run_record& run, const actors::run_plan& plan) {

@@ -30,6 +30,11 @@ public:
   /// `resume` gave it, unless the experiment has since changed that limit.
   launch_result launch(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
                        const progress_sink& report);
+  /// The account for a pilot of the experiment, with the experiment's limits. What it spends counts against
+  /// the budget of the run that follows. Throws `input_error` if that run could not be a new one that reuses
+  /// its answers.
+  actors::live_account open_pilot(uid_t owner, const validated_experiment& validated,
+                                  const uploaded_data& data, const progress_sink& report) const;
   /// Limits that `changes` leaves out stay as they were.
   void resume(const store::run_record& run, const config::run_limits& changes, bool retry_failed,
               const progress_sink& report);

@@ -92,9 +92,11 @@ std::string warnings_about(const store::reader& journal, const store::run_record
                            const store::run_state_record& state_record, std::optional<double> projected) {
   auto warnings = model_warnings(journal, run.id);
   warnings.push_back(budget_warning(run, journal.totals(run.id), state_record, projected));
-  if (const auto chats = journal.spent_on_chats(run.id);
-      chats > money{} && state_record.budget && state_record.state == run_state::paused) {
-    warnings.push_back(fmt::format("Chats have spent {} of its budget.", format_usd(chats.usd())));
+  for (const auto& [spender, spent] : {std::pair{"Chats have", journal.spent_on_chats(run.id)},
+                                       {"Its pilot", journal.spent_on_pilots(run.id)}}) {
+    if (spent > money{} && state_record.budget && state_record.state == run_state::paused) {
+      warnings.push_back(fmt::format("{} spent {} of its budget.", spender, format_usd(spent.usd())));
+    }
   }
   std::erase(warnings, "");
   return join(warnings, " ");

@@ -90,6 +90,7 @@ task<ack> run_generations(simulation::context& ctx, shared_plan plan,
                                  return run_generation(unit_ctx, plan, number, std::move(input));
                                },
                            .round_noun = "generation",
+                           .pilot_rounds_max = 2,
                            .forecast = plan->forecast});
   co_return ack{};
 }

@@ -31,7 +31,7 @@ TEST(lifetime, work_ends_with_its_client_and_no_run_starts) {
     write_huge_panel(env);
     const auto client = env.start({command});
     wait_until([&] {
-      return contains(client->stderr_so_far(), "the data") || contains(client->stderr_so_far(), "Rehearsing");
+      return contains(client->stderr_so_far(), "the data") || contains(client->stderr_so_far(), "Estimating");
     });
     ASSERT_TRUE(is_reading_an_upload(env));
     client->signal(SIGINT);
@@ -47,7 +47,7 @@ TEST(lifetime, the_daemon_stops_in_the_middle_of_an_estimate) {
   write_huge_panel(env);
   const auto daemon = env.start_daemon();
   const auto client = env.start({"estimate"});
-  wait_until([&] { return contains(client->stderr_so_far(), "Rehearsing"); });
+  wait_until([&] { return contains(client->stderr_so_far(), "Estimating"); });
   daemon->signal(SIGTERM);
   const auto result = daemon->finish();
   EXPECT_THAT(result, exits(0));

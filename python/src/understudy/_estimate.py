@@ -22,6 +22,8 @@ class Estimate:
     budget_usd: float | None
     max_calls: int | None
     detectable: dict[str, Any] | None
+    pilot: dict[str, Any] | None
+    """What the pilot has bought. The other fields are for the rest of the run."""
     prompt: list[dict[str, Any]]
     """The messages of one call, each with its `role` and `content`."""
     notes: list[str]
@@ -41,6 +43,9 @@ class Estimate:
             f"budget       {'none' if self.budget_usd is None else format_usd(self.budget_usd)}",
             f"time         {self.time_s['low']:,} to {self.time_s['high']:,} s",
         ]
+        if self.pilot:
+            spent = format_usd(self.pilot["spent_usd"])
+            lines.append(f"pilot        {self.pilot['calls']:,} calls for {spent}, which the run reuses")
         return "\n".join(lines + self.notes)
 
 

@@ -20,11 +20,18 @@ def estimate(
     data: Data | None = None,
     settings: Settings | None = None,
     *,
+    pilot: int | None = None,
     system: bool = False,
 ) -> Estimate:
-    """Checks an experiment and says what it would take, as for `run`. It spends nothing."""
+    """Checks an experiment and says what it would take, as for `run`.
+
+    It spends nothing, unless `pilot` is a number of people. Their calls are then bought, to narrow the
+    ranges, and the run reuses them.
+    """
+    options = [] if pilot is None else [f"--pilot={pilot}"]
     with prepared(experiment, data, settings) as submission:
-        document = Client(system).command("estimate", *submission.arguments, stdin=submission.stdin)
+        arguments = ["estimate", *options, *submission.arguments]
+        document = Client(system).command(*arguments, stdin=submission.stdin)
     return Estimate.from_document(document)
 
 

@@ -1,0 +1,174 @@
+"""Measures how well `estimate --pilot 30` quotes a run: pilot.py [cost|time]...
+
+`cost` holds the quote against the run's bill from a scripted provider, for SEEDS seeds of each case. `time`
+holds it against a panel's duration with a real local model, which it downloads if need be.
+"""
+
+import hashlib
+import json
+import os
+import random
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from measure import show, spread
+from testbed import PythonProvider, Testbed, prose, python_provider, testbed
+
+PILOT = "30"
+PEOPLE = 200
+LOCAL_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
+HEAD = "model = 'lab/model'\nbudget_usd = 50\n"
+QUESTIONS = """
+{ id = 'intent', text = 'Would you buy it?', type = 'scale' },
+{ id = 'why', text = 'Why?', type = 'text' },
+"""
+SCREENER = (
+    "{ id = 'drinks', text = 'Do you drink coffee?', type = 'scale', ask = 'before', screen_out = [1] },"
+)
+
+
+def words(chance: random.Random, median_bytes: int) -> str:
+    return prose(chance, 12 + int(median_bytes * chance.lognormvariate(0, 0.6)))
+
+
+def instance_of(schema: Any, chance: random.Random) -> Any:
+    if "enum" in schema:
+        return chance.choice(schema["enum"])
+    match schema["type"]:
+        case "object":
+            return {name: instance_of(member, chance) for name, member in schema["properties"].items()}
+        case "array":
+            return [instance_of(schema["items"], chance)]
+        case "string":
+            return words(chance, 200)
+        case "boolean":
+            return chance.random() < 0.5
+        case _:
+            return schema.get("minimum", 1)
+
+
+class VariedProvider(PythonProvider):
+    """Answers at random and at skewed lengths. One reply in twenty ignores its schema."""
+
+    def answer(self, request: Any, size: int) -> dict[str, Any]:
+        chance = random.Random(hashlib.sha256(json.dumps(request).encode()).digest())
+        if "response_format" in request and chance.random() < 0.95:
+            return {
+                "content": json.dumps(
+                    instance_of(request["response_format"]["json_schema"]["schema"], chance)
+                )
+            }
+        return {"content": words(chance, 300)}
+
+
+def write_panel(bed: Testbed, chance: random.Random, questions: str, people: int = PEOPLE) -> None:
+    rows = [f"u{number},{chance.randrange(18, 80)},{words(chance, 200)}\n" for number in range(people)]
+    (bed.home / "people.csv").write_text("id,age,about\n" + "".join(rows))
+    (bed.home / "concepts.csv").write_text("id,text\nflask,A steel flask that keeps coffee hot.\n")
+    (bed.home / "experiment.toml").write_text(
+        f"study = 'panel'\n{HEAD}[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
+        f"[panel]\nshow = ['age', 'about']\nquestions = [{questions}]\n"
+    )
+
+
+def write_reviews(bed: Testbed, chance: random.Random) -> None:
+    """Some people write several times as much as others."""
+    with (bed.home / "reviews.jsonl").open("w") as out:
+        for user in range(PEOPLE):
+            habit = int(300 * chance.lognormvariate(0, 0.7))
+            for number in range(7):
+                item = f"item{chance.randrange(10**6)}"
+                row = {
+                    "user_id": f"u{user}",
+                    "parent_asin": item,
+                    "rating": 4,
+                    "timestamp": 1_600_000_000 + 10**6 * number,
+                }
+                print(json.dumps({**row, "title": "A title", "text": words(chance, habit)}), file=out)
+    (bed.home / "experiment.toml").write_text(
+        f"study = 'reviews'\n{HEAD}data.reviews = 'reviews.jsonl'\n"
+        f"[reviews]\nmethods = ['baseline', 'scp']\nusers = {PEOPLE}\n"
+        "min_other_reviews = 0\nmin_words = 1\nmax_words = 5000\nmetrics = ['rouge-l']\n"
+    )
+
+
+def write_example(bed: Testbed, _: random.Random, study: str) -> None:
+    bed.ask("init", study, "example")
+    for file in (bed.home / "example").iterdir():
+        file.rename(bed.home / file.name)
+    experiment = bed.home / "experiment.toml"
+    models = HEAD + "embedding_model = 'lab/model'"
+    experiment.write_text(re.sub(r'(?m)^model = "local/.*$', models, experiment.read_text(), count=1))
+
+
+def ratio_of(quoted: dict[str, float]) -> float:
+    return quoted["high"] / quoted["low"] if quoted["low"] else 1
+
+
+def measure_case(
+    name: str, write: Callable[[Testbed, random.Random], None], seeds: int, pilot: str = PILOT
+) -> None:
+    before, after, held = [], [], 0
+    with python_provider(VariedProvider) as provider, testbed(provider, 16) as bed:
+        for seed in range(seeds):
+            write(bed, random.Random(seed))
+            setting = ("--set", f"seed={seed}")
+            before.append(ratio_of(bed.ask("estimate", *setting)["cost_usd"]))
+            quoted = bed.ask("estimate", "--pilot", pilot, *setting)["cost_usd"]
+            after.append(ratio_of(quoted))
+            run = bed.ask("run", "--detach", *setting)["id"]
+            while (status := bed.call(f"/v1/runs/{run}"))["state"] == "running":
+                time.sleep(0.05)
+            assert status["state"] == "done", status
+            held += quoted["low"] <= status["spent_usd"] <= quoted["high"]
+    show(name, f"{statistics.median(before):.1f} | {spread(after, 2)} | {held} of {seeds}")
+
+
+def measure_cost() -> None:
+    seeds = int(os.environ.get("SEEDS", 100))
+    show("Case", "High over low, without a pilot | With one | Held the cost")
+    measure_case("panel", partial(write_panel, questions=QUESTIONS), seeds)
+    measure_case("panel, a fifth screened out", partial(write_panel, questions=SCREENER + QUESTIONS), seeds)
+    measure_case("reviews", write_reviews, seeds)
+    for study in ("conjoint", "focus_group", "recommend", "persona", "evolve", "character", "market"):
+        # Most examples have only a dozen people.
+        measure_case(
+            f"{study}'s example", partial(write_example, study=study), max(seeds // 10, 1), pilot="6"
+        )
+
+
+def measure_time() -> None:
+    with python_provider(VariedProvider) as provider, testbed(provider, 1) as bed:
+        # The daemon needs the caller's cache of models.
+        bed.kill_daemon()
+        bed.environment = {**os.environ, **bed.environment}
+        bed.daemon = bed.start_daemon()
+        bed.wait_for_daemon()
+        for seed in range(int(os.environ.get("SEEDS", 3))):
+            write_panel(bed, random.Random(seed), QUESTIONS, people=90)
+            settings = [
+                f"--set={each}"
+                for each in (f"seed={seed}", f"model={LOCAL_MODEL}", "max_tokens=60", "panel.baseline=0")
+            ]
+            before = bed.ask("estimate", *settings)["time_s"]
+            quoted = bed.ask("estimate", "--pilot", PILOT, *settings)["time_s"]
+            began = time.monotonic()
+            run = bed.ask("run", "--detach", *settings)["id"]
+            while bed.call(f"/v1/runs/{run}")["state"] == "running":
+                time.sleep(0.2)
+            show(
+                f"Seed {seed}: quoted without a pilot, with one, and taken",
+                f"{before['low']} to {before['high']} s | {quoted['low']} to {quoted['high']} s "
+                f"({ratio_of(quoted):.2f}) | {time.monotonic() - began:.0f} s",
+            )
+
+
+if __name__ == "__main__":
+    parts = {"cost": measure_cost, "time": measure_time}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "gateway/forecast.hpp"
+#include "gateway/unit_call.hpp"
+#include "metrics/ratio.hpp"
+#include "metrics/statistics.hpp"
+
+namespace understudy::daemon {
+
+/// How long a pilot's calls to one model took.
+struct pilot_timing {
+  double nominal_seconds = 0;
+  /// The sum of the calls' durations.
+  double latency_seconds = 0;
+  /// The time during which any of them was under way.
+  double busy_seconds = 0;
+};
+UNDERSTUDY_JSON_MEMBERS(pilot_timing, nominal_seconds, latency_seconds, busy_seconds)
+
+/// By the model's name.
+using pilot_timings = std::map<std::string, pilot_timing>;
+
+/// Equal for calls that play the same part for different people, such as one question of a survey.
+std::string kind_of(const gateway::call& call);
+
+/// Predicts a call's tokens and duration from the answered calls that are most like it.
+class calibration {
+public:
+  /// The tokens of a repair are added to those of the call that needed it, since a dry run has no repairs.
+  void learn(const gateway::call& call, const config::model_rules& rules, const gateway::call_answer& answer,
+             bool is_repair);
+
+  /// One end of the range for the call. It has nothing for a model that has not answered.
+  gateway::measurements predict(const gateway::call& call, const config::model_rules& rules,
+                                gateway::estimate_bound side) const;
+  std::optional<gateway::measured_pace> pace_of(const std::string& model, gateway::estimate_bound side) const;
+  std::optional<std::size_t> mean_reply_bytes(const gateway::call& call) const;
+
+  pilot_timings timings;
+
+private:
+  struct statistics {
+    /// Tokens billed, against the request's size.
+    metrics::ratio_estimator input;
+    /// Tokens billed, for each call.
+    metrics::ratio_estimator output;
+    metrics::running_mean reply_bytes;
+    /// Tokens of each class, against all input tokens.
+    metrics::ratio_estimator cached_share;
+    metrics::ratio_estimator written_share;
+  };
+
+  const statistics* most_like(const gateway::call& call) const;
+
+  std::map<std::string, statistics> by_group_;
+};
+
+}  // namespace understudy::daemon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+
+#include "gateway/forecast.hpp"
+#include "metrics/ratio.hpp"
+
+namespace understudy::daemon {
+
+/// Corrects the forecast for a group by a random sample of its members, whose real calls are known. So it
+/// allows for whatever a dry run cannot foresee, such as screening, repairs and the prompt cache.
+class sample_scaling {
+public:
+  /// `before` holds the totals before the group.
+  explicit sample_scaling(gateway::forecast before) : before_{std::move(before)} {}
+
+  void add_sampled_member(const gateway::forecast& predicted, const gateway::forecast& real) {
+    for (std::size_t i = 0; i < measures.size(); ++i) {
+      ratios_.at(i).add(predicted.*measures.at(i), real.*measures.at(i));
+    }
+  }
+
+  void count_other_member(bool has_new_calls) { others_ += has_new_calls ? 1 : 0; }
+
+  /// Moves what the group has added to `totals` to their side's end of its interval.
+  void apply(gateway::forecast& totals) const {
+    for (std::size_t i = 0; i < measures.size() && ratios_.front().count() > 1; ++i) {
+      const auto& sample = ratios_.at(i);
+      const auto margin = sample.margin(others_);
+      const auto factor =
+          sample.ratio() * (totals.side == gateway::estimate_bound::low ? 1 / margin : margin);
+      auto& total = totals.*measures.at(i);
+      const auto earlier = before_.*measures.at(i);
+      total = earlier + (total - earlier) * factor;
+    }
+  }
+
+private:
+  static constexpr std::array measures{&gateway::forecast::calls, &gateway::forecast::input_tokens,
+                                       &gateway::forecast::output_tokens, &gateway::forecast::cost_usd,
+                                       &gateway::forecast::busy_seconds};
+
+  gateway::forecast before_;
+  std::array<metrics::ratio_estimator, measures.size()> ratios_;
+  double others_ = 0;
+};
+
+}  // namespace understudy::daemon

@@ -1,0 +1,199 @@
+#include "tests/programs/examples.hpp"
+#include "tests/programs/panel_setup.hpp"
+#include "tests/provider/quirks.hpp"
+
+namespace understudy::testing {
+namespace {
+
+constexpr std::string_view open_question = R"(
+[[panel.questions]]
+id = 'why'
+text = 'Why?'
+type = 'text'
+)";
+
+/// Open answers have from 5 to 60 words.
+std::string reply_of_any_length(const chat_request& request) {
+  const auto number = seeded_number(0, {request.digest()});
+  if (contains(request.turns().back(), "Why?")) {
+    return join(strings(5 + number % 56, "word"), " ");
+  }
+  return to_text({{"answer", std::to_string(1 + number % 5)}});
+}
+
+void write_survey(lab& env, std::size_t people, std::string_view screener = "") {
+  write_panel_experiment(
+      env, people,
+      fmt::format("[panel]\nthemes = false\nbaseline = 0\n{}{}{}", screener, intent_question, open_question));
+  env.provider.set_script(
+      [](const received_call& call) { send_text(call, reply_of_any_length(call.request)); });
+}
+
+json pilot(const lab& env, std::size_t people, const strings& more = {}) {
+  strings arguments{"estimate", "--pilot", std::to_string(people)};
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return env.query(arguments);
+}
+
+/// Runs the experiment, and returns the estimate's high cost over its low.
+double expect_run_reuses_pilot_and_costs_as_quoted(const lab& env, const json& estimate,
+                                                   const strings& more = {}) {
+  const auto& bought = estimate.at("pilot");
+  EXPECT_NEAR(bought.at("spent_usd"), env.provider.bill_usd(), 1e-9);
+  const auto status = env.run(more).document();
+  EXPECT_EQ(status.at("state"), "done");
+  EXPECT_GE(status.at("calls").at("reused"), bought.at("calls"));
+  EXPECT_EQ(env.query({"cache", "prune"}).at("answers_removed"), 0);
+  const auto& cost = estimate.at("cost_usd");
+  EXPECT_LE(cost.at("low"), status.at("spent_usd"));
+  EXPECT_GE(cost.at("high"), status.at("spent_usd"));
+  return cost.at("high").get<double>() / cost.at("low").get<double>();
+}
+
+TEST(pilot, buys_its_people_once_and_quotes_the_rest_closely) {
+  lab env;
+  write_survey(env, 200);
+  const auto plain = env.query({"estimate"}).at("cost_usd");
+  EXPECT_GT(plain.at("high"), 5 * plain.at("low").get<double>());
+
+  const auto estimate = pilot(env, 30);
+  EXPECT_EQ(env.provider.calls(), 30 * 4);
+  EXPECT_EQ(estimate.at("pilot").at("people"), 30);
+  EXPECT_EQ(estimate.at("calls"), 170 * 4);
+  EXPECT_THAT(env.query({"ls"}), IsEmpty());
+
+  EXPECT_EQ(pilot(env, 30).at("cost_usd"), estimate.at("cost_usd"));
+  EXPECT_EQ(env.provider.calls(), 30 * 4);
+  const auto larger = pilot(env, 40);
+  EXPECT_EQ(env.provider.calls(), 40 * 4);
+
+  EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, larger), 1.3);
+  EXPECT_EQ(env.provider.calls(), 200 * 4);
+  EXPECT_EQ(pilot(env, 30).at("cost_usd").at("high"), 0);
+}
+
+TEST(pilot, allows_for_screening_and_for_repairs) {
+  lab env;
+  write_survey(
+      env, 300,
+      "[[panel.questions]]\nid = 'uses'\ntext = 'Tea?'\ntype = 'scale'\nask = 'before'\nscreen_out = [1]\n");
+  env.provider.set_script(quirky(reply_of_any_length));
+  EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, pilot(env, 60)), 2);
+}
+
+TEST(pilot, prices_only_what_an_earlier_run_has_not_bought) {
+  lab env;
+  write_survey(env, 150);
+  const auto longer = env.read("experiment.toml");
+  env.folder.write("experiment.toml", longer.substr(0, longer.find(open_question)));
+  ASSERT_THAT(env.run(), exits(0));
+  env.folder.write("experiment.toml", longer);
+
+  const auto estimate = pilot(env, 30);
+  EXPECT_EQ(estimate.at("pilot").at("calls"), 30 * 2);
+  const auto spent = env.run().document().at("spent_usd");
+  EXPECT_LT(estimate.at("cost_usd").at("low"), spent);
+  EXPECT_GT(estimate.at("cost_usd").at("high"), spent);
+}
+
+TEST(pilot, samples_each_point_of_a_sweep) {
+  lab env;
+  write_survey(env, 60);
+  const strings sweep{"--set", "sweep.temperature=[0.2, 0.9]"};
+  const auto estimate = pilot(env, 20, sweep);
+  EXPECT_EQ(env.provider.calls(), 2 * 20 * 4);
+  EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, estimate, sweep), 1.5);
+}
+
+TEST(pilot, asks_at_once_for_a_batch_run_and_quotes_the_batch_price) {
+  lab env;
+  write_survey(env, 100);
+  env.provider.set_batch_script(
+      [](const received_call& call) { send_text(call, reply_of_any_length(call.request)); });
+  const strings in_batches{"--set", "batch=true"};
+  const auto estimate = pilot(env, 30, in_batches);
+  EXPECT_EQ(env.provider.batches().calls_submitted(), 0);
+  EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, estimate, in_batches), 1.5);
+}
+
+TEST(pilot, shares_one_budget_with_the_run_across_a_restart) {
+  lab env;
+  write_survey(env, 200);
+  const strings small_budget{"--set", "budget_usd=0.004"};
+  EXPECT_THAT(to_text(pilot(env, 100, small_budget).at("notes")), HasSubstr("ended early"));
+  EXPECT_GT(env.provider.bill_usd(), 0.002);
+  EXPECT_LE(env.provider.bill_usd(), 0.004);
+  EXPECT_THAT(env.run({"--set", "budget_usd=0.001"}), exits(2));
+
+  env.query({"daemon", "stop"});
+  const auto paused = env.run({"--set", "budget_usd=0.006"});
+  EXPECT_THAT(paused, exits(3));
+  EXPECT_THAT(text_at(paused.document(), "warning"), HasSubstr("Its pilot spent"));
+  EXPECT_GT(env.provider.bill_usd(), 0.004);
+  EXPECT_LE(env.provider.bill_usd(), 0.006);
+  EXPECT_THAT(env.command({"estimate", "--pilot", "5"}).err, HasSubstr("would continue run"));
+}
+
+TEST(pilot, is_refused_before_any_call_if_it_has_no_budget_or_could_not_be_reused) {
+  lab env;
+  env.write_experiment(10, all_methods, "");
+  for (const auto& [arguments, message] : std::vector<std::pair<strings, std::string>>{
+           {{"estimate", "--pilot", "3"}, "budget_usd"},
+           {{"estimate", "--pilot", "0"}, "--pilot"},
+           {{"estimate", "--pilot", "3", "--set", "budget_usd=1", "--set", "cache=false"},
+            "could not reuse"}}) {
+    const auto refused = env.command(arguments);
+    EXPECT_THAT(refused, exits(2));
+    EXPECT_THAT(refused.err, HasSubstr(message));
+  }
+  EXPECT_EQ(env.provider.calls(), 0);
+
+  env.environment["LAB_KEY"] = "sk-wrong-0123456789";
+  const auto failed = env.command({"estimate", "--pilot", "3", "--set", "budget_usd=1"});
+  EXPECT_THAT(failed, exits(1));
+  EXPECT_THAT(failed.err, AllOf(HasSubstr("The pilot stopped"), HasSubstr("401")));
+}
+
+TEST(pilot, stops_paying_for_replies_that_are_all_unusable) {
+  lab env;
+  env.configure({{"max_in_flight", "2"}});
+  write_survey(env, 200);
+  env.provider.set_script([](const received_call& call) { send_text(call, ""); });
+  const auto estimate = pilot(env, 100);
+  EXPECT_THAT(to_text(estimate.at("notes")), HasSubstr("were unusable"));
+  EXPECT_LT(env.provider.calls(), 70);
+}
+
+TEST(pilot, sends_nothing_more_once_it_is_interrupted) {
+  lab env;
+  env.configure({{"max_in_flight", "1"}});
+  write_survey(env, 200);
+  const auto call_gate = hold_after(env, 5);
+  const auto client = env.start({"estimate", "--pilot", "100"});
+  wait_until([&] { return env.provider.calls() > 5; });
+  client->kill();
+  wait_until(
+      [&] { return contains(env.command({"daemon", "metrics"}).out, "waiting{model=\"lab/model\"} 0"); });
+  call_gate->open();
+  env.query({"daemon", "stop"});
+  EXPECT_EQ(env.provider.calls(), 6);
+}
+
+class pilot_of_example : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(pilot_of_example, buys_only_calls_that_the_run_reuses) {
+  lab env;
+  env.query({"init", GetParam(), "."});
+  use_scripted_model(env, ".");
+  const auto estimate = pilot(env, 3);
+  const auto bought = env.provider.calls();
+  EXPECT_GT(bought, 0);
+  expect_run_reuses_pilot_and_costs_as_quoted(env, estimate);
+  EXPECT_GT(env.provider.calls(), bought);
+}
+
+INSTANTIATE_TEST_SUITE_P(each, pilot_of_example, ::testing::ValuesIn(example_studies),
+                         [](const auto& study) { return study.param; });
+
+}  // namespace
+}  // namespace understudy::testing
