@@ -18,10 +18,18 @@ std::tuple<double, bool, std::string> natural_order(const std::string& label) {
           datasets::folded(label)};
 }
 
+std::optional<std::pair<double, std::size_t>> number_key(std::string_view value) {
+  const auto number = datasets::parse_amount(value);
+  if (!number) {
+    return std::nullopt;
+  }
+  return std::pair{*number, *number == std::floor(*number) ? 0 : value.size() - value.find_last_of(".,")};
+}
+
 }  // namespace
 
 bool segment::observe(std::string_view value) {
-  const auto number = datasets::parse_amount(value);
+  const auto number = number_key(value);
   auto& entry = number ? numbers_[*number] : texts_[datasets::folded(value)];
   // The spelling that sorts first labels the group, so that the order of rows does not matter.
   if (entry.people++ == 0 || value < entry.label) {
@@ -36,7 +44,7 @@ std::vector<std::string> segment::finalise() {
     for (const auto& [number, entry] : numbers_) {
       everybody += entry.people;
     }
-    std::map<double, group> banded;
+    decltype(numbers_) banded;
     std::string lowest;
     for (std::size_t so_far = 0; const auto& [number, entry] : numbers_) {
       lowest = lowest.empty() ? entry.label : lowest;
@@ -58,7 +66,7 @@ std::vector<std::string> segment::finalise() {
 }
 
 const std::string& segment::label_of(std::string_view value) const {
-  const auto number = datasets::parse_amount(value);
+  const auto number = number_key(value);
   return number ? numbers_.lower_bound(*number)->second.label : texts_.at(datasets::folded(value)).label;
 }
 

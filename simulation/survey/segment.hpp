@@ -33,8 +33,9 @@ private:
   std::string column_;
   /// By folded text.
   std::map<std::string, group> texts_;
-  /// By the highest number in each.
-  std::map<double, group> numbers_;
+  /// By the highest number in each, and then by the length of any fraction, since 1.1 and 1.10 may be
+  /// different codes.
+  std::map<std::pair<double, std::size_t>, group> numbers_;
 };
 
 }  // namespace understudy::survey

@@ -112,6 +112,15 @@ TEST(panel_segment, bands_many_numbers_and_joins_spellings) {
   EXPECT_EQ(age.label_of("30"), "30 to 39");
 }
 
+TEST(panel_segment, keeps_codes_such_as_versions_apart_and_joins_spellings_of_a_whole_number) {
+  survey::segment version{"version"};
+  for (const auto* text : {"1.1", "1.10", "1,1", "2", "2.0"}) {
+    version.observe(text);
+  }
+  EXPECT_THAT(version.finalise(), ElementsAre("1,1", "1.10", "2"));
+  EXPECT_EQ(version.label_of("1.10"), "1.10");
+}
+
 RC_GTEST_PROP(panel_quotas, a_larger_sample_holds_a_smaller_one, (std::uint64_t seed)) {
   const std::vector<survey::quota> quotas{{"a", {"x", "y"}, {0.3, 0.7}}, {"b", {"x", "y"}, {0.55, 0.45}}};
   const auto drawn = quotas[0].draw_values(120, seed);
