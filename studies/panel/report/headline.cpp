@@ -100,15 +100,18 @@ std::string contest_sentence(const question_summary& summary, const std::vector<
   const auto& second = ranking[1];
   // More of a free number, or of a question's first option, need not be better.
   const auto* const verb = question.has_points() || question.across_concepts ? "leads" : "is highest";
+  const auto* const article = is_corrected ? "a corrected" : "a";
   auto figure = first.score_text;
   if (question.is_numeric()) {
-    figure = "a mean of " + figure;
+    figure = fmt::format("{} mean of {}", article, figure);
   } else if (question.across_concepts && question.is(survey::question_type::rank)) {
-    figure = "a mean rank of " + figure;
-  } else if (!question.across_concepts) {
-    figure += fmt::format(" for “{}”", short_label(question.options.front()));
+    figure = fmt::format("{} mean rank of {}", article, figure);
+  } else {
+    figure = fmt::format(
+        "{}{}{}", is_corrected ? "a corrected " : "", figure,
+        question.across_concepts ? "" : fmt::format(" for “{}”", short_label(question.options.front())));
   }
-  const auto* const basis = is_corrected ? " Those figures are corrected." : " Those figures are simulated.";
+  const auto* const basis = is_corrected ? "" : " Those figures are simulated.";
   if (first.score == second.score) {
     return fmt::format("{} and {} are level on {}, each with {}.{}", words.concept_name(first.id),
                        words.concept_name(second.id), words.quoted(question), figure, basis);
