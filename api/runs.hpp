@@ -190,7 +190,9 @@ struct row_page {
   std::vector<unit_row> rows;
   std::optional<std::string> next_cursor;
   std::vector<std::string> files;
+  /// By user, their columns. Only if the request has `people`.
+  omissible<json> people;
 };
-UNDERSTUDY_API_DOCUMENT(row_page, rows, next_cursor, files)
+UNDERSTUDY_API_DOCUMENT(row_page, rows, next_cursor, files, people)
 
 }  // namespace understudy::api

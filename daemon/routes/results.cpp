@@ -63,8 +63,9 @@ json control_api::live_figures(api_request& request) {
 
 json control_api::list_rows(api_request& request) {
   const auto run = view_of(request);
-  return page_of_rows(run, page_query_of(request, rows_listed_by_default), request.query("file"),
-                      request.query("search"));
+  return page_of_rows(run, page_query_of(request, rows_listed_by_default),
+                      {request.query("file"), request.query("search"),
+                       request.has_query("people") ? std::optional{request.query("people")} : std::nullopt});
 }
 
 json control_api::list_units(api_request& request) {

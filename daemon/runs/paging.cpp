@@ -5,11 +5,14 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "daemon/runs/people_filter.hpp"
 
 namespace understudy::daemon {
 namespace {
 
 constexpr std::size_t records_scanned_max = 5000;
+/// Reading a person's record takes about as long as scanning this many rows.
+constexpr std::size_t rows_per_person_read = 4;
 constexpr std::size_t row_bytes_scanned_max = 2 << 20;
 constexpr std::size_t search_characters_max = 200;
 
@@ -59,8 +62,8 @@ private:
 
 }  // namespace
 
-api::row_page page_of_rows(const run_view& run, const page_query& query, const std::string& file,
-                           const std::string& search) {
+api::row_page page_of_rows(const run_view& run, const page_query& query, const row_query& wanted) {
+  const auto& [file, search, people] = wanted;
   api::row_page page{.files = run.schema().files};
   if (!file.empty() && std::ranges::count(page.files, file) == 0) {
     throw input_error{"Run {} has no rows in a file \"{}\". Leave file out for its results{}{}.",
@@ -72,17 +75,33 @@ api::row_page page_of_rows(const run_view& run, const page_query& query, const s
     throw input_error{"search may have at most {} characters.", search_characters_max};
   }
   const row_search filter{search};
+  const people_filter by_columns{run, people.value_or("")};
+  if (people) {
+    page.people.emplace(json::object());
+  }
   std::size_t rows_scanned = 0;
+  const auto is_selected = [&](const json& row) {
+    const auto user = text_at(row, "user");
+    if (!page.people || page.people->contains(user)) {
+      return true;
+    }
+    rows_scanned += rows_per_person_read;
+    auto columns = by_columns.columns_if_selected(user);
+    if (columns) {
+      page.people->emplace(user, std::move(*columns));
+    }
+    return columns.has_value();
+  };
   std::size_t bytes_scanned = 0;
   const auto consider = [&](std::string_view position, std::string_view unit, std::string_view line) {
-    if (page.rows.size() >= query.limit || rows_scanned++ == records_scanned_max ||
+    if (page.rows.size() >= query.limit || rows_scanned++ >= records_scanned_max ||
         bytes_scanned >= row_bytes_scanned_max) {
       page.next_cursor = cursor_at(position);
       return false;
     }
     bytes_scanned += line.size();
     if (search.empty() || filter.may_match(line)) {
-      if (auto row = parse_own_json(line); search.empty() || filter.matches(row)) {
+      if (auto row = parse_own_json(line); (search.empty() || filter.matches(row)) && is_selected(row)) {
         page.rows.push_back({std::string{unit}, std::move(row)});
       }
     }

@@ -16,9 +16,16 @@ struct page_query {
   std::string prefix;
 };
 
-/// `file` is "" for the results. Unless `search` is "", one of a row's values must contain it, in any case.
-api::row_page page_of_rows(const run_view& run, const page_query& query, const std::string& file,
-                           const std::string& search);
+struct row_query {
+  /// "" for the results.
+  std::string file;
+  /// Unless it is "", one of a row's values must contain it, in any case.
+  std::string search;
+  /// If set, the text of a `people_filter` for each row's `user`. The page then has those people's columns.
+  std::optional<std::string> people;
+};
+
+api::row_page page_of_rows(const run_view& run, const page_query& query, const row_query& wanted);
 
 /// The units that have ended or had an answer and, unless `state` is "", are in that state.
 api::unit_page page_of_units(const run_view& run, const page_query& query, const std::string& state);

@@ -201,6 +201,21 @@ TEST_F(api_routes, a_search_reads_values_in_any_case_and_a_bounded_part_at_a_tim
   EXPECT_TRUE(first_page.at("next_cursor").is_string());
 }
 
+TEST_F(api_routes, rows_can_be_selected_by_their_peoples_columns) {
+  use_panel_model(env);
+  write_panel_experiment(env, 12, intent_question);
+  run = env.run().document().at("id");
+  const auto users = [&](std::string_view conditions) {
+    return names_in(get("rows?people=" + net::percent_encode(conditions)).at("people"));
+  };
+  EXPECT_EQ(users("").size(), 12);
+  EXPECT_THAT(users("AGE = Old"), ::testing::UnorderedElementsAre("u0", "u4", "u8"));
+  EXPECT_THAT(users("town=York, weight < 2"), ::testing::UnorderedElementsAre("u3", "u6", "u9"));
+  EXPECT_THAT(users("height = 2"), IsEmpty());
+  EXPECT_EQ(get("rows?people=age%3Dold").at("rows").size(), 3 * 2);
+  EXPECT_EQ(fetch("GET", target("rows?people=age%3Cold")).status, 400);
+}
+
 TEST_F(api_routes, figures_are_computed_once_and_again_after_any_change) {
   const auto call_gate = start_held_after(2);
   std::vector<std::future<json>> requests(6);

@@ -119,7 +119,11 @@ TEST_F(web_view_in_browser, shows_markup_as_text_on_every_screen_and_interviews_
 
   tab->choose("People");
   tab->wait_for("document.querySelectorAll('.person').length === 12");
-  tab->evaluate("document.querySelector('[name=search]').focus()");
+  tab->evaluate("document.querySelector('[name=people]').focus()");
+  tab->enter("age > 200");
+  tab->wait_for_text("Nothing matches.");
+  tab->evaluate(
+      "document.querySelector('[name=people]').value = ''; document.querySelector('[name=search]').focus()");
   tab->enter("P17");
   tab->wait_for("document.querySelectorAll('.person').length === 1");
   tab->choose("<b>p17");

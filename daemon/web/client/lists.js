@@ -19,27 +19,30 @@ function gistOf(row) {
   return [subject, [...new Set([plain(row.answer), plain(row.text ?? row.top_titles)])].filter(Boolean).join(': ') || 'No answer'];
 }
 
-function personCard(run, id, rows) {
+function personCard(run, id, rows, columns = {}) {
   const more = rows.length - answersPerCard;
+  const profile = Object.entries(columns).map(([name, value]) => `${name}: ${plain(value)}`).join(' · ');
   return h('li.card.person', {'data-key': id},
     h('h2', {}, h('a', {href: link('runs', run.id, 'people', id), dir: 'auto'}, id)),
+    profile && h('p.quiet', {dir: 'auto'}, shortened(profile, 140)),
     h('dl', {}, rows.slice(0, answersPerCard).map(gistOf).map(([subject, said]) =>
       h('div', {}, h('dt', {}, subject), h('dd', {dir: 'auto'}, shortened(said, 140))))),
     more > 0 && h('p.quiet', {}, `and ${more} more`));
 }
 
 export function peopleList(signal, run) {
-  const {person, file} = studyOf(run);
+  const {person, file, hasColumns} = studyOf(run);
   return pager(signal, run, {
-    kind: 'rows', limit: 120, fixed: {file},
-    fields: textField('Find people', 'search', 'An id, or words in an answer'),
-    draw: entries => {
+    kind: 'rows', limit: 120, defaults: {file, people: ''},
+    fields: [textField('Find people', 'search', 'An id, or words in an answer'),
+      hasColumns && textField('Filter by columns', 'people', 'town = York, age < 30')],
+    draw: (entries, page) => {
       const people = new Map();
       for (const {row} of entries.filter(entry => entry.row[person] != null)) {
         const id = String(row[person]);
         people.set(id, [...people.get(id) ?? [], row]);
       }
-      return h('ul.people', {}, [...people].map(([id, rows]) => personCard(run, id, rows)));
+      return h('ul.people', {}, [...people].map(([id, rows]) => personCard(run, id, rows, page.people[id])));
     },
   });
 }

@@ -14,11 +14,12 @@ const refreshTimeShareMax = 0.02;
 
 /** Up to `limit` of a run's `kind`, "rows" or "units", from `cursor` on. */
 export async function readPage(signal, run, kind, {cursor = '', limit, ...filters}) {
-  const page = {items: [], next: cursor};
+  const page = {items: [], people: {}, next: cursor};
   for (let requests = 0; requests < requestsPerPageMax; ++requests) {
     const parameters = {...filters, cursor: page.next, limit: limit - page.items.length};
     const reply = await get(pathOf(['runs', run.id, kind], parameters), signal);
     page.items.push(...reply[kind]);
+    Object.assign(page.people, reply.people);
     Object.assign(page, {next: reply.next_cursor, files: reply.files});
     if (!page.next || page.items.length >= limit) break;
   }
@@ -31,10 +32,10 @@ function emptyNote(page, isFiltered) {
 }
 
 /**
- * `fields` are labelled inputs, whose names are the request's parameters; `fixed` adds to those.
+ * `fields` are labelled inputs, whose names are the request's parameters; `defaults` adds to those.
  * `draw` makes the elements of a page that has items, and `onPage` sees every page.
  */
-export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPage = () => {}}) {
+export function pager(signal, run, {kind, limit, fields, defaults = {}, draw, onPage = () => {}}) {
   const list = h('div');
   const form = h('form.filters', {role: 'search', onsubmit: event => event.preventDefault()}, fields);
   let filters = currentAddress().parameters;
@@ -57,8 +58,8 @@ export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPag
     turnButton('Next', page.next, [...cursors, page.next]));
 
   const contentOf = page => [pageButtons(page, 'above'), page.items.length > 0
-    ? [draw(page.items), pageButtons(page, 'below')]
-    : h('p.empty.card', {role: 'status'}, emptyNote(page, filters.search || filters.prefix || filters.state))];
+    ? [draw(page.items, page), pageButtons(page, 'below')]
+    : h('p.empty.card', {role: 'status'}, emptyNote(page, filters.search || filters.people || filters.prefix || filters.state))];
 
   /** Reads the last page again as the run adds to it. */
   async function follow(mark, current, readingMs) {
@@ -77,7 +78,7 @@ export function pager(signal, run, {kind, limit, fields, fixed = {}, draw, onPag
     cursors = nextCursors;
     remember(filters, {cursors});
     try {
-      const page = await readPage(current, run, kind, {...filters, ...fixed, limit, cursor: cursors.at(-1)});
+      const page = await readPage(current, run, kind, {...defaults, ...filters, limit, cursor: cursors.at(-1)});
       onPage(page, filters);
       render(list, contentOf(page));
       if (!page.next) follow(mark, current, performance.now() - start);

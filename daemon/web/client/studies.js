@@ -4,14 +4,15 @@ import {titled} from './format.js';
 
 /**
  * `person` is the column that names a person in the rows of `file`, which is the results by default.
+ * `hasColumns` says that the run keeps each person's columns.
  * `interview` says whether each person can be interviewed, or the run's one character.
  */
 const studies = new Map([
-  ['panel', {person: 'user', interview: 'person'}],
-  ['conjoint', {person: 'user', interview: 'person'}],
-  ['focus_group', {person: 'user', interview: 'person'}],
+  ['panel', {person: 'user', hasColumns: true, interview: 'person'}],
+  ['conjoint', {person: 'user', hasColumns: true, interview: 'person'}],
+  ['focus_group', {person: 'user', hasColumns: true, interview: 'person'}],
   ['persona', {person: 'speaker', interview: 'person'}],
-  ['market', {person: 'user', file: 'decisions.jsonl', interview: 'person'}],
+  ['market', {person: 'user', hasColumns: true, file: 'decisions.jsonl', interview: 'person'}],
   ['reviews', {person: 'user'}],
   ['recommend', {person: 'user'}],
   ['character', {interview: 'character'}],
