@@ -86,7 +86,7 @@ private:
     }
   }
 
-  /// Goes one turn's way towards the member at index `end`.
+  /// Reads the results of the members before index `end`, but at most `results_per_turn_max` of them.
   void collect(std::size_t end) {
     cursor_->collect(std::min(end, cursor_->collected() + results_per_turn_max),
                      [this](const std::string& unit) { return stored_result(unit); });

@@ -21,15 +21,13 @@ public:
   point_context(context& outer, shared_point point) : outer_{outer}, point_{std::move(point)} {}
 
   task<chat_reply> chat(chat_request request, draw label) override {
-    if (point_->prefix.empty()) {
-      request.binding = binding_name(request.binding, point_->name());
-    }
+    request.binding = binding_here(request.binding);
     return outer_.chat(std::move(request), std::move(label));
   }
 
   task<tuned_model> tune(const tuning_request& request) override {
     auto at_this_point = request;
-    at_this_point.binding = binding_name(request.binding, point_->name());
+    at_this_point.binding = binding_here(request.binding);
     co_return co_await outer_.tune(at_this_point);
   }
 
@@ -88,6 +86,11 @@ public:
   task<> checkpoint(json state) override { return outer_.checkpoint(std::move(state)); }
 
 private:
+  /// Data sets share their bindings.
+  std::string binding_here(const std::string& role) const {
+    return point_->prefix.empty() ? binding_name(role, point_->name()) : role;
+  }
+
   static unit at_point(unit work, const sweep_point& point) {
     work.cache_scope = work.label();
     work.id = unit_id_at(point, work.id);

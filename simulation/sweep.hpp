@@ -24,6 +24,11 @@ task<> run_points(context& ctx, std::vector<sweep_point> points);
 /// The `binding` that a role's requests have at the point of that name. Either may be "".
 std::string binding_name(const std::string& role, const std::string& point);
 
+/// Whether the binding is that of the experiment's own model, at any point.
+inline bool is_own_binding(std::string_view binding) {
+  return binding.empty() || binding.starts_with('@');
+}
+
 /// A study that runs every point on the data that the first imports.
 std::shared_ptr<const study> sweep_over(std::vector<sweep_point> points);
 

@@ -14,6 +14,7 @@
 #include "metrics/registry.hpp"
 #include "simulation/rounds.hpp"
 #include "simulation/schema.hpp"
+#include "simulation/sweep.hpp"
 
 namespace understudy::daemon {
 namespace {
@@ -90,8 +91,7 @@ public:
     }
     require_room_for_pictures(request);
     // The main unit's own calls are checks and preparations.
-    const bool is_typical =
-        (request.binding.empty() || request.binding.starts_with('@')) && unit_.id != "main";
+    const bool is_typical = simulation::is_own_binding(request.binding) && unit_.id != "main";
     if (state_.totals.first_prompt.empty() || (is_typical && !state_.has_typical_prompt)) {
       state_.totals.first_prompt = request.messages;
       state_.has_typical_prompt = is_typical;

@@ -55,6 +55,7 @@ struct validated_experiment {
   api::check_reply describe() const;
 
 private:
+  // In model_checks.cpp.
   /// Adds the model and the roles of the experiment, or of the point of its sweep that has that name.
   void add_bindings(const std::string& name, const config::experiment& point,
                     const std::map<std::string, std::string>& role_models);
@@ -62,9 +63,10 @@ private:
   void check_tuning() const;
   /// Checks the experiment's own model at each point of its sweep. No role is shown a picture.
   void require_pictures(std::string_view media_type) const;
-  void warn(std::string warning);
   void add_runtime_providers();
   void add_model(config::model_entry model);
+
+  void warn(std::string warning);
 
   // These also add the bindings that the study needs.
   std::shared_ptr<const simulation::study> study_of(const config::experiment& whole,
