@@ -63,7 +63,8 @@ class PythonProvider(BaseHTTPRequestHandler):
         size = int(self.headers["Content-Length"])
         message = {"role": "assistant", **self.answer(json.loads(self.rfile.read(size)), size)}
         choice = {"index": 0, "finish_reason": "stop", "message": message}
-        usage = {"prompt_tokens": size // 4, "completion_tokens": 5, "total_tokens": 0}
+        written = 1 + len(message.get("content") or "") // 4
+        usage = {"prompt_tokens": size // 4, "completion_tokens": written, "total_tokens": 0}
         self.send_json({"id": "scripted", "model": "model", "choices": [choice], "usage": usage})
 
     def send_json(self, document: Any) -> None:
