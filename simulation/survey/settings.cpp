@@ -89,7 +89,7 @@ const settings_table<survey_settings>& survey_table() {
       columns("persona", &self::persona, "The only columns of the people that a model is told.")
           .default_text("all that are not withheld")
           .sweeps(),
-      text("instructions", &self::instructions, "What the model is told after who it is to be.")
+      text("instructions", &self::instructions, "What the model is told before who it is to be.")
           .kind(setting_kind::text_or_file)
           .sweeps(),
       number("margin", &self::margin, 0.001, 0.3, "The margin of error to plan real fieldwork for."),
