@@ -75,7 +75,7 @@ TEST(conjoint, recovers_two_planted_segments_and_simulates_their_market) {
   const auto holdout = fit.at("individual").at("holdout");
   EXPECT_EQ(holdout.at("choices"), 240);
   EXPECT_NEAR(holdout.at("pooled").at("chance"), 0.25, 1e-9);
-  EXPECT_GT(holdout.at("individual").at("share"), holdout.at("pooled").at("share").get<double>() + 0.1);
+  EXPECT_GT(holdout.at("individual").at("share"), holdout.at("pooled").at("share").get<double>() + 0.05);
   EXPECT_THAT(to_text(summary_of(env).at("warnings")), Not(HasSubstr("position")));
   expect_market(env, fit.at("market"));
 

@@ -98,10 +98,13 @@ TEST(focus_group, answers_that_only_waver_show_no_effect) {
   env.provider.set_script(participants_who([](const auto& prompt) {
     return prompt.view + static_cast<int>(seeded_number(0, {prompt.text}) % 3);
   }));
-  for (const auto* seed : {"seed=1", "seed=2", "seed=3"}) {
-    ASSERT_THAT(env.run({"--set", seed}), exits(0));
-    expect_no_group_effect(env);
+  int false_findings = 0;
+  for (int seed = 1; seed <= 10; ++seed) {
+    ASSERT_THAT(env.run({"--set", fmt::format("seed={}", seed)}), exits(0));
+    false_findings += contains(text_at(summary_of(env), "finding"), "moved no answer significantly") ? 0 : 1;
   }
+  // At the 5% level, more than two in ten would come by chance once in a hundred times.
+  EXPECT_LE(false_findings, 2);
 }
 
 TEST(focus_group, too_few_groups_give_no_interval_and_no_verdict) {
