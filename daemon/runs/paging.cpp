@@ -75,7 +75,7 @@ api::row_page page_of_rows(const run_view& run, const page_query& query, const r
     throw input_error{"search may have at most {} characters.", search_characters_max};
   }
   const row_search filter{search};
-  const people_filter by_columns{run, people.value_or("")};
+  people_filter by_columns{run, people.value_or("")};
   if (people) {
     page.people.emplace(json::object());
   }
@@ -108,6 +108,7 @@ api::row_page page_of_rows(const run_view& run, const page_query& query, const r
     return true;
   };
   run.journal().scan_rows(run.record().id, file, {query.prefix, position_of(query.cursor)}, consider);
+  by_columns.require_columns_met();
   return page;
 }
 

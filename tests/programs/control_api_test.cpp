@@ -211,7 +211,8 @@ TEST_F(api_routes, rows_can_be_selected_by_their_peoples_columns) {
   EXPECT_EQ(users("").size(), 12);
   EXPECT_THAT(users("AGE = Old"), ::testing::UnorderedElementsAre("u0", "u4", "u8"));
   EXPECT_THAT(users("town=York, weight < 2"), ::testing::UnorderedElementsAre("u3", "u6", "u9"));
-  EXPECT_THAT(users("height = 2"), IsEmpty());
+  EXPECT_THAT(users("town != bath, weight >= 9"), ::testing::ElementsAre("u0"));
+  EXPECT_THAT(fetch("GET", target("rows?people=twon%3DYork")).body, HasSubstr("no column"));
   EXPECT_EQ(get("rows?people=age%3Dold").at("rows").size(), 3 * 2);
   EXPECT_EQ(fetch("GET", target("rows?people=age%3Cold")).status, 400);
 }

@@ -75,8 +75,8 @@ export function liveReport(signal, run, onSummary = () => {}) {
   let isCatchingUp = false;
 
   /** A large run's live results lag, to spare the daemon. Asking for its summary works them out at full speed. */
-  async function catchUp() {
-    isCatchingUp = true;
+  async function catchUp(event) {
+    isCatchingUp = event.target.disabled = true;
     await get(pathOf(['runs', run.id, 'summary']), signal).catch(error => render(note, problem(error)));
     isCatchingUp = false;
   }
@@ -93,7 +93,7 @@ export function liveReport(signal, run, onSummary = () => {}) {
       onSummary(live.summary);
     }
     const text = freshness(latest, live);
-    const lags = latest.state === 'running' && latest.units.done > 2 * live.units_done + lagUnitsMin;
+    const lags = latest.state === 'running' && latest.units.done > 1.1 * live.units_done + lagUnitsMin;
     const button = h('button', {onclick: catchUp, disabled: isCatchingUp}, 'Bring them up to date');
     render(note, text && h('p.quiet.freshness', {}, text, ' ', lags && button));
     if (live.summary && latest.state === 'running') return refreshIntervalMs;
