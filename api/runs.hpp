@@ -49,8 +49,12 @@ struct pilot_summary {
   std::size_t calls = 0;
   std::size_t unusable_replies = 0;
   double spent_usd = 0;
+  double unconfirmed_usd = 0;
+  /// The calls that the rest of the run will probably make, repairs included.
+  count_range calls_left;
 };
-UNDERSTUDY_API_DOCUMENT(pilot_summary, people, calls, unusable_replies, spent_usd)
+UNDERSTUDY_API_DOCUMENT(pilot_summary, people, calls, unusable_replies, spent_usd, unconfirmed_usd,
+                        calls_left)
 
 struct estimate {
   std::string study;

@@ -37,13 +37,28 @@ std::string describe_effect(const api::detectable_effect& effect) {
       pairs, 100 * effect.power, *effect.standard_deviations, 100 * effect.share_won.value());
 }
 
-std::string describe_pilot(const api::pilot_summary& pilot) {
-  if (pilot.calls == 0) {
+std::string describe_calls(const api::estimate& forecast) {
+  const auto likely =
+      forecast.pilot
+          ? describe_range(forecast.pilot->calls_left, [](auto count) { return std::to_string(count); })
+          : fmt::format("{}{}", forecast.units > 0 ? "" : "at most ", forecast.calls);
+  return forecast.reused_calls > 0
+             ? fmt::format("{}, besides {} already answered", likely, forecast.reused_calls)
+             : likely;
+}
+
+std::string describe_pilot(const api::estimate& forecast) {
+  if (!forecast.pilot) {
+    return "";
+  }
+  const auto& pilot = *forecast.pilot;
+  if (pilot.calls == 0 || (forecast.calls == 0 && pilot.spent_usd == 0)) {
     return "The pilot found no call to buy.\n";
   }
   return fmt::format(
-      "The pilot has bought {} for {}{}. The run reuses them, and the figures above are for the rest.\n",
+      "The pilot has bought {} for {}{}{}. The run reuses them, and the figures above are for the rest.\n",
       counted(pilot.calls, "call"), format_usd(pilot.spent_usd),
+      pilot.unconfirmed_usd > 0 ? fmt::format(" (+{} unconfirmed)", format_usd(pilot.unconfirmed_usd)) : "",
       pilot.unusable_replies > 0
           ? fmt::format(", and {} of the replies could not be used", pilot.unusable_replies)
           : "");
@@ -70,7 +85,8 @@ std::string describe_limits(const api::estimate& forecast) {
     return "Set budget_usd before running it.";
   }
   const auto subject = "The budget of " + format_usd(*budget);
-  const auto left = *budget - (forecast.pilot ? forecast.pilot->spent_usd : 0);
+  const auto left =
+      *budget - (forecast.pilot ? forecast.pilot->spent_usd + forecast.pilot->unconfirmed_usd : 0);
   if (left < cost.high) {
     return subject + (left < cost.low ? " will not reach the end." : " may not reach the end.");
   }
@@ -88,12 +104,10 @@ exit_status estimate(session& cli, const arguments& args) {
     cli.out.say(note);
   }
   const auto count = [](std::int64_t value) { return std::to_string(value); };
-  const auto& reused = forecast.reused_calls;
   const bool is_size_known = forecast.units > 0;
   const text_table table{
       {"units", is_size_known ? count(forecast.units) : "as many as the answers lead to"},
-      {"calls", (is_size_known ? "" : "at most ") + count(forecast.calls) +
-                    (reused > 0 ? fmt::format(", besides {} already answered", count(reused)) : "")},
+      {"calls", describe_calls(forecast)},
       {"input tokens", describe_range(forecast.input_tokens, count)},
       {"output tokens", describe_range(forecast.output_tokens, count)},
       {is_size_known ? "likely cost" : "cost", describe_range(forecast.cost_usd, format_usd)},
@@ -104,8 +118,8 @@ exit_status estimate(session& cli, const arguments& args) {
   };
   cli.out.result(forecast, describe_prompt(forecast.prompt) + format_table(table) + "\n\n" +
                                (forecast.detectable ? describe_effect(*forecast.detectable) : "") +
-                               (forecast.pilot ? describe_pilot(*forecast.pilot) : "") +
-                               describe_limits(forecast) + suggest_pilot(forecast));
+                               describe_pilot(forecast) + describe_limits(forecast) +
+                               suggest_pilot(forecast));
   return exit_status::done;
 }
 

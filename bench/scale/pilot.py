@@ -55,6 +55,15 @@ def instance_of(schema: Any, chance: random.Random) -> Any:
 class VariedProvider(PythonProvider):
     """Answers at random and at skewed lengths. One reply in twenty ignores its schema."""
 
+    def do_POST(self) -> None:
+        if not self.path.endswith("/embeddings"):
+            super().do_POST()
+            return
+        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        vectors = [[byte - 128 for byte in hashlib.sha256(text.encode()).digest()] for text in texts]
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        self.send_json({"data": data, "usage": {"prompt_tokens": sum(map(len, texts)) // 4}})
+
     def answer(self, request: Any, size: int) -> dict[str, Any]:
         chance = random.Random(hashlib.sha256(json.dumps(request).encode()).digest())
         if "response_format" in request and chance.random() < 0.95:
@@ -63,12 +72,21 @@ class VariedProvider(PythonProvider):
                     instance_of(request["response_format"]["json_schema"]["schema"], chance)
                 )
             }
+        if "Reply with their numbers" in request["messages"][-1]["content"]:
+            return {"content": ", ".join(map(str, chance.sample(range(1, 7), 6)))}
         return {"content": words(chance, 300)}
 
 
+def write_people(bed: Testbed, chance: random.Random, people: int) -> None:
+    rows = [
+        f"u{n},{chance.randrange(18, 80)},j{n % 7},c{n % 3},h{n % 4},{words(chance, 200)}\n"
+        for n in range(people)
+    ]
+    (bed.home / "people.csv").write_text("id,age,job,commute,household,about\n" + "".join(rows))
+
+
 def write_panel(bed: Testbed, chance: random.Random, questions: str, people: int = PEOPLE) -> None:
-    rows = [f"u{number},{chance.randrange(18, 80)},{words(chance, 200)}\n" for number in range(people)]
-    (bed.home / "people.csv").write_text("id,age,about\n" + "".join(rows))
+    write_people(bed, chance, people)
     (bed.home / "concepts.csv").write_text("id,text\nflask,A steel flask that keeps coffee hot.\n")
     (bed.home / "experiment.toml").write_text(
         f"study = 'panel'\n{HEAD}[data]\npeople = 'people.csv'\nconcepts = 'concepts.csv'\n"
@@ -97,29 +115,31 @@ def write_reviews(bed: Testbed, chance: random.Random) -> None:
     )
 
 
-def write_example(bed: Testbed, _: random.Random, study: str) -> None:
+def write_example(bed: Testbed, chance: random.Random, study: str) -> None:
+    """The study's example, with enough people that a pilot is only a sample."""
+    if study == "recommend":
+        write_reviews(bed, chance)
     bed.ask("init", study, "example")
     for file in (bed.home / "example").iterdir():
-        file.rename(bed.home / file.name)
-    experiment = bed.home / "experiment.toml"
-    models = HEAD + "embedding_model = 'lab/model'"
-    experiment.write_text(re.sub(r'(?m)^model = "local/.*$', models, experiment.read_text(), count=1))
+        file.unlink() if file.name == "reviews.jsonl" else file.rename(bed.home / file.name)
+    write_people(bed, chance, 120)
+    text = (bed.home / "experiment.toml").read_text()
+    text = re.sub(r'(?m)^model = "local/.*$', HEAD + "embedding_model = 'lab/model'", text, count=1)
+    (bed.home / "experiment.toml").write_text(re.sub(r"(?m)^(size|targets|pool) = \d+", r"\1 = 100", text))
 
 
 def ratio_of(quoted: dict[str, float]) -> float:
     return quoted["high"] / quoted["low"] if quoted["low"] else 1
 
 
-def measure_case(
-    name: str, write: Callable[[Testbed, random.Random], None], seeds: int, pilot: str = PILOT
-) -> None:
+def measure_case(name: str, write: Callable[[Testbed, random.Random], None], seeds: int) -> None:
     before, after, held = [], [], 0
     with python_provider(VariedProvider) as provider, testbed(provider, 16) as bed:
         for seed in range(seeds):
             write(bed, random.Random(seed))
             setting = ("--set", f"seed={seed}")
             before.append(ratio_of(bed.ask("estimate", *setting)["cost_usd"]))
-            quoted = bed.ask("estimate", "--pilot", pilot, *setting)["cost_usd"]
+            quoted = bed.ask("estimate", "--pilot", PILOT, *setting)["cost_usd"]
             after.append(ratio_of(quoted))
             run = bed.ask("run", "--detach", *setting)["id"]
             while (status := bed.call(f"/v1/runs/{run}"))["state"] == "running":
@@ -135,11 +155,8 @@ def measure_cost() -> None:
     measure_case("panel", partial(write_panel, questions=QUESTIONS), seeds)
     measure_case("panel, a fifth screened out", partial(write_panel, questions=SCREENER + QUESTIONS), seeds)
     measure_case("reviews", write_reviews, seeds)
-    for study in ("conjoint", "focus_group", "recommend", "persona", "evolve", "character", "market"):
-        # Most examples have only a dozen people.
-        measure_case(
-            f"{study}'s example", partial(write_example, study=study), max(seeds // 10, 1), pilot="6"
-        )
+    for study in ("conjoint", "focus_group", "recommend", "evolve", "character", "market"):
+        measure_case(study, partial(write_example, study=study), max(seeds // 10, 1))
 
 
 def measure_time() -> None:

@@ -45,6 +45,9 @@ struct dry_run_state {
   pilot_pass pass = pilot_pass::none;
   /// What the pilot's calls have really taken, of those that were met.
   gateway::forecast piloted{totals.unanswered.side};
+  /// The kind of the current group's first call; and by that, the groups that the pilot sampled.
+  std::string first_kind;
+  std::map<std::string, sample_scaling> samples;
 };
 
 struct unanswered_call : std::exception {};
@@ -155,7 +158,9 @@ public:
   task<> map(simulation::unit_group group) override {
     const auto sampled = std::min(group.size, state_.members_max);
     auto& unanswered = state_.totals.unanswered;
+    const auto calls_before_group = unanswered.calls;
     sample_scaling scaling{unanswered};
+    state_.first_kind.clear();
     double longest = 0;
     for (std::size_t i = 0; i < sampled; ++i) {
       const auto units = group.units_of(i * group.size / sampled);
@@ -169,7 +174,14 @@ public:
                                       units, static_cast<double>(group.size) / static_cast<double>(sampled)));
       scaling.count_other_member(unanswered.calls > calls_before);
     }
+    if (scaling.has_sample()) {
+      state_.samples.insert_or_assign(state_.first_kind, scaling);
+    } else if (const auto alike = state_.samples.find(state_.first_kind); alike != state_.samples.end()) {
+      scaling.borrow_sample(alike->second);
+    }
     scaling.apply(unanswered);
+    auto& largest = state_.totals.calls_in_largest_map;
+    largest = std::max(largest, unanswered.calls - calls_before_group);
     seconds_ = std::max(seconds_, longest);
   }
 
@@ -224,10 +236,16 @@ private:
   task<> compare_with_pilot(const std::vector<simulation::unit>& units, sample_scaling& scaling) {
     const gateway::forecast nothing{state_.totals.unanswered.side};
     const auto totals = state_.totals;
+    const auto dimension = state_.dimension;
     state_.totals.unanswered = state_.piloted = nothing;
     state_.pass = pilot_pass::hidden;
     co_await run_member(units, 1);
     const auto forecast = std::exchange(state_.totals, totals).unanswered;
+    // Nothing that came of placeholders may remain.
+    state_.dimension = dimension;
+    for (const auto& unit : units) {
+      state_.results.erase(unit.id);
+    }
     state_.pass = pilot_pass::observed;
     co_await run_member(units, 1);
     state_.pass = pilot_pass::none;
@@ -289,6 +307,9 @@ private:
     const auto& route = actors::route_of(state_.plan, call);
     auto stored = state_.journal.answer(gateway::answer_key(state_.journal, route, call));
     const auto* pilot = state_.pilot;
+    if (pilot != nullptr && state_.first_kind.empty()) {
+      state_.first_kind = kind_of(call);
+    }
     const bool is_piloted = stored && pilot != nullptr && pilot->calls.contains(call.use.key);
     if (is_piloted && state_.pass == pilot_pass::hidden) {
       stored.reset();

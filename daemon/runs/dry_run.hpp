@@ -19,6 +19,8 @@ struct dry_run_result {
   double seconds = 0;
   /// Of the unanswered calls, those to a model that no pilot has measured.
   double calls_unmeasured = 0;
+  /// Of the unanswered calls, the most that one `map` makes.
+  double calls_in_largest_map = 0;
   /// The models that the unanswered calls go to.
   std::set<std::string> models_to_ask;
   /// The messages of the first call to the experiment's own model, or else of the first of all.

@@ -54,13 +54,14 @@ private:
   report::result_schema schema_;
 };
 
+api::count_range whole_range(double one, double other) {
+  return {std::llround(std::min(one, other)), std::llround(std::max(one, other))};
+}
+
 /// `most` is the dry run with the highest assumptions, which gives the count of calls and the worst case.
 api::estimate describe_estimate(const validated_experiment& validated, const report::result_schema& schema,
                                 const actors::run_plan& plan, const dry_run_result& low,
                                 const dry_run_result& high, const dry_run_result& most) {
-  const auto whole_range = [](double least, double greatest) {
-    return api::count_range{std::llround(std::min(least, greatest)), std::llround(std::max(least, greatest))};
-  };
   const auto [cost_low, cost_high] = std::minmax(low.unanswered.cost_usd, high.unanswered.cost_usd);
 
   const auto& experiment = validated.experiment;
@@ -158,8 +159,10 @@ api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validat
   const auto upper = dry_run(plan, inputs, journal, high, SIZE_MAX, &pilot);
   auto result = describe_estimate(validated, imported.schema(), plan, lower, upper,
                                   dry_run(plan, inputs, journal, high));
+  const auto totals = journal.totals(plan.id);
   result.pilot.emplace(api::pilot_summary{pilot.people, pilot.calls.size(), pilot.unusable_replies,
-                                          journal.totals(plan.id).charged().usd()});
+                                          totals.spent.usd(), totals.unconfirmed.usd(),
+                                          whole_range(lower.unanswered.calls, upper.unanswered.calls)});
   std::ranges::move(notes_on(pilot, lower, upper), std::back_inserter(result.notes));
   return result;
 }

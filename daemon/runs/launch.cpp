@@ -75,7 +75,10 @@ store::transaction take_over_pilots(const store::reader& journal, const store::r
                                     format_usd(spent.usd()))};
   }
   if (spent > money{}) {
-    changes.add(pilot_account_for(run), {.spent = -spent}).add("pilot/" + run.id, {.spent = spent});
+    changes
+        .add(pilot_account_for(run),
+             {.spent = totals.unconfirmed - spent, .unconfirmed = -totals.unconfirmed})
+        .add("pilot/" + run.id, {.spent = spent});
   }
   return changes;
 }
@@ -192,6 +195,10 @@ void run_manager::complete_record(store::run_record& run, const actors::run_plan
   const auto share_of_cap =
       std::min(usual_reply_tokens * high.calls / std::max(high.output_tokens, 1.0), 0.5);
   run.planned_bound = money::from_usd(std::lerp(low.bound_usd, high.bound_usd, share_of_cap));
+  // As in a survey with a screener or skips: no dry run can count the calls, but the first people show them.
+  if (low.calls < 0.9 * high.calls && high_estimate.calls_in_largest_map > 0.8 * high.calls) {
+    run.design["projects_by_units"] = true;
+  }
   run.planned_cost_min = money::from_usd(low.cost_usd);
   for (const auto& [name, evaluator] : plan.evaluators) {
     if (!evaluator->description.empty()) {

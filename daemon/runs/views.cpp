@@ -41,6 +41,21 @@ std::optional<double> projected_usd(const store::reader& journal, const store::r
     const auto left = cost_left_in_search(journal, run);
     return left ? std::optional{totals.charged().usd() + *left} : std::nullopt;
   }
+  if (run.design.contains("projects_by_units")) {
+    // Until then, the units under way have spent too large a share of the money.
+    const auto ended = totals.units_done + totals.units_failed;
+    if (ended < std::min<std::int64_t>(run.units_total / 10, 2000) || ended == 0) {
+      return std::nullopt;
+    }
+    // If most calls so far were reused, the later ones may be too, which only the plan below allows for.
+    if (totals.calls_reused < totals.calls_sent) {
+      const auto with_reused = static_cast<double>(totals.calls_sent + totals.calls_reused) /
+                               static_cast<double>(totals.calls_sent);
+      return totals.charged().usd() + totals.spent.usd() * with_reused *
+                                          static_cast<double>(run.units_total - ended) /
+                                          static_cast<double>(ended);
+    }
+  }
   const auto left =
       std::max(run.planned_bound - totals.bound_of_answers, totals.reserved + totals.in_batches);
   return totals.charged().usd() + left.usd() * totals.spent.usd() / totals.bound_of_answers.usd();
@@ -92,10 +107,10 @@ std::string warnings_about(const store::reader& journal, const store::run_record
                            const store::run_state_record& state_record, std::optional<double> projected) {
   auto warnings = model_warnings(journal, run.id);
   warnings.push_back(budget_warning(run, journal.totals(run.id), state_record, projected));
-  for (const auto& [spender, spent] : {std::pair{"Chats have", journal.spent_on_chats(run.id)},
-                                       {"Its pilot", journal.spent_on_pilots(run.id)}}) {
+  for (const auto& [spender, spent] : {std::pair{"Chats have spent", journal.spent_on_chats(run.id)},
+                                       {"Its pilot has taken", journal.spent_on_pilots(run.id)}}) {
     if (spent > money{} && state_record.budget && state_record.state == run_state::paused) {
-      warnings.push_back(fmt::format("{} spent {} of its budget.", spender, format_usd(spent.usd())));
+      warnings.push_back(fmt::format("{} {} of its budget.", spender, format_usd(spent.usd())));
     }
   }
   std::erase(warnings, "");

@@ -21,10 +21,16 @@ std::string reply_of_any_length(const chat_request& request) {
   return to_text({{"answer", std::to_string(1 + number % 5)}});
 }
 
-void write_survey(lab& env, std::size_t people, std::string_view screener = "") {
-  write_panel_experiment(
-      env, people,
-      fmt::format("[panel]\nthemes = false\nbaseline = 0\n{}{}{}", screener, intent_question, open_question));
+std::string screener(std::string_view points_out) {
+  return fmt::format(
+      "[[panel.questions]]\nid = 'uses'\ntext = 'Tea?'\ntype = 'scale'\nask = 'before'\nscreen_out = {}\n",
+      points_out);
+}
+
+void write_survey(lab& env, std::size_t people, std::string_view first_question = "") {
+  write_panel_experiment(env, people,
+                         fmt::format("[panel]\nthemes = false\nbaseline = 0\n{}{}{}", first_question,
+                                     intent_question, open_question));
   env.provider.set_script(
       [](const received_call& call) { send_text(call, reply_of_any_length(call.request)); });
 }
@@ -74,11 +80,28 @@ TEST(pilot, buys_its_people_once_and_quotes_the_rest_closely) {
 
 TEST(pilot, allows_for_screening_and_for_repairs) {
   lab env;
-  write_survey(
-      env, 300,
-      "[[panel.questions]]\nid = 'uses'\ntext = 'Tea?'\ntype = 'scale'\nask = 'before'\nscreen_out = [1]\n");
+  write_survey(env, 300, screener("[1]"));
   env.provider.set_script(quirky(reply_of_any_length));
   EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, pilot(env, 60)), 2);
+}
+
+TEST(pilot, carries_the_screeners_rate_to_the_later_waves_of_a_panel_that_may_stop) {
+  lab env;
+  write_survey(env, 600, screener("[1, 2, 3]"));
+  const double whole = pilot(env, 30).at("cost_usd").at("high");
+  const auto stopping = pilot(env, 30, {"--set", "panel.stopping={question = 'intent', leader = true}"});
+  EXPECT_LT(stopping.at("cost_usd").at("high"), 1.5 * whole);
+  EXPECT_LT(stopping.at("pilot").at("calls_left").at("high"), 0.85 * stopping.at("calls").get<double>());
+}
+
+TEST(projection, allows_for_those_whom_a_screener_turns_away) {
+  lab env;
+  env.configure({{"max_in_flight", "4"}});
+  write_survey(env, 400, screener("[1, 2, 3, 4]"));
+  const auto early = env.run({"--set", "max_calls=400"}).document();
+  env.query({"resume", early.at("id"), "--max-calls", "9000"});
+  ASSERT_THAT(env.command({"watch", early.at("id")}), exits(0));
+  EXPECT_NEAR(early.at("projected_usd"), env.provider.bill_usd(), 0.15 * env.provider.bill_usd());
 }
 
 TEST(pilot, prices_only_what_an_earlier_run_has_not_bought) {
@@ -94,6 +117,14 @@ TEST(pilot, prices_only_what_an_earlier_run_has_not_bought) {
   const auto spent = env.run().document().at("spent_usd");
   EXPECT_LT(estimate.at("cost_usd").at("low"), spent);
   EXPECT_GT(estimate.at("cost_usd").at("high"), spent);
+}
+
+TEST(pilot, quotes_nothing_once_it_has_bought_all_steps_of_a_run) {
+  lab env;
+  env.query({"init", "recommend", "."});
+  use_scripted_model(env, ".");
+  EXPECT_EQ(pilot(env, 30).at("cost_usd").at("high"), 0);
+  EXPECT_EQ(env.run().document().at("calls").at("sent"), 0);
 }
 
 TEST(pilot, samples_each_point_of_a_sweep) {
@@ -128,7 +159,7 @@ TEST(pilot, shares_one_budget_with_the_run_across_a_restart) {
   env.query({"daemon", "stop"});
   const auto paused = env.run({"--set", "budget_usd=0.006"});
   EXPECT_THAT(paused, exits(3));
-  EXPECT_THAT(text_at(paused.document(), "warning"), HasSubstr("Its pilot spent"));
+  EXPECT_THAT(text_at(paused.document(), "warning"), HasSubstr("Its pilot has taken"));
   EXPECT_GT(env.provider.bill_usd(), 0.004);
   EXPECT_LE(env.provider.bill_usd(), 0.006);
   EXPECT_THAT(env.command({"estimate", "--pilot", "5"}).err, HasSubstr("would continue run"));

@@ -20,11 +20,15 @@ public:
     }
   }
 
+  bool has_sample() const { return ratios_.front().count() > 1; }
+  /// For a group that has no sample, but is like one that has, as a panel's later waves are like its first.
+  void borrow_sample(const sample_scaling& alike) { ratios_ = alike.ratios_; }
+
   void count_other_member(bool has_new_calls) { others_ += has_new_calls ? 1 : 0; }
 
   /// Moves what the group has added to `totals` to their side's end of its interval.
   void apply(gateway::forecast& totals) const {
-    for (std::size_t i = 0; i < measures.size() && ratios_.front().count() > 1; ++i) {
+    for (std::size_t i = 0; i < measures.size() && has_sample(); ++i) {
       const auto& sample = ratios_.at(i);
       const auto margin = sample.margin(others_);
       const auto factor =
