@@ -10,8 +10,6 @@ namespace {
 
 /// With fewer answers than this, a broader group of calls predicts better.
 constexpr std::size_t answers_in_group_min = 3;
-/// For a machine's changing speed.
-constexpr double pace_margin = 1.15;
 
 /// The groups that the call belongs to, the narrowest first.
 std::array<std::string, 3> groups_of(const gateway::call& call) {

@@ -10,6 +10,9 @@
 
 namespace understudy::daemon {
 
+/// The factor by which a measured pace is moved to either side, for a machine's changing speed.
+inline constexpr double pace_margin = 1.15;
+
 /// How long a pilot's calls to one model took.
 struct pilot_timing {
   double nominal_seconds = 0;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
-#include "gateway/forecast.hpp"
+#include "daemon/runs/pilot/calibration.hpp"
 #include "metrics/ratio.hpp"
 
 namespace understudy::daemon {
@@ -30,7 +31,11 @@ public:
   void apply(gateway::forecast& totals) const {
     for (std::size_t i = 0; i < measures.size() && has_sample(); ++i) {
       const auto& sample = ratios_.at(i);
-      const auto margin = sample.margin(others_);
+      auto margin = sample.margin(others_);
+      if (measures.at(i) == &gateway::forecast::busy_seconds) {
+        // The pace has its own margin already, and the two errors are independent.
+        margin = std::exp(std::hypot(std::log(margin), std::log(pace_margin))) / pace_margin;
+      }
       const auto factor =
           sample.ratio() * (totals.side == gateway::estimate_bound::low ? 1 / margin : margin);
       auto& total = totals.*measures.at(i);
