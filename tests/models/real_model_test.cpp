@@ -34,7 +34,9 @@ TEST(real_model, converted_smollm2_tokenises_as_its_own_tokeniser_does_and_answe
                                   "messages": [{"role": "user", "content": "What is the capital of France?"}]})");
   auto choice = post("/v1/chat/completions", question, key)["choices"][0];
   EXPECT_THAT(text_at(choice["message"], "content"), ::testing::HasSubstr("Paris"));
-  EXPECT_EQ(choice["finish_reason"], "stop");
+  // Whether it goes on about Paris depends on the processor's rounding. Its reply to a greeting does not.
+  question["messages"][0]["content"] = "Hi";
+  EXPECT_EQ(post("/v1/chat/completions", question, key)["choices"][0]["finish_reason"], "stop");
   EXPECT_EQ(post("/v1/chat/completions", question, "wrong")["error"]["code"], 401);
 
   // The gateway names a call's slot, and relies on that slot keeping the prompt.
