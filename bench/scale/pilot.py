@@ -125,6 +125,7 @@ def write_example(bed: Testbed, chance: random.Random, study: str) -> None:
     write_people(bed, chance, 120)
     text = (bed.home / "experiment.toml").read_text()
     text = re.sub(r'(?m)^model = "local/.*$', HEAD + "embedding_model = 'lab/model'", text, count=1)
+    text = re.sub(r"(?m)^items = .*$", "", text)
     (bed.home / "experiment.toml").write_text(re.sub(r"(?m)^(size|targets|pool) = \d+", r"\1 = 100", text))
 
 
