@@ -43,7 +43,8 @@ public:
     const std::string_view name{characters, size};
     auto& [object, count] = open_[depth_ - 1];
     auto& members = object->get_ref<json::object_t&>();
-    if (count == members.size() || members.begin()[count].first != name) {
+    const auto place = static_cast<std::ptrdiff_t>(count);
+    if (count == members.size() || members.begin()[place].first != name) {
       truncate(members, count);
       // `emplace` knows how to grow the list, but first searches it.
       if (members.size() == members.capacity()) {
@@ -52,7 +53,8 @@ public:
         members.emplace_back(name, nullptr);
       }
     }
-    member_ = &members.begin()[count++].second;
+    member_ = &members.begin()[place].second;
+    ++count;
     return true;
   }
 

@@ -147,11 +147,11 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
                     [](const auto& calls) { return std::tuple{calls->in_flight, calls->last_turn}; });
 
   const auto wake_by = [&](clock::time_point time) { wake = std::min(time, wake.value_or(time)); };
-  for (const auto& calls : by_priority) {
+  return std::ranges::any_of(by_priority, [&](const auto& calls) {
     const auto start = calls->pacer->next_start();
     if (!calls->run->open || calls->provider->in_flight >= calls->provider->settings.in_flight_max ||
         calls->picture_bytes_in_flight >= picture_bytes_in_flight_max || !start) {
-      continue;
+      return false;
     }
     if (*start > now) {
       wake_by(*start);
@@ -162,8 +162,8 @@ bool scheduler::try_admit(clock::time_point now, std::optional<clock::time_point
     } else if (const auto hold_end = calls->slots->next_hold_end(now)) {
       wake_by(*hold_end);
     }
-  }
-  return false;
+    return false;
+  });
 }
 
 bool scheduler::serve(clock::time_point now, const std::shared_ptr<queue>& calls, slot_table::match next) {

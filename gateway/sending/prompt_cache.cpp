@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -30,7 +31,7 @@ bool may_cache_shared_messages(const call& call) {
   for (const auto& turn : std::span{chat.messages}.first(chat.shared_messages)) {
     tokens += approximate_tokens(turn.text);
   }
-  return tokens >= (cache_rule_of(*call.route) == config::cache_rule::cache_control ? 384 : 768);
+  return tokens >= (cache_rule_of(*call.route) == config::cache_rule::cache_control ? 384U : 768U);
 }
 
 /// By message, the hash of the prefix that a mark on it would end. Providers put a schema before the
@@ -98,8 +99,8 @@ cache_plan prompt_cache::plan(time_point now, const call& call, duration waited)
   }
   // A provider looks for a prefix only at a mark, or a little before one.
   const auto hashes = prefix_hashes(call);
-  const auto longest =
-      std::find_if(hashes.rbegin(), hashes.rend(), [&](prefix_hash prefix) { return holds(now, prefix); });
+  const auto longest = std::ranges::find_if(hashes | std::views::reverse,
+                                            [&](prefix_hash prefix) { return holds(now, prefix); });
   if (longest != hashes.rend()) {
     marked.push_back(hashes.rend() - longest - 1);
   }

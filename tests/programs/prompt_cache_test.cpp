@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <thread>
 
 #include "simulation/schema.hpp"
@@ -32,8 +33,8 @@ public:
     }
 
     std::unique_lock lock{mutex_};
-    const auto hit = std::find_if(marked.rbegin(), marked.rend(),
-                                  [&](const auto& each) { return is_read_.contains(each); });
+    const auto hit = std::ranges::find_if(marked | std::views::reverse,
+                                          [&](const auto& each) { return is_read_.contains(each); });
     const auto read = hit == marked.rend() ? 0 : tokens_in(*hit);
     const auto written = marked.empty() ? 0 : tokens_in(marked.back()) - read;
     const token_usage usage{tokens_in(prompt) - read - written, read, written, 1};
@@ -44,8 +45,8 @@ public:
     // Long enough for calls that were sent together to miss each other's writes.
     std::this_thread::sleep_for(std::chrono::milliseconds{read == 0 && written > 0 ? 30 : 0});
     lock.lock();
-    for (auto prefix = marked.rbegin(); prefix != marked.rend(); ++prefix) {
-      is_read_[*prefix] |= tokens_in(*prefix) <= read;
+    for (const auto& prefix : marked) {
+      is_read_[prefix] |= tokens_in(prefix) <= read;
     }
     lock.unlock();
     call.answer({.text = schema.is_null() ? "It is fine." : to_text(simulation::example_of(schema, "Fine.")),

@@ -14,7 +14,8 @@ constexpr std::size_t answers_in_group_min = 3;
 /// The groups that the call belongs to, the narrowest first.
 std::array<std::string, 3> groups_of(const gateway::call& call) {
   const auto& chat = call.request.chat;
-  const auto* const form = call.request.is_embedding() ? "vector" : chat.schema.empty() ? "prose" : "json";
+  const auto* const reply_form = chat.schema.empty() ? "prose" : "json";
+  const auto* const form = call.request.is_embedding() ? "vector" : reply_form;
   return {kind_of(call), fmt::format("{} {} {}", call.model, form, chat.binding),
           fmt::format("{} {}", call.model, form)};
 }
