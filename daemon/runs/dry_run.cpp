@@ -45,8 +45,9 @@ struct dry_run_state {
   pilot_pass pass = pilot_pass::none;
   /// What the pilot's calls have really taken, of those that were met.
   gateway::forecast piloted{totals.unanswered.side};
-  /// The kind of the current group's first call; and by that, the groups that the pilot sampled.
+  /// The kind of the current group's first call.
   std::string first_kind;
+  /// The groups that the pilot sampled, by the kind of their first call.
   std::map<std::string, sample_scaling> samples;
 };
 

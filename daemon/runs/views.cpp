@@ -42,7 +42,7 @@ std::optional<double> projected_usd(const store::reader& journal, const store::r
     return left ? std::optional{totals.charged().usd() + *left} : std::nullopt;
   }
   if (run.design.contains("projects_by_units")) {
-    // Until then, the units under way have spent too large a share of the money.
+    // Early on, units that have not ended hold much of the spending, which would inflate the projection.
     const auto ended = totals.units_done + totals.units_failed;
     if (ended < std::min<std::int64_t>(run.units_total / 10, 2000) || ended == 0) {
       return std::nullopt;
