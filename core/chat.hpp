@@ -51,8 +51,6 @@ struct conversation_step {
   std::size_t message = 0;
   std::size_t bytes = 0;
   bool is_last = true;
-  /// How many calls later the same schema is next used, or 0 if it is not.
-  std::size_t calls_to_same_schema = 0;
 };
 
 struct chat_request {
@@ -72,6 +70,9 @@ struct chat_request {
   std::optional<runtime_model> model_override;
   /// Set if it is one of a series of calls that each extend the one before.
   std::optional<conversation_step> step;
+  /// The prompt gives the form of the reply, and the caller asks again if the reply lacks it. So the schema
+  /// may be left out, where it would keep the call from the prompt cache. This does not change the key.
+  bool is_schema_optional = false;
 };
 
 /// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider marked it as

@@ -27,7 +27,7 @@ struct route : config::model_entry {
 struct cache_plan {
   /// The messages that end a prefix to read or write. That of `chat_request::step` ends at the step's byte.
   std::vector<std::size_t> marked_messages;
-  /// Calls with the same one are sent to the same cache.
+  /// Calls with the same one are sent to the same cache. It is empty if the prompt is too short to cache.
   std::string routing_key;
 };
 
@@ -55,6 +55,8 @@ struct request {
   std::optional<cache_plan> cache;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }
+  /// Providers put a schema before the messages, so calls with different schemas share no cached prefix.
+  bool sends_schema() const { return !chat.schema.empty() && !(cache && chat.is_schema_optional); }
 };
 
 /// A model's answer, independent of any provider's wire format.

@@ -64,7 +64,9 @@ token_usage likely_usage(const request& request, const config::model_rules& rule
   token_usage usage{.output = std::min(demand.output_tokens_max, assumed.reply_tokens_max)};
   const auto cached = cached_messages(chat, side);
   auto& cached_tokens = side == estimate_bound::low ? usage.cached_input : usage.cache_write;
-  (cached > 0 ? cached_tokens : usage.input) += tokens_in(chat.schema, assumed);
+  if (side == estimate_bound::high || !chat.is_schema_optional) {
+    (cached > 0 ? cached_tokens : usage.input) += tokens_in(chat.schema, assumed);
+  }
   for (std::size_t i = 0; i < chat.messages.size(); ++i) {
     auto& tokens = i < cached ? cached_tokens : usage.input;
     tokens += tokens_in(chat.messages[i].text, assumed) + (side == estimate_bound::low ? 0 : 8);

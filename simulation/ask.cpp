@@ -116,6 +116,7 @@ task<chat_reply> ask(model_context& ctx, chat_request request, draw label, reply
           : unusable_reply{mistake->fault, fmt::format("The model's reply was unusable {} times. {}",
                                                        repairs_max + 1, mistake->sentence)};
     }
+    request.is_schema_optional = false;
     if (!reply.text.empty() && reply.end != ending::garbled) {
       request.messages.push_back({role::assistant, reply.text});
       request.messages.push_back(

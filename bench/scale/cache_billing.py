@@ -51,6 +51,10 @@ class Usage:
     read: int
     written: int
 
+    @property
+    def tokens(self) -> int:
+        return self.plain + self.read + self.written
+
     def cost(self, rules: CacheRules) -> float:
         """In tokens at the plain price."""
         return self.plain + self.read * READ_PRICE + self.written * rules.write_price

@@ -23,9 +23,8 @@ OPEN_ANSWER = (
     "It would suit my mornings, since I usually leave in a hurry and my coffee is cold by the time I get "
     "to it. I am less sure about cleaning it, and I already own something that does most of this."
 )
-SCHEMA_IN_PROMPT = "following this schema:\n"
 # Lines that give the form of the reply, and no part of a question.
-INSTRUCTIONS = ("Reply with", "Reply in", "Write it as JSON", '{"type"')
+INSTRUCTIONS = ("Reply with", "Reply in", "Write it as JSON")
 
 # What a call tells the model: the person's columns, and each line of the questions and the earlier answers.
 Content = tuple[str, ...]
@@ -52,12 +51,11 @@ def example_of(schema: Any, draw: int) -> Any:
     return schema["enum"][draw % len(schema["enum"])] if "enum" in schema else 20
 
 
-def reply_to(request: Any) -> str:
-    """Depends on the content alone, so that builds which ask the same get the same answers."""
-    _, has_schema, schema_text = texts_of(request)[-1][1].partition(SCHEMA_IN_PROMPT)
-    schema = json.loads(schema_text) if has_schema else schema_of(request)
-    draw = zlib.crc32(repr(content_of(request)).encode())
-    return json.dumps(example_of(schema, draw)) if schema else OPEN_ANSWER
+def reply_to(request: Any, replies: dict[Content, str]) -> str:
+    """Repeats the reply that this content has had, so that a build which sends no schema gets the same."""
+    content, schema = content_of(request), schema_of(request)
+    draw = zlib.crc32(repr(content).encode())
+    return replies.setdefault(content, json.dumps(example_of(schema, draw)) if schema else OPEN_ANSWER)
 
 
 def reply_body(rules: CacheRules, text: str, usage: Usage) -> Any:
@@ -72,14 +70,16 @@ def reply_body(rules: CacheRules, text: str, usage: Usage) -> Any:
     return {
         "choices": [{"finish_reason": "stop", "message": {"role": "assistant", "content": text}}],
         "usage": {
-            "prompt_tokens": usage.plain + usage.read + usage.written,
+            "prompt_tokens": usage.tokens,
             "prompt_tokens_details": {"cached_tokens": usage.read, "cache_write_tokens": usage.written},
             "completion_tokens": 5,
         },
     }
 
 
-def caching_provider(rules: CacheRules, calls: list[tuple[Content, Usage]]) -> type[PythonProvider]:
+def caching_provider(
+    rules: CacheRules, calls: list[tuple[Content, Usage]], replies: dict[Content, str]
+) -> type[PythonProvider]:
     cache = PromptCache(rules)
 
     class CachingProvider(PythonProvider):
@@ -87,17 +87,17 @@ def caching_provider(rules: CacheRules, calls: list[tuple[Content, Usage]]) -> t
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             usage = cache.serve(request, LATENCY_S)
             calls.append((content_of(request), usage))
-            self.send_json(reply_body(rules, reply_to(request), usage))
+            self.send_json(reply_body(rules, reply_to(request, replies), usage))
 
     return CachingProvider
 
 
-def config_for(rules: CacheRules, base_url: str, model_rules: str) -> str:
+def config_for(rules: CacheRules, base_url: str) -> str:
     """Plain input costs $1 a million tokens, and output nothing."""
     return (
         f"[providers.lab]\napi = '{rules.api}'\nbase_url = '{base_url}'\napi_key_env = 'LAB_KEY'\n"
         f"[prices.'lab/model']\ninput = 1\ncached_input = {READ_PRICE}\ncache_write = {rules.write_price}\n"
-        f"output = 0\n[models.'lab/model']\ncache_marks = '{rules.marks}'\n{model_rules}\n"
+        f"output = 0\n[models.'lab/model']\ncache_marks = '{rules.marks}'\n"
     )
 
 
@@ -127,12 +127,13 @@ class Survey:
 
 
 def run(
-    survey: Survey, rules: CacheRules, programs: Path, model_rules: str = ""
-) -> tuple[float, Counter[Content]]:
-    """The input cost in tokens at the plain price, and what the calls told the model."""
+    survey: Survey, rules: CacheRules, programs: Path, replies: dict[Content, str]
+) -> tuple[list[Usage], Counter[Content]]:
+    """What the calls used, and what they told the model."""
     calls: list[tuple[Content, Usage]] = []
-    with python_provider(caching_provider(rules, calls)) as provider, testbed(provider, 256, programs) as bed:
-        (bed.home / "config.toml").write_text(config_for(rules, provider.base_url, model_rules))
+    handler = caching_provider(rules, calls, replies)
+    with python_provider(handler) as provider, testbed(provider, 256, programs) as bed:
+        (bed.home / "config.toml").write_text(config_for(rules, provider.base_url))
         survey.write(bed.home, has_show=True)
         try:
             estimate = bed.ask("estimate", "experiment.toml")["cost_usd"]
@@ -145,23 +146,24 @@ def run(
     assert len(calls) == len(survey.people) * len(CONCEPTS) * len(survey.questions)
     assert math.isclose(spent_usd, cost / 1e6, rel_tol=1e-3), "The daemon's account differs from the bill."
     assert programs != PROGRAMS or estimate["low"] <= spent_usd <= estimate["high"], (estimate, spent_usd)
-    return cost, Counter(content for content, _ in calls)
+    return [usage for _, usage in calls], Counter(content for content, _ in calls)
 
 
 def compare(survey: Survey, rules: CacheRules, earlier_programs: Path) -> str:
-    before, asked_before = run(survey, rules, earlier_programs)
-    shares = []
-    for model_rules in ("", "json_schema = false"):
-        cost, asked = run(survey, rules, PROGRAMS, model_rules)
-        assert asked == asked_before, "The builds differ in a question, an option or an earlier answer."
-        shares.append(f"{cost / before:.2f}")
-    return f"{before / len(survey.people):,.0f}: {', '.join(shares)}"
+    replies: dict[Content, str] = {}
+    used_before, asked_before = run(survey, rules, earlier_programs, replies)
+    used, asked = run(survey, rules, PROGRAMS, replies)
+    assert asked == asked_before, "The builds differ in a question, an option or an earlier answer."
+    before = sum(usage.cost(rules) for usage in used_before)
+    cost = sum(usage.cost(rules) for usage in used)
+    too_short = sum(usage.tokens for usage in used if usage.tokens < rules.tokens_min)
+    return f"{before / len(survey.people):,.0f}: {cost / before:.2f} ({too_short / before:.2f})"
 
 
 def main() -> None:
     earlier_programs = Path(sys.argv[1]).resolve()
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 2
-    print("A person's earlier cost in plain tokens: today's share of it, and that with json_schema = false.")
+    print("A person's earlier cost in plain tokens: today's share of it (that of calls too short to cache).")
     print(f"| Survey | Persona | {' | '.join(rules.name for rules in MODELS)} |")
     for name, questions in QUESTIONNAIRES.items():
         for persona, answers in PERSONAS.items():

@@ -63,7 +63,7 @@ http_request encode(const route& route, const request& request) {
     body["thinking"]["type"] = "adaptive";
     body["output_config"]["effort"] = sent.effort;
   }
-  if (!request.chat.schema.empty() && route.rules.json_schema) {
+  if (request.sends_schema() && route.rules.json_schema) {
     body["output_config"]["format"] = {{"type", "json_schema"},
                                        {"schema", without_limits(json::parse(request.chat.schema))}};
   }

@@ -47,7 +47,7 @@ http_request encode_chat(const route& route, const request& request) {
   if (rules.seed) {
     body["seed"] = request.seed;
   }
-  if (!request.chat.schema.empty() && rules.json_schema) {
+  if (request.sends_schema() && rules.json_schema) {
     body["response_format"] = {
         {"type", "json_schema"},
         {"json_schema",

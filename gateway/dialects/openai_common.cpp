@@ -39,7 +39,7 @@ json common_fields(const route& route, const request& request, const sent_settin
   if (should_stream(route, request)) {
     body["stream"] = true;
   }
-  if ((request.cache || request.chat.shared_messages > 0) &&
+  if ((request.cache ? !request.cache->routing_key.empty() : request.chat.shared_messages > 0) &&
       (rules.cache_marks == key || rules.cache_marks == breakpoint)) {
     body["prompt_cache_key"] =
         request.cache ? request.cache->routing_key : routing_key_for(request.chat.messages.front().text);

@@ -30,7 +30,7 @@ http_request encode(const route& route, const request& request) {
   if (!sent.effort.empty()) {
     body["reasoning"]["effort"] = sent.effort;
   }
-  if (!request.chat.schema.empty() && rules.json_schema) {
+  if (request.sends_schema() && rules.json_schema) {
     body["text"]["format"] = {{"type", "json_schema"},
                               {"name", "reply"},
                               {"schema", parse_own_json(request.chat.schema)},

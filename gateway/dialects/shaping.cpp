@@ -50,7 +50,7 @@ std::vector<shaped_turn> shape_turns(const request& request, const config::model
       add_turn(turns, {speaker, text, marked_bytes(i), pictures}, rules);
     }
   }
-  if (!chat.schema.empty() && !rules.json_schema) {
+  if (request.sends_schema() && !rules.json_schema) {
     add_turn(turns, {role::user, "Reply with JSON and nothing else, following this schema:\n" + chat.schema},
              rules);
   }

@@ -25,24 +25,39 @@ prompt_cache::duration prefix_lifetime(const route& route) {
 }
 
 /// No Claude caches fewer than 512 tokens, and no GPT fewer than 1,024. Our count may be a quarter too low.
-bool may_cache_shared_messages(const call& call) {
-  const auto& chat = call.request.chat;
+bool may_cache(const call& call, std::size_t first_messages) {
   std::size_t tokens = 0;
-  for (const auto& turn : std::span{chat.messages}.first(chat.shared_messages)) {
+  for (const auto& turn : std::span{call.request.chat.messages}.first(first_messages)) {
+    if (!turn.pictures.empty()) {
+      return true;
+    }
     tokens += approximate_tokens(turn.text);
   }
   return tokens >= (cache_rule_of(*call.route) == config::cache_rule::cache_control ? 384U : 768U);
 }
 
-/// By message, the hash of the prefix that a mark on it would end. Providers put a schema before the
-/// messages.
+/// The schema that the provider will put before the messages, or "".
+std::string_view leading_schema(const call& call) {
+  const auto& chat = call.request.chat;
+  return call.route->rules.json_schema && !chat.is_schema_optional ? chat.schema : std::string_view{};
+}
+
+/// OpenAI spreads a busy key over several caches, so a key covers no more calls than can gain from it.
+std::string routing_key_of(const call& call) {
+  const auto& chat = call.request.chat;
+  if (may_cache(call, chat.shared_messages)) {
+    return routing_key_for(chat.messages.front().text);
+  }
+  return may_cache(call, chat.messages.size()) ? routing_key_for(call.run + call.unit) : "";
+}
+
+/// By message, the hash of the prefix that a mark on it would end.
 std::vector<prompt_cache::prefix_hash> prefix_hashes(const call& call) {
   const auto& chat = call.request.chat;
   const auto extended = [](prompt_cache::prefix_hash prefix, std::string_view text) {
     return prefix * 1'000'003 + std::hash<std::string_view>{}(text);
   };
-  auto prefix = extended(extended(0, call.run), call.model);
-  prefix = call.route->rules.json_schema ? extended(prefix, chat.schema) : prefix;
+  auto prefix = extended(extended(extended(0, call.run), call.model), leading_schema(call));
   std::vector<prompt_cache::prefix_hash> hashes;
   for (const auto& turn : chat.messages) {
     for (const auto& shown : turn.pictures) {
@@ -63,15 +78,6 @@ std::size_t markable_message(const call& call, std::size_t index) {
   return is_refused && index > 0 ? index - 1 : index;
 }
 
-/// How many calls later the conversation can first read what this call writes, or 0 if it never can.
-std::size_t calls_to_next_read(const call& call) {
-  const auto& step = call.request.chat.step;
-  if (!step || step->is_last) {
-    return 0;
-  }
-  return call.route->rules.json_schema ? step->calls_to_same_schema : 1;
-}
-
 }  // namespace
 
 bool prompt_cache::applies_to(const call& call) {
@@ -81,7 +87,7 @@ bool prompt_cache::applies_to(const call& call) {
 
 std::optional<prompt_cache::prefix_hash> prompt_cache::unwritten_shared_prefix(time_point now,
                                                                                const call& call) const {
-  if (!applies_to(call) || !may_cache_shared_messages(call)) {
+  if (!applies_to(call) || !may_cache(call, call.request.chat.shared_messages)) {
     return std::nullopt;
   }
   const auto prefix = prefix_hashes(call)[markable_message(call, call.request.chat.shared_messages - 1)];
@@ -90,9 +96,7 @@ std::optional<prompt_cache::prefix_hash> prompt_cache::unwritten_shared_prefix(t
 
 cache_plan prompt_cache::plan(time_point now, const call& call, duration waited) const {
   const auto& chat = call.request.chat;
-  // OpenAI spreads a busy key over several caches, so a key covers no more calls than can gain from it.
-  cache_plan result{.routing_key = routing_key_for(
-                        may_cache_shared_messages(call) ? chat.messages.front().text : call.run + call.unit)};
+  cache_plan result{.routing_key = routing_key_of(call)};
   auto& marked = result.marked_messages;
   if (chat.shared_messages > 0) {
     marked.push_back(markable_message(call, chat.shared_messages - 1));
@@ -104,9 +108,9 @@ cache_plan prompt_cache::plan(time_point now, const call& call, duration waited)
   if (longest != hashes.rend()) {
     marked.push_back(hashes.rend() - longest - 1);
   }
-  if (const auto calls = calls_to_next_read(call);
-      calls > 0 && waited * static_cast<int>(calls) < prefix_lifetime(*call.route)) {
-    marked.push_back(markable_message(call, chat.step.value().message));
+  if (chat.step && !chat.step->is_last && leading_schema(call).empty() &&
+      waited < prefix_lifetime(*call.route)) {
+    marked.push_back(markable_message(call, chat.step->message));
   }
   return result;
 }

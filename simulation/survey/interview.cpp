@@ -47,16 +47,16 @@ void interview::set_shared(bool is_shared) {
 }
 
 task<std::vector<response>> interview::ask_page(simulation::context& ctx,
-                                                std::vector<posed_question> questions,
-                                                std::span<const page> later) {
+                                                std::vector<posed_question> questions, bool has_more) {
   const auto& first = *questions.front().source;
   order_.concept_id = first.is_per_concept() ? stimuli_->front().id : "";
   shown_page page{questions, *stimuli_, order_};
   auto conversation = with_page(page, first);
   auto request = conversation;
   request.schema = page.schema();
-  request.step.value().is_last = later.empty();
-  request.step.value().calls_to_same_schema = calls_to_schema(request.schema, later);
+  request.step.value().is_last = !has_more;
+  // A lone question has no conversation to cache.
+  request.is_schema_optional &= has_more || conversation_.step.has_value();
 
   failure_.reset();
   try {
@@ -118,10 +118,11 @@ void interview::recall(std::vector<posed_question> questions, std::span<const re
 
 chat_request interview::with_page(const shown_page& page, const question& first) const {
   const bool shows_concept = !has_shown_stimuli_ && first.is_per_concept();
-  auto [text, remembered_bytes] =
+  auto [text, remembered_bytes, has_json_form] =
       page.prompt(state_.setup.prompts, shows_concept ? stimuli_->front().text : "", !has_shown_stimuli_);
   const auto dropped_bytes = text.size() - remembered_bytes;
   auto request = conversation_;
+  request.is_schema_optional = has_json_form;
   if (auto& last = request.messages.back(); last.speaker == role::user) {
     last.text += "\n\n" + text;
   } else {
@@ -135,20 +136,6 @@ chat_request interview::with_page(const shown_page& page, const question& first)
   }
   page.show_pictures(request, *stimuli_, !has_shown_stimuli_);
   return request;
-}
-
-std::size_t interview::calls_to_schema(const std::string& schema, std::span<const page> later) {
-  const auto next = std::ranges::find_if(later, [&](const page& questions) {
-    const auto [entry, is_new] = later_schemas_.try_emplace(questions.front());
-    if (is_new) {
-      std::vector<posed_question> posed;
-      std::ranges::transform(questions, std::back_inserter(posed),
-                             [](const question* each) { return posed_question{each}; });
-      entry->second = shown_page{std::move(posed), *stimuli_, order_}.schema();
-    }
-    return entry->second == schema;
-  });
-  return next == later.end() ? 0 : next - later.begin() + 1;
 }
 
 void interview::remember(chat_request request, const shown_page& page,

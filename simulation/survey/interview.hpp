@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "simulation/ask.hpp"
@@ -38,16 +37,15 @@ public:
   void turn_to(shared_stimuli about) {
     stimuli_ = std::move(about);
     has_shown_stimuli_ = false;
-    later_schemas_.clear();
   }
 
   /// Says whether other interviews repeat the conversation so far, and go on to the same questions.
   void set_shared(bool is_shared);
 
   /// Asks the questions in one call, and returns a row for each. A row with no valid answer says why, and the
-  /// interview can continue. `later` has the pages that may follow, which decide what is worth caching.
+  /// interview can continue. `has_more` says that another page may follow, so that this one is worth caching.
   task<std::vector<response>> ask_page(simulation::context& ctx, std::vector<posed_question> questions,
-                                       std::span<const page> later = {});
+                                       bool has_more = false);
   /// Asks one question. Throws `simulation::unusable_reply` if no valid answer comes.
   task<response> ask(simulation::context& ctx, const question& question);
   /// Adds a page's stored rows to the conversation, as if `ask_page` had just returned them.
@@ -60,8 +58,6 @@ private:
   /// The conversation so far, and then the page, whose first question is `first`. Its `step` says where the
   /// part that is remembered ends.
   chat_request with_page(const shown_page& page, const question& first) const;
-  /// See `conversation_step`.
-  std::size_t calls_to_schema(const std::string& schema, std::span<const page> later);
   /// Turns the row's words into a point or an option.
   task<> rate(simulation::context& ctx, const posed_question& question, response& row);
   /// `request` is the one that the rows answer.
@@ -73,8 +69,6 @@ private:
   display_order order_;
   shared_stimuli stimuli_;
   bool has_shown_stimuli_ = false;
-  /// By a page's first question.
-  std::map<const question*, std::string> later_schemas_;
   std::optional<simulation::unusable_reply> failure_;
 };
 

@@ -213,15 +213,17 @@ shown_page::page_prompt shown_page::lone_prompt(const simulation::prompt_set& pr
                                                               : only.text + '\n' + grid->row;
   }
   values["concept"] = concept_text;
-  values["json_form"] = form_for(question, only.labels).outline;
+  const auto& outline = form_for(question, only.labels).outline;
+  values["json_form"] = outline;
   auto text = prompts.render("question", values);
+  const bool has_json_form = !outline.empty() && contains(text, outline);
 
   values["json_form"] = "";
   values["omits_instruction"] = !instruction_explains_answer(question);
   const auto remembered = prompts.render("question", std::move(values));
   // A user's template may not have the instruction at its end.
   const auto bytes = text.starts_with(remembered) ? remembered.size() : text.size();
-  return {std::move(text), bytes};
+  return {std::move(text), bytes, has_json_form};
 }
 
 shown_page::page_prompt shown_page::prompt(const simulation::prompt_set& prompts,
@@ -246,9 +248,9 @@ shown_page::page_prompt shown_page::prompt(const simulation::prompt_set& prompts
     values["is_grid"] = index - first > 1;
     blocks.push_back({{"text", prompts.render("question", std::move(values))}});
   }
-  const auto text =
-      prompts.render("page", {{"questions", std::move(blocks)}, {"json_form", page_outline(page_schema())}});
-  return {text, text.size()};
+  const auto outline = page_outline(page_schema());
+  const auto text = prompts.render("page", {{"questions", std::move(blocks)}, {"json_form", outline}});
+  return {text, text.size(), contains(text, outline)};
 }
 
 bool shown_page::is_forgotten() const {

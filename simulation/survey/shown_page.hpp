@@ -38,6 +38,8 @@ public:
     std::string text;
     /// Later calls repeat this much of it. The rest only says what form the reply is to have.
     std::size_t remembered_bytes = 0;
+    /// It outlines the JSON to reply with. A user's template may not.
+    bool has_json_form = false;
   };
 
   /// Opens with `concept_text`, if any. A question in words lists the concepts only if `lists_concepts`.

@@ -200,8 +200,7 @@ private:
   task<> ask_pages(context& ctx, survey::interview& interview, survey::timing ask, const json& start,
                    std::vector<json>& rows) const {
     const auto pages = pages_of(plan_.settings.questions, ask);
-    for (std::span<const survey::page> later{pages}; const auto& page : pages) {
-      later = later.subspan(1);
+    for (const auto& page : pages) {
       std::vector<survey::posed_question> questions;
       std::vector<survey::response> responses;
       for (const auto* question : page) {
@@ -209,7 +208,7 @@ private:
         responses.push_back({.question_id = question->id, .missing = no_reply_name});
       }
       try {
-        responses = co_await interview.ask_page(ctx, std::move(questions), later);
+        responses = co_await interview.ask_page(ctx, std::move(questions), &page != &pages.back());
       } catch (const simulation::no_reply&) {
         // Ignored: the page's answers stay missing.
       }

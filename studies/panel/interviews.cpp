@@ -185,7 +185,7 @@ private:
         save_rows();
         co_await ctx_.checkpoint({{"saved", rows_}});
       }
-      auto answers = co_await interview_.ask_page(ctx_, questions, pages.subspan(1));
+      auto answers = co_await interview_.ask_page(ctx_, questions, pages.size() > 1);
       record(questions, answers);
       std::ranges::move(answers, std::back_inserter(rows_));
       first_failure = first_failure ? first_failure : interview_.failure();

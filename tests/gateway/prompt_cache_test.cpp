@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "core/text.hpp"
 #include "gateway/forecast.hpp"
 #include "tests/gateway/routes.hpp"
 
@@ -16,8 +17,8 @@ using ::testing::IsEmpty;
 constexpr prompt_cache::time_point first_call_time{1h};
 
 /// The call that follows that many answers. The last 7 bytes of its question are not remembered.
-call interview_call(std::string_view model, std::size_t answers, std::string schema,
-                    std::size_t calls_to_same_schema, std::string_view config = "") {
+call interview_call(std::string_view model, std::size_t answers, std::string schema, bool is_last = false,
+                    std::string_view config = "") {
   auto request = request_of({{role::system, std::string(5000, 'p')}});
   auto& chat = request.chat;
   for (std::size_t number = 0; number < answers; ++number) {
@@ -25,7 +26,8 @@ call interview_call(std::string_view model, std::size_t answers, std::string sch
   }
   chat.messages.push_back({role::user, "Why? Reply."});
   chat.schema = std::move(schema);
-  chat.step = {chat.messages.size() - 1, 4, false, calls_to_same_schema};
+  chat.step = {chat.messages.size() - 1, 4, is_last};
+  chat.is_schema_optional = true;
   return {.run = "run",
           .unit = "unit",
           .model = std::string{model},
@@ -41,32 +43,64 @@ std::vector<std::size_t> marks_when_sent(prompt_cache& cache, call sent, prompt_
 
 constexpr std::string_view claude_model = "anthropic/claude-sonnet-5";
 
-TEST(prompt_cache, a_call_reads_and_writes_only_for_calls_with_its_schema) {
-  prompt_cache cache;
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 0, "1", 2)), ElementsAre(1));
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 1, "2", 0)), IsEmpty());
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 2, "1", 30)), ElementsAre(1, 5));
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 32, "1", 0)), ElementsAre(5));
+call with_required_schema(call sent) {
+  sent.request.chat.is_schema_optional = false;
+  return sent;
 }
 
-TEST(prompt_cache, a_schema_in_the_prompt_does_not_divide_the_cache) {
-  constexpr std::string_view config = "[models.'*']\njson_schema = false";
+TEST(prompt_cache, a_call_reads_the_one_before_whatever_its_schema_and_the_last_writes_nothing) {
   prompt_cache cache;
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 0, "1", 0, config)), ElementsAre(1));
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 1, "2", 0, config)), ElementsAre(1, 3));
+  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 0, "1")), ElementsAre(1));
+  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 1, "2")), ElementsAre(1, 3));
+  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 2, "3", true)), ElementsAre(3));
+}
+
+TEST(prompt_cache, a_call_whose_schema_comes_before_its_messages_neither_reads_nor_writes) {
+  prompt_cache cache;
+  marks_when_sent(cache, interview_call(claude_model, 0, "1"));
+  EXPECT_THAT(marks_when_sent(cache, with_required_schema(interview_call(claude_model, 1, "1"))), IsEmpty());
+  constexpr std::string_view in_prompt = "[models.'*']\njson_schema = false";
+  EXPECT_THAT(
+      marks_when_sent(cache, with_required_schema(interview_call(claude_model, 1, "1", false, in_prompt))),
+      ElementsAre(1, 3));
+}
+
+TEST(prompt_cache, a_schema_is_left_out_only_if_it_is_optional_and_the_call_uses_the_cache) {
+  const auto has_schema = [](call sent, bool uses_cache) {
+    if (uses_cache) {
+      sent.request.cache = prompt_cache{}.plan(first_call_time, sent, {});
+    }
+    return contains(to_text(body_for(*sent.route, sent.request)), "the_property");
+  };
+  for (const auto* config : {"", "[models.'*']\njson_schema = false"}) {
+    for (const auto* model : {"anthropic/claude-sonnet-5", "openai/gpt-6-luna", "openai/gpt-5.4"}) {
+      const auto sent = interview_call(model, 1, R"({"properties":{"the_property":{}}})", false, config);
+      EXPECT_FALSE(has_schema(sent, true)) << model;
+      EXPECT_TRUE(has_schema(sent, false)) << model;
+      EXPECT_TRUE(has_schema(with_required_schema(sent), true)) << model;
+    }
+  }
+}
+
+TEST(prompt_cache, a_prompt_that_is_too_short_to_cache_has_no_routing_key) {
+  auto sent = interview_call("openai/gpt-5.4", 1, "");
+  EXPECT_NE(prompt_cache{}.plan(first_call_time, sent, {}).routing_key, "");
+  sent.request.chat.messages.front().text = "A short persona.";
+  sent.request.cache = prompt_cache{}.plan(first_call_time, sent, {});
+  EXPECT_FALSE(body_for(*sent.route, sent.request).contains("prompt_cache_key"));
 }
 
 TEST(prompt_cache, nothing_is_marked_that_has_expired_or_would_before_it_is_read) {
   prompt_cache cache;
-  const auto first = interview_call(claude_model, 0, "1", 3);
-  EXPECT_THAT(cache.plan(first_call_time, first, 2min).marked_messages, IsEmpty());
+  const auto first = interview_call(claude_model, 0, "1");
+  EXPECT_THAT(cache.plan(first_call_time, first, 6min).marked_messages, IsEmpty());
   EXPECT_THAT(marks_when_sent(cache, first), ElementsAre(1));
-  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 3, "1", 0), 6min), IsEmpty());
+  EXPECT_THAT(marks_when_sent(cache, interview_call(claude_model, 3, "1", true), 6min), IsEmpty());
 }
 
 TEST(prompt_cache, only_a_long_shared_prefix_that_is_not_cached_makes_calls_wait) {
   prompt_cache cache;
-  auto sibling = interview_call("openai/gpt-6-luna", 1, "1", 0);
+  auto sibling = interview_call("openai/gpt-6-luna", 1, "1", true);
   sibling.request.chat.shared_messages = 3;
   EXPECT_TRUE(cache.unwritten_shared_prefix(first_call_time, sibling));
   // The shared text ends with the assistant's words, which take no breakpoint.
@@ -76,12 +110,12 @@ TEST(prompt_cache, only_a_long_shared_prefix_that_is_not_cached_makes_calls_wait
 
   sibling.request.chat.messages.front().text = "A short persona.";
   EXPECT_FALSE(cache.unwritten_shared_prefix(first_call_time, sibling));
-  EXPECT_FALSE(prompt_cache::applies_to(interview_call("ollama/qwen3", 1, "1", 1)));
+  EXPECT_FALSE(prompt_cache::applies_to(interview_call("ollama/qwen3", 1, "1")));
 }
 
 TEST(prompt_cache, a_mark_stands_before_the_text_that_is_not_remembered) {
   const auto question_sent_to = [](std::string_view model) {
-    auto sent = interview_call(model, 0, "", 1);
+    auto sent = interview_call(model, 0, "");
     sent.request.cache = prompt_cache{}.plan(first_call_time, sent, {});
     return to_text(body_for(*sent.route, sent.request).at("messages").back().at("content"));
   };
@@ -96,7 +130,7 @@ TEST(prompt_cache, a_mark_stands_before_the_text_that_is_not_remembered) {
 
 TEST(forecast, counts_a_conversation_as_read_or_written_only_if_it_is_long_enough_to_cache) {
   const auto share_of_plain_cost = [](estimate_bound side, std::size_t persona_bytes) {
-    auto sent = interview_call(claude_model, 1, "", 1);
+    auto sent = interview_call(claude_model, 1, "");
     sent.request.chat.messages.front().text.resize(persona_bytes);
     forecast cached{side};
     cached.add(sent.request, *sent.route, 1);

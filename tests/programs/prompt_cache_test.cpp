@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -49,9 +50,11 @@ public:
       is_read_[prefix] |= tokens_in(prefix) <= read;
     }
     lock.unlock();
-    call.answer({.text = schema.is_null() ? "It is fine." : to_text(simulation::example_of(schema, "Fine.")),
-                 .usage = usage});
+    call.answer({.text = reply_to(prompt, schema), .usage = usage});
   }
+
+  /// Whether the model writes JSON when only the prompt asks for it.
+  std::atomic<bool> follows_prompt = true;
 
   /// The cost of the input, as a share of what it would be with no cache.
   double share_billed() {
@@ -65,6 +68,13 @@ public:
   }
 
 private:
+  std::string reply_to(const std::string& prompt, const json& schema) const {
+    if (!schema.is_null()) {
+      return to_text(simulation::example_of(schema, "Fine."));
+    }
+    return follows_prompt && prompt.ends_with(R"({"answer": "..."})") ? R"({"answer": 1})" : "It is fine.";
+  }
+
   static std::int64_t tokens_in(const std::string& text) { return std::ssize(text) / 4; }
 
   std::mutex mutex_;
@@ -83,12 +93,15 @@ protected:
                      fmt::format("id,about\nu1,{}\n", join(strings(300, "I like coffee."), " ")));
   }
 
-  /// Checks that the estimate holds the cost, and that the account is the bill.
-  void run_study(std::string_view study, std::string_view tables) {
+  void write_study(std::string_view study, std::string_view tables) {
     env.folder.write("experiment.toml",
                      fmt::format("study = '{0}'\nmodel = 'lab/model'\nbudget_usd = 100\nmax_tokens = 20\n"
                                  "[data]\npeople = 'people.csv'\n{1}",
                                  study, tables));
+  }
+
+  /// Checks that the estimate holds the cost, and that the account is the bill.
+  void run() {
     const auto estimate = env.query({"estimate", "experiment.toml"}).at("cost_usd");
     const auto result = env.run();
     ASSERT_THAT(result, exits(0));
@@ -98,7 +111,7 @@ protected:
   }
 
   /// Asks a scale with each of these numbers of points about each concept.
-  void run_panel(int concepts, const std::vector<int>& points) {
+  void write_panel(int concepts, const std::vector<int>& points, std::string_view more_tables = "") {
     std::string rows = "id,text\n";
     for (int number = 0; number < concepts; ++number) {
       rows += fmt::format("c{0},A flask of {0} litres.\n", number + 1);
@@ -111,7 +124,7 @@ protected:
           "{1}\n",
           ++number, count);
     }
-    run_study("panel", tables);
+    write_study("panel", tables.append(more_tables));
   }
 
   billed_cache cache;
@@ -119,41 +132,68 @@ protected:
 };
 
 TEST_F(cached_survey, twenty_scales_about_three_concepts_cost_under_a_fifth_and_every_write_is_read) {
-  run_panel(3, std::vector(20, 5));
+  write_panel(3, std::vector(20, 5));
+  run();
   EXPECT_EQ(env.provider.calls(), 60);
   EXPECT_LT(cache.share_billed(), 0.2);
   EXPECT_EQ(cache.prefixes_never_read(), 0);
 }
 
 TEST_F(cached_survey, a_persona_is_written_once_for_its_concepts) {
-  run_panel(3, {5});
+  write_panel(3, {5});
+  run();
   EXPECT_NEAR(cache.share_billed(), (1.25 + 0.1 + 0.1) / 3, 0.03);
 }
 
-TEST_F(cached_survey, questions_that_share_no_schema_write_nothing) {
-  run_panel(1, {5, 7, 4});
-  EXPECT_EQ(cache.share_billed(), 1);
-}
-
-TEST_F(cached_survey, a_question_reads_past_those_with_other_schemas) {
-  run_panel(1, {5, 7, 4, 5});
-  EXPECT_NEAR(cache.share_billed(), (1.25 + 1 + 1 + 0.1) / 4, 0.03);
+TEST_F(cached_survey, questions_with_different_schemas_read_each_other) {
+  write_panel(1, {5, 7, 4, 5});
+  run();
+  EXPECT_EQ(env.provider.calls(), 4);
+  EXPECT_NEAR(cache.share_billed(), (1.25 + 0.1 + 0.1 + 0.1) / 4, 0.05);
   EXPECT_EQ(cache.prefixes_never_read(), 0);
 }
 
+TEST_F(cached_survey, a_reply_that_ignores_the_prompts_form_is_asked_for_again_under_the_schema) {
+  cache.follows_prompt = false;
+  write_panel(1, {5, 7});
+  ASSERT_THAT(env.run(), exits(0));
+  std::vector<bool> has_schema;
+  for (const auto& request : env.provider.chat_requests()) {
+    has_schema.push_back(request.body.contains("output_config"));
+  }
+  EXPECT_THAT(has_schema, ::testing::ElementsAre(false, true, false, true));
+}
+
+TEST_F(cached_survey, a_lone_question_keeps_its_schema) {
+  write_panel(1, {5});
+  run();
+  EXPECT_TRUE(env.provider.chat_requests().front().body.contains("output_config"));
+}
+
+TEST_F(cached_survey, a_template_that_does_not_give_the_form_keeps_its_schema) {
+  env.folder.write("question.mustache", "{{concept}} {{text}} Reply with a number.");
+  write_panel(1, {5, 7}, "[prompts]\nquestion = 'question.mustache'\n");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_EQ(env.provider.calls(), 2);
+  EXPECT_EQ(cache.share_billed(), 1);
+}
+
 TEST_F(cached_survey, a_conjoints_tasks_write_their_persona_once) {
-  run_study("conjoint",
-            "[conjoint]\nshow = ['about']\nproduct = 'Eggs'\ntasks = 10\nalternatives = 2\n"
-            "[conjoint.attributes]\nsize = ['small', 'large']\nprice = [2, 3, 4]\n");
+  write_study("conjoint",
+              "[conjoint]\nshow = ['about']\nproduct = 'Eggs'\ntasks = 10\nalternatives = 2\n"
+              "[conjoint.attributes]\nsize = ['small', 'large']\nprice = [2, 3, 4]\n");
+  run();
   EXPECT_LT(cache.share_billed(), 0.3);
 }
 
 TEST_F(cached_survey,
        a_later_call_keeps_a_questions_options_and_only_an_instruction_that_explains_the_answer) {
-  run_study("panel",
-            "[panel]\nshow = ['about']\nbaseline = 0\nquestions = [\n"
-            "{ id = 'a', text = 'Tea?', type = 'choice', options = ['Yes', 'No'], shuffle = false },\n"
-            "{ id = 'b', text = 'How much?', type = 'scale' },\n{ id = 'c', text = 'Why?', type = 'text' }]");
+  write_study(
+      "panel",
+      "[panel]\nshow = ['about']\nbaseline = 0\nquestions = [\n"
+      "{ id = 'a', text = 'Tea?', type = 'choice', options = ['Yes', 'No'], shuffle = false },\n"
+      "{ id = 'b', text = 'How much?', type = 'scale' },\n{ id = 'c', text = 'Why?', type = 'text' }]");
+  run();
   const auto turns = env.provider.chat_requests().back().turns();
   EXPECT_THAT(
       strings(turns.begin() + 1, turns.end()),
