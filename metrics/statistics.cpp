@@ -1,6 +1,7 @@
 #include "metrics/statistics.hpp"
 
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/special_functions/beta.hpp>
 
 #include <cmath>
 #include <numeric>
@@ -69,6 +70,10 @@ sampling_error crossed_error(std::span<const std::vector<double>> rows) {
   const auto variance = of_rows + of_columns;
   const auto spread = of_rows * of_rows / (height - 1) + of_columns * of_columns / column_freedom;
   return {std::sqrt(variance), spread > 0 ? variance * variance / spread : height - 1};
+}
+
+double beta_quantile(double alpha, double beta, double share) {
+  return boost::math::ibeta_inv(alpha, beta, share);
 }
 
 double kl_divergence(std::span<const double> p, std::span<const double> q) {

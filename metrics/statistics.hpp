@@ -64,6 +64,9 @@ inline constexpr std::size_t default_resamples = 9999;
 mean_estimate bootstrap_mean(std::span<const double> values, std::uint64_t seed,
                              std::size_t resamples = default_resamples, double level = default_level);
 
+/// The value below which that share of the beta distribution lies. The share may be 0.
+double beta_quantile(double alpha, double beta, double share);
+
 /// The Kullback-Leibler divergence in nats, as `scipy.stats.entropy(p, q)`. `p` and `q` must have the same
 /// size, and are normalised, so they may be counts. It is infinite if `q` is 0 where `p` is not, and NaN if
 /// either is all 0.

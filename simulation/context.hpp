@@ -101,6 +101,9 @@ public:
   /// Whether the run is only being estimated or piloted. Long work that leads to no call should then be
   /// skipped.
   virtual bool is_dry_run() const { return false; }
+  /// Whether it is an estimate that follows a pilot. That wants the calls that are likely, and not the fewest
+  /// and the most that there could be.
+  virtual bool follows_pilot() const { return false; }
   /// What the study's `import` stored under that name, or null.
   virtual json input(std::string_view name) = 0;
   /// The state of the unit's last checkpoint, or null.

@@ -208,6 +208,8 @@ public:
     }
   }
 
+  bool follows_pilot() const override { return state_.pilot != nullptr; }
+
   task<json> job(std::string name, std::function<json()>) override {
     co_return state_.journal.evaluation(actors::job_key(state_.plan, name));
   }
@@ -287,7 +289,21 @@ private:
     } catch (const unanswered_call&) {
       // Ignored: the forecast starts at this round.
     }
+    if (follows_pilot() && !cursor.is_finished()) {
+      co_await replay_answered_members(cursor.units());
+    }
     state_.only_replays = false;
+  }
+
+  /// So that the forecast can read their results.
+  task<> replay_answered_members(simulation::unit_group group) {
+    for (std::size_t i = 0; i < group.size; ++i) {
+      try {
+        co_await run_member(group.units_of(i), 1);
+      } catch (const unanswered_call&) {
+        // Ignored: the member has no result.
+      }
+    }
   }
 
   /// Members are not sampled, because their messages decide who is active in the next round.

@@ -10,6 +10,7 @@
 #include "studies/market/forecast.hpp"
 #include "studies/market/packed.hpp"
 #include "studies/market/pitch_search.hpp"
+#include "studies/market/projection.hpp"
 #include "studies/market/themes.hpp"
 
 namespace understudy::market {
@@ -126,13 +127,29 @@ simulation::round_plan plan_for(const std::shared_ptr<purchase_board>& board) {
               }};
 }
 
+/// The worlds that an estimate after a pilot has yet to count.
+struct worlds_to_project {
+  std::vector<unfinished_world> worlds;
+  placeholder side = placeholder::no;
+};
+
 /// Returns the reviews to find themes in, which come from each scenario's first world; or nothing if that
 /// world has failed.
 task<std::optional<std::vector<coded_row>>> run_world(simulation::context& ctx,
                                                       std::shared_ptr<const market_state> state,
-                                                      shared_scenario rules, std::size_t number) {
+                                                      shared_scenario rules, std::size_t number,
+                                                      std::shared_ptr<worlds_to_project> left) {
   const auto board = std::make_shared<purchase_board>(state, rules, number);
-  co_await ctx.run_rounds(plan_for(board));
+  auto plan = plan_for(board);
+  if (ctx.follows_pilot()) {
+    // Each world's projection needs the decisions of all of them.
+    plan.forecast = [=](std::size_t round, placeholder side) {
+      board->forecast_side = left->side = side;
+      left->worlds.push_back({rules, number, round});
+      return simulation::unit_group{};
+    };
+  }
+  co_await ctx.run_rounds(std::move(plan));
   if (!state->survey->settings.themes || number > 1 || board->forecast_side == placeholder::cheap) {
     co_return std::vector<coded_row>{};
   }
@@ -177,12 +194,13 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
                            40 * state->settings.rounds * scenarios.front()->terms.front()->offers.size();
   const auto at_once = std::clamp<std::size_t>(worlds_bytes_max / world_bytes, 1, worlds_at_once_max);
   std::vector<std::vector<coded_row>> reviews;
+  const auto left = std::make_shared<worlds_to_project>();
   bool has_failed = scenarios.size() < state->scenarios.size();
   for (std::size_t first = 0; first < count; first += at_once) {
     std::vector<task<std::optional<std::vector<coded_row>>>> worlds;
     for (auto index = first; index < std::min(count, first + at_once); ++index) {
       worlds.push_back(
-          run_world(ctx, state, scenarios[index % scenarios.size()], 1 + index / scenarios.size()));
+          run_world(ctx, state, scenarios[index % scenarios.size()], 1 + index / scenarios.size(), left));
     }
     for (auto& sample : co_await when_all(std::move(worlds))) {
       has_failed |= !sample;
@@ -190,6 +208,9 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
         reviews.push_back(std::move(*sample));
       }
     }
+  }
+  if (!left->worlds.empty()) {
+    co_await count_likely_calls(ctx, state, std::move(left->worlds), left->side);
   }
   if (!has_failed && !reviews.empty()) {
     co_await find_themes(ctx, state, std::move(reviews));

@@ -62,6 +62,30 @@ TEST(market, the_estimate_holds_the_cost_whatever_consumers_do) {
   }
 }
 
+TEST(market, a_pilot_narrows_the_estimate_and_it_still_holds_the_cost) {
+  const auto buy_if_told = [](const seen_decision& decision) {
+    return first_if(decision.draw("buys") <
+                    (decision.offers.front().number_after("bought it: ") > 0 ? 0.5 : 0.3));
+  };
+  for (const consumer_script& script :
+       std::vector<consumer_script>{never_buy, always_buy, buy_at_random, buy_if_told}) {
+    lab env;
+    write_market(
+        env, 150, flask_and_cup,
+        "rounds = 5\nworlds = 2\nfirst_buyers = 2\nadvertising = 0.05\ntalk = 0.3\nnetwork.ties = 4\n"
+        "[[market.scenarios]]\nname = 'cut'\nround = 2\nconcept = 'flask'\nprice = 20");
+    env.provider.set_script(consumers_who(script));
+    const auto plain = env.query({"estimate"});
+    const auto estimate = env.query({"estimate", "--pilot", "30"});
+    const auto status = env.run().document();
+    const auto& cost = estimate.at("cost_usd");
+    EXPECT_LE(cost.at("low"), status.at("spent_usd"));
+    EXPECT_GE(cost.at("high"), status.at("spent_usd"));
+    EXPECT_LT(cost.at("high"), 5 * cost.at("low").get<double>());
+    EXPECT_GT(plain.at("cost_usd").at("high"), 50 * plain.at("cost_usd").at("low").get<double>());
+  }
+}
+
 TEST(market, status_shows_the_round_and_chat_interviews_a_consumer) {
   lab env;
   write_market(env, 3, flask_and_cup, "advertising = 0\nfirst_buyers = ['u0']\nthemes = true",

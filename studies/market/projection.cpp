@@ -1,0 +1,251 @@
+#include "studies/market/projection.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <tuple>
+
+#include "core/cancellation.hpp"
+#include "metrics/statistics.hpp"
+#include "studies/market/consumer.hpp"
+
+namespace understudy::market {
+namespace {
+
+/// The extremes of 19 plays hold a twentieth 9 times in 10. More are made if they stay within this many
+/// rounds of one person.
+constexpr std::size_t plays_min = 19;
+constexpr std::size_t plays_max = 199;
+constexpr std::size_t person_rounds_max = 10'000'000;
+/// The rate of buying in all situations counts in each as this many decisions of its own.
+constexpr double pooled_decisions_max = 4;
+/// Plays are ranked by their cost, in which a review counts as about this many decisions.
+constexpr std::size_t review_cost = 2;
+
+/// People buy at different rates if a tie has told them, and if they have declined before.
+constexpr std::size_t situations = 4;
+using buying_chances = std::array<double, situations>;
+
+std::size_t situation_of(const knowledge& known) {
+  const bool is_told =
+      std::ranges::any_of(known.concepts, [](const known_concept& each) { return !each.buyers.empty(); });
+  return (is_told ? 2 : 0) + (known.knew_some_before ? 1 : 0);
+}
+
+/// A round, and a person who is active in it.
+using step_place = std::pair<std::size_t, person>;
+
+struct decision_count {
+  double made = 0;
+  double bought = 0;
+
+  void add(bool has_bought) {
+    ++made;
+    bought += has_bought ? 1 : 0;
+  }
+};
+
+struct planned_step {
+  person who = 0;
+  std::uint16_t round = 0;
+  bool is_first_buyer = false;
+
+  auto operator<=>(const planned_step&) const = default;
+};
+
+/// One way in which a world may end.
+struct played_world {
+  world market;
+  /// Those that have no answer yet, in ascending order.
+  std::vector<planned_step> new_steps;
+  /// Of those steps, in decisions.
+  std::size_t cost = 0;
+};
+
+/// What the answers so far say, and the plays that follow from them.
+class market_projection {
+public:
+  market_projection(simulation::context& ctx, std::shared_ptr<const market_state> state,
+                    std::vector<unfinished_world> worlds)
+      : state_{std::move(state)}, worlds_{std::move(worlds)} {
+    std::ranges::transform(worlds_, std::back_inserter(answered_),
+                           [&](const unfinished_world& each) { return read_answers(ctx, each); });
+  }
+
+  const market_state& state() const { return *state_; }
+  std::size_t world_count() const { return worlds_.size(); }
+
+  /// The number of the play whose cost, over all worlds, is at that end of the range.
+  std::size_t play_at(placeholder side) const {
+    const auto person_rounds = worlds_.size() * state_->people.size() * state_->settings.rounds;
+    std::vector<std::pair<std::size_t, std::size_t>> costs;
+    while (costs.size() < std::clamp(person_rounds_max / person_rounds, plays_min, plays_max)) {
+      std::size_t cost = 0;
+      for (std::size_t index = 0; index < worlds_.size(); ++index) {
+        cost += play(index, costs.size()).cost;
+      }
+      costs.emplace_back(cost, costs.size());
+    }
+    std::ranges::sort(costs);
+    const auto beyond = std::max<std::size_t>((costs.size() + 1) / 40, 1) - 1;
+    return costs[side == placeholder::cheap ? beyond : costs.size() - 1 - beyond].second;
+  }
+
+  /// Plays with one `number` have the same chances, and in each scenario the same luck.
+  played_world play(std::size_t index, std::size_t number) const {
+    const auto chances = chances_in(number);
+    played_world played{new_world(worlds_[index])};
+    auto& market = played.market;
+    for (std::size_t round = 0; round < market.rules().rounds(); ++round) {
+      cancellation_point();
+      for (const auto member : market.begin_round(round)) {
+        const auto who = static_cast<person>(member);
+        const auto answer = answered_[index].find({round, who});
+        const bool is_new = answer == answered_[index].end();
+        const auto bought = is_new ? guess(market, {round, who}, chances, number) : answer->second;
+        if (bought) {
+          market.add_purchase(who, *bought);
+        }
+        // Before its first change, a scenario's calls are the base's.
+        if (is_new && round >= market.rules().first_change) {
+          played.new_steps.push_back(
+              {who, static_cast<std::uint16_t>(round), market.seeded_concept(who).has_value()});
+          played.cost += 1 + (bought ? review_cost : 0);
+        }
+      }
+    }
+    std::ranges::sort(played.new_steps);
+    return played;
+  }
+
+  /// Makes the calls of a step that a play has guessed.
+  task<> take_step(simulation::context& ctx, const world& market, planned_step step) const {
+    const auto [who, round, is_first_buyer] = step;
+    const consumer asked{*state_, market, who};
+    const auto& bought = market.purchases()[who];
+    if (!is_first_buyer) {
+      const auto known = market.knowledge_of(who, round, state_->settings.memory);
+      co_await asked.decide(ctx, with_review_texts(asked.describe(ctx, known, round), known),
+                            known.knew_some_before);
+    }
+    if (bought.round == round) {
+      co_await asked.review(ctx, market.rules().terms[round]->offers[bought.concept_index]);
+    }
+  }
+
+private:
+  using answered_steps = std::map<step_place, std::optional<purchase>>;
+
+  world new_world(const unfinished_world& source) const {
+    return {state_->people, *source.rules, state_->survey->setup.seed, source.number};
+  }
+
+  answered_steps read_answers(simulation::context& ctx, const unfinished_world& source) {
+    answered_steps steps;
+    auto market = new_world(source);
+    for (std::size_t round = 0; round <= source.round; ++round) {
+      for (const auto member : market.begin_round(round)) {
+        const auto who = static_cast<person>(member);
+        const auto result = ctx.result_of(state_->step_of(market, who, round).unit_id());
+        if (result.is_null()) {
+          continue;
+        }
+        const auto bought = steps[{round, who}] = purchase_in(result, round);
+        // Scenarios share a decision until they differ.
+        if (!market.seeded_concept(who) && counted_.emplace(source.number, round, who).second) {
+          decisions_.at(situation_of(market.knowledge_of(who, round, 0))).add(bought.has_value());
+          all_decisions_.add(bought.has_value());
+        }
+        if (bought) {
+          market.add_purchase(who, *bought);
+          reviews_.push_back(as_quoted(text_at(result, "text")));
+        }
+      }
+    }
+    return steps;
+  }
+
+  /// A draw from each situation's posterior.
+  buying_chances chances_in(std::size_t play_number) const {
+    auto random = seeded_rng{state_->survey->setup.seed, {"projection"}}.branch(play_number);
+    const auto draw = [&](double bought, double made) {
+      return metrics::beta_quantile(0.5 + bought, 0.5 + made - bought, random.uniform());
+    };
+    const auto pooled = std::min(all_decisions_.made, pooled_decisions_max);
+    const auto pooled_rate = draw(all_decisions_.bought, all_decisions_.made);
+    buying_chances chances{};
+    std::ranges::transform(decisions_, chances.begin(), [&](const decision_count& own) {
+      return draw(own.bought + pooled * pooled_rate, own.made + pooled);
+    });
+    return chances;
+  }
+
+  static std::optional<purchase> guess(const world& market, step_place place, const buying_chances& chances,
+                                       std::size_t play_number) {
+    const auto [round, who] = place;
+    auto random = market.spare_draws(who, round).branch(play_number);
+    auto chosen = market.seeded_concept(who);
+    if (!chosen) {
+      const auto known = market.knowledge_of(who, round, 0);
+      if (random.uniform() >= chances.at(situation_of(known))) {
+        return std::nullopt;
+      }
+      chosen = random.one_of(known.concepts).index;
+    }
+    return purchase{static_cast<std::uint16_t>(round), static_cast<std::uint8_t>(*chosen),
+                    static_cast<std::uint8_t>(1 + random.below(static_cast<std::size_t>(survey::stars_max)))};
+  }
+
+  /// Gives each guessed review the text of one that was really written.
+  std::vector<described_concept> with_review_texts(std::vector<described_concept> options,
+                                                   const knowledge& known) const {
+    for (std::size_t option = 0; option < options.size(); ++option) {
+      for (std::size_t place = 0; const auto reviewer : known.concepts[option].reviewers) {
+        auto& text = options[option].heard.at("reviews").at(place++).at("text");
+        if (text.get_ref<const std::string&>().empty()) {
+          text = reviews_.empty() ? std::string(review_bytes_max / 2, 'x')
+                                  : reviews_[reviewer % reviews_.size()];
+        }
+      }
+    }
+    return options;
+  }
+
+  std::shared_ptr<const market_state> state_;
+  std::vector<unfinished_world> worlds_;
+  /// By world.
+  std::vector<answered_steps> answered_;
+  /// By situation.
+  std::array<decision_count, situations> decisions_;
+  decision_count all_decisions_;
+  /// The world's number, the round and the person of each decision that has been counted.
+  std::set<std::tuple<std::size_t, std::size_t, person>> counted_;
+  std::vector<std::string> reviews_;
+};
+
+std::vector<simulation::unit> units_of(const std::shared_ptr<const market_projection>& projection,
+                                       const std::shared_ptr<const played_world>& played, person who) {
+  std::vector<simulation::unit> units;
+  for (const auto& step : std::ranges::equal_range(played->new_steps, who, {}, &planned_step::who)) {
+    auto& added = units.emplace_back(consumer{projection->state(), played->market, who}.unit_in(step.round));
+    added.phase = step.round;
+    added.body = [=](auto& ctx) { return projection->take_step(ctx, played->market, step); };
+  }
+  return units;
+}
+
+}  // namespace
+
+task<> count_likely_calls(simulation::context& ctx, std::shared_ptr<const market_state> state,
+                          std::vector<unfinished_world> worlds, placeholder side) {
+  const auto projection = std::make_shared<const market_projection>(ctx, state, std::move(worlds));
+  const auto number = projection->play_at(side);
+  for (std::size_t index = 0; index < projection->world_count(); ++index) {
+    const auto played = std::make_shared<const played_world>(projection->play(index, number));
+    co_await ctx.map({state->people.size(), [=](std::size_t who) {
+                        return units_of(projection, played, static_cast<person>(who));
+                      }});
+  }
+}
+
+}  // namespace understudy::market
