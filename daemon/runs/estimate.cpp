@@ -58,6 +58,13 @@ api::count_range whole_range(double one, double other) {
   return {std::llround(std::min(one, other)), std::llround(std::max(one, other))};
 }
 
+/// An estimate needs no server, so it is given even where none can be installed.
+std::optional<std::string> note_on_local_server() try {
+  return models::pending_llama_download();
+} catch (const input_error& obstacle) {
+  return obstacle.what();
+}
+
 /// `most` is the dry run with the highest assumptions, which gives the count of calls and the worst case.
 api::estimate describe_estimate(const validated_experiment& validated, const report::result_schema& schema,
                                 const actors::run_plan& plan, const dry_run_result& low,
@@ -86,8 +93,8 @@ api::estimate describe_estimate(const validated_experiment& validated, const rep
   }
   std::ranges::copy(validated.warnings, std::back_inserter(result.notes));
   if (std::ranges::any_of(plan.routes, [](const auto& entry) { return entry.second->name.is_local(); })) {
-    if (auto download = models::pending_llama_download()) {
-      result.notes.push_back(std::move(*download));
+    if (auto note = note_on_local_server()) {
+      result.notes.push_back(std::move(*note));
     }
   }
   if (std::ranges::any_of(plan.routes, [&](const auto& entry) {

@@ -129,5 +129,16 @@ TEST(prices, imported_prices_override_the_shipped_ones_but_not_the_users) {
   EXPECT_EQ(env.query({"prices", "list", "lab/"}).at("prices"), prices);
 }
 
+TEST(estimate, is_given_with_a_note_where_no_local_server_can_be_installed) {
+  lab env;
+  env.environment["PATH"] = env.folder / "no programs";
+  env.environment["UNDERSTUDY_LLAMA_SERVER"] = std::nullopt;
+  env.environment["UNDERSTUDY_CACHE"] = env.folder / "cache";
+  env.query({"init", "panel", "."});
+  const auto estimate = env.query({"estimate"});
+  EXPECT_GT(estimate.at("calls"), 0);
+  EXPECT_THAT(to_text(estimate.at("notes")), HasSubstr("can install llama-server only"));
+}
+
 }  // namespace
 }  // namespace understudy::testing
