@@ -75,21 +75,29 @@ int headline_priority(const stored_question& question, const stored_panel& panel
   return std::ranges::count(panel.segments, question.id, &stored_segment::column) > 0 ? 5 : 4;
 }
 
-/// " Among …, that gap is significant.", or "" if the two were not compared.
-std::string gap_sentence(const question_summary& summary, const std::string& first, const std::string& second,
-                         bool is_corrected) {
+struct tested_gap {
+  bool is_significant = false;
+  /// " Among …, that gap is significant."
+  std::string sentence;
+};
+
+/// Nothing if the two were not compared.
+std::optional<tested_gap> gap_between(const question_summary& summary, const std::string& first,
+                                      const std::string& second, bool is_corrected) {
   const auto test =
       std::ranges::find(summary.comparisons, std::set{first, second},
                         [](const concept_test& pair) { return std::set{pair.concept_id, pair.against}; });
   if (test == summary.comparisons.end() || test->difference.n == 0) {
-    return "";
+    return std::nullopt;
   }
-  const bool is_confirmed =
+  const bool is_significant =
       test->p.significant && (test->difference.mean > 0.0) == (test->concept_id == first);
-  return fmt::format(" {}, that gap is {}significant ({}).",
-                     is_corrected ? "Corrected by real answers"
-                                  : "Among " + counted(test->difference.n, "simulated respondent"),
-                     is_confirmed ? "" : "not ", report::format_p(test->p.two_sided.holm, "p "));
+  return tested_gap{
+      is_significant,
+      fmt::format(" {}, that gap is {}significant ({}).",
+                  is_corrected ? "Corrected by real answers"
+                               : "Among " + counted(test->difference.n, "simulated respondent"),
+                  is_significant ? "" : "not ", report::format_p(test->p.two_sided.holm, "p "))};
 }
 
 /// `ranking` has at least two concepts.
@@ -116,10 +124,15 @@ std::string contest_sentence(const question_summary& summary, const std::vector<
     return fmt::format("{} and {} are level on {}, each with {}.{}", words.concept_name(first.id),
                        words.concept_name(second.id), words.quoted(question), figure, basis);
   }
-  const auto gap = gap_sentence(summary, first.id, second.id, is_corrected);
+  const auto gap = gap_between(summary, first.id, second.id, is_corrected);
+  if (gap && !gap->is_significant) {
+    return fmt::format("No concept is clearly ahead on {}: {} has {} against {} for {}.{}",
+                       words.quoted(question), words.concept_name(first.id), figure, second.score_text,
+                       words.concept_name(second.id), gap->sentence);
+  }
   return fmt::format("{} {} on {}, with {} against {} for {}.{}", words.concept_name(first.id), verb,
                      words.quoted(question), figure, second.score_text, words.concept_name(second.id),
-                     gap.empty() ? basis : gap);
+                     gap ? gap->sentence : basis);
 }
 
 std::string numeric_sentence(const stored_question& question, const answer_summary& answers,
