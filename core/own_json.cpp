@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/json.hpp"
+#include "core/text.hpp"
 
 namespace understudy {
 namespace {
@@ -129,12 +130,22 @@ private:
 
 // NOLINTEND(readability-identifier-naming)
 
+void append_json_string(std::string& out, const std::string& text) {
+  if (has_byte(text, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; })) {
+    out += to_text(text);
+  } else {
+    out.append(1, '"').append(text) += '"';
+  }
+}
+
 }  // namespace
 
 void parse_own_json_into(std::string_view text, json& document) {
   // RapidJSON does not always round a number to the nearest double, so it leaves them as text.
   constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
-  std::string buffer{text};
+  // Its vector instructions read whole blocks of 16 bytes.
+  std::string buffer(text.size() + 16, '\0');
+  text.copy(buffer.data(), text.size());
   rapidjson::InsituStringStream source{buffer.data()};
   document_overwriter overwriter{document};
   if (rapidjson::Reader{}.Parse<flags>(source, overwriter).IsError()) {
@@ -150,7 +161,6 @@ json parse_own_json(std::string_view text) {
 
 // The library's writer is slow to set up, so the commonest values do without it.
 void append_json(std::string& out, const json& value) {
-  const auto needs_no_escape = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (value.is_null()) {
     out += "null";
   } else if (value.is_boolean()) {
@@ -161,11 +171,16 @@ void append_json(std::string& out, const json& value) {
   } else if (value.is_number_integer()) {
     const fmt::format_int digits{value.get<std::int64_t>()};
     out.append(digits.data(), digits.size());
-  } else if (const auto* text = value.get_ptr<const std::string*>();
-             text != nullptr && std::ranges::all_of(*text, needs_no_escape)) {
-    out += '"';
-    out += *text;
-    out += '"';
+  } else if (value.is_string()) {
+    append_json_string(out, value.get_ref<const std::string&>());
+  } else if (value.is_object() && !value.empty()) {
+    for (char before = '{'; const auto& [name, member] : value.get_ref<const json::object_t&>()) {
+      out += std::exchange(before, ',');
+      append_json_string(out, name);
+      out += ':';
+      append_json(out, member);
+    }
+    out += '}';
   } else if (value.is_array() && !value.empty()) {
     for (char before = '['; const auto& element : value.get_ref<const json::array_t&>()) {
       out += std::exchange(before, ',');

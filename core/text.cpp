@@ -100,7 +100,7 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string valid_utf8(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) {
+  if (!has_byte(bytes, [](unsigned char byte) { return byte >= 0x80; })) {
     return std::string{bytes};
   }
   std::string valid;

@@ -17,6 +17,16 @@ std::string ascii_lower(std::string_view text);
 
 bool contains(std::string_view text, std::string_view part);
 
+/// As `std::ranges::any_of`, and several times as fast for a long text that has no such byte: it does not
+/// stop early, so the compiler can test many bytes at once.
+bool has_byte(std::string_view text, auto is_wanted) {
+  unsigned char found = 0;
+  for (const unsigned char byte : text) {
+    found |= is_wanted(byte) ? 1 : 0;
+  }
+  return found != 0;
+}
+
 /// The parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

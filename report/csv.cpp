@@ -42,8 +42,9 @@ bool looks_like_number(std::string_view text) {
 }
 
 bool needs_quotes(std::string_view text) {
-  return std::ranges::any_of(text,
-                             [](unsigned char c) { return c == ',' || c == ';' || c == '"' || c < ' '; });
+  return std::ranges::any_of(std::string_view{",;\""},
+                             [&](char mark) { return text.find(mark) != std::string_view::npos; }) ||
+         has_byte(text, [](unsigned char c) { return c < ' '; });
 }
 
 /// Cuts and quotes the text as needed.

@@ -36,7 +36,7 @@ public:
 
 private:
   /// The buffer is sent once it holds this much.
-  static constexpr std::size_t piece_bytes = 32 << 10;
+  static constexpr std::size_t piece_bytes = 128 << 10;
 
   std::string name_;
   const export_sink& sink_;

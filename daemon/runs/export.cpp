@@ -1,9 +1,9 @@
 #include "daemon/runs/export.hpp"
 
 #include <functional>
-#include <mutex>
 
 #include "config/toml_text.hpp"
+#include "daemon/runs/background_sink.hpp"
 #include "daemon/runs/lineage.hpp"
 #include "daemon/runs/read_ahead.hpp"
 #include "daemon/studies.hpp"
@@ -152,11 +152,8 @@ run_figures compute_figures(const run_view& run) {
 }
 
 run_figures export_run(const run_view& run, bool with_calls, const export_sink& destination) {
-  std::mutex sending;
-  const export_sink sink = [&](std::string_view file, std::string_view piece) {
-    const std::scoped_lock lock{sending};
-    destination(file, piece);
-  };
+  background_sink sender{destination};
+  const export_sink sink = std::ref(sender);
   const auto schema = run.schema();
   report::sample_picker samples{schema};
   results_export results{run, samples, sink};
@@ -182,6 +179,7 @@ run_figures export_run(const run_view& run, bool with_calls, const export_sink& 
   write_indented(summary_file, summary, "");
   summary_file.write("\n");
   summary_file.flush();
+  sender.finish();
   return figures;
 }
 

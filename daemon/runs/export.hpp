@@ -25,7 +25,7 @@ struct run_figures {
 run_figures compute_figures(const run_view& run);
 
 /// Writes the export piece by piece, so that no file of rows is ever held whole. `destination` is called
-/// from several threads, one at a time.
+/// from other threads, one at a time.
 run_figures export_run(const run_view& run, bool with_calls, const export_sink& destination);
 
 }  // namespace understudy::daemon

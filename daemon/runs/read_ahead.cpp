@@ -13,7 +13,7 @@ namespace understudy::daemon {
 namespace {
 
 /// Of stored text. It makes the cost of starting a thread and a scan for each batch negligible.
-constexpr std::size_t row_batch_bytes = 512 << 10;
+constexpr std::size_t row_batch_bytes = 2 << 20;
 
 struct row_batch {
   std::vector<json> rows;

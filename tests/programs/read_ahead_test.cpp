@@ -15,7 +15,7 @@ namespace {
 /// Three rows to a unit, and enough for several batches.
 class read_ahead : public ::testing::Test {
 protected:
-  static constexpr int row_count = 300;
+  static constexpr int row_count = 900;
 
   read_ahead() {
     store::transaction rows;
