@@ -21,6 +21,7 @@ from typing import Any
 
 sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("scale", "gateway")]
 from live_servers import ollama
+from measure import spread
 from testbed import PROGRAMS, LoadProvider, Testbed
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -52,8 +53,9 @@ class Workload:
 
 WARM_UP = Workload("warm-up", 2, ["text = 'Do you like tea?', type = 'scale'"])
 SHORT = Workload("short prompts", 24, [f"text = 'How often do you buy coffee?', type = 'choice', {OFTEN}"])
-WRITING = Workload("writing", 4, ["text = 'Do you enjoy your work, and why?', type = 'text'"])
+WRITING = Workload("writing", 12, ["text = 'Do you enjoy your work, and why?', type = 'text'"])
 PANEL = Workload("panel", 4, QUESTIONNAIRE, has_concepts=True)
+WORKLOADS = (SHORT, WRITING, PANEL)
 
 
 @dataclass(frozen=True)
@@ -158,35 +160,42 @@ def weights_file() -> Path:
     return next((Path(os.environ.get("UNDERSTUDY_CACHE", home_cache)) / "models" / MODEL).glob("*.gguf"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slots", type=int, help="Understudy's max_in_flight, in place of its default")
-    parser.add_argument("--ollama", default="ollama", metavar="PROGRAM")
-    parser.add_argument("--ollama-slots", type=int, nargs="*", default=[1, 2, 4], metavar="N")
-    parser.add_argument("--ollama-flash-attention", nargs="+", default=["0", "1"], choices=["0", "1"])
-    given = parser.parse_args()
-    workloads = (SHORT, WRITING, PANEL)
-
+def compare(given: argparse.Namespace) -> list[float]:
+    """For each workload, our speed over Ollama's at its best setting."""
     with tempfile.TemporaryDirectory() as folder:
         bed = LocalTestbed(Path(folder), given.slots)
         try:
             _, warm_up = bed.run(WARM_UP)
-            ours = [time_understudy(bed, workload) for workload in workloads]
+            ours = [time_understudy(bed, workload) for workload in WORKLOADS]
         finally:
             bed.kill_daemon()
 
-    best = [0.0 for _ in workloads]
+    best = [0.0 for _ in WORKLOADS]
     for slots, flash in itertools.product(given.ollama_slots, given.ollama_flash_attention):
         settings = {"OLLAMA_NUM_PARALLEL": str(slots), "OLLAMA_FLASH_ATTENTION": flash}
         with ollama(given.ollama, weights_file(), settings) as (route,):
             time_ollama(route.base_url, slots, warm_up)
-            for index, (workload, (_, calls)) in enumerate(zip(workloads, ours, strict=True)):
+            for index, (workload, (_, calls)) in enumerate(zip(WORKLOADS, ours, strict=True)):
                 timing = time_ollama(route.base_url, slots, calls)
                 timing.show(workload, f"Ollama, {slots} parallel, flash attention {flash}")
                 best[index] = max(best[index], timing.speed(workload))
-    for workload, (timing, _), theirs in zip(workloads, ours, best, strict=True):
-        if theirs:
-            print(f"{workload.name}: {timing.speed(workload) / theirs:.2f} times Ollama's best speed")
+    return [
+        timing.speed(workload) / theirs
+        for workload, (timing, _), theirs in zip(WORKLOADS, ours, best, strict=True)
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--slots", type=int, help="Understudy's max_in_flight, in place of its default")
+    parser.add_argument("--ollama", default="ollama", metavar="PROGRAM")
+    parser.add_argument("--ollama-slots", type=int, nargs="+", default=[1, 2, 4], metavar="N")
+    parser.add_argument("--ollama-flash-attention", nargs="+", default=["0", "1"], choices=["0", "1"])
+    parser.add_argument("--repeats", type=int, default=3)
+    given = parser.parse_args()
+    ratios = [compare(given) for _ in range(given.repeats)]
+    for workload, own in zip(WORKLOADS, zip(*ratios, strict=True), strict=True):
+        print(f"{workload.name}: {spread(list(own), 2)} times Ollama's best speed")
 
 
 if __name__ == "__main__":
