@@ -71,7 +71,7 @@ struct chat_request {
   /// Set if it is one of a series of calls that each extend the one before.
   std::optional<conversation_step> step;
   /// The prompt gives the form of the reply, and the caller asks again if the reply lacks it. So the schema
-  /// may be left out, where it would keep the call from the prompt cache. This does not change the key.
+  /// may be left out for a model with a prompt cache, which it would divide. This does not change the key.
   bool is_schema_optional = false;
 };
 

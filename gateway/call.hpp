@@ -51,7 +51,8 @@ struct request {
   /// Only for a route that `takes_penalties`. A penalty of 0 is not sent.
   double frequency_penalty = 0;
   double presence_penalty = 0;
-  /// Set just before an attempt. Without it, as in a batch, only the shared messages are marked.
+  /// Set just before an attempt. Without it, as in a batch, only the shared messages are marked, and the
+  /// schema is always sent.
   std::optional<cache_plan> cache;
 
   bool is_embedding() const { return !texts_to_embed.empty(); }

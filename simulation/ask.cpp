@@ -44,7 +44,8 @@ std::optional<reply_mistake> validate(const chat_reply& reply, const chat_reques
   if (sentence.empty()) {
     return std::nullopt;
   }
-  // The server has ignored the schema. If the prose was cut off, a higher cap would only buy more of it.
+  // The server has ignored the schema, or none was sent. If the prose was cut off, a higher cap would only
+  // buy more of it.
   if (!request.schema.empty() && !contains(reply.text, "{")) {
     return reply_mistake{reply_fault::unreadable,
                          fmt::format("{} It must be JSON alone, in the form {}.", sentence,

@@ -84,6 +84,17 @@ std::optional<double> bare_number(const question& question, std::string_view tex
   return datasets::parse_amount(digits);
 }
 
+/// A model that has answered other questions in JSON may wrap these words in it too.
+expected<answer, std::string> read_words(const std::string& reply) {
+  const auto object = simulation::object_within(reply).value_or(json::object());
+  auto words = object.size() == 1 && member(object, "answer").is_string() ? text_at(object, "answer") : reply;
+  // That is what a prompt shows in the place of an answer.
+  if (trim(words) == "..." || trim(words).empty()) {
+    return unexpected<std::string>{"It must be your answer, in words."};
+  }
+  return answer{.words = std::move(words)};
+}
+
 expected<answer, std::string> read_review(const question& question, const std::string& reply) {
   static const RE2 opening_stars{
       R"((?is)[*#\[(\s]*(?:(?:stars?|rating|星)[*:：\s]*(\d(?:\.\d)?)(?:\s*(?:/|out of)\s*5)?(?:\s*stars?)?)"
@@ -169,6 +180,9 @@ expected<answer, std::string> read_choices(const question& question, std::span<c
   }
   if (!question.none.empty() && count > 1 && std::ranges::count(parsed.selected, options.size() - 1) > 0) {
     return unexpected{fmt::format("It cannot give {} together with another option.", labels.back())};
+  }
+  if (!question.none.empty() && count == 0) {
+    parsed.selected = {options.size() - 1};
   }
   return parsed;
 }
@@ -270,13 +284,25 @@ const reply_form& form_for(const question& question, const std::vector<std::stri
   return form;
 }
 
+bool needs_schema(const question& question) {
+  return question.is_scale() && std::ranges::any_of(question.options, [](const std::string& label) {
+           return datasets::parse_number(label).has_value();
+         });
+}
+
+bool takes_json_back(std::string_view reply) {
+  static const RE2 correction{R"((?i)\b(actually|wait|correction|make that|on second thoughts?)\b)"};
+  const auto end = reply.rfind('}');
+  return end != std::string_view::npos && RE2::PartialMatch(reply.substr(end), correction);
+}
+
 expected<answer, std::string> read_answer(const question& question, std::span<const std::string> options,
                                           const chat_reply& reply) {
   if (reply.end == ending::cut_off) {
     return unexpected<std::string>{"It is incomplete."};
   }
   if (question.is_free_text()) {
-    return answer{.words = reply.text};
+    return read_words(reply.text);
   }
   if (question.type == question_type::review) {
     return read_review(question, reply.text);
@@ -294,14 +320,15 @@ expected<answer, std::string> read_answer(const question& question, std::span<co
     }
   }
   const auto number = number_in_reply(question, text);
-  // Where a scale's labels are numbers too, only the schema says that a point is meant.
+  // See `needs_schema`.
   const auto as_label = index_among(question.options, text);
   if (as_label && number != question.min.value() + static_cast<double>(*as_label) &&
       !contains(reply.text, "{")) {
     return unexpected<std::string>{"It must give the number that stands before the answer."};
   }
   if (auto mistake = number_error(question, number, true)) {
-    return unexpected{std::move(*mistake)};
+    return unexpected{*mistake +
+                      (question.missing.empty() ? "" : " Or it may be the letter of another option.")};
   }
   return answer{number};
 }

@@ -40,6 +40,12 @@ json page_member_schema(const question& question, const std::vector<std::string>
 /// Both are empty for an answer in words.
 const reply_form& form_for(const question& question, const std::vector<std::string>& labels);
 
+/// Where a scale's labels are numbers too, only the schema says that a point is meant and not a label.
+bool needs_schema(const question& question);
+
+/// Whether words after the reply's JSON seem to change its answer.
+bool takes_json_back(std::string_view reply);
+
 /// Parses a reply that follows the schema, is a bare value, or is a review that opens with its stars. The
 /// error is a sentence that tells the model what to correct.
 expected<answer, std::string> read_answer(const question& question, std::span<const std::string> options,

@@ -122,7 +122,7 @@ chat_request interview::with_page(const shown_page& page, const question& first)
       page.prompt(state_.setup.prompts, shows_concept ? stimuli_->front().text : "", !has_shown_stimuli_);
   const auto dropped_bytes = text.size() - remembered_bytes;
   auto request = conversation_;
-  request.is_schema_optional = has_json_form;
+  request.is_schema_optional = has_json_form && !page.needs_schema();
   if (auto& last = request.messages.back(); last.speaker == role::user) {
     last.text += "\n\n" + text;
   } else {

@@ -286,7 +286,14 @@ expected<answer, std::string> shown_page::item::read(const chat_reply& reply) co
                                                       : read_answer(*source, texts, reply);
 }
 
+bool shown_page::needs_schema() const {
+  return std::ranges::any_of(items_, [](const item& each) { return survey::needs_schema(*each.source); });
+}
+
 std::string shown_page::read(const chat_reply& reply) {
+  if (takes_json_back(reply.text) && !schema().empty()) {
+    return "It must give one final answer, with nothing after it.";
+  }
   if (auto& only = items_.front(); items_.size() == 1) {
     auto result = only.read(reply);
     only.parsed = result ? std::optional{std::move(*result)} : std::nullopt;

@@ -51,6 +51,8 @@ public:
   void show_pictures(chat_request& request, const std::vector<stimulus>& concepts, bool lists_concepts) const;
   /// The first question's options as a template lists them, each with its `number` and `option`.
   json listed_options() const { return items_.front().template_values(false).at("options"); }
+  /// Whether a reply could be misread if the schema is not sent.
+  bool needs_schema() const;
   /// Empty if the reply is to be in words.
   std::string schema() const;
 

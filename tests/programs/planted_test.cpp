@@ -181,7 +181,7 @@ TEST_P(planted, panel_finds_the_better_concept_though_most_of_one_group_decline)
                seeded_number(0, {request.turns().front()}) % 10 < 7;
       }));
   const auto summary = run();
-  expect_finding(summary, "No concept is clearly ahead on", "that gap is not significant");
+  expect_finding(summary, "flask leads on", "No concept is clearly ahead on");
   const auto gap = question_summary(env, "intent").at("comparisons").at(0);
   EXPECT_EQ(gap.at("significant"), has_effect());
   EXPECT_NEAR(gap.at("difference"), has_effect() ? 0.9 : 0, 0.35);

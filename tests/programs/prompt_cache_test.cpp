@@ -53,8 +53,8 @@ public:
     call.answer({.text = reply_to(prompt, schema), .usage = usage});
   }
 
-  /// Whether the model writes JSON when only the prompt asks for it.
-  std::atomic<bool> follows_prompt = true;
+  /// The reply when only the prompt asks for JSON.
+  std::atomic<const char*> reply_without_schema = R"({"answer": 1})";
 
   /// The cost of the input, as a share of what it would be with no cache.
   double share_billed() {
@@ -72,7 +72,7 @@ private:
     if (!schema.is_null()) {
       return to_text(simulation::example_of(schema, "Fine."));
     }
-    return follows_prompt && prompt.ends_with(R"({"answer": "..."})") ? R"({"answer": 1})" : "It is fine.";
+    return prompt.ends_with(R"({"answer": "..."})") ? reply_without_schema.load() : "It is fine.";
   }
 
   static std::int64_t tokens_in(const std::string& text) { return std::ssize(text) / 4; }
@@ -127,6 +127,14 @@ protected:
     write_study("panel", tables.append(more_tables));
   }
 
+  std::vector<bool> calls_with_schema() const {
+    std::vector<bool> have_one;
+    for (const auto& request : env.provider.chat_requests()) {
+      have_one.push_back(request.body.contains("output_config"));
+    }
+    return have_one;
+  }
+
   billed_cache cache;
   lab env;
 };
@@ -153,21 +161,34 @@ TEST_F(cached_survey, questions_with_different_schemas_read_each_other) {
   EXPECT_EQ(cache.prefixes_never_read(), 0);
 }
 
-TEST_F(cached_survey, a_reply_that_ignores_the_prompts_form_is_asked_for_again_under_the_schema) {
-  cache.follows_prompt = false;
+TEST_F(cached_survey, a_reply_that_is_prose_or_takes_itself_back_is_asked_for_again_under_the_schema) {
   write_panel(1, {5, 7});
-  ASSERT_THAT(env.run(), exits(0));
-  std::vector<bool> has_schema;
-  for (const auto& request : env.provider.chat_requests()) {
-    has_schema.push_back(request.body.contains("output_config"));
+  for (const auto* reply : {"It is fine.", "{\"answer\": \"1\"}\n\nActually no, make that 5."}) {
+    cache.reply_without_schema = reply;
+    ASSERT_THAT(env.run({"--set", "cache=false"}), exits(0));
   }
-  EXPECT_THAT(has_schema, ::testing::ElementsAre(false, true, false, true));
+  EXPECT_THAT(calls_with_schema(),
+              ::testing::ElementsAre(false, true, false, true, false, true, false, true));
+}
+
+TEST_F(cached_survey, a_scale_whose_labels_are_numbers_keeps_its_schema) {
+  write_panel(
+      1, {5},
+      "[[panel.questions]]\nid = 'cups'\ntext = 'Cups?'\ntype = 'scale'\noptions = ['0', '1', '2']\n");
+  ASSERT_THAT(env.run(), exits(0));
+  EXPECT_THAT(calls_with_schema(), ::testing::ElementsAre(false, true));
+}
+
+TEST_F(cached_survey, the_pilot_of_a_batch_run_asks_as_the_batch_will) {
+  write_panel(1, {5, 7});
+  env.query({"estimate", "--pilot", "1", "--set", "batch=true"});
+  EXPECT_THAT(calls_with_schema(), ::testing::ElementsAre(true, true));
 }
 
 TEST_F(cached_survey, a_lone_question_keeps_its_schema) {
   write_panel(1, {5});
   run();
-  EXPECT_TRUE(env.provider.chat_requests().front().body.contains("output_config"));
+  EXPECT_THAT(calls_with_schema(), ::testing::ElementsAre(true));
 }
 
 TEST_F(cached_survey, a_template_that_does_not_give_the_form_keeps_its_schema) {

@@ -63,6 +63,31 @@ TEST(panel_answer, a_number_is_never_taken_for_another_options_label) {
   EXPECT_FALSE(read_answer(scale, {}, {"1"}));
 }
 
+TEST(panel_answer, words_are_taken_out_of_json_and_are_never_the_prompts_dots) {
+  const question question{.type = survey::question_type::text};
+  for (const auto* text :
+       {"I like it.", R"({"answer": "I like it."})", "```json\n{\"answer\": \"I like it.\"}\n```"}) {
+    EXPECT_EQ(read_answer(question, {}, {text}).value().words, "I like it.") << text;
+  }
+  EXPECT_EQ(read_answer(question, {}, {R"(I typed {"a": 1}.)"}).value().words, R"(I typed {"a": 1}.)");
+  EXPECT_FALSE(read_answer(question, {}, {"..."}));
+  EXPECT_FALSE(read_answer(question, {}, {R"({"answer": ""})"}));
+}
+
+TEST(panel_answer, choosing_nothing_is_the_option_for_none_if_there_is_one) {
+  const question question{.type = survey::question_type::multi, .none = "None of these"};
+  const std::vector<std::string> options{"Home", "Work", "None of these"};
+  for (const auto* text : {"none", R"({"answer": []})", R"({"answer": ["none"]})", R"({"answer": ["3"]})"}) {
+    EXPECT_THAT(read_answer(question, options, {text}).value().selected, ElementsAre(2)) << text;
+  }
+}
+
+TEST(panel_answer, a_retry_for_a_scale_still_offers_its_other_options) {
+  question question{.type = survey::question_type::scale, .min = 1, .max = 5};
+  question.missing = {"Don't know"};
+  EXPECT_THAT(read_answer(question, {}, {"Hard to say."}).error(), ::testing::HasSubstr("the letter"));
+}
+
 TEST(panel_answer, choices_are_as_many_as_the_question_takes) {
   const std::vector<std::string> options{"Home", "Work", "Train"};
   const auto read = [&](survey::question_type type, const char* text) {

@@ -33,8 +33,11 @@ task<gateway::call_result> call_buyer::buy(gateway::call call) {
   ++model.under_way;
   ++calls_under_way_;
   oneshot<gateway::call_result> answered;
-  // A batch could take a day. Its answers have the same keys.
-  call.request.in_batch = false;
+  // A batch could take a day. Its answers have the same keys, and it would not cache a conversation.
+  if (std::exchange(call.request.in_batch, false)) {
+    call.request.chat.step.reset();
+    call.request.chat.is_schema_optional = false;
+  }
   engine_.submit(
       account_, std::move(call),
       [this, name, inbox = inbox_, resolve = answered.resolver()](const gateway::call_result& result) {

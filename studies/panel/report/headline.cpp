@@ -125,14 +125,9 @@ std::string contest_sentence(const question_summary& summary, const std::vector<
                        words.concept_name(second.id), words.quoted(question), figure, basis);
   }
   const auto gap = gap_between(summary, first.id, second.id, is_corrected);
-  if (gap && !gap->is_significant) {
-    return fmt::format("No concept is clearly ahead on {}: {} has {} against {} for {}.{}",
-                       words.quoted(question), words.concept_name(first.id), figure, second.score_text,
-                       words.concept_name(second.id), gap->sentence);
-  }
-  return fmt::format("{} {} on {}, with {} against {} for {}.{}", words.concept_name(first.id), verb,
-                     words.quoted(question), figure, second.score_text, words.concept_name(second.id),
-                     gap ? gap->sentence : basis);
+  return fmt::format("{} {} against {} for {}.{}",
+                     words.contest_opening(question, first.id, !gap || gap->is_significant ? verb : ""),
+                     figure, second.score_text, words.concept_name(second.id), gap ? gap->sentence : basis);
 }
 
 std::string numeric_sentence(const stored_question& question, const answer_summary& answers,

@@ -85,6 +85,13 @@ std::string report_wording::quoted(const stored_question& question) const {
   return fmt::format("“{}”", title(question, 160));
 }
 
+std::string report_wording::contest_opening(const stored_question& question, const std::string& first,
+                                            std::string_view verb) const {
+  return verb.empty()
+             ? fmt::format("No concept is clearly ahead on {}: {} has", quoted(question), concept_name(first))
+             : fmt::format("{} {} on {}, with", concept_name(first), verb, quoted(question));
+}
+
 std::string report_wording::condition(const stored_question& question) const {
   static const RE2 clause{R"((?s)(.+?) is (.*?(?: and |, or |$)))"};
   const auto stored = question.asked_if.value_or("");

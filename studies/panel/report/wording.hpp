@@ -30,6 +30,10 @@ public:
   std::string title(const stored_question& question, std::size_t bytes_max) const;
   /// Its title in quotation marks, short enough for a sentence.
   std::string quoted(const stored_question& question) const;
+  /// The words before the first concept's figure: "Flask leads on …, with". With no `verb` it names no
+  /// leader.
+  std::string contest_opening(const stored_question& question, const std::string& first,
+                              std::string_view verb) const;
   /// Who is asked it, such as "their answer to Q3 is 6 or less", or "".
   std::string condition(const stored_question& question) const;
 

@@ -51,16 +51,22 @@ std::string margin_text(const stopping_summary& stopping, double margin) {
                                                  : fmt::format("{:.3g}", margin);
 }
 
-std::string lead_verdict(const question_summary& summary, const std::string& first,
-                         const std::string& second) {
+struct lead_verdict {
+  bool is_clear = true;
+  std::string words = "that lead is clear";
+};
+
+lead_verdict verdict_on(const question_summary& summary, const std::string& first,
+                        const std::string& second) {
   if (summary.stopping->reason == metrics::stop_reason::leader) {
-    return "that lead is clear";
+    return {};
   }
   const auto test =
       std::ranges::find(summary.comparisons, std::set{first, second},
                         [](const concept_test& pair) { return std::set{pair.concept_id, pair.against}; });
-  return fmt::format("that gap is {}significant ({})", test->p.significant ? "" : "not ",
-                     report::format_p(test->p.two_sided.holm, "p "));
+  return {test->p.significant,
+          fmt::format("that gap is {}significant ({})", test->p.significant ? "" : "not ",
+                      report::format_p(test->p.two_sided.holm, "p "))};
 }
 
 /// Why it stopped where it did, after "The panel".
@@ -109,12 +115,12 @@ std::string stopping_headline(const question_summary& summary, const stored_pane
                        words.concept_name(leader), words.concept_name(next), words.quoted(question),
                        named_value(first, question));
   }
+  const auto verdict = verdict_on(summary, leader, next);
+  const auto* const verb = summary.stopping->plan.design.lowest_wins ? "is lowest" : "leads";
   return fmt::format(
-      "{} {} on {}, with {} against {} for {}. Among simulated respondents, and allowing for repeated looks, "
-      "{}.",
-      words.concept_name(leader), summary.stopping->plan.design.lowest_wins ? "is lowest" : "leads",
-      words.quoted(question), named_value(first, question), value_text(second), words.concept_name(next),
-      lead_verdict(summary, leader, next));
+      "{} {} against {} for {}. Among simulated respondents, and allowing for repeated looks, {}.",
+      words.contest_opening(question, leader, verdict.is_clear ? verb : ""), named_value(first, question),
+      value_text(second), words.concept_name(next), verdict.words);
 }
 
 std::string stopping_statement(const panel_results& results) {
