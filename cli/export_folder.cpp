@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
+#include "cli/follow.hpp"
 #include "core/files.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
@@ -135,6 +138,14 @@ json download_export(session& cli, const std::string& run, const fs::path& folde
   const staging_folder staging{folder};
   std::map<std::string, staged_file> files;
   cli.daemon().get(run_target(run, with_calls ? "/export?calls=true" : "/export"), [&](const json& piece) {
+    // Ctrl-C must not leave hidden copies of respondents' data behind.
+    if (is_interrupted()) {
+      remove_all(staging.path);
+      std::signal(SIGINT, SIG_DFL);
+      std::raise(SIGINT);
+    } else if (files.empty()) {
+      catch_one_interrupt();
+    }
     const auto name = text_at(piece, "file");
     if (!files.contains(name)) {
       make_folder((staging.path / name).parent_path());

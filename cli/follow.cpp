@@ -152,6 +152,10 @@ void catch_one_interrupt() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+bool is_interrupted() {
+  return interrupted;
+}
+
 api::run_status follow(session& cli, const std::string& run) {
   run_follower follower{cli, run};
   for (int restarts = 0;;) {

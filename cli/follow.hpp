@@ -5,8 +5,11 @@
 
 namespace understudy::cli {
 
-/// From now on, Ctrl-C pauses the run that is being followed. A second one ends the program as usual.
+/// From now on, Ctrl-C pauses the run that is being followed, or sets `is_interrupted`. A second one ends the
+/// program as usual.
 void catch_one_interrupt();
+/// Whether Ctrl-C has been caught, and has not paused a run.
+bool is_interrupted();
 
 /// Shows the run's progress until it has stopped and its last calls have ended, and returns its status.
 /// If the daemon crashes meanwhile, it is started again.

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "tests/programs/panel_setup.hpp"
 
 namespace understudy::testing {
@@ -28,6 +30,24 @@ TEST(export_folder, no_later_export_harms_a_file_that_is_the_users_own_or_edited
   ASSERT_THAT(env.run(), exits(0));
   for (const auto* name : {"out/report.html", "out/calls.jsonl", "out/respondents.csv"}) {
     EXPECT_EQ(env.read(name), "Mine.") << name;
+  }
+}
+
+TEST(export_folder, an_interrupted_export_leaves_no_hidden_files) {
+  lab env;
+  write_panel_experiment(
+      env, 500,
+      "[panel]\nthemes = false\nbaseline = 0\nquestions = [{ id = 'why', text = 'Why?', type = 'text' }]");
+  env.provider.set_script(
+      [](const received_call& call) { send_text(call, join(strings(5000, "Because"), " ")); });
+  const auto run = text_at(env.run().document(), "id");
+  const auto folder = env.folder / "again";
+  const auto client = env.start({"export", run, "--out", "again"});
+  wait_until([&] { return exists(folder) && !is_empty(folder); });
+  client->signal(SIGINT);
+  client->finish();
+  for (const auto& entry : std::filesystem::directory_iterator{folder}) {
+    EXPECT_FALSE(entry.is_directory()) << entry.path();
   }
 }
 
