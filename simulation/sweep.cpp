@@ -81,6 +81,7 @@ public:
   }
   void set_result(json result) override { outer_.set_result(std::move(result)); }
   bool is_dry_run() const override { return outer_.is_dry_run(); }
+  bool follows_pilot() const override { return outer_.follows_pilot(); }
   json input(std::string_view name) override { return outer_.input(point_->prefix + std::string{name}); }
   json restore() override { return outer_.restore(); }
   task<> checkpoint(json state) override { return outer_.checkpoint(std::move(state)); }

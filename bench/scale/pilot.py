@@ -77,6 +77,18 @@ class VariedProvider(PythonProvider):
         return {"content": words(chance, 300)}
 
 
+class SwayedProvider(VariedProvider):
+    """Consumers buy 6 times in 10 on a friend's word, and otherwise 8 times in 100."""
+
+    def answer(self, request: Any, size: int) -> dict[str, Any]:
+        offers = re.split(r"\n(?=\d+\. )", request["messages"][-1]["content"])[1:]
+        if not offers or "Reply with your stars" in offers[-1]:
+            return super().answer(request, size)
+        chance = random.Random(json.dumps(request))
+        wanted = [chance.random() < (0.6 if "People you know" in offer else 0.08) for offer in offers[:-1]]
+        return {"content": json.dumps({"answer": str([*wanted, True].index(True) + 1)})}
+
+
 def write_people(bed: Testbed, chance: random.Random, people: int) -> None:
     rows = [
         f"u{n},{chance.randrange(18, 80)},j{n % 7},c{n % 3},h{n % 4},{words(chance, 200)}\n"
@@ -133,9 +145,14 @@ def ratio_of(quoted: dict[str, float]) -> float:
     return quoted["high"] / quoted["low"] if quoted["low"] else 1
 
 
-def measure_case(name: str, write: Callable[[Testbed, random.Random], None], seeds: int) -> None:
+def measure_case(
+    name: str,
+    write: Callable[[Testbed, random.Random], None],
+    seeds: int,
+    model: type[PythonProvider] = VariedProvider,
+) -> None:
     before, after, held = [], [], 0
-    with python_provider(VariedProvider) as provider, testbed(provider, 16) as bed:
+    with python_provider(model) as provider, testbed(provider, 16) as bed:
         for seed in range(seeds):
             write(bed, random.Random(seed))
             setting = ("--set", f"seed={seed}")
@@ -156,8 +173,11 @@ def measure_cost() -> None:
     measure_case("panel", partial(write_panel, questions=QUESTIONS), seeds)
     measure_case("panel, a fifth screened out", partial(write_panel, questions=SCREENER + QUESTIONS), seeds)
     measure_case("reviews", write_reviews, seeds)
-    for study in ("conjoint", "focus_group", "recommend", "evolve", "character", "market"):
+    for study in ("conjoint", "focus_group", "recommend", "evolve", "character"):
         measure_case(study, partial(write_example, study=study), max(seeds // 10, 1))
+    write_market = partial(write_example, study="market")
+    measure_case("market", write_market, seeds)
+    measure_case("market, swayed by friends", write_market, seeds, SwayedProvider)
 
 
 def measure_time() -> None:

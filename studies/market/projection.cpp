@@ -12,17 +12,19 @@
 namespace understudy::market {
 namespace {
 
-/// The extremes of 19 plays hold a twentieth 9 times in 10. More are made if they stay within this many
-/// rounds of one person.
+/// A 20th play falls between the extremes of 19 plays 9 times in 10. More are made if they stay within
+/// `person_rounds_max`.
 constexpr std::size_t plays_min = 19;
 constexpr std::size_t plays_max = 199;
 constexpr std::size_t person_rounds_max = 10'000'000;
-/// The rate of buying in all situations counts in each as this many decisions of its own.
-constexpr double pooled_decisions_max = 4;
+/// A situation's rate of buying drifts as more people buy, so it is never surer than this many decisions make
+/// it.
+constexpr double decisions_trusted_max = 50;
 /// Plays are ranked by their cost, in which a review counts as about this many decisions.
 constexpr std::size_t review_cost = 2;
 
-/// People buy at different rates if a tie has told them, and if they have declined before.
+/// People may buy at quite different rates if a tie has told them, and if they have declined before. So one
+/// situation's decisions say nothing of another's.
 constexpr std::size_t situations = 4;
 using buying_chances = std::array<double, situations>;
 
@@ -49,14 +51,12 @@ struct planned_step {
   person who = 0;
   std::uint16_t round = 0;
   bool is_first_buyer = false;
-
-  auto operator<=>(const planned_step&) const = default;
 };
 
 /// One way in which a world may end.
 struct played_world {
   world market;
-  /// Those that have no answer yet, in ascending order.
+  /// Those that have no answer yet, in the order of their rounds.
   std::vector<planned_step> new_steps;
   /// Of those steps, in decisions.
   std::size_t cost = 0;
@@ -66,17 +66,17 @@ struct played_world {
 class market_projection {
 public:
   market_projection(simulation::context& ctx, std::shared_ptr<const market_state> state,
-                    std::vector<unfinished_world> worlds)
-      : state_{std::move(state)}, worlds_{std::move(worlds)} {
+                    std::vector<replayed_world> worlds, placeholder side)
+      : state_{std::move(state)}, worlds_{std::move(worlds)}, side_{side} {
     std::ranges::transform(worlds_, std::back_inserter(answered_),
-                           [&](const unfinished_world& each) { return read_answers(ctx, each); });
+                           [&](const replayed_world& each) { return read_answers(ctx, each); });
   }
 
   const market_state& state() const { return *state_; }
   std::size_t world_count() const { return worlds_.size(); }
 
-  /// The number of the play whose cost, over all worlds, is at that end of the range.
-  std::size_t play_at(placeholder side) const {
+  /// The number of the play whose cost, over all worlds, is at this side's end of the range.
+  std::size_t play_to_count() const {
     const auto person_rounds = worlds_.size() * state_->people.size() * state_->settings.rounds;
     std::vector<std::pair<std::size_t, std::size_t>> costs;
     while (costs.size() < std::clamp(person_rounds_max / person_rounds, plays_min, plays_max)) {
@@ -88,33 +88,37 @@ public:
     }
     std::ranges::sort(costs);
     const auto beyond = std::max<std::size_t>((costs.size() + 1) / 40, 1) - 1;
-    return costs[side == placeholder::cheap ? beyond : costs.size() - 1 - beyond].second;
+    return costs[side_ == placeholder::cheap ? beyond : costs.size() - 1 - beyond].second;
   }
 
-  /// Plays with one `number` have the same chances, and in each scenario the same luck.
+  /// Plays with one `number` have the same chances. At the low end a person has the same luck in every
+  /// scenario, so that they share all the calls that they can. At the high end a scenario has its own from
+  /// its first change.
   played_world play(std::size_t index, std::size_t number) const {
     const auto chances = chances_in(number);
     played_world played{new_world(worlds_[index])};
     auto& market = played.market;
     for (std::size_t round = 0; round < market.rules().rounds(); ++round) {
       cancellation_point();
+      const bool has_changed = round >= market.rules().first_change;
+      const bool has_own_luck = has_changed && !market.rules().is_base() && side_ == placeholder::expensive;
+      const auto luck = number + (has_own_luck ? plays_max * (index + 1) : 0);
       for (const auto member : market.begin_round(round)) {
         const auto who = static_cast<person>(member);
         const auto answer = answered_[index].find({round, who});
         const bool is_new = answer == answered_[index].end();
-        const auto bought = is_new ? guess(market, {round, who}, chances, number) : answer->second;
+        const auto bought = is_new ? guess(market, {round, who}, chances, luck) : answer->second;
         if (bought) {
           market.add_purchase(who, *bought);
         }
         // Before its first change, a scenario's calls are the base's.
-        if (is_new && round >= market.rules().first_change) {
+        if (is_new && has_changed) {
           played.new_steps.push_back(
               {who, static_cast<std::uint16_t>(round), market.seeded_concept(who).has_value()});
           played.cost += 1 + (bought ? review_cost : 0);
         }
       }
     }
-    std::ranges::sort(played.new_steps);
     return played;
   }
 
@@ -136,14 +140,14 @@ public:
 private:
   using answered_steps = std::map<step_place, std::optional<purchase>>;
 
-  world new_world(const unfinished_world& source) const {
+  world new_world(const replayed_world& source) const {
     return {state_->people, *source.rules, state_->survey->setup.seed, source.number};
   }
 
-  answered_steps read_answers(simulation::context& ctx, const unfinished_world& source) {
+  answered_steps read_answers(simulation::context& ctx, const replayed_world& source) {
     answered_steps steps;
     auto market = new_world(source);
-    for (std::size_t round = 0; round <= source.round; ++round) {
+    for (std::size_t round = 0; round < source.rounds_begun; ++round) {
       for (const auto member : market.begin_round(round)) {
         const auto who = static_cast<person>(member);
         const auto result = ctx.result_of(state_->step_of(market, who, round).unit_id());
@@ -154,7 +158,6 @@ private:
         // Scenarios share a decision until they differ.
         if (!market.seeded_concept(who) && counted_.emplace(source.number, round, who).second) {
           decisions_.at(situation_of(market.knowledge_of(who, round, 0))).add(bought.has_value());
-          all_decisions_.add(bought.has_value());
         }
         if (bought) {
           market.add_purchase(who, *bought);
@@ -168,22 +171,19 @@ private:
   /// A draw from each situation's posterior.
   buying_chances chances_in(std::size_t play_number) const {
     auto random = seeded_rng{state_->survey->setup.seed, {"projection"}}.branch(play_number);
-    const auto draw = [&](double bought, double made) {
-      return metrics::beta_quantile(0.5 + bought, 0.5 + made - bought, random.uniform());
-    };
-    const auto pooled = std::min(all_decisions_.made, pooled_decisions_max);
-    const auto pooled_rate = draw(all_decisions_.bought, all_decisions_.made);
     buying_chances chances{};
     std::ranges::transform(decisions_, chances.begin(), [&](const decision_count& own) {
-      return draw(own.bought + pooled * pooled_rate, own.made + pooled);
+      const auto weight = decisions_trusted_max / std::max(own.made, decisions_trusted_max);
+      return metrics::beta_quantile(0.5 + weight * own.bought, 0.5 + weight * (own.made - own.bought),
+                                    random.uniform());
     });
     return chances;
   }
 
   static std::optional<purchase> guess(const world& market, step_place place, const buying_chances& chances,
-                                       std::size_t play_number) {
+                                       std::size_t luck) {
     const auto [round, who] = place;
-    auto random = market.spare_draws(who, round).branch(play_number);
+    auto random = market.spare_draws(who, round).branch(luck);
     auto chosen = market.seeded_concept(who);
     if (!chosen) {
       const auto known = market.knowledge_of(who, round, 0);
@@ -212,39 +212,50 @@ private:
   }
 
   std::shared_ptr<const market_state> state_;
-  std::vector<unfinished_world> worlds_;
+  std::vector<replayed_world> worlds_;
+  placeholder side_;
   /// By world.
   std::vector<answered_steps> answered_;
   /// By situation.
   std::array<decision_count, situations> decisions_;
-  decision_count all_decisions_;
   /// The world's number, the round and the person of each decision that has been counted.
   std::set<std::tuple<std::size_t, std::size_t, person>> counted_;
   std::vector<std::string> reviews_;
 };
 
-std::vector<simulation::unit> units_of(const std::shared_ptr<const market_projection>& projection,
-                                       const std::shared_ptr<const played_world>& played, person who) {
-  std::vector<simulation::unit> units;
-  for (const auto& step : std::ranges::equal_range(played->new_steps, who, {}, &planned_step::who)) {
-    auto& added = units.emplace_back(consumer{projection->state(), played->market, who}.unit_in(step.round));
-    added.phase = step.round;
-    added.body = [=](auto& ctx) { return projection->take_step(ctx, played->market, step); };
-  }
-  return units;
+/// Each step is a member. One more has the first step of every round, since the rounds' times add up.
+simulation::unit_group group_of(const std::shared_ptr<const market_projection>& projection,
+                                const std::shared_ptr<const played_world>& played) {
+  const auto unit_of = [=](planned_step step) {
+    auto work = consumer{projection->state(), played->market, step.who}.unit_in(step.round);
+    work.phase = step.round;
+    work.body = [=](auto& ctx) { return projection->take_step(ctx, played->market, step); };
+    return work;
+  };
+  return {played->new_steps.size() + 1, [=](std::size_t member) {
+            if (member > 0) {
+              return std::vector{unit_of(played->new_steps[member - 1])};
+            }
+            std::vector<simulation::unit> firsts;
+            for (const auto& step : played->new_steps) {
+              if (firsts.empty() || firsts.back().phase != step.round) {
+                firsts.push_back(unit_of(step));
+              }
+            }
+            return firsts;
+          }};
 }
 
 }  // namespace
 
 task<> count_likely_calls(simulation::context& ctx, std::shared_ptr<const market_state> state,
-                          std::vector<unfinished_world> worlds, placeholder side) {
-  const auto projection = std::make_shared<const market_projection>(ctx, state, std::move(worlds));
-  const auto number = projection->play_at(side);
+                          std::vector<replayed_world> worlds, placeholder side) {
+  const auto projection =
+      std::make_shared<const market_projection>(ctx, std::move(state), std::move(worlds), side);
+  const auto number = projection->play_to_count();
   for (std::size_t index = 0; index < projection->world_count(); ++index) {
-    const auto played = std::make_shared<const played_world>(projection->play(index, number));
-    co_await ctx.map({state->people.size(), [=](std::size_t who) {
-                        return units_of(projection, played, static_cast<person>(who));
-                      }});
+    co_await ctx.map(
+        group_of(projection, std::make_shared<const played_world>(projection->play(index, number))));
   }
 }
 

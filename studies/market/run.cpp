@@ -127,9 +127,9 @@ simulation::round_plan plan_for(const std::shared_ptr<purchase_board>& board) {
               }};
 }
 
-/// The worlds that an estimate after a pilot has yet to count.
+/// What an estimate after a pilot projects from. `side` is set if any world is unfinished.
 struct worlds_to_project {
-  std::vector<unfinished_world> worlds;
+  std::vector<replayed_world> worlds;
   placeholder side = placeholder::no;
 };
 
@@ -142,10 +142,11 @@ task<std::optional<std::vector<coded_row>>> run_world(simulation::context& ctx,
   const auto board = std::make_shared<purchase_board>(state, rules, number);
   auto plan = plan_for(board);
   if (ctx.follows_pilot()) {
-    // Each world's projection needs the decisions of all of them.
-    plan.forecast = [=](std::size_t round, placeholder side) {
+    // Each world's projection needs the decisions of all of them, and so waits until all have been replayed.
+    left->worlds.push_back({rules, number, rules->rounds()});
+    plan.forecast = [board, left, index = left->worlds.size() - 1](std::size_t round, placeholder side) {
       board->forecast_side = left->side = side;
-      left->worlds.push_back({rules, number, round});
+      left->worlds[index].rounds_begun = round + 1;
       return simulation::unit_group{};
     };
   }
@@ -192,7 +193,9 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
   // round.
   const auto world_bytes = 12 * state->people.size() +
                            40 * state->settings.rounds * scenarios.front()->terms.front()->offers.size();
-  const auto at_once = std::clamp<std::size_t>(worlds_bytes_max / world_bytes, 1, worlds_at_once_max);
+  // A pilot learns most from one world, in which it reaches later rounds.
+  const auto at_once =
+      std::clamp<std::size_t>(worlds_bytes_max / world_bytes, 1, ctx.is_dry_run() ? 1 : worlds_at_once_max);
   std::vector<std::vector<coded_row>> reviews;
   const auto left = std::make_shared<worlds_to_project>();
   bool has_failed = scenarios.size() < state->scenarios.size();
@@ -209,7 +212,7 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
       }
     }
   }
-  if (!left->worlds.empty()) {
+  if (left->side != placeholder::no) {
     co_await count_likely_calls(ctx, state, std::move(left->worlds), left->side);
   }
   if (!has_failed && !reviews.empty()) {

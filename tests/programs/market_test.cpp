@@ -65,7 +65,7 @@ TEST(market, the_estimate_holds_the_cost_whatever_consumers_do) {
 TEST(market, a_pilot_narrows_the_estimate_and_it_still_holds_the_cost) {
   const auto buy_if_told = [](const seen_decision& decision) {
     return first_if(decision.draw("buys") <
-                    (decision.offers.front().number_after("bought it: ") > 0 ? 0.5 : 0.3));
+                    (decision.offers.front().number_after("bought it: ") > 0 ? 0.7 : 0.1));
   };
   for (const consumer_script& script :
        std::vector<consumer_script>{never_buy, always_buy, buy_at_random, buy_if_told}) {
@@ -77,11 +77,14 @@ TEST(market, a_pilot_narrows_the_estimate_and_it_still_holds_the_cost) {
     env.provider.set_script(consumers_who(script));
     const auto plain = env.query({"estimate"});
     const auto estimate = env.query({"estimate", "--pilot", "30"});
+    const auto bought = env.provider.calls();
+    EXPECT_EQ(env.query({"estimate", "--pilot", "30"}).at("cost_usd"), estimate.at("cost_usd"));
+    EXPECT_EQ(env.provider.calls(), bought);
     const auto status = env.run().document();
     const auto& cost = estimate.at("cost_usd");
     EXPECT_LE(cost.at("low"), status.at("spent_usd"));
     EXPECT_GE(cost.at("high"), status.at("spent_usd"));
-    EXPECT_LT(cost.at("high"), 5 * cost.at("low").get<double>());
+    EXPECT_LT(cost.at("high"), 8 * cost.at("low").get<double>());
     EXPECT_GT(plain.at("cost_usd").at("high"), 50 * plain.at("cost_usd").at("low").get<double>());
   }
 }
