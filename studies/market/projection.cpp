@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "core/cancellation.hpp"
 #include "metrics/statistics.hpp"
@@ -238,7 +239,7 @@ simulation::unit_group group_of(const std::shared_ptr<const market_projection>& 
             }
             std::vector<simulation::unit> firsts;
             for (const auto& step : played->new_steps) {
-              if (firsts.empty() || firsts.back().phase != step.round) {
+              if (firsts.empty() || std::cmp_not_equal(firsts.back().phase, step.round)) {
                 firsts.push_back(unit_of(step));
               }
             }

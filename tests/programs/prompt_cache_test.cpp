@@ -93,7 +93,7 @@ protected:
                      fmt::format("id,about\nu1,{}\n", join(strings(300, "I like coffee."), " ")));
   }
 
-  void write_study(std::string_view study, std::string_view tables) {
+  void write_study(std::string_view study, std::string_view tables) const {
     env.folder.write("experiment.toml",
                      fmt::format("study = '{0}'\nmodel = 'lab/model'\nbudget_usd = 100\nmax_tokens = 20\n"
                                  "[data]\npeople = 'people.csv'\n{1}",
@@ -111,7 +111,7 @@ protected:
   }
 
   /// Asks a scale with each of these numbers of points about each concept.
-  void write_panel(int concepts, const std::vector<int>& points, std::string_view more_tables = "") {
+  void write_panel(int concepts, const std::vector<int>& points, std::string_view more_tables = "") const {
     std::string rows = "id,text\n";
     for (int number = 0; number < concepts; ++number) {
       rows += fmt::format("c{0},A flask of {0} litres.\n", number + 1);
