@@ -70,8 +70,8 @@ struct chat_request {
   std::optional<runtime_model> model_override;
   /// Set if it is one of a series of calls that each extend the one before.
   std::optional<conversation_step> step;
-  /// The prompt gives the form of the reply, and the caller asks again if the reply lacks it. So the schema
-  /// may be left out for a model with a prompt cache, which it would divide. This does not change the key.
+  /// The prompt gives the form of the reply, and the caller asks again if the reply lacks it. The schema may
+  /// then be left out, so that calls with different schemas share a prompt cache. The key stays the same.
   bool is_schema_optional = false;
 };
 

@@ -82,8 +82,8 @@ void atomic_file::write(std::string_view bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), temporary_.get()) != bytes.size()) {
     throw_errno("Cannot write " + path_.string());
   }
-  // A large file goes to the disk as it grows, which leaves `commit` little to wait for, and leaves the
-  // page cache once it is there. This is only a hint.
+  // This hint writes a large file to the disk as it grows, so that `commit` has little to wait for. It also
+  // frees the pages that have been written.
   constexpr long writeback_bytes = 16 << 20;
   if (std::ftell(temporary_.get()) % writeback_bytes < std::ssize(bytes)) {
     posix_fadvise(fileno(temporary_.get()), 0, 0, POSIX_FADV_DONTNEED);

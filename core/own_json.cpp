@@ -143,7 +143,7 @@ void append_json_string(std::string& out, const std::string& text) {
 void parse_own_json_into(std::string_view text, json& document) {
   // RapidJSON does not always round a number to the nearest double, so it leaves them as text.
   constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
-  // Its vector instructions read whole blocks of 16 bytes.
+  // Padded, because RapidJSON reads whole blocks of 16 bytes.
   std::string buffer(text.size() + 16, '\0');
   text.copy(buffer.data(), text.size());
   rapidjson::InsituStringStream source{buffer.data()};

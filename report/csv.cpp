@@ -41,6 +41,7 @@ bool looks_like_number(std::string_view text) {
   return std::ranges::all_of(parts, is_digits) && std::min(std::stoi(parts[0]), std::stoi(parts[1])) <= 12;
 }
 
+/// For a long text, a search for each mark is far quicker than one search for any of them.
 bool needs_quotes(std::string_view text) {
   return std::ranges::any_of(std::string_view{",;\""},
                              [&](char mark) { return text.find(mark) != std::string_view::npos; }) ||

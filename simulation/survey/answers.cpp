@@ -320,7 +320,7 @@ expected<answer, std::string> read_answer(const question& question, std::span<co
     }
   }
   const auto number = number_in_reply(question, text);
-  // See `needs_schema`.
+  // A bare number may mean a numeric label. JSON means the point, since such a scale always has its schema.
   const auto as_label = index_among(question.options, text);
   if (as_label && number != question.min.value() + static_cast<double>(*as_label) &&
       !contains(reply.text, "{")) {

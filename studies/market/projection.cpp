@@ -13,13 +13,12 @@
 namespace understudy::market {
 namespace {
 
-/// A 20th play falls between the extremes of 19 plays 9 times in 10. More are made if they stay within
-/// `person_rounds_max`.
+/// A play is one simulation of all worlds to their end, with no model. The real run falls between the
+/// cheapest and the dearest of 19 plays 9 times in 10. More are made if they fit in `person_rounds_max`.
 constexpr std::size_t plays_min = 19;
 constexpr std::size_t plays_max = 199;
 constexpr std::size_t person_rounds_max = 10'000'000;
-/// A situation's rate of buying drifts as more people buy, so it is never surer than this many decisions make
-/// it.
+/// Rates of buying drift as a market fills, so a situation's decisions count as at most this many.
 constexpr double decisions_trusted_max = 50;
 /// Plays are ranked by their cost, in which a review counts as about this many decisions.
 constexpr std::size_t review_cost = 2;

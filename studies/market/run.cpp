@@ -138,15 +138,16 @@ struct worlds_to_project {
 task<std::optional<std::vector<coded_row>>> run_world(simulation::context& ctx,
                                                       std::shared_ptr<const market_state> state,
                                                       shared_scenario rules, std::size_t number,
-                                                      std::shared_ptr<worlds_to_project> left) {
+                                                      std::shared_ptr<worlds_to_project> to_project) {
   const auto board = std::make_shared<purchase_board>(state, rules, number);
   auto plan = plan_for(board);
   if (ctx.follows_pilot()) {
     // Each world's projection needs the decisions of all of them, and so waits until all have been replayed.
-    left->worlds.push_back({rules, number, rules->rounds()});
-    plan.forecast = [board, left, index = left->worlds.size() - 1](std::size_t round, placeholder side) {
-      board->forecast_side = left->side = side;
-      left->worlds[index].rounds_begun = round + 1;
+    to_project->worlds.push_back({rules, number, rules->rounds()});
+    plan.forecast = [board, to_project, index = to_project->worlds.size() - 1](std::size_t round,
+                                                                               placeholder side) {
+      board->forecast_side = to_project->side = side;
+      to_project->worlds[index].rounds_begun = round + 1;
       return simulation::unit_group{};
     };
   }
@@ -197,13 +198,13 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
   const auto at_once =
       std::clamp<std::size_t>(worlds_bytes_max / world_bytes, 1, ctx.is_dry_run() ? 1 : worlds_at_once_max);
   std::vector<std::vector<coded_row>> reviews;
-  const auto left = std::make_shared<worlds_to_project>();
+  const auto to_project = std::make_shared<worlds_to_project>();
   bool has_failed = scenarios.size() < state->scenarios.size();
   for (std::size_t first = 0; first < count; first += at_once) {
     std::vector<task<std::optional<std::vector<coded_row>>>> worlds;
     for (auto index = first; index < std::min(count, first + at_once); ++index) {
-      worlds.push_back(
-          run_world(ctx, state, scenarios[index % scenarios.size()], 1 + index / scenarios.size(), left));
+      worlds.push_back(run_world(ctx, state, scenarios[index % scenarios.size()],
+                                 1 + index / scenarios.size(), to_project));
     }
     for (auto& sample : co_await when_all(std::move(worlds))) {
       has_failed |= !sample;
@@ -212,8 +213,8 @@ task<> run_market(simulation::context& ctx, std::shared_ptr<const market_state> 
       }
     }
   }
-  if (left->side != placeholder::no) {
-    co_await count_likely_calls(ctx, state, std::move(left->worlds), left->side);
+  if (to_project->side != placeholder::no) {
+    co_await count_likely_calls(ctx, state, std::move(to_project->worlds), to_project->side);
   }
   if (!has_failed && !reviews.empty()) {
     co_await find_themes(ctx, state, std::move(reviews));

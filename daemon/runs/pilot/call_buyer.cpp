@@ -33,8 +33,9 @@ task<gateway::call_result> call_buyer::buy(gateway::call call) {
   ++model.under_way;
   ++calls_under_way_;
   oneshot<gateway::call_result> answered;
-  // A batch could take a day. Its answers have the same keys, and it would not cache a conversation.
+  // A batch could take a day. Its answers have the same keys.
   if (std::exchange(call.request.in_batch, false)) {
+    // The pilot must measure what the batch will use: a schema in each call, and no cached conversation.
     call.request.chat.step.reset();
     call.request.chat.is_schema_optional = false;
   }
