@@ -1,31 +1,13 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "simulation/prompts.hpp"
-#include "simulation/survey/answers.hpp"
-#include "simulation/survey/respondents.hpp"
-#include "simulation/survey/response.hpp"
+#include "simulation/survey/shown_question.hpp"
 
 namespace understudy::survey {
-
-/// A question that is to be asked, and its text with any tags filled in.
-struct posed_question {
-  const question* source = nullptr;
-  std::string text;
-};
-
-/// What decides the order in which one respondent sees options, points and rows.
-struct display_order {
-  std::uint64_t seed = 0;
-  std::string respondent;
-  bool reverses_scales = false;
-  /// The id of the concept that the questions are about, or "". It changes no order.
-  std::string concept_id;
-};
 
 /// The questions of one call, as one respondent sees them. It writes the prompt and reads the reply.
 class shown_page {
@@ -68,45 +50,12 @@ public:
   std::string transcript(std::span<const response> answers) const;
 
 private:
-  struct item {
-    const question* source = nullptr;
-    std::string text;
-    /// Its place among the questions as they were given.
-    std::size_t number = 0;
-    /// By option, in the order shown: what a row calls it, what it reads, and what a reply calls it.
-    std::vector<std::string> names;
-    std::vector<std::string> texts;
-    std::vector<std::string> labels;
-    /// Each one's index among the question's options or points. The `missing` options have none.
-    std::vector<std::size_t> indices;
-    /// See `response::shown`.
-    json shown;
-    std::optional<answer> parsed;
-    /// Seeds the answer that is drawn from probabilities.
-    std::uint64_t draw_seed = 0;
-
-    void arrange_options(const std::vector<stimulus>& concepts, const display_order& order);
-    void arrange_points(const display_order& order);
-    bool lists_options(bool lists_concepts) const {
-      return !source->is_free_text() || source->has_options() || (lists_concepts && source->across_concepts);
-    }
-    /// Whether it is listed under the same options and instructions: as a row of the same grid, or as a
-    /// neighbour that has the same ones.
-    bool shares_block_with(const item& first, bool lists_concepts) const;
-    json template_values(bool lists_concepts) const;
-    expected<answer, std::string> read(const chat_reply& reply) const;
-    /// Sets the row's distribution, and returns the answer that is drawn from the probabilities.
-    answer draw_answer(response& row) const;
-    response row() const;
-    std::vector<std::string> recalled_lines(const response& row) const;
-  };
-
   page_prompt lone_prompt(const simulation::prompt_set& prompts, std::string_view concept_text,
                           bool lists_concepts) const;
   json page_schema() const;
 
   /// In the order shown.
-  std::vector<item> items_;
+  std::vector<shown_question> items_;
   placeholder placeholder_kind_ = placeholder::no;
 };
 
