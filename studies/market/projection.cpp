@@ -9,6 +9,7 @@
 #include "core/cancellation.hpp"
 #include "metrics/statistics.hpp"
 #include "studies/market/consumer.hpp"
+#include "studies/market/sale.hpp"
 
 namespace understudy::market {
 namespace {
@@ -184,16 +185,14 @@ private:
                                        std::size_t luck) {
     const auto [round, who] = place;
     auto random = market.spare_draws(who, round).branch(luck);
-    auto chosen = market.seeded_concept(who);
-    if (!chosen) {
-      const auto known = market.knowledge_of(who, round, 0);
-      if (random.uniform() >= chances.at(situation_of(known))) {
-        return std::nullopt;
-      }
-      chosen = random.one_of(known.concepts).index;
+    const auto chance = chances.at(situation_of(market.knowledge_of(who, round, 0)));
+    auto made = decide_by_chance(market, who, round, chance, random);
+    if (!made) {
+      return std::nullopt;
     }
-    return purchase{static_cast<std::uint16_t>(round), static_cast<std::uint8_t>(*chosen),
-                    static_cast<std::uint8_t>(1 + random.below(static_cast<std::size_t>(survey::stars_max)))};
+    made->bought.stars =
+        static_cast<std::uint8_t>(1 + random.below(static_cast<std::size_t>(survey::stars_max)));
+    return made->bought;
   }
 
   /// Gives each guessed review the text of one that was really written.

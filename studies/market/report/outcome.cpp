@@ -53,24 +53,6 @@ void measure_cascades(std::span<const sale> sales, std::size_t people, world_out
   }
 }
 
-std::optional<sale> decide_by_chance(const world& market, person who, std::size_t round, double chance) {
-  sale made{who, {static_cast<std::uint16_t>(round)}};
-  if (const auto seeded = market.seeded_concept(who)) {
-    made.bought.concept_index = static_cast<std::uint8_t>(*seeded);
-    return made;
-  }
-  auto random = market.spare_draws(who, round);
-  if (random.uniform() >= chance) {
-    return std::nullopt;
-  }
-  const auto known = market.knowledge_of(who, round, 0);
-  const auto& chosen = random.one_of(known.concepts);
-  made.bought.concept_index = static_cast<std::uint8_t>(chosen.index);
-  made.source = chosen.source();
-  made.heard_from = chosen.buyers.empty() ? 0 : chosen.buyers.front();
-  return made;
-}
-
 }  // namespace
 
 world_outcome world_outcome::of(std::span<const sale> sales, const scenario& rules, std::size_t people) {
@@ -120,8 +102,10 @@ std::vector<sale> run_cascade(world market, double chance) {
   for (std::size_t round = 0; round < market.rules().rounds(); ++round) {
     cancellation_point();
     const auto earlier = sales.size();
-    for (const auto who : market.begin_round(round)) {
-      if (const auto made = decide_by_chance(market, static_cast<person>(who), round, chance)) {
+    for (const auto member : market.begin_round(round)) {
+      const auto who = static_cast<person>(member);
+      auto random = market.spare_draws(who, round);
+      if (const auto made = decide_by_chance(market, who, round, chance, random)) {
         sales.push_back(*made);
       }
     }

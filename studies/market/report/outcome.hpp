@@ -1,17 +1,9 @@
 #pragma once
 
 #include "metrics/statistics.hpp"
-#include "studies/market/world.hpp"
+#include "studies/market/sale.hpp"
 
 namespace understudy::market {
-
-struct sale {
-  person buyer = 0;
-  purchase bought;
-  channel source = channel::first_buyer;
-  /// Only if the source is a tie.
-  person heard_from = 0;
-};
 
 /// What some of the people did in one world.
 struct block_totals {
