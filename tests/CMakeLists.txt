@@ -31,7 +31,8 @@ function(understudy_tests name)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE support GTest::gmock_main rapidcheck ${ARGN})
   understudy_precompile(${name}_test)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+    PROPERTIES LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
 understudy_tests(actors actors lab)
