@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/chat.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
 
@@ -30,6 +31,8 @@ struct assessment {
   json scores;
   /// Extra fields for the candidate's lineage row, such as `unscored` and `copied`.
   json remarks = json::object();
+  /// Whether a dry run made up some of the replies that were scored. It is not stored.
+  placeholder placeholder_kind = placeholder::no;
 };
 
 /// One prompt, with its origin and its scores.

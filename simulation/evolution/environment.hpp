@@ -25,8 +25,6 @@ struct staged_assessment {
   /// If it was stopped, this has only `remarks`.
   assessment measured;
   bool is_stopped = false;
-  /// Whether a dry run made up some of the replies.
-  bool has_placeholders = false;
 };
 
 /// The problem that prompts are optimised for. It scores prompts, and supplies training examples by index. A

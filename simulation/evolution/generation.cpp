@@ -14,6 +14,15 @@ constexpr std::size_t failed_generations_max = 10;
 /// The same limit, when the cause is that the provider did not reply.
 constexpr std::size_t unanswered_generations_max = 3;
 
+/// At its high end an estimate takes each child for the best so far. Its prompt, which may be longer than the
+/// first, is then bred from, and needs a test of its own.
+assessment as_assumed(assessment child, const population& others) {
+  if (child.placeholder_kind == placeholder::expensive) {
+    child.fitness = std::min(others.best.fitness() + 1e-9, 1.0);
+  }
+  return child;
+}
+
 }  // namespace
 
 task<> generation::initialise(std::string first_prompt) {
@@ -159,19 +168,19 @@ task<candidate_status> generation::assess_child(child_record& entry, std::size_t
   auto& child = entry.child;
   const auto* rival = rival_for(entry.parents);
   if (rival == nullptr) {
-    child.measured = co_await environment_.assess(ctx_, child.prompt);
+    child.measured = as_assumed(co_await environment_.assess(ctx_, child.prompt), state_);
     co_return candidate_status::kept;
   }
   // The order is the child's and not its prompt's, so a good prompt that was stopped by bad luck has another
   // chance when the teacher writes it again.
-  auto [measured, is_stopped, has_placeholders] =
+  auto [measured, is_stopped] =
       co_await environment_.assess_against(ctx_, child.prompt, {rival->measured.by_example, plan_.early_drop},
                                            {plan_.seed, {"validation", child.id}});
-  child.measured = std::move(measured);
+  child.measured = as_assumed(std::move(measured), state_);
   if (is_stopped) {
     co_return candidate_status::stopped;
   }
-  if (has_placeholders || child.fitness() > rival->fitness()) {
+  if (child.fitness() > rival->fitness()) {
     auto input = input_for(child, state_.members[entry.parents.parent], number, 0);
     co_await plan_.variation_operator->describe(input, child);
   }

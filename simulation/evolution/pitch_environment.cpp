@@ -65,6 +65,7 @@ task<assessment> pitch_environment::assess(simulation::context& ctx, std::string
   }
   assessment result{.scores = {{brief_.metric, score.estimate().mean}}, .remarks = {{"unscored", unscored}}};
   std::ranges::transform(trials, std::back_inserter(result.by_example), &trial::fitness);
+  result.placeholder_kind = std::ranges::max_element(trials, {}, &trial::placeholder_kind)->placeholder_kind;
   result.fitness = rounded_fitness(fitness_of(result.scores.at(brief_.metric)));
   co_return result;
 }

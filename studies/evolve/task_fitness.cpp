@@ -152,8 +152,7 @@ task<evolution::staged_assessment> task_fitness::assess_against(simulation::cont
       co_return evolution::staged_assessment{{.remarks = {{"stopped_after", scored}}}, true};
     }
   }
-  co_return evolution::staged_assessment{co_await assessment_of(ctx, std::move(prompt), std::move(attempts)),
-                                         false, kind != placeholder::no};
+  co_return evolution::staged_assessment{co_await assessment_of(ctx, std::move(prompt), std::move(attempts))};
 }
 
 task<evolution::assessment> task_fitness::assessment_of(simulation::context& ctx, std::string prompt,
@@ -164,6 +163,7 @@ task<evolution::assessment> task_fitness::assessment_of(simulation::context& ctx
   for (const auto& each : attempts) {
     result.fitness += each.fitness;
     result.by_example.push_back(each.fitness);
+    result.placeholder_kind = std::max(result.placeholder_kind, each.placeholder_kind);
     unscored += each.failure ? 1 : 0;
     unreadable += !each.failure && each.predicted.is_null() ? 1 : 0;
   }

@@ -52,12 +52,12 @@ TEST(evolve, raising_generations_pays_only_for_the_new_and_an_estimate_knows_it)
   write_evolve_experiment(env, "start = 'Sort them.'\ngenerations = 1");
   env.provider.set_script(evolve_models);
   // 24 + 18 for each prompt, one for the teacher, and 18 test rows for each of the two.
-  EXPECT_EQ(env.query({"estimate", "experiment.toml"}).at("calls"), 2 * 42 + 1 + 18);
+  EXPECT_EQ(env.query({"estimate", "experiment.toml"}).at("calls"), 2 * 42 + 1 + 2 * 18);
   EXPECT_EQ(env.run().document().at("calls").at("sent"), 2 * 42 + 1 + 2 * 18);
   const auto shorter = env.read("out/generations.jsonl");
 
   const strings longer{"--set", "evolve.generations=2"};
-  EXPECT_EQ(env.query({"estimate", "experiment.toml", longer[0], longer[1]}).at("calls"), 42 + 1);
+  EXPECT_EQ(env.query({"estimate", "experiment.toml", longer[0], longer[1]}).at("calls"), 42 + 1 + 18);
   const auto calls_before = env.provider.calls();
   ASSERT_THAT(env.run(longer), exits(0));
   EXPECT_EQ(env.provider.calls() - calls_before, 42 + 1 + 18);

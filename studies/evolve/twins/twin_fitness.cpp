@@ -53,10 +53,8 @@ task<evolution::assessment> twin_fitness::assess(simulation::context& ctx, std::
     }
     result.scores[metric] = evolution::rounded_fitness(score.mean());
   }
-  // A dry run assumes that a new prompt wins, since the test then asks everything twice.
-  const bool is_assumed_best = results.replies.front().front().placeholder_kind != placeholder::no &&
-                               instructions != settings_.search.start;
-  result.fitness = is_assumed_best ? 1 : result.scores.at("nearness").get<double>();
+  result.fitness = result.scores.at("nearness");
+  result.placeholder_kind = results.replies.front().front().placeholder_kind;
   std::size_t unscored = 0;
   for (std::size_t index = 0; index < results.scores.size(); ++index) {
     result.by_example.push_back(results.scores[index].at("nearness"));
