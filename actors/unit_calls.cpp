@@ -17,7 +17,10 @@ gateway::call keyed_call(const run_plan& plan, const simulation::unit& unit, con
   return {plan.id,
           unit.id,
           model,
-          {std::move(key), label.draw.step, label.unit_retries},
+          {.key = std::move(key),
+           .step = label.draw.step,
+           .retry = label.unit_retries,
+           .is_repair = label.draw.repair > 0},
           std::move(request),
           model_override};
 }

@@ -69,14 +69,17 @@ struct estimate {
   count_range time_s;
   std::optional<double> budget_usd;
   std::optional<std::int64_t> max_calls;
+  /// Of those two limits, by pilots or by the run that would be continued.
+  double budget_used_usd = 0;
+  std::int64_t calls_used = 0;
   omissible<detectable_effect> detectable;
   omissible<pilot_summary> pilot;
   std::vector<message> prompt;
   std::vector<std::string> notes;
 };
 UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, reused_calls, input_tokens,
-                        output_tokens, cost_usd, time_s, budget_usd, max_calls, detectable, pilot, prompt,
-                        notes)
+                        output_tokens, cost_usd, time_s, budget_usd, max_calls, budget_used_usd, calls_used,
+                        detectable, pilot, prompt, notes)
 
 /// The sums of a run, a conversation or a service.
 struct spending {
@@ -96,10 +99,11 @@ struct call_counts {
   std::int64_t sent = 0;
   std::int64_t reused = 0;
   std::int64_t retried = 0;
+  std::int64_t asked_again = 0;
   std::int64_t in_flight = 0;
   std::int64_t in_batches = 0;
 };
-UNDERSTUDY_API_DOCUMENT(call_counts, sent, reused, retried, in_flight, in_batches)
+UNDERSTUDY_API_DOCUMENT(call_counts, sent, reused, retried, asked_again, in_flight, in_batches)
 
 struct run_status : spending {
   std::string id;

@@ -24,6 +24,13 @@ std::string describe_unit_counts(const api::run_status& status) {
                      failed > 0 ? fmt::format(", {} failed", failed) : "");
 }
 
+std::string describe_call_counts(const api::call_counts& calls) {
+  return fmt::format("{} sent, {} reused, {} retried{}", calls.sent, calls.reused, calls.retried,
+                     calls.asked_again > 0
+                         ? fmt::format(", {} asked again after an unusable reply", calls.asked_again)
+                         : "");
+}
+
 /// What is still to come: ", about $1.20 in all, 400 calls in batches".
 std::string describe_outlook(const api::run_status& status) {
   std::vector<std::string> parts;
@@ -121,9 +128,8 @@ std::string describe_status(const api::run_status& status, const std::string& ne
   return lines_of({
       fmt::format("Run {} ({}, {}) is {}.", status.id, status.study,
                   status.model.empty() ? "no model" : status.model, describe_state(status)),
-      fmt::format("Units {}. Calls {} sent, {} reused, {} retried. Spent {}.", describe_unit_counts(status),
-                  status.calls.sent, status.calls.reused, status.calls.retried,
-                  describe_spending(status) + describe_outlook(status)),
+      fmt::format("Units {}. Calls {}. Spent {}.", describe_unit_counts(status),
+                  describe_call_counts(status.calls), describe_spending(status) + describe_outlook(status)),
       status.message.value_or(""),
       status.warning.value_or(""),
       next_step.empty() ? next_step_for(status) : next_step,

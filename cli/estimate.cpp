@@ -75,7 +75,7 @@ std::string suggest_pilot(const api::estimate& forecast) {
 std::string describe_limits(const api::estimate& forecast) {
   const auto& cost = forecast.cost_usd;
   const auto& budget = forecast.budget_usd;
-  if (forecast.max_calls && *forecast.max_calls < forecast.calls) {
+  if (forecast.max_calls && *forecast.max_calls - forecast.calls_used < forecast.calls) {
     return "max_calls will not reach the end.";
   }
   if (cost.worst == 0) {
@@ -84,9 +84,10 @@ std::string describe_limits(const api::estimate& forecast) {
   if (!budget) {
     return "Set budget_usd before running it.";
   }
-  const auto subject = "The budget of " + format_usd(*budget);
-  const auto left =
-      *budget - (forecast.pilot ? forecast.pilot->spent_usd + forecast.pilot->unconfirmed_usd : 0);
+  const auto used = forecast.budget_used_usd;
+  const auto subject = fmt::format("The budget of {}{}", format_usd(*budget),
+                                   used > 0 ? fmt::format(", of which {} is used,", format_usd(used)) : "");
+  const auto left = *budget - used;
   if (left < cost.high) {
     return subject + (left < cost.low ? " will not reach the end." : " may not reach the end.");
   }

@@ -14,9 +14,9 @@ public:
   std::size_t count() const { return count_; }
   /// The sum of the amounts over the sum of the sizes, or 1 if the sizes are all 0.
   double ratio() const { return sizes_ > 0 ? amounts_ / sizes_ : 1; }
-  /// In about 19 of 20 samples, the ratio among `others` more members lies between `ratio()` divided by this
-  /// factor and multiplied by it. It is at most 4.
-  double margin(double others = std::numeric_limits<double>::infinity()) const;
+  /// In about the share `level` of samples, the ratio among `others` more members lies between `ratio()`
+  /// divided by this factor and multiplied by it. It is at most 4.
+  double margin(double level, double others = std::numeric_limits<double>::infinity()) const;
 
 private:
   std::size_t count_ = 0;

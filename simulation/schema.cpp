@@ -47,6 +47,10 @@ json list_of(json element) {
   return {{"type", "array"}, {"items", std::move(element)}};
 }
 
+bool has_free_text(std::string_view schema) {
+  return contains(schema, R"({"type":"string"})");
+}
+
 std::string outline_of(const json& schema) {
   const auto type = text_at(schema, "type");
   if (type == "object") {

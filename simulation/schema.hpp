@@ -33,6 +33,9 @@ json closed_object(const json& properties);
 /// The schema of a list whose elements follow the schema `element`.
 json list_of(json element);
 
+/// Whether the schema, as `to_text` writes it, allows a string of any length.
+bool has_free_text(std::string_view schema);
+
 /// The form of a reply, to show a model: `{"stars": "...", "tags": ["..."]}`.
 std::string outline_of(const json& schema);
 

@@ -104,7 +104,12 @@ money reader::spent_on_chats(std::string_view run) const {
 }
 
 money reader::spent_on_pilots(std::string_view run) const {
-  return totals(fmt::format("pilot/{}", run)).charged();
+  return totals(pilot_account_of(run)).charged();
+}
+
+money reader::budget_used(std::string_view run) const {
+  const auto own = totals(run);
+  return own.charged() + own.reserved + own.in_batches + spent_on_chats(run) + spent_on_pilots(run);
 }
 
 tally reader::totals_of_all_days() const {

@@ -27,7 +27,12 @@ tally& tally::operator+=(const tally& change) {
   in_batches += change.in_batches;
   calls_in_batches += change.calls_in_batches;
   bound_of_answers += change.bound_of_answers;
+  calls_asked_again += change.calls_asked_again;
   return *this;
+}
+
+std::string pilot_account_of(std::string_view run) {
+  return "pilot/" + std::string{run};
 }
 
 void to_json(json& out, const run_record& run) {
@@ -81,13 +86,15 @@ void to_json(json& out, const tally& totals) {
   out["in_batches"] = totals.in_batches;
   out["calls_in_batches"] = totals.calls_in_batches;
   out["bound_of_answers"] = totals.bound_of_answers;
+  out["calls_asked_again"] = totals.calls_asked_again;
 }
 
 void from_json(const json& in, tally& totals) {
-  totals = {in.at("units_done"),       in.at("units_failed"),    in.at("calls_sent"),
-            in.at("calls_reused"),     in.at("calls_retried"),   in.at("spent"),
-            in.at("unconfirmed"),      in.at("reserved"),        in.at("in_batches"),
-            in.at("calls_in_batches"), in.at("bound_of_answers")};
+  totals = {
+      in.at("units_done"),       in.at("units_failed"),     in.at("calls_sent"),
+      in.at("calls_reused"),     in.at("calls_retried"),    in.at("spent"),
+      in.at("unconfirmed"),      in.at("reserved"),         in.at("in_batches"),
+      in.at("calls_in_batches"), in.at("bound_of_answers"), count_at(in, "calls_asked_again").value_or(0)};
 }
 
 void to_json(json& out, const unit_record& unit) {
@@ -138,10 +145,14 @@ void to_json(json& out, const call_record& call) {
   out["retry"] = call.retry;
   out["sequence"] = call.sequence;
   out["reused"] = call.reused;
+  if (call.is_repair) {
+    out["is_repair"] = true;
+  }
 }
 
 void from_json(const json& in, call_record& call) {
-  call = {in.at("key"), in.at("step"), in.at("retry"), in.at("sequence"), in.at("reused")};
+  call = {in.at("key"),      in.at("step"),   in.at("retry"),
+          in.at("sequence"), in.at("reused"), in.contains("is_repair")};
 }
 
 void to_json(json& out, const batch_record& batch) {

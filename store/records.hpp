@@ -65,11 +65,16 @@ struct tally {
   std::int64_t calls_in_batches = 0;
   /// What was reserved for the calls that were answered: a measure of the work done.
   money bound_of_answers;
+  /// Answers that were bought because an earlier reply was unusable.
+  std::int64_t calls_asked_again = 0;
 
   money charged() const { return spent + unconfirmed; }
   tally& operator+=(const tally& change);
   bool operator==(const tally&) const = default;
 };
+
+/// The account for what a run has taken over from the pilots before it.
+std::string pilot_account_of(std::string_view run);
 
 enum class unit_state { pending, done, failed };
 inline constexpr enum_names<unit_state, 3> unit_state_names{{"pending", "done", "failed"}};
@@ -124,6 +129,8 @@ struct call_record {
   int sequence = 0;
   /// The answer was already stored, so this call cost nothing.
   bool reused = false;
+  /// It asks again after an unusable reply.
+  bool is_repair = false;
 };
 
 /// A batch that was about to be submitted, or has been, and whose results have not yet been collected.

@@ -1,7 +1,8 @@
-"""Measures how well `estimate --pilot 30` quotes a run: pilot.py [cost|time]...
+"""Measures how well `estimate --pilot 30` quotes a run: pilot.py [cost|floor|time]...
 
-`cost` holds the quote against the run's bill from a scripted provider, for SEEDS seeds of each case. `time`
-holds it against a panel's duration with a real local model, which it downloads if need be.
+`cost` holds the quote against the run's bill from a scripted provider, for SEEDS seeds of each case. `floor`
+measures how much bills differ after one and the same pilot. `time` holds the quote against a panel's duration
+with a real local model, which it downloads if need be.
 """
 
 import hashlib
@@ -12,7 +13,8 @@ import re
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -55,6 +57,11 @@ def instance_of(schema: Any, chance: random.Random) -> Any:
 class VariedProvider(PythonProvider):
     """Answers at random and at skewed lengths. One reply in twenty ignores its schema."""
 
+    luck = 0
+
+    def chance_for(self, request: Any) -> random.Random:
+        return random.Random(json.dumps([self.luck, request]))
+
     def do_POST(self) -> None:
         if not self.path.endswith("/embeddings"):
             super().do_POST()
@@ -65,7 +72,7 @@ class VariedProvider(PythonProvider):
         self.send_json({"data": data, "usage": {"prompt_tokens": sum(map(len, texts)) // 4}})
 
     def answer(self, request: Any, size: int) -> dict[str, Any]:
-        chance = random.Random(hashlib.sha256(json.dumps(request).encode()).digest())
+        chance = self.chance_for(request)
         if "response_format" in request and chance.random() < 0.95:
             return {
                 "content": json.dumps(
@@ -74,6 +81,8 @@ class VariedProvider(PythonProvider):
             }
         if "Reply with their numbers" in request["messages"][-1]["content"]:
             return {"content": ", ".join(map(str, chance.sample(range(1, 7), 6)))}
+        if "An answer is the numbers of the options" in request["messages"][0]["content"]:
+            return {"content": ", ".join(map(str, chance.sample(range(1, 7), 2)))}
         return {"content": words(chance, 300)}
 
 
@@ -84,7 +93,7 @@ class SwayedProvider(VariedProvider):
         offers = re.split(r"\n(?=\d+\. )", request["messages"][-1]["content"])[1:]
         if not offers or "Reply with your stars" in offers[-1]:
             return super().answer(request, size)
-        chance = random.Random(json.dumps(request))
+        chance = self.chance_for(request)
         wanted = [chance.random() < (0.6 if "People you know" in offer else 0.08) for offer in offers[:-1]]
         return {"content": json.dumps({"answer": str([*wanted, True].index(True) + 1)})}
 
@@ -145,25 +154,38 @@ def ratio_of(quoted: dict[str, float]) -> float:
     return quoted["high"] / quoted["low"] if quoted["low"] else 1
 
 
+@contextmanager
+def testbed_with(model: type[VariedProvider]) -> Iterator[Testbed]:
+    """Each request has a seed, so that equal prompts get separate draws, as from a model that samples."""
+    with python_provider(model) as provider, testbed(provider, 16) as bed:
+        with (bed.home / "config.toml").open("a") as config:
+            config.write("[models.'lab/model']\nseed = true\n")
+        yield bed
+
+
+def bill_of_run(bed: Testbed, *settings: str) -> float:
+    run = bed.ask("run", "--detach", *settings)["id"]
+    while (status := bed.call(f"/v1/runs/{run}"))["state"] == "running":
+        time.sleep(0.05)
+    assert status["state"] == "done", status
+    return float(status["spent_usd"])
+
+
 def measure_case(
     name: str,
     write: Callable[[Testbed, random.Random], None],
     seeds: int,
-    model: type[PythonProvider] = VariedProvider,
+    model: type[VariedProvider] = VariedProvider,
 ) -> None:
     before, after, held = [], [], 0
-    with python_provider(model) as provider, testbed(provider, 16) as bed:
+    with testbed_with(model) as bed:
         for seed in range(seeds):
             write(bed, random.Random(seed))
             setting = ("--set", f"seed={seed}")
             before.append(ratio_of(bed.ask("estimate", *setting)["cost_usd"]))
             quoted = bed.ask("estimate", "--pilot", PILOT, *setting)["cost_usd"]
             after.append(ratio_of(quoted))
-            run = bed.ask("run", "--detach", *setting)["id"]
-            while (status := bed.call(f"/v1/runs/{run}"))["state"] == "running":
-                time.sleep(0.05)
-            assert status["state"] == "done", status
-            held += quoted["low"] <= status["spent_usd"] <= quoted["high"]
+            held += quoted["low"] <= bill_of_run(bed, *setting) <= quoted["high"]
     show(name, f"{statistics.median(before):.1f} | {spread(after, 2)} | {held} of {seeds}")
 
 
@@ -173,11 +195,35 @@ def measure_cost() -> None:
     measure_case("panel", partial(write_panel, questions=QUESTIONS), seeds)
     measure_case("panel, a fifth screened out", partial(write_panel, questions=SCREENER + QUESTIONS), seeds)
     measure_case("reviews", write_reviews, seeds)
-    for study in ("conjoint", "focus_group", "recommend", "evolve", "character"):
+    for study in ("conjoint", "recommend", "character"):
         measure_case(study, partial(write_example, study=study), max(seeds // 10, 1))
-    write_market = partial(write_example, study="market")
-    measure_case("market", write_market, seeds)
-    measure_case("market, swayed by friends", write_market, seeds, SwayedProvider)
+    for study in ("focus_group", "evolve", "market"):
+        measure_case(study, partial(write_example, study=study), seeds)
+    measure_case("market, swayed by friends", partial(write_example, study="market"), seeds, SwayedProvider)
+
+
+def narrowest_quote(study: str, model: type[VariedProvider], seed: int) -> float:
+    """High over low of the narrowest range that holds 36 of 40 bills, which all follow the same pilot."""
+    bills = []
+    for luck in range(1, 41):
+        with testbed_with(model) as bed:
+            write_example(bed, random.Random(seed), study)
+            model.luck = 0
+            bed.ask("estimate", "--pilot", PILOT, f"--set=seed={seed}")
+            model.luck = luck
+            bills.append(bill_of_run(bed, f"--set=seed={seed}"))
+    bills.sort()
+    return min(high / low for low, high in zip(bills, bills[35:], strict=False))
+
+
+def measure_floor() -> None:
+    show("Case", "High over low of the narrowest range that holds 9 bills in 10")
+    for name, study, model in (
+        ("evolve", "evolve", VariedProvider),
+        ("market", "market", VariedProvider),
+        ("market, swayed by friends", "market", SwayedProvider),
+    ):
+        show(name, spread([narrowest_quote(study, model, seed) for seed in range(3)], 2))
 
 
 def measure_time() -> None:
@@ -207,6 +253,6 @@ def measure_time() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"cost": measure_cost, "time": measure_time}
+    parts = {"cost": measure_cost, "floor": measure_floor, "time": measure_time}
     for part in sys.argv[1:] or parts:
         parts[part]()

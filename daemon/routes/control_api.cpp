@@ -150,7 +150,7 @@ json control_api::estimate_run(api_request& request) {
   try {
     const auto validated = validated_experiment::check(member(body, "experiment"), home_);
     if (!people) {
-      return estimate(request.owner(), validated, data, engine_.journal().latest());
+      return estimate(request.owner(), validated, data, runs_, engine_.journal().latest());
     }
     keys_.remember(request.owner(), member(body, "keys"));
     return estimate_by_pilot(request.owner(), validated, data, *people, runs_, engine_, report);

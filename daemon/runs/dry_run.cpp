@@ -107,8 +107,9 @@ public:
     if (const auto stored = count(call)) {
       co_return stored->get<chat_reply>();
     }
-    const auto measured_bytes =
-        state_.pilot != nullptr ? state_.pilot->measured.mean_reply_bytes(call) : std::nullopt;
+    const auto measured_bytes = state_.pilot != nullptr
+                                    ? state_.pilot->measured.reply_bytes(call, state_.totals.unanswered.side)
+                                    : std::nullopt;
     const auto words =
         placeholder_for(call, measured_bytes.value_or(state_.totals.unanswered.reply_bytes(call.request)));
     const auto& schema = call.request.chat.schema;

@@ -17,7 +17,7 @@ struct dry_run_result {
   gateway::forecast unanswered;
   double calls_reused = 0;
   double seconds = 0;
-  /// Of the unanswered calls, those to a model that no pilot has measured.
+  /// Of the unanswered calls, those that are like none that a pilot has measured.
   double calls_unmeasured = 0;
   /// Of the unanswered calls, the most that one `map` makes.
   double calls_in_largest_map = 0;

@@ -67,25 +67,28 @@ std::optional<std::string> note_on_local_server() try {
 
 /// `most` is the dry run with the highest assumptions, which gives the count of calls and the worst case.
 api::estimate describe_estimate(const validated_experiment& validated, const report::result_schema& schema,
-                                const actors::run_plan& plan, const dry_run_result& low,
-                                const dry_run_result& high, const dry_run_result& most) {
+                                const actors::run_plan& plan, const run_manager::allowance& allowed,
+                                const dry_run_result& low, const dry_run_result& high,
+                                const dry_run_result& most) {
   const auto [cost_low, cost_high] = std::minmax(low.unanswered.cost_usd, high.unanswered.cost_usd);
 
   const auto& experiment = validated.experiment;
-  const auto& limits = experiment.limits;
+  const auto& limits = allowed.limits;
   api::estimate result{
       .study = experiment.study,
       .model = experiment.model.text(),
       .batch = experiment.batch,
       .units = schema.units,
       .calls = std::llround(most.unanswered.calls),
-      .reused_calls = std::llround(most.calls_reused),
+      .reused_calls = std::llround(std::max(most.calls_reused, high.calls_reused)),
       .input_tokens = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens),
       .output_tokens = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens),
       .cost_usd = {cost_low, cost_high, std::max(cost_high, most.unanswered.bound_usd)},
       .time_s = whole_range(std::ceil(low.seconds), std::ceil(high.seconds)),
       .budget_usd = limits.budget ? std::optional{limits.budget->usd()} : std::nullopt,
       .max_calls = limits.calls_max,
+      .budget_used_usd = allowed.budget_used.usd(),
+      .calls_used = allowed.calls_used,
       .prompt = low.first_prompt,
       .notes = schema.notes};
   if (const auto effect = detectable_in(schema, experiment.significance)) {
@@ -135,7 +138,7 @@ std::vector<std::string> notes_on(const pilot_result& pilot, const dry_run_resul
 }  // namespace
 
 api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
-                       const store::reader& journal) {
+                       const run_manager& runs, const store::reader& journal) {
   const imported_data imported{validated, data};
   const auto plan = validated.plan(
       "estimate", owner,
@@ -146,7 +149,17 @@ api::estimate estimate(uid_t owner, const validated_experiment& validated, const
       model_access::name_only, [](const progress&) {});
   const auto low = dry_run(plan, imported.source(), journal, gateway::estimate_bound::low);
   const auto high = dry_run(plan, imported.source(), journal, gateway::estimate_bound::high);
-  return describe_estimate(validated, imported.schema(), plan, low, high, high);
+  const auto allowed = runs.allowance_for(owner, validated, data);
+  auto result = describe_estimate(validated, imported.schema(), plan, allowed, low, high, high);
+  if (!allowed.run.empty()) {
+    result.notes.push_back(
+        fmt::format("This would continue run {}, and the figures are for the rest of it.", allowed.run));
+  } else if (allowed.budget_used > money{}) {
+    result.notes.emplace_back(
+        "These ranges do not use what your pilot measured. To get its ranges, ask for the same pilot again, "
+        "which buys nothing more.");
+  }
+  return result;
 }
 
 api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
@@ -164,8 +177,9 @@ api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validat
   const auto pilot = run_pilot(engine, account, inputs, people, report);
   const auto lower = dry_run(plan, inputs, journal, low, SIZE_MAX, &pilot);
   const auto upper = dry_run(plan, inputs, journal, high, SIZE_MAX, &pilot);
-  auto result = describe_estimate(validated, imported.schema(), plan, lower, upper,
-                                  dry_run(plan, inputs, journal, high));
+  auto result =
+      describe_estimate(validated, imported.schema(), plan, runs.allowance_for(owner, validated, data), lower,
+                        upper, dry_run(plan, inputs, journal, high));
   const auto totals = journal.totals(plan.id);
   result.pilot.emplace(api::pilot_summary{pilot.people, pilot.calls.size(), pilot.unusable_replies,
                                           totals.spent.usd(), totals.unconfirmed.usd(),

@@ -7,7 +7,7 @@ namespace understudy::daemon {
 /// What running the experiment would take now, as docs/api.md describes it. It needs no key and no budget,
 /// fetches no model and stores nothing.
 api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
-                       const store::reader& journal);
+                       const run_manager& runs, const store::reader& journal);
 
 /// Buys the calls of that many people, and estimates the rest from them. See `run_pilot`.
 api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validated, const uploaded_data& data,

@@ -34,6 +34,12 @@ store::run_record new_record(uid_t owner, const config::experiment& experiment, 
   return run;
 }
 
+/// The local models count only once `run` has their digests.
+bool has_same_owner_and_models(const store::run_record& run, const store::run_record& other) {
+  return other.owner == run.owner &&
+         (run.model_digests.is_null() || other.model_digests == run.model_digests);
+}
+
 /// A count of 0 asks for another kind of run, such as one that only applies a prompt, so that is not
 /// extended.
 bool is_extended_by(const store::run_record& run, const validated_experiment& validated,
@@ -60,13 +66,28 @@ void describe_import(store::run_record& run, const validated_experiment& validat
 }
 
 /// The pilots of one experiment and its data share an account, until a run of it takes over their spending.
-std::string pilot_account_for(const store::run_record& run) {
+std::string experiments_pilot_account(const store::run_record& run) {
   return fmt::format("pilot/{}/{}", run.owner, run.fingerprint);
+}
+
+json stated_limits_of(const config::run_limits& limits) {
+  return {{"budget", limits.budget ? json(*limits.budget) : json()},
+          {"calls_max", limits.calls_max ? json(*limits.calls_max) : json()}};
+}
+
+/// The run keeps each of its limits, which `resume` may have set, unless the experiment has changed it since.
+config::run_limits limits_to_continue(const store::reader& journal, const std::string& run,
+                                      const config::run_limits& in_experiment) {
+  const auto own = journal.state_record(run).value();
+  const auto before = journal.stated_limits(run);
+  const auto now = stated_limits_of(in_experiment);
+  return {now.at("budget") == member(before, "budget") ? own.budget : in_experiment.budget,
+          now.at("calls_max") == member(before, "calls_max") ? own.calls_max : in_experiment.calls_max};
 }
 
 store::transaction take_over_pilots(const store::reader& journal, const store::run_record& run,
                                     const std::optional<money>& budget) {
-  const auto totals = journal.totals(pilot_account_for(run));
+  const auto totals = journal.totals(experiments_pilot_account(run));
   const auto spent = totals.charged() + totals.reserved;
   store::transaction changes;
   if (budget && *budget < spent) {
@@ -76,9 +97,9 @@ store::transaction take_over_pilots(const store::reader& journal, const store::r
   }
   if (spent > money{}) {
     changes
-        .add(pilot_account_for(run),
+        .add(experiments_pilot_account(run),
              {.spent = totals.unconfirmed - spent, .unconfirmed = -totals.unconfirmed})
-        .add("pilot/" + run.id, {.spent = spent});
+        .add(store::pilot_account_of(run.id), {.spent = spent});
   }
   return changes;
 }
@@ -165,16 +186,27 @@ actors::live_account run_manager::open_pilot(uid_t owner, const validated_experi
   }
   validated.require_budget(experiment.limits);
   auto run = new_record(owner, experiment, data);
-  auto plan = make_plan(pilot_account_for(run), owner, validated, model_access::fetch, report);
+  auto plan = make_plan(experiments_pilot_account(run), owner, validated, model_access::fetch, report);
   run.model_digests = model_digests_of(plan);
-  const auto unfinished = find_unfinished(run);
-  if (const auto begun = unfinished ? unfinished : find_shorter(run, validated)) {
+  if (const auto begun = find_to_continue(run, validated)) {
     throw input_error{
         "This experiment would continue run {0}, so it needs no pilot. `understudy status {0}` shows what "
         "its calls have cost.",
         begun->id};
   }
   return {std::make_shared<const actors::run_plan>(std::move(plan)), experiment.limits};
+}
+
+run_manager::allowance run_manager::allowance_for(uid_t owner, const validated_experiment& validated,
+                                                  const uploaded_data& data) const {
+  const auto run = new_record(owner, validated.experiment, data);
+  const auto journal = engine_.journal().snapshot();
+  const auto& stated = validated.experiment.limits;
+  if (const auto begun = find_to_continue(run, validated); begun && journal.run(begun->id)) {
+    return {limits_to_continue(journal, begun->id, stated), journal.budget_used(begun->id),
+            journal.totals(begun->id).calls_sent, begun->id};
+  }
+  return {stated, journal.budget_used(experiments_pilot_account(run))};
 }
 
 void run_manager::complete_record(store::run_record& run, const actors::run_plan& plan) {
@@ -210,28 +242,20 @@ void run_manager::complete_record(store::run_record& run, const actors::run_plan
 
 void run_manager::start_launched(const store::run_record& run, const validated_experiment& validated,
                                  actors::run_plan plan, std::optional<store::transaction> redefinition) {
-  const auto journal = engine_.journal().snapshot();
-  const auto state_record = journal.state_record(run.id).value();
-  const auto before = journal.stated_limits(run.id);
-  auto limits = validated.experiment.limits;
-  const json stated{{"budget", limits.budget ? json(*limits.budget) : json()},
-                    {"calls_max", limits.calls_max ? json(*limits.calls_max) : json()}};
-  limits.budget = stated.at("budget") == member(before, "budget") ? state_record.budget : limits.budget;
-  limits.calls_max =
-      stated.at("calls_max") == member(before, "calls_max") ? state_record.calls_max : limits.calls_max;
-
+  const auto& stated = validated.experiment.limits;
+  const auto limits = limits_to_continue(engine_.journal().snapshot(), run.id, stated);
   require_continuable(run, validated, limits);
   engine_.start(std::make_shared<actors::run_plan>(std::move(plan)),
                 {.limits = limits, .redefinition = std::move(redefinition)});
-  engine_.journal().commit(std::move(store::transaction{}.put_stated_limits(run.id, stated)));
+  engine_.journal().commit(
+      std::move(store::transaction{}.put_stated_limits(run.id, stated_limits_of(stated))));
 }
 
 std::optional<store::run_record> run_manager::find_unfinished(const store::run_record& run) const {
   const auto journal = engine_.journal().snapshot();
   for (const auto& other : journal.runs()) {
     const auto state = journal.state_record(other.id).value().state;
-    if (other.owner == run.owner && other.fingerprint == run.fingerprint &&
-        (run.model_digests.is_null() || other.model_digests == run.model_digests) &&
+    if (has_same_owner_and_models(run, other) && other.fingerprint == run.fingerprint &&
         (state == run_state::running || state == run_state::paused)) {
       return other;
     }
@@ -248,12 +272,17 @@ std::optional<store::run_record> run_manager::find_shorter(const store::run_reco
     // Without the cache, a run that is done and a later one are meant to be independent.
     const bool may_go_on = state == run_state::running || state == run_state::paused ||
                            (state == run_state::done && validated.experiment.cache);
-    if (may_go_on && other.owner == run.owner && other.model_digests == run.model_digests &&
-        is_extended_by(other, validated, run.digests)) {
+    if (may_go_on && has_same_owner_and_models(run, other) && is_extended_by(other, validated, run.digests)) {
       newest = other;
     }
   }
   return newest;
+}
+
+std::optional<store::run_record> run_manager::find_to_continue(const store::run_record& run,
+                                                               const validated_experiment& validated) const {
+  const auto unfinished = find_unfinished(run);
+  return unfinished ? unfinished : find_shorter(run, validated);
 }
 
 // The units are removed, since those after the last round are out of date. Running the others again sends no

@@ -169,8 +169,12 @@ api::run_status run_view::status() const {
   if (status.units.total == 0 && status.state == run_state::done) {
     status.units.total = totals.units_done + totals.units_failed;
   }
-  status.calls = {totals.calls_sent, totals.calls_reused, totals.calls_retried,
-                  static_cast<std::int64_t>(activity_.in_flight), totals.calls_in_batches};
+  status.calls = {totals.calls_sent,
+                  totals.calls_reused,
+                  totals.calls_retried,
+                  totals.calls_asked_again,
+                  static_cast<std::int64_t>(activity_.in_flight),
+                  totals.calls_in_batches};
   status.reserved_usd = (totals.reserved + totals.in_batches).usd();
   status.projected_usd = projected_usd(journal_, record_, totals, status.state);
   status.max_calls = state_record.calls_max;

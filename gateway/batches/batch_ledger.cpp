@@ -52,7 +52,8 @@ task<> batch_ledger::settle(int number, const store::batch_item& item, const dec
   if (!record_.price.is_null()) {
     tariff.price = config::price::parse("", record_.price);
   }
-  const auto charge = charge_for(outcome, item.reserved, tariff);
+  auto charge = charge_for(outcome, item.reserved, tariff);
+  charge.calls_asked_again = outcome && item.use.is_repair ? 1 : 0;
   // A run without batches may have bought the same answer meanwhile, and its results depend on that one.
   if (outcome && !journal_.latest().has_answer(item.use.key)) {
     const store::answer_record answer{record_.model,    outcome->reply, outcome->usage,

@@ -61,6 +61,7 @@ task<attempt_outcome> attempt_sender::attempt(tracked_run& run, const call_group
 
   auto settlement = charge_for(answer, reservation.amount, ticket.tariff);
   settlement.reserved = -reservation.amount;
+  settlement.calls_asked_again = answer && calls.front()->use.is_repair ? 1 : 0;
   if (!outcome.sent) {
     settlement.calls_sent = -intent.calls_sent;
     settlement.calls_retried = -intent.calls_retried;

@@ -60,7 +60,8 @@ public:
             .act =
                 [=](context& ctx, const simulation::round_input& input) {
                   return self->answer_in_private(ctx, participant_of(input.member), is_after);
-                }};
+                },
+            .pilot_rank = [=](member_id member) { return self->pilot_rank(member); }};
   }
 
   /// In each round one member of every group speaks, and sends the topic's turns to the next. Each topic
@@ -77,10 +78,20 @@ public:
             },
         .act = [=](context& ctx,
                    simulation::round_input input) { return self->take_turn(ctx, topic, std::move(input)); },
-        .round_noun = "turn"};
+        .round_noun = "turn",
+        .pilot_rank = [=](member_id member) { return self->pilot_rank(member); }};
   }
 
 private:
+  /// A turn needs its speaker's private answers, so a pilot takes the first speakers first, from groups in a
+  /// random order.
+  double pilot_rank(member_id member) const {
+    const auto who = participant_of(member);
+    const auto order = plan_.speaking_order(who.group, 0);
+    const auto place = std::ranges::find(order, who.seat) - order.begin();
+    return static_cast<double>(place) + seeded_rng{plan_.seed, {"pilot"}}.branch(who.group).uniform();
+  }
+
   std::vector<member_id> everybody(bool with_control) const {
     std::vector<member_id> members;
     for (std::size_t group = 0; group < plan_.groups.size(); ++group) {

@@ -82,6 +82,14 @@ public:
     if (settings_.uses(shows_own_profile)) {
       co_await build_profiles(ctx, state, targets, others);
     }
+    auto methods = settings_.methods;
+    if (ctx.is_dry_run()) {
+      // A pilot ends where it would need the whole pool's profiles, so the other methods go first.
+      std::vector<method> without_search;
+      std::ranges::remove_copy_if(methods, std::back_inserter(without_search), searches_profiles);
+      co_await map_rankings(ctx, state, targets, std::move(without_search));
+      std::erase_if(methods, std::not_fn(searches_profiles));
+    }
     for (std::size_t place = 0; settings_.uses(searches_profiles) && place < others.size(); ++place) {
       if (auto profiles = load_profiles(ctx, others[place])) {
         co_await ctx.compute([pool, place, vectors = std::move(profiles->vectors)] {
@@ -90,9 +98,7 @@ public:
         });
       }
     }
-    co_await ctx.map({targets.size(), [self = shared(this), state, targets](std::size_t member) {
-                        return self->ranking_units(state, targets[member]);
-                      }});
+    co_await map_rankings(ctx, state, targets, std::move(methods));
   }
 
 private:
@@ -143,7 +149,7 @@ private:
     std::set<std::string> drawn;
     for (const auto& user : targets) {
       const auto time = ctx.input(ranking_input_name(user)).get<ranking_input>().time;
-      for_each_ranking([&](method ranker, int repeat) {
+      for_each_ranking(settings_.methods, [&](method ranker, int repeat) {
         for (const auto& other : recommender{ctx, state, user, time, ranker, repeat}.drawn_neighbours()) {
           drawn.insert(other.user);
         }
@@ -152,9 +158,17 @@ private:
     return drawn;
   }
 
-  std::vector<simulation::unit> ranking_units(const shared_state& state, const std::string& user) const {
+  task<> map_rankings(simulation::context& ctx, const shared_state& state, const user_ids& targets,
+                      std::vector<method> methods) const {
+    return ctx.map({targets.size(), [self = shared(this), state, targets, methods](std::size_t member) {
+                      return self->ranking_units(state, targets[member], methods);
+                    }});
+  }
+
+  std::vector<simulation::unit> ranking_units(const shared_state& state, const std::string& user,
+                                              std::span<const method> methods) const {
     std::vector<simulation::unit> units;
-    for_each_ranking([&](method ranker, int repeat) {
+    for_each_ranking(methods, [&](method ranker, int repeat) {
       units.push_back({fmt::format("{}/{}/{}", user, method_names[ranker], repeat), condition_of(ranker),
                        [self = shared(this), state, user, ranker, repeat](auto& ctx) {
                          return run_ranking(ctx, state, user, ranker, repeat);
@@ -163,8 +177,9 @@ private:
     return units;
   }
 
-  void for_each_ranking(const std::function<void(method, int repeat)>& visit) const {
-    for (const auto ranker : settings_.methods) {
+  void for_each_ranking(std::span<const method> methods,
+                        const std::function<void(method, int repeat)>& visit) const {
+    for (const auto ranker : methods) {
       for (int repeat = 1; repeat <= settings_.repeats; ++repeat) {
         visit(ranker, repeat);
       }

@@ -73,6 +73,19 @@ TEST_P(batch_run, a_kill_while_waiting_gives_the_same_results_at_half_the_cost) 
   EXPECT_EQ(env.run().document().at("calls").at("sent"), 0);
 }
 
+TEST_P(batch_run, counts_the_calls_that_follow_an_unusable_reply) {
+  env.write_experiment(3, "methods = 'baseline'");
+  env.provider.set_batch_script([](const received_call& call) {
+    send_text(call,
+              call.request.turns().size() == 1 ? "Sure! Here is the review:\nIt is fine." : "It is fine.");
+  });
+  const auto status = run_in_batches().document();
+  EXPECT_EQ(status.at("calls").at("sent"), 6);
+  EXPECT_EQ(status.at("calls").at("asked_again"), 3);
+  EXPECT_THAT(env.command({"status", status.at("id")}).out,
+              HasSubstr("3 asked again after an unusable reply"));
+}
+
 TEST_P(batch_run, a_batch_whose_reply_was_lost_is_found_among_other_batches) {
   on_first_creation([this](const auto&, auto& exchange, const auto& handle) {
     handle();

@@ -22,6 +22,23 @@ std::string lineage_and_results(const lab& env) {
   return env.read("out/generations.jsonl") + env.read("out/results.jsonl") + env.read("out/comparison.jsonl");
 }
 
+TEST(evolve_search, a_pilots_quote_allows_for_winning_prompts_that_are_far_longer_than_any_answer) {
+  for (int seed = 1; seed <= 3; ++seed) {
+    lab env;
+    write_evolve_experiment(env, "start = 'Sort.'\ngenerations = 6",
+                            fmt::format("budget_usd = 9\nseed = {}", seed));
+    env.provider.set_script([](const received_call& call) {
+      const auto& request = call.request;
+      send_text(call, is_for_teacher(request) ? teacher_reply(request) + join(strings(60, "\nTake care."), "")
+                                              : task_reply(request));
+    });
+    const auto quote = env.query({"estimate", "--pilot", "30"}).at("cost_usd");
+    const auto spent = env.run().document().at("spent_usd");
+    EXPECT_LE(quote.at("low"), spent);
+    EXPECT_GE(quote.at("high"), spent);
+  }
+}
+
 TEST(evolve_search, shows_the_teacher_each_of_three_parents) {
   lab env;
   write_evolve_experiment(env, "start = 'Sort.'\nparents = 3\ncrossover = 1\ngenerations = 5",
@@ -53,7 +70,7 @@ TEST(evolve_search, islands_exchange_their_best_alike_at_any_concurrency_and_aft
   const auto estimate = reference.query({"estimate", "experiment.toml"});
   const auto status = reference.run().document();
   EXPECT_EQ(status.at("units").at("done"), estimate.at("units"));
-  EXPECT_LE(status.at("calls").at("sent"), estimate.at("calls").get<int>() + 3);
+  EXPECT_LE(status.at("calls").at("sent"), estimate.at("calls"));
 
   std::size_t children_of_migrants = 0;
   json best{{"fitness", -1}};

@@ -51,8 +51,8 @@ double expect_run_reuses_pilot_and_costs_as_quoted(const lab& env, const json& e
   EXPECT_GE(status.at("calls").at("reused"), bought.at("calls"));
   EXPECT_EQ(env.query({"cache", "prune"}).at("answers_removed"), 0);
   const auto& cost = estimate.at("cost_usd");
-  EXPECT_LE(cost.at("low"), status.at("spent_usd"));
-  EXPECT_GE(cost.at("high"), status.at("spent_usd"));
+  EXPECT_LE(cost.at("low"), status.at("spent_usd")) << estimate << status;
+  EXPECT_GE(cost.at("high"), status.at("spent_usd")) << estimate << status;
   return cost.at("high").get<double>() / cost.at("low").get<double>();
 }
 
@@ -125,6 +125,43 @@ TEST(pilot, quotes_nothing_once_it_has_bought_all_steps_of_a_run) {
   use_scripted_model(env, ".");
   EXPECT_EQ(pilot(env, 30).at("cost_usd").at("high"), 0);
   EXPECT_EQ(env.run().document().at("calls").at("sent"), 0);
+}
+
+TEST(pilot, measures_the_rankings_that_need_no_other_users_profile) {
+  lab env;
+  env.query({"init", "recommend", "."});
+  use_scripted_model(env, ".");
+  const auto estimate = pilot(env, 2);
+  EXPECT_THAT(to_text(estimate.at("notes")), Not(HasSubstr("assumed, not measured")));
+  expect_run_reuses_pilot_and_costs_as_quoted(env, estimate);
+}
+
+TEST(pilot, buys_the_private_answers_of_those_who_speak_first_in_their_groups) {
+  lab env;
+  env.query({"init", "focus_group", "."});
+  use_scripted_model(env, ".");
+  const auto bought = pilot(env, 4).at("pilot");
+  // Four people answer one question. Two of them then speak, once in their groups and once alone.
+  EXPECT_EQ(bought.at("calls").get<int>() - bought.at("unusable_replies").get<int>(), 4 + 4);
+}
+
+TEST(estimate, holds_the_cost_against_what_pilots_and_a_paused_run_have_left_of_the_limits) {
+  lab env;
+  write_survey(env, 200);
+  pilot(env, 30);
+  EXPECT_NEAR(env.query({"estimate"}).at("budget_used_usd"), env.provider.bill_usd(), 1e-9);
+
+  const strings limited{"estimate", "--set", "max_calls=100"};
+  const std::string run = env.run({"--set", "max_calls=100"}).document().at("id");
+  env.query({"resume", run, "--max-calls", "600", "--budget", "7"});
+  ASSERT_THAT(env.command({"watch", run}), exits(3));
+  const auto rest = env.query(limited);
+  EXPECT_EQ(rest.at("budget_usd"), 7);
+  EXPECT_NEAR(rest.at("budget_used_usd"), env.provider.bill_usd(), 1e-9);
+  EXPECT_EQ(rest.at("calls"), 170 * 4 - 600);
+  const auto shown = env.command(limited);
+  EXPECT_THAT(shown.out, HasSubstr("max_calls will not reach the end"));
+  EXPECT_THAT(shown.err, HasSubstr("would continue run " + run));
 }
 
 TEST(pilot, samples_each_point_of_a_sweep) {

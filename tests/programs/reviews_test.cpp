@@ -104,6 +104,8 @@ TEST(reviews_run, a_bad_reply_fails_one_unit_until_it_is_retried) {
   const auto result = env.run();
   ASSERT_THAT(result, exits(4));
   EXPECT_EQ(env.provider.calls(), 3 + 3);
+  EXPECT_EQ(result.document().at("calls").at("asked_again"), 2);
+  EXPECT_THAT(env.read("out/report.html"), HasSubstr("2 asked again after an unusable reply"));
   EXPECT_EQ(env.read_lines("out/results.jsonl").size(), 3);
   EXPECT_EQ(summary_of(env).at("conditions").at(0).at("failed"), 1);
   const std::string id = result.document().at("id");

@@ -5,18 +5,29 @@
 #include <array>
 #include <cmath>
 
+#include "simulation/schema.hpp"
+
 namespace understudy::daemon {
 namespace {
 
 /// With fewer answers than this, a broader group of calls predicts better.
 constexpr std::size_t answers_in_group_min = 3;
 
-/// The groups that the call belongs to, the narrowest first.
+/// Replies of different forms differ too much in length to stand in for each other.
+std::string_view reply_form_of(const gateway::request& request) {
+  if (request.is_embedding()) {
+    return "vector";
+  }
+  if (request.chat.schema.empty()) {
+    return "prose";
+  }
+  return simulation::has_free_text(request.chat.schema) ? "json with text" : "json";
+}
+
+/// Calls of the same kind, of the same role and form, and of the same model and form.
 std::array<std::string, 3> groups_of(const gateway::call& call) {
-  const auto& chat = call.request.chat;
-  const auto* const reply_form = chat.schema.empty() ? "prose" : "json";
-  const auto* const form = call.request.is_embedding() ? "vector" : reply_form;
-  return {kind_of(call), fmt::format("{} {} {}", call.model, form, chat.binding),
+  const auto form = reply_form_of(call.request);
+  return {kind_of(call), fmt::format("{} {} {}", call.model, form, call.request.chat.binding),
           fmt::format("{} {}", call.model, form)};
 }
 
@@ -24,17 +35,27 @@ double toward(gateway::estimate_bound side, double value, double margin) {
   return side == gateway::estimate_bound::low ? value / margin : value * margin;
 }
 
+/// A quote takes all such ratios at the same end, which they seldom reach together. So it holds more often
+/// than each of them does.
+double end_of(const metrics::ratio_estimator& measured, gateway::estimate_bound side) {
+  constexpr double level = 0.9;
+  return toward(side, measured.ratio(), measured.margin(level));
+}
+
 }  // namespace
 
-// A step may start with a person's id, and may be numbered.
+// A step may start with a person's id and a slash, may be numbered, and may end with a space and an item's
+// id.
 std::string kind_of(const gateway::call& call) {
   auto step = call.use.step.substr(call.use.step.rfind('/') + 1);
+  step = step.substr(0, step.find(' '));
   std::erase_if(step, [](char each) { return each >= '0' && each <= '9'; });
   return fmt::format("{} {}/{}", call.model, call.request.chat.binding, step);
 }
 
 void calibration::learn(const gateway::call& call, const config::model_rules& rules,
-                        const gateway::call_answer& answer, bool is_repair) {
+                        const gateway::call_answer& answer) {
+  const bool is_repair = call.use.is_repair;
   const auto& usage = answer.usage;
   if (usage.all_input() == 0) {
     return;
@@ -48,33 +69,43 @@ void calibration::learn(const gateway::call& call, const config::model_rules& ru
     group.cached_share.add(input, static_cast<double>(usage.cached_input));
     group.written_share.add(input, static_cast<double>(usage.cache_write));
     if (!call.request.is_embedding()) {
-      group.reply_bytes.add(static_cast<double>(answer.reply.get<chat_reply>().text.size()));
+      group.reply_bytes.add(1, static_cast<double>(answer.reply.get<chat_reply>().text.size()));
     }
   }
 }
 
-const calibration::statistics* calibration::most_like(const gateway::call& call) const {
-  const statistics* largest = nullptr;
-  for (const auto& name : groups_of(call)) {
+const calibration::statistics* calibration::narrowest_of(std::span<const std::string> groups) const {
+  const statistics* chosen = nullptr;
+  for (const auto& name : groups) {
     const auto group = by_group_.find(name);
-    if (group != by_group_.end() && (largest == nullptr || largest->input.count() < answers_in_group_min)) {
-      largest = &group->second;
+    if (group != by_group_.end() && (chosen == nullptr || chosen->input.count() < answers_in_group_min)) {
+      chosen = &group->second;
     }
   }
-  return largest;
+  return chosen;
+}
+
+const calibration::statistics* calibration::with_like_input(const gateway::call& call) const {
+  return narrowest_of(groups_of(call));
+}
+
+// Another role's replies say nothing of this one's: a teacher writes pages where its pupil writes a number.
+const calibration::statistics* calibration::with_like_reply(const gateway::call& call) const {
+  const auto groups = groups_of(call);
+  return narrowest_of(std::span{groups}.first(2));
 }
 
 gateway::measurements calibration::predict(const gateway::call& call, const config::model_rules& rules,
                                            gateway::estimate_bound side) const {
   gateway::measurements predicted{.pace = pace_of(call.model, side)};
-  if (const auto* group = most_like(call)) {
-    const auto demand = gateway::demand_of(call.request, rules);
-    const auto input = static_cast<double>(demand.input_tokens_likely) *
-                       toward(side, group->input.ratio(), group->input.margin());
-    const auto cached = input * group->cached_share.ratio();
-    const auto written = input * group->written_share.ratio();
+  if (const auto* replies = with_like_reply(call)) {
+    const auto& prompts = *with_like_input(call);
+    const auto size = static_cast<double>(gateway::demand_of(call.request, rules).input_tokens_likely);
+    const auto input = size * end_of(prompts.input, side);
+    const auto cached = input * prompts.cached_share.ratio();
+    const auto written = input * prompts.written_share.ratio();
     predicted.usage = {std::llround(input - cached - written), std::llround(cached), std::llround(written),
-                       std::llround(toward(side, group->output.ratio(), group->output.margin()))};
+                       std::llround(end_of(replies->output, side))};
   }
   return predicted;
 }
@@ -90,9 +121,11 @@ std::optional<gateway::measured_pace> calibration::pace_of(const std::string& mo
                                 toward(side, busy / nominal, pace_margin)};
 }
 
-std::optional<std::size_t> calibration::mean_reply_bytes(const gateway::call& call) const {
-  const auto* group = most_like(call);
-  return group != nullptr ? std::optional{static_cast<std::size_t>(group->reply_bytes.mean())} : std::nullopt;
+std::optional<std::size_t> calibration::reply_bytes(const gateway::call& call,
+                                                    gateway::estimate_bound side) const {
+  const auto* group = with_like_reply(call);
+  return group != nullptr ? std::optional{static_cast<std::size_t>(end_of(group->reply_bytes, side))}
+                          : std::nullopt;
 }
 
 }  // namespace understudy::daemon

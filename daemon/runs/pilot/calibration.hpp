@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "gateway/forecast.hpp"
 #include "gateway/unit_call.hpp"
 #include "metrics/ratio.hpp"
-#include "metrics/statistics.hpp"
 
 namespace understudy::daemon {
 
@@ -33,14 +33,14 @@ std::string kind_of(const gateway::call& call);
 class calibration {
 public:
   /// The tokens of a repair are added to those of the call that needed it, since a dry run has no repairs.
-  void learn(const gateway::call& call, const config::model_rules& rules, const gateway::call_answer& answer,
-             bool is_repair);
+  void learn(const gateway::call& call, const config::model_rules& rules, const gateway::call_answer& answer);
 
-  /// One end of the range for the call. It has nothing for a model that has not answered.
+  /// One end of the range for the call. It has no usage unless the same role has given a reply of that form.
   gateway::measurements predict(const gateway::call& call, const config::model_rules& rules,
                                 gateway::estimate_bound side) const;
   std::optional<gateway::measured_pace> pace_of(const std::string& model, gateway::estimate_bound side) const;
-  std::optional<std::size_t> mean_reply_bytes(const gateway::call& call) const;
+  /// One end of the range for the mean length of such replies, which later calls may quote.
+  std::optional<std::size_t> reply_bytes(const gateway::call& call, gateway::estimate_bound side) const;
 
   pilot_timings timings;
 
@@ -50,13 +50,16 @@ private:
     metrics::ratio_estimator input;
     /// Tokens billed, for each call.
     metrics::ratio_estimator output;
-    metrics::running_mean reply_bytes;
+    metrics::ratio_estimator reply_bytes;
     /// Tokens of each class, against all input tokens.
     metrics::ratio_estimator cached_share;
     metrics::ratio_estimator written_share;
   };
 
-  const statistics* most_like(const gateway::call& call) const;
+  /// The first of the groups that has enough answers, or else the last that has any; or null.
+  const statistics* narrowest_of(std::span<const std::string> groups) const;
+  const statistics* with_like_input(const gateway::call& call) const;
+  const statistics* with_like_reply(const gateway::call& call) const;
 
   std::map<std::string, statistics> by_group_;
 };

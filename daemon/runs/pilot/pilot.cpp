@@ -98,7 +98,7 @@ public:
     if (const auto failure = unit_.journals_failures ? journal().failure(call.use.key) : std::nullopt) {
       throw simulation::no_reply{*failure};
     }
-    auto reply = (co_await answer(call, label.repair > 0)).get<chat_reply>();
+    auto reply = (co_await answer(call)).get<chat_reply>();
     reply.billed_model = state_.result.calls.contains(call.use.key) ? call.model : "";
     co_return reply;
   }
@@ -121,7 +121,7 @@ public:
     std::vector<task<json>> answers;
     answers.reserve(texts.size());
     for (auto& text : texts) {
-      answers.push_back(answer(actors::embedding_call(state_.plan, unit_, model, std::move(text)), false));
+      answers.push_back(answer(actors::embedding_call(state_.plan, unit_, model, std::move(text))));
     }
     co_return json(co_await when_all(std::move(answers))).get<std::vector<embedding>>();
   }
@@ -145,7 +145,8 @@ public:
   }
 
   task<> map(simulation::unit_group group) override {
-    const auto sample = co_await run_sample(std::move(group), state_.people_max);
+    auto order = random_order(group.size);
+    const auto sample = co_await run_sample({std::move(group), std::move(order), state_.people_max});
     if (sample.unfinished == 0) {
       state_.result.sampled_members.insert(sample.whole_members.begin(), sample.whole_members.end());
     }
@@ -157,7 +158,7 @@ public:
     simulation::round_cursor cursor{shared_plan};
     auto members_left = state_.people_max;
     for (auto rounds_left = shared_plan->pilot_rounds_max; rounds_left > 0 && !cursor.is_finished();) {
-      const auto sample = co_await run_sample(cursor.units(), members_left);
+      const auto sample = co_await run_sample({cursor.units(), order_in(*shared_plan, cursor), members_left});
       members_left -= sample.bought;
       state_.result.people = std::max(state_.result.people, state_.people_max - members_left);
       if (!sample.is_complete()) {
@@ -198,7 +199,7 @@ private:
     return json(job.perform(state_.engine.journal())).get<std::vector<Result>>();
   }
 
-  task<json> answer(gateway::call call, bool is_repair) {
+  task<json> answer(gateway::call call) {
     cancellation_point();
     const auto& route = actors::route_of(state_.plan, call);
     const auto stored = journal().answer(gateway::answer_key(journal(), route, call));
@@ -215,7 +216,7 @@ private:
     if (!state_.stored(call.use.key).is_null()) {
       state_.result.calls.insert(call.use.key);
     }
-    state_.result.measured.learn(call, route.rules, answer, is_repair);
+    state_.result.measured.learn(call, route.rules, answer);
     co_return std::move(answer.reply);
   }
 
@@ -251,9 +252,23 @@ private:
     throw beyond_pilot{};
   }
 
-  task<group_sample> run_sample(simulation::unit_group group, std::size_t members_max) {
-    auto order = seeded_rng{state_.plan.experiment.seed, {"pilot"}}.permutation(group.size);
-    group_sample sample{std::move(group), std::move(order), members_max};
+  std::vector<std::size_t> random_order(std::size_t members) const {
+    return seeded_rng{state_.plan.experiment.seed, {"pilot"}}.permutation(members);
+  }
+
+  std::vector<std::size_t> order_in(const simulation::round_plan& plan,
+                                    const simulation::round_cursor& cursor) const {
+    const auto& members = cursor.members();
+    auto order = random_order(members.size());
+    if (plan.pilot_rank) {
+      std::vector<double> ranks(members.size());
+      std::ranges::transform(members, ranks.begin(), plan.pilot_rank);
+      std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair{ranks[index], index}; });
+    }
+    return order;
+  }
+
+  task<group_sample> run_sample(group_sample sample) {
     const auto at_once =
         std::min(static_cast<std::size_t>(state_.plan.active_units_max()), state_.people_max);
     std::vector<task<ack>> workers;
@@ -353,7 +368,8 @@ pilot_result run_pilot(const actors::engine& engine, const actors::live_account&
   auto study = run_study(state, outcome);
   study.start();
   while (!outcome || !state.buyer.is_idle()) {
-    report({fmt::format("Buying the pilot's calls: {} answered", result.calls.size())});
+    report({fmt::format("Buying the pilot's calls: {} answered, {} spent", result.calls.size(),
+                        format_usd(engine.journal().latest().totals(state.plan.id).charged().usd()))});
     state.buyer.is_idle() ? state.until_idle.wake_all() : state.buyer.deliver_results();
   }
   state.store("timings", result.measured.timings);

@@ -5,6 +5,7 @@
 
 #include "daemon/runs/pilot/calibration.hpp"
 #include "metrics/ratio.hpp"
+#include "metrics/statistics.hpp"
 
 namespace understudy::daemon {
 
@@ -31,7 +32,7 @@ public:
   void apply(gateway::forecast& totals) const {
     for (std::size_t i = 0; i < measures.size() && has_sample(); ++i) {
       const auto& sample = ratios_.at(i);
-      auto margin = sample.margin(others_);
+      auto margin = sample.margin(metrics::default_level, others_);
       if (measures.at(i) == &gateway::forecast::busy_seconds) {
         // The pace has its own margin already, and the two errors are independent.
         margin = std::exp(std::hypot(std::log(margin), std::log(pace_margin))) / pace_margin;

@@ -25,6 +25,7 @@ export function progress(run) {
   const ended = done + failed;
   const details = [failed > 0 && `${count(failed)} failed`, `${counted(run.calls.sent, 'call')} sent`,
     run.calls.reused > 0 && `${count(run.calls.reused)} reused`,
+    run.calls.asked_again > 0 && `${count(run.calls.asked_again)} after an unusable reply`,
     run.calls.in_batches > 0 && `${count(run.calls.in_batches)} in batches`];
   return h('div.gauge.units', {'data-state': run.state},
     h('p', {}, total > 0

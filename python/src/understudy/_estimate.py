@@ -21,6 +21,9 @@ class Estimate:
     time_s: dict[str, int]
     budget_usd: float | None
     max_calls: int | None
+    budget_used_usd: float
+    """By pilots, or by the run that the experiment would continue."""
+    calls_used: int
     detectable: dict[str, Any] | None
     pilot: dict[str, Any] | None
     """What the pilot has bought. The other fields are for the rest of the run."""
@@ -43,6 +46,8 @@ class Estimate:
             f"budget       {'none' if self.budget_usd is None else format_usd(self.budget_usd)}",
             f"time         {self.time_s['low']:,} to {self.time_s['high']:,} s",
         ]
+        if self.budget_used_usd:
+            lines.append(f"already used {format_usd(self.budget_used_usd)}")
         if self.pilot:
             spent = format_usd(self.pilot["spent_usd"])
             lines.append(f"pilot        {self.pilot['calls']:,} calls for {spent}, which the run reuses")
