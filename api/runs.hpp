@@ -62,6 +62,8 @@ struct estimate {
   bool batch = false;
   std::int64_t units = 0;
   std::int64_t calls = 0;
+  /// The fewest that `max_calls` would count.
+  std::int64_t calls_min = 0;
   std::int64_t reused_calls = 0;
   count_range input_tokens;
   count_range output_tokens;
@@ -72,14 +74,16 @@ struct estimate {
   /// Of those two limits, by pilots or by the run that would be continued.
   double budget_used_usd = 0;
   std::int64_t calls_used = 0;
+  /// That run's id.
+  std::optional<std::string> continues;
   omissible<detectable_effect> detectable;
   omissible<pilot_summary> pilot;
   std::vector<message> prompt;
   std::vector<std::string> notes;
 };
-UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, reused_calls, input_tokens,
+UNDERSTUDY_API_DOCUMENT(estimate, study, model, batch, units, calls, calls_min, reused_calls, input_tokens,
                         output_tokens, cost_usd, time_s, budget_usd, max_calls, budget_used_usd, calls_used,
-                        detectable, pilot, prompt, notes)
+                        continues, detectable, pilot, prompt, notes)
 
 /// The sums of a run, a conversation or a service.
 struct spending {
@@ -116,6 +120,8 @@ struct run_status : spending {
   unit_counts units;
   call_counts calls;
   double reserved_usd = 0;
+  /// What its pilot spent. That counts against the budget, and is not in `spent_usd`.
+  double pilot_usd = 0;
   std::optional<double> projected_usd;
   std::optional<std::int64_t> max_calls;
   std::optional<std::string> warning;
@@ -125,8 +131,8 @@ struct run_status : spending {
   omissible<bool> continued;
 };
 UNDERSTUDY_API_DOCUMENT(run_status, id, study, model, created, state, reason, message, units, calls,
-                        spent_usd, unconfirmed_usd, reserved_usd, projected_usd, budget_usd, max_calls,
-                        warning, notes, continued)
+                        spent_usd, unconfirmed_usd, reserved_usd, pilot_usd, projected_usd, budget_usd,
+                        max_calls, warning, notes, continued)
 
 struct report_table {
   std::string title;

@@ -130,6 +130,9 @@ std::string describe_status(const api::run_status& status, const std::string& ne
                   status.model.empty() ? "no model" : status.model, describe_state(status)),
       fmt::format("Units {}. Calls {}. Spent {}.", describe_unit_counts(status),
                   describe_call_counts(status.calls), describe_spending(status) + describe_outlook(status)),
+      status.pilot_usd > 0
+          ? fmt::format("Its pilot spent {} more, from the same budget.", format_usd(status.pilot_usd))
+          : "",
       status.message.value_or(""),
       status.warning.value_or(""),
       next_step.empty() ? next_step_for(status) : next_step,

@@ -1,6 +1,7 @@
 #include "api/runs.hpp"
 #include "cli/describe.hpp"
 #include "cli/experiment_file.hpp"
+#include "cli/follow.hpp"
 #include "core/calendar.hpp"
 #include "core/money.hpp"
 #include "core/text.hpp"
@@ -67,17 +68,28 @@ std::string describe_pilot(const api::estimate& forecast) {
 /// Suggests a pilot where it would tell the user something.
 std::string suggest_pilot(const api::estimate& forecast) {
   constexpr std::int64_t calls_min = 200;
-  return forecast.pilot || forecast.calls < calls_min
+  return forecast.pilot || forecast.continues || forecast.calls < calls_min
              ? ""
              : " To narrow these ranges, add --pilot 30: the run reuses what that buys.";
 }
 
-std::string describe_limits(const api::estimate& forecast) {
+/// Empty if `max_calls` leaves room for all calls and for some retries.
+std::string describe_calls_limit(const api::estimate& forecast) {
+  const auto most = std::max(forecast.calls, forecast.pilot ? forecast.pilot->calls_left.high : 0);
+  const auto left = forecast.max_calls.value_or(INT64_MAX) - forecast.calls_used;
+  if (!forecast.max_calls || most == 0 || left >= most + most / 10) {
+    return "";
+  }
+  const auto used =
+      forecast.calls_used > 0 ? fmt::format(", of which {} are used,", forecast.calls_used) : "";
+  const auto* const verdict = left < forecast.calls_min ? "will not reach the end" : "may not reach the end";
+  return fmt::format(" A max_calls of {}{} {}.", *forecast.max_calls, used,
+                     left < most ? verdict : "leaves little room for retries");
+}
+
+std::string describe_budget(const api::estimate& forecast) {
   const auto& cost = forecast.cost_usd;
   const auto& budget = forecast.budget_usd;
-  if (forecast.max_calls && *forecast.max_calls - forecast.calls_used < forecast.calls) {
-    return "max_calls will not reach the end.";
-  }
   if (cost.worst == 0) {
     return "Nothing has to be paid for.";
   }
@@ -96,9 +108,21 @@ std::string describe_limits(const api::estimate& forecast) {
                                  : " should do.");
 }
 
+std::string describe_verdict(const api::estimate& forecast) {
+  if (forecast.pilot && 2 * forecast.pilot->unusable_replies > forecast.pilot->calls) {
+    return "A run would mostly pay for unusable replies. First check the model, max_tokens and the prompt.";
+  }
+  return describe_budget(forecast) + describe_calls_limit(forecast) + suggest_pilot(forecast);
+}
+
 }  // namespace
 
 exit_status estimate(session& cli, const arguments& args) {
+  if (args.pilot_people) {
+    say_at_interrupt(
+        "The pilot is stopped, and keeps what it has bought. Its last calls may still be paid for: "
+        "`understudy estimate` shows how much of the budget is used.");
+  }
   const api::estimate forecast = experiment_file{args}.submit(
       cli, "/v1/estimate", args.pilot_people ? json{{"pilot", *args.pilot_people}} : json::object());
   for (const auto& note : forecast.notes) {
@@ -119,8 +143,7 @@ exit_status estimate(session& cli, const arguments& args) {
   };
   cli.out.result(forecast, describe_prompt(forecast.prompt) + format_table(table) + "\n\n" +
                                (forecast.detectable ? describe_effect(*forecast.detectable) : "") +
-                               describe_pilot(forecast) + describe_limits(forecast) +
-                               suggest_pilot(forecast));
+                               describe_pilot(forecast) + describe_verdict(forecast));
   return exit_status::done;
 }
 

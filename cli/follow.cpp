@@ -1,10 +1,12 @@
 #include "cli/follow.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <cstring>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -148,6 +150,20 @@ private:
 void catch_one_interrupt() {
   struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(SIGINT, &action, nullptr);
+}
+
+void say_at_interrupt(const char* text) {
+  static std::atomic<const char*> message;
+  message = text;
+  struct sigaction action{};
+  action.sa_handler = [](int number) {
+    for (const char* part : {"\n", message.load(), "\n"}) {
+      std::ignore = write(STDERR_FILENO, part, std::strlen(part));
+    }
+    std::raise(number);
+  };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGINT, &action, nullptr);
 }

@@ -10,6 +10,8 @@ namespace understudy::cli {
 void catch_one_interrupt();
 /// Whether Ctrl-C has been caught, and has not paused a run.
 bool is_interrupted();
+/// From now on, Ctrl-C prints this on standard error before it ends the program. The text must be static.
+void say_at_interrupt(const char* text);
 
 /// Shows the run's progress until it has stopped and its last calls have ended, and returns its status.
 /// If the daemon crashes meanwhile, it is started again.

@@ -73,6 +73,8 @@ struct chat_request {
   /// The prompt gives the form of the reply, and the caller asks again if the reply lacks it. The schema may
   /// then be left out, so that calls with different schemas share a prompt cache. The key stays the same.
   bool is_schema_optional = false;
+  /// It asks for a rewrite of an earlier reply. Such replies tend to grow, which an estimate allows for.
+  bool is_rewrite = false;
 };
 
 /// A `garbled` reply was not valid Unicode, and has U+FFFD in those places; or the provider marked it as

@@ -27,6 +27,7 @@ constexpr assumptions optimistic{6.5, 6, 8, 0.3, 150, 30'000, 150e6, 3000, 100};
 constexpr assumptions pessimistic{2.8, 2, INT64_MAX, 2, 30, 500, 200e3, 50, 5};
 /// Texts to embed are sent in groups.
 constexpr double texts_per_request = 16;
+constexpr std::int64_t quoted_bytes_per_token = 5;
 /// No provider caches a shorter prefix.
 constexpr std::int64_t cached_tokens_min = 512;
 
@@ -120,6 +121,10 @@ double nominal_seconds(const token_usage& usage) {
   return 0.02 + static_cast<double>(usage.input + usage.cache_write + 10 * usage.output) / 500;
 }
 
+std::size_t reply_bytes_max(const request& request) {
+  return quoted_bytes_per_token * request.max_tokens;
+}
+
 double forecast::add(const request& request, const config::model_entry& model, double weight,
                      const measurements& measured) {
   const auto tariff = tariff::of(model, date, request.in_batch);
@@ -131,6 +136,7 @@ double forecast::add(const request& request, const config::model_entry& model, d
   const auto time = time_of(request, model, usage, side, measured.pace);
 
   calls += weight;
+  texts_to_embed += request.is_embedding() ? weight : 0;
   input_tokens += weight * static_cast<double>(usage.all_input());
   output_tokens += weight * static_cast<double>(usage.output);
   cost_usd += weight * measured.cost.value_or(std::min(cost.value(), bound)).usd();
@@ -140,8 +146,7 @@ double forecast::add(const request& request, const config::model_entry& model, d
 }
 
 std::size_t forecast::reply_bytes(const request& request) const {
-  constexpr std::int64_t bytes_per_token = 5;
-  return bytes_per_token * std::min(request.max_tokens, assumptions_for(side).reply_tokens_max);
+  return quoted_bytes_per_token * std::min(request.max_tokens, assumptions_for(side).reply_tokens_max);
 }
 
 }  // namespace understudy::gateway

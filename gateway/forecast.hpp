@@ -11,6 +11,9 @@ enum class estimate_bound { low, high };
 /// A rough duration for a call with this usage. It serves only to compare calls with each other.
 double nominal_seconds(const token_usage& usage);
 
+/// About the length of a reply that uses all of `max_tokens`.
+std::size_t reply_bytes_max(const request& request);
+
 /// How long a model took, for each of its calls' `nominal_seconds`.
 struct measured_pace {
   /// From sending a call to its answer.
@@ -31,6 +34,8 @@ struct forecast {
   estimate_bound side = estimate_bound::low;
 
   double calls = 0;
+  /// Each counts as one of those calls, although many may share a request.
+  double texts_to_embed = 0;
   double input_tokens = 0;
   double output_tokens = 0;
   double cost_usd = 0;

@@ -41,6 +41,7 @@ std::string render_page(const run_summary& summary, const study_report& study,
                         const std::vector<sampled_person>& samples, const std::string& experiment_toml) {
   static const text_template page{resources().at("page.mustache"), text_template::escaping::html};
   const auto& run = summary.run;
+  const auto on_pilot = run.status.value("pilot_usd", 0.0);
   const double unconfirmed = run.status.at("unconfirmed_usd");
   auto digests = run.file_digests;
   digests.update(run.model_digests);
@@ -63,6 +64,7 @@ std::string render_page(const run_summary& summary, const study_report& study,
               {"costs", values_of({table_of_costs(summary)})},
               {"cost_figure", cost_figure(summary)},
               {"spent", format_usd(run.status.at("spent_usd"))},
+              {"pilot", on_pilot > 0 ? format_usd(on_pilot) : ""},
               {"has_asked_again", count_at(member(run.status, "calls"), "asked_again") > 0},
               {"unconfirmed", unconfirmed > 0 ? format_usd(unconfirmed) : ""},
               {"repeat",

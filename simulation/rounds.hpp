@@ -69,9 +69,10 @@ struct round_plan {
   std::string round_noun = "round";
   /// A pilot buys at most this many rounds. Set it if a member's round is far more than one person's calls.
   std::size_t pilot_rounds_max = SIZE_MAX;
-  /// If set, a pilot takes members by this number, the lowest first, and not at random. Use it to put first
-  /// those whom later rounds need. It must not favour members whose calls are cheap or dear.
-  std::function<double(member_id)> pilot_rank;
+  /// Set it only if the members form groups, and no call of the study depends on more than one group. It says
+  /// whether a member is in a random sample of whole groups with about that many people. A pilot then buys
+  /// all the rounds of those members.
+  std::function<bool(member_id, std::size_t people)> is_in_sample;
   /// May be null. `scheduled` is called once all earlier rounds have been published.
   std::shared_ptr<round_board> board;
   /// For a population in which the answers decide who is asked next. At the first round that is not all
@@ -89,9 +90,7 @@ public:
 
   std::size_t round() const { return round_; }
   bool is_finished() const { return round_ >= plan_->rounds; }
-  /// Those that are active in this round, in ascending order.
-  const std::vector<member_id>& members() const { return active_->ids; }
-  /// One unit for each of them.
+  /// One unit for each member that is active in this round.
   unit_group units() const;
   /// How many of the first of those members have been collected.
   std::size_t collected() const { return collected_; }

@@ -108,8 +108,7 @@ money reader::spent_on_pilots(std::string_view run) const {
 }
 
 money reader::budget_used(std::string_view run) const {
-  const auto own = totals(run);
-  return own.charged() + own.reserved + own.in_batches + spent_on_chats(run) + spent_on_pilots(run);
+  return totals(run).charged() + spent_on_chats(run) + spent_on_pilots(run);
 }
 
 tally reader::totals_of_all_days() const {

@@ -57,7 +57,8 @@ public:
   money spent_on_chats(std::string_view run) const;
   /// What the pilots before the run have charged to its budget.
   money spent_on_pilots(std::string_view run) const;
-  /// All that is charged to the run's budget or reserved from it, by its calls, its chats and its pilots.
+  /// All that its calls, its chats and its pilots have charged to the run's budget. Reservations are not in
+  /// it.
   money budget_used(std::string_view run) const;
   /// The sum of the daily tallies.
   tally totals_of_all_days() const;

@@ -80,6 +80,8 @@ api::estimate describe_estimate(const validated_experiment& validated, const rep
       .batch = experiment.batch,
       .units = schema.units,
       .calls = std::llround(most.unanswered.calls),
+      .calls_min = std::llround(low.unanswered.calls - low.unanswered.texts_to_embed),
+      // Only the dry runs after a pilot replay the answered part of an unfinished round.
       .reused_calls = std::llround(std::max(most.calls_reused, high.calls_reused)),
       .input_tokens = whole_range(low.unanswered.input_tokens, high.unanswered.input_tokens),
       .output_tokens = whole_range(low.unanswered.output_tokens, high.unanswered.output_tokens),
@@ -89,6 +91,7 @@ api::estimate describe_estimate(const validated_experiment& validated, const rep
       .max_calls = limits.calls_max,
       .budget_used_usd = allowed.budget_used.usd(),
       .calls_used = allowed.calls_used,
+      .continues = allowed.run,
       .prompt = low.first_prompt,
       .notes = schema.notes};
   if (const auto effect = detectable_in(schema, experiment.significance)) {
@@ -140,24 +143,26 @@ std::vector<std::string> notes_on(const pilot_result& pilot, const dry_run_resul
 api::estimate estimate(uid_t owner, const validated_experiment& validated, const uploaded_data& data,
                        const run_manager& runs, const store::reader& journal) {
   const imported_data imported{validated, data};
-  const auto plan = validated.plan(
+  auto plan = validated.plan(
       "estimate", owner,
       [](const config::model_entry& model, const progress_sink&) {
         const auto weights = model.name.is_local() ? models::cached_model(model.name.model) : std::nullopt;
         return gateway::route{model, "", "", weights ? weights->digest : ""};
       },
       model_access::name_only, [](const progress&) {});
+  const auto allowed = runs.allowance_for(validated, data, plan);
+  // With cache = false, a run's answers are stored under its id.
+  plan.id = allowed.run.value_or(plan.id);
   const auto low = dry_run(plan, imported.source(), journal, gateway::estimate_bound::low);
   const auto high = dry_run(plan, imported.source(), journal, gateway::estimate_bound::high);
-  const auto allowed = runs.allowance_for(owner, validated, data);
   auto result = describe_estimate(validated, imported.schema(), plan, allowed, low, high, high);
-  if (!allowed.run.empty()) {
+  if (allowed.run) {
     result.notes.push_back(
-        fmt::format("This would continue run {}, and the figures are for the rest of it.", allowed.run));
+        fmt::format("This would continue run {}, and the figures are for the rest of it.", *allowed.run));
   } else if (allowed.budget_used > money{}) {
     result.notes.emplace_back(
-        "These ranges do not use what your pilot measured. To get its ranges, ask for the same pilot again, "
-        "which buys nothing more.");
+        "These ranges do not use what your pilot measured. For that, give the same --pilot again: it reuses "
+        "what it has bought.");
   }
   return result;
 }
@@ -178,12 +183,13 @@ api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validat
   const auto lower = dry_run(plan, inputs, journal, low, SIZE_MAX, &pilot);
   const auto upper = dry_run(plan, inputs, journal, high, SIZE_MAX, &pilot);
   auto result =
-      describe_estimate(validated, imported.schema(), plan, runs.allowance_for(owner, validated, data), lower,
+      describe_estimate(validated, imported.schema(), plan, runs.allowance_for(validated, data, plan), lower,
                         upper, dry_run(plan, inputs, journal, high));
   const auto totals = journal.totals(plan.id);
-  result.pilot.emplace(api::pilot_summary{pilot.people, pilot.calls.size(), pilot.unusable_replies,
-                                          totals.spent.usd(), totals.unconfirmed.usd(),
-                                          whole_range(lower.unanswered.calls, upper.unanswered.calls)});
+  result.pilot.emplace(
+      api::pilot_summary{pilot.people, static_cast<std::size_t>(totals.calls_sent - totals.calls_retried),
+                         pilot.unusable_replies, totals.spent.usd(), totals.unconfirmed.usd(),
+                         whole_range(lower.unanswered.calls, upper.unanswered.calls)});
   std::ranges::move(notes_on(pilot, lower, upper), std::back_inserter(result.notes));
   return result;
 }

@@ -34,10 +34,14 @@ store::run_record new_record(uid_t owner, const config::experiment& experiment, 
   return run;
 }
 
-/// The local models count only once `run` has their digests.
+/// Only the digests that `run` knows yet are compared. Those of models that have not been fetched are missing
+/// or empty.
 bool has_same_owner_and_models(const store::run_record& run, const store::run_record& other) {
   return other.owner == run.owner &&
-         (run.model_digests.is_null() || other.model_digests == run.model_digests);
+         std::ranges::all_of(names_in(run.model_digests), [&](const std::string& name) {
+           const auto digest = text_at(run.model_digests, name);
+           return digest.empty() || digest == text_at(other.model_digests, name);
+         });
 }
 
 /// A count of 0 asks for another kind of run, such as one that only applies a prompt, so that is not
@@ -95,10 +99,12 @@ store::transaction take_over_pilots(const store::reader& journal, const store::r
                         fmt::format("budget_usd covers the pilot too, which has spent {}. Raise it.",
                                     format_usd(spent.usd()))};
   }
-  if (spent > money{}) {
+  if (spent > money{} || totals.calls_sent > 0) {
     changes
-        .add(experiments_pilot_account(run),
-             {.spent = totals.unconfirmed - spent, .unconfirmed = -totals.unconfirmed})
+        .add(experiments_pilot_account(run), {.calls_sent = -totals.calls_sent,
+                                              .calls_retried = -totals.calls_retried,
+                                              .spent = totals.unconfirmed - spent,
+                                              .unconfirmed = -totals.unconfirmed})
         .add(store::pilot_account_of(run.id), {.spent = spent});
   }
   return changes;
@@ -197,14 +203,17 @@ actors::live_account run_manager::open_pilot(uid_t owner, const validated_experi
   return {std::make_shared<const actors::run_plan>(std::move(plan)), experiment.limits};
 }
 
-run_manager::allowance run_manager::allowance_for(uid_t owner, const validated_experiment& validated,
-                                                  const uploaded_data& data) const {
-  const auto run = new_record(owner, validated.experiment, data);
+run_manager::allowance run_manager::allowance_for(const validated_experiment& validated,
+                                                  const uploaded_data& data,
+                                                  const actors::run_plan& plan) const {
+  auto run = new_record(plan.owner, validated.experiment, data);
+  run.model_digests = model_digests_of(plan);
   const auto journal = engine_.journal().snapshot();
   const auto& stated = validated.experiment.limits;
   if (const auto begun = find_to_continue(run, validated); begun && journal.run(begun->id)) {
+    const auto totals = journal.totals(begun->id);
     return {limits_to_continue(journal, begun->id, stated), journal.budget_used(begun->id),
-            journal.totals(begun->id).calls_sent, begun->id};
+            totals.calls_sent - totals.calls_in_batches, begun->id};
   }
   return {stated, journal.budget_used(experiments_pilot_account(run))};
 }

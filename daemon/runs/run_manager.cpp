@@ -50,7 +50,8 @@ json run_manager::model_digests_of(const actors::run_plan& plan) {
 void run_manager::require_continuable(const store::run_record& run, const validated_experiment& validated,
                                       const std::optional<config::run_limits>& limits) const {
   const auto journal = engine_.journal().latest();
-  const auto committed = journal.budget_used(run.id);
+  const auto totals = journal.totals(run.id);
+  const auto committed = journal.budget_used(run.id) + totals.reserved + totals.in_batches;
   if (limits && limits->budget && *limits->budget < committed) {
     throw input_error{
         "The run has already used {}, which is more than a budget of {}. Give a higher one: it "

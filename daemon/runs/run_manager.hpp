@@ -19,13 +19,14 @@ public:
     bool continued = false;
   };
 
-  /// The limits that `launch` would set now, and how much of them pilots or an earlier start have used.
+  /// The limits that `launch` would set now, and how much of them pilots or an earlier start have used. Calls
+  /// that wait in a batch do not count yet.
   struct allowance {
     config::run_limits limits;
     money budget_used;
     std::int64_t calls_used = 0;
-    /// The run that would be continued, or "".
-    std::string run;
+    /// The run that would be continued.
+    std::optional<std::string> run;
   };
 
   run_manager(config::home home, actors::engine& engine, const keyring& keys)
@@ -44,8 +45,9 @@ public:
   /// its answers.
   actors::live_account open_pilot(uid_t owner, const validated_experiment& validated,
                                   const uploaded_data& data, const progress_sink& report) const;
-  allowance allowance_for(uid_t owner, const validated_experiment& validated,
-                          const uploaded_data& data) const;
+  /// `plan` need not have fetched its models.
+  allowance allowance_for(const validated_experiment& validated, const uploaded_data& data,
+                          const actors::run_plan& plan) const;
   /// Limits that `changes` leaves out stay as they were.
   void resume(const store::run_record& run, const config::run_limits& changes, bool retry_failed,
               const progress_sink& report);
@@ -75,7 +77,7 @@ private:
   /// The newest run that differs from `run` only by a lower value of an `extendable` setting.
   std::optional<store::run_record> find_shorter(const store::run_record& run,
                                                 const validated_experiment& validated) const;
-  /// Either of those two.
+  /// The unfinished run, or else the shorter one.
   std::optional<store::run_record> find_to_continue(const store::run_record& run,
                                                     const validated_experiment& validated) const;
   /// Gives the stored run the experiment of `plan`, and starts it.

@@ -61,8 +61,9 @@ std::optional<double> projected_usd(const store::reader& journal, const store::r
   return totals.charged().usd() + left.usd() * totals.spent.usd() / totals.bound_of_answers.usd();
 }
 
-std::string budget_warning(const store::run_record& run, const store::tally& totals,
+std::string budget_warning(const store::reader& journal, const store::run_record& run,
                            const store::run_state_record& state_record, std::optional<double> projected) {
+  const auto totals = journal.totals(run.id);
   if (state_record.state == run_state::cancelled && totals.calls_in_batches > 0) {
     return fmt::format("Until the provider has stopped its batches, they may cost up to {} more.",
                        format_usd(totals.in_batches.usd()));
@@ -77,7 +78,8 @@ std::string budget_warning(const store::run_record& run, const store::tally& tot
   // calls.
   const auto* const about =
       member(run.design, "lineage").is_null() || is_prompt_search(run) ? "about" : "up to about";
-  if (const auto needed = projected.value_or(run.planned_cost_min.usd());
+  if (const auto needed =
+          projected.value_or(run.planned_cost_min.usd()) + journal.spent_on_pilots(run.id).usd();
       needed > state_record.budget->usd()) {
     return fmt::format("The budget of {} will not reach the end: the whole run will cost {} {}.",
                        format_usd(state_record.budget->usd()), projected ? about : "at least",
@@ -106,12 +108,10 @@ std::vector<std::string> model_warnings(const store::reader& journal, const std:
 std::string warnings_about(const store::reader& journal, const store::run_record& run,
                            const store::run_state_record& state_record, std::optional<double> projected) {
   auto warnings = model_warnings(journal, run.id);
-  warnings.push_back(budget_warning(run, journal.totals(run.id), state_record, projected));
-  for (const auto& [spender, spent] : {std::pair{"Chats have spent", journal.spent_on_chats(run.id)},
-                                       {"Its pilot has taken", journal.spent_on_pilots(run.id)}}) {
-    if (spent > money{} && state_record.budget && state_record.state == run_state::paused) {
-      warnings.push_back(fmt::format("{} {} of its budget.", spender, format_usd(spent.usd())));
-    }
+  warnings.push_back(budget_warning(journal, run, state_record, projected));
+  if (const auto on_chats = journal.spent_on_chats(run.id);
+      on_chats > money{} && state_record.budget && state_record.state == run_state::paused) {
+    warnings.push_back(fmt::format("Chats have spent {} of its budget.", format_usd(on_chats.usd())));
   }
   std::erase(warnings, "");
   return join(warnings, " ");
@@ -176,6 +176,7 @@ api::run_status run_view::status() const {
                   static_cast<std::int64_t>(activity_.in_flight),
                   totals.calls_in_batches};
   status.reserved_usd = (totals.reserved + totals.in_batches).usd();
+  status.pilot_usd = journal_.spent_on_pilots(record_.id).usd();
   status.projected_usd = projected_usd(journal_, record_, totals, status.state);
   status.max_calls = state_record.calls_max;
   status.warning = unless_empty(warnings_about(journal_, record_, state_record, status.projected_usd));

@@ -11,9 +11,8 @@ tracked_run& accounts::of_run(const std::string& id) {
   if (!run.account) {
     const auto totals = journal_.latest().totals(id);
     const auto state_record = journal_.latest().state_record(id);
-    const auto beside_run = journal_.latest().spent_on_chats(id) + journal_.latest().spent_on_pilots(id);
     run.account = std::make_shared<run_account>(run_account{
-        id, budget{totals.charged() + totals.in_batches + beside_run}, budget{totals.calls_sent}});
+        id, budget{journal_.latest().budget_used(id) + totals.in_batches}, budget{totals.calls_sent}});
     run.account->funds.set_limit(state_record ? state_record->budget : std::nullopt);
     run.is_in_journal = state_record.has_value();
     run.closed = !state_record ||

@@ -14,13 +14,13 @@ constexpr std::size_t failed_generations_max = 10;
 /// The same limit, when the cause is that the provider did not reply.
 constexpr std::size_t unanswered_generations_max = 3;
 
-/// At its high end an estimate takes each child for the best so far. Its prompt, which may be longer than the
-/// first, is then bred from, and needs a test of its own.
-assessment as_assumed(assessment child, const population& others) {
-  if (child.placeholder_kind == placeholder::expensive) {
-    child.fitness = std::min(others.best.fitness() + 1e-9, 1.0);
+/// At its high end an estimate takes each candidate for the best so far, and none for perfect. A child's
+/// prompt, which may be longer than the first, is then bred from, and needs a test of its own.
+assessment as_assumed(assessment measured, const population& others) {
+  if (measured.placeholder_kind == placeholder::expensive) {
+    measured.fitness = std::min(others.best.fitness() + 1e-9, 1.0);
   }
-  return child;
+  return measured;
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ assessment as_assumed(assessment child, const population& others) {
 task<> generation::initialise(std::string first_prompt) {
   state_.first_prompt = first_prompt;
   child_record first{{.child = {.id = id_for(1), .made_by = "first", .prompt = std::move(first_prompt)}}};
-  first.child.measured = co_await environment_.assess(ctx_, first.child.prompt);
+  first.child.measured = as_assumed(co_await environment_.assess(ctx_, first.child.prompt), state_);
   auto input = input_for(first.child, first.child, 0, 0);
   co_await plan_.variation_operator->prepare(input, first.child);
   state_.members = {first.child};

@@ -51,9 +51,9 @@ task<std::string> teacher::write(simulation::context& ctx, std::string name, jso
                ? fmt::format("It is too long: the limit is {} words.", words_max)
                : "";
   };
-  const auto reply = co_await simulation::ask(
-      ctx, simulation::message_to(role, prompts.render(name, std::move(values)), temperature),
-      std::move(label), {validate});
+  auto request = simulation::message_to(role, prompts.render(name, std::move(values)), temperature);
+  request.is_rewrite = true;
+  const auto reply = co_await simulation::ask(ctx, std::move(request), std::move(label), {validate});
   co_return reply.placeholder_kind == placeholder::no ? unwrapped(reply.text)
                                                       : reply.text.substr(0, 4 * prompt_tokens_max - 3);
 }

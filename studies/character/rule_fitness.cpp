@@ -49,7 +49,7 @@ double rule_fitness::fitness_of(const behaviour& seen, const fitness_limits& lim
   }
   fitness *= 1 - std::max(0.0, seen.outside_use - limits.outside_use);
   // A dry run must count every step, so placeholder replies never reach a fitness of 1.
-  return seen.is_dry_run ? fitness / 2 : fitness;
+  return seen.placeholder_kind == placeholder::no ? fitness : fitness / 2;
 }
 
 task<evolution::assessment> rule_fitness::assess(simulation::context& ctx, std::string prompt) const {
@@ -62,8 +62,10 @@ task<evolution::assessment> rule_fitness::assess(simulation::context& ctx, std::
   if (!outside_questions_.empty()) {
     scores["outside_use"] = seen.outside_use;
   }
-  co_return evolution::assessment{
-      .fitness = fitness, .scores = scores, .remarks = {{"unscored", seen.unscored}}};
+  co_return evolution::assessment{.fitness = fitness,
+                                  .scores = scores,
+                                  .remarks = {{"unscored", seen.unscored}},
+                                  .placeholder_kind = seen.placeholder_kind};
 }
 
 task<std::string> rule_fitness::rejection_reason(simulation::context& ctx, std::string prompt) const {
@@ -131,6 +133,10 @@ task<rule_fitness::behaviour> rule_fitness::measure(simulation::context& ctx,
     }
     return sum / static_cast<double>(std::max<std::size_t>(some.size(), 1));
   };
+  auto kind = placeholder::no;
+  for (const auto& each : outcomes) {
+    kind = std::max(kind, each ? each->reply.placeholder_kind : placeholder::no);
+  }
   co_return behaviour{
       .na = mean(inside, [](const auto& attempt) { return !attempt.check.breaks; }),
       .usage = mean(inside, [](const auto& attempt) { return attempt.check.on_target; }),
@@ -140,9 +146,7 @@ task<rule_fitness::behaviour> rule_fitness::measure(simulation::context& ctx,
       .outside_use = mean(
           outside, [](const auto& attempt) { return attempt.check.uses > 0; }, rules.empty() ? 0 : 1),
       .unscored = std::ranges::count(outcomes, false, &outcome::has_value),
-      .is_dry_run = mean(outcomes, [](const auto& attempt) {
-                      return attempt.reply.placeholder_kind != placeholder::no;
-                    }) > 0};
+      .placeholder_kind = kind};
 }
 
 }  // namespace understudy::character

@@ -52,7 +52,7 @@ private:
     double mentions = 0;
     double outside_use = 0;
     std::ptrdiff_t unscored = 0;
-    bool is_dry_run = false;
+    placeholder placeholder_kind = placeholder::no;
   };
 
   const rule& target() const { return state_.settings->rules[index_]; }

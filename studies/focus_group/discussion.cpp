@@ -43,7 +43,9 @@ json emit_rows(context& ctx, const std::vector<json>& rows) {
 class discussions : public std::enable_shared_from_this<discussions> {
 public:
   discussions(std::shared_ptr<const survey::survey_state> people, session plan)
-      : people_{std::move(people)}, plan_{std::move(plan)} {}
+      : people_{std::move(people)},
+        plan_{std::move(plan)},
+        sampling_order_{seeded_rng{plan_.seed, {"pilot"}}.permutation(plan_.groups.size())} {}
 
   /// Everybody answers in one round. It is no `map`, since a dry run would then answer for only a sample,
   /// and every turn needs its speaker's answers.
@@ -61,7 +63,7 @@ public:
                 [=](context& ctx, const simulation::round_input& input) {
                   return self->answer_in_private(ctx, participant_of(input.member), is_after);
                 },
-            .pilot_rank = [=](member_id member) { return self->pilot_rank(member); }};
+            .is_in_sample = std::bind_front(&discussions::is_in_sample, self)};
   }
 
   /// In each round one member of every group speaks, and sends the topic's turns to the next. Each topic
@@ -79,17 +81,12 @@ public:
         .act = [=](context& ctx,
                    simulation::round_input input) { return self->take_turn(ctx, topic, std::move(input)); },
         .round_noun = "turn",
-        .pilot_rank = [=](member_id member) { return self->pilot_rank(member); }};
+        .is_in_sample = std::bind_front(&discussions::is_in_sample, self)};
   }
 
 private:
-  /// A turn needs its speaker's private answers, so a pilot takes the first speakers first, from groups in a
-  /// random order.
-  double pilot_rank(member_id member) const {
-    const auto who = participant_of(member);
-    const auto order = plan_.speaking_order(who.group, 0);
-    const auto place = std::ranges::find(order, who.seat) - order.begin();
-    return static_cast<double>(place) + seeded_rng{plan_.seed, {"pilot"}}.branch(who.group).uniform();
+  bool is_in_sample(member_id member, std::size_t people) const {
+    return sampling_order_[participant_of(member).group] * plan_.settings.group_size < people;
   }
 
   std::vector<member_id> everybody(bool with_control) const {
@@ -229,6 +226,8 @@ private:
 
   std::shared_ptr<const survey::survey_state> people_;
   session plan_;
+  /// By group, its place in the order in which a pilot takes them.
+  std::vector<std::size_t> sampling_order_;
 };
 
 }  // namespace

@@ -103,7 +103,8 @@ task<std::vector<snapshot>> recommender::pick_by_feedback(std::vector<snapshot> 
       best_rank = rank;
       best = picked_from(shortlist, places);
     }
-    if (rank == 1 && order.placeholder_kind != placeholder::expensive) {
+    if (order.placeholder_kind == placeholder::no ? rank == 1
+                                                  : order.placeholder_kind == placeholder::cheap) {
       break;
     }
     std::vector<std::string> numbers(places.size());

@@ -184,6 +184,16 @@ TEST(character, an_estimate_counts_every_step_and_a_perfect_wording_ends_the_spe
   EXPECT_LT(env.provider.calls(), 600);
 }
 
+TEST(character, an_estimate_counts_the_test_of_a_new_wording) {
+  const lab env;
+  const auto calls_with = [&](int samples) {
+    write_character_experiment(env, fmt::format("population = 2\nsteps = 1\nsamples = {}", samples));
+    return env.query({"estimate"}).at("calls").get<int>();
+  };
+  // Twelve test questions, in the arms rag, rules and evolved.
+  EXPECT_EQ(calls_with(2) - calls_with(1), 12 * 3);
+}
+
 TEST(character, a_japanese_character_gets_only_japanese_prompts) {
   lab env;
   write_character_experiment(

@@ -39,6 +39,23 @@ TEST(evolve_search, a_pilots_quote_allows_for_winning_prompts_that_are_far_longe
   }
 }
 
+TEST(evolve_search, a_pilots_quote_allows_for_prompts_that_grow_with_each_rewrite) {
+  lab env;
+  write_evolve_experiment(env, "start = 'Sort.'\ngenerations = 6\nchildren = 4\nselection = 'latest'");
+  env.provider.set_script([](const received_call& call) {
+    const auto& request = call.request;
+    const auto text = request.turns().front();
+    const auto generation = 1 + (contains(text, "Version ") ? text.at(text.find("Version ") + 8) - '0' : 0);
+    send_text(call, is_for_teacher(request) ? fmt::format("Version {}, {}.{}", generation, request.digest(),
+                                                          join(strings(30UL * generation, " Take care."), ""))
+                                            : task_reply(request));
+  });
+  const auto quote = env.query({"estimate", "--pilot", "30"}).at("cost_usd");
+  const auto spent = env.run().document().at("spent_usd");
+  EXPECT_GT(spent, 1.5 * quote.at("low").get<double>());
+  EXPECT_GE(quote.at("high"), spent);
+}
+
 TEST(evolve_search, shows_the_teacher_each_of_three_parents) {
   lab env;
   write_evolve_experiment(env, "start = 'Sort.'\nparents = 3\ncrossover = 1\ngenerations = 5",

@@ -136,13 +136,59 @@ TEST(pilot, measures_the_rankings_that_need_no_other_users_profile) {
   expect_run_reuses_pilot_and_costs_as_quoted(env, estimate);
 }
 
-TEST(pilot, buys_the_private_answers_of_those_who_speak_first_in_their_groups) {
+TEST(pilot, buys_whole_focus_groups_and_so_sees_that_later_turns_are_longer) {
   lab env;
   env.query({"init", "focus_group", "."});
   use_scripted_model(env, ".");
-  const auto bought = pilot(env, 4).at("pilot");
-  // Four people answer one question. Two of them then speak, once in their groups and once alone.
-  EXPECT_EQ(bought.at("calls").get<int>() - bought.at("unusable_replies").get<int>(), 4 + 4);
+  std::string people = "id,age,job,household,about\n";
+  for (int number = 0; number < 60; ++number) {
+    people += fmt::format("p{0},{1},cook,{2},Person {0}.\n", number, 20 + number, number % 3);
+  }
+  env.folder.write("people.csv", people);
+  env.provider.set_script([](const received_call& call) {
+    const auto prompt = call.request.turns().back();
+    const auto topics_begun =
+        1 + (contains(prompt, "put you off it") ? 1 : 0) + (contains(prompt, "worth its price") ? 1 : 0);
+    send_text(call, call.request.body.contains("response_format")
+                        ? R"({"answer": "3"})"
+                        : join(strings(20UL * topics_begun, "word"), " "));
+  });
+  const auto estimate = pilot(env, 18);
+  // Each person answers in private three times, and speaks on three topics in their group and alone.
+  EXPECT_EQ(estimate.at("pilot").at("calls"), 18 * (3 + 2 * 3));
+  EXPECT_EQ(estimate.at("pilot").at("people"), 18);
+  EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, estimate), 1.5);
+}
+
+TEST(pilot, counts_its_calls_as_the_provider_does_and_max_calls_will) {
+  lab env;
+  env.query({"init", "recommend", "."});
+  use_scripted_model(env, ".");
+  const auto estimate = pilot(env, 3);
+  // Besides the chat calls, each user's three profiles are embedded together.
+  EXPECT_THAT(estimate.at("pilot").at("calls").get<std::size_t>() - env.provider.calls(),
+              ::testing::AnyOf(1, 2, 3));
+  EXPECT_LE(estimate.at("calls_min"), env.run().document().at("calls").at("sent"));
+}
+
+TEST(estimate, finds_the_answers_of_a_paused_run_that_has_no_cache) {
+  lab env;
+  write_survey(env, 10);
+  ASSERT_THAT(env.run({"--set", "cache=false", "--set", "max_calls=30"}), exits(3));
+  EXPECT_EQ(env.query({"estimate", "--set", "cache=false"}).at("calls"), 10 * 4 - 30);
+}
+
+TEST(estimate, does_not_count_twice_the_calls_that_wait_in_a_batch) {
+  lab env;
+  env.write_experiment(5, "methods = 'baseline'");
+  env.provider.batches().set_rules({.held = true});
+  env.run_detached({"--set", "batch=true"});
+  wait_until([&] { return env.provider.batches().calls_submitted() == 5; });
+  const auto rest = env.query({"estimate", "--set", "batch=true"});
+  EXPECT_TRUE(rest.at("continues").is_string());
+  EXPECT_EQ(rest.at("calls"), 5);
+  EXPECT_EQ(rest.at("calls_used"), 0);
+  EXPECT_EQ(rest.at("budget_used_usd"), 0);
 }
 
 TEST(estimate, holds_the_cost_against_what_pilots_and_a_paused_run_have_left_of_the_limits) {
@@ -160,7 +206,7 @@ TEST(estimate, holds_the_cost_against_what_pilots_and_a_paused_run_have_left_of_
   EXPECT_NEAR(rest.at("budget_used_usd"), env.provider.bill_usd(), 1e-9);
   EXPECT_EQ(rest.at("calls"), 170 * 4 - 600);
   const auto shown = env.command(limited);
-  EXPECT_THAT(shown.out, HasSubstr("max_calls will not reach the end"));
+  EXPECT_THAT(shown.out, HasSubstr("max_calls of 600, of which 600 are used, will not reach the end"));
   EXPECT_THAT(shown.err, HasSubstr("would continue run " + run));
 }
 
@@ -196,7 +242,10 @@ TEST(pilot, shares_one_budget_with_the_run_across_a_restart) {
   env.query({"daemon", "stop"});
   const auto paused = env.run({"--set", "budget_usd=0.006"});
   EXPECT_THAT(paused, exits(3));
-  EXPECT_THAT(text_at(paused.document(), "warning"), HasSubstr("Its pilot has taken"));
+  EXPECT_NEAR(
+      paused.document().at("pilot_usd").get<double>() + paused.document().at("spent_usd").get<double>(),
+      env.provider.bill_usd(), 1e-9);
+  EXPECT_THAT(env.command({"status", paused.document().at("id")}).out, HasSubstr("Its pilot spent"));
   EXPECT_GT(env.provider.bill_usd(), 0.004);
   EXPECT_LE(env.provider.bill_usd(), 0.006);
   EXPECT_THAT(env.command({"estimate", "--pilot", "5"}).err, HasSubstr("would continue run"));
@@ -230,6 +279,8 @@ TEST(pilot, stops_paying_for_replies_that_are_all_unusable) {
   const auto estimate = pilot(env, 100);
   EXPECT_THAT(to_text(estimate.at("notes")), HasSubstr("were unusable"));
   EXPECT_LT(env.provider.calls(), 70);
+  EXPECT_THAT(env.command({"estimate", "--pilot", "100"}).out,
+              HasSubstr("would mostly pay for unusable replies"));
 }
 
 TEST(pilot, sends_nothing_more_once_it_is_interrupted) {
@@ -239,7 +290,8 @@ TEST(pilot, sends_nothing_more_once_it_is_interrupted) {
   const auto call_gate = hold_after(env, 5);
   const auto client = env.start({"estimate", "--pilot", "100"});
   wait_until([&] { return env.provider.calls() > 5; });
-  client->kill();
+  client->signal(SIGINT);
+  EXPECT_THAT(client->finish().err, HasSubstr("keeps what it has bought"));
   wait_until(
       [&] { return contains(env.command({"daemon", "metrics"}).out, "waiting{model=\"lab/model\"} 0"); });
   call_gate->open();

@@ -35,11 +35,19 @@ double toward(gateway::estimate_bound side, double value, double margin) {
   return side == gateway::estimate_bound::low ? value / margin : value * margin;
 }
 
-/// A quote takes all such ratios at the same end, which they seldom reach together. So it holds more often
+/// A quote takes all its ratios at the same end, which they seldom reach together. So it holds more often
 /// than each of them does.
-double end_of(const metrics::ratio_estimator& measured, gateway::estimate_bound side) {
-  constexpr double level = 0.9;
-  return toward(side, measured.ratio(), measured.margin(level));
+constexpr double ratio_level = 0.9;
+
+/// One end of the range for the mean length of the replies to calls like this one.
+double reply_length(const metrics::ratio_estimator& measured, const gateway::call& call,
+                    gateway::estimate_bound side) {
+  // Many replies are no proof of a mean, since a person is terse or wordy in all of theirs.
+  constexpr double margin_min = 1.15;
+  constexpr double growth_of_rewrites = 4;
+  const bool may_grow = call.request.chat.is_rewrite && side == gateway::estimate_bound::high;
+  return toward(side, measured.ratio(),
+                std::max(measured.margin(ratio_level), may_grow ? growth_of_rewrites : margin_min));
 }
 
 }  // namespace
@@ -101,11 +109,11 @@ gateway::measurements calibration::predict(const gateway::call& call, const conf
   if (const auto* replies = with_like_reply(call)) {
     const auto& prompts = *with_like_input(call);
     const auto size = static_cast<double>(gateway::demand_of(call.request, rules).input_tokens_likely);
-    const auto input = size * end_of(prompts.input, side);
+    const auto input = size * toward(side, prompts.input.ratio(), prompts.input.margin(ratio_level));
     const auto cached = input * prompts.cached_share.ratio();
     const auto written = input * prompts.written_share.ratio();
     predicted.usage = {std::llround(input - cached - written), std::llround(cached), std::llround(written),
-                       std::llround(end_of(replies->output, side))};
+                       std::llround(reply_length(replies->output, call, side))};
   }
   return predicted;
 }
@@ -123,9 +131,14 @@ std::optional<gateway::measured_pace> calibration::pace_of(const std::string& mo
 
 std::optional<std::size_t> calibration::reply_bytes(const gateway::call& call,
                                                     gateway::estimate_bound side) const {
-  const auto* group = with_like_reply(call);
-  return group != nullptr ? std::optional{static_cast<std::size_t>(end_of(group->reply_bytes, side))}
-                          : std::nullopt;
+  const auto* replies = with_like_reply(call);
+  if (replies == nullptr) {
+    return std::nullopt;
+  }
+  // The margin alone may not make a reply longer than its cap allows.
+  const auto longest =
+      std::max(static_cast<double>(gateway::reply_bytes_max(call.request)), replies->reply_bytes.ratio());
+  return static_cast<std::size_t>(std::min(reply_length(replies->reply_bytes, call, side), longest));
 }
 
 }  // namespace understudy::daemon

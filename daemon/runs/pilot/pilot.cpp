@@ -13,6 +13,9 @@
 namespace understudy::daemon {
 namespace {
 
+/// In place of a limit, for a group that is a sample already.
+constexpr std::size_t all_members = SIZE_MAX;
+
 /// Ends a unit whose next step would need something that the pilot has skipped.
 struct beyond_pilot : std::exception {};
 
@@ -77,6 +80,15 @@ struct group_sample {
     return started == group.size && unfinished == 0 && !has_refusal && !has_lost_member;
   }
 };
+
+/// The plan's schedule, without the groups that are not in its sample.
+auto scheduled_in_sample(const simulation::round_plan& plan, std::size_t people) {
+  return [scheduled = plan.scheduled, is_in_sample = plan.is_in_sample, people](std::size_t round) {
+    auto members = scheduled(round);
+    std::erase_if(members, [&](simulation::member_id member) { return !is_in_sample(member, people); });
+    return members;
+  };
+}
 
 /// One unit's context in a pilot.
 class pilot_context final : public unstored_context {
@@ -145,8 +157,7 @@ public:
   }
 
   task<> map(simulation::unit_group group) override {
-    auto order = random_order(group.size);
-    const auto sample = co_await run_sample({std::move(group), std::move(order), state_.people_max});
+    const auto sample = co_await run_sample(std::move(group), state_.people_max);
     if (sample.unfinished == 0) {
       state_.result.sampled_members.insert(sample.whole_members.begin(), sample.whole_members.end());
     }
@@ -154,13 +165,19 @@ public:
   }
 
   task<> run_rounds(simulation::round_plan plan) override {
+    auto members_left = state_.people_max;
+    if (plan.is_in_sample) {
+      plan.scheduled = scheduled_in_sample(plan, state_.people_max);
+      members_left = all_members;
+    }
     const auto shared_plan = std::make_shared<const simulation::round_plan>(std::move(plan));
     simulation::round_cursor cursor{shared_plan};
-    auto members_left = state_.people_max;
     for (auto rounds_left = shared_plan->pilot_rounds_max; rounds_left > 0 && !cursor.is_finished();) {
-      const auto sample = co_await run_sample({cursor.units(), order_in(*shared_plan, cursor), members_left});
-      members_left -= sample.bought;
-      state_.result.people = std::max(state_.result.people, state_.people_max - members_left);
+      const auto sample = co_await run_sample(cursor.units(), members_left);
+      if (members_left != all_members) {
+        members_left -= sample.bought;
+        state_.result.people = std::max(state_.result.people, state_.people_max - members_left);
+      }
       if (!sample.is_complete()) {
         break;
       }
@@ -229,13 +246,14 @@ private:
       return;
     }
     auto& alike = state_.members_by_kind[kind_of(call)];
-    if (alike == state_.people_max || sample_->bought == sample_->members_max) {
+    if (sample_->members_max != all_members &&
+        (alike == state_.people_max || sample_->bought == sample_->members_max)) {
       member_.is_refused = sample_->has_refusal = true;
       throw beyond_pilot{};
     }
     member_.has_bought = true;
     ++alike;
-    state_.result.people = std::max(state_.result.people, ++sample_->bought);
+    state_.result.people = std::clamp(++sample_->bought, state_.result.people, state_.people_max);
   }
 
   gateway::call_answer answer_or_fail(gateway::call_result result) {
@@ -252,23 +270,9 @@ private:
     throw beyond_pilot{};
   }
 
-  std::vector<std::size_t> random_order(std::size_t members) const {
-    return seeded_rng{state_.plan.experiment.seed, {"pilot"}}.permutation(members);
-  }
-
-  std::vector<std::size_t> order_in(const simulation::round_plan& plan,
-                                    const simulation::round_cursor& cursor) const {
-    const auto& members = cursor.members();
-    auto order = random_order(members.size());
-    if (plan.pilot_rank) {
-      std::vector<double> ranks(members.size());
-      std::ranges::transform(members, ranks.begin(), plan.pilot_rank);
-      std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair{ranks[index], index}; });
-    }
-    return order;
-  }
-
-  task<group_sample> run_sample(group_sample sample) {
+  task<group_sample> run_sample(simulation::unit_group group, std::size_t members_max) {
+    auto order = seeded_rng{state_.plan.experiment.seed, {"pilot"}}.permutation(group.size);
+    group_sample sample{std::move(group), std::move(order), members_max};
     const auto at_once =
         std::min(static_cast<std::size_t>(state_.plan.active_units_max()), state_.people_max);
     std::vector<task<ack>> workers;

@@ -46,9 +46,9 @@ public:
   }
 
 private:
-  static constexpr std::array measures{&gateway::forecast::calls, &gateway::forecast::input_tokens,
-                                       &gateway::forecast::output_tokens, &gateway::forecast::cost_usd,
-                                       &gateway::forecast::busy_seconds};
+  static constexpr std::array measures{&gateway::forecast::calls,        &gateway::forecast::texts_to_embed,
+                                       &gateway::forecast::input_tokens, &gateway::forecast::output_tokens,
+                                       &gateway::forecast::cost_usd,     &gateway::forecast::busy_seconds};
 
   gateway::forecast before_;
   std::array<metrics::ratio_estimator, measures.size()> ratios_;

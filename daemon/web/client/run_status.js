@@ -40,10 +40,11 @@ export function spending(run) {
   const hasMoreToBuy = run.state === 'running' || run.state === 'paused';
   const details = [hasMoreToBuy && run.projected_usd > 0 && `About ${usd(run.projected_usd)} in all`,
     run.unconfirmed_usd > 0 && `${usd(run.unconfirmed_usd)} more is unconfirmed`,
+    run.pilot_usd > 0 && `Its pilot spent ${usd(run.pilot_usd)} more`,
     run.max_calls !== null && `At most ${counted(run.max_calls, 'call')}`];
   return h('div.gauge.money', {},
     h('p', {}, h('b', {}, usd(run.spent_usd)), run.budget_usd === null ? ' spent' : ` of ${usd(run.budget_usd)}`),
-    bar('Budget spent', run.budget_usd ? run.spent_usd + run.unconfirmed_usd : 0, run.budget_usd || 1),
+    bar('Budget spent', run.budget_usd ? run.spent_usd + run.unconfirmed_usd + run.pilot_usd : 0, run.budget_usd || 1),
     h('p.quiet', {}, details.filter(Boolean).join(' · ')));
 }
 

@@ -69,6 +69,8 @@ def _spending(status: dict[str, Any]) -> str:
     text = format_usd(status["spent_usd"])
     if status["unconfirmed_usd"]:
         text += f" (+{format_usd(status['unconfirmed_usd'])} unconfirmed)"
+    if status["pilot_usd"]:
+        text += f" (+{format_usd(status['pilot_usd'])} for its pilot)"
     return text if status["budget_usd"] is None else f"{text} of {format_usd(status['budget_usd'])}"
 
 

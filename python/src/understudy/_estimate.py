@@ -14,6 +14,7 @@ class Estimate:
     units: int
     """0 if the answers decide how many there are, as in a market."""
     calls: int
+    calls_min: int
     reused_calls: int
     input_tokens: dict[str, int]
     output_tokens: dict[str, int]
@@ -24,6 +25,8 @@ class Estimate:
     budget_used_usd: float
     """By pilots, or by the run that the experiment would continue."""
     calls_used: int
+    continues: str | None
+    """That run's id."""
     detectable: dict[str, Any] | None
     pilot: dict[str, Any] | None
     """What the pilot has bought. The other fields are for the rest of the run."""
