@@ -74,8 +74,9 @@ TEST(systemd, the_first_command_on_its_socket_starts_the_daemon) {
   const lab env;
   env.write_experiment(2);
   const std::string socket = env.home / "daemon.sock";
-  const running_command unit{with_launcher({"systemd-socket-activate", "-l", socket, "-E", "UNDERSTUDY_HOME"},
-                                           env.options_for("understudyd", {}))};
+  const running_command unit{
+      with_launcher({"systemd-socket-activate", "-l", socket, "-E", "UNDERSTUDY_HOME", "-E", "TSAN_OPTIONS"},
+                    env.options_for("understudyd", {}))};
   wait_until([&] { return contains(unit.stderr_so_far(), "Listening on"); });
   EXPECT_FALSE(exists(env.home / "store"));
 
