@@ -22,7 +22,7 @@ from typing import Any
 sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("scale", "gateway")]
 from live_servers import ollama
 from measure import spread
-from testbed import PROGRAMS, LoadProvider, Testbed
+from testbed import PROGRAMS, LocalTestbed
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 JOBS = ["nurse", "site foreman", "librarian", "courier", "accountant", "teacher", "barista"]
@@ -78,18 +78,7 @@ class Timing:
         )
 
 
-class LocalTestbed(Testbed):
-    """Its daemon has the caller's environment, and so the caller's cache of models."""
-
-    def __init__(self, home: Path, slots: int | None) -> None:
-        self.settings = f"providers.local.max_in_flight = {slots}\n" if slots else ""
-        super().__init__(home, LoadProvider("", "", ""), 1)
-
-    def start_daemon(self) -> subprocess.Popen[bytes]:
-        self.environment = {**os.environ, **self.environment}
-        (self.home / "config.toml").write_text(self.settings)
-        return super().start_daemon()
-
+class WorkloadTestbed(LocalTestbed):
     def run(self, workload: Workload) -> tuple[float, list[Any]]:
         """The run's time and its calls."""
         people = [f"p{n},{20 + 7 * n % 50},{JOBS[n % 7]},{HABITS[n % 4]}\n" for n in range(workload.people)]
@@ -113,7 +102,7 @@ class LocalTestbed(Testbed):
         ]
 
 
-def time_understudy(bed: LocalTestbed, workload: Workload) -> tuple[Timing, list[Any]]:
+def time_understudy(bed: WorkloadTestbed, workload: Workload) -> tuple[Timing, list[Any]]:
     seconds, calls = bed.run(workload)
     assert not any(call["reused"] for call in calls)
     read, reused, written = (
@@ -163,7 +152,9 @@ def weights_file() -> Path:
 def compare(given: argparse.Namespace) -> list[float]:
     """For each workload, our speed over Ollama's at its best setting."""
     with tempfile.TemporaryDirectory() as folder:
-        bed = LocalTestbed(Path(folder), given.slots)
+        bed = WorkloadTestbed(
+            Path(folder), f"providers.local.max_in_flight = {given.slots}\n" if given.slots else ""
+        )
         try:
             _, warm_up = bed.run(WARM_UP)
             ours = [time_understudy(bed, workload) for workload in WORKLOADS]

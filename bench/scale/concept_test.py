@@ -1,6 +1,10 @@
 """An ordinary concept test: three products, twenty questions about each, and people to ask. Model-written."""
 
+import csv
+import json
 import random
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 CONCEPTS = {
@@ -111,3 +115,28 @@ def make_person(number: int, answers: int) -> dict[str, str]:
     frequencies = ["never", "rarely", "sometimes", "often", "always"]
     profile = [f"I {chance.choice(frequencies)} {habit} {when}." for when in OCCASIONS for habit in HABITS]
     return person | ({"profile": " ".join(profile[:answers])} if answers else {})
+
+
+def write_table(path: Path, rows: list[dict[str, str]]) -> None:
+    with path.open("w") as out:
+        writer = csv.DictWriter(out, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+@dataclass(frozen=True)
+class Survey:
+    questions: list[dict[str, Any]]
+    people: list[dict[str, str]]
+
+    def write(self, folder: Path, has_show: bool) -> None:
+        write_table(folder / "people.csv", [{"id": f"p{n}"} | row for n, row in enumerate(self.people)])
+        concepts = [{"id": name, "text": text, "price": PRICES[name]} for name, text in CONCEPTS.items()]
+        write_table(folder / "concepts.csv", concepts)
+        lines = ["study = 'panel'", "model = 'lab/model'", "budget_usd = 100", "data.people = 'people.csv'"]
+        lines += ["data.concepts = 'concepts.csv'", "[panel]", "baseline = 0"]
+        lines += [f"show = {list(self.people[0])}"] if has_show else []
+        for number, question in enumerate(self.questions):
+            lines += ["[[panel.questions]]", f"id = 'q{number}'"]
+            lines += [f"{name} = {json.dumps(value)}" for name, value in question.items()]
+        (folder / "experiment.toml").write_text("\n".join(lines))

@@ -19,7 +19,7 @@ from functools import partial
 from typing import Any
 
 from measure import show, spread
-from testbed import PythonProvider, Testbed, prose, python_provider, testbed
+from testbed import PythonProvider, Testbed, local_testbed, prose, python_provider, testbed
 
 PILOT = "30"
 PEOPLE = 200
@@ -227,12 +227,7 @@ def measure_floor() -> None:
 
 
 def measure_time() -> None:
-    with python_provider(VariedProvider) as provider, testbed(provider, 1) as bed:
-        # The daemon needs the caller's cache of models.
-        bed.kill_daemon()
-        bed.environment = {**os.environ, **bed.environment}
-        bed.daemon = bed.start_daemon()
-        bed.wait_for_daemon()
+    with local_testbed() as bed:
         for seed in range(int(os.environ.get("SEEDS", 3))):
             write_panel(bed, random.Random(seed), QUESTIONS, people=90)
             settings = [

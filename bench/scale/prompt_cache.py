@@ -4,18 +4,16 @@ EARLIER_PROGRAMS is the folder of another build's understudy and understudyd. Th
 bills as cache_billing.py says. It needs the packages in requirements.txt.
 """
 
-import csv
 import json
 import math
 import sys
 import zlib
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cache_billing import MODELS, READ_PRICE, CacheRules, PromptCache, Usage, messages_of, schema_of
-from concept_test import CONCEPTS, PERSONAS, PRICES, QUESTIONNAIRES, make_person
+from concept_test import CONCEPTS, PERSONAS, QUESTIONNAIRES, Survey, make_person
 from testbed import PROGRAMS, PythonProvider, python_provider, testbed
 
 LATENCY_S = 0.05
@@ -99,31 +97,6 @@ def config_for(rules: CacheRules, base_url: str) -> str:
         f"[prices.'lab/model']\ninput = 1\ncached_input = {READ_PRICE}\ncache_write = {rules.write_price}\n"
         f"output = 0\n[models.'lab/model']\ncache_marks = '{rules.marks}'\n"
     )
-
-
-def write_table(path: Path, rows: list[dict[str, str]]) -> None:
-    with path.open("w") as out:
-        writer = csv.DictWriter(out, rows[0])
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-@dataclass(frozen=True)
-class Survey:
-    questions: list[dict[str, Any]]
-    people: list[dict[str, str]]
-
-    def write(self, folder: Path, has_show: bool) -> None:
-        write_table(folder / "people.csv", [{"id": f"p{n}"} | row for n, row in enumerate(self.people)])
-        concepts = [{"id": name, "text": text, "price": PRICES[name]} for name, text in CONCEPTS.items()]
-        write_table(folder / "concepts.csv", concepts)
-        lines = ["study = 'panel'", "model = 'lab/model'", "budget_usd = 100", "data.people = 'people.csv'"]
-        lines += ["data.concepts = 'concepts.csv'", "[panel]", "baseline = 0"]
-        lines += [f"show = {list(self.people[0])}"] if has_show else []
-        for number, question in enumerate(self.questions):
-            lines += ["[[panel.questions]]", f"id = 'q{number}'"]
-            lines += [f"{name} = {json.dumps(value)}" for name, value in question.items()]
-        (folder / "experiment.toml").write_text("\n".join(lines))
 
 
 def run(

@@ -203,6 +203,29 @@ class Testbed:
         )
 
 
+class LocalTestbed(Testbed):
+    """For local models. Its daemon has the caller's environment, and so the caller's cache of models."""
+
+    def __init__(self, home: Path, config: str = "") -> None:
+        self.config = config
+        super().__init__(home, LoadProvider("", "", ""), 1)
+
+    def start_daemon(self) -> subprocess.Popen[bytes]:
+        self.environment = {**os.environ, **self.environment}
+        (self.home / "config.toml").write_text(self.config)
+        return super().start_daemon()
+
+
+@contextmanager
+def local_testbed(config: str = "") -> Iterator[LocalTestbed]:
+    with tempfile.TemporaryDirectory() as folder:
+        bed = LocalTestbed(Path(folder), config)
+        try:
+            yield bed
+        finally:
+            bed.kill_daemon()
+
+
 @contextmanager
 def testbed(provider: LoadProvider, in_flight: int, programs: Path = PROGRAMS) -> Iterator[Testbed]:
     with tempfile.TemporaryDirectory() as folder:
