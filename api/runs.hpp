@@ -46,14 +46,16 @@ UNDERSTUDY_API_DOCUMENT(detectable_effect, pairs, power, standard_deviations, sh
 /// What the pilots of an experiment have bought.
 struct pilot_summary {
   std::size_t people = 0;
+  /// Requests, as `max_calls` counts them.
   std::size_t calls = 0;
+  std::size_t replies = 0;
   std::size_t unusable_replies = 0;
   double spent_usd = 0;
   double unconfirmed_usd = 0;
   /// The calls that the rest of the run will probably make, repairs included.
   count_range calls_left;
 };
-UNDERSTUDY_API_DOCUMENT(pilot_summary, people, calls, unusable_replies, spent_usd, unconfirmed_usd,
+UNDERSTUDY_API_DOCUMENT(pilot_summary, people, calls, replies, unusable_replies, spent_usd, unconfirmed_usd,
                         calls_left)
 
 struct estimate {
@@ -62,7 +64,7 @@ struct estimate {
   bool batch = false;
   std::int64_t units = 0;
   std::int64_t calls = 0;
-  /// The fewest that `max_calls` would count.
+  /// The low end of those that `max_calls` would count.
   std::int64_t calls_min = 0;
   std::int64_t reused_calls = 0;
   count_range input_tokens;
@@ -71,7 +73,7 @@ struct estimate {
   count_range time_s;
   std::optional<double> budget_usd;
   std::optional<std::int64_t> max_calls;
-  /// Of those two limits, by pilots or by the run that would be continued.
+  /// Of those two limits, by the run that would be continued. Pilots use only the budget.
   double budget_used_usd = 0;
   std::int64_t calls_used = 0;
   /// That run's id.

@@ -109,7 +109,7 @@ std::string describe_budget(const api::estimate& forecast) {
 }
 
 std::string describe_verdict(const api::estimate& forecast) {
-  if (forecast.pilot && 2 * forecast.pilot->unusable_replies > forecast.pilot->calls) {
+  if (forecast.pilot && 2 * forecast.pilot->unusable_replies > forecast.pilot->replies) {
     return "A run would mostly pay for unusable replies. First check the model, max_tokens and the prompt.";
   }
   return describe_budget(forecast) + describe_calls_limit(forecast) + suggest_pilot(forecast);

@@ -80,7 +80,7 @@ void to_json(json& out, const yardstick& figures) {
 }
 
 void to_json(json& out, const run_details& run) {
-  for (const auto* name : {"spent_usd", "unconfirmed_usd", "budget_usd"}) {
+  for (const auto* name : {"spent_usd", "unconfirmed_usd", "pilot_usd", "budget_usd"}) {
     out["cost"][name] = member(run.status, name);
   }
   out.update({{"caveat", or_null(run.caveat)},

@@ -58,6 +58,8 @@ struct unit_group {
   std::size_t size = 0;
   /// Owns all that it uses, and gives the same units every time.
   std::function<std::vector<unit>(std::size_t member)> units_of;
+  /// If set, a pilot takes these members in place of a random sample. See `round_plan::is_in_sample`.
+  std::function<bool(std::size_t member, std::size_t people)> is_in_sample;
 };
 
 /// The operations that call models. A chat outside any run has only these.

@@ -188,7 +188,7 @@ api::estimate estimate_by_pilot(uid_t owner, const validated_experiment& validat
   const auto totals = journal.totals(plan.id);
   result.pilot.emplace(
       api::pilot_summary{pilot.people, static_cast<std::size_t>(totals.calls_sent - totals.calls_retried),
-                         pilot.unusable_replies, totals.spent.usd(), totals.unconfirmed.usd(),
+                         pilot.replies, pilot.unusable_replies, totals.spent.usd(), totals.unconfirmed.usd(),
                          whole_range(lower.unanswered.calls, upper.unanswered.calls)});
   std::ranges::move(notes_on(pilot, lower, upper), std::back_inserter(result.notes));
   return result;

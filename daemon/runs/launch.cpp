@@ -34,13 +34,11 @@ store::run_record new_record(uid_t owner, const config::experiment& experiment, 
   return run;
 }
 
-/// Only the digests that `run` knows yet are compared. Those of models that have not been fetched are missing
-/// or empty.
+/// Until a model has been fetched, `run` has at most the start of its digest, and only that is compared.
 bool has_same_owner_and_models(const store::run_record& run, const store::run_record& other) {
   return other.owner == run.owner &&
          std::ranges::all_of(names_in(run.model_digests), [&](const std::string& name) {
-           const auto digest = text_at(run.model_digests, name);
-           return digest.empty() || digest == text_at(other.model_digests, name);
+           return text_at(other.model_digests, name).starts_with(text_at(run.model_digests, name));
          });
 }
 

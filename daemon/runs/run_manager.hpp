@@ -19,7 +19,7 @@ public:
     bool continued = false;
   };
 
-  /// The limits that `launch` would set now, and how much of them pilots or an earlier start have used. Calls
+  /// The limits that `launch` would set now, and how much of them is used. Calls
   /// that wait in a batch do not count yet.
   struct allowance {
     config::run_limits limits;

@@ -95,14 +95,17 @@ task<std::shared_ptr<const survey_state>> survey_state::prepare(
   co_return state;
 }
 
+simulation::unit_group survey_state::history_units(std::size_t count, std::size_t first) const {
+  return {settings.prepares_histories() ? count : 0, [self = shared_from_this(), first](std::size_t index) {
+            const auto user = self->respondents[first + index];
+            return std::vector<simulation::unit>{
+                {history_unit_id(user), nullptr,
+                 [self, user](auto& unit_ctx) { return prepare_history(unit_ctx, *self, user); }}};
+          }};
+}
+
 task<> survey_state::prepare_histories(simulation::context& ctx, std::size_t count, std::size_t first) const {
-  co_await ctx.map(
-      {settings.prepares_histories() ? count : 0, [self = shared_from_this(), first](std::size_t index) {
-         const auto user = self->respondents[first + index];
-         return std::vector<simulation::unit>{{history_unit_id(user), nullptr, [self, user](auto& unit_ctx) {
-                                                 return prepare_history(unit_ctx, *self, user);
-                                               }}};
-       }});
+  co_await ctx.map(history_units(count, first));
 }
 
 task<chat_request> survey_state::persona_prompt(simulation::context& ctx, std::optional<std::string> user,

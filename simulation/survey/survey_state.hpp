@@ -40,6 +40,8 @@ struct survey_state : std::enable_shared_from_this<survey_state> {
   /// Replays the reviews of `count` respondents from the `first`, once for all their interviews, if the
   /// method needs that.
   task<> prepare_histories(simulation::context& ctx, std::size_t count, std::size_t first = 0) const;
+  /// The units that do that, a member for each respondent.
+  simulation::unit_group history_units(std::size_t count, std::size_t first = 0) const;
   /// The messages before the first question; without a `user`, those for no persona. If the last is a user
   /// message, the question is appended to it. `instructions` replace those of the settings.
   task<chat_request> persona_prompt(simulation::context& ctx, std::optional<std::string> user,

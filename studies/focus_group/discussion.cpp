@@ -43,9 +43,20 @@ json emit_rows(context& ctx, const std::vector<json>& rows) {
 class discussions : public std::enable_shared_from_this<discussions> {
 public:
   discussions(std::shared_ptr<const survey::survey_state> people, session plan)
-      : people_{std::move(people)},
-        plan_{std::move(plan)},
-        sampling_order_{seeded_rng{plan_.seed, {"pilot"}}.permutation(plan_.groups.size())} {}
+      : people_{std::move(people)}, plan_{std::move(plan)} {
+    for (const auto group : seeded_rng{plan_.seed, {"pilot"}}.permutation(plan_.groups.size())) {
+      const auto before = people_before_.size();
+      std::ranges::for_each(plan_.groups[group], [&](const auto& user) { people_before_[user] = before; });
+    }
+  }
+
+  simulation::unit_group histories() const {
+    auto group = people_->history_units(people_->respondents.size());
+    group.is_in_sample = [self = shared_from_this()](std::size_t index, std::size_t people) {
+      return self->has_in_sample(self->people_->respondents[index], people);
+    };
+    return group;
+  }
 
   /// Everybody answers in one round. It is no `map`, since a dry run would then answer for only a sample,
   /// and every turn needs its speaker's answers.
@@ -85,8 +96,13 @@ public:
   }
 
 private:
+  bool has_in_sample(const std::string& user, std::size_t people) const {
+    const auto before = people_before_.find(user);
+    return before != people_before_.end() && before->second < people;
+  }
+
   bool is_in_sample(member_id member, std::size_t people) const {
-    return sampling_order_[participant_of(member).group] * plan_.settings.group_size < people;
+    return has_in_sample(plan_.user_of(participant_of(member)), people);
   }
 
   std::vector<member_id> everybody(bool with_control) const {
@@ -226,8 +242,9 @@ private:
 
   std::shared_ptr<const survey::survey_state> people_;
   session plan_;
-  /// By group, its place in the order in which a pilot takes them.
-  std::vector<std::size_t> sampling_order_;
+  /// A pilot takes whole groups in a random order. For each participant, how many people come before their
+  /// group.
+  std::map<std::string, std::size_t> people_before_;
 };
 
 }  // namespace
@@ -235,6 +252,7 @@ private:
 task<> run_discussions(context& ctx, std::shared_ptr<const survey::survey_state> people, session plan) {
   const auto topics = plan.settings.guide.size();
   const auto all = std::make_shared<const discussions>(std::move(people), std::move(plan));
+  co_await ctx.map(all->histories());
   co_await ctx.run_rounds(all->private_round(false));
   for (std::size_t topic = 0; topic < topics; ++topic) {
     co_await ctx.run_rounds(all->topic_rounds(topic));

@@ -64,7 +64,6 @@ public:
 
   task<> run(simulation::context& ctx) const override {
     const auto people = co_await survey::survey_state::prepare(ctx, shared_from_this(), people_, setup_);
-    co_await people->prepare_histories(ctx, people->respondents.size());
     session plan{settings_, setup_.seed, setup_.prompts, [&](auto name) { return ctx.input(name); }};
     co_await run_discussions(ctx, people, std::move(plan));
   }

@@ -83,6 +83,7 @@ TEST(pilot, allows_for_screening_and_for_repairs) {
   write_survey(env, 300, screener("[1]"));
   env.provider.set_script(quirky(reply_of_any_length));
   EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, pilot(env, 60)), 2);
+  EXPECT_THAT(env.command({"estimate", "--pilot", "60"}).out, HasSubstr("Nothing has to be paid for"));
 }
 
 TEST(pilot, carries_the_screeners_rate_to_the_later_waves_of_a_panel_that_may_stop) {
@@ -153,11 +154,28 @@ TEST(pilot, buys_whole_focus_groups_and_so_sees_that_later_turns_are_longer) {
                         ? R"({"answer": "3"})"
                         : join(strings(20UL * topics_begun, "word"), " "));
   });
-  const auto estimate = pilot(env, 18);
-  // Each person answers in private three times, and speaks on three topics in their group and alone.
+  const auto estimate = pilot(env, 14);
+  // Three groups of six hold that many. Each person answers in private three times, and speaks on three
+  // topics in their group and alone.
   EXPECT_EQ(estimate.at("pilot").at("calls"), 18 * (3 + 2 * 3));
   EXPECT_EQ(estimate.at("pilot").at("people"), 18);
   EXPECT_LT(expect_run_reuses_pilot_and_costs_as_quoted(env, estimate), 1.5);
+}
+
+TEST(pilot, replays_the_review_histories_of_the_focus_groups_that_it_takes) {
+  lab env;
+  env.write_experiment(12);
+  env.folder.write(
+      "experiment.toml",
+      "study = 'focus_group'\nmodel = 'lab/model'\nbudget_usd = 9\ndata.reviews = 'reviews.jsonl'\n"
+      "[focus_group]\nguide = ['Tea?', 'Coffee?']\ngroup_size = 3\nmethod = 'ccp-g'\nmin_words = 1\n"
+      "questions = [{id = 'likes', text = 'Do you like it?', type = 'scale'}]\n");
+  env.provider.set_script(answer_in_requested_format);
+  const auto estimate = pilot(env, 6);
+  EXPECT_EQ(estimate.at("pilot").at("people"), 6);
+  // It has bought half of the run, and some retries.
+  EXPECT_LE(estimate.at("calls"), estimate.at("reused_calls"));
+  expect_run_reuses_pilot_and_costs_as_quoted(env, estimate);
 }
 
 TEST(pilot, counts_its_calls_as_the_provider_does_and_max_calls_will) {

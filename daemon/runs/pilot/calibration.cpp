@@ -40,14 +40,15 @@ double toward(gateway::estimate_bound side, double value, double margin) {
 constexpr double ratio_level = 0.9;
 
 /// One end of the range for the mean length of the replies to calls like this one.
-double reply_length(const metrics::ratio_estimator& measured, const gateway::call& call,
+/// No margin takes it past `cap`.
+double reply_length(const metrics::ratio_estimator& measured, double cap, const gateway::call& call,
                     gateway::estimate_bound side) {
   // Many replies are no proof of a mean, since a person is terse or wordy in all of theirs.
   constexpr double margin_min = 1.15;
   constexpr double growth_of_rewrites = 4;
   const bool may_grow = call.request.chat.is_rewrite && side == gateway::estimate_bound::high;
-  return toward(side, measured.ratio(),
-                std::max(measured.margin(ratio_level), may_grow ? growth_of_rewrites : margin_min));
+  const auto margin = std::max(measured.margin(ratio_level), may_grow ? growth_of_rewrites : margin_min);
+  return std::min(toward(side, measured.ratio(), margin), std::max(cap, measured.ratio()));
 }
 
 }  // namespace
@@ -113,7 +114,8 @@ gateway::measurements calibration::predict(const gateway::call& call, const conf
     const auto cached = input * prompts.cached_share.ratio();
     const auto written = input * prompts.written_share.ratio();
     predicted.usage = {std::llround(input - cached - written), std::llround(cached), std::llround(written),
-                       std::llround(reply_length(replies->output, call, side))};
+                       std::llround(reply_length(replies->output,
+                                                 static_cast<double>(call.request.max_tokens), call, side))};
   }
   return predicted;
 }
@@ -135,10 +137,8 @@ std::optional<std::size_t> calibration::reply_bytes(const gateway::call& call,
   if (replies == nullptr) {
     return std::nullopt;
   }
-  // The margin alone may not make a reply longer than its cap allows.
-  const auto longest =
-      std::max(static_cast<double>(gateway::reply_bytes_max(call.request)), replies->reply_bytes.ratio());
-  return static_cast<std::size_t>(std::min(reply_length(replies->reply_bytes, call, side), longest));
+  const auto cap = static_cast<double>(gateway::reply_bytes_max(call.request));
+  return static_cast<std::size_t>(reply_length(replies->reply_bytes, cap, call, side));
 }
 
 }  // namespace understudy::daemon

@@ -50,6 +50,8 @@ struct pilot_state {
   /// The last call that failed, and whether that has ended the pilot.
   std::optional<gateway::call_failure> failure;
   bool has_ended = false;
+  /// A failed call has kept whole groups from their later rounds.
+  bool is_cut_short = false;
 };
 
 /// How far a pilot has got with one member.
@@ -65,6 +67,7 @@ struct member_progress {
 /// How far a pilot has got with one `map` or round.
 struct group_sample {
   simulation::unit_group group;
+  /// The members that may be taken.
   std::vector<std::size_t> order;
   std::size_t members_max = 0;
   std::size_t started = 0;
@@ -77,7 +80,7 @@ struct group_sample {
   std::vector<std::string> whole_members;
 
   bool is_complete() const {
-    return started == group.size && unfinished == 0 && !has_refusal && !has_lost_member;
+    return started == order.size() && unfinished == 0 && !has_refusal && !has_lost_member;
   }
 };
 
@@ -119,6 +122,7 @@ public:
     if (reply.billed_model.empty()) {
       return;
     }
+    ++state_.result.replies;
     state_.result.unusable_replies += is_usable ? 0 : 1;
     if (auto problem = state_.plan.first_replies->count(reply.billed_model, reply.end, is_usable)) {
       state_.failure = {gateway::call_failure::scope::run, std::move(*problem), pause_reason::replies};
@@ -157,7 +161,8 @@ public:
   }
 
   task<> map(simulation::unit_group group) override {
-    const auto sample = co_await run_sample(std::move(group), state_.people_max);
+    const auto members_max = group.is_in_sample ? all_members : state_.people_max;
+    const auto sample = co_await run_sample(std::move(group), members_max);
     if (sample.unfinished == 0) {
       state_.result.sampled_members.insert(sample.whole_members.begin(), sample.whole_members.end());
     }
@@ -253,7 +258,7 @@ private:
     }
     member_.has_bought = true;
     ++alike;
-    state_.result.people = std::clamp(++sample_->bought, state_.result.people, state_.people_max);
+    ++sample_->bought;
   }
 
   gateway::call_answer answer_or_fail(gateway::call_result result) {
@@ -272,6 +277,10 @@ private:
 
   task<group_sample> run_sample(simulation::unit_group group, std::size_t members_max) {
     auto order = seeded_rng{state_.plan.experiment.seed, {"pilot"}}.permutation(group.size);
+    if (group.is_in_sample) {
+      std::erase_if(order,
+                    [&](std::size_t member) { return !group.is_in_sample(member, state_.people_max); });
+    }
     group_sample sample{std::move(group), std::move(order), members_max};
     const auto at_once =
         std::min(static_cast<std::size_t>(state_.plan.active_units_max()), state_.people_max);
@@ -281,11 +290,16 @@ private:
       workers.push_back(run_members(sample));
     }
     co_await when_all(std::move(workers));
+    // Later rounds of whole groups may have several members for each person.
+    if (members_max != all_members || state_.result.people == 0) {
+      state_.result.people = std::max(state_.result.people, sample.bought);
+    }
+    state_.is_cut_short |= members_max == all_members && sample.has_lost_member;
     co_return sample;
   }
 
   task<ack> run_members(group_sample& sample) {
-    while (sample.started < sample.group.size && !sample.has_refusal && !state_.has_ended &&
+    while (sample.started < sample.order.size() && !sample.has_refusal && !state_.has_ended &&
            sample.unfinished < state_.people_max) {
       cancellation_point();
       co_await run_member(sample, sample.group.units_of(sample.order[sample.started++]));
@@ -387,7 +401,7 @@ pilot_result run_pilot(const actors::engine& engine, const actors::live_account&
     if (result.calls.empty() || (state.has_ended && !is_limited)) {
       throw chat_error{"The pilot stopped. " + failure->message, failure->reason};
     }
-    result.interruption = state.has_ended ? failure->message : "";
+    result.interruption = state.has_ended || state.is_cut_short ? failure->message : "";
   }
   return std::move(result);
 }

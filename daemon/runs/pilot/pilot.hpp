@@ -13,6 +13,8 @@ struct pilot_result {
   std::size_t people = 0;
   /// The keys of those calls.
   std::set<std::string> calls;
+  /// Of their replies, those that the study has read, and those that it could not use.
+  std::size_t replies = 0;
   std::size_t unusable_replies = 0;
   /// The id of the first unit of each member that was drawn at random from a `map`, and was bought whole.
   std::set<std::string> sampled_members;

@@ -9,10 +9,10 @@ import {nameOf} from './studies.js';
 const order = (run, verb, body) => post(pathOf(['runs', run.id, verb]), body);
 
 function askForLimits(run) {
-  const projection = run.projected_usd > 0 ? `, and will cost about ${usd(run.projected_usd)} in all` : '';
+  const projection = run.projected_usd > 0 ? `, and will cost about ${usd(run.projected_usd + run.pilot_usd)} in all` : '';
   askForNumbers({
     title: `Budget of ${nameOf(run)}`,
-    explanation: `The budget covers the whole run, which has spent ${usd(run.spent_usd + run.unconfirmed_usd)}${projection}.`,
+    explanation: `The budget covers the whole run, which has spent ${usd(run.spent_usd + run.unconfirmed_usd + run.pilot_usd)}${projection}.`,
     fields: [
       run.budget_usd !== null && {name: 'budget_usd', label: 'Budget in US dollars', value: run.budget_usd, step: 'any'},
       run.max_calls !== null && {name: 'max_calls', label: 'Most calls', value: run.max_calls, step: 1},
