@@ -87,7 +87,7 @@ public:
       // A pilot ends where it would need the whole pool's profiles, so the other methods go first.
       std::vector<method> without_search;
       std::ranges::remove_copy_if(methods, std::back_inserter(without_search), searches_profiles);
-      co_await map_rankings(ctx, state, targets, std::move(without_search));
+      co_await map_rankings(ctx, state, targets, without_search);
       std::erase_if(methods, std::not_fn(searches_profiles));
     }
     for (std::size_t place = 0; settings_.uses(searches_profiles) && place < others.size(); ++place) {
@@ -98,7 +98,7 @@ public:
         });
       }
     }
-    co_await map_rankings(ctx, state, targets, std::move(methods));
+    co_await map_rankings(ctx, state, targets, methods);
   }
 
 private:
@@ -159,7 +159,7 @@ private:
   }
 
   task<> map_rankings(simulation::context& ctx, const shared_state& state, const user_ids& targets,
-                      std::vector<method> methods) const {
+                      const std::vector<method>& methods) const {
     return ctx.map({targets.size(), [self = shared(this), state, targets, methods](std::size_t member) {
                       return self->ranking_units(state, targets[member], methods);
                     }});
