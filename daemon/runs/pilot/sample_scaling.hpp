@@ -32,8 +32,9 @@ public:
   void apply(gateway::forecast& totals) const {
     for (std::size_t i = 0; i < measures.size() && has_sample(); ++i) {
       const auto& sample = ratios_.at(i);
-      auto margin = sample.margin(metrics::default_level, others_);
-      if (measures.at(i) == &gateway::forecast::busy_seconds) {
+      const bool is_time = measures.at(i) == &gateway::forecast::busy_seconds;
+      auto margin = sample.margin(is_time ? time_level : metrics::default_level, others_);
+      if (is_time) {
         // The pace has its own margin already, and the two errors are independent.
         margin = std::exp(std::hypot(std::log(margin), std::log(pace_margin))) / pace_margin;
       }
@@ -46,6 +47,8 @@ public:
   }
 
 private:
+  /// Lower than for money, since a wait that is a little longer than quoted pauses no run.
+  static constexpr double time_level = 0.9;
   static constexpr std::array measures{&gateway::forecast::calls,        &gateway::forecast::texts_to_embed,
                                        &gateway::forecast::input_tokens, &gateway::forecast::output_tokens,
                                        &gateway::forecast::cost_usd,     &gateway::forecast::busy_seconds};
