@@ -228,7 +228,7 @@ def measure_floor() -> None:
 
 def measure_time() -> None:
     with local_testbed() as bed:
-        for seed in range(int(os.environ.get("SEEDS", 3))):
+        for seed in range(int(os.environ.get("SEEDS", 5))):
             write_panel(bed, random.Random(seed), QUESTIONS, people=90)
             settings = [
                 f"--set={each}"
