@@ -135,8 +135,8 @@ std::uint64_t call_id(const std::string& key) {
 files_by_name export_of(const lab& env, const std::string& run) {
   env.query({"export", run, "--out", "out-" + run});
   auto files = read_export(env.folder / ("out-" + run), env.query({"status", run}));
-  RE2::GlobalReplace(&files.at("export/summary.json"), R"re(("(?:\w*usd\w*|retried|batch|warning)": ).*)re",
-                     "\\1");
+  RE2::GlobalReplace(&files.at("export/summary.json"),
+                     R"re(("(?:\w*usd\w*|retried|asked_again|batch|warning)": ).*)re", "\\1");
   RE2::GlobalReplace(&files.at("export/report.html"),
                      R"((?s)<h2[^>]*>Cost.*?</section>|\n(budget_usd|batch) = [^\n]*)", "");
   return files;
